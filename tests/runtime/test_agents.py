@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from segue import Runtime
-from segue.runtime import agents
+from segue.runtime.sources import agents
 from tests.support import HEADER, drop_in, effects, write
 
 

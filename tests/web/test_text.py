@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-from segue.runtime.compare import diff
+from segue.runtime.history.compare import diff
 from segue.web import text
 from segue.web.diffs import MOST_LINES, side_by_side
 from tests.support import drop_in

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 from segue.contract import SegueError
 from segue.ledger.records import Turn
-from segue.runtime import freshness, scope
+from segue.runtime import freshness
 from segue.runtime.project import Project
 from segue.runtime.tool import Tool
+from segue.runtime.turn import scope
 
 
 @dataclass(frozen=True)

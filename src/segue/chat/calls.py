@@ -11,12 +11,15 @@ from segue.chat.branch import Branch
 from segue.contract import Contract, SegueError
 from segue.ledger import LedgerError
 from segue.ledger.records import Call, Item, Turn
-from segue.runtime import arguments, dispatch, scope
+from segue.runtime import arguments
 from segue.runtime.project import Project
-from segue.runtime.recovery import recover
-from segue.runtime.settle import bookkeeping
-from segue.runtime.turn import take
-from segue.runtime.worker import POLL
+from segue.runtime.queue import dispatch
+from segue.runtime.queue.recovery import recover
+from segue.runtime.queue.settle import bookkeeping
+from segue.runtime.queue.take import take
+from segue.runtime.queue.worker import POLL
+from segue.runtime.turn import scope
+from segue.runtime.values import quoted
 from segue.runtime.workspace import Overtaken, Workspace
 from segue.tools import model
 
@@ -46,7 +49,7 @@ def _checked(
     """A mistake of the model's is refused here, where it closes nothing and can be corrected."""
     if name not in offered(project):
         raise SegueError(
-            f"There is no tool {scope.quoted(name, 80)}.",
+            f"There is no tool {quoted(name, 80)}.",
             "Call one of the tools on offer. Only a person can approve, deny or answer.",
         )
     tool = project.toolbox.get(name)

@@ -9,8 +9,8 @@ from segue.chat import calls, transcript
 from segue.chat.branch import Branch
 from segue.contract import Contract, SegueError, count
 from segue.ledger.records import Call, Turn, digest
-from segue.runtime.recovery import recover
-from segue.runtime.turn import take
+from segue.runtime.queue.recovery import recover
+from segue.runtime.queue.take import take
 from segue.tools import client, model
 
 _OVERRULED = Contract(

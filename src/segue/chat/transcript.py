@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from segue.contract import SegueError
 from segue.ledger.records import Turn, digest
-from segue.runtime import freshness, history
+from segue.runtime import freshness
+from segue.runtime.history.pick import resting_on
 from segue.runtime.project import Project
 from segue.tools import model
 
@@ -22,13 +23,13 @@ def model_turns(project: Project, id: str) -> Iterator[Turn]:
     turn = _current(project, [first])
     while turn:
         yield turn
-        resting = history.resting_on(project, turn)
+        resting = resting_on(project, turn)
         turn = _current(project, [each for each in resting if each.tool.name == model.NAME])
 
 
 def outcome(project: Project, reply: Turn, index: int) -> Turn | None:
     """Where one call of a reply stands; None if it has not been made."""
-    origin, resting = origin_of(reply, index), history.resting_on(project, reply)
+    origin, resting = origin_of(reply, index), resting_on(project, reply)
     return _current(project, [each for each in resting if each.call.origin == origin])
 
 

@@ -17,8 +17,8 @@ from segue.cli.auditing import use_one_thread
 from segue.cli.console import Console
 from segue.cli.parser import Act, Parser
 from segue.contract import Contract, SegueError
-from segue.runtime import dispatch
 from segue.runtime.project import STATE, relative
+from segue.runtime.queue import dispatch
 
 LIMIT = 10_000
 """The host's bound on added context, which it counts in UTF-16 units."""

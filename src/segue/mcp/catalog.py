@@ -15,8 +15,8 @@ from segue.api import Runtime, project_of
 from segue.contract import Contract, Effect, SegueError
 from segue.mcp import commands, results
 from segue.runtime import arguments
+from segue.runtime.sources.toolbox import RESERVED
 from segue.runtime.tool import Parameter, Tool, tool_of
-from segue.runtime.toolbox import RESERVED
 
 Json = dict[str, Any]
 

@@ -13,9 +13,9 @@ from msgspec import Meta
 
 from segue.api import Runtime, project_of
 from segue.contract import Contract, SegueError
-from segue.runtime import dispatch
 from segue.runtime.confinement import named_turn
-from segue.runtime.recovery import recover
+from segue.runtime.queue import dispatch
+from segue.runtime.queue.recovery import recover
 from segue.runtime.tool import define
 
 RUNTIME: ContextVar[Runtime] = ContextVar("runtime")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from segue.contract import Contract, Effect, SegueError
 from segue.runtime import settings
 from segue.runtime.project import Project
-from segue.runtime.settle import bookkeeping
+from segue.runtime.queue.settle import bookkeeping
 
 
 def declare(project: Project, name: str, effect: Effect) -> Contract:

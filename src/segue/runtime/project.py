@@ -10,8 +10,8 @@ from pathlib import Path
 from segue.ledger import Ledger, open_ledger
 from segue.runtime import settings
 from segue.runtime.settings import Settings
+from segue.runtime.sources.toolbox import Toolbox
 from segue.runtime.tool import Tool
-from segue.runtime.toolbox import Toolbox
 
 STATE = ".segue"
 

@@ -9,8 +9,8 @@ from segue.ledger.records import Item, Turn
 from segue.runtime import arguments, freshness
 from segue.runtime.confinement import named_turn, reaches
 from segue.runtime.project import Project
-from segue.runtime.scope import quoted
 from segue.runtime.tool import Tool
+from segue.runtime.values import quoted
 from segue.runtime.workspace import timestamp
 
 PAGE = 15

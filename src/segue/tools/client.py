@@ -13,8 +13,8 @@ from msgspec import Meta, Struct
 from segue import extras
 from segue.contract import SegueError
 from segue.runtime.arguments import HIDDEN
-from segue.runtime.execute import awaited
 from segue.runtime.project import Project
+from segue.runtime.timeouts import awaited
 
 if TYPE_CHECKING:
     from pydantic_ai.messages import ModelMessage, ModelResponse

@@ -6,8 +6,8 @@ from typing import Any
 
 from segue.contract import Contract, SegueError, count
 from segue.runtime import confinement
-from segue.runtime.scope import quoted
 from segue.runtime.tool import define
+from segue.runtime.values import quoted
 from segue.runtime.workspace import current
 from segue.tools import client
 from segue.tools.code import hash_of

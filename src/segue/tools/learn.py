@@ -11,9 +11,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from segue.contract import Contract, SegueError
-from segue.runtime import imports
-from segue.runtime.scope import quoted
+from segue.runtime.sources import imports
 from segue.runtime.tool import define
+from segue.runtime.values import quoted
 from segue.runtime.workspace import Workspace, current
 from segue.tools import client, trial
 from segue.tools.code import hash_of

@@ -15,8 +15,8 @@ from segue.ledger import Ledger, artifacts
 from segue.ledger.records import Input, Turn
 from segue.runtime import arguments
 from segue.runtime.confinement import named_turn
-from segue.runtime.scope import quoted
 from segue.runtime.tool import Tool, define
+from segue.runtime.values import quoted
 from segue.runtime.workspace import Workspace, current
 from segue.tools import client
 from segue.tools.code import hash_of

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from segue.contract import Contract, SegueError
-from segue.runtime import imports
+from segue.runtime.sources import imports
 from segue.runtime.tool import define
 from segue.runtime.workspace import current
 from segue.tools import git

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from segue.contract import SegueError
-from segue.runtime.scope import quoted
+from segue.runtime.values import quoted
 
 TIMEOUT = 60.0
 

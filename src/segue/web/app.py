@@ -13,7 +13,7 @@ from starlette.staticfiles import StaticFiles
 from segue.api import Runtime, project_of
 from segue.contract import SegueError
 from segue.ledger import LedgerError
-from segue.runtime.recovery import recover
+from segue.runtime.queue.recovery import recover
 from segue.web import decisions, lists, timeline, turns, versions
 from segue.web.visit import Visit, rendered
 

@@ -5,10 +5,9 @@ from typing import Any
 
 from segue.contract import count
 from segue.ledger.records import Input, Turn
-from segue.runtime.compare import diff
-from segue.runtime.gate import is_number
+from segue.runtime.history.compare import diff
 from segue.runtime.project import Project
-from segue.runtime.scope import same
+from segue.runtime.values import is_number, same
 from segue.web import text
 from segue.web.diffs import Diff, side_by_side
 from segue.web.visit import Pages, Visit

@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from segue.ledger.records import Item, Turn
 from segue.runtime.project import Project
-from segue.runtime.scope import quoted
+from segue.runtime.values import quoted
 from segue.runtime.views import describe_item
 from segue.web import accents, text
 from segue.web.visit import Visit, see

@@ -9,7 +9,8 @@ from starlette.responses import Response
 
 from segue.contract import Contract, SegueError
 from segue.ledger.records import Item, Turn
-from segue.runtime import freshness, history
+from segue.runtime import freshness
+from segue.runtime.history.pick import versions
 from segue.runtime.project import Project
 from segue.runtime.workspace import timestamp
 from segue.web import accents, evidence, forms
@@ -84,7 +85,7 @@ def show(visit: Visit, refusal: Contract | None = None) -> Response:
         description=tool.description if tool and tool.sha256 == turn.tool.sha256 else "",
         folder=project.located(turn.call.folder),
         fields=answer_fields(project, turn) if answerable else [],
-        versions=history.versions(project, turn),
+        versions=versions(project, turn),
         **context,
     )
 

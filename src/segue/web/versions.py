@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from segue.contract import Contract, SegueError
 from segue.ledger.records import Turn
-from segue.runtime import history
+from segue.runtime.history.pick import versions
 from segue.runtime.project import Project
 from segue.web import forms
 from segue.web.diffs import side_by_side
@@ -72,7 +72,7 @@ def compare(visit: Visit, refusal: Contract | None = None) -> Response:
     compared = visit.runtime.compare(*(turn.id for turn in pair))
     if compared.result != "success":
         raise SegueError(compared.reason, compared.instruction)
-    numbers = {each.id: n for n, each in enumerate(history.versions(project, pair[0]), 1)}
+    numbers = {each.id: n for n, each in enumerate(versions(project, pair[0]), 1)}
     rivals = pair[0].id != pair[1].id and pair[1].id in numbers
     sides = [
         {

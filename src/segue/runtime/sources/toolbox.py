@@ -13,7 +13,7 @@ from segue.runtime.settings import Settings
 from segue.runtime.tool import Tool, tool_of
 
 if TYPE_CHECKING:
-    from segue.runtime.agents import Agents
+    from segue.runtime.sources.agents import Agents
 
 RESERVED = frozenset(
     {"approve", "deny", "answer", "pick", "undo", "prune", "enqueue", "withdraw", "declare"}
@@ -69,8 +69,8 @@ class Toolbox:
         return self._load()[1]
 
     def _load(self) -> tuple[dict[str, Tool], dict[str, str]]:
-        from segue.runtime.agents import Agents
-        from segue.runtime.commands import wrap
+        from segue.runtime.sources.agents import Agents
+        from segue.runtime.sources.programs import wrap
 
         with self._mutex:
             if self._loaded is not None:

@@ -15,8 +15,8 @@ from importlib.machinery import ModuleSpec
 from typing import Any, Literal
 
 from segue.contract import Contract, Next, Result, jsonable
-from segue.runtime.scope import quoted
 from segue.runtime.tool import REQUIRED, Parameter, Tool
+from segue.runtime.values import quoted
 from segue.runtime.workspace import current
 
 MODULE = "basic_agent"

@@ -11,9 +11,9 @@ from typing import Any, Concatenate, ParamSpec, Self
 from segue.contract import Contract, Effect, SegueError
 from segue.ledger import artifacts
 from segue.ledger.store import fresh_id
-from segue.runtime import dispatch
 from segue.runtime.project import Project
-from segue.runtime.recovery import recover
+from segue.runtime.queue import dispatch
+from segue.runtime.queue.recovery import recover
 from segue.runtime.tool import tool_of
 from segue.tools import BUILTINS, FLOWS
 
@@ -102,7 +102,7 @@ class Runtime:
         self, *, drain: bool = False, on_turn: Callable[[Contract], object] | None = None
     ) -> Contract:
         """Take queued turns until `stop` or, with `drain`, until nothing can run."""
-        from segue.runtime import worker
+        from segue.runtime.queue import worker
 
         taken: list[Contract] = []
 
@@ -132,21 +132,21 @@ class Runtime:
         max: Mapping[str, float] | None = None,
     ) -> Contract:
         """Approve one execution, for `expires` seconds. `max` bounds numeric arguments."""
-        from segue.runtime import settle
+        from segue.runtime.queue import settle
 
         return settle.approve(self._project, turn, by, expires, max or {})
 
     @_request
     def deny(self, turn: str, *, by: str | None = None, reason: str = "") -> Contract:
         """Close a queued item, and revoke its approval if it has an unused one."""
-        from segue.runtime import settle
+        from segue.runtime.queue import settle
 
         return settle.deny(self._project, turn, by, reason)
 
     @_request
     def answer(self, turn: str, args: Mapping[str, Any]) -> Contract:
         """Supply what a waiting turn asked for."""
-        from segue.runtime import settle
+        from segue.runtime.queue import settle
 
         return settle.answer(self._project, turn, dispatch.dereferenced(self._project, args))
 
@@ -160,9 +160,9 @@ class Runtime:
     @_request
     def undo(self, turn: str) -> Contract:
         """Restore the bytes that a turn changed, unless a file has changed since."""
-        from segue.runtime import history
+        from segue.runtime.history.undo import undo
 
-        return history.undo(self._project, turn)
+        return undo(self._project, turn)
 
     @_request
     def replay(
@@ -178,31 +178,31 @@ class Runtime:
         `files` maps a path of the turn to the file of today that takes its place. `agent` is a
         tool to offer to a model turn, or to run in place of any other turn's.
         """
-        from segue.runtime import history
+        from segue.runtime.history.replay import replay
 
         merged = dispatch.dereferenced(self._project, args or {})
-        return history.replay(self._project, turn, merged, files or {}, agent)
+        return replay(self._project, turn, merged, files or {}, agent)
 
     @_request
     def compare(self, a: str, b: str) -> Contract:
         """Show two turns side by side."""
-        from segue.runtime.compare import compare
+        from segue.runtime.history.compare import compare
 
         return compare(self._project, a, b)
 
     @_request
     def pick(self, turn: str) -> Contract:
         """Adopt one version of a replayed turn; what rested on the others becomes stale."""
-        from segue.runtime import history
+        from segue.runtime.history.pick import pick
 
-        return history.pick(self._project, turn)
+        return pick(self._project, turn)
 
     @_request
     def prune(self, *, older_than: float = 30 * 86400) -> Contract:
         """Remove the artifacts and file contents of closed runs older than so many seconds."""
-        from segue.runtime import history
+        from segue.runtime.history.prune import prune
 
-        return history.prune(self._project, older_than)
+        return prune(self._project, older_than)
 
     @_request
     def move(self) -> Contract:

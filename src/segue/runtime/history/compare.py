@@ -9,7 +9,7 @@ from segue.ledger import artifacts
 from segue.ledger.records import Turn
 from segue.runtime.confinement import named_turn
 from segue.runtime.project import Project
-from segue.runtime.scope import quoted
+from segue.runtime.values import quoted
 
 _CONTEXT = 2
 _LONGEST_ALIGNED = 5000

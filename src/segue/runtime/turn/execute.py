@@ -1,7 +1,6 @@
 """Runs a tool's function, and makes a contract of whatever it returns or raises."""
 
 import contextvars
-import inspect
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -12,15 +11,13 @@ from typing import Any
 
 from segue.contract import Contract, SegueError, jsonable
 from segue.ledger import LedgerError
-from segue.runtime import arguments, snapshot
+from segue.runtime import arguments
+from segue.runtime.timeouts import TimedOut, awaited, within
 from segue.runtime.tool import Tool
+from segue.runtime.turn import snapshot
 from segue.runtime.workspace import Workspace
 
 _RUNTIME_DECISIONS = ("approval", "outcome", "input")
-
-
-class TimedOut(BaseException):
-    """Not an Exception, so that a tool's own `except Exception` cannot swallow it."""
 
 
 def execute(here: Workspace, tool: Tool, secrets: Mapping[str, str]) -> Contract:
@@ -139,46 +136,6 @@ def _as_contract(tool: Tool, returned: Any) -> Contract:
         fields["decision"] = None
     output = fields["data"] if returned.output is None else jsonable(returned.output)
     return Contract(**fields, output=output)
-
-
-def awaited(returned: Any) -> Any:
-    if not inspect.iscoroutine(returned):
-        return returned
-    import asyncio
-
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return asyncio.run(returned)
-    return within(threading.TIMEOUT_MAX, lambda: asyncio.run(returned))
-
-
-def within(seconds: float | None, call: Callable[[], Any]) -> Any:
-    """Run `call` in a thread. When it overruns, it is stopped at its next line of Python."""
-    if seconds is None:
-        return call()
-    returned: list[Any] = []
-    raised: list[BaseException] = []
-
-    def run() -> None:
-        try:
-            returned.append(call())
-        except BaseException as error:
-            raised.append(error)
-
-    thread = threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True)
-    thread.start()
-    thread.join(seconds)
-    if thread.is_alive():
-        import ctypes
-
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(
-            ctypes.c_ulong(thread.ident or 0), ctypes.py_object(TimedOut)
-        )
-        raise TimedOut(seconds)
-    if raised:
-        raise raised[0]
-    return returned[0]
 
 
 _turnstile = threading.Condition()

@@ -8,11 +8,11 @@ from segue.contract import Contract, count
 from segue.ledger.database import OUTAGE, Interrupted
 from segue.ledger.records import Item
 from segue.runtime import freshness
-from segue.runtime.dispatch import worth_retaking
 from segue.runtime.project import Project
-from segue.runtime.recovery import recover
-from segue.runtime.settle import bookkeeping
-from segue.runtime.turn import take
+from segue.runtime.queue.dispatch import worth_retaking
+from segue.runtime.queue.recovery import recover
+from segue.runtime.queue.settle import bookkeeping
+from segue.runtime.queue.take import take
 
 POLL = 0.2
 SWEEP = 60.0

@@ -11,9 +11,9 @@ import msgspec
 
 from segue.contract import Contract, Next, Result, SegueError
 from segue.ledger.records import digest
-from segue.runtime.agents import TIMEOUT
-from segue.runtime.execute import TimedOut
 from segue.runtime.settings import ToolSettings
+from segue.runtime.sources.agents import TIMEOUT
+from segue.runtime.timeouts import TimedOut
 from segue.runtime.tool import NAME, Parameter, Secret, Tool
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([A-Za-z_]\w*)\}")

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from segue.contract import Contract
 from segue.ledger.records import Item, Turn
-from segue.runtime import files, freshness, snapshot
-from segue.runtime.execute import unknown_outcome
+from segue.runtime import files, freshness
 from segue.runtime.project import Project
-from segue.runtime.settle import bookkeeping
+from segue.runtime.queue.settle import bookkeeping
+from segue.runtime.turn import snapshot
+from segue.runtime.turn.execute import unknown_outcome
 from segue.runtime.workspace import Workspace
 
 CRASHES = 20

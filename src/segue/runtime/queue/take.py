@@ -14,11 +14,14 @@ from segue.contract import Contract, SegueError, stamped
 from segue.ledger import LedgerError
 from segue.ledger.database import OUTAGE, Interrupted
 from segue.ledger.records import Call, Item, Turn
-from segue.runtime import arguments, freshness, gate, routing, scope, snapshot
-from segue.runtime.execute import execute
+from segue.runtime import arguments, freshness
 from segue.runtime.project import Project
-from segue.runtime.recovery import reclaim
+from segue.runtime.queue import routing
+from segue.runtime.queue.recovery import reclaim
 from segue.runtime.tool import Tool
+from segue.runtime.turn import gate, scope, snapshot
+from segue.runtime.turn.execute import execute
+from segue.runtime.values import quoted
 from segue.runtime.workspace import CURRENT, Workspace
 
 RESTARTS = 3
@@ -137,7 +140,7 @@ def _check_fresh(here: Workspace, earlier: Turn) -> None:
 
 
 def _input_request(here: Workspace, tool: Tool, missing: list[str]) -> Contract:
-    example = scope.quoted(dict.fromkeys(missing, "..."))
+    example = quoted(dict.fromkeys(missing, "..."))
     return Contract(
         result="blocked",
         next="ask",

@@ -2,7 +2,7 @@
 
 import re
 import time
-from typing import Any, TypeGuard
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -11,8 +11,8 @@ from segue.contract import Contract, Scope
 from segue.ledger.records import Item, Turn, digest
 from segue.runtime import freshness
 from segue.runtime.project import Project
-from segue.runtime.scope import quoted, same
 from segue.runtime.tool import Tool
+from segue.runtime.values import is_number, quoted, same
 from segue.runtime.workspace import Workspace, timestamp
 
 BOUNDED = "bounded"
@@ -103,10 +103,6 @@ def differences(project: Project, then: Turn, now: Turn, bounds: dict[str, float
     if not found and before != after:
         found.append("the set of files changed")
     return found
-
-
-def is_number(value: Any) -> TypeGuard[float]:
-    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def _since_last_approval(here: Workspace) -> tuple[str | None, list[str]]:

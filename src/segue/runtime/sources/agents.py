@@ -4,9 +4,10 @@ import types
 from dataclasses import replace
 from pathlib import Path
 
-from segue.runtime import arguments, brainstem, imports
-from segue.runtime.execute import TimedOut, within
+from segue.runtime import arguments
 from segue.runtime.project import relative
+from segue.runtime.sources import brainstem, imports
+from segue.runtime.timeouts import TimedOut, within
 from segue.runtime.tool import Tool, tool_of
 
 TIMEOUT = 600.0

@@ -9,8 +9,11 @@ from msgspec.structs import replace
 
 from segue.contract import Contract, SegueError
 from segue.ledger.records import Call, Item, Turn
-from segue.runtime import arguments, freshness, gate, routing, scope
+from segue.runtime import arguments, freshness
 from segue.runtime.project import Project
+from segue.runtime.queue import routing
+from segue.runtime.turn import gate, scope
+from segue.runtime.values import is_number, same
 from segue.runtime.workspace import Overtaken, Workspace, timestamp
 
 _RECENT_APPROVALS = 5
@@ -57,9 +60,9 @@ def _check_terms(turn: Turn, expires_in: float | None, bounds: Mapping[str, floa
         raise SegueError("An expiry must lie in the future.", "Give one such as 30m, 2h or 7d.")
     for name, bound in bounds.items():
         asked = turn.args.get(name)
-        if not gate.is_number(asked):
+        if not is_number(asked):
             cause = f"{name!r} is not a numeric argument of turn {turn.id}"
-        elif not gate.is_number(bound) or not asked <= bound < float("inf"):
+        elif not is_number(bound) or not asked <= bound < float("inf"):
             cause = f"Turn {turn.id} asks for {name} = {asked}, which {bound} does not bound"
         else:
             continue
@@ -118,7 +121,7 @@ def answer(project: Project, id: str, args: dict[str, Any]) -> Contract:
 
 def _confirm(project: Project, turn: Turn, item: Item, args: dict[str, Any]) -> Contract:
     """Take a person's word that an effect of unknown outcome did happen."""
-    if not scope.same(args, {"happened": True}):
+    if not same(args, {"happened": True}):
         raise _wrong_kind(turn, 'takes only the answer {"happened": true}')
     here = bookkeeping(project, "answer", {"turn": turn.id, "args": args}, turn.call.run)
     changes = _go_on_from(here, turn)

@@ -13,7 +13,7 @@ from segue.ledger.records import Call, Code, Flow, Item, digest
 from segue.runtime import arguments, freshness
 from segue.runtime.confinement import named_turn
 from segue.runtime.project import Project
-from segue.runtime.turn import take
+from segue.runtime.queue.take import take
 from segue.runtime.workspace import Overtaken, Workspace
 
 

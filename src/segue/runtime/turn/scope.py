@@ -3,31 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-import msgspec
-
 from segue.contract import Scope, SegueError
 from segue.ledger.records import Turn
 from segue.runtime.project import Project
 from segue.runtime.tool import Tool
+from segue.runtime.values import quoted, same
 
 
 def accepted_key(turn: str) -> str:
     return f"accepted:{turn}"
-
-
-def same(one: Any, other: Any) -> bool:
-    """Equality as JSON has it: 1 is 1.0, but it is not true."""
-    if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
-    if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(same, one, other))
-    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
-
-
-def quoted(value: Any, limit: int | None = None) -> str:
-    """A value as JSON, so that it reads as data."""
-    text = msgspec.json.encode(value).decode()
-    return f"{text[:limit]}… ({len(text):,} characters)" if limit and len(text) > limit else text
 
 
 def pinned(scope: Scope, tool: str, args: Mapping[str, Any]) -> dict[str, Any] | None:

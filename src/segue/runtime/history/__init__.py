@@ -1,0 +1,1 @@
+"""Acting on the past: undo, replay, compare, pick and prune."""

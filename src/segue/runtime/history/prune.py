@@ -1,0 +1,31 @@
+"""Removes the artifacts and file contents of old, closed runs."""
+
+import time
+
+from segue.contract import Contract, count
+from segue.ledger import artifacts, upkeep
+from segue.runtime.project import Project
+from segue.runtime.queue.settle import bookkeeping
+from segue.runtime.workspace import timestamp
+
+
+def prune(project: Project, older_than: float) -> Contract:
+    ledger = project.ledger
+    here = bookkeeping(project, "prune", {"older_than": older_than})
+    with ledger.transaction():
+        here.marks, unneeded = upkeep.expired(ledger, timestamp(max(0, time.time() - older_than)))
+        for hash in sorted(unneeded):
+            ledger.database.execute("DELETE FROM blobs WHERE hash = ?", hash)
+        fact = f"the artifacts and file contents of {count(len(here.marks), 'turn')}"
+        contract = Contract(
+            result="success",
+            next="continue",
+            reason=f"Removed {fact}. Their records stay, and so does all that open work needs.",
+            changed=[f"removed {fact}"] if here.marks else [],
+            data={"turns": len(here.marks), "contents": len(unneeded)},
+        )
+        contract = here.finish(contract)
+    for id in here.marks:
+        artifacts.path_of(ledger.home, id).unlink(missing_ok=True)
+    ledger.database.compact()
+    return contract

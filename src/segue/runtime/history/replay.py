@@ -1,0 +1,63 @@
+"""Takes a turn again, on its inputs as they were recorded."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from segue.contract import Contract, SegueError, stamped
+from segue.ledger.records import Replay
+from segue.runtime import files
+from segue.runtime.confinement import named_turn
+from segue.runtime.project import Project
+from segue.runtime.queue.take import take
+from segue.runtime.workspace import Workspace
+
+
+def replay(
+    project: Project, id: str, args: Mapping[str, Any], added: Mapping[str, str], agent: str | None
+) -> Contract:
+    """Take one turn again. `added` maps a path, as the turn knows it, to a file of today."""
+    turn = named_turn(project, id)
+    if turn.tool.kind == "runtime":
+        raise SegueError(
+            f"Turn {id} records a `{turn.tool.name}`, which is no tool call to replay.",
+            "To find the call, run: segue log",
+        )
+    tool = project.toolbox.get(turn.tool.name)
+    merged = {**turn.args, **args}
+    if agent and "tools" in tool.parameters:
+        merged["tools"] = [
+            *dict.fromkeys([*merged.get("tools", []), project.toolbox.get(agent).name])
+        ]
+    elif agent:
+        tool = project.toolbox.get(agent)
+        merged = {name: turn.args[name] for name in tool.parameters if name in turn.args} | {**args}
+    recorded = {each.path: each.sha256 for each in turn.inputs}
+    here = Workspace(project, turn.call)
+    for name, source in added.items():
+        _add_file(here, recorded, here.locate(project.folder / name), source)
+    here.store_contents()
+    first = turn.call.replay.of if turn.call.replay else turn.id
+    again = Replay(first, recorded, turn.recalled)
+    call = replace(turn.call, tool=tool.name, args=merged, replay=again, origin="", attempt=1)
+    contract = take(project, call).contract
+    if contract.decision == "approval" or contract.result in ("blocked", "failed"):
+        return contract
+    adopt = (
+        "No file changes until this version is picked. To see how it differs, run: "
+        f"segue compare {id} {contract.id}. To adopt it, run: segue pick {contract.id}"
+    )
+    return stamped(contract, instruction=f"{adopt}. {contract.instruction}".removesuffix(". "))
+
+
+def _add_file(here: Workspace, recorded: dict[str, str | None], path: Path, source: str) -> None:
+    content = files.read(here.locate(here.project.folder / source))
+    if content is None:
+        raise SegueError(f"There is no file {source}.", "Name a file that exists.")
+    recorded[here.project.stored(path)] = here.hold(content)
+    for folder in path.parents:
+        if listed := recorded.get(key := f"{here.project.stored(folder)}/"):
+            names = {*files.names_in(here.content(listed) or b""), str(path.relative_to(folder))}
+            recorded[key] = here.hold(files.as_listing(names))

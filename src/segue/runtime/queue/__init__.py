@@ -1,0 +1,1 @@
+"""Work that is ready, running or waiting: routing, workers, decisions and recovery."""

@@ -1,0 +1,1 @@
+"""Where tools come from: Python files, brainstem files and commands."""

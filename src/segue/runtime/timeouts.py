@@ -1,0 +1,51 @@
+"""Runs a function to its end, or to its time limit."""
+
+import contextvars
+import inspect
+import threading
+from collections.abc import Callable
+from typing import Any
+
+
+class TimedOut(BaseException):
+    """Not an Exception, so that a tool's own `except Exception` cannot swallow it."""
+
+
+def awaited(returned: Any) -> Any:
+    if not inspect.iscoroutine(returned):
+        return returned
+    import asyncio
+
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return asyncio.run(returned)
+    return within(threading.TIMEOUT_MAX, lambda: asyncio.run(returned))
+
+
+def within(seconds: float | None, call: Callable[[], Any]) -> Any:
+    """Run `call` in a thread. When it overruns, it is stopped at its next line of Python."""
+    if seconds is None:
+        return call()
+    returned: list[Any] = []
+    raised: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            returned.append(call())
+        except BaseException as error:
+            raised.append(error)
+
+    thread = threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True)
+    thread.start()
+    thread.join(seconds)
+    if thread.is_alive():
+        import ctypes
+
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(
+            ctypes.c_ulong(thread.ident or 0), ctypes.py_object(TimedOut)
+        )
+        raise TimedOut(seconds)
+    if raised:
+        raise raised[0]
+    return returned[0]

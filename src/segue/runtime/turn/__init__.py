@@ -1,0 +1,1 @@
+"""One call: its scope, the gate, and the tool's execution."""

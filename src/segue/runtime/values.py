@@ -1,0 +1,24 @@
+"""JSON values: comparing them, and quoting them in a message."""
+
+from typing import Any, TypeGuard
+
+import msgspec
+
+
+def same(one: Any, other: Any) -> bool:
+    """Equality as JSON has it: 1 is 1.0, but it is not true."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(same, one, other))
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
+
+
+def quoted(value: Any, limit: int | None = None) -> str:
+    """A value as JSON, so that it reads as data."""
+    text = msgspec.json.encode(value).decode()
+    return f"{text[:limit]}… ({len(text):,} characters)" if limit and len(text) > limit else text
+
+
+def is_number(value: Any) -> TypeGuard[float]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
