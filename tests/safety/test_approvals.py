@@ -1,0 +1,95 @@
+"""The checks of the gate that only unusual orders of events reach."""
+
+import hashlib
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import segue
+from segue import Runtime
+from tests.support import drop_in, effects, git, write
+
+AGENT = """
+    @tool(effect="none")
+    def check(draft: Path): ...
+
+    @tool(effect="local")
+    def stamp(draft: Path): mark(draft.read_text())
+
+    @tool(effect="external")
+    def announce(): mark("announced")
+
+    @tool(effect="external")
+    def deploy(site: Path): mark("deployed")
+"""
+DRAFT = {"draft": "draft.md"}
+
+
+@pytest.fixture
+def runtime(project):
+    drop_in(AGENT)
+    write("draft.md", "checked")
+    with Runtime(project) as opened:
+        yield opened
+
+
+def test_an_approval_lapses_with_the_turn_that_its_request_rested_on(runtime):
+    checked = runtime.call("check", DRAFT)
+    runtime.approve(runtime.call("announce", after=checked.id).id)
+    write("draft.md", "edited since")
+    assert (runtime.call("announce").decision, effects()) == ("approval", [])
+
+
+def test_a_folder_in_place_of_an_approved_file_is_named_as_a_change(runtime):
+    write("site", "one page")
+    runtime.approve(runtime.call("deploy", {"site": "site"}).id)
+    Path("site").unlink()
+    write("site/secrets.env", "oops")
+    again = runtime.call("deploy", {"site": "site"})
+    assert (again.data["changes"], effects()) == (["the set of files changed"], [])
+
+
+def test_a_used_approval_whose_row_is_put_back_in_the_queue_runs_nothing(runtime):
+    runtime.approve(runtime.call("announce").id)
+    with closing(sqlite3.connect(".segue/ledger.sqlite3", isolation_level=None)) as ledger:
+        ledger.execute("CREATE TEMP TABLE saved AS SELECT * FROM items")
+        runtime.work(drain=True)
+        ledger.execute("INSERT INTO items SELECT * FROM saved")
+    assert (runtime.work(drain=True).exit_code != 0, effects()) == (True, ["announced"])
+
+
+def test_an_edit_just_after_a_turn_was_found_fresh_is_noticed(runtime, monkeypatch):
+    checked = runtime.call("check", DRAFT)
+    file_digest = hashlib.file_digest
+
+    def hash_then_edit(file, algorithm):
+        found = file_digest(file, algorithm)
+        write("draft.md", "never checked")
+        return found
+
+    monkeypatch.setattr(hashlib, "file_digest", hash_then_edit)
+    refusal = runtime.call("stamp", DRAFT, after=checked.id)
+    assert (refusal.data.get("stale"), effects()) == (["draft.md changed"], [])
+
+
+def test_an_audit_by_other_code_than_todays_does_not_clear_a_file(runtime, tmp_path):
+    older = tmp_path / "older" / "segue"
+    shutil.copytree(Path(segue.__file__).parent, older, copy_function=os.symlink)
+    module = older / "accents" / "__init__.py"
+    source = module.read_text()
+    module.unlink()
+    module.write_text(f"{source}# An older release.\n")
+    git("init", "--bare", "--initial-branch=main", "site.git")
+    write("post.md", "Você não recebeu o relatório.\n")
+    audit = [sys.executable, "-B", "-m", "segue", "audit", "post.md"]
+    subprocess.run(audit, env=os.environ | {"PYTHONPATH": str(older.parent)}, check=True)
+    args = {"path": "post.md", "remote": "site.git"}
+    assert runtime.call("publish", args).next == "stop"
+    runtime.call("audit", {"path": "post.md"})
+    assert runtime.call("publish", args).decision == "approval"

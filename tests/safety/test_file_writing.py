@@ -1,0 +1,74 @@
+"""A file that Segue rewrites is wholly old or wholly new, on the disk, at every moment."""
+
+import errno
+import os
+from pathlib import Path
+
+import pytest
+
+from segue import Runtime
+from tests.support import drop_in, write
+
+AGENT = """
+    @tool(effect="external")
+    def shout(path: Path):
+        path.write_text(path.read_text().upper())
+"""
+
+
+@pytest.fixture
+def runtime(project):
+    with Runtime(project) as opened:
+        yield opened
+
+
+@pytest.fixture
+def rewrite(runtime):
+    """An approved tool works on a copy, so it is Segue that writes note.txt."""
+    drop_in(AGENT)
+    write("note.txt", "old")
+
+    def run(path="note.txt"):
+        runtime.approve(runtime.call("shout", {"path": path}).id)
+        return runtime.call("shout", {"path": path})
+
+    return run
+
+
+def leftovers():
+    return [path.name for path in Path().glob(".segue-*.tmp")]
+
+
+def test_a_reader_that_has_the_file_open_goes_on_seeing_the_old_bytes(rewrite):
+    with Path("note.txt").open() as reader:
+        rewrite()
+        assert (reader.read(), Path("note.txt").read_text()) == ("old", "OLD")
+
+
+def test_the_new_bytes_are_on_the_disk_before_they_replace_the_old(rewrite, monkeypatch):
+    synced = []
+
+    def fsync(descriptor):
+        status = os.fstat(descriptor)
+        synced.append((status.st_ino, status.st_size, Path("note.txt").read_text()))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    rewrite()
+    assert (Path("note.txt").stat().st_ino, len("OLD"), "old") in synced
+
+
+def test_a_full_disk_leaves_the_old_bytes_and_says_so(rewrite, monkeypatch):
+    def fsync(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    done = rewrite()
+    assert (Path("note.txt").read_text(), done.changed, leftovers()) == ("old", [], [])
+    assert "note.txt: not written, No space left on device" in done.unverified
+
+
+def test_a_save_while_the_new_bytes_are_staged_is_kept(rewrite, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda descriptor: write("note.txt", "saved"))
+    done = rewrite()
+    assert (Path("note.txt").read_text(), done.changed, leftovers()) == ("saved", [], [])
+    assert "changed meanwhile" in done.unverified[0]
