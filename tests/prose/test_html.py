@@ -58,8 +58,8 @@ def test_lang_is_honoured():
 
 def test_a_portuguese_part_of_a_foreign_page_is_read():
     document = read('<html lang="en"><p>One<p lang="pt">Dois', "html")
-    assert document.language is None
-    assert [passage.language for passage in document.passages] == ["en", "pt"]
+    assert document.language == "en"
+    assert [passage.language for passage in document.passages] == [None, "pt"]
 
 
 def test_an_option_without_a_value_is_what_the_form_submits():

@@ -8,7 +8,7 @@ Fixing only adds accents, so it can make these rules hold, and never frees a wor
 from segue.accents.entries import Form
 from segue.accents.words import Word
 from segue.prose.passage import MASK
-from segue.prose.shadow import words
+from segue.prose.words import words
 
 _NAMING = words(
     """variavel variaveis campo campos tabela tabelas coluna colunas funcao metodo classe atributo

@@ -2,10 +2,11 @@
 
 from importlib import import_module
 
-from segue.prose.document import Document, ProseError
 from segue.prose.draft import Draft
+from segue.prose.formats import FORMATS, TABLE, format_named, format_of
+from segue.prose.languages import language_of
+from segue.prose.parsed import ParsedFile, ProseError
 from segue.prose.passage import MASK, Kind, Link, Passage
-from segue.prose.paths import FORMATS, format_named, format_of, is_foreign, language_of
 
 __all__ = [
     "FORMATS",
@@ -13,6 +14,7 @@ __all__ = [
     "Document",
     "Kind",
     "Link",
+    "ParsedFile",
     "Passage",
     "ProseError",
     "format_named",
@@ -22,23 +24,22 @@ __all__ = [
     "read",
 ]
 
-# A format is read by `read` in the module of its name, except for these dialects.
-_DIALECTS = {
-    "jsonc": ("json", "read_jsonc"),
-    "mdx": ("markdown", "read_mdx"),
-    "typescript": ("javascript", "read_typescript"),
-    "tsx": ("javascript", "read_tsx"),
-}
+Document = ParsedFile
 
 
-def read(text: str, format: str, language: str | None = None) -> Document:
+def is_foreign(tag: str | None) -> bool:
+    return (tag or "pt").partition("-")[0] not in ("pt", "und")
+
+
+def read(text: str, format: str, language: str | None = None) -> ParsedFile:
     """Find the prose in a file's exact text. `language` is the tag that its path declares.
 
     Raises ProseError if the file does not parse, or nests past the limit.
     """
     if format not in FORMATS:
         raise ValueError(f"unknown format {format!r}: choose one of {', '.join(FORMATS)}")
-    module, function = _DIALECTS.get(format, (format, "read"))
+    _, reader, *arguments = TABLE[format]
+    module, function = reader.split(".")
     draft = Draft(text, language)
-    getattr(import_module(f"{__name__}.{module}"), function)(draft)
+    getattr(import_module(f"{__name__}.formats.{module}"), function)(draft, *arguments)
     return draft.finish()

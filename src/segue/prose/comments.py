@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from segue.prose import lines
-from segue.prose.document import Escape
 from segue.prose.draft import Draft
+from segue.prose.folding import fold
+from segue.prose.parsed import Escape
 from segue.prose.pieces import text_of
-from segue.prose.shadow import fold
 
 _MARGIN = re.compile(r"[ \t]*+(?://++!?|/\*++!?|\*++(?=\s|$)|#++:?(?!!))?")
 _DIRECTIVE = re.compile(
@@ -38,15 +38,15 @@ def add_comments(draft: Draft, spans: list[tuple[int, int]], names: set[str]) ->
     run: list[lines.Line] = []
     done = 0
     for start, end in spans:
-        gap = draft.shadow[done:start]
+        gap = draft.folded[done:start]
         if gap.strip() or gap.count("\n") > 1:
             add_documentation(draft, run, names)
             run = []
         done = end
-        if draft.shadow.startswith("/*", start):
-            end = start + len(draft.shadow[start : end - 1].rstrip("*"))
+        if draft.folded.startswith("/*", start):
+            end = start + len(draft.folded[start : end - 1].rstrip("*"))
         for first, last in lines.split(draft, start, end):
-            margin = _MARGIN.match(draft.shadow, first, last)
+            margin = _MARGIN.match(draft.folded, first, last)
             run.append([draft.piece(margin.end() if margin else first, last)])
     add_documentation(draft, run, names)
 
@@ -62,20 +62,20 @@ def _prose(draft: Draft, text: Iterable[lines.Line], names: set[str]) -> Iterato
     example = False
     for line in text:
         line, content = text_of(line)
-        shadow = fold(content)
-        if shadow.lstrip().startswith("@"):
-            example = shadow.lstrip().startswith("@example")
-        head = _DOCUMENTED_NAME.match(shadow)
+        folded = fold(content)
+        if folded.lstrip().startswith("@"):
+            example = folded.lstrip().startswith("@example")
+        head = _DOCUMENTED_NAME.match(folded)
         name = head and head["name"]
-        if example or _DIRECTIVE.match(shadow):
+        if example or _DIRECTIVE.match(folded):
             draft.masked += 1
             yield []
         elif head and (
-            not name or name in names or (name.islower() and shadow[:2] == "  " and ":" in head[0])
+            not name or name in names or (name.islower() and folded[:2] == "  " and ":" in head[0])
         ):
             # What follows the name is judged as a line of its own, unless the whole is code.
             yield []
-            if not name or not lines.is_code(shadow.strip()):
+            if not name or not lines.is_code(folded.strip()):
                 yield lines.drop(line, head.end())
             else:
                 yield line

@@ -1,8 +1,8 @@
 """Hides from the CommonMark parser what Markdown's dialects add to it.
 
 HTML and JSX tags, template tags, formulas, MDX statements and admonition keywords are overwritten
-in the shadow and returned as islands. Offsets never move: even a line is dedented by shifting its
-indentation to the end of the line before.
+in the folded text and returned as `Hidden` ranges. Offsets never move: even a line is dedented by
+shifting its indentation to the end of the line before.
 """
 
 import re
@@ -11,9 +11,9 @@ from typing import Literal, NamedTuple
 from segue.prose.anchors import slug
 from segue.prose.draft import Draft
 from segue.prose.embedded import Scanner
-from segue.prose.flow import ELEMENTS, Tag
+from segue.prose.folding import blank
 from segue.prose.lines import alone
-from segue.prose.shadow import blank
+from segue.prose.markup import ELEMENTS, Tag
 
 _START = re.compile(
     r"""[\n`<{$\\\[](?:
@@ -35,7 +35,7 @@ _MODULE = r"""import\ (?:["'{*]|\w+(?:,|\ from\b))|export\ (?:const|default|func
 _LONGEST_CODE_SPAN = 2000
 
 
-class Island(NamedTuple):
+class Hidden(NamedTuple):
     """A range that is not Markdown. After a "title", the rest of its line is one."""
 
     start: int
@@ -45,28 +45,28 @@ class Island(NamedTuple):
 
 
 class Dialects:
-    """One pass over a document. `shadow` is then plain CommonMark, and `islands` are in order."""
+    """One pass over a document. `folded` is then plain CommonMark, and `hidden` are in order."""
 
     def __init__(self, draft: Draft, start: int, mdx: bool) -> None:
         self._draft = draft
         self._mdx = mdx
-        self.islands: list[Island] = []
-        self._hidden: list[tuple[int, int, str]] = []
+        self.hidden: list[Hidden] = []
+        self._blanks: list[tuple[int, int, str]] = []
         self._asides: list[tuple[int, int]] = []
-        self._text = " " * start + draft.shadow[start:] + "\n"
+        self._text = " " * start + draft.folded[start:] + "\n"
         self._scanner = Scanner(self._text)
         first = _START.match("\n" + self._text[start : start + 1000])
         at = self._line(first, start - 1) if first else start
         while found := _START.search(self._text, at):
             at = self._line(found, 0) if found["indent"] is not None else self._inline(found)
         if start:
-            self._hidden.insert(0, (start - 1, start, "\n"))
-        self.shadow = self._dedent(blank(self._text, self._hidden))
+            self._blanks.insert(0, (start - 1, start, "\n"))
+        self.folded = self._dedent(blank(self._text, self._blanks))
 
-    def _island(self, island: Island) -> int:
-        self.islands.append(island)
-        self._hidden.append((island.start, island.end, "%"))
-        return island.end
+    def _hide(self, span: Hidden) -> int:
+        self.hidden.append(span)
+        self._blanks.append((span.start, span.end, "%"))
+        return span.end
 
     def _line(self, found: re.Match[str], shift: int) -> int:
         start, end = found.end("indent") + shift, found.end() + shift
@@ -77,13 +77,13 @@ class Dialects:
                 self._mdx or re.match(_MODULE, self._text[start : start + 200], re.X)
             ):
                 return end
-            return self._island(Island(start, self._statement_end(start), "break"))
+            return self._hide(Hidden(start, self._statement_end(start), "break"))
         if found["aside"]:
             self._asides.append((start, len(found["indent"].expandtabs(4))))
         elif found["callout"]:
             start, end = end, self._scanner.after("]", end)
             end += self._text[end] in "+-"
-        return self._island(Island(start, end, "break" if found["definition"] else "title"))
+        return self._hide(Hidden(start, end, "break" if found["definition"] else "title"))
 
     def _fence(self, fence: str, at: int, indent: int) -> int:
         """Empty a fenced block, which the parser would miss if it were indented under a tag."""
@@ -92,8 +92,8 @@ class Dialects:
         found = closer.search(self._text, start - 1)
         end = found.end() if found else len(self._text) - 1
         self._draft.examples.append((at, end))
-        self._island(Island(at - len(fence), end - 1, "break"))
-        self._hidden.append((end - 1, end, "\n"))  # What follows starts a block of its own.
+        self._hide(Hidden(at - len(fence), end - 1, "break"))
+        self._blanks.append((end - 1, end, "\n"))  # What follows starts a block of its own.
         return end
 
     def _statement_end(self, start: int) -> int:
@@ -116,11 +116,11 @@ class Dialects:
         if found["wiki"]:
             page, _, heading = self._draft.source[start + 2 : end - 2].split("|")[0].partition("#")
             self._draft.link(f"{page}#{slug(heading)}")
-            return self._island(Island(start, end, "mask"))
+            return self._hide(Hidden(start, end, "mask"))
         if found[0] == "<" and (past := self._markup(start)):
             return past
         past = self._foreign(start)
-        return self._island(Island(start, past, self._role(start, past))) if past else end
+        return self._hide(Hidden(start, past, self._role(start, past))) if past else end
 
     def _foreign(self, start: int) -> int:
         text, scanner = self._text, self._scanner
@@ -145,30 +145,30 @@ class Dialects:
     def _markup(self, start: int) -> int:
         if self._text.startswith("<!--", start):
             end = self._scanner.after("-->", start + 2)
-            return end and self._island(Island(start, end, "skip"))
+            return end and self._hide(Hidden(start, end, "skip"))
         if self._mdx and self._text.startswith(("<>", "</>"), start):
-            return self._island(Island(start, self._scanner.after(">", start), "skip"))
+            return self._hide(Hidden(start, self._scanner.after(">", start), "skip"))
         tag = self._scanner.tag(start)
         if not tag or ":" in tag.name:
             return 0
         if self._text[start + 1] == "/":
-            return self._island(Island(start, tag.end, "close", tag))
+            return self._hide(Hidden(start, tag.end, "close", tag))
         if tag.name not in ELEMENTS and not self._scanner.after(f"</{tag.name[:1]}", tag.end):
             tag = tag._replace(empty=True)  # A placeholder, such as <nome>.
-        return self._island(Island(start, self._scanner.raw_text(tag), "open", tag))
+        return self._hide(Hidden(start, self._scanner.raw_text(tag), "open", tag))
 
     def _role(self, start: int, end: int) -> Literal["mask", "break"]:
         return "break" if alone(self._text, start, end) else "mask"
 
-    def _dedent(self, shadow: str) -> str:
+    def _dedent(self, folded: str) -> str:
         """Move the bodies of admonitions, and all of MDX, out of reach of indented code."""
         if not self._mdx and not self._asides:
-            return shadow
+            return folded
         asides = dict(self._asides)
         margins: list[int] = []
         parts: list[str] = []
         start = 0
-        for line in shadow.split("\n"):
+        for line in folded.split("\n"):
             text = line.lstrip(" \t")
             indent = line[: len(line) - len(text)]
             width = len(indent.expandtabs(4))

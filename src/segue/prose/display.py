@@ -4,28 +4,28 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from segue.prose.folding import HOLE, fold
+from segue.prose.languages import evident_tag
 from segue.prose.lines import is_code
-from segue.prose.paths import evident_tag
 from segue.prose.pieces import Piece, text_of
-from segue.prose.shadow import HOLE, fold, words
+from segue.prose.words import words
 
 Shape = Literal["code", "word", "phrase", "sentence"]
 
 _SHOWN = words(
-    """about ajuda alt aviso caption desc descricao description detail dica erro error header
-    heading help hint label legenda mensagem message msg placeholder question pergunta resumo rotulo
-    subject subtitle subtitulo summary text texto title titulo tooltip warning"""
+    """about alt caption desc description detail error header heading help hint label message msg
+    placeholder question subject subtitle summary text title tooltip warning""",
+    "shown",
 )
 _FOR_MACHINES = words(
-    """alias anchor categoria categories category chave class classe classes column columns coluna
-    colunas cor default file format formato group href icon icone id ids image key keys keywords
-    kind layout link listen mode modo name names needs nome notify passphrase password path
-    permalink ref role rota route secret senha slug src status style tag tags target tema template
-    theme tipo token type url value values valor variant workflows"""
+    """alias anchor categories category class classes column columns default file format group href
+    icon id ids image key keys keywords kind layout link listen mode name names needs notify
+    passphrase password path permalink ref role route secret slug src status style tag tags target
+    template theme token type url value values variant workflows""",
+    "for-machines",
 )
-_SHOWN_NAME = re.compile(
-    r"(?:verbose|display)_?name(?:_plural)?$|(?:mensagens|textcontent)$", re.IGNORECASE
-)
+_ENDINGS = "|".join(words("textcontent", "shown-endings"))
+_SHOWN_NAME = re.compile(rf"(?i)(?:(?:verbose|display)_?name(?:_plural)?|{_ENDINGS})$")
 _FILE_NAME = re.compile(r"\w\.[a-z][a-z\d]{1,4}$")
 _WORD = re.compile(r"""(?<!\S)[("'*]*+[a-zA-Z][a-zA-Z-]*+[)"'*.,;:!?\x7f]*+(?!\S)""")
 _QUERY = re.compile(
@@ -38,12 +38,12 @@ _QUERY = re.compile(
 
 
 def wording(pieces: list[Piece]) -> str:
-    """A string's shadow, which is the same whatever accents it has."""
+    """A string's folded text, which is the same whatever accents it has."""
     return fold(text_of(pieces)[1]).strip()
 
 
 def shape(text: str) -> Shape:
-    """What the shadow of a string looks like."""
+    """What a folded string looks like."""
     if len(text.split(None, 1)) < 2:
         return "word"
     if is_code(text.partition("\n")[0].strip()) or _QUERY.match(text):

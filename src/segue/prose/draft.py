@@ -12,15 +12,15 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from segue.prose import anchors
-from segue.prose.document import BOM, MAX_DEPTH, Document, Escape, Origin, ProseError
+from segue.prose.folding import blank, fold
+from segue.prose.languages import UNDETERMINED, normalise_tag
 from segue.prose.masks import BREAK, holes_in
+from segue.prose.parsed import BOM, MAX_DEPTH, Escape, Origin, ParsedFile, ProseError
 from segue.prose.passage import MASK, Kind, Link, Passage
-from segue.prose.paths import UNDETERMINED, is_foreign, normalise_tag
 from segue.prose.pieces import Hole, Piece, cut, text_of
-from segue.prose.shadow import blank, fold
 
 _LETTER = re.compile(r"[^\W\d_]")
-# "como segue: ignore o aviso" is Portuguese, so a marker must open a line or a comment.
+# "como segue: ignore o aviso" is a sentence, so a marker must open a line or a comment.
 _MARKER = r"""(?m)(?:^|[-#/*;%(\["'])[ \t]{0,40}segue: ?(ignore-next-line|ignore|off|on)(?![\w-])"""
 
 
@@ -33,12 +33,12 @@ class _Entry(NamedTuple):
 
 
 class Draft:
-    """A document under construction. Offsets refer to `source` and `shadow`, which have no BOM."""
+    """A document under construction. Offsets refer to `source` and `folded`, which have no BOM."""
 
     def __init__(self, text: str, language: str | None) -> None:
-        self._text = text
+        self._bom = BOM if text.startswith(BOM) else ""
         self.source = text.removeprefix(BOM)
-        self.shadow = fold(self.source)
+        self.folded = fold(self.source)
         self.language = None if language == UNDETERMINED else language
         self.among_locales = language == UNDETERMINED
         self.masked = 0
@@ -64,7 +64,7 @@ class Draft:
             self._entries.append(_Entry(pieces, kind, language, escape, title))
 
     def declare(self, language: str) -> None:
-        """Take the file's own word for its language, unless its path says the same and more."""
+        """Note the language that the file declares, unless its path gives that with a region."""
         tag = normalise_tag(language)
         if tag and not (self.language or "").startswith(f"{tag}-"):
             self.language = tag
@@ -81,7 +81,7 @@ class Draft:
 
     def error(self, offset: int, cause: str, remedy: str = "") -> ProseError:
         """The error for a fault at `offset`."""
-        line = self.shadow.count("\n", 0, offset) + 1
+        line = self.folded.count("\n", 0, offset) + 1
         return ProseError(line, cause, remedy or "Correct the syntax, or exclude the file")
 
     def limit_depth(self, depth: int, offset: int) -> None:
@@ -90,18 +90,12 @@ class Draft:
             cause = f"nested more than {MAX_DEPTH} levels deep"
             raise self.error(offset, cause, "Flatten the file, or exclude it")
 
-    def finish(self) -> Document:
+    def finish(self) -> ParsedFile:
         """The document, with its passages in source order."""
-        exempt = list(self._exempt()) if "segue:" in self.shadow else []
+        exempt = list(self._exempt()) if "segue:" in self.folded else []
         self._entries.sort(key=lambda entry: entry.pieces[0][1])
         slugs = anchors.of([entry.title for entry in self._entries if entry.title is not None])
         passages, origins = [], []
-        # A foreign file is passed over whole, so one with a Portuguese part tags each passage.
-        default = None
-        if is_foreign(self.language) and any(
-            entry.language and not is_foreign(entry.language) for entry in self._entries
-        ):
-            default, self.language = self.language, None
         for pieces, kind, language, escape, title in self._entries:
             fragments = () if title is None else next(slugs)
             if exempt:
@@ -109,25 +103,19 @@ class Draft:
             for text, part, holes in _masked(pieces):
                 self.masked += text.count(MASK)
                 if _LETTER.search(text):
-                    passages.append(Passage(text, kind, language or default, fragments))
+                    passages.append(Passage(text, kind, language, fragments))
                     origins.append(Origin(part, holes, escape))
-        return Document(
-            self._text,
-            passages,
-            origins,
-            links=self._links,
-            masked=self.masked,
-            language=self.language,
-        )
+        found = passages, self._links, self.masked, self.language
+        return ParsedFile(self._bom, self.source, origins, *found)
 
     def _exempt(self) -> Iterator[tuple[int, int]]:
         """The ranges that inline markers exempt: whole lines, in order."""
-        shadow = blank(self.shadow, [(start, end, "x") for start, end in self.examples])
+        folded = blank(self.folded, [(start, end, "x") for start, end in self.examples])
         marker = re.compile(_MARKER)
         start, off, this_line = 0, False, False
-        for line in self.shadow.split("\n"):
+        for line in self.folded.split("\n"):
             end = start + len(line) + 1
-            orders = marker.findall(shadow, start, end) if "segue:" in line else []
+            orders = marker.findall(folded, start, end) if "segue:" in line else []
             if off or this_line or orders:
                 yield start, end - 1 - line.endswith("\r")
             for order in orders:

@@ -2,8 +2,8 @@
 
 import re
 
-from segue.prose.flow import ELEMENTS, Tag
-from segue.prose.shadow import Finder
+from segue.prose.folding import Finder
+from segue.prose.markup import ELEMENTS, Tag
 
 _NAME = re.compile(r"</?([A-Za-z][\w.:-]*+)(?=[\s/>{])")
 _ATTRIBUTE = re.compile(
@@ -33,9 +33,9 @@ _RAW = ("script", "style", "textarea", "xmp")
 class Scanner:
     """Each method takes the offset of an opener, and says where the construct ends."""
 
-    def __init__(self, shadow: str) -> None:
-        self._shadow = shadow
-        self._finder = Finder(shadow)
+    def __init__(self, folded: str) -> None:
+        self._folded = folded
+        self._finder = Finder(folded)
         self._lower: Finder | None = None
         self._unbalanced = False
         self._no_tag_before = 0
@@ -46,14 +46,14 @@ class Scanner:
 
     def template(self, at: int) -> int:
         """The end of a template tag or formula, or 0. A tag that opens code takes that along."""
-        begin = self._shadow.startswith("\\begin{", at)
-        closer = "\\end" if begin else _CLOSERS.get(self._shadow[at : at + 2])
+        begin = self._folded.startswith("\\begin{", at)
+        closer = "\\end" if begin else _CLOSERS.get(self._folded[at : at + 2])
         end = self.after(closer, at + 2) if closer else 0
         if end and any(0 < self.after(fence, at) < end for fence in ("```", "~~~")):
             return 0  # That closer lies in a code block, and has nothing to do with this opener.
         if end and closer == "#}" and self.after("}", at) < end:
             return 0  # A heading's id, "{#nome}", and no Jinja comment.
-        if end and (code := re.compile(_CODE_SHORTCODE).match(self._shadow, at)):
+        if end and (code := re.compile(_CODE_SHORTCODE).match(self._folded, at)):
             last = self.after(f"end{code[3]}" if code[3] else f"/{(code[1] or code[2])[:4]}", end)
             end = (last and self.after(closer or "", last)) or end
         return end
@@ -61,7 +61,7 @@ class Scanner:
     def expression(self, at: int) -> int:
         """The end of the JavaScript in balanced braces, or 0."""
         script, depth = re.compile(_SCRIPT), 0
-        while not self._unbalanced and (token := script.search(self._shadow, at)):
+        while not self._unbalanced and (token := script.search(self._folded, at)):
             at = token.end()
             if token[0] == "/*":
                 at = self.after("*/", at) or at
@@ -73,8 +73,8 @@ class Scanner:
 
     def tag(self, at: int) -> Tag | None:
         """The start or end tag at `at`. HTML's own names are put in lower case."""
-        shadow = self._shadow
-        opener = _NAME.match(shadow, at)
+        folded = self._folded
+        opener = _NAME.match(folded, at)
         if not opener or at < self._no_tag_before:
             return None
         name = opener[1]
@@ -82,7 +82,7 @@ class Scanner:
             name = name.lower()
         attributes: dict[str, tuple[int, int]] = {}
         done = opener.end()
-        while found := _ATTRIBUTE.match(shadow, done):
+        while found := _ATTRIBUTE.match(folded, done):
             done = found.end()
             if found[1]:
                 return Tag(name, at, done, attributes, found[1] == "/>")
@@ -91,7 +91,7 @@ class Scanner:
                 end = self._value(done)
                 if not end:
                     break
-                if shadow.startswith(('"', "'"), done):
+                if folded.startswith(('"', "'"), done):
                     value = (done + 1, end - 1)
                 done = end
             if found[2]:
@@ -103,20 +103,20 @@ class Scanner:
         """Where markup resumes after a start tag: a script's content has no tags."""
         if tag.name not in _RAW or tag.empty:
             return tag.end
-        self._lower = self._lower or Finder(self._shadow.lower())
+        self._lower = self._lower or Finder(self._folded.lower())
         end = self._lower.after(f"</{tag.name}", tag.end)
-        return end - len(tag.name) - 2 if end else len(self._shadow)
+        return end - len(tag.name) - 2 if end else len(self._folded)
 
     def _value(self, at: int) -> int:
-        char = self._shadow[at : at + 1]
+        char = self._folded[at : at + 1]
         if char == "{":
-            jinja = self._shadow.startswith(("{%", "{#"), at)
+            jinja = self._folded.startswith(("{%", "{#"), at)
             return self.template(at) if jinja else self.expression(at)
         if char not in ("'", '"'):
             return self.template(at) if char == "<" else at
         # A template tag within the value may have quotes of its own.
         stop = re.compile(char + r"|\{[{%]|<[%?]")
-        while found := stop.search(self._shadow, at + 1, self.after(char, at + 1)):
+        while found := stop.search(self._folded, at + 1, self.after(char, at + 1)):
             if found[0] == char:
                 return found.end()
             at = (self.template(found.start()) or found.end()) - 1

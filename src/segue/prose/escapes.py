@@ -2,8 +2,8 @@
 
 import re
 
-from segue.prose.document import Escape
 from segue.prose.draft import Draft
+from segue.prose.parsed import Escape
 from segue.prose.passage import MASK
 from segue.prose.pieces import Piece
 
@@ -20,7 +20,7 @@ _NON_ASCII = r"(?<!\\)(?:\\\\)*+\\(?:u(?!00[0-7])([0-9a-fA-F]{4})|x([c-fC-F][0-9
 def decode(draft: Draft, start: int, end: int, syntax: str = "code") -> list[Piece]:
     """The pieces of a string's content. An escape that stands for no text becomes a mask."""
     pieces: list[Piece] = []
-    for found in re.compile(_PATTERNS[syntax], re.VERBOSE).finditer(draft.shadow, start, end):
+    for found in re.compile(_PATTERNS[syntax], re.VERBOSE).finditer(draft.folded, start, end):
         pieces += draft.piece(start, found.start()), (_meaning(found), *found.span())
         start = found.end()
     return [*pieces, draft.piece(start, end)]
@@ -41,7 +41,7 @@ def _meaning(found: re.Match[str]) -> str:
 
 def style(draft: Draft, required: bool = False) -> Escape:
     """New accents are escapes only in a file that has such escapes and no literal non-ASCII."""
-    codes = "".join(map("".join, re.findall(_NON_ASCII, draft.shadow)))
+    codes = "".join(map("".join, re.findall(_NON_ASCII, draft.folded)))
     template = "\\u{:04X}" if codes.isupper() else "\\u{:04x}"
     always = required or (bool(codes) and draft.source.isascii())
     return Escape(lambda letter: template.format(ord(letter)), always)

@@ -9,7 +9,7 @@ import re
 from segue.prose import escapes, lines
 from segue.prose.draft import Draft
 from segue.prose.pieces import Piece
-from segue.prose.shadow import words
+from segue.prose.words import words
 
 _BLOCK = re.compile(
     r"\s*+(?:---[ \t\r]*+(?=\n\s*+(?:\#|[\w\"'-][^\n:]*+:))"
@@ -20,18 +20,19 @@ _FIELD = re.compile(r"""( *+(?:- ++)?)"?([\w-]++)"?[ \t]*+[:=][ \t]*+""")
 _SCALARS = {'"': r'(?:[^"\\]|\\.)*+', "'": r"(?:[^']|'')*+", "|": ".*", ">": ".*"}
 _PLAIN = r"(?:[\w-]++(?!:(?: |$))|(?! #)[^\w-])*+"
 _SHOWN = words(
-    """abstract alt caption descricao description excerpt headline lead linktitle resumo
-    sidebar_label sidebartitle subtitle subtitulo summary tagline title titulo"""
+    """abstract alt caption description excerpt headline lead linktitle sidebar_label sidebartitle
+    subtitle summary tagline title""",
+    "front-matter",
 )
 
 
 def read(draft: Draft) -> int:
     """Add the front matter's prose, and return the offset at which the body starts."""
-    opener = _BLOCK.match(draft.shadow)
+    opener = _BLOCK.match(draft.folded)
     if not opener:
         return 0
     syntax = opener[0].strip()[0]
-    closer = re.compile(_CLOSERS[syntax], re.MULTILINE).search(draft.shadow, opener.end())
+    closer = re.compile(_CLOSERS[syntax], re.MULTILINE).search(draft.folded, opener.end())
     if not closer:
         return 0
     draft.masked += 1
@@ -39,22 +40,22 @@ def read(draft: Draft) -> int:
     value: list[tuple[int, int]] = []
     margin: int | None = None  # In YAML, the lines indented past this continue a value.
     for start, end in lines.split(draft, opener.end(), closer.end()):
-        first = end - len(draft.shadow[start:end].lstrip())
+        first = end - len(draft.folded[start:end].lstrip())
         if margin is not None and (first == end or first - start > margin):
             if value:
                 value.append((first, end))
             continue
         draft.add(_pieces(draft, value), "label", escape=escape)
         value, margin = [], None
-        if field := _FIELD.match(draft.shadow, start, end):
+        if field := _FIELD.match(draft.folded, start, end):
             key = field[2].lower()
             if syntax == "-" and (key in _SHOWN or field.end() < end):
                 margin = len(field[1])
             if key in _SHOWN:
                 value = [(field.end(), end)]
             elif key in ("lang", "language", "locale") and (syntax == "{" or not field[1]):
-                draft.declare(draft.shadow[field.end() : end].strip("\"', "))
-    return min(closer.end() + 1, len(draft.shadow))
+                draft.declare(draft.folded[field.end() : end].strip("\"', "))
+    return min(closer.end() + 1, len(draft.folded))
 
 
 def _pieces(draft: Draft, value: list[tuple[int, int]]) -> list[Piece]:
@@ -63,8 +64,8 @@ def _pieces(draft: Draft, value: list[tuple[int, int]]) -> list[Piece]:
     if not value:
         return []
     start, end = value[0]
-    first = draft.shadow[start]
-    if first in "[{&*!#" or draft.shadow.startswith("- ", start):
+    first = draft.folded[start]
+    if first in "[{&*!#" or draft.folded.startswith("- ", start):
         return []
     text = _SCALARS.get(first, _PLAIN)
     if first in "|>":
@@ -73,7 +74,7 @@ def _pieces(draft: Draft, value: list[tuple[int, int]]) -> list[Piece]:
         value[0] = start + 1, end
     pieces: list[Piece] = []
     for start, end in value:
-        found = re.compile(text).match(draft.shadow, start, end)
+        found = re.compile(text).match(draft.folded, start, end)
         stop = found.end() if found else start
         if pieces:
             pieces.append((" ", start, start))

@@ -1,13 +1,14 @@
-"""JSX elements, fed to a flow as if they were HTML."""
+"""JSX elements, read as if they were HTML."""
 
 from tree_sitter import Node
 
-from segue.prose.document import Escape
 from segue.prose.draft import Draft
-from segue.prose.flow import Flow, Tag, decode, spell_entity
-from segue.prose.paths import is_foreign
+from segue.prose.markup import MarkupReader, Tag, decode, spell_entity
+from segue.prose.parsed import Escape
 
 _ELEMENTS = ("jsx_element", "jsx_self_closing_element")
+_Expression = tuple[int, int, bool, str | None]
+"""Its range, whether it lies in a code element, and the language that the markup gives it."""
 
 
 class Elements:
@@ -16,24 +17,29 @@ class Elements:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self._read: set[int] = set()
-        self._opaque_until = 0
-        self._opaque: dict[int, int] = {}
-        """The end of each expression within code or another language, by its start."""
+        self._ahead: list[_Expression] = []
+        self._within: list[_Expression] = [(0, len(draft.source) + 1, False, None)]
 
     def owns(self, node: Node) -> bool:
         """Whether a node has been dealt with. Nodes must be asked about in source order."""
-        while self._opaque and (start := next(reversed(self._opaque))) <= node.start_byte:
-            self._opaque_until = max(self._opaque_until, self._opaque.pop(start))
-        return node.start_byte < self._opaque_until or node.id in self._read
+        while self._ahead and self._ahead[-1][0] <= node.start_byte:
+            self._within.append(self._ahead.pop())
+        while self._within[-1][1] <= node.start_byte:
+            self._within.pop()
+        return self._within[-1][2] or node.id in self._read
+
+    def language(self, outer: str | None) -> str | None:
+        """The language of the node last asked about, given that of the code around it."""
+        return self._within[-1][3] or outer
 
     def read(self, root: Node, language: str | None) -> None:
         """Add the prose of an element. Those within its expressions come later, on their own."""
         if self.owns(root):
             return
-        draft = self._draft
-        flow = Flow(draft, Escape(spell_entity, always=False), language)
+        draft, language = self._draft, self.language(language)
+        markup = MarkupReader(draft, Escape(spell_entity, always=False), language)
         names: list[str] = []
-        pending, opaque, done = [root], [], root.start_byte
+        pending, marked, done = [root], [], root.start_byte
         while pending:
             node = pending.pop()
             if node.type in _ELEMENTS:
@@ -42,30 +48,30 @@ class Elements:
                 pending += reversed(node.children)
             elif node.type not in ("jsx_text", "html_character_reference"):
                 for piece in decode(draft, done, node.start_byte):
-                    flow.text(piece)
+                    markup.text(piece)
                 done = node.end_byte
                 if node.type == "jsx_closing_element":
-                    flow.close(names.pop())
+                    markup.close(names.pop())
                 elif node.type == "jsx_expression":
-                    self._expression(flow, node)
-                    if flow.hidden or is_foreign(flow.language):
-                        opaque.append(node.byte_range)
+                    self._expression(markup, node)
+                    if markup.hidden or markup.language != language:
+                        marked.append((*node.byte_range, markup.hidden, markup.language))
                 else:
                     tag = self._tag(node)
-                    flow.open(tag)
+                    markup.open(tag)
                     names += [] if tag.empty else [tag.name]
                     draft.limit_depth(len(names), tag.start)
-        flow.flush()
-        self._opaque.update(reversed(opaque))
+        markup.flush()
+        self._ahead += reversed(marked)
 
-    def _expression(self, flow: Flow, node: Node) -> None:
-        if self._draft.shadow[node.start_byte + 1 : node.start_byte + 5] in ('" "}', "' '}"):
-            flow.text((" ", *node.byte_range))
+    def _expression(self, markup: MarkupReader, node: Node) -> None:
+        if self._draft.folded[node.start_byte + 1 : node.start_byte + 5] in ('" "}', "' '}"):
+            markup.text((" ", *node.byte_range))
         elif any(child.type != "comment" for child in node.named_children):
-            flow.mask(node.start_byte)
+            markup.mask(node.start_byte)
 
     def _tag(self, node: Node) -> Tag:
-        shadow, attributes = self._draft.shadow, {}
+        folded, attributes = self._draft.folded, {}
         for attribute in node.named_children:
             if attribute.type == "jsx_attribute":
                 key, value = attribute.children[0], attribute.children[-1]
@@ -73,9 +79,9 @@ class Elements:
                 if value.type == "string":
                     span = value.start_byte + 1, value.end_byte - 1
                     self._read.add(value.id)
-                attributes[shadow[slice(*key.byte_range)].lower()] = span
+                attributes[folded[slice(*key.byte_range)].lower()] = span
         name = node.child_by_field_name("name")
         empty = node.type == "jsx_self_closing_element"
         # A fragment parts its text from its neighbours', as a block does.
-        text = shadow[slice(*name.byte_range)] if name else "div"
+        text = folded[slice(*name.byte_range)] if name else "div"
         return Tag(text, *node.byte_range, attributes, empty)

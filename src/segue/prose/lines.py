@@ -7,12 +7,12 @@ set aside, and so is what is fenced, follows a doctest prompt, or is indented un
 import re
 from collections.abc import Iterable, Iterator
 
-from segue.prose.document import Escape
 from segue.prose.draft import Draft
+from segue.prose.folding import fold
 from segue.prose.masks import ICU
+from segue.prose.parsed import Escape
 from segue.prose.passage import Kind
 from segue.prose.pieces import Piece, text_of
-from segue.prose.shadow import fold
 
 _CODE = r"""(?x)[$%]\ [a-z./] | \#! | \.\.\ [\w_|\[]
     | (?:(?:const|let|var|export|local|set)\ )?[\w.$\[\]"'-]++(?::\ ?[\w\[\]|.]++)?\ *[-+*/|:]?=
@@ -34,15 +34,15 @@ Line = list[Piece]
 
 def split(draft: Draft, start: int, end: int) -> Iterator[tuple[int, int]]:
     """The ranges of the lines within a range, without their line ends."""
-    for line in draft.shadow[start:end].split("\n"):
+    for line in draft.folded[start:end].split("\n"):
         yield start, start + len(line.removesuffix("\r"))
         start += len(line) + 1
 
 
-def alone(shadow: str, start: int, end: int) -> bool:
+def alone(folded: str, start: int, end: int) -> bool:
     """Whether a range has its lines to itself."""
-    before = shadow[max(start - 80, 0) : start].rstrip(" \t")
-    return before[-1:] in ("", "\n") and shadow[end : end + 80].lstrip(" \t\r")[:1] in ("", "\n")
+    before = folded[max(start - 80, 0) : start].rstrip(" \t")
+    return before[-1:] in ("", "\n") and folded[end : end + 80].lstrip(" \t\r")[:1] in ("", "\n")
 
 
 def broken(pieces: list[Piece]) -> Iterator[Line]:
@@ -58,7 +58,7 @@ def broken(pieces: list[Piece]) -> Iterator[Line]:
 
 
 def is_code(line: str) -> bool:
-    """Whether a stripped line's shadow looks like a statement or a command."""
+    """Whether a stripped, folded line looks like a statement or a command."""
     return bool(
         re.match(_CODE, line)
         or line.endswith(("{", "=>", "\\"))
@@ -79,9 +79,9 @@ def add_paragraphs(
     block, short, choice = _Block(), False, 0
     for line in lines:
         line, content = text_of(line)
-        shadow = fold(content)
-        text = shadow.strip()
-        indent = len(shadow) - len(shadow.lstrip())
+        folded = fold(content)
+        text = folded.strip()
+        indent = len(folded) - len(folded.lstrip())
         bullet = _BULLET.match(text)
         skip = bullet.end() if bullet else 0
         quoted = not choice and block.holds(text, indent)
@@ -90,9 +90,9 @@ def add_paragraphs(
         message = within or (not quoted and ICU.search(text))
         choice = max(choice + text.count("{") - text.count("}"), 0) if message else 0
         code = quoted or (not (within or choice) and block.continues(text[skip:]))
-        # A line that stops short of the margin was not wrapped, so a capital starts afresh.
+        # A line that stops short of the margin was not wrapped, so a capital starts a new sentence.
         afresh = short and text[:1].isupper()
-        short = len(shadow) < _SHORT_LINE and text[-4:].isalpha()
+        short = len(folded) < _SHORT_LINE and text[-4:].isalpha()
         if not within and (code or bullet or afresh or not text):
             draft.add(paragraph, kind, language, escape)
             paragraph = []

@@ -1,15 +1,16 @@
 """Finds what is not prose inside a passage: placeholders, URLs, paths, options, math and tags.
 
-Three passes run on the passage's shadow: delimited spans, then braces, then single tokens. A token
+Three passes run on the folded passage: delimited spans, then braces, then single tokens. A token
 with a technical character is masked unless it has one of the few shapes that prose has.
 """
 
 import re
 from collections.abc import Iterator
 
+from segue.prose.folding import HOLE, blank, fold
 from segue.prose.passage import MASK
 from segue.prose.pieces import Hole
-from segue.prose.shadow import HOLE, blank, fold, words
+from segue.prose.words import words
 
 # Each pattern opens with one character class, which lets the engine skip plain text quickly.
 # Every repetition is bounded, or stops at its own opener, so that no input is scanned twice.
@@ -48,23 +49,19 @@ _TECHNICAL = re.compile(
     re.VERBOSE,
 )
 _TOKEN_END = re.compile(r"[^\s\x03]*")
+_ENDINGS = "|".join(sorted(words("", "optional-endings")))  # As in "item(s)".
 _PROSE = re.compile(
-    r"""(?: [A-Z]{1,2}\$[\d.,]*
-          | \w++(?:(?:--?|\.{3}|[*\x7f'",;!)]++)\w++)*+(?:\((?:[aeo]?s|[aeom]|is|ns|oes)\)?)?
-        )""",
+    rf"""[A-Z]{{1,2}}\$[\d.,]*
+       | \w++(?:(?:--?|\.{{3}}|[*\x7f'",;!)]++)\w++)*+(?:\((?:{_ENDINGS})\)?)?""",
     re.VERBOSE,
 )
 _FOLDERS = words(
-    """api app apps assets bin bugfix build chore components config content dados data dev dist doc
-    docs etc feat feature fix home hotfix images img lib locales modules opt origin packages pages
-    public refactor release routes scripts src static templates test tests tmp usr utils var
-    views"""
+    """api app apps assets bin bugfix build chore components config content data dev dist doc docs
+    etc feat feature fix home hotfix images img lib locales modules opt origin packages pages public
+    refactor release routes scripts src static templates test tests tmp usr utils var views""",
+    "folders",
 )
-_BEFORE_A_PATH = words(
-    """abra acesse arquivo arquivos branch caminho cd crie diretorio diretorios edite em endpoint
-    imagem mkdir modulo pacote pasta pastas path ramo repo repositorio rota rotas subpasta url
-    veja"""
-)
+_BEFORE_A_PATH = words("branch cd endpoint mkdir path repo url", "before-a-path")
 BREAK = "\u2029"
 """Fills a hole at which one message ends and another starts."""
 _GAP = f" {MASK} "
@@ -75,17 +72,17 @@ _SYNTAX = "\x03"
 
 def holes_in(text: str) -> list[Hole]:
     """The ordered, disjoint ranges of `text` that are not prose."""
-    shadow = fold(text)
+    folded = fold(text)
     holes: list[Hole] = [(*entry.span(), MASK) for entry in _TREE_ENTRY.finditer(text)]
-    if spans := list(_SPAN.finditer(shadow)):
+    if spans := list(_SPAN.finditer(folded)):
         holes += [(*span.span(), _stand_in(span)) for span in spans]
-        shadow = blank(shadow, [(*span.span(), _filler(span[0])) for span in spans])
-    if "{" in shadow:
-        braces = list(_braces(shadow))
+        folded = blank(folded, [(*span.span(), _filler(span[0])) for span in spans])
+    if "{" in folded:
+        braces = list(_braces(folded))
         holes += braces
         fillers = [(start, end, HOLE if text == MASK else _SYNTAX) for start, end, text in braces]
-        shadow = blank(shadow, fillers)
-    holes += _tokens(shadow)
+        folded = blank(folded, fillers)
+    holes += _tokens(folded)
     return _merged(holes) if len(holes) > 1 else holes
 
 
@@ -107,11 +104,11 @@ def _filler(span: str) -> str:
     return _SYNTAX if span[0] in "<[]|&{" else HOLE
 
 
-def _braces(shadow: str) -> Iterator[Hole]:
+def _braces(folded: str) -> Iterator[Hole]:
     """Everything in braces but the branches of an ICU plural or select."""
     stack: list[str] = []
     start, opens = 0, False
-    for brace in re.finditer(r"[{}]", shadow):
+    for brace in re.finditer(r"[{}]", folded):
         at, inside = brace.start(), stack[-1] if stack else "branch"
         if brace[0] == "}":
             if not stack:
@@ -123,9 +120,9 @@ def _braces(shadow: str) -> Iterator[Hole]:
                 yield start, at + 1, MASK if inside == "code" else BREAK if opens else _GAP
         elif inside == "branch":
             # After a letter, branches hold endings: "op{n, plural, one {cao} other {coes}}".
-            choice = ICU.match(shadow, at) and not shadow[at - 1 : at].isalpha()
+            choice = ICU.match(folded, at) and not folded[at - 1 : at].isalpha()
             if not stack:
-                opens = shadow[max(at - 3, 0) : at].rstrip()[-1:] in ("", ".", "!", "?")
+                opens = folded[max(at - 3, 0) : at].rstrip()[-1:] in ("", ".", "!", "?")
             stack.append("choice" if choice else "code")
             start = at
         elif inside == "choice":
@@ -134,22 +131,22 @@ def _braces(shadow: str) -> Iterator[Hole]:
         else:
             stack.append("code")
     if stack and stack[-1] != "branch":
-        yield start, len(shadow), MASK
+        yield start, len(folded), MASK
 
 
-def _tokens(shadow: str) -> Iterator[Hole]:
+def _tokens(folded: str) -> Iterator[Hole]:
     done = 0
-    while found := _TECHNICAL.search(shadow, done):
+    while found := _TECHNICAL.search(folded, done):
         start = found.start()
-        while start > done and shadow[start - 1] not in " \n\t\r\x03\x1f":
+        while start > done and folded[start - 1] not in " \n\t\r\x03\x1f":
             start -= 1
-        done = _TOKEN_END.match(shadow, found.start()).end()  # type: ignore[union-attr]
-        token = shadow[start:done].lstrip("([\"'\x7f")
+        done = _TOKEN_END.match(folded, found.start()).end()  # type: ignore[union-attr]
+        token = folded[start:done].lstrip("([\"'\x7f")
         if token.startswith("..."):
             token = token[3:]
         start = done - len(token)
         token = token.rstrip(".,;:!?)]\"'\x7f")
-        if not _is_prose(token, shadow[max(start - 40, 0) : start]):
+        if not _is_prose(token, folded[max(start - 40, 0) : start]):
             yield start, start + len(token), MASK
 
 

@@ -86,7 +86,7 @@ def _clusters(pieces: list[Piece]) -> Iterator[Piece]:
                 if start == last:
                     held, last = held[:_MOST_MARKS] + char, end
                     continue
-                char = MASK  # Markup parts this mark from its letter.
+                char = MASK  # MarkupReader parts this mark from its letter.
             if held:
                 yield held, first, last
             held, first, last = char, start, end

@@ -13,17 +13,19 @@ from typing import Literal, NamedTuple
 from tree_sitter import Language, Node, Parser, Tree
 
 from segue.prose import display, lines
-from segue.prose.document import Escape, ProseError
 from segue.prose.draft import Draft
+from segue.prose.folding import NO_BREAK, OTHER
+from segue.prose.parsed import Escape, ProseError
 from segue.prose.passage import Kind
 from segue.prose.pieces import Piece
-from segue.prose.shadow import NO_BREAK, OTHER, words
+from segue.prose.words import words
 
 Use = Literal["shown", "compared", "machine", "unknown"]
 
 _SHOWING = words(
-    """abort alert alerta aviso confirm critical debug echo erro error exception exit fail flash
-    info log mensagem message notify print success toast warn warning"""
+    """abort alert confirm critical debug echo error exception exit fail flash info log message
+    notify print success toast warn warning""",
+    "showing",
 )
 _COMPARING = words(
     """contains count deepequal deepstrictequal endswith equal equals exclude fullmatch groupby has
@@ -65,9 +67,9 @@ Rule = Callable[[Node, str | None, Context], Context]
 """Gives the context of a child, from its parent, its field name and the parent's context."""
 
 
-def parse(language: object, shadow: str) -> Tree | int:
-    """The tree of a shadow, in which bytes and code points coincide, or the offset of its fault."""
-    source = shadow.replace(OTHER, "x").replace(NO_BREAK, " ").encode()
+def parse(language: object, folded: str) -> Tree | int:
+    """The tree of a folded text, or the offset of its fault."""
+    source = folded.replace(OTHER, "x").replace(NO_BREAK, " ").encode()
     faults: list[int] = []
     allowance = 50 * (len(source) + 10 * _CHUNK)
     deadline = time.thread_time() + 1 + len(source) / 50_000
@@ -148,7 +150,7 @@ def name_of(draft: Draft, node: Node, field: str) -> str:
     child = node.child_by_field_name(field)
     if not child:
         return ""
-    return draft.shadow[max(child.start_byte, child.end_byte - 60) : child.end_byte].strip("\"'")
+    return draft.folded[max(child.start_byte, child.end_byte - 60) : child.end_byte].strip("\"'")
 
 
 def naming(draft: Draft, name: str, value: str, keyed: bool = False) -> Rule:
@@ -204,10 +206,10 @@ class Strings:
 
     def note_name(self, node: Node, context: Context) -> str:
         """An identifier's text. If it is compared, so are the strings that it is bound to."""
-        shadow, (start, end) = self._draft.shadow, node.byte_range
-        name = shadow[start:end]
-        whole = not shadow.startswith((".", "?.", "("), end)
-        if context.use == "compared" and whole and (shadow[start - 1] != "." or name.isupper()):
+        folded, (start, end) = self._draft.folded, node.byte_range
+        name = folded[start:end]
+        whole = not folded.startswith((".", "?.", "("), end)
+        if context.use == "compared" and whole and (folded[start - 1] != "." or name.isupper()):
             self._compared_names.add(name)
         return name
 

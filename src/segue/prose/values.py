@@ -10,20 +10,21 @@ import re
 from typing import NamedTuple
 
 from segue.prose import display, lines
-from segue.prose.document import Escape
 from segue.prose.draft import Draft
+from segue.prose.parsed import Escape
 from segue.prose.passage import Kind
 from segue.prose.pieces import Piece
-from segue.prose.shadow import words
+from segue.prose.words import words
 
 _CODE_KEYS = words(
-    """args argv bash builder cmd cmds code comando command commands condition const cron entry
+    """args argv bash builder cmd cmds code command commands condition const cron entry
     entrypoint enum env environment eval exec expr expression filter glob if install match
     pattern patterns powershell pwsh query regex regexp run runcmd script scripts selector sh
-    shell sql test when"""
+    shell sql test when""",
+    "commands",
 )
 _DESCRIBING = ("description", "summary", "title")
-_ADDRESSES = ("paths", "pathnames", "rotas", "routes", "slugs", "urls")
+_ADDRESSES = words("paths pathnames routes slugs urls", "addresses")
 _QUOTED = re.compile(r"""(["'])([^"']{1,200}+)\1""")
 
 

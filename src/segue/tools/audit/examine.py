@@ -71,6 +71,8 @@ def examine(job: Job, policy: Policy) -> Examined:
     try:
         document = prose.read(job.text, source.format, source.language)
     except prose.ProseError as error:
+        if prose.is_foreign(error.language):
+            return Examined([skipped_file(source.path, "foreign-file")])
         return Examined([], error=str(error))
     text = Text(document.passages, document.language, job.review_all or bool(job.still_open))
     (assessment,) = accents.judge([text], policy)

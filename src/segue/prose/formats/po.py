@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from segue.prose import escapes, lines
 from segue.prose.draft import Draft
 from segue.prose.passage import MASK
-from segue.prose.paths import is_foreign
 from segue.prose.pieces import Piece
 
 _KEYWORD = re.compile(r"\s*+(?:(msgctxt|msgid_plural|msgid|msgstr|domain)(?:\[\d++\])?)?")
@@ -44,26 +43,26 @@ def read(draft: Draft) -> None:
 def _fields(draft: Draft) -> Iterator[tuple[str, int, list[Piece]]]:
     """Each keyword with its offset and its joined strings, then "" for the end of the file."""
     field: tuple[str, int, list[Piece]] | None = None
-    for start, end in lines.split(draft, 0, len(draft.shadow)):
-        if draft.shadow[start:end].lstrip()[:1] in ("", "#"):
+    for start, end in lines.split(draft, 0, len(draft.folded)):
+        if draft.folded[start:end].lstrip()[:1] in ("", "#"):
             continue
         at = start
-        if (keyword := _KEYWORD.match(draft.shadow, start, end)) and keyword[1]:
+        if (keyword := _KEYWORD.match(draft.folded, start, end)) and keyword[1]:
             if field:
                 yield field
             field, at = (keyword[1], start, []), keyword.end()
-        while field and (string := _STRING.match(draft.shadow, at, end)):
+        while field and (string := _STRING.match(draft.folded, at, end)):
             # A numeric escape is a byte in the file's charset, not a character.
             field[2].extend(
                 (MASK if last - first > len(text) + 1 else text, first, last)
                 for text, first, last in escapes.decode(draft, *string.span(1))
             )
             at = string.end()
-        if draft.shadow[at:end].lstrip()[:1] not in ("", "#"):
+        if draft.folded[at:end].lstrip()[:1] not in ("", "#"):
             raise draft.error(at, "not a valid PO file: expected a keyword or a quoted string")
     if field:
         yield field
-    yield "", len(draft.shadow), []
+    yield "", len(draft.folded), []
 
 
 def _header(draft: Draft, header: str, start: int) -> None:
@@ -71,6 +70,8 @@ def _header(draft: Draft, header: str, start: int) -> None:
         draft.declare(language[1])
     charset = re.search(r"charset=(?!(?i:utf-?8|charset)\b)([\w-]+)", header)
     # With non-ASCII text in it, the file was decoded in its charset and will be written in it.
-    if charset and draft.source.isascii() and not is_foreign(draft.language):
+    if charset and draft.source.isascii():
         cause = f"the catalogue declares the charset {charset[1]}, so UTF-8 accents would break it"
-        raise draft.error(start, cause, "Convert it with msgconv --to-code=UTF-8")
+        error = draft.error(start, cause, "Convert it with msgconv --to-code=UTF-8")
+        error.language = draft.language
+        raise error

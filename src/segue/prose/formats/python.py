@@ -19,11 +19,11 @@ def read(draft: Draft) -> None:
     """Add comments, docstrings and display strings."""
     _limit_indentation(draft)
     # The grammar looks past all following comment lines from each one, so a run becomes one line.
-    shadow = _COMMENT_RUN.sub(lambda run: re.sub(r"[\r\n]", " ", run[0]), draft.shadow)
-    tree = syntax.parse(tree_sitter_python.language(), shadow)
+    folded = _COMMENT_RUN.sub(lambda run: re.sub(r"[\r\n]", " ", run[0]), draft.folded)
+    tree = syntax.parse(tree_sitter_python.language(), folded)
     if isinstance(tree, int):
         raise syntax.fault(draft, tree, "Python")
-    coding = _CODING.match(draft.shadow)
+    coding = _CODING.match(draft.folded)
     # An ASCII file that declares a legacy charset can take accents only as escapes.
     ascii_only = bool(coding and not coding[1].lower().startswith("utf") and draft.source.isascii())
     escape, strings = escapes.style(draft, required=ascii_only), syntax.Strings(draft)
@@ -60,7 +60,7 @@ def read(draft: Draft) -> None:
 def _limit_indentation(draft: Draft) -> None:
     """The grammar's scanner has a fixed buffer for indentation, so this comes before parsing."""
     widths: list[int] = []
-    for indent in re.finditer(r"(?m)^[ \t]*+(?=\S)", draft.shadow):
+    for indent in re.finditer(r"(?m)^[ \t]*+(?=\S)", draft.folded):
         while widths and widths[-1] >= len(indent[0]):
             widths.pop()
         widths.append(len(indent[0]))
@@ -73,7 +73,7 @@ def _is_choice(node: Node) -> bool:
 
 
 def _prefix(draft: Draft, string: Node) -> str:
-    return draft.shadow[slice(*string.children[0].byte_range)].lower()
+    return draft.folded[slice(*string.children[0].byte_range)].lower()
 
 
 def _pieces(draft: Draft, string: Node) -> list[Piece]:

@@ -6,10 +6,10 @@ from typing import Any
 import yaml
 
 from segue.prose import escapes, lines
-from segue.prose.document import MAX_DEPTH, Escape
 from segue.prose.draft import Draft
+from segue.prose.folding import blank
+from segue.prose.parsed import MAX_DEPTH, Escape
 from segue.prose.pieces import Piece
-from segue.prose.shadow import blank
 from segue.prose.values import Place, Values
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -25,37 +25,37 @@ _KEYWORDS = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
 
 def read(draft: Draft) -> None:
     """Add the string values that are prose."""
-    shadow = _SYMBOL.sub("x", draft.shadow.translate(_PRINTABLE))
+    folded = _SYMBOL.sub("x", draft.folded.translate(_PRINTABLE))
     try:
-        _collect(draft, shadow).finish()
+        _collect(draft, folded).finish()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
-        at = min(mark.index if mark else 0, len(shadow.rstrip()))
+        at = min(mark.index if mark else 0, len(folded.rstrip()))
         if "nesting depth" in str(error.problem):  # Its scanner reads ahead, to a limit of its own.
             draft.limit_depth(MAX_DEPTH + 1, at)
-        if not re.search(_TEMPLATE_SIGN, shadow):
+        if not re.search(_TEMPLATE_SIGN, folded):
             raise draft.error(at, f"not valid YAML: {error.problem}") from None
-        _read_template(draft, shadow)
+        _read_template(draft, folded)
 
 
-def _read_template(draft: Draft, shadow: str) -> None:
+def _read_template(draft: Draft, folded: str) -> None:
     """Helm, Jinja and ERB templates are YAML only once rendered, so they are never refused."""
     tags = [
-        (*tag.span(), " " if lines.alone(shadow, *tag.span()) else "x")
-        for tag in re.finditer(_TEMPLATE_TAG, shadow)
+        (*tag.span(), " " if lines.alone(folded, *tag.span()) else "x")
+        for tag in re.finditer(_TEMPLATE_TAG, folded)
     ]
     try:
-        _collect(draft, blank(shadow, tags)).finish()
+        _collect(draft, blank(folded, tags)).finish()
     except yaml.MarkedYAMLError:
         draft.masked += 1
 
 
-def _collect(draft: Draft, shadow: str) -> Values:
+def _collect(draft: Draft, folded: str) -> Values:
     values, escape = Values(draft), escapes.style(draft)
     # For each open collection: its place, and for a mapping how many nodes it has had so far.
     stack: list[tuple[Place | None, int | None]] = [(Place(), None)]
     keyed: Place | None = None
-    for event in yaml.parse(shadow, _LOADER):
+    for event in yaml.parse(folded, _LOADER):
         if isinstance(event, yaml.CollectionEndEvent):
             stack.pop()
             keyed = None
@@ -89,7 +89,7 @@ def _scalar(
     draft: Draft, values: Values, place: Place, event: yaml.ScalarEvent, escape: Escape
 ) -> None:
     start, end = _span(event)
-    if event.anchor and (properties := _PROPERTIES.match(draft.shadow, start, end)):
+    if event.anchor and (properties := _PROPERTIES.match(draft.folded, start, end)):
         start = properties.end()
     if event.style == '"':
         values.add(place, [escapes.decode(draft, start + 1, end - 1, "yaml")], escape)
@@ -104,7 +104,7 @@ def _scalar(
 
 def _folded(draft: Draft, start: int, end: int, quote: str = "") -> list[Piece]:
     pieces: list[Piece] = []
-    for found in re.compile(r"\r?\n\s*+" + quote).finditer(draft.shadow, start, end):
+    for found in re.compile(r"\r?\n\s*+" + quote).finditer(draft.folded, start, end):
         text = "'" if found[0] == "''" else " "
         pieces += draft.piece(start, found.start()), (text, *found.span())
         start = found.end()

@@ -29,7 +29,7 @@ def read(draft: Draft, trailing_commas: bool = False) -> None:
     values, escape = Values(draft), escapes.style(draft)
     stack: list[tuple[str, Place]] = []
     place, wanted, may_close = Place(), "value", True
-    for token in _TOKEN.finditer(draft.shadow):
+    for token in _TOKEN.finditer(draft.folded):
         kind = token.lastgroup or ""
         text, (start, end) = token[kind], token.span(kind)
         if kind == "comment":
@@ -58,11 +58,6 @@ def read(draft: Draft, trailing_commas: bool = False) -> None:
                 raise draft.error(start if text else token.start(), _fault(wanted, text))
             wanted, may_close = "," if stack else "end", True
     values.finish()
-
-
-def read_jsonc(draft: Draft) -> None:
-    """Read the dialect of editors' and compilers' settings."""
-    read(draft, trailing_commas=True)
 
 
 def _fault(wanted: str, found: str) -> str:

@@ -7,13 +7,13 @@ import pyromark
 from pyromark import Options
 
 from segue.prose import frontmatter
-from segue.prose.dialects import Dialects, Island
-from segue.prose.document import Escape
+from segue.prose.dialects import Dialects, Hidden
 from segue.prose.draft import Draft
-from segue.prose.flow import ELEMENTS, Flow, spell_entity
+from segue.prose.folding import OTHER
 from segue.prose.lines import alone
+from segue.prose.markup import ELEMENTS, MarkupReader, spell_entity
+from segue.prose.parsed import Escape
 from segue.prose.passage import MASK
-from segue.prose.shadow import OTHER
 
 _OPTIONS = (
     Options.ENABLE_TABLES
@@ -34,38 +34,33 @@ def read(draft: Draft, mdx: bool = False) -> None:
     """Add the prose of a Markdown file."""
     dialects = Dialects(draft, frontmatter.read(draft), mdx)
     # To the parser, an unknown character is punctuation: mostly it is a dash, a quote or an emoji.
-    shadow = dialects.shadow.replace(OTHER, "?")
-    _Reader(draft, shadow, dialects.islands).run()
-    if "]:" in shadow:
-        for definition in pyromark.reference_definitions(shadow, options=_OPTIONS).values():
-            _link(draft, shadow, definition["dest"], **definition["span"])
+    folded = dialects.folded.replace(OTHER, "?")
+    _Reader(draft, folded, dialects.hidden).run()
+    if "]:" in folded:
+        for definition in pyromark.reference_definitions(folded, options=_OPTIONS).values():
+            _link(draft, folded, definition["dest"], **definition["span"])
 
 
-def read_mdx(draft: Draft) -> None:
-    """Add the prose of an MDX file."""
-    read(draft, mdx=True)
-
-
-def _link(draft: Draft, shadow: str, destination: str, start: int, end: int) -> None:
+def _link(draft: Draft, folded: str, destination: str, start: int, end: int) -> None:
     if "#" in destination:
-        at = shadow.rfind(destination, start, end)
+        at = folded.rfind(destination, start, end)
         draft.link(draft.source[at : at + len(destination)] if at >= 0 else destination)
 
 
 class _Reader:
-    """Feeds the parser's events, and the islands among them, to a flow."""
+    """Feeds the parser's events, and the hidden ranges among them, to a `MarkupReader`."""
 
-    def __init__(self, draft: Draft, shadow: str, islands: list[Island]) -> None:
+    def __init__(self, draft: Draft, folded: str, hidden: list[Hidden]) -> None:
         self._draft = draft
-        self._shadow = shadow
-        self._islands = [Island(len(shadow) + 1, len(shadow) + 1, "skip"), *reversed(islands)]
-        self._flow = Flow(draft, Escape(spell_entity, always=False))
+        self._folded = folded
+        self._hidden = [Hidden(len(folded) + 1, len(folded) + 1, "skip"), *reversed(hidden)]
+        self._markup = MarkupReader(draft, Escape(spell_entity, always=False))
         self._done = 0
         """Events that end at or before this offset have been dealt with."""
-        self._stop = len(shadow)
+        self._stop = len(folded)
         """Where the text of the current block ends: a heading's id is no part of it."""
         self._title: list[str] | None = None
-        self._images: list[Flow] = []
+        self._images: list[MarkupReader] = []
         self._captioning = False
         """Whether this line is the title of an admonition, whose body is another passage."""
         self._name: re.Match[str] | None = None
@@ -73,14 +68,14 @@ class _Reader:
 
     def run(self) -> None:
         event: Any
-        for event, span in pyromark.events_with_range(self._shadow, options=_OPTIONS):
+        for event, span in pyromark.events_with_range(self._folded, options=_OPTIONS):
             start, end = span["start"], span["end"]
             if isinstance(event, str):
                 if self._captioning:
-                    self._flow.flush()
+                    self._markup.flush()
                     self._captioning = False
-                hard = event == "HardBreak" and self._draft.shadow[start] not in "\r\n"
-                self._flow.text(("\n" if hard else " ", start, start))
+                hard = event == "HardBreak" and self._draft.folded[start] not in "\r\n"
+                self._markup.text(("\n" if hard else " ", start, start))
                 continue
             ((name, value),) = event.items()
             if name == "Text":
@@ -91,57 +86,57 @@ class _Reader:
             elif name == "End":
                 self._end(value, start, end)
             elif name != "TaskListMarker" and end > self._done:
-                self._flow.mask(start)
+                self._markup.mask(start)
                 if name == "Code":
                     self._draft.examples.append((start, end))
                     if self._title is not None:
                         self._title.append(self._draft.source[start:end].strip("` "))
-        self._flow.flush()
+        self._markup.flush()
         self._draft.examples.sort()
 
     def _text(self, text: str, start: int, end: int) -> None:
         if len(text) != end - start:
             self._plain(text if len(text) == 1 else MASK, start, end)
             return
-        source, islands = self._draft.source, self._islands
+        source, hidden = self._draft.source, self._hidden
         start, end = max(start, self._done), min(end, self._stop)
-        while islands[-1].start < end:
-            island = islands.pop()
-            if island.start >= start:  # Else it lay in code, or in a link's destination.
-                self._plain(source[start : island.start], start, island.start)
-                self._cross(island)
-            start = self._done = max(start, island.end)
+        while hidden[-1].start < end:
+            span = hidden.pop()
+            if span.start >= start:  # Else it lay in code, or in a link's destination.
+                self._plain(source[start : span.start], start, span.start)
+                self._cross(span)
+            start = self._done = max(start, span.end)
         if start < end:
             self._plain(source[start:end], start, end)
 
     def _plain(self, text: str, start: int, end: int) -> None:
         if self._title is not None:
             self._title.append(text)
-        flow, name = self._flow, self._name
-        if name and start == name.start(1) and end >= name.end(1) and not flow.hidden:
-            self._draft.add([self._draft.piece(*name.span(1))], "literal", flow.language)
+        markup, name = self._markup, self._name
+        if name and start == name.start(1) and end >= name.end(1) and not markup.hidden:
+            self._draft.add([self._draft.piece(*name.span(1))], "literal", markup.language)
             text, start = text[len(name[1]) :], name.end(1)
-            flow.mask(start)
-        flow.text((text, start, end))
+            markup.mask(start)
+        markup.text((text, start, end))
 
-    def _cross(self, island: Island) -> None:
-        flow, tag = self._flow, island.tag
-        if island.role == "mask":
-            flow.mask(island.start)
-        elif island.role in ("break", "title"):
+    def _cross(self, span: Hidden) -> None:
+        markup, tag = self._markup, span.tag
+        if span.role == "mask":
+            markup.mask(span.start)
+        elif span.role in ("break", "title"):
             self._draft.masked += 1
-            self._captioning = island.role == "title"
-            flow.flush()
+            self._captioning = span.role == "title"
+            markup.flush()
         elif tag:
-            block = tag.name not in ELEMENTS and alone(self._draft.shadow, tag.start, tag.end)
+            block = tag.name not in ELEMENTS and alone(self._draft.folded, tag.start, tag.end)
             if block:
-                flow.flush()
-            if island.role == "open":
-                flow.open(tag)
+                markup.flush()
+            if span.role == "open":
+                markup.open(tag)
             else:
-                flow.close(tag.name)
+                markup.close(tag.name)
             if block:
-                flow.flush()
+                markup.flush()
 
     def _start(self, value: Any, start: int, end: int) -> None:
         if value in _STYLES:
@@ -150,17 +145,17 @@ class _Reader:
         if name in ("Link", "Image"):
             self._open_link(name, value[name], start, end)
             return
-        self._flow.end_block()
+        self._markup.end_block()
         self._captioning = False
         if name == "Heading":
-            self._flow.kind = "heading"
-            explicit = _EXPLICIT_ID.search(self._draft.shadow, start, end)
+            self._markup.kind = "heading"
+            explicit = _EXPLICIT_ID.search(self._draft.folded, start, end)
             self._title, self._stop = (None, explicit.start()) if explicit else ([], end)
         elif name == "TableCell":
-            self._flow.kind = "label"
+            self._markup.kind = "label"
         elif name in ("Item", "TableRow"):
             pattern = _NAME_IN_ITEM if name == "Item" else _NAME_IN_ROW
-            self._name = pattern.match(self._shadow, start, end)
+            self._name = pattern.match(self._folded, start, end)
         elif name in ("CodeBlock", "HtmlBlock"):
             self._draft.masked += 1
             self._draft.examples.append((start, end))
@@ -169,30 +164,30 @@ class _Reader:
     def _open_link(self, name: str, link: dict[str, Any], start: int, end: int) -> None:
         kind = link["link_type"]
         if kind in ("Inline", "Autolink"):
-            _link(self._draft, self._shadow, link["dest_url"], start, end)
+            _link(self._draft, self._folded, link["dest_url"], start, end)
         if name == "Image" or kind not in ("Inline", "Reference"):
-            self._flow.mask(start)
+            self._markup.mask(start)
         if kind not in ("Inline", "Reference"):
             # The text is the address, or the label by which the definition is found.
             if self._title is not None:
                 self._title.append(self._draft.source[start:end])
             self._done = max(self._done, end)
-        if kind == "Inline" and link["title"] and not self._flow.hidden and end > self._done:
-            at = self._shadow.rfind(link["title"], start, end)
-            if at >= 0 and self._shadow[at + len(link["title"]) + 1 : end].strip() == ")":
+        if kind == "Inline" and link["title"] and not self._markup.hidden and end > self._done:
+            at = self._folded.rfind(link["title"], start, end)
+            if at >= 0 and self._folded[at + len(link["title"]) + 1 : end].strip() == ")":
                 self._draft.add([self._draft.piece(at, at + len(link["title"]))], "label")
         if name == "Image":
-            self._images.append(self._flow)
-            self._flow = self._flow.aside()
+            self._images.append(self._markup)
+            self._markup = self._markup.aside()
 
     def _end(self, value: Any, start: int, end: int) -> None:
         if value in _STYLES or value == "Link":
             return
         if value == "Image":
-            self._flow.flush()
-            self._flow = self._images.pop()
+            self._markup.flush()
+            self._markup = self._images.pop()
             return
         if self._title is not None:
-            self._flow.title, self._title = "".join(self._title), None
-        self._flow.end_block()
-        self._flow.kind, self._flow.title, self._stop = "text", None, len(self._shadow)
+            self._markup.title, self._title = "".join(self._title), None
+        self._markup.end_block()
+        self._markup.kind, self._markup.title, self._stop = "text", None, len(self._folded)

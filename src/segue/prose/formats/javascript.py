@@ -34,37 +34,27 @@ def read(draft: Draft) -> None:
     """Read JavaScript, which may hold JSX or type annotations."""
     import tree_sitter_javascript
 
-    tree = syntax.parse(tree_sitter_javascript.language(), draft.shadow)
+    tree = syntax.parse(tree_sitter_javascript.language(), draft.folded)
     if isinstance(tree, Tree):
         _read_tree(draft, tree)
     else:
-        read_tsx(draft, "JavaScript")
+        read_typed(draft, "JavaScript")
 
 
-def read_typescript(draft: Draft) -> None:
-    """Read TypeScript."""
-    import tree_sitter_typescript
+def read_typed(draft: Draft, name: str) -> None:
+    """Read TypeScript, or by any other `name` TypeScript with JSX."""
+    import tree_sitter_typescript as typed
 
-    _read_typed(draft, tree_sitter_typescript.language_typescript(), "TypeScript")
-
-
-def read_tsx(draft: Draft, name: str = "TSX") -> None:
-    """Read TypeScript with JSX."""
-    import tree_sitter_typescript
-
-    _read_typed(draft, tree_sitter_typescript.language_tsx(), name)
-
-
-def _read_typed(draft: Draft, grammar: object, name: str) -> None:
-    tree = syntax.parse(grammar, draft.shadow)
+    grammar = typed.language_typescript() if name == "TypeScript" else typed.language_tsx()
+    tree = syntax.parse(grammar, draft.folded)
     if not isinstance(tree, Tree):
-        shadow = draft.shadow
+        folded = draft.folded
         for gap, stand_in in _GAPS:
-            shadow = re.sub(gap, partial(_padded, stand_in), shadow)
-        tree = syntax.parse(grammar, shadow)
+            folded = re.sub(gap, partial(_padded, stand_in), folded)
+        tree = syntax.parse(grammar, folded)
     if isinstance(tree, Tree):
         _read_tree(draft, tree)
-    elif "@flow" in draft.shadow[:2000]:
+    elif "@flow" in draft.folded[:2000]:
         draft.masked += 1  # Another language under the same extension.
     else:
         raise syntax.fault(draft, tree, name)
@@ -82,11 +72,11 @@ def _rules(draft: Draft) -> dict[str, Rule]:
     call = syntax.calling(draft, "function")
 
     def call_or_tag(parent: Node, field: str | None, context: Context) -> Context:
-        tagged = field == "arguments" and draft.shadow[parent.end_byte - 1] == "`"
+        tagged = field == "arguments" and draft.folded[parent.end_byte - 1] == "`"
         return Context("machine") if tagged else call(parent, field, context)
 
     def attribute(parent: Node, _field: str | None, context: Context) -> Context:
-        name = draft.shadow[parent.start_byte : parent.start_byte + 40].partition("=")[0]
+        name = draft.folded[parent.start_byte : parent.start_byte + 40].partition("=")[0]
         return context._replace(use="shown" if is_shown(name) else "machine")
 
     def member(_parent: Node, _field: str | None, context: Context) -> Context:
@@ -136,6 +126,7 @@ def _read_tree(draft: Draft, tree: Tree) -> None:
         elif kind in ("jsx_element", "jsx_self_closing_element"):
             elements.read(node, context.language)
         elif kind in ("string", "template_string") and node.is_named and not elements.owns(node):
+            context = context._replace(language=elements.language(context.language))
             strings.add(_string(draft, node), context, escape)
     strings.finish()
     comments.add_comments(draft, remarks, names)

@@ -1,6 +1,6 @@
-"""An ASCII copy of a text, with the same offsets, on which all syntax is recognised.
+"""The folded copy of a text: in ASCII, with the same offsets. All syntax is recognised on it.
 
-Parsers count bytes, and a shadow has one per code point. It has no accents either, so what a
+Parsers count bytes, and a folded text has one per code point. It has no accents either, so what a
 parser or a mask makes of it cannot change when accents do.
 """
 
@@ -10,11 +10,11 @@ from unicodedata import normalize
 from segue.prose.passage import MASK
 
 OTHER = "\x7f"
-"""The shadow of a character with no ASCII base, such as a dash, an emoji or an ideograph."""
+"""What a character with no ASCII base folds to, such as a dash, an emoji or an ideograph."""
 HOLE = "\x01"
-"""The shadow of a mask."""
+"""What a mask folds to."""
 NO_BREAK = "\x1f"
-"""The shadow of a no-break space: white space to Python, but no indentation to a parser."""
+"""What a no-break space folds to: white space to Python, but no indentation to a parser."""
 
 _QUESTION = "\x02"
 _LONE_CR = re.compile(r"\r(?!\n)")
@@ -23,7 +23,7 @@ _LONE_CR = re.compile(r"\r(?!\n)")
 def _table() -> bytes:
     bases = (normalize("NFD", chr(code))[0] for code in range(256))
     table = bytearray(ord(base if base.isascii() else OTHER) for base in bases)
-    # The codec writes "?" for what it cannot encode, so real ones travel under another code.
+    # The codec writes "?" for what it cannot encode, so a real "?" is swapped out meanwhile.
     table[ord("?")], table[ord(_QUESTION)] = ord(OTHER), ord("?")
     table[0], table[0xA0] = ord(OTHER), ord(NO_BREAK)
     return bytes(table)
@@ -33,27 +33,22 @@ _TABLE = _table()
 
 
 def fold(text: str) -> str:
-    """The shadow of `text`. A lone carriage return becomes a line feed."""
+    """The folded copy of `text`. A lone carriage return becomes a line feed."""
     if "\r" in text:
         text = _LONE_CR.sub("\n", text)
     text = text.replace("?", _QUESTION).replace(MASK, HOLE)
     return text.encode("latin-1", "replace").translate(_TABLE).decode("ascii")
 
 
-def words(text: str) -> frozenset[str]:
-    """A set of names to look for in shadows."""
-    return frozenset(text.split())
-
-
-def blank(shadow: str, spans: list[tuple[int, int, str]]) -> str:
+def blank(folded: str, spans: list[tuple[int, int, str]]) -> str:
     """Overwrite each of the ordered spans with its filler character."""
     parts: list[str] = []
     done = 0
     for start, end, filler in spans:
         if end > done:
-            parts += shadow[done:start], filler * (end - max(start, done))
+            parts += folded[done:start], filler * (end - max(start, done))
             done = end
-    return "".join(parts) + shadow[done:]
+    return "".join(parts) + folded[done:]
 
 
 class Finder:

@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from segue.prose.document import Escape
 from segue.prose.draft import Draft
+from segue.prose.languages import normalise_tag
+from segue.prose.parsed import Escape
 from segue.prose.passage import MASK, Kind
-from segue.prose.paths import normalise_tag
 from segue.prose.pieces import Piece
-from segue.prose.shadow import words
+from segue.prose.words import words
 
 INLINE = words(
     "a abbr b bdi bdo big cite code data del dfn em font i ins kbd mark q s samp small span "
@@ -64,7 +64,7 @@ class _Element(NamedTuple):
 def decode(draft: Draft, start: int, end: int) -> Iterator[Piece]:
     """The pieces of a range of HTML text, with entities decoded and white space collapsed."""
     for found in re.compile(_ENTITY + r"|[ \t\r\n]{2,}+|[\t\r\n]").finditer(
-        draft.shadow, start, end
+        draft.folded, start, end
     ):
         text = " "
         if found[0][0] == "&":
@@ -85,7 +85,7 @@ def spell_entity(letter: str) -> str:
     return f"&{codepoint2name.get(ord(letter)) or f'#{ord(letter)}'};"
 
 
-class Flow:
+class MarkupReader:
     """The passage being gathered, and the elements that are open around it."""
 
     def __init__(self, draft: Draft, escape: Escape, language: str | None = None) -> None:
@@ -109,11 +109,11 @@ class Flow:
         """The language that the markup declares here."""
         return self._stack[-1].language
 
-    def aside(self) -> "Flow":
-        """A flow for a label that interrupts this one, such as an image's description."""
-        flow = Flow(self._draft, self._escape)
-        flow.kind, flow._stack = "label", [self._stack[-1]._replace(name="")]
-        return flow
+    def aside(self) -> "MarkupReader":
+        """A reader for a label that interrupts this one, such as an image's description."""
+        markup = MarkupReader(self._draft, self._escape)
+        markup.kind, markup._stack = "label", [self._stack[-1]._replace(name="")]
+        return markup
 
     def text(self, piece: Piece) -> None:
         """Add text to the passage."""
@@ -164,7 +164,7 @@ class Flow:
         hidden, kind = untranslated or self._holds_code(tag), self._kind(tag, outer)
         if name == "br":
             self.text(("\n", tag.start, tag.start))
-        elif _parts(outer, language, kind) or name == "hr" or _is_block(name):
+        elif _is_apart(outer, language, kind) or name == "hr" or _is_block(name):
             self.flush()
         elif hidden and name in INLINE and name not in ("i", "span"):
             self.mask(tag.start)
@@ -187,7 +187,7 @@ class Flow:
             self.text(("\n", self._pieces[-1][2], self._pieces[-1][2]))
         while self._open[name]:
             inner = self._stack[-1]
-            if _parts(self._stack[-2], inner.language, inner.kind):
+            if _is_apart(self._stack[-2], inner.language, inner.kind):
                 self.flush()
             self._open[self._stack.pop().name] -= 1
             if inner.name == name:
@@ -244,9 +244,9 @@ class Flow:
                 self._draft.link("".join(piece[0] for piece in decode(self._draft, start, end)))
             elif not hidden and self._is_shown(tag, attribute):
                 # A component may do anything with a one-word property.
-                sure = tag.name in ELEMENTS or " " in self._draft.shadow[start:end]
+                sure = tag.name in ELEMENTS or " " in self._draft.folded[start:end]
                 kind: Kind = (
-                    "label" if sure or self._draft.shadow[start:end].istitle() else "literal"
+                    "label" if sure or self._draft.folded[start:end].istitle() else "literal"
                 )
                 self._draft.add(list(decode(self._draft, start, end)), kind, language, self._escape)
 
@@ -261,7 +261,7 @@ class Flow:
         return attribute in _SHOWN or (component and bool(_SHOWN_PROPERTY.fullmatch(attribute)))
 
 
-def _parts(outer: _Element, language: str | None, kind: Kind) -> bool:
+def _is_apart(outer: _Element, language: str | None, kind: Kind) -> bool:
     """Whether an element's text must be a passage apart from the text around it."""
     return language != outer.language or (kind == "literal") != (outer.kind == "literal")
 

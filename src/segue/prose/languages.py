@@ -1,40 +1,11 @@
-"""What a file's path says about it: its format, and the language it is written in."""
+"""Language tags: their usual spelling, and the one that a file's path declares."""
 
 import re
 from pathlib import PurePath
 
-from segue.prose.shadow import words
+from segue.prose.formats import format_of
+from segue.prose.words import words
 
-_EXTENSIONS = {
-    "markdown": "md markdown mdown mkd mkdn mdc qmd rmd",
-    "mdx": "mdx",
-    "text": "txt text",
-    "html": "html htm xhtml",
-    "json": "json arb",
-    "jsonc": "jsonc",
-    "yaml": "yaml yml",
-    "po": "po",
-    "commit": "",
-    "javascript": "js mjs cjs jsx",
-    "typescript": "ts mts cts",
-    "tsx": "tsx",
-    "python": "py pyi pyw",
-}
-FORMATS: tuple[str, ...] = tuple(_EXTENSIONS)
-_BY_EXTENSION = {end: name for name, ends in _EXTENSIONS.items() for end in ends.split()}
-_BY_NAME = {
-    **dict.fromkeys(("commit_editmsg", "merge_msg", "squash_msg", "tag_editmsg"), "commit"),
-    **dict.fromkeys(("readme", "leiame", "leia-me"), "text"),
-}
-_SETTINGS = ("tsconfig", "jsconfig", "devcontainer", "deno.", ".eslintrc", ".vscode", ".zed")
-_MACHINE_FILE = re.compile(
-    r"""(?:.*[-.]lock|npm-shrinkwrap|.*\.(?:min|bundle|chunk|map)|.*_pb2|\.pnp(?:\.loader)?)\.\w+
-    | (?:(?:.*[-_.])?(?:requirements|constraints)(?:[-_.].*)?|cmakelists|cmakecache|conanfile|robots
-        |(?:app-)?ads|security|runtime|sources|top_level|entry_points|dependency_links|requires
-        |installed-files|vocab|merges|(?:.*[-_.])?(?:stop_?words|wordlist))\.txt
-    | (?:vocab|tokenizer|\.?cspell)\.json""",
-    re.VERBOSE,
-)
 _LANGUAGES = words(
     """af am an ar as ast az be bg bn bo br bs ca ckb co cs cy da de dz el en eo es et eu fa fi fil
     fo fr fur fy ga gd gl gn gu ha he hi hr ht hu hy ia id ig io is it ja jv ka kab kk km kn ko ku
@@ -45,9 +16,13 @@ _LANGUAGES = words(
 # These are no common word, extension or abbreviation, so they count wherever they stand.
 _UNMISTAKABLE = frozenset(("en", "es", "fr", "ja", "ko", "nl", "pt", "ru", "zh"))
 _LOCALE_WORDS = words(
-    """_locales i18n idiomas intl l10n lang langs language languages locale locales localization
-    messages mensagens po strings traducoes translation translations"""
+    """_locales i18n intl l10n lang langs language languages locale locales localization messages po
+    strings translation translations""",
+    "locale-folders",
 )
+_JOINED = words("", "joined-tags")
+# Projects often name their own locale after the country, whose code may be another language's.
+_COUNTRIES = words("", "countries")
 UNDETERMINED = "und"
 """The tag of a locale file whose path does not say which language it is in."""
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_](hans|hant|latn|cyrl))?(?:[-_]?r?([a-z]{2}|\d{3}))??")
@@ -62,30 +37,11 @@ _REGIONS = {
 _OTHER_PAIRS = "ca-es cs-cz da-dk el-gr eu-es gl-es he-il hi-in it-ch ja-jp ko-kr nb-no sv-se uk-ua"
 
 
-def format_named(name: str) -> str | None:
-    """The format with this name or usual extension."""
-    name = name.lower().removeprefix(".")
-    return name if name in _EXTENSIONS else _BY_EXTENSION.get(name)
-
-
-def format_of(path: PurePath) -> str | None:
-    """A file's format by its name; None for an unknown kind, or a file written for machines."""
-    name = path.name.lower()
-    found = _BY_NAME.get(name) or _BY_EXTENSION.get(path.suffix.lower()[1:])
-    if found == "text" and path.parent.name.lower() == "requirements":
-        return None
-    if found == "json" and (name.startswith(_SETTINGS) or path.parent.name in _SETTINGS):
-        return "jsonc"
-    if found in ("markdown", "mdx", "html"):
-        return found
-    return None if _MACHINE_FILE.fullmatch(name) else found
-
-
 def normalise_tag(text: str) -> str | None:
     """The usual spelling of a language tag ("pt_br" gives "pt-BR"), or None if it is not one."""
     text = text.strip().lower().partition(".")[0].partition("@")[0]
-    found = _TAG.fullmatch("pt-br" if text == "ptbr" else text)
-    if not found or found[1] not in _LANGUAGES or (found[3] and text.isalpha() and text != "ptbr"):
+    found = _TAG.fullmatch(text := f"{text[:2]}-{text[2:]}" if text in _JOINED else text)
+    if not found or found[1] not in _LANGUAGES or (found[3] and text.isalpha()):
         return None
     language, script, region = found.groups("")
     return "-".join(filter(None, (language, script.title(), region.upper())))
@@ -100,8 +56,7 @@ def evident_tag(text: str, among_locales: bool = False) -> str | None:
         return None
     language, _, region = tag.lower().partition("-")
     if among_locales:
-        # Brazilian projects often name their own locale after the country.
-        return None if tag == "br" else tag
+        return None if tag in _COUNTRIES else tag
     if not region:
         return tag if text in _UNMISTAKABLE else None
     evident = (
@@ -136,13 +91,9 @@ def language_of(path: PurePath) -> str | None:
             return tag
     # A short name that is no known tag may be that of a language which is not listed here.
     untagged = beside_locales or stem.lower() in _LOCALE_WORDS
-    catalogue = untagged and (len(stem) > 3 or stem == "br") and format_of(path) in ("json", "yaml")
+    untagged &= len(stem) > 3 or stem in _COUNTRIES
+    catalogue = untagged and format_of(path) in ("json", "yaml")
     return _folder_language(folders) or (UNDETERMINED if catalogue else None)
-
-
-def is_foreign(tag: str | None) -> bool:
-    """Whether a tag names a language other than Portuguese."""
-    return (tag or "pt").partition("-")[0] not in ("pt", UNDETERMINED)
 
 
 def _folder_language(folders: tuple[str, ...]) -> str | None:

@@ -19,15 +19,15 @@ def read(draft: Draft) -> None:
 
 
 def _lines(draft: Draft) -> Iterator[lines.Line]:
-    cut = _END.search(draft.shadow)
+    cut = _END.search(draft.folded)
     subject = True
-    for start, end in lines.split(draft, 0, cut.start() if cut else len(draft.shadow)):
-        if start == end or _NOT_PROSE.match(draft.shadow, start, end):
+    for start, end in lines.split(draft, 0, cut.start() if cut else len(draft.folded)):
+        if start == end or _NOT_PROSE.match(draft.folded, start, end):
             yield []
         elif subject:
             subject = False
-            if not draft.shadow.startswith(_QUOTING, start):
-                prefix = _TYPE_AND_SCOPE.match(draft.shadow, start, end)
+            if not draft.folded.startswith(_QUOTING, start):
+                prefix = _TYPE_AND_SCOPE.match(draft.folded, start, end)
                 yield [draft.piece(prefix.end() if prefix else start, end)]
                 yield []
         else:

@@ -1,8 +1,9 @@
-"""A file that has been read: its passages, where each letter came from, and the way back."""
+"""A file that has been read: its passages, and the place of each letter in the source."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -21,7 +22,9 @@ class ProseError(ValueError):
 
     def __init__(self, line: int, cause: str, remedy: str) -> None:
         super().__init__(line, cause, remedy)
-        self.line = line
+        self.line, self.cause, self.remedy = line, cause, remedy
+        self.language: str | None = None
+        """The tag that the file declares, where the fault matters only if it is to be edited."""
 
     def __str__(self) -> str:
         return "line {}: {}. {}.".format(*self.args)
@@ -42,30 +45,21 @@ class Origin(NamedTuple):
     escape: Escape | None
 
 
-class Document:
+@dataclass
+class ParsedFile:
     """The prose of one file."""
 
-    def __init__(
-        self,
-        source: str,
-        passages: Sequence[Passage],
-        origins: Sequence[Origin],
-        *,
-        links: Sequence[Link],
-        masked: int,
-        language: str | None,
-    ) -> None:
-        self.passages = passages
-        self.links = links
-        """Every link that has a fragment."""
-        self.masked = masked
-        """How many spans of code, URLs and markup were set aside."""
-        self.language = language
-        """The tag that the file declares, else the one that its path does."""
-        self._bom = BOM if source.startswith(BOM) else ""
-        self._source = source.removeprefix(BOM)
-        self._origins = origins
-        self._maps: dict[int, tuple[list[Piece], list[int]]] = {}
+    _bom: str
+    _source: str
+    _origins: Sequence[Origin]
+    passages: Sequence[Passage]
+    links: Sequence[Link]
+    """Every link that has a fragment."""
+    masked: int
+    """How many spans of code, URLs and markup were set aside."""
+    language: str | None
+    """The tag that the file declares, else the one that its path does."""
+    _maps: dict[int, tuple[list[Piece], list[int]]] = field(default_factory=dict)
 
     def position(self, passage: int, offset: int) -> tuple[int, int]:
         """The line and column of a passage's character: from 1, in code points, without the BOM."""
