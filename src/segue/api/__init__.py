@@ -1,5 +1,8 @@
-"""What the fronts call."""
+"""What the fronts call. Start with `runtime`, where each command is a method.
 
-from segue.api.runtime import Runtime, project_of
+The other modules serve a front that needs more than one contract for each request.
+"""
 
-__all__ = ["Runtime", "project_of"]
+from segue.api.runtime import Runtime, identified, project_of
+
+__all__ = ["Runtime", "identified", "project_of"]

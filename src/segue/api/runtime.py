@@ -1,4 +1,4 @@
-"""`Runtime`: every command of the command line as a method that returns its contract."""
+"""`Runtime`: each command, as a method that returns its contract, declared for every front."""
 
 import os
 import threading
@@ -6,8 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self
+from typing import Annotated, Any, Concatenate, ParamSpec, Self, get_args
 
+from msgspec import Meta
+
+from segue.api.declaration import Flag, Word, command
 from segue.contract import Contract, Effect, SegueError
 from segue.ledger import artifacts
 from segue.ledger.store import fresh_id
@@ -19,6 +22,13 @@ from segue.tools import BUILTINS, FLOWS
 
 P = ParamSpec("P")
 Args = Mapping[str, Any] | None
+Page = Annotated[int, Meta(ge=1, le=10**9)]
+
+_TURN = Word("TURN", "a turn's id")
+_ARGS = Flag("JSON", "the arguments")
+_ENQUEUE = Flag(help="leave it to a worker")
+_BY = Flag("NAME", "who decides (default: the login name)")
+_PAGE = Flag("PAGE")
 
 
 def _request(
@@ -44,12 +54,14 @@ def _request(
         except OSError as error:
             cause = f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."
             contract = SegueError(cause, "Put that right, then run the command again.").contract
-        if contract.id:
-            return contract
-        called = args[0] if name == "call" and args else name
-        return replace(contract, id=fresh_id(), tool=str(called))
+        return identified(contract, str(args[0]) if name == "call" and args else name)
 
     return request
+
+
+def identified(contract: Contract, tool: str) -> Contract:
+    """`contract` with an id and a tool's name, which one that was never recorded lacks."""
+    return contract if contract.id else replace(contract, id=fresh_id(), tool=tool)
 
 
 class Runtime:
@@ -83,25 +95,36 @@ class Runtime:
     def close(self) -> None:
         self._project.close()
 
+    @command(
+        tool=Word("TOOL"),
+        args=_ARGS,
+        after=Flag("TURN", "continue from this turn's contract"),
+        enqueue=_ENQUEUE,
+    )
     @_request
     def call(
         self, tool: str, args: Args = None, *, after: str | None = None, enqueue: bool = False
     ) -> Contract:
-        """Take one turn of a tool, continuing from the turn `after`, or leave it to a worker."""
+        """Take one turn of any tool."""
         call = dispatch.new_call(self._project, tool, args or {}, after)
         return (dispatch.enqueue if enqueue else dispatch.proceed)(self._project, call)
 
+    @command(flow=Word("FLOW"), args=_ARGS, enqueue=_ENQUEUE)
     @_request
     def run(self, flow: str, args: Args = None, *, enqueue: bool = False) -> Contract:
-        """Take a flow's steps for as long as their contracts allow, or leave it to a worker."""
+        """Take a flow's steps, as far as their contracts allow."""
         call = dispatch.new_run(self._project, flow, args or {})
         return (dispatch.enqueue if enqueue else dispatch.proceed)(self._project, call)
 
+    @command(for_agents="external", drain=Flag(help="end when nothing can run"))
     @_request
     def work(
         self, *, drain: bool = False, on_turn: Callable[[Contract], object] | None = None
     ) -> Contract:
-        """Take queued turns until `stop` or, with `drain`, until nothing can run."""
+        """Take queued turns.
+
+        It goes on until `stop` or, with `drain`, until nothing can run.
+        """
         from segue.runtime.queue import worker
 
         taken: list[Contract] = []
@@ -118,10 +141,21 @@ class Runtime:
             self._stopping.clear()
         return worker.report(self._project, taken)
 
+    @_request
+    def resume(self, turn: str) -> Contract:
+        """Do a worker's job for the run of one turn. One that still waits is returned as it is."""
+        return dispatch.resume(self._project, turn)
+
     def stop(self) -> None:
         """Have `work` return once the turn in hand is recorded."""
         self._stopping.set()
 
+    @command(
+        turn=_TURN,
+        by=_BY,
+        expires=Flag("DURATION", "such as 30m or 2h"),
+        max=Flag("NAME=NUMBER", "cover any value of this argument up to NUMBER", many=True),
+    )
     @_request
     def approve(
         self,
@@ -131,18 +165,23 @@ class Runtime:
         expires: float | None = None,
         max: Mapping[str, float] | None = None,
     ) -> Contract:
-        """Approve one execution, for `expires` seconds. `max` bounds numeric arguments."""
+        """Approve one execution of a waiting call.
+
+        The approval lasts `expires` seconds. `max` bounds numeric arguments.
+        """
         from segue.runtime.queue import settle
 
         return settle.approve(self._project, turn, by, expires, max or {})
 
+    @command(turn=_TURN, by=_BY, reason=Flag("REASON", "why, for the record"))
     @_request
     def deny(self, turn: str, *, by: str | None = None, reason: str = "") -> Contract:
-        """Close a queued item, and revoke its approval if it has an unused one."""
+        """Close a waiting item, or revoke its approval."""
         from segue.runtime.queue import settle
 
         return settle.deny(self._project, turn, by, reason)
 
+    @command(for_agents="local", turn=_TURN, args=Flag("JSON", "what was missing"))
     @_request
     def answer(self, turn: str, args: Mapping[str, Any]) -> Contract:
         """Supply what a waiting turn asked for."""
@@ -150,13 +189,15 @@ class Runtime:
 
         return settle.answer(self._project, turn, dispatch.dereferenced(self._project, args))
 
+    @command(tool=Word("TOOL"), effect=Flag(choices=get_args(Effect)))
     @_request
     def declare(self, tool: str, effect: Effect) -> Contract:
-        """Write into the settings the effect of a tool that declares none."""
+        """Set the effect of a tool that declares none."""
         from segue.runtime import effects
 
         return effects.declare(self._project, tool, effect)
 
+    @command(turn=_TURN)
     @_request
     def undo(self, turn: str) -> Contract:
         """Restore the bytes that a turn changed, unless a file has changed since."""
@@ -164,6 +205,16 @@ class Runtime:
 
         return undo(self._project, turn)
 
+    @command(
+        for_agents="local",
+        turn=_TURN,
+        args=Flag("JSON", "merged over the recorded arguments"),
+        files=Flag(
+            "PATH[=SOURCE]", "use today's PATH, or SOURCE in its place", "--file", many=True
+        ),
+        note=Flag("TEXT", "a note to the model", for_agents=False),
+        agent=Flag("TOOL", "offer this tool to a model turn; else run it instead"),
+    )
     @_request
     def replay(
         self,
@@ -171,25 +222,28 @@ class Runtime:
         args: Args = None,
         *,
         files: Mapping[str, str] | None = None,
+        note: str = "",
         agent: str | None = None,
     ) -> Contract:
-        """Take a turn again on its recorded inputs, with `args` merged over its arguments.
+        """Take a turn again, on its inputs as recorded.
 
-        `files` maps a path of the turn to the file of today that takes its place. `agent` is a
-        tool to offer to a model turn, or to run in place of any other turn's.
+        `files` maps a path of the turn to the file of today that takes its place. The original
+        stays, and a person picks between versions. An external effect waits for a new approval.
         """
         from segue.runtime.history.replay import replay
 
-        merged = dispatch.dereferenced(self._project, args or {})
+        merged = dispatch.dereferenced(self._project, args or {}) | ({"note": note} if note else {})
         return replay(self._project, turn, merged, files or {}, agent)
 
+    @command(for_agents="none", a=Word("A"), b=Word("B"))
     @_request
     def compare(self, a: str, b: str) -> Contract:
-        """Show two turns side by side."""
+        """Show two turns side by side, with a diff of their arguments, results and files."""
         from segue.runtime.history.compare import compare
 
         return compare(self._project, a, b)
 
+    @command(turn=_TURN)
     @_request
     def pick(self, turn: str) -> Contract:
         """Adopt one version of a replayed turn; what rested on the others becomes stale."""
@@ -197,41 +251,50 @@ class Runtime:
 
         return pick(self._project, turn)
 
+    @command(older_than=Flag("DURATION", "default: 30d"))
     @_request
     def prune(self, *, older_than: float = 30 * 86400) -> Contract:
-        """Remove the artifacts and file contents of closed runs older than so many seconds."""
+        """Remove old artifacts and file contents.
+
+        They are those of closed runs, older than so many seconds.
+        """
         from segue.runtime.history.prune import prune
 
         return prune(self._project, older_than)
 
+    @command()
     @_request
     def move(self) -> Contract:
-        """Move the embedded ledger, whole, into the database at `SEGUE_DATABASE_URL`."""
+        """Move the embedded ledger to the database at SEGUE_DATABASE_URL."""
         from segue.ledger.move import move
 
         return move(self._project.ledger)
 
+    @command(for_agents="none", page=_PAGE)
     @_request
-    def queue(self, *, page: int = 1) -> Contract:
+    def queue(self, *, page: Page = 1) -> Contract:
         """List what waits, what is ready and what is running."""
         from segue.runtime import views
 
         return views.queue(self._project, page)
 
+    @command(for_agents="none", run=Flag("TURN", "only the run of this turn"), page=_PAGE)
     @_request
-    def log(self, *, run: str | None = None, page: int = 1) -> Contract:
-        """List turns, newest first: all of them, or those in the run of the turn `run`."""
+    def log(self, *, run: str | None = None, page: Page = 1) -> Contract:
+        """List turns, newest first."""
         from segue.runtime import views
 
         return views.log(self._project, run, page)
 
+    @command(for_agents="none", turn=_TURN, files=Flag(help="add its files, as recorded"))
     @_request
     def show(self, turn: str, *, files: bool = False) -> Contract:
-        """Show one turn, and why it is stale. With `files`, its inputs as they were recorded."""
+        """Show one turn: its contract, whether it still waits, and why it is stale."""
         from segue.runtime import views
 
         return views.show(self._project, turn, files)
 
+    @command(for_agents="none", name=Word("TOOL"))
     @_request
     def tools(self, name: str | None = None) -> Contract:
         """List the tools and flows, and what failed to load; or describe one tool."""
@@ -239,6 +302,7 @@ class Runtime:
 
         return views.tools(self._project, name)
 
+    @command()
     @_request
     def verify(self) -> Contract:
         """Check that no record, content or artifact was edited, removed or reordered."""
@@ -248,5 +312,5 @@ class Runtime:
 
 
 def project_of(runtime: Runtime) -> Project:
-    """For Segue's own fronts, which show more of the ledger than a contract holds."""
+    """For the other modules of the API. A front does not use it."""
     return runtime._project

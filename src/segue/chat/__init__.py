@@ -1,9 +1,67 @@
-"""The caller: a fixed loop between a model and the runtime, which knows no tool.
+"""The caller: a fixed loop between a model and the runtime, which knows no tool."""
 
-`loop` is the place to start. `branch` holds what the contracts so far permit, `calls` takes one
-call of the model's, and `transcript` reads a conversation back: it has no state but the ledger.
-"""
+from collections.abc import Callable
+from dataclasses import replace
 
-from segue.chat.loop import Chat
+from segue.api import Runtime
+from segue.api.conversation.state import Conversation, Pause
+from segue.contract import Contract
 
-__all__ = ["Chat"]
+
+class Chat:
+    """A conversation: a new one, or the one that the turn `resume` belongs to."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        resume: str | None = None,
+        on_turn: Callable[[Contract], object] = lambda contract: None,
+    ) -> None:
+        self._conversation = Conversation(runtime, resume, on_turn)
+
+    def check_settings(self) -> None:
+        self._conversation.read_settings()
+
+    def say(self, prompt: str = "") -> Contract:
+        """Go on with a person's prompt or, without one, from where the conversation paused."""
+        try:
+            return self._report(self._converse(self._conversation.open(prompt)))
+        except Pause as pause:
+            return self._report(pause.contract)
+
+    def _converse(self, prompt: str) -> Contract:
+        """Take the model's calls and feed back their contracts, until it answers or must stop."""
+        conversation = self._conversation
+        while True:
+            failed = conversation.reply.result == "failed"
+            if failed and not prompt and conversation.taken:
+                return conversation.reply
+            results, news = conversation.take_calls(overruled=bool(prompt))
+            if not (prompt or failed) and (conversation.is_closed or not (results or news)):
+                return conversation.ending()
+            conversation.ask(prompt, results, news)
+            prompt = ""
+
+    def _report(self, last: Contract) -> Contract:
+        """`last`, with all that this command changed, and how to go on."""
+        conversation, instruction = self._conversation, last.instruction
+        taken, resume = conversation.taken, conversation.resume_command
+        # What a review was about is not carried on: it is settled by now, or it is `last`.
+        doubts = [fact for each in taken if each.next != "review" for fact in each.unverified]
+        if last.next != "continue" and not conversation.is_closed:
+            if "segue work --drain" in instruction:
+                instruction = instruction.replace("segue work --drain", resume)
+            else:
+                instruction = f"{instruction}\nTo go on, run: {resume}".strip()
+        return replace(
+            last,
+            tool="chat",
+            changed=[fact for each in taken for fact in each.changed],
+            unverified=list(dict.fromkeys([*doubts, *last.unverified])),
+            instruction=instruction,
+            data={
+                "run": conversation.run,
+                "turns": [each.id for each in taken],
+                "refused": conversation.refused,
+            },
+        )

@@ -3,12 +3,11 @@
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 
+from segue.api import identified
 from segue.cli.console import Console
 from segue.cli.parser import parse
 from segue.contract import Contract, SegueError
-from segue.ledger.store import fresh_id
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,5 +31,5 @@ def main(argv: Sequence[str] | None = None) -> int:
             f"Segue itself failed: {error!a}.",
             "Run it again with SEGUE_DEBUG=1 set, and report what that prints.",
         ).contract
-    console.show(outcome if outcome.id else replace(outcome, id=fresh_id(), tool=name))
+    console.show(identified(outcome, name))
     return outcome.exit_code

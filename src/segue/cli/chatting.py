@@ -5,12 +5,11 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 
-from segue.api import Runtime, project_of
+from segue.api import Runtime
 from segue.chat import Chat
 from segue.cli.console import Console
 from segue.cli.parser import Act, Parser
 from segue.contract import Contract, SegueError
-from segue.tools import client
 
 
 def chat(parser: Parser) -> Act:
@@ -22,7 +21,7 @@ def chat(parser: Parser) -> Act:
     def act(options: Namespace, console: Console) -> Contract | int:
         def tell(turn: Contract) -> None:
             if not console.json and turn.tool != "model":
-                console.write(f"{turn.id} {turn.tool}: {turn.result}, {turn.next}\n".encode(), 2)
+                console.tell(turn)
 
         console.reserve_output()
         # Confined, since it is a model that chooses the paths.
@@ -32,8 +31,7 @@ def chat(parser: Parser) -> Act:
                 return conversation.say(prompt)
             if options.resume and not os.isatty(0):
                 return conversation.say()
-            project_of(runtime).refresh()
-            client.settings_of(project_of(runtime))
+            conversation.check_settings()
             return _converse(conversation, console, bool(options.resume))
 
     return act

@@ -34,6 +34,10 @@ class Console:
             text = render.as_text(contract, os.isatty(self.descriptor) and not plain, self.full)
         self.write(f"{text}\n".encode(errors="replace"))
 
+    def tell(self, turn: Contract) -> None:
+        """One line on standard error, for a turn that is taken on the way."""
+        self.write(f"{turn.id} {turn.tool}: {turn.result}, {turn.next}\n".encode(), 2)
+
     def write(self, content: bytes, descriptor: int | None = None) -> None:
         # A reader such as `head` may leave early, which is no fault.
         with (

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import msgspec
 
+from segue.api import declaration
 from segue.cli.console import Console
 from segue.contract import Contract, SegueError
 
@@ -20,30 +21,13 @@ COMMANDS = {
     "audit": ("auditing", "fix the accents that are certain, and list those that are not"),
     "decide": ("auditing", "settle an audit's REVIEW entries"),
     "hook": ("hook", "audit the file that Claude Code just wrote, as its PostToolUse hook"),
-    "undo": ("turns", "restore the bytes that a turn changed"),
-    "call": ("turns", "take one turn of any tool"),
-    "run": ("turns", "take a flow's steps, as far as their contracts allow"),
-    "work": ("turns", "take queued turns"),
-    "queue": ("turns", "list what waits"),
-    "approve": ("turns", "approve one execution of a waiting call"),
-    "deny": ("turns", "close a waiting item, or revoke its approval"),
-    "answer": ("turns", "supply what a waiting turn asked for"),
-    "log": ("turns", "list turns, newest first"),
-    "show": ("turns", "show one turn, and why it is stale"),
-    "verify": ("turns", "check the ledger's integrity"),
-    "prune": ("turns", "remove old artifacts and file contents"),
-    "move": ("move", "move the embedded ledger to the database at SEGUE_DATABASE_URL"),
-    "replay": ("turns", "take a turn again, on its inputs as recorded"),
-    "compare": ("turns", "show two turns side by side"),
-    "pick": ("turns", "adopt one version of a replayed turn"),
-    "tools": ("turns", "list the tools and flows, or describe one tool"),
+    **{name: ("turns", command.summary) for name, command in declaration.COMMANDS.items()},
     "mcp": ("mcp", "serve the tools to an MCP host, over standard input and output"),
-    "declare": ("turns", "set the effect of a tool that declares none"),
     "chat": ("chatting", "have a model call the tools, as their contracts allow"),
     "ui": ("ui", "serve the review page on this machine"),
 }
 """Each command's module and summary. The module's function of the same name adds the command's
-flags to a `Parser`, and returns its `Act`."""
+flags to a `Parser`, and returns its `Act`. A method of `Runtime` needs no row of its own."""
 
 
 class Parser(argparse.ArgumentParser):
@@ -118,3 +102,22 @@ def pairs(texts: list[str], shape: str) -> dict[str, str]:
         if found.setdefault(name, value) != value:
             raise SegueError(f"{name} is given twice, with different values.", "Give it once.")
     return found
+
+
+def _bounds(texts: list[str]) -> dict[str, float]:
+    try:
+        return {name: float(value) for name, value in pairs(texts, "NAME=NUMBER").items()}
+    except ValueError:
+        raise SegueError("A bound must be a number.", "Give one as: --max price=500") from None
+
+
+def _files(texts: list[str]) -> dict[str, str]:
+    split = (text.partition("=") for text in texts)
+    return {path: source or path for path, _, source in split}
+
+
+READERS: dict[str, Callable[[str], Any]] = {"JSON": json_object, "DURATION": duration, "PAGE": page}
+"""How one value is read, by the shape that its flag declares. Any other shape is text."""
+
+GATHERERS: dict[str, Callable[[list[str]], Any]] = {"NAME=NUMBER": _bounds, "PATH[=SOURCE]": _files}
+"""How all the values of a repeated flag become one argument. Any other shape gives their list."""

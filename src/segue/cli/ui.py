@@ -4,11 +4,10 @@ import signal
 from argparse import ArgumentTypeError, Namespace
 
 from segue import extras
-from segue.api import Runtime
+from segue.api import Runtime, identified
 from segue.cli.console import Console
 from segue.cli.parser import Act, Parser
 from segue.contract import Contract
-from segue.ledger.store import fresh_id
 
 
 def ui(parser: Parser) -> Act:
@@ -36,16 +35,13 @@ def _serve(options: Namespace, console: Console) -> Contract | int:
         server = Server(runtime, options.port, options.by)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda number, frame: server.stop())
-        console.show(
-            Contract(
-                id=fresh_id(),
-                tool="ui",
-                result="success",
-                next="continue",
-                reason=f"The review page is at {server.link}",
-                summary=f"{queue.reason} Whoever has this link can approve. Ctrl+C ends the page.",
-                data={"url": server.link},
-            )
+        serving = Contract(
+            result="success",
+            next="continue",
+            reason=f"The review page is at {server.link}",
+            summary=f"{queue.reason} Whoever has this link can approve. Ctrl+C ends the page.",
+            data={"url": server.link},
         )
+        console.show(identified(serving, "ui"))
         server.serve()
     return 0

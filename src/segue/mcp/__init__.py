@@ -1,5 +1,5 @@
 """The MCP front. Start with `server`, which speaks the protocol.
 
-`catalog` says what is served, `commands` adds the runtime's own requests to it, and `results`
-turns a contract into a tool's result.
+`commands` lists the runtime's own requests that are served beside the tools of `api.catalog`, and
+`results` gives tools and contracts the protocol's forms.
 """

@@ -1,4 +1,4 @@
-"""A contract as a tool's result, and its artifact as a resource."""
+"""The protocol's forms: a served tool, a contract as its result, and an artifact as a resource."""
 
 import re
 from dataclasses import replace
@@ -10,9 +10,8 @@ import msgspec
 from mcp import MCPError, types
 
 from segue import render
+from segue.api.catalog import Catalog, Served
 from segue.contract import Contract, SegueError
-from segue.runtime.confinement import named_turn
-from segue.runtime.project import Project
 
 SCHEMA: dict[str, Any] = msgspec.json.decode(
     files("segue").joinpath("contract.schema.json").read_bytes()
@@ -26,6 +25,21 @@ ARTIFACTS = types.ResourceTemplate(
     mime_type=_JSON,
 )
 _URI = re.compile(ARTIFACTS.uri_template.format(id="([a-z0-9]+)"))
+
+
+def listed(name: str, served: Served) -> types.Tool:
+    return types.Tool(
+        name=name,
+        description=served.description,
+        input_schema=served.schema,
+        output_schema=SCHEMA,
+        annotations=types.ToolAnnotations(
+            read_only_hint=served.effect == "none",
+            destructive_hint=served.effect == "external",
+            idempotent_hint=served.effect == "none" or served.idempotent,
+            open_world_hint=served.effect == "external",
+        ),
+    )
 
 
 def result_of(contract: Contract, is_view: bool, full: bool, linked: bool) -> types.CallToolResult:
@@ -47,12 +61,11 @@ def result_of(contract: Contract, is_view: bool, full: bool, linked: bool) -> ty
     )
 
 
-def read_artifact(project: Project, uri: str) -> types.ReadResourceResult:
-    """It comes from the ledger, so no URI leads to a file."""
+def read_artifact(catalog: Catalog, uri: str) -> types.ReadResourceResult:
     try:
         if not (found := _URI.fullmatch(uri)):
             raise SegueError("There is no such resource.", f"Use: {ARTIFACTS.uri_template}")
-        text = project.ledger.content(named_turn(project, found[1]).artifact or "").decode()
+        text = catalog.artifact(found[1])
     except SegueError as error:
         raise MCPError(types.INVALID_PARAMS, str(error), {"uri": uri}) from None
     contents = types.TextResourceContents(uri=uri, mime_type=_JSON, text=text)

@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from contextvars import ContextVar
-from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -20,12 +19,10 @@ from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from mcp.types.version import is_version_at_least
 
-from segue import accents
-from segue.api import Runtime, project_of
+from segue.api import Runtime, identified
+from segue.api.catalog import Catalog, warm
 from segue.contract import SegueError
-from segue.ledger.store import fresh_id
-from segue.mcp import results
-from segue.mcp.catalog import Catalog
+from segue.mcp import commands, results
 
 Context = ServerRequestContext[Any]
 
@@ -53,7 +50,7 @@ _progress: ContextVar[Callable[[int, int], None]] = ContextVar("progress")
 
 def serve(runtime: Runtime) -> None:
     """Serve until standard input ends, and the turns in hand are recorded."""
-    accents.warm()
+    warm()
     anyio.run(_over_stdio, runtime)
 
 
@@ -69,9 +66,7 @@ class Connection:
     """One client's server. `run` takes the two streams of any of the SDK's transports."""
 
     def __init__(self, runtime: Runtime) -> None:
-        self._project = project_of(runtime)
-        self._project.progress = lambda done, total: _progress.get()(done, total)
-        self._catalog = Catalog(runtime)
+        self._catalog = Catalog(runtime, commands.COMMANDS, lambda *made: _progress.get()(*made))
         self._bus = InMemorySubscriptionBus()
         self._greeted: ServerSession | None = None
         # Apart from the threads that carry the messages, so that slow tools cannot starve those.
@@ -105,7 +100,7 @@ class Connection:
                 await anyio.to_thread.run_sync(self._catalog.refresh)
             except Exception:
                 _log.exception("The list of tools cannot be read.")
-            listing = self._catalog.listing
+            listing = self._catalog.served
             if announced not in (None, listing):
                 # Clients from 2026-07-28 on subscribe. Earlier ones shake hands, and are told.
                 await self._bus.publish(ToolsListChanged())
@@ -120,7 +115,8 @@ class Connection:
 
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
         await anyio.to_thread.run_sync(self._catalog.refresh, True)
-        return types.ListToolsResult(tools=self._catalog.listing)
+        served = self._catalog.served
+        return types.ListToolsResult(tools=[results.listed(*each) for each in served.items()])
 
     async def _call_tool(
         self, context: Context, params: types.CallToolRequestParams
@@ -135,7 +131,6 @@ class Connection:
     def _result(self, name: str, args: dict[str, Any], linked: bool) -> types.CallToolResult:
         is_view = False
         try:
-            self._project.reopen_if_removed()
             served = self._catalog.get(name)
             is_view = served.is_view
             contract = served.call(args)
@@ -145,8 +140,7 @@ class Connection:
             _log.exception("A call of %r failed.", name)
             cause = f"Segue itself failed: {error!a}."
             contract = SegueError(cause, "Report this, with the server's log.").contract
-        if not contract.id:
-            contract = replace(contract, id=fresh_id(), tool=name[:128])
+        contract = identified(contract, name[:128])
         return results.result_of(contract, is_view, is_view and args.get("full") is True, linked)
 
     async def _list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
@@ -161,7 +155,7 @@ class Connection:
     async def _read_resource(
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        return await anyio.to_thread.run_sync(results.read_artifact, self._project, params.uri)
+        return await anyio.to_thread.run_sync(results.read_artifact, self._catalog, params.uri)
 
 
 def _reporter(session: ServerSession) -> Callable[[int, int], None]:

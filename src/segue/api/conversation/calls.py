@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from segue.chat import transcript
-from segue.chat.branch import Branch
+from segue.api.conversation import transcript
+from segue.api.conversation.branch import Branch
 from segue.contract import Contract, SegueError
 from segue.ledger import LedgerError
 from segue.ledger.records import Call, Item, Turn

@@ -1,22 +1,22 @@
-"""What is served: each command, tool and flow, under a name of its own, with the way to call it."""
+"""What an agent is served: each command, tool and flow, under a name of its own."""
 
+import inspect
 import logging
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, get_args, get_type_hints
 
-from mcp import types
-
-from segue.api import Runtime, project_of
+from segue.api.declaration import COMMANDS, Flag
+from segue.api.runtime import Runtime, project_of
 from segue.contract import Contract, Effect, SegueError
-from segue.mcp import commands, results
 from segue.runtime import arguments
+from segue.runtime.confinement import named_turn
 from segue.runtime.sources.toolbox import RESERVED
-from segue.runtime.tool import Parameter, Tool, tool_of
+from segue.runtime.tool import Parameter, Tool
 
 Json = dict[str, Any]
 
@@ -26,7 +26,7 @@ _AFTER = {
     "description": "The id of the turn that this call continues from. Its scope is enforced, "
     "and its data fills the parameters that are left out.",
 }
-_FULL = Parameter(bool, False, "Lift the bound on the result's size.")
+_FULL = Parameter(bool, False, "Give all of a result that was shortened.")
 _GATED = "Nothing runs until a person approves it; then make the same call again, or call `work`."
 _LONGEST_NAME = 56
 """Model providers take 64 characters, and a collision adds a few."""
@@ -37,35 +37,30 @@ class Served:
     description: str
     schema: Json
     effect: Effect
-    call: Callable[[Json], Contract]
+    call: Callable[[Json], Contract] = field(compare=False)
     idempotent: bool = False
     is_view: bool = False
     """A view says all in its summary, and records nothing: `full` is the way to the rest of it."""
 
-    def listed_as(self, name: str) -> types.Tool:
-        return types.Tool(
-            name=name,
-            description=self.description,
-            input_schema=self.schema,
-            output_schema=results.SCHEMA,
-            annotations=types.ToolAnnotations(
-                read_only_hint=self.effect == "none",
-                destructive_hint=self.effect == "external",
-                idempotent_hint=self.effect == "none" or self.idempotent,
-                open_world_hint=self.effect == "external",
-            ),
-        )
-
 
 class Catalog:
-    """`listing` is the list of tools as last read. Methods may block, and are thread-safe."""
+    """`served` is the list as last read. Methods may block, and are thread-safe.
 
-    def __init__(self, runtime: Runtime) -> None:
+    Each of `commands` takes the runtime first, and has the name of a declared command.
+    """
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        commands: Iterable[Callable[..., Contract]],
+        on_progress: Callable[[int, int], None],
+    ) -> None:
         self._runtime, self._project = runtime, project_of(runtime)
+        self._project.progress = on_progress
+        self._commands = {each.__name__: _of_command(runtime, each) for each in commands}
         self._mutex = threading.Lock()
-        self._served: dict[str, Served] = {}
         self._stamp: object = None
-        self.listing: list[types.Tool] = []
+        self.served: dict[str, Served] = {}
 
     def refresh(self, always: bool = False) -> None:
         """Read the list anew if its files have changed: reading runs each broken agent again."""
@@ -84,22 +79,26 @@ class Catalog:
                 if name in served or (kind != "command" and name in RESERVED) or not name:
                     name = _free(f"{kind}_{name}", served)
                 served[name] = entry
-            self._served, self._stamp = served, stamp
-            self.listing = [entry.listed_as(name) for name, entry in served.items()]
+            self.served, self._stamp = served, stamp
 
     def get(self, name: str) -> Served:
-        if name in commands.FOR_PEOPLE:
+        self._project.reopen_if_removed()
+        if name in RESERVED and name in COMMANDS and not COMMANDS[name].agent:
             raise SegueError(
                 f"`{name}` is for a person to do, so it is not served here.",
                 f"Ask a person to run: segue {name}",
             )
-        self.refresh(always=name not in self._served)
-        if found := self._served.get(name):
+        self.refresh(always=name not in self.served)
+        if found := self.served.get(name):
             return found
         self._project.refresh()  # Bad settings may be why it is missing.
         raise SegueError(
             f"There is no tool {name!r}.", "To see what is loaded and what is broken, call `tools`."
         )
+
+    def artifact(self, turn: str) -> str:
+        """A turn's artifact. It comes from the ledger, so no id leads to a file."""
+        return self._project.ledger.content(named_turn(self._project, turn).artifact or "").decode()
 
     def _files(self) -> list[object]:
         project = self._project
@@ -112,8 +111,8 @@ class Catalog:
         """In the order in which they keep their names: a new file takes no other tool's."""
         runtime, box = self._runtime, self._project.toolbox
         tools = [tool for tool in map(box.find, box.names()) if tool]
-        for command in filter(None, map(tool_of, commands.COMMANDS)):
-            yield "command", command.name, _of_command(runtime, command)
+        for name, served in self._commands.items():
+            yield "command", name, served
         for tool in tools:
             if tool.kind == "builtin" and tool.name != "model":  # That one is for `segue chat`.
                 yield "tool", tool.name, _of_tool(runtime, tool)
@@ -141,9 +140,26 @@ def _without(name: str, args: Json) -> Json:
     return {key: value for key, value in args.items() if key != name}
 
 
-def _of_command(runtime: Runtime, command: Tool) -> Served:
-    if is_view := command.effect == "none":
-        command = replace(command, parameters={**command.parameters, "full": _FULL})
+def _as_tool(function: Callable[..., Contract]) -> Tool:
+    """A command, in the form that has a schema and a check of its arguments."""
+    declared, hints = COMMANDS[function.__name__], get_type_hints(function, include_extras=True)
+    parameters = {}
+    for name, each in list(inspect.signature(function).parameters.items())[1:]:
+        told = declared.parameters.get(name, Flag())
+        if not isinstance(told, Flag) or told.for_agents:
+            parameters[name] = Parameter(hints[name], each.default, told.help)
+    return Tool(
+        name=function.__name__,
+        description=inspect.getdoc(function) or "",
+        function=function,
+        parameters=parameters | ({"full": _FULL} if declared.agent == "none" else {}),
+        declared=declared.agent,
+        sha256="",
+    )
+
+
+def _of_command(runtime: Runtime, function: Callable[..., Contract]) -> Served:
+    command = _as_tool(function)
 
     def call(args: Json) -> Contract:
         usage = f"Call {command.name} again, with the arguments that its schema gives."
@@ -153,12 +169,12 @@ def _of_command(runtime: Runtime, command: Tool) -> Served:
             raise SegueError(error.contract.reason, usage) from None
         if missing := arguments.missing(command, args):
             raise SegueError(f"{command.name} needs: {', '.join(missing)}.", usage)
-        commands.RUNTIME.set(runtime)
-        contract: Contract = command.function(**_without("full", args))
-        return contract
+        return function(runtime, **_without("full", args))
 
     schema = arguments.schema(command)
-    return Served(command.description, schema, command.effect, call, is_view=is_view)
+    return Served(
+        command.description, schema, command.effect, call, is_view=command.effect == "none"
+    )
 
 
 def _of_tool(runtime: Runtime, tool: Tool) -> Served:
@@ -194,3 +210,10 @@ def _of_flow(runtime: Runtime, name: str, steps: list[str], tools: list[Tool | N
     )
     effect = max(effects, key=get_args(Effect).index)
     return Served(description, schema, effect, lambda args: runtime.run(name, args))
+
+
+def warm() -> None:
+    """Load the auditor's data now, so that a server's first audit is as quick as the rest."""
+    from segue import accents
+
+    accents.warm()
