@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from segue import Runtime
+from segue.runtime import settings
 from tests.support import drop_in, effects, output, write
 
 SCHEMA = {
@@ -231,6 +233,8 @@ def test_malformed_parameters_are_named(runtime, schema):
     "before",
     [
         "",
+        "[tools]\nother.timeout = 5  # mine\n",
+        "[tools.a]\ntimeout = 5\n[flows]\n[tools.b]\ntimeout = 5\n",
         "# mine\n[flows]\nx = ['audit']",
         "\ufeff[tools.Weather]\r\ntimeout = 5\r\n",
         "[tools.Weather]  # mine\neffect = 'local'\n[tools.other]\neffect = 'local'\n",
@@ -242,10 +246,31 @@ def test_declare_keeps_the_rest_of_the_settings_and_can_be_undone(runtime, befor
     settings.write_bytes(before.encode())
     declaration = runtime.declare("Weather", "none")
     assert runtime.call("Weather").result == "success"
-    kept = before.replace("effect = 'local'", 'effect = "none"', 1).splitlines()
+    kept = before.replace("effect = 'local'", "effect = 'none'", 1).splitlines()
     assert set(kept) <= set(settings.read_text().splitlines())
     runtime.undo(declaration.id)
     assert settings.read_bytes() == before.encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "before"),
+    [
+        ("segue.toml", "tools = {other = {timeout = 5}}"),
+        ("segue.toml", "tools = {other.timeout = 5}"),
+        ("segue.toml", "tools.other.timeout = 5\nagents = 'agents'\n[flows]"),
+        ("segue.toml", "tools.Weather.timeout = 5\ntools.other.timeout = 5"),
+        ("pyproject.toml", "[tool.segue]\n[tool.segue.tools.other]\ntimeout = 5\n[tool.x]"),
+        ("pyproject.toml", "[tool.x]\n[project]\n[tool.segue]\ntools.other.timeout = 5"),
+    ],
+)
+def test_declare_edits_any_layout_of_the_settings(project, name, before):
+    brainstem("'sunny'")
+    Path("segue.toml").unlink()
+    path = write(name, before)
+    with Runtime() as runtime:
+        runtime.declare("Weather", "none")
+        assert runtime.call("Weather").result == "success"
+    assert settings.parse(path, path.read_bytes()).of_tool("other").timeout == 5
 
 
 @pytest.mark.parametrize("settings", ["", "[tools.send]\neffect = 'external'\n"])

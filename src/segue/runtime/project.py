@@ -104,6 +104,7 @@ class Project:
         return relative(path, self.folder)
 
     def close(self) -> None:
+        self.toolbox.close()
         if self._ledger:
             self._ledger.database.close()
         self._ledger = None

@@ -1,5 +1,8 @@
 """Settings: `segue.toml`, or `[tool.segue]` in `pyproject.toml`, found upwards."""
 
+from codecs import BOM_UTF8
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -66,6 +69,37 @@ def parse(path: Path, content: bytes) -> Settings:
         return msgspec.convert(_table(path, content) or {}, Settings, str_keys=True)
     except msgspec.ValidationError as error:
         raise _bad(path, error) from None
+
+
+def with_value(path: Path, content: bytes, keys: Sequence[str], value: Any) -> bytes:
+    """The settings file's `content` with one key set, and its comments and layout kept."""
+    import tomllib
+
+    import tomlkit
+
+    text = content.decode("utf-8-sig")
+    *names, key = ("tool", "segue", *keys) if path.name == "pyproject.toml" else keys
+    document, added = tomlkit.parse(text), tomlkit.document()
+    wanted = document.unwrap()
+    for table in (document, added, wanted):
+        inner: Any = table
+        for name in names:
+            if name not in inner:
+                inner[name] = {} if table is wanted or name == names[-1] else tomlkit.table(True)
+            inner = inner[name]
+        inner[key] = value
+    # tomlkit can misplace a new table among dotted keys, so the end of the file is tried first.
+    gap = "\n" * (2 - text.endswith("\n")) if text else ""
+    for edited in (text + gap + added.as_string(), document.as_string()):
+        if "\r\n" in text:
+            edited = edited.replace("\r\n", "\n").replace("\n", "\r\n")
+        with suppress(tomllib.TOMLDecodeError):
+            if tomllib.loads(edited) == wanted:
+                return edited.encode("utf-8-sig" if content.startswith(BOM_UTF8) else "utf-8")
+    raise SegueError(
+        f"{path.name} is laid out in a way that Segue will not edit.",
+        f"Set {key} = {tomlkit.item(value).as_string()} under [{'.'.join(names)}] in it.",
+    )
 
 
 def _table(path: Path, content: bytes) -> Any:

@@ -4,7 +4,9 @@ import contextvars
 import inspect
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 class TimedOut(BaseException):
@@ -23,11 +25,11 @@ def awaited(returned: Any) -> Any:
     return within(threading.TIMEOUT_MAX, lambda: asyncio.run(returned))
 
 
-def within(seconds: float | None, call: Callable[[], Any]) -> Any:
+def within(seconds: float | None, call: Callable[[], T]) -> T:
     """Run `call` in a thread. When it overruns, it is stopped at its next line of Python."""
     if seconds is None:
         return call()
-    returned: list[Any] = []
+    returned: list[T] = []
     raised: list[BaseException] = []
 
     def run() -> None:

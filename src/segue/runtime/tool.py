@@ -1,13 +1,13 @@
-"""What a tool is, and `@tool`, which makes one of a typed function."""
+"""What a tool is, what a source of tools is, and `@tool`, which makes one of a function."""
 
 import inspect
 import marshal
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
+from typing import Annotated, Any, Literal, Protocol, TypeVar, get_args, get_type_hints
 
 from segue.contract import Effect
 from segue.ledger.records import Code, digest
@@ -20,7 +20,9 @@ Secret = Annotated[str, SECRET_MARK]
 
 REQUIRED: Any = inspect.Parameter.empty
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
-_ATTRIBUTE = "__segue_tool__"
+TIMEOUT = 600.0
+"""Seconds for a tool from a `Source` that has no time limit of its own."""
+_ATTRIBUTE = "__segue_mark__"
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Tool:
     declared: Effect | None
     sha256: str
     kind: Literal["builtin", "agent", "command", "program"] = "program"
+    source: "Source | None" = None
     file: Path | None = None
     """An agent's file."""
     idempotent: bool = False
@@ -59,6 +62,8 @@ class Tool:
     """Whether it accepts arguments beyond `parameters`."""
     prepare: Callable[[dict[str, Any]], dict[str, Any]] | None = None
     """Runs before the gate, to refuse early or to spell out arguments for the approver."""
+    upstream: str | None = None
+    """A parameter that, unless it is given, takes all the `data` of the turn before."""
     reads_own_files: bool = False
     """Whether it records files itself, through the workspace, in place of its `Path` arguments."""
 
@@ -69,6 +74,35 @@ class Tool:
     @cached_property
     def code(self) -> Code:
         return Code(self.name, self.sha256, self.effect, self.kind)
+
+    def call(self, args: dict[str, Any]) -> Any:
+        return self.source.call(self, args) if self.source else self.function(**args)
+
+
+class Source(Protocol):
+    """A file or a settings entry that gives tools. Subclass it to inherit the defaults."""
+
+    def open(self) -> None:
+        """Get ready to list, taking in any edit. Each request that needs it opens it again.
+
+        Raises `Broken` if it can give no tools.
+        """
+        return
+
+    def list(self) -> Sequence[Tool]:
+        """Its tools, as of the last `open`."""
+
+    def call(self, tool: Tool, args: dict[str, Any]) -> Any:
+        """Run one of them on checked arguments. Returns a contract, a value or a coroutine."""
+        return tool.function(**args)
+
+    def close(self) -> None:
+        """Release what it holds, such as a process. It may be opened again."""
+        return
+
+
+class Broken(Exception):
+    """Why a source gives no tools, as a sentence that starts in lower case."""
 
 
 def tool(
@@ -94,7 +128,7 @@ def define(
 ) -> Callable[[F], F]:
     """`tool`, with every field of `Tool` open: for the built-in tools."""
 
-    def mark(function: F) -> F:
+    def decorate(function: F) -> F:
         called = name or function.__name__
         if not NAME.fullmatch(called):
             raise ValueError(f"{called!r} cannot name a tool: use ASCII letters, digits, _ and -.")
@@ -116,15 +150,23 @@ def define(
             sha256=sha256 or _source_hash(function),
             **options,
         )
-        setattr(function, _ATTRIBUTE, made)
-        return function
+        return mark(function, made)
 
-    return mark
+    return decorate
+
+
+def mark(function: F, value: object) -> F:
+    """Attach `value`, such as a tool, by which an agent's file offers the function."""
+    setattr(function, _ATTRIBUTE, value)
+    return function
+
+
+def mark_of(function: object) -> object | None:
+    return getattr(function, _ATTRIBUTE, None) if inspect.isfunction(function) else None
 
 
 def tool_of(function: object) -> Tool | None:
-    found = getattr(function, _ATTRIBUTE, None) if inspect.isfunction(function) else None
-    return found if isinstance(found, Tool) else None
+    return found if isinstance(found := mark_of(function), Tool) else None
 
 
 def _source_hash(function: Callable[..., Any]) -> str:

@@ -19,7 +19,7 @@ from segue.tools import client, trial
 from segue.tools.code import hash_of
 
 SOURCE_LIMIT = 200_000
-"""Characters. Somebody has to read them."""
+"""Characters of source, since a person has to read it all before approving it."""
 
 _STEM = re.compile(r"[a-z][a-z0-9_]{0,63}")
 _CODE = re.compile(r"^(`{3,})(?:python3?|py)?[ \t]*\r?\n(.*?)^\1\s*$", re.DOTALL | re.MULTILINE)
@@ -44,7 +44,7 @@ written, say why, and give no code.'''
 
 
 def _prepare(args: dict[str, Any]) -> dict[str, Any]:
-    here = current()
+    turn = current()
     source = args["source"]
     if not source.strip():
         if not args["description"].strip():
@@ -54,25 +54,25 @@ def _prepare(args: dict[str, Any]) -> dict[str, Any]:
                 next="ask",
                 data={"missing": ["description"]},
             )
-        reply, _ = client.write(here.project, _INSTRUCTIONS, args["description"])
+        reply, _ = client.write(turn.project, _INSTRUCTIONS, args["description"])
         source = code[2] if (code := _CODE.search(reply)) else f"{reply}\n"
         # The queued call keeps it, or the approved call would have the model write another.
-        here.call = replace(here.call, args=here.call.args | {"source": source})
+        turn.call = replace(turn.call, args=turn.call.args | {"source": source})
     source = source.removeprefix("\ufeff").replace("\r\n", "\n")
-    here.args = args | {"source": source}  # So that a refused source is on record too.
+    turn.args = args | {"source": source}  # So that a refused source is on record too.
     first = first_tool(source)
     name = _stem(args["name"] or first)
-    path = _path(here, name)
-    if here.read(path) is not None and not args["overwrite"]:
+    path = _path(turn, name)
+    if turn.read(path) is not None and not args["overwrite"]:
         raise SegueError(
-            f"{here.shown(path)} exists.", 'Give another `name`, or add "overwrite": true.'
+            f"{turn.shown(path)} exists.", 'Give another `name`, or add "overwrite": true.'
         )
-    _sources(here, path, source)
-    return here.args | {"name": name}
+    _sources(turn, path, source)
+    return turn.args | {"name": name}
 
 
 def first_tool(source: str) -> str:
-    """The name of a source's first tool, once it is seen to read as it would run."""
+    """The name of a source's first tool. Refuses a source that could hide code from its reader."""
     remedy = "Nothing was saved. Correct the source, or describe the tool more exactly."
     if len(source) > SOURCE_LIMIT:
         raise SegueError(f"The source is over {SOURCE_LIMIT:,} characters long.", remedy)
@@ -111,18 +111,18 @@ def _stem(name: str) -> str:
     return stem
 
 
-def _path(here: Workspace, name: str) -> Path:
-    return here.project.root / here.project.settings.agents / f"{name}_agent.py"
+def _path(turn: Workspace, name: str) -> Path:
+    return turn.project.root / turn.project.settings.agents / f"{name}_agent.py"
 
 
-def _sources(here: Workspace, path: Path, source: str) -> dict[Path, bytes]:
+def _sources(turn: Workspace, path: Path, source: str) -> dict[Path, bytes]:
     """The new file and the project's modules that it imports, which the approval covers too."""
     try:
-        found = imports.sources_of(path, source.encode(), here.project.root)
+        found = imports.sources_of(path, source.encode(), turn.project.root)
     except SyntaxError as error:
         cause = f"The source imports a broken module: {error}."
         raise SegueError(cause, "Correct that module first.") from None
-    return {file: text if file == path else here.read(file) or b"" for file, text in found.items()}
+    return {file: text if file == path else turn.read(file) or b"" for file, text in found.items()}
 
 
 @define(
@@ -143,12 +143,12 @@ def learn(
     A person approves the source before any of it runs. It is then tried, with `example` as its
     arguments if given, and saved as agents/NAME_agent.py. `overwrite` replaces a file of that name.
     """
-    here = current()
-    path = _path(here, name)
-    tried = trial.attempt(here.project.root, path, _sources(here, path, source), example)
-    _check_free(here, path, tried.tools)
-    here.write_all({path: source.encode()})
-    agent, names = here.shown(path), ", ".join(tried.tools)
+    turn = current()
+    path = _path(turn, name)
+    tried = trial.attempt(turn.project.root, path, _sources(turn, path, source), example)
+    _check_free(turn, path, tried.tools)
+    turn.write_all({path: source.encode()})
+    agent, names = turn.shown(path), ", ".join(tried.tools)
     return Contract(
         result="success",
         next="continue",
@@ -164,9 +164,9 @@ def learn(
     )
 
 
-def _check_free(here: Workspace, path: Path, names: list[str]) -> None:
+def _check_free(turn: Workspace, path: Path, names: list[str]) -> None:
     """A new file must not take a name from any tool but those of the file that it replaces."""
-    box = here.project.toolbox
+    box = turn.project.toolbox
     for name in names:
         if (tool := box.find(name)) and tool.file != path:
             raise SegueError(

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from segue.contract import SegueError
+from segue.runtime import processes
 from segue.runtime.values import quoted
 
 TIMEOUT = 60.0
@@ -56,24 +57,15 @@ def attempt(
 
 def _segue(folder: Path, *words: str) -> dict[str, Any]:
     ledger = ("SEGUE_HOME", "SEGUE_DATABASE_URL")
-    # A file and not a pipe, which a process that the agent leaves behind would hold open.
-    with tempfile.TemporaryFile() as out:
-        try:
-            done = subprocess.run(
-                [sys.executable, "-P", "-m", "segue", *words, "--json", "--full"],
-                cwd=folder,
-                env={name: value for name, value in os.environ.items() if name not in ledger},
-                stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=subprocess.DEVNULL,
-                timeout=TIMEOUT,
-            )
-            out.seek(0)
-            return msgspec.json.decode(out.read(), type=dict[str, Any])
-        except subprocess.TimeoutExpired:
-            raise _failed(f"it was still running after {TIMEOUT:g} seconds") from None
-        except msgspec.DecodeError:
-            raise _failed(f"it ended its process, with status {done.returncode}") from None
+    command = [sys.executable, "-P", "-m", "segue", *words, "--json", "--full"]
+    env = {name: value for name, value in os.environ.items() if name not in ledger}
+    try:
+        done = processes.run(command, timeout=TIMEOUT, cwd=folder, env=env)
+        return msgspec.json.decode(done.stdout, type=dict[str, Any])
+    except subprocess.TimeoutExpired:
+        raise _failed(f"it was still running after {TIMEOUT:g} seconds") from None
+    except msgspec.DecodeError:
+        raise _failed(f"it ended its process, with status {done.returncode}") from None
 
 
 def _failed(why: str) -> SegueError:

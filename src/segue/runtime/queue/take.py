@@ -102,6 +102,8 @@ def _attempt(here: Workspace) -> Contract:
     widenings = scope.widenings(earlier, tool, here.args) if earlier else []
     if not tool.reads_own_files:
         snapshot.record(here, arguments.paths_in(tool, here.args))
+    if tool.upstream and earlier and earlier.contract.data and here.args.get(tool.upstream) is None:
+        here.args = here.args | {tool.upstream: earlier.contract.data}
     if tool.prepare:
         here.args = tool.prepare(here.args)
     if earlier and here.inputs:

@@ -1,72 +1,82 @@
-"""Loads `agents/*_agent.py`, and loads a file again when it, or what it imports, has changed."""
+"""A file in `agents/` as a source of tools: `@tool` functions and brainstem classes."""
 
 import types
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from segue.runtime import arguments
-from segue.runtime.project import relative
 from segue.runtime.sources import brainstem, imports
 from segue.runtime.timeouts import TimedOut, within
-from segue.runtime.tool import Tool, tool_of
+from segue.runtime.tool import TIMEOUT, Broken, Source, Tool, mark_of
 
-TIMEOUT = 600.0
-"""Seconds for a dropped-in tool that sets no time-out of its own."""
 LOAD_TIMEOUT = 30.0
-"""Seconds for a file to load, so that one that hangs does not take the others with it."""
+"""Seconds for a file to load, so that one that hangs does not block the others."""
 _HINT = "put @tool(effect=...) on a function"
+_Loaded = tuple[Sequence[object], str]
+"""The marks that a file offers, or else why it has none."""
 
 
-class Agents:
-    def __init__(self, root: Path) -> None:
+def files_in(folder: Path) -> list[Path]:
+    """The agents' files, without the base class that brainstem folders keep beside them."""
+    return sorted(path for path in folder.glob("[!.]*_agent.py") if path.stem != brainstem.MODULE)
+
+
+class AgentFile(Source):
+    """`marked` holds the mark of each function that it offers, and `sha256` its code's hash."""
+
+    def __init__(self, path: Path, root: Path) -> None:
+        self.path = path
+        self.sha256 = ""
+        self.marked: Sequence[object] = ()
         self._root = root
-        self._known: dict[Path, tuple[str, list[Tool] | str]] = {}
+        self._problem = ""
 
-    def load(self, folder: Path) -> dict[str, list[Tool] | str]:
-        """Each file's tools, or why it is broken."""
-        found: dict[str, list[Tool] | str] = {}
-        for path in sorted(folder.glob("[!.]*_agent.py")):
-            try:
-                found[relative(path, self._root)] = self._tools(path)
-            except KeyboardInterrupt:
-                raise
-            except BaseException as error:
-                found[relative(path, self._root)] = explain(error, path)
-        return found
+    def open(self) -> None:
+        """Run the file, unless it and the modules that it imports are unchanged."""
+        try:
+            sources = imports.sources_of(self.path, self.path.read_bytes(), self._root)
+            if (sha256 := imports.code_hash(sources)) != self.sha256:
+                self.marked, self._problem = self._load_in_time(sources, sha256)
+                self.sha256 = sha256
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            # Not remembered: the remedy, such as a new package, leaves the hash as it is.
+            raise Broken(explain(error, self.path)) from error
+        if self._problem:
+            raise Broken(self._problem)
 
-    def _tools(self, path: Path) -> list[Tool] | str:
-        if path.stem == brainstem.MODULE:
-            return []  # The base class, which brainstem folders keep beside their agents.
-        sources = imports.sources_of(path, path.read_bytes(), self._root)
-        sha256 = imports.code_hash(sources)
-        if path not in self._known or self._known[path][0] != sha256:
-            if any(brainstem.MODULE.encode() in source for source in sources.values()):
-                brainstem.provide_base_class()
-            # Other failures are not kept: the remedy, such as a new package, leaves the hash as is.
-            try:
-                tools = within(LOAD_TIMEOUT, lambda: self._load(path, sources, sha256))
-            except TimedOut:
-                tools = f"it took over {LOAD_TIMEOUT:g} seconds to load; move that work to a tool."
-            self._known[path] = sha256, tools
-        return self._known[path][1]
+    def _load_in_time(self, sources: dict[Path, bytes], sha256: str) -> _Loaded:
+        try:
+            return within(LOAD_TIMEOUT, lambda: self._load(sources, sha256))
+        except TimedOut:
+            return (), f"it took over {LOAD_TIMEOUT:g} seconds to load; move that work to a tool."
 
-    def _load(self, path: Path, sources: dict[Path, bytes], sha256: str) -> list[Tool] | str:
-        module = imports.run(path, sources, self._root)
+    def _load(self, sources: dict[Path, bytes], sha256: str) -> _Loaded:
+        if any(brainstem.MODULE.encode() in source for source in sources.values()):
+            brainstem.provide_base_class()
+        module = imports.run(self.path, sources, self._root)
         decorated = {
-            value: tool
+            value: found
             for value in vars(module).values()
-            if (tool := tool_of(value)) and not _is_another_agents(value, module)
+            if (found := mark_of(value)) and not _is_another_agents(value, module)
         }
         adapted, unfit = brainstem.tools_in(module)
-        # Beside a real tool, an unfit class is only its base or its helper.
-        if not (tools := [*decorated.values(), *adapted]):
-            return f"it defines no tool; {unfit[0] if unfit else _HINT}."
-        for tool in tools:
-            arguments.schema(tool)  # Better refused here than in whoever lists the tools.
-        return [
-            replace(tool, kind="agent", file=path, sha256=sha256, timeout=tool.timeout or TIMEOUT)
-            for tool in tools
-        ]
+        # An unfit class matters only in a file with no tool. Otherwise it is a base or a helper.
+        if not (marked := [*decorated.values(), *adapted]):
+            return (), f"it defines no tool; {unfit[0] if unfit else _HINT}."
+        return [self._own(each, sha256) if isinstance(each, Tool) else each for each in marked], ""
+
+    def _own(self, tool: Tool, sha256: str) -> Tool:
+        arguments.schema(tool)  # A bad annotation breaks this file, and not the list of all tools.
+        limit = tool.timeout or TIMEOUT
+        return replace(
+            tool, kind="agent", source=self, file=self.path, sha256=sha256, timeout=limit
+        )
+
+    def list(self) -> Sequence[Tool]:
+        return [each for each in self.marked if isinstance(each, Tool)]
 
 
 def explain(error: BaseException, path: Path) -> str:

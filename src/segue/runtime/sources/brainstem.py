@@ -17,7 +17,6 @@ from typing import Any, Literal
 from segue.contract import Contract, Next, Result, jsonable
 from segue.runtime.tool import REQUIRED, Parameter, Tool
 from segue.runtime.values import quoted
-from segue.runtime.workspace import current
 
 MODULE = "basic_agent"
 UPSTREAM = "upstream_slush"
@@ -142,7 +141,7 @@ def _tool(kind: type, sample: Any, metadata: dict[str, Any]) -> Tool:
         if not takes_any and UPSTREAM not in accepted:
             args.pop(UPSTREAM, None)
         returned = agent.perform(**args)
-        return (_later if inspect.isawaitable(returned) else as_contract)(name, returned)
+        return (_awaited_contract if inspect.isawaitable(returned) else as_contract)(name, returned)
 
     return Tool(
         name=name,
@@ -152,7 +151,7 @@ def _tool(kind: type, sample: Any, metadata: dict[str, Any]) -> Tool:
         declared=None,
         sha256="",
         takes_any=takes_any and schema.get("additionalProperties") is not False,
-        prepare=_with_upstream,
+        upstream=UPSTREAM,
     )
 
 
@@ -168,15 +167,7 @@ def _parameter(schema: Any, required: bool) -> Parameter:
     return Parameter(kind if kind is Any else kind | None, None, schema=schema)
 
 
-def _with_upstream(args: dict[str, Any]) -> dict[str, Any]:
-    """As an argument, so that an approver sees it and a replay has it."""
-    earlier = current().parent
-    if earlier and earlier.contract.data and args.get(UPSTREAM) is None:
-        return args | {UPSTREAM: earlier.contract.data}
-    return args
-
-
-async def _later(name: str, pending: Awaitable[Any]) -> Contract:
+async def _awaited_contract(name: str, pending: Awaitable[Any]) -> Contract:
     return as_contract(name, await pending)
 
 
@@ -202,7 +193,7 @@ def as_contract(name: str, returned: Any) -> Contract:
         next=next,
         reason=f"{name} {what}{detail}.",
         unverified=[f"whether {name} did all that was asked"] if result == "partial" else [],
-        # Without a summary, the rest is all that whoever reads the contract would have.
+        # Without a summary, show the other fields: the reader would otherwise see no result.
         summary=_as_text(summary or ("" if rest in (None, {}) else rest)),
         data=slush if isinstance(slush, dict) else {} if slush is None else {"value": slush},
         output={} if rest is None else rest,

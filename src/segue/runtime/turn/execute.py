@@ -20,41 +20,41 @@ from segue.runtime.workspace import Workspace
 _RUNTIME_DECISIONS = ("approval", "outcome", "input")
 
 
-def execute(here: Workspace, tool: Tool, secrets: Mapping[str, str]) -> Contract:
+def execute(turn: Workspace, tool: Tool, secrets: Mapping[str, str]) -> Contract:
     hidden = dict.fromkeys(secrets.values(), arguments.HIDDEN)
     with ExitStack() as stack:
         scratch = None
-        folder = here.folder
-        if not tool.reads_own_files and (here.call.replay or (here.approval and here.inputs)):
+        folder = turn.folder
+        if not tool.reads_own_files and (turn.call.replay or (turn.approval and turn.inputs)):
             import tempfile
 
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="segue-")))
             scratch = scratch.resolve()
-            snapshot.lay_out(here, scratch)
+            snapshot.lay_out(turn, scratch)
             hidden |= {f"{snapshot.mirror(scratch, folder)}{os.sep}": "", str(scratch): ""}
-            if not here.approval:
+            if not turn.approval:
                 folder = snapshot.mirror(scratch, folder)
 
         def place(text: str) -> Path:
-            if scratch and (here.approval or Path(text).is_absolute()):
-                return snapshot.mirror(scratch, here.locate(text))
+            if scratch and (turn.approval or Path(text).is_absolute()):
+                return snapshot.mirror(scratch, turn.locate(text))
             return Path(text)
 
-        values = {**arguments.values(tool, here.args, place), **secrets}
+        values = {**arguments.values(tool, turn.args, place), **secrets}
         # A tool that goes through the workspace has no use for the process's folder.
         with _working_in(None if tool.reads_own_files else folder):
-            contract = _outcome(here, tool, lambda: tool.function(**values))
+            contract = _outcome(turn, tool, lambda: tool.call(values))
         contract = _scrub(contract, hidden) if hidden else contract
         if tool.reads_own_files:
             return contract
         problems = []
         if scratch:
-            problems = snapshot.collect(here, scratch)
+            problems = snapshot.collect(turn, scratch)
         elif tool.effect != "none":
-            problems = snapshot.observe(here)
+            problems = snapshot.observe(turn)
     unlisted = [
         f"{path}: {how}"
-        for path, how in snapshot.changes(here).items()
+        for path, how in snapshot.changes(turn).items()
         if not any(Path(path).name in fact for fact in contract.changed)
     ]
     if not unlisted and not problems:
@@ -64,7 +64,7 @@ def execute(here: Workspace, tool: Tool, secrets: Mapping[str, str]) -> Contract
     )
 
 
-def _outcome(here: Workspace, tool: Tool, call: Callable[[], Any]) -> Contract:
+def _outcome(turn: Workspace, tool: Tool, call: Callable[[], Any]) -> Contract:
     external = tool.effect == "external"
     try:
         returned = within(tool.timeout, lambda: awaited(call()))
@@ -75,7 +75,7 @@ def _outcome(here: Workspace, tool: Tool, call: Callable[[], Any]) -> Contract:
     except TimedOut as error:
         cause = f"{tool.name} timed out after {error.args[0]:g} seconds."
         if external:
-            return unknown_outcome(here.id, tool.name, cause, "failed")
+            return unknown_outcome(turn.id, tool.name, cause, "failed")
         remedy = f"If it needs longer, raise `timeout` under [tools.{tool.name}] in the settings."
         return Contract(result="failed", next="stop", reason=cause, instruction=remedy)
     except KeyboardInterrupt:
@@ -138,8 +138,9 @@ def _as_contract(tool: Tool, returned: Any) -> Contract:
     return Contract(**fields, output=output)
 
 
-_turnstile = threading.Condition()
-_inside: list[tuple[Path, str]] = []
+_folder_changed = threading.Condition()
+_running: list[tuple[Path, str]] = []
+"""For each running tool, the folder that it works in and the one to go back to."""
 _nested: contextvars.ContextVar[bool] = contextvars.ContextVar("nested", default=False)
 
 
@@ -150,21 +151,21 @@ def _working_in(folder: Path | None) -> Iterator[None]:
         yield
         return
     nested = _nested.get()
-    with _turnstile:
-        _turnstile.wait_for(lambda: nested or not _inside or _inside[-1][0] == folder)
-        entry = folder, _inside[-1][1] if _inside and not nested else os.getcwd()  # noqa: PTH109
+    with _folder_changed:
+        _folder_changed.wait_for(lambda: nested or not _running or _running[-1][0] == folder)
+        entry = folder, _running[-1][1] if _running and not nested else os.getcwd()  # noqa: PTH109
         os.chdir(folder)
-        _inside.append(entry)
+        _running.append(entry)
     token = _nested.set(True)
     try:
         yield
     finally:
         _nested.reset(token)
-        with _turnstile:
-            _inside.remove(entry)
-            if nested or not _inside:
+        with _folder_changed:
+            _running.remove(entry)
+            if nested or not _running:
                 os.chdir(entry[1])
-            _turnstile.notify_all()
+            _folder_changed.notify_all()
 
 
 def _scrub(contract: Contract, replacements: Mapping[str, str]) -> Contract:

@@ -1,9 +1,10 @@
 """Makes a tool of an existing command, named in settings as an argument list. No shell runs."""
 
+import io
 import os
 import re
-import signal
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,10 @@ import msgspec
 
 from segue.contract import Contract, Next, Result, SegueError
 from segue.ledger.records import digest
+from segue.runtime import processes
 from segue.runtime.settings import ToolSettings
-from segue.runtime.sources.agents import TIMEOUT
 from segue.runtime.timeouts import TimedOut
-from segue.runtime.tool import NAME, Parameter, Secret, Tool
+from segue.runtime.tool import NAME, TIMEOUT, Broken, Parameter, Secret, Source, Tool
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([A-Za-z_]\w*)\}")
 _TYPES: dict[str, Any] = {
@@ -32,12 +33,24 @@ _RESULTS: dict[Next, Result] = {
     "stop": "blocked",
 }
 _SCRIPT_LIMIT = 50 * 2**20
+_SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".rb", ".pl")
 
 
-def wrap(name: str, entry: ToolSettings, root: Path) -> list[Tool] | str:
-    """The tool for a settings entry, or why there is none."""
-    if not NAME.fullmatch(name):
-        return "a tool's name takes ASCII letters, digits, _ and - only."
+class Command(Source):
+    """The entry `[tools.NAME]`, when it has a `command`."""
+
+    def __init__(self, name: str, entry: ToolSettings, root: Path) -> None:
+        self._name, self._entry, self._root = name, entry, root
+
+    def open(self) -> None:
+        if not NAME.fullmatch(self._name):
+            raise Broken("a tool's name takes ASCII letters, digits, _ and - only.")
+
+    def list(self) -> Sequence[Tool]:
+        return [_tool(self._name, self._entry, self._root)]
+
+
+def _tool(name: str, entry: ToolSettings, root: Path) -> Tool:
     command = entry.command or []
     named = {found: "string" for part in command for found in _PLACEHOLDER.findall(part) if found}
     # The program and its script are the tool's code; they are found from the project's root.
@@ -52,7 +65,7 @@ def wrap(name: str, entry: ToolSettings, root: Path) -> list[Tool] | str:
     def run(**args: object) -> Contract:
         return _run(name, entry, parts, args)
 
-    tool = Tool(
+    return Tool(
         name=name,
         description=entry.description or f"Run the command {command}.",
         function=run,
@@ -63,7 +76,6 @@ def wrap(name: str, entry: ToolSettings, root: Path) -> list[Tool] | str:
         sha256=digest(msgspec.json.encode(covered)),
         kind="command",
     )
-    return [tool]
 
 
 def _is_script(path: Path, root: Path, index: int) -> bool:
@@ -72,14 +84,7 @@ def _is_script(path: Path, root: Path, index: int) -> bool:
             return False
     except OSError:  # Any argument is tried as a file name, and most are not.
         return False
-    runnable = os.access(path, os.X_OK) or path.suffix in (
-        ".py",
-        ".sh",
-        ".js",
-        ".mjs",
-        ".rb",
-        ".pl",
-    )
+    runnable = os.access(path, os.X_OK) or path.suffix in _SCRIPT_SUFFIXES
     return runnable and bool(index or path.is_relative_to(root))
 
 
@@ -88,30 +93,15 @@ def _run(name: str, entry: ToolSettings, parts: list[str], args: dict[str, objec
     secret = {key: str(args[key]) for key, kind in entry.parameters.items() if kind == "secret"}
     argv = [_fill(part, args, "--" in parts[:index]) for index, part in enumerate(parts)]
     try:
-        process = subprocess.Popen(
-            argv,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env={**os.environ, **secret},
-            encoding="utf-8",
-            errors="replace",
-            start_new_session=True,
-        )
+        done = processes.run(argv, timeout=entry.timeout or TIMEOUT, env={**os.environ, **secret})
+    except subprocess.TimeoutExpired as error:
+        raise TimedOut(error.timeout) from None
     except OSError as error:
         raise SegueError(
             f"The command {argv[0]} cannot be started: {error.strerror}.",
             f"Install it, or correct `command` under [tools.{name}] in the settings.",
         ) from error
-    with process:
-        try:
-            out, err = process.communicate(timeout=entry.timeout or TIMEOUT)
-        except subprocess.TimeoutExpired as error:
-            raise TimedOut(error.timeout) from None
-        finally:
-            if process.returncode is None:
-                os.killpg(process.pid, signal.SIGKILL)
-    code = process.returncode
+    code, out, err = done.returncode, _text(done.stdout), _text(done.stderr)
     next = {0: "continue", **entry.exit_codes}.get(code)
     return Contract(
         result=_RESULTS[next] if next else "failed",
@@ -121,6 +111,10 @@ def _run(name: str, entry: ToolSettings, parts: list[str], args: dict[str, objec
         data={"exit_code": code, "stdout": out},
         output={"exit_code": code, "stdout": out, "stderr": err},
     )
+
+
+def _text(output: bytes) -> str:
+    return io.TextIOWrapper(io.BytesIO(output), "utf-8", "replace").read()
 
 
 def _fill(part: str, args: dict[str, object], options_ended: bool) -> str:
