@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from segue.web import accents
+from segue.api.pages import review
 from tests.support import git, output, write
 from tests.web.support import button, freeze
 
@@ -155,7 +155,7 @@ def test_choices_outlast_a_server_that_does_not_answer(site, page):
 
 
 def test_a_long_audit_has_pages_and_one_step_for_the_confident_of_all(site, page, monkeypatch):
-    monkeypatch.setattr(accents, "PAGE", 5)
+    monkeypatch.setattr(review, "PAGE", 5)
     post = article(4)
     audit = site.runtime.call("audit", {"path": "post.md"})
     open, before = entries(audit), post.read_text()

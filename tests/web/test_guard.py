@@ -1,7 +1,12 @@
 """Who gets in."""
 
+import re
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
+
+from segue import web
 
 APPROVE = {"action": "approve"}
 
@@ -56,3 +61,11 @@ def test_the_link_lets_a_browser_in_and_leaves_no_token_in_sight(site, page):
     (cookie,) = page.context.cookies()
     assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Strict")
     assert page.goto("/history").status == 200
+
+
+def test_the_page_reaches_nothing_below_the_api_through_an_attribute():
+    """The import linter cannot see this, least of all in a template."""
+    sources = [*Path(web.__file__).parent.rglob("*.py"), *Path(web.__file__).parent.rglob("*.html")]
+    reach = re.compile(r"\w\._?(project|ledger|toolbox)\b|project_of")
+    assert len(sources) > 20
+    assert [each.name for each in sources if reach.search(each.read_text())] == []

@@ -10,11 +10,9 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from segue.api import Runtime, project_of
+from segue.api import Runtime, pages
 from segue.contract import SegueError
-from segue.ledger import LedgerError
-from segue.runtime.queue.recovery import recover
-from segue.web import decisions, lists, timeline, turns, versions
+from segue.web import decisions, lists, turns, versions
 from segue.web.visit import Visit, rendered
 
 View = Callable[[Visit], Response]
@@ -27,7 +25,7 @@ ROUTES: list[tuple[str, str, View]] = [
     ("POST", "/turns/{turn}", decisions.decide),
     ("GET", "/turns/{turn}/standing", turns.standing),
     ("GET", "/turns/{turn}/contents/{hash}", turns.download),
-    ("GET", "/turns/{turn}/timeline", timeline.show),
+    ("GET", "/turns/{turn}/timeline", lists.timeline),
     ("GET", "/turns/{turn}/replay", versions.offer_replay),
     ("POST", "/turns/{turn}/replay", versions.replay),
     ("GET", "/compare/{a}/{b}", versions.compare),
@@ -37,23 +35,16 @@ _LARGEST_FIELD = 32 * 2**20
 
 
 def application(runtime: Runtime, by: str | None) -> Starlette:
-    project = project_of(runtime)
-
     def problem(status: int, cause: str, remedy: str = "") -> Response:
-        return rendered("problem.html", status, project, cause=cause, remedy=remedy)
+        return rendered("problem.html", status, runtime, cause=cause, remedy=remedy)
 
     def answer(view: View, visit: Visit) -> Response:
         try:
-            project.reopen_if_removed()
-            project.refresh()
-            recover(project)
-            return view(visit)
+            with pages.reading(runtime):
+                return view(visit)
         except SegueError as error:
-            status = 503 if isinstance(error, LedgerError) else 404
+            status = 503 if isinstance(error, pages.Unavailable) else 404
             return problem(status, error.contract.reason, error.contract.instruction)
-        except OSError as error:
-            cause = f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."
-            return problem(503, cause, "Put that right, then reload this page.")
 
     def route(method: str, path: str, view: View) -> Route:
         async def endpoint(request: Request) -> Response:

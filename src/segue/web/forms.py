@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 from urllib.parse import quote
@@ -10,9 +10,6 @@ from urllib.parse import quote
 import msgspec
 
 from segue.contract import SegueError
-from segue.ledger.records import Turn
-from segue.runtime import arguments
-from segue.runtime.project import Project
 from segue.web.text import pretty
 
 Kind = Literal["text", "date", "integer", "number", "choice", "lines", "group", "json"]
@@ -56,18 +53,6 @@ class Field:
         plain = self.kind in ("text", "date") and isinstance(self.present, str)
         typed: str = self.present if plain else pretty(self.present)
         return typed.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
-
-
-def fields_of(project: Project, turn: Turn, missing: Collection[str] = ()) -> list[Field]:
-    """A field for each parameter of the turn's tool. Only those in `missing` must be filled."""
-    tool = project.toolbox.find(turn.tool.name)
-    # A program's own tool is not loaded here, but its request has recorded the schema.
-    schema = arguments.schema(tool) if tool else turn.contract.data.get("schema", {})
-    properties = dict(schema.get("properties", {}))
-    if schema.get("additionalProperties", True):
-        properties |= {name: {} for name in (*turn.args, *missing) if name not in properties}
-    given = {name: value for name, value in turn.args.items() if name not in missing}
-    return fields({**schema, "properties": properties, "required": missing}, given)
 
 
 def fields(schema: Schema, given: Mapping[str, Any]) -> list[Field]:

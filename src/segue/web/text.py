@@ -45,11 +45,6 @@ def count_hidden(text: str) -> int:
     return sum(_name(found[0]) is not None for found in _UNUSUAL.finditer(text))
 
 
-def decoded(content: bytes) -> str:
-    """A byte that is not UTF-8 survives, to be shown by its number."""
-    return content.decode(errors="surrogateescape")
-
-
 def pretty(value: Any) -> str:
     line = json.dumps(value, ensure_ascii=False)
     return line if len(line) <= 80 else json.dumps(value, ensure_ascii=False, indent=2)

@@ -4,57 +4,48 @@ from typing import Any
 
 from starlette.responses import Response
 
+from segue.api.pages.evidence import parameters
+from segue.api.pages.standing import is_recorded, standing_of
+from segue.api.pages.versions import comparison, replay_options
 from segue.contract import Contract, SegueError
-from segue.ledger.records import Turn
-from segue.runtime.history.pick import versions
-from segue.runtime.project import Project
 from segue.web import forms
-from segue.web.diffs import side_by_side
-from segue.web.lists import subject
-from segue.web.timeline import is_picked
 from segue.web.visit import Visit, see
-
-_LISTED_FILES = 50
-"""Any other is named in the field for added files."""
-
-
-def _recorded_files(project: Project, turn: Turn) -> list[str]:
-    paths = [each.path for each in turn.inputs if not (each.consulted or each.path.endswith("/"))]
-    return [project.shown(project.located(path)) for path in paths[:_LISTED_FILES]]
 
 
 def offer_replay(visit: Visit, refusal: Contract | None = None) -> Response:
-    project, turn = visit.project, visit.turn()
-    fields = forms.fields_of(project, turn)
+    standing = standing_of(visit.runtime, visit.turn)
+    files, tools = replay_options(visit.runtime, visit.turn)
+    fields = forms.fields(*parameters(visit.runtime, visit.turn))
     return visit.page(
         "replay.html",
         refusal,
-        turn=turn,
-        subject=subject(project, turn),
+        turn=standing.turn,
+        subject=standing.subject,
         fields=fields,
-        files=_recorded_files(project, turn),
-        tools=[name for name in project.toolbox.names() if name != turn.tool.name],
+        files=files,
+        tools=tools,
         offers_tools=any(each.name == "tools" for each in fields),
     )
 
 
 def replay(visit: Visit) -> Response:
-    project, turn, form = visit.project, visit.turn(), visit.form
+    runtime, id, form = visit.runtime, visit.turn, visit.form
+    fields = forms.fields(*parameters(runtime, id))
     try:
-        args = forms.changes(forms.fields_of(project, turn), form) | _later_data(visit)
+        args = forms.changes(fields, form) | _later_data(visit)
     except SegueError as error:
         return offer_replay(visit, error.contract)
-    recorded = enumerate(_recorded_files(project, turn))
+    recorded = enumerate(replay_options(runtime, id)[0])
     files = {path: path for number, path in recorded if f"today.{number}" in form}
     for line in filter(None, map(str.strip, form.get("files", "").split("\n"))):
         path, _, source = line.partition("=")
         files[path] = source or path
-    contract = visit.runtime.replay(turn.id, args, files=files, agent=form.get("agent") or None)
-    if project.ledger.find(contract.id) is None:
+    contract = runtime.replay(id, args, files=files, agent=form.get("agent") or None)
+    if not is_recorded(runtime, contract.id):
         return offer_replay(visit, contract)
     if contract.decision == "approval":
         return see(f"/turns/{contract.id}")
-    return see(f"/compare/{turn.id}/{contract.id}")
+    return see(f"/compare/{id}/{contract.id}")
 
 
 def _later_data(visit: Visit) -> dict[str, Any]:
@@ -68,24 +59,7 @@ def _later_data(visit: Visit) -> dict[str, Any]:
 
 
 def compare(visit: Visit, refusal: Contract | None = None) -> Response:
-    project, pair = visit.project, (visit.turn("a"), visit.turn("b"))
-    compared = visit.runtime.compare(*(turn.id for turn in pair))
-    if compared.result != "success":
-        raise SegueError(compared.reason, compared.instruction)
-    numbers = {each.id: n for n, each in enumerate(versions(project, pair[0]), 1)}
-    rivals = pair[0].id != pair[1].id and pair[1].id in numbers
-    sides = [
-        {
-            "turn": turn,
-            "version": numbers[turn.id] if rivals else None,
-            "picked": rivals and is_picked(project, turn),
-        }
-        for turn in pair
-    ]
-    diffs = compared.data["diffs"]
-    # What a person wrote or will read comes before the records of it.
-    order = sorted(diffs, key=lambda part: part in ("contract", "output"))
-    parts = {part: side_by_side(diffs[part]) for part in order}
+    sides, parts = comparison(visit.runtime, visit.path["a"], visit.path["b"])
     return visit.page("compare.html", refusal, sides=sides, parts=parts)
 
 

@@ -1,6 +1,6 @@
 // What every page does: keep itself up to date, tell the time, and answer to keys.
 
-import { setUpReview } from "./accents.js";
+import { setUpReview } from "./review.js";
 import { setUpKeys } from "./keys.js";
 import { keepUpToDate } from "./live.js";
 

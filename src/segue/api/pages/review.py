@@ -6,13 +6,13 @@ from itertools import groupby
 
 import msgspec
 
-from segue.contract import count
+from segue.api import Runtime, project_of
+from segue.api.pages import Pages
+from segue.contract import Contract, SegueError
 from segue.ledger import artifacts
 from segue.ledger.records import Turn, digest
-from segue.runtime.project import Project
 from segue.tools.audit.finding import Finding, Output
 from segue.tools.audit.kept import key_of
-from segue.web.visit import Pages, Visit
 
 PAGE = 300
 THRESHOLDS = (0.99, 0.95, 0.9, 0.8)
@@ -46,22 +46,30 @@ class Review:
     confident: dict[float, int]
 
 
-def is_audit(turn: Turn) -> bool:
+def has_findings(turn: Turn) -> bool:
     return turn.tool.name in ("audit", "decide") and "review" in turn.contract.data
 
 
-def subject(project: Project, turn: Turn) -> str:
-    paths = [each.path for each in turn.inputs if not each.consulted]
-    if len(paths) == 1:
-        return project.shown(project.located(paths[0]))
-    return count(len(paths), "file") if paths else "a text"
+def check_again(runtime: Runtime, id: str) -> Contract:
+    """Repeat the command that asked, from its own folder, so that a flow keeps its place."""
+    project = project_of(runtime)
+    turn, item = project.ledger.turn(id), project.ledger.queue.get(id)
+    if not has_findings(turn):
+        raise SegueError(f"Turn {id} is not an audit.", "Reload the page.")
+    while turn.tool.name == "decide" and turn.call.after:
+        turn = project.ledger.turn(turn.call.after)
+    with Runtime(project.located(turn.call.folder)) as there:
+        if item and item.call.flow:
+            return there.run(item.call.flow.name, item.call.flow.args)
+        return there.call(turn.tool.name, turn.args)
 
 
-def review(visit: Visit, turn: Turn) -> Review:
-    project = visit.project
+def review_of(runtime: Runtime, id: str, page: int) -> Review:
+    project = project_of(runtime)
+    turn = project.ledger.turn(id)
     findings = msgspec.convert(artifacts.output_of(project.ledger, turn), Output).findings
     open = [each for each in findings if each.is_open]
-    pages = visit.pages(len(open), PAGE)
+    pages = Pages(page, PAGE, len(open))
     seen: Counter[str] = Counter()
 
     def key(each: Finding) -> str:

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from starlette.responses import Response
-
-from segue.ledger.records import Turn
+from segue.api import Runtime, project_of
+from segue.api.pages import Pages
+from segue.api.pages.lists import subject
+from segue.api.pages.versions import is_picked
+from segue.ledger.records import Flow, Turn
 from segue.runtime import freshness
 from segue.runtime.project import Project
-from segue.web.lists import subject
-from segue.web.visit import Visit
 
 PAGE = 100
 
@@ -24,6 +24,13 @@ class Step(NamedTuple):
     turn: Turn
     rails: tuple[bool, ...]
     version: int
+
+
+class Timeline(NamedTuple):
+    turn: Turn
+    flow: Flow | None
+    rows: list[dict[str, Any]]
+    pages: Pages
 
 
 def _follows(turn: Turn) -> str | None:
@@ -56,16 +63,15 @@ def steps(turns: list[Turn]) -> Iterator[Step]:
     return walk(trunk, (), 0)
 
 
-def show(visit: Visit) -> Response:
-    """The run of the turn in the address, opened at that turn's page."""
-    project, turn = visit.project, visit.turn()
-    run = turn.call.run
-    ordered = list(steps(project.ledger.latest(2**62, run=run)[::-1]))
+def timeline_of(runtime: Runtime, id: str, page: int) -> Timeline:
+    """The run of a turn. Page 0 is the one that holds that turn."""
+    project = project_of(runtime)
+    turn = project.ledger.turn(id)
+    ordered = list(steps(project.ledger.latest(2**62, run=turn.call.run)[::-1]))
     place = next(number for number, step in enumerate(ordered) if step.turn.id == turn.id)
-    pages = visit.pages(len(ordered), PAGE, place // PAGE + 1)
+    pages = Pages(page or place // PAGE + 1, PAGE, len(ordered))
     flow = next((step.turn.call.flow for step in ordered if step.turn.call.flow), None)
-    rows = [_row(project, step) for step in pages.of(ordered)]
-    return visit.page("timeline.html", turn=turn, flow=flow, rows=rows, pages=pages)
+    return Timeline(turn, flow, [_row(project, step) for step in pages.of(ordered)], pages)
 
 
 def _row(project: Project, step: Step) -> dict[str, Any]:
@@ -76,9 +82,3 @@ def _row(project: Project, step: Step) -> dict[str, Any]:
         "picked": step.version and is_picked(project, turn),
         "set_aside": project.ledger.note(freshness.superseded_key(turn.id)),
     }
-
-
-def is_picked(project: Project, turn: Turn) -> bool:
-    first = turn.call.replay.of if turn.call.replay else turn.id
-    picks = project.ledger.filed_under(f"pick:{first}")
-    return bool(picks) and picks[-1].args["turn"] == turn.id
