@@ -78,3 +78,44 @@ def test_reading_markdown_imports_no_other_parser():
         "print({'yaml', 'tree_sitter'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_a_passage_says_whether_a_program_shows_it():
+    source = '// Um dois\nalert("Tres quatro");\n<p title="Cinco">Seis</p>'
+    roles = [passage.role for passage in read(source, "tsx").passages]
+    assert roles == ["prose", "string", "display", "display"]
+    for format, text in {"json": '"Um"', "html": "Um", "po": 'msgid "a"\nmsgstr "b"'}.items():
+        assert read(text, format, "pt").passages[0].role == "display"
+    assert read("<p>Um</p>", "markdown").passages[0].role == "prose"
+
+
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [
+        ("correcao = 7", "correcao"),
+        ("def media(notas, peso):", "media notas peso"),
+        ("pedido.situacao", "pedido situacao"),
+        ('{"descricao": "voce = nao"}  # tambem = 1', "descricao"),
+        ("  endereco VARCHAR(80),", "endereco"),
+        ("echo nao executa", ""),
+        ("Erro: voce nao tem permissao. Atencao: leia o aviso.", ""),
+    ],
+)
+def test_a_code_block_shows_which_words_are_identifiers(code, names):
+    assert read(f"Um `outro = 1`\n\n```\n{code}\n```\n", "markdown").identifiers == {*names.split()}
+
+
+def test_a_language_that_only_the_root_element_declares_may_be_a_default():
+    assert read('<html lang="en">', "html").language_is_default
+    assert not read('<html lang="en">', "html", "en").language_is_default
+
+
+def test_any_respelling_becomes_edits_of_the_exact_text():
+    page = read('\ufeff<meta charset="latin1">n&Atilde;&pound;o e<b>x</b>esso', "html")
+    assert page.span(0, 0, 4) == (24, 41)
+    assert page.edits(0, 0, 4, "não") == [(25, 40, "&atilde;")]
+    assert page.edits(0, 5, 6, "excesso") == [(51, 52, "ce")]
+    assert page.escapes(0)
+    for word in ("isso", 'exes"o'):
+        with pytest.raises(ValueError, match="markup"):
+            page.edits(0, 5, 6, word)

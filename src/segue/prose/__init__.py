@@ -1,12 +1,13 @@
 """A file's text to passages of prose, and edits back. Start reading at `read`, then `draft`."""
 
 from importlib import import_module
+from pathlib import Path
 
 from segue.prose.draft import Draft
-from segue.prose.formats import FORMATS, TABLE, format_named, format_of
+from segue.prose.formats import FORMATS, TABLE, fallback_encoding, format_named, format_of
 from segue.prose.languages import language_of
 from segue.prose.parsed import ParsedFile, ProseError
-from segue.prose.passage import MASK, Kind, Link, Passage
+from segue.prose.passage import MASK, Kind, Link, Passage, Role, Unread
 
 __all__ = [
     "FORMATS",
@@ -17,6 +18,9 @@ __all__ = [
     "ParsedFile",
     "Passage",
     "ProseError",
+    "Role",
+    "Unread",
+    "fallback_encoding",
     "format_named",
     "format_of",
     "is_foreign",
@@ -31,15 +35,18 @@ def is_foreign(tag: str | None) -> bool:
     return (tag or "pt").partition("-")[0] not in ("pt", "und")
 
 
-def read(text: str, format: str, language: str | None = None) -> ParsedFile:
+def read(
+    text: str, format: str, language: str | None = None, path: Path | None = None
+) -> ParsedFile:
     """Find the prose in a file's exact text. `language` is the tag that its path declares.
 
+    `path` is where the file lies: git is asked there how a commit message marks its comments.
     Raises ProseError if the file does not parse, or nests past the limit.
     """
     if format not in FORMATS:
         raise ValueError(f"unknown format {format!r}: choose one of {', '.join(FORMATS)}")
     _, reader, *arguments = TABLE[format]
     module, function = reader.split(".")
-    draft = Draft(text, language)
+    draft = Draft(text, language, path)
     getattr(import_module(f"{__name__}.formats.{module}"), function)(draft, *arguments)
     return draft.finish()

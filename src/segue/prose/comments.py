@@ -55,6 +55,7 @@ def add_documentation(
     draft: Draft, text: Iterable[lines.Line], names: set[str], escape: Escape | None = None
 ) -> None:
     """Add lines that document code in which `names` are identifiers."""
+    draft.role = "prose"
     lines.add_paragraphs(draft, _prose(draft, text, names), escape=escape)
 
 

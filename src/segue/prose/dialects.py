@@ -91,7 +91,7 @@ class Dialects:
         closer = re.compile(rf"\n[ \t]{{0,{indent + 3}}}{fence}{fence[0]}*+[ \t\r]*+(?=\n)")
         found = closer.search(self._text, start - 1)
         end = found.end() if found else len(self._text) - 1
-        self._draft.examples.append((at, end))
+        self._draft.code_block(at, end)
         self._hide(Hidden(at - len(fence), end - 1, "break"))
         self._blanks.append((end - 1, end, "\n"))  # What follows starts a block of its own.
         return end

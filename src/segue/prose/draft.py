@@ -8,15 +8,16 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
-from segue.prose import anchors
+from segue.prose import anchors, identifiers
 from segue.prose.folding import blank, fold
 from segue.prose.languages import UNDETERMINED, normalise_tag
 from segue.prose.masks import BREAK, holes_in
 from segue.prose.parsed import BOM, MAX_DEPTH, Escape, Origin, ParsedFile, ProseError
-from segue.prose.passage import MASK, Kind, Link, Passage
+from segue.prose.passage import MASK, Kind, Link, Passage, Role, Unread
 from segue.prose.pieces import Hole, Piece, cut, text_of
 
 _LETTER = re.compile(r"[^\W\d_]")
@@ -30,17 +31,24 @@ class _Entry(NamedTuple):
     language: str | None
     escape: Escape | None
     title: str | None
+    role: Role
 
 
 class Draft:
     """A document under construction. Offsets refer to `source` and `folded`, which have no BOM."""
 
-    def __init__(self, text: str, language: str | None) -> None:
+    def __init__(self, text: str, language: str | None, path: Path | None = None) -> None:
+        self.path = path
         self._bom = BOM if text.startswith(BOM) else ""
         self.source = text.removeprefix(BOM)
         self.folded = fold(self.source)
         self.language = None if language == UNDETERMINED else language
         self.among_locales = language == UNDETERMINED
+        self.language_is_default = False
+        self.role: Role = "prose"
+        """That of the passages added from now on."""
+        self.identifiers: set[str] = set()
+        self.unread: list[Unread] = []
         self.masked = 0
         self.examples: list[tuple[int, int]] = []
         """Ordered ranges of quoted code, where a marker is only being shown."""
@@ -61,13 +69,18 @@ class Draft:
     ) -> None:
         """Add a passage. `title` is the text from which a heading's anchor is generated."""
         if pieces:
-            self._entries.append(_Entry(pieces, kind, language, escape, title))
+            self._entries.append(_Entry(pieces, kind, language, escape, title, self.role))
 
     def declare(self, language: str) -> None:
         """Note the language that the file declares, unless its path gives that with a region."""
         tag = normalise_tag(language)
         if tag and not (self.language or "").startswith(f"{tag}-"):
             self.language = tag
+
+    def code_block(self, start: int, end: int) -> None:
+        """Note a block of code that a document quotes."""
+        self.examples.append((start, end))
+        self.identifiers.update(identifiers.used_in(self.folded[start:end]))
 
     def link(self, destination: str) -> None:
         """Note a link, if it has a fragment."""
@@ -96,17 +109,27 @@ class Draft:
         self._entries.sort(key=lambda entry: entry.pieces[0][1])
         slugs = anchors.of([entry.title for entry in self._entries if entry.title is not None])
         passages, origins = [], []
-        for pieces, kind, language, escape, title in self._entries:
+        for pieces, kind, language, escape, title, role in self._entries:
             fragments = () if title is None else next(slugs)
             if exempt:
                 pieces = cut(pieces, _overlaps(pieces, exempt))
             for text, part, holes in _masked(pieces):
                 self.masked += text.count(MASK)
                 if _LETTER.search(text):
-                    passages.append(Passage(text, kind, language, fragments))
+                    passages.append(Passage(text, kind, language, fragments, role))
                     origins.append(Origin(part, holes, escape))
-        found = passages, self._links, self.masked, self.language
-        return ParsedFile(self._bom, self.source, origins, *found)
+        return ParsedFile(
+            self._bom,
+            self.source,
+            origins,
+            passages,
+            self._links,
+            self.masked,
+            self.language,
+            self.language_is_default,
+            frozenset(self.identifiers),
+            self.unread,
+        )
 
     def _exempt(self) -> Iterator[tuple[int, int]]:
         """The ranges that inline markers exempt: whole lines, in order."""

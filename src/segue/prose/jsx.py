@@ -37,6 +37,7 @@ class Elements:
         if self.owns(root):
             return
         draft, language = self._draft, self.language(language)
+        draft.role = "display"
         markup = MarkupReader(draft, Escape(spell_entity, always=False), language)
         names: list[str] = []
         pending, marked, done = [root], [], root.start_byte

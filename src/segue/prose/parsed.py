@@ -5,16 +5,19 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
 from unicodedata import normalize
 
-from segue.prose.passage import Link, Passage
+from segue.prose.passage import Link, Passage, Unread
 from segue.prose.pieces import Hole, Piece, cut
 
 BOM = "\ufeff"
 MAX_DEPTH = 200
 """How deep data and markup may nest."""
+Edit = tuple[int, int, str]
+# ASCII punctuation is syntax in some format, and `\uXXXX` cannot spell a character past U+FFFF.
+_NO_TEXT = re.compile(r"[\x00-\x1f!-,./:-@\[-`{-\x7f\U00010000-\U0010ffff]")
 
 
 class ProseError(ValueError):
@@ -59,6 +62,11 @@ class ParsedFile:
     """How many spans of code, URLs and markup were set aside."""
     language: str | None
     """The tag that the file declares, else the one that its path does."""
+    language_is_default: bool
+    """Whether that tag is only a page's `<html lang>`, which templates fill in unasked."""
+    identifiers: frozenset[str]
+    """The names, folded and in lower case, that a document's own code blocks define or use."""
+    unread: Sequence[Unread]
     _maps: dict[int, tuple[list[Piece], list[int]]] = field(default_factory=dict)
 
     def position(self, passage: int, offset: int) -> tuple[int, int]:
@@ -67,27 +75,58 @@ class ParsedFile:
         line = bisect_right(self._line_starts, start)
         return line, start - self._line_starts[line - 1] + 1
 
+    def span(self, passage: int, offset: int, length: int) -> tuple[int, int]:
+        """The range of the file's exact text, BOM included, that spells part of a passage."""
+        first, last = self._span(passage, offset), self._span(passage, offset + length - 1)
+        return first[0] + len(self._bom), last[1] + len(self._bom)
+
+    def escapes(self, passage: int) -> bool:
+        """Whether a new non-ASCII letter in this passage is written as an escape."""
+        escape = self._origins[passage].escape
+        return bool(escape and escape.always)
+
+    def edits(self, passage: int, offset: int, length: int, new: str) -> list[Edit]:
+        """The edits to the file's exact text, BOM included, that respell part of a passage.
+
+        Only what differs is replaced. Raises ValueError if that would cut markup, or add some.
+        """
+        new, old = normalize("NFC", new), self.passages[passage].text[offset : offset + length]
+        if len(old) == len(new):
+            changes = [(at, at + 1, new[at]) for at in range(length) if old[at] != new[at]]
+        else:
+            # At least one character is replaced, so that an insertion has a place in the source.
+            head = min(_shared(old, new), length - 1)
+            tail = _shared(old[head + 1 :][::-1], new[head:][::-1])
+            changes = [(head, length - tail, new[head : len(new) - tail])]
+        found = []
+        for first, last, text in changes:
+            spans = [self._span(passage, offset + at) for at in range(first, last)]
+            parted = any(left[1] != right[0] for left, right in pairwise(spans))
+            if parted or any(start == end for start, end in spans) or _NO_TEXT.search(text):
+                raise ValueError(f"{old!r} cannot become {new!r} without a change to the markup")
+            start, end = spans[0][0], spans[-1][1]
+            replaced, escape = self._source[slice(*spans[0])], self._origins[passage].escape
+            spelt = "".join(_spell(letter, replaced, escape) for letter in text)
+            found.append((start + len(self._bom), end + len(self._bom), spelt))
+        return found
+
     def rewrite(self, changes: Iterable[tuple[int, int, str]]) -> str:
         """The whole source, with each (passage, offset, word) respelt letter by letter.
 
         Raises ValueError for a change to anything but accents.
         """
-        edits: dict[tuple[int, int], str] = {}
+        edits: set[Edit] = set()
         for passage, offset, word in changes:
             new = normalize("NFC", word)
             old = self.passages[passage].text[offset : offset + len(new)]
             if [*map(_base, old)] != [*map(_base, new)]:
                 raise ValueError(f"{new!r} differs from {old!r} in more than its accents")
-            for index, letter in enumerate(new):
-                if letter != old[index]:
-                    start, end = self._span(passage, offset + index)
-                    escape = self._origins[passage].escape
-                    edits[start, end] = _spell(letter, self._source[start:end], escape)
-        parts, done = [self._bom], 0
-        for (start, end), text in sorted(edits.items()):
-            parts += self._source[done:start], text
+            edits.update(self.edits(passage, offset, len(old), new))
+        source, parts, done = self._bom + self._source, [], 0
+        for start, end, text in sorted(edits):
+            parts += [source[done:start], text]
             done = end
-        return "".join(parts) + self._source[done:]
+        return "".join(parts) + source[done:]
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -105,6 +144,11 @@ class ParsedFile:
             return start, end
         start += offset - offsets[index]
         return start, start + 1
+
+
+def _shared(one: str, other: str) -> int:
+    """The length of the prefix that two texts have in common."""
+    return len([*takewhile(bool, map(str.__eq__, one, other))])
 
 
 def _base(letter: str) -> str:

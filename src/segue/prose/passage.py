@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 MASK = "\ufffc"
 """Stands in a passage where code, a URL, a placeholder or the like was."""
 
-Kind = Literal["text", "heading", "label", "literal"]
+Kind = Literal["text", "heading", "label", "literal", "key", "data"]
+Role = Literal["prose", "string", "display"]
 
 
 class Passage(NamedTuple):
@@ -15,7 +16,9 @@ class Passage(NamedTuple):
     neither a passage's index nor an offset within it.
 
     A `label` stands alone and may be a single word: a locale value, an `alt` attribute. A
-    `literal` is a string that a program may compare, so nothing in it is certain enough to fix.
+    `literal` is a string that a program may compare, so nothing in it is certain enough to fix. A
+    `key` is one that a program evidently does use (a class name, a list of fields, the source text
+    of a translation), so it is best left as typed. `data` is a cell in a table of records.
     """
 
     text: str
@@ -24,6 +27,19 @@ class Passage(NamedTuple):
     """The BCP 47 tag that the markup declares for this passage."""
     anchors: tuple[str, ...] = ()
     """Link fragments generated from this heading's words, which an edit to them would break."""
+    role: Role = "prose"
+    """A document's text or a comment; a string in source code; or other text that a program shows,
+    such as that of JSX or a template, an attribute, or a value in a locale or data file."""
+
+
+class Unread(NamedTuple):
+    """A part of a file, or all of it, that may hold prose and could not be read."""
+
+    line: int
+    cause: str
+    remedy: str
+    text: str | None = None
+    """The part's source, if it is worth reporting only when that seems to need the checker."""
 
 
 class Link(NamedTuple):

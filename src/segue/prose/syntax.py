@@ -226,6 +226,7 @@ class Strings:
 
     def finish(self) -> None:
         """Add the literals that are, or may be, prose."""
+        self._draft.role = "string"
         for pieces, text, context, escape in self._found:
             kind = self._kind(text, context)
             if not kind:

@@ -78,6 +78,7 @@ class Values:
     def finish(self) -> None:
         """Add the strings that are prose."""
         draft = self._draft
+        draft.role = "display"
         if len(self._roots) == 1 and any(value.place.parent for value in self._values):
             draft.declare(display.key_language(*self._roots) or "")
         labels = sum(" " in value.wording or value.wording[0].isupper() for value in self._values)

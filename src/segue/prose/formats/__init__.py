@@ -41,6 +41,11 @@ _MACHINE_FILE = re.compile(
 )
 
 
+def fallback_encoding(format: str) -> str | None:
+    """The encoding that a format prescribes for a file which is not UTF-8."""
+    return "iso-8859-1" if format == "properties" else None
+
+
 def format_named(name: str) -> str | None:
     """The format with this name or usual extension."""
     name = name.lower().removeprefix(".")

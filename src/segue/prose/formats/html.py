@@ -24,6 +24,7 @@ _LETTER_ENTITY = (
 
 def read(draft: Draft) -> None:
     """Add the text, and the attributes that readers see."""
+    draft.role = "display"
     markup, scanner = MarkupReader(draft, _escape(draft)), Scanner(draft.folded)
     done = at = 0
     while opener := _OPENER.search(draft.folded, at):
@@ -62,7 +63,9 @@ def _markup(draft: Draft, markup: MarkupReader, scanner: Scanner, start: int) ->
             markup.close(tag.name)
             return tag.end
         if tag.name == "html":
+            by_path = draft.language
             draft.declare(draft.source[slice(*tag.attributes.pop("lang", (0, 0)))])
+            draft.language_is_default = draft.language != by_path
         markup.open(tag)
         return scanner.raw_text(tag)
     if folded.startswith("<!--", start):

@@ -158,7 +158,7 @@ class _Reader:
             self._name = pattern.match(self._folded, start, end)
         elif name in ("CodeBlock", "HtmlBlock"):
             self._draft.masked += 1
-            self._draft.examples.append((start, end))
+            self._draft.code_block(start, end)
             self._done = end
 
     def _open_link(self, name: str, link: dict[str, Any], start: int, end: int) -> None:

@@ -23,6 +23,7 @@ _MAY_FOLLOW = {
 
 def read(draft: Draft) -> None:
     """Add the translations."""
+    draft.role = "display"
     previous, header, address, last = "", False, False, 0
     for keyword, start, pieces in _fields(draft):
         if keyword not in _MAY_FOLLOW[previous]:

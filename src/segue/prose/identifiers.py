@@ -1,0 +1,29 @@
+"""The names in a quoted block of code, whose language is not known.
+
+A block may as well hold a log or a sample of text, so a word counts only where the syntax around it
+is that of a name.
+"""
+
+import re
+
+_STRING_OR_COMMENT = r"""(?xm)
+      ("\w++":) | "(?:[^"\\\n]|\\.){0,500}+" | (?<!\w)'(?:[^'\\\n]|\\.){0,500}+'
+    | (?<!\S)(?:\#|//|--)\ .*+ | /\*(?:[^*/]|\*(?!/)|/(?!\*))*+\*/"""
+_BEFORE = r"""[\w)\]]\. | [$@] | -> | =\ ?(?=\w++[;,)]?\r?$)
+    | \b(?:const|defp?|fn|for|func?|function|let|va[lr]|int|float|double|[Ss]tring|bool
+         |FROM|INTO|JOIN|SELECT|TABLE|UPDATE)\ """
+_AFTER = r"""\ {0,40}+(?:[-+*/:]?=|<-|\|>) | \((?!\w{1,3}\)\ ) | \[ | \.[a-z_] | ":
+    | \??:\ ?(?:["'\[{\d]|[\w.\[\]]*+[,;)]?\r?$)
+    | \ {1,40}+(?i:varchar|integer|bigint|numeric|decimal|timestamp|boolean)\b | \ {1,40}+TEXT\b"""
+_NAMES = (
+    rf"(?xm)(?=(?:{_BEFORE})([a-z]\w*+))",
+    rf"(?xm)\b([a-z]\w*+)(?={_AFTER})",
+    r"\w\(([a-z]\w*+(?:, ?[a-z]\w*+){0,20}+)\)",
+)
+
+
+def used_in(folded: str) -> set[str]:
+    """The names in a folded block of code, in lower case."""
+    code = re.sub(_STRING_OR_COMMENT, lambda found: found[1] or "''", folded)
+    found = (names for pattern in _NAMES for names in re.findall(pattern, code))
+    return {name.strip().lower() for names in found for name in names.split(",")}
