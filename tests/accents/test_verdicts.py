@@ -91,6 +91,16 @@ def test_possible_names_are_never_fixed(text):
     assert fixed(text) == text
 
 
+def test_a_word_that_the_document_uses_as_a_name_is_not_fixed():
+    opening = "Conexao abriu outra loja ontem."
+    assert ruling(opening, "Conexao") == ("FIX", "missing-accent")
+    assert ruling(f"{opening} Todos gostam da Conexao.", "Conexao") == ("REVIEW", "capitalised")
+
+
+def test_a_phrase_that_only_leans_to_portuguese_is_not_fixed():
+    assert ruling("O proximo dia", "proximo") == ("REVIEW", "unsure-language")
+
+
 def test_a_name_is_asked_about_where_no_accent_vouches_for_it():
     assert set(forms("Falei com a Patricia ontem.", "Patricia")) == {"Patricia", "Patrícia"}
 

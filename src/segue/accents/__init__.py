@@ -9,10 +9,10 @@ from segue.accents.spelling import unaccent
 from segue.accents.vocabulary import (
     JUDGED_RIGHT,
     Assessment,
-    Candidate,
     DictionaryError,
     Judgement,
     Policy,
+    RankedSpelling,
     Text,
     Verdict,
 )
@@ -21,10 +21,10 @@ __all__ = [
     "JUDGED_RIGHT",
     "RULES",
     "Assessment",
-    "Candidate",
     "DictionaryError",
     "Judgement",
     "Policy",
+    "RankedSpelling",
     "Text",
     "Verdict",
     "judge",

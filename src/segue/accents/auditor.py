@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from segue.accents.document import Document, read
+from segue.accents.document import Sentences, read
 from segue.accents.lexicon import table
 from segue.accents.sentences import TOKEN
-from segue.accents.verdicts import Hearing
+from segue.accents.verdicts import DocumentVerdicts
 from segue.accents.vocabulary import Assessment, Judgement, Policy, Text
 from segue.accents.words import Word, Words, words_for
 
@@ -51,16 +51,16 @@ def _assess(text: Text, policy: Policy, known: Words) -> Assessment:
         always_ask = frozenset(word.lower() for word in policy.always_ask)
         listed, weighed = weigh(sentences, always_ask, text.review_all)
 
-    hearing = Hearing(text, sentences, known, policy)
+    verdicts = DocumentVerdicts(text, sentences, known, policy)
     judgements = list(_foreign_passages(text, document))
     for number, sentence in enumerate(sentences):
-        judgements.extend(hearing.judgements(sentence, listed.get(number, {})))
+        judgements.extend(verdicts.judgements(sentence, listed.get(number, {})))
     judgements.sort(key=lambda judgement: judgement[:2])
     settled = sum(j.verdict != "SKIP" and known[j.word].has_choice() for j in judgements)
     return Assessment(judgements, document.words, weighed - settled, foreign=False)
 
 
-def _foreign_passages(text: Text, document: Document) -> Iterator[Judgement]:
+def _foreign_passages(text: Text, document: Sentences) -> Iterator[Judgement]:
     """Report each passage with a foreign sentence once, at that sentence's first word."""
     last = None
     for sentence in document.foreign:

@@ -24,12 +24,12 @@ _CLEAN, _DAMAGED = 0.003, 0.1
 _UNCHECKED = 0.01
 """The least rate for a long word: a spelling checker passes `numero`, so clean text has a few."""
 _ASK_CLEAN, _ASK_DAMAGED = 0.25, 0.1
-"""The chance of being wrong from which a word is listed. Damaged text is read anyway."""
+"""The chance of being wrong from which a word is listed. Lower if the text is damaged."""
 _CLOSER_LOOK = 8.0
 """The glance may understate that chance by this factor and the word still be read in full."""
 _EVIDENT = 0.9995
 """When the glance is this sure of a form, reading the sentence adds nothing."""
-_ECHO = 3.0
+_NAME_BONUS = 3.0
 """Log odds in favour of a name's spelling that the document uses elsewhere."""
 
 _TRAITS = np.dtype(
@@ -38,13 +38,13 @@ _TRAITS = np.dtype(
         ("fuller", bool, MOST_FORMS),
         ("least_rate", float),
         ("required", bool),
-        ("telling", bool),
+        ("evidence", bool),
         ("name", bool),
     ]
 )
-"""Of a typed word: the form that it is, those that only add marks to it, the rate below which its
-passage can't vouch for it, whether it is no form at all, whether it tells of its passage's rate,
-and whether it may be a name that has lost an accent."""
+"""Of a typed word: the form that it is, those that only add marks to it, the least rate of dropped
+accents to assume for it, whether it is no form at all, whether it is evidence of its passage's
+rate, and whether it may be a name that has lost an accent."""
 
 
 class Odds(NamedTuple):
@@ -55,15 +55,10 @@ class Odds(NamedTuple):
     always: bool
 
 
-class Weighing(NamedTuple):
-    """The words to list, by sentence and position, and how many were weighed in all."""
-
-    listed: dict[int, dict[int, Odds]]
-    weighed: int
-
-
-def weigh(sentences: Sequence[Sentence], always_ask: frozenset[str], everything: bool) -> Weighing:
-    """Weigh every word that has a choice of forms. With `everything`, list them all."""
+def weigh(
+    sentences: Sequence[Sentence], always_ask: frozenset[str], everything: bool
+) -> tuple[dict[int, dict[int, Odds]], int]:
+    """Return the words to list (all, with `everything`) by sentence and position, and a count."""
     reading = Reading([sentence.words for sentence in sentences])
     words, chooser = reading.choosers, reading.chooser
     traits = np.frombuffer(b"".join(map(_traits, words)), _TRAITS)[chooser]
@@ -78,7 +73,7 @@ def weigh(sentences: Sequence[Sentence], always_ask: frozenset[str], everything:
     always = np.array([word.text.lower() in always_ask for word in words])[chooser]
     unmarked = all(word.text.isascii() for word in reading.types if word.entry)
     always &= unmarked | (rate >= _DAMAGED)
-    # A text without a single accent can't vouch for a name, however short it is.
+    # In a text with no accents at all, however short, a name may have lost its own.
     name = traits["name"] & unmarked
 
     def doubt(scores: Array) -> Array:
@@ -93,16 +88,16 @@ def weigh(sentences: Sequence[Sentence], always_ask: frozenset[str], everything:
     doubted = (suspect & (doubt(scores) > limit)) | name
 
     chosen = np.flatnonzero(doubted | always | required | everything)
-    # Echoes only rank. If they could list a word, one decision would raise new questions.
-    echoes = _echoes(words)[chooser[chosen]]
-    odds = np.exp(normalised(scores[chosen] + channel[chosen] + echoes))
+    # The bonus only ranks. If it could list a word, one decision would raise new questions.
+    bonus = _name_bonus(words)[chooser[chosen]]
+    odds = np.exp(normalised(scores[chosen] + channel[chosen] + bonus))
     listed: dict[int, dict[int, Odds]] = {}
     columns = (reading.sentence, reading.position, doubted, always)
     for forms, sentence, position, *why in zip(
         odds.tolist(), *(column[chosen].tolist() for column in columns), strict=True
     ):
         listed.setdefault(sentence, {})[position] = Odds(forms, *why)
-    return Weighing(listed, len(chooser))
+    return listed, len(chooser)
 
 
 @lru_cache(maxsize=20_000)
@@ -133,15 +128,15 @@ def _traits(word: Word) -> bytes:
     return np.array(traits, _TRAITS).tobytes()
 
 
-def _echoes(words: list[Word]) -> Array:
+def _name_bonus(words: list[Word]) -> Array:
     names = [(row, word) for row, word in enumerate(words) if word.shape != "lower"]
     used = {word.text.lower() for _, word in names if not word.text.isascii()}
-    echoes = np.zeros((len(words), MOST_FORMS))
+    bonus = np.zeros((len(words), MOST_FORMS))
     for row, word in names if used else ():
         if word.entry and len(word.text) > 3:
             for column, form in enumerate(word.entry.forms[:MOST_FORMS]):
-                echoes[row, column] = _ECHO * (form.text in used and form.use.lower < 50)
-    return echoes
+                bonus[row, column] = _NAME_BONUS * (form.text in used and form.use.lower < 50)
+    return bonus
 
 
 def _rates(sentences: Sequence[Sentence], reading: Reading, traits: Array, bare: Array) -> Array:
@@ -150,11 +145,11 @@ def _rates(sentences: Sequence[Sentence], reading: Reading, traits: Array, bare:
     After FIX every one-form word is right, so one estimate rests on the ambiguous words alone.
     FIX can't move that one and only lowers the other, so a second audit asks nothing new.
     """
-    states, telling = np.array(damage.RATES), traits["telling"]
-    right = np.maximum(bare[telling, None], 0.003)
-    typed_bare = traits["same"][telling, :1]
+    states, evidence = np.array(damage.RATES), traits["evidence"]
+    right = np.maximum(bare[evidence, None], 0.003)
+    typed_bare = traits["same"][evidence, :1]
     terms = np.log(np.where(typed_bare, right + (1 - right) * states, 1 - states))
-    owners = reading.sentence[telling]
+    owners = reading.sentence[evidence]
     ambiguous = np.stack([np.bincount(owners, term, len(sentences)) for term in terms.T], 1)
 
     def tally(state: str) -> Array:

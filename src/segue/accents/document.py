@@ -10,7 +10,7 @@ from segue.accents.sentences import TOKEN, sentences
 from segue.accents.vocabulary import Text
 from segue.accents.words import Word, Words
 
-_TONGUE, _ENTRY = attrgetter("tongue"), attrgetter("entry")
+_SCORES, _ENTRY = attrgetter("scores"), attrgetter("entry")
 _CLOSERS = {'"': '"', "“": "”", "«": "»"}
 
 
@@ -25,7 +25,7 @@ class Sentence(NamedTuple):
     margin: float
 
 
-class Document(NamedTuple):
+class Sentences(NamedTuple):
     """A text's sentences, in reading order within each list, and its number of words."""
 
     portuguese: list[Sentence]
@@ -33,24 +33,24 @@ class Document(NamedTuple):
     words: int
 
 
-def read(text: Text, known: Words) -> Document:
+def read(text: Text, known: Words) -> Sentences:
     """Tokenise `text` and weigh each sentence's language."""
     found: list[tuple[int, int, int, bool, list[Word]]] = []
-    evidence: list[tuple[language.Tongue, int]] = []
+    evidence: list[tuple[language.Scores, int]] = []
     for number, passage in enumerate(text.passages):
         for start, end, opens in sentences(passage.text):
             words = list(map(known.__getitem__, TOKEN.findall(passage.text, start, end)))
             if size := len(words) - list(map(_ENTRY, words)).count(None):
                 found.append((number, start, end, opens, words))
-                evidence.append((language.total(map(_TONGUE, words)), size))
+                evidence.append((language.total(map(_SCORES, words)), size))
 
     undeclared, declared = language.priors_of(evidence)
-    document = Document([], [], sum(size for _, size in evidence))
+    document = Sentences([], [], sum(size for _, size in evidence))
     for number, group in groupby(range(len(found)), lambda at: found[at][0]):
         members = list(group)
         tag = text.passages[number].language or text.language
         prior = declared if tag else undeclared
-        # A short sentence in a foreign paragraph can't lean on the rest of the document.
+        # A short sentence in a foreign paragraph gets no benefit from the document's language.
         if members[1:] and language.margin(language.total(evidence[at][0] for at in members)) < -4:
             prior = tuple(min(odds, 0.0) for odds in prior)
         for at in members:
@@ -74,10 +74,10 @@ def quotations(words: list[Word]) -> list[range]:
     return found
 
 
-def _frame_margin(words: list[Word], prior: language.Tongue) -> float:
+def _frame_margin(words: list[Word], prior: language.Scores) -> float:
     """Weigh the words around a sentence's quotations, which may be in any language."""
     quoted = {position for quotation in quotations(words) for position in quotation}
-    frame = [word.tongue for at, word in enumerate(words) if quoted and at not in quoted]
-    tongue = language.total(frame)
+    frame = [word.scores for at, word in enumerate(words) if quoted and at not in quoted]
+    scores = language.total(frame)
     # The frame must be Portuguese on its own evidence, and not just because the document is.
-    return language.margin(tongue, prior) if language.margin(tongue) >= language.SURE else -math.inf
+    return language.margin(scores, prior) if language.margin(scores) >= language.SURE else -math.inf

@@ -96,7 +96,7 @@ def entry_for(key: str, dictionary: "Dictionary | None", extra: tuple[str, ...] 
     )
     marked.sort(key=lambda form: -form.use.zipf)
     best = max(form.use.zipf for form in (bare, *marked))
-    forms = (bare, *(form for form in marked if not _is_eclipsed(form, best)))
+    forms = (bare, *(form for form in marked if not _is_negligible(form, best)))
     return Entry(key, forms, usage.languages, _certain(forms, usage))
 
 
@@ -119,8 +119,8 @@ def _is_current(text: str, usage: Usage, listed: bool) -> bool:
     return in_corpus or on_web
 
 
-def _is_eclipsed(form: Form, best: float) -> bool:
-    """Whether a form is unheard of beside a sibling that is hundreds of times as common."""
+def _is_negligible(form: Form, best: float) -> bool:
+    """Whether a form is never seen, while another form is hundreds of times as common."""
     unused = form.use.lower + form.use.capital == 0
     return unused and best - max(form.use.zipf, 1.0) > 2.7
 
@@ -135,7 +135,7 @@ def _certain(forms: tuple[Form, ...], usage: Usage) -> Form | None:
         return marked[0] if _is_certain_verb(*verb, target) else None
     english, elsewhere = usage.languages[1], max(usage.languages[1:])
     # Careless writers drop a word's accents up to about one time in twelve. More than that, in
-    # general or in edited text, means that the bare spelling has a life of its own.
+    # general or in edited text, means that the bare spelling is also used on purpose.
     if bare.use.zipf and bare.use.zipf > target.zipf - 1.0:
         return None
     if bare.use.lower > 2 + target.lower / 12:

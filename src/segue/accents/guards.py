@@ -1,6 +1,6 @@
 """Reasons not to fix a word that has only one spelling, found in its surroundings.
 
-Every guard reads bare letters and letter case only, so fixing one word never frees another.
+Every guard reads bare letters and letter case only, so a second audit fixes nothing more.
 """
 
 import re
@@ -32,7 +32,7 @@ def phrase_margin(words: list[Word], position: int) -> float:
                 break
             near.append(word)
     quoted = [words[span.start : span.stop] for span in quotations(words) if position in span]
-    return min(language.margin(language.total(w.tongue for w in run)) for run in (near, *quoted))
+    return min(language.margin(language.total(w.scores for w in run)) for run in (near, *quoted))
 
 
 def may_be_borrowed(words: list[Word], position: int) -> bool:

@@ -1,6 +1,6 @@
 """Tell Portuguese from other languages, by the bare letters of words and never by their accents.
 
-Each word has a `Tongue`: for every rival language, how many powers of ten likelier the word is
+Each word has `Scores`: for every rival language, how many powers of ten likelier the word is
 there than in Portuguese. Summed over a sentence, and weighed against what the rest of the
 document is written in, these give a margin: the odds, in powers of ten, of Portuguese.
 """
@@ -13,12 +13,12 @@ from operator import sub
 from segue.accents.entries import Entry
 from segue.accents.usage import LANGUAGES
 
-Tongue = tuple[float, ...]
+Scores = tuple[float, ...]
 """A score for each rival in `LANGUAGES`, then for Galician, then for any other language."""
 
-NEUTRAL: Tongue = (0.0,) * (len(LANGUAGES) + 1)
-ALIEN: Tongue = (*NEUTRAL[1:], 1.0)
-"""A word with letters that Portuguese doesn't use."""
+NEUTRAL: Scores = (0.0,) * (len(LANGUAGES) + 1)
+OTHER: Scores = (*NEUTRAL[1:], 1.0)
+"""The scores of a word with letters that Portuguese doesn't use."""
 
 SURE = 1.5
 """The margin from which words may be fixed."""
@@ -37,10 +37,10 @@ _GALICIAN = re.compile(
 )
 _NOT_GALICIAN = re.compile(r"m$|[aã]os?$|oes$|ss|lh|nh|j|ve(l|is)$|^(umas?|voces?)$")
 # Galician is rarely met, so it needs evidence of its own where a tie would count against others.
-_HEAD_START = (*NEUTRAL[2:], 2.0, 0.0)
+_DEFAULT_PRIOR = (*NEUTRAL[2:], 2.0, 0.0)
 
 
-def tongue_of(entry: Entry, *, capitalised: bool) -> Tongue:
+def scores_of(entry: Entry, *, capitalised: bool) -> Scores:
     """Score a word. One that may be a name counts for less: names belong to every language."""
     portuguese, english, spanish, *_ = entry.languages
     if any(form.standing == "word" for form in entry.forms) or "-" in entry.key:
@@ -63,23 +63,23 @@ def tongue_of(entry: Entry, *, capitalised: bool) -> Tongue:
     )
 
 
-def total(tongues: Iterable[Tongue]) -> Tongue:
+def total(words: Iterable[Scores]) -> Scores:
     """Add up the scores of a run of words."""
-    return tuple(map(sum, zip(NEUTRAL, *tongues, strict=True)))
+    return tuple(map(sum, zip(NEUTRAL, *words, strict=True)))
 
 
-def margin(tongue: Tongue, prior: Tongue = _HEAD_START) -> float:
+def margin(scores: Scores, prior: Scores = _DEFAULT_PRIOR) -> float:
     """Return the log odds of Portuguese against its closest rival."""
-    least: float = min(map(sub, prior, tongue))
+    least: float = min(map(sub, prior, scores))
     return least
 
 
-def priors_of(sentences: Iterable[tuple[Tongue, int]]) -> tuple[Tongue, Tongue]:
+def priors_of(sentences: Iterable[tuple[Scores, int]]) -> tuple[Scores, Scores]:
     """Return a document's log odds of Portuguese against each rival, from its sentences and their
     sizes: for passages that declare no language, and for those that declare Portuguese."""
     portuguese, rivals = 0.0, list(NEUTRAL)
-    for tongue, size in sentences:
-        odds = list(map(sub, _HEAD_START, tongue))
+    for scores, size in sentences:
+        odds = list(map(sub, _DEFAULT_PRIOR, scores))
         if (least := min(odds)) >= SURE:
             portuguese += size
         elif least <= -0.5:
@@ -87,11 +87,11 @@ def priors_of(sentences: Iterable[tuple[Tongue, int]]) -> tuple[Tongue, Tongue]:
     return _prior(portuguese, rivals), _prior(portuguese + _DECLARED, rivals)
 
 
-def _prior(portuguese: float, rivals: list[float]) -> Tongue:
+def _prior(portuguese: float, rivals: list[float]) -> Scores:
     overall = math.log10((portuguese + 1) / (sum(rivals) + 1))
     return tuple(
-        min(1.8 * math.log10((portuguese + 1) / (size + 1)), 2 * overall + 2, 3.0) + head_start
-        for size, head_start in zip(rivals, _HEAD_START, strict=True)
+        min(1.8 * math.log10((portuguese + 1) / (size + 1)), 2 * overall + 2, 3.0) + default
+        for size, default in zip(rivals, _DEFAULT_PRIOR, strict=True)
     )
 
 

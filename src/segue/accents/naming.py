@@ -2,41 +2,41 @@
 
 In stripped text only a close cue counts, since every word there lacks its accents. A writer who
 does type them probably left this word bare on purpose, so there a cue counts from further off.
-Fixing only adds accents, so it can make these rules hold, and never frees a word from them.
+Fixing only adds accents, so a word that these rules protect is protected in a second audit too.
 """
 
 from segue.accents.entries import Form
+from segue.accents.spelling import word_set
 from segue.accents.words import Word
 from segue.prose.passage import MASK
-from segue.prose.words import words
 
-_NAMING = words(
+_NAMING = word_set(
     """variavel variaveis campo campos tabela tabelas coluna colunas funcao metodo classe atributo
     atributos propriedade propriedades parametro parametros argumento chave chaves pasta pastas
     diretorio arquivo pacote modulo objeto array vetor constante comando branch tag rota id struct
     namespace chamado chamada denominado denominada nome var let const def function class int string
     import from"""
 )
-_MENTIONING = words(
+_MENTIONING = word_set(
     """digite digitar digita digitou escreva escreve escrever escrevem escreveu palavra palavras
     termo termos grafia chama chamam chama-se"""
 )
-_CUES = {*_NAMING, *_MENTIONING} | words(
+_CUES = {*_NAMING, *_MENTIONING} | word_set(
     """funcoes metodos classes argumentos diretorios comandos tags rotas branches rode execute fila
     filas bucket schema endpoint flag flags label labels slug enum prop props hook script job
     container conteiner repositorio cabecalho header perfil senha valores"""
 )
-_PROGRAMS = words(
+_PROGRAMS = word_set(
     """npm npx pnpm yarn bun node git gh docker kubectl helm make cargo pip uv poetry conda rake
     rails artisan composer dotnet mvn gradle terraform systemctl sudo cd mkdir touch ls rm
     SELECT FROM WHERE JOIN INTO UPDATE TABLE BY"""
 )
-_GRAMMAR = words(
+_GRAMMAR = word_set(
     """o a os as do da dos das no na nos nas ao aos pelo pela pelos pelas um uma num numa de em com
     sem por para sobre entre que se nao mais muito este esta estes estas esse essa esses essas deste
     desta desse dessa neste nesta nesse nessa seu sua seus suas cada ser sao foi for foram"""
 )
-"""A word that follows one of these is doing a job in the sentence. A name mostly does without."""
+"""A word that follows one of these is part of the sentence. An identifier seldom follows one."""
 
 _EVERYDAY = 5.8
 """The frequency from which a word, such as `não`, is too common to be anything's name."""

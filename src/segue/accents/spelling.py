@@ -19,6 +19,10 @@ def key_of(word: str) -> str:
     return unaccent(word).lower()
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def adds_marks(typed: str, form: str) -> bool:
     """Whether `form` is `typed` with more marks, and none changed or taken away."""
     return typed != form and all(

@@ -12,7 +12,7 @@ from segue.accents.document import Sentence
 from segue.accents.entries import Entry, Form
 from segue.accents.sentences import TOKEN
 from segue.accents.spelling import adds_marks, in_case_of
-from segue.accents.vocabulary import JUDGED_RIGHT, Candidate, Judgement, Policy, Text, Verdict
+from segue.accents.vocabulary import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text, Verdict
 from segue.accents.words import Word, Words
 
 if TYPE_CHECKING:
@@ -31,8 +31,8 @@ _FOREIGN_PHRASE = -3.0
 
 
 @dataclass
-class Hearing:
-    """One document's verdicts in the making."""
+class DocumentVerdicts:
+    """Gives one document's verdicts, a sentence at a time."""
 
     text: Text
     sentences: list[Sentence]
@@ -188,11 +188,11 @@ def _european(chances: dict[str, float]) -> dict[str, float]:
     return shared
 
 
-def _candidates(word: Word, chances: dict[str, float]) -> tuple[Candidate, ...]:
+def _candidates(word: Word, chances: dict[str, float]) -> tuple[RankedSpelling, ...]:
     """Rank the spellings, leaving out those that nobody would choose."""
     ranked = sorted(chances.items(), key=lambda chance: -chance[1])
     return tuple(
-        Candidate(in_case_of(word.text, form), round(p, 4))
+        RankedSpelling(in_case_of(word.text, form), round(p, 4))
         for rank, (form, p) in enumerate(ranked)
         if rank < 2 or p >= 0.001 or form == word.text.lower()
     )

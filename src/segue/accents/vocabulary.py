@@ -36,7 +36,7 @@ class Text(NamedTuple):
     review_all: bool = False
 
 
-class Candidate(NamedTuple):
+class RankedSpelling(NamedTuple):
     """A spelling in the word's own letter case, and the probability that it was meant."""
 
     text: str
@@ -51,7 +51,7 @@ class Judgement(NamedTuple):
     word: str
     verdict: Verdict
     rule: str
-    candidates: tuple[Candidate, ...]
+    candidates: tuple[RankedSpelling, ...]
     sentence: tuple[int, int]
 
 

@@ -31,7 +31,7 @@ class Word:
     shape: Shape
     entry: Entry | None = None
     state: State = "right"
-    tongue: language.Tongue = language.NEUTRAL
+    scores: language.Scores = language.NEUTRAL
     skip: str | None = None
     vectors: tuple[bytes, bytes] = (b"", b"")
     """Where the context model keeps this word's vector, and its forms' if it has a choice."""
@@ -68,22 +68,22 @@ class Words(dict[str, Word]):
     def _classify(self, token: str) -> Word:
         shape = shape_of(token)
         if shape == "other":
-            alien = token.isalpha() and not token.isascii() and len(token) > 2
-            return Word(token, shape, tongue=language.ALIEN if alien else language.NEUTRAL)
+            foreign = token.isalpha() and not token.isascii() and len(token) > 2
+            return Word(token, shape, scores=language.OTHER if foreign else language.NEUTRAL)
         typed, key = token.lower(), key_of(token)
         if not (entry := self.entries.get(key)):
             entry = self.entries[key] = entry_for(key, self.dictionary, self.extra.get(key, ()))
         if typed != key and _FOREIGN_MARK.search(typed):
-            return Word(token, shape, entry, tongue=language.ALIEN)
-        tongue = language.tongue_of(entry, capitalised=shape != "lower")
+            return Word(token, shape, entry, scores=language.OTHER)
+        scores = language.scores_of(entry, capitalised=shape != "lower")
         if typed in self.ignored:
-            return Word(token, shape, entry, "skipped", tongue, "ignored")
+            return Word(token, shape, entry, "skipped", scores, "ignored")
         if token in (vouched := self.extra.get(key, ())) or typed in vouched:
-            return Word(token, shape, entry, "right", tongue)
+            return Word(token, shape, entry, "right", scores)
         if typed != key:
-            return Word(token, shape, entry, self._marked_state(typed, shape, entry), tongue)
+            return Word(token, shape, entry, self._marked_state(typed, shape, entry), scores)
         skip = _skip_rule(shape, entry)
-        return Word(token, shape, entry, _bare_state(shape, entry, skip), tongue, skip)
+        return Word(token, shape, entry, _bare_state(shape, entry, skip), scores, skip)
 
     def _marked_state(self, typed: str, shape: Shape, entry: Entry) -> State:
         if entry.certain and typed == entry.certain.text:
