@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from segue.api import project_of
-from segue.runtime.workspace import timestamp
+from segue.runtime.values import timestamp
 from tests.support import write
 
 

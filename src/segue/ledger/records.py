@@ -49,7 +49,7 @@ class Basis(Struct, frozen=True, omit_defaults=True):
     """Those of `files` that a turn created and no later one has read."""
 
 
-class Flow(Struct, frozen=True, omit_defaults=True):
+class FlowPosition(Struct, frozen=True, omit_defaults=True):
     """Where a call stands in a flow, and what its parameters are filled from."""
 
     name: str
@@ -78,7 +78,7 @@ class Call(Struct, frozen=True, omit_defaults=True):
     run: str
     origin: str = ""
     after: str | None = None
-    flow: Flow | None = None
+    flow: FlowPosition | None = None
     replay: Replay | None = None
     attempt: int = 1
     last_approved: str | None = None

@@ -1,1 +1,1 @@
-"""Turns, gates and routing, for any tool. Start with `turn`, which runs one."""
+"""Turns, gates and routing, for any tool. Start with `queue.take`, which takes one turn."""

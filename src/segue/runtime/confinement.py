@@ -9,7 +9,8 @@ from pathlib import Path
 
 from segue.contract import SegueError
 from segue.ledger.records import Turn
-from segue.runtime.project import Project, leads_into
+from segue.runtime.paths import leads_into
+from segue.runtime.project import Project
 
 _CONTROLLING = {".git", "segue.toml", "pyproject.toml"}
 

@@ -3,7 +3,7 @@
 from segue.contract import Contract, Effect, SegueError
 from segue.runtime import settings
 from segue.runtime.project import Project
-from segue.runtime.queue.settle import bookkeeping
+from segue.runtime.turn.record import bookkeeping
 
 
 def declare(project: Project, name: str, effect: Effect) -> Contract:

@@ -1,11 +1,14 @@
 """Whether what a turn rests on still holds."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from segue.contract import SegueError
 from segue.ledger.records import Basis, Code, Input, Turn
 from segue.runtime import files
-from segue.runtime.project import Project
+
+if TYPE_CHECKING:
+    from segue.runtime.project import Project
 
 
 def superseded_key(turn: str) -> str:
@@ -16,12 +19,12 @@ def resting_key(turn: str) -> str:
     return f"resting:{turn}"
 
 
-def present_hash(project: Project, stored: str) -> str | None:
+def present_hash(project: "Project", stored: str) -> str | None:
     return files.fingerprint(project.located(stored), stored.endswith("/"))
 
 
 def why_stale(
-    project: Project,
+    project: "Project",
     turn: Turn,
     seen: Mapping[str, str | None] | None = None,
     spare_created: bool = False,

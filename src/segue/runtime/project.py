@@ -9,6 +9,8 @@ from pathlib import Path
 
 from segue.ledger import Ledger, open_ledger
 from segue.runtime import settings
+from segue.runtime.paths import leads_into as leads_into
+from segue.runtime.paths import relative as relative
 from segue.runtime.settings import Settings
 from segue.runtime.sources.toolbox import Toolbox
 from segue.runtime.tool import Tool
@@ -114,14 +116,3 @@ class Project:
 def _joined(folder: Path, name: str) -> Path:
     """Every turn asks for its folder, and making a `Path` is a fair share of a turn's cost."""
     return folder / name
-
-
-def leads_into(path: Path, folder: Path) -> bool:
-    """Whether `path`, with links followed, lies in `folder`. pathlib's own raises on a loop."""
-    return Path(os.path.realpath(path)).is_relative_to(folder)
-
-
-def relative(path: Path, folder: Path) -> str:
-    """`path` from `folder` if it lies inside, else as it is. pathlib's own is far slower."""
-    whole, prefix = path.as_posix(), folder.as_posix().rstrip("/") + "/"
-    return "." if path == folder else whole.removeprefix(prefix)

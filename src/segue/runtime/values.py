@@ -1,5 +1,7 @@
-"""JSON values: comparing them, and quoting them in a message."""
+"""JSON values: comparing them, quoting them in a message, and times as they are stored."""
 
+import time
+from datetime import UTC, datetime
 from typing import Any, TypeGuard
 
 import msgspec
@@ -22,3 +24,8 @@ def quoted(value: Any, limit: int | None = None) -> str:
 
 def is_number(value: Any) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def timestamp(seconds: float | None = None) -> str:
+    moment = datetime.fromtimestamp(time.time() if seconds is None else seconds, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

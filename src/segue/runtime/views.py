@@ -10,8 +10,7 @@ from segue.runtime import arguments, freshness
 from segue.runtime.confinement import named_turn, reaches
 from segue.runtime.project import Project
 from segue.runtime.tool import Tool
-from segue.runtime.values import quoted
-from segue.runtime.workspace import timestamp
+from segue.runtime.values import quoted, timestamp
 
 PAGE = 15
 

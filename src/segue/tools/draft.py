@@ -22,17 +22,17 @@ document alone. Draw on any material: keep its facts and links exact, and never 
 
 def _prepare(args: dict[str, Any]) -> dict[str, Any]:
     """Record the files, so that an approver sees them if a scope takes the call to the gate."""
-    here = current()
-    path = here.locate(args["path"])
+    turn = current()
+    path = turn.locate(args["path"])
     if {path.suffix.lower(), path.resolve().suffix.lower()} - set(_SUFFIXES):
         raise SegueError(
             f"draft writes only documents, and {args['path']} is not one.",
             f"Give a path that ends in one of: {', '.join(_SUFFIXES)}",
         )
-    confinement.check_editable(here.project, path)
+    confinement.check_editable(turn.project, path)
     for name in [args["path"], *(args.get("sources") or [])]:
         try:
-            missing = here.read(here.locate(name)) is None
+            missing = turn.read(turn.locate(name)) is None
         except OSError as error:
             raise SegueError(f"{name} cannot be read: {error.strerror}.", "Name a file.") from None
         if missing and name in (args.get("sources") or []):
@@ -59,12 +59,12 @@ def draft(
     It draws on the text files in `sources` and on `material`, such as an earlier turn's data.
     `note` adds an instruction. An existing file is replaced only with `overwrite`.
     """
-    here = current()
-    target = here.locate(path)
-    if here.read(target) and not overwrite:
+    turn = current()
+    target = turn.locate(path)
+    if turn.read(target) and not overwrite:
         raise SegueError(
             f"{path} exists, so nothing was drafted.",
-            f"""To replace it, run: segue answer {here.id} --args '{{"overwrite": true}}' """
+            f"""To replace it, run: segue answer {turn.id} --args '{{"overwrite": true}}' """
             "(or give another `path`), then run: segue work --drain",
             result="blocked",
             next="ask",
@@ -73,9 +73,9 @@ def draft(
     drawn_on |= {} if material is None else {"material": material}
     parts = [topic, f"Material, as JSON: {quoted(drawn_on)}" * bool(drawn_on), note]
     prompt = "\n\n".join(filter(None, parts))
-    text, usage = client.write(here.project, _INSTRUCTIONS, prompt)
+    text, usage = client.write(turn.project, _INSTRUCTIONS, prompt)
     text = fenced[2] if (fenced := _FENCED.fullmatch(text)) else text
-    here.write_all({target: f"{text}\n".encode()})
+    turn.write_all({target: f"{text}\n".encode()})
     return Contract(
         result="success",
         next="continue",
@@ -89,8 +89,8 @@ def draft(
 
 
 def _text(source: Path) -> str:
-    here = current()
+    turn = current()
     try:
-        return (here.read(here.locate(source)) or b"").decode("utf-8-sig")
+        return (turn.read(turn.locate(source)) or b"").decode("utf-8-sig")
     except UnicodeDecodeError:
         raise SegueError(f"{source} is not UTF-8 text.", "Save it as UTF-8.") from None

@@ -8,8 +8,6 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from segue.contract import Contract, SegueError
 from segue.runtime.sources import imports
 from segue.runtime.tool import define
@@ -57,9 +55,9 @@ def _prepare(args: dict[str, Any]) -> dict[str, Any]:
         reply, _ = client.write(turn.project, _INSTRUCTIONS, args["description"])
         source = code[2] if (code := _CODE.search(reply)) else f"{reply}\n"
         # The queued call keeps it, or the approved call would have the model write another.
-        turn.call = replace(turn.call, args=turn.call.args | {"source": source})
+        turn.set_args(args, given=turn.call.args | {"source": source})
     source = source.removeprefix("\ufeff").replace("\r\n", "\n")
-    turn.args = args | {"source": source}  # So that a refused source is on record too.
+    turn.set_args(args | {"source": source})  # So that a refused source is on record too.
     first = first_tool(source)
     name = _stem(args["name"] or first)
     path = _path(turn, name)

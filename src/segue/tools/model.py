@@ -52,45 +52,45 @@ def model(
     `previous` is the conversation's last model turn, and `results` has a turn for each call in it.
     `news` lists what people have settled since. `tools` are offered, and `note` is added last.
     """
-    here = current()
-    client.settings_of(here.project)
+    turn = current()
+    client.settings_of(turn.project)
     if not (prompt or previous):
         raise SegueError("The model was given no prompt.", 'Run: segue chat "PROMPT"')
-    earlier = _conversation(here, previous)
-    offered = _offered(here, earlier, tools or [])
-    instructions = _recorded(here, earlier, "instructions", _INSTRUCTIONS)
-    for stored in here.call.replay.files if here.call.replay else ():
-        here.read(here.project.located(stored), consulted=True)  # Those of `replay --file`.
-    messages = _messages(here, earlier)
-    return _contract(here, client.request(here.project, instructions, messages, offered))
+    earlier = _conversation(turn, previous)
+    offered = _offered(turn, earlier, tools or [])
+    instructions = _recorded(turn, earlier, "instructions", _INSTRUCTIONS)
+    for stored in turn.call.replay.files if turn.call.replay else ():
+        turn.read(turn.project.located(stored), consulted=True)  # Those of `replay --file`.
+    messages = _messages(turn, earlier)
+    return _contract(turn, client.request(turn.project, instructions, messages, offered))
 
 
-def _conversation(here: Workspace, previous: str | None) -> list[Turn]:
+def _conversation(turn: Workspace, previous: str | None) -> list[Turn]:
     """The model turns that lead here, oldest first."""
     turns = []
     while previous:
-        turns.append(turn := named_turn(here.project, previous))
-        if turn.tool.name != NAME:
+        turns.append(past := named_turn(turn.project, previous))
+        if past.tool.name != NAME:
             raise SegueError(f"Turn {previous} is no model turn.", "To find one, run: segue log")
-        previous = turn.args.get("previous")
+        previous = past.args.get("previous")
     return turns[::-1]
 
 
-def _recorded(here: Workspace, earlier: list[Turn], key: str, today: Any) -> Any:
+def _recorded(turn: Workspace, earlier: list[Turn], key: str, today: Any) -> Any:
     """`today`, recorded only if the conversation lacks it. A replay gets it as it was."""
-    known = next((turn.recalled[key] for turn in reversed(earlier) if key in turn.recalled), None)
-    replay = here.call.replay
+    known = next((past.recalled[key] for past in reversed(earlier) if key in past.recalled), None)
+    replay = turn.call.replay
     if known is not None and (key not in replay.notes if replay else known == today):
         return known
-    return here.observe(key, lambda: today)
+    return turn.observe(key, lambda: today)
 
 
-def _offered(here: Workspace, earlier: list[Turn], names: list[str]) -> list[dict[str, Any]]:
+def _offered(turn: Workspace, earlier: list[Turn], names: list[str]) -> list[dict[str, Any]]:
     offered = []
     for name in names:
-        tool = here.project.toolbox.find(name)
-        described = _recorded(here, earlier, f"tool:{name}", tool and _describe(tool))
-        offered.append(described or _describe(here.project.toolbox.get(name)))
+        tool = turn.project.toolbox.find(name)
+        described = _recorded(turn, earlier, f"tool:{name}", tool and _describe(tool))
+        offered.append(described or _describe(turn.project.toolbox.get(name)))
     return offered
 
 
@@ -105,29 +105,29 @@ def _describe(tool: Tool) -> dict[str, Any]:
     return {"name": tool.name, "description": tool.description, "schema": schema}
 
 
-def _messages(here: Workspace, earlier: list[Turn]) -> list["ModelMessage"]:
+def _messages(turn: Workspace, earlier: list[Turn]) -> list["ModelMessage"]:
     from pydantic_ai.messages import ModelRequest, ToolReturnPart, UserPromptPart
 
-    own = {id for call in (here.call, *(turn.call for turn in earlier)) for id in call.rests_on}
+    own = {id for call in (turn.call, *(past.call for past in earlier)) for id in call.rests_on}
 
     def shown(id: str) -> str:
         # The conversation's own turns may concern the project's agents, beyond a confined folder.
-        turn = here.ledger.turn(id) if id in own else named_turn(here.project, id)
-        return render.as_json(render.bounded(turn.contract))
+        past = turn.ledger.turn(id) if id in own else named_turn(turn.project, id)
+        return render.as_json(render.bounded(past.contract))
 
     messages: list[ModelMessage] = []
     calls: list[ToolCallPart] = []
     results: list[str] = []
     texts: list[str] = []
-    for turn in [*earlier, None]:
-        args = turn.args if turn else here.args
+    for past in [*earlier, None]:
+        args = past.args if past else turn.args
         results += args.get("results") or []
         texts += [f"Settled by a person: {shown(id)}" for id in args.get("news") or []]
         texts += [args["prompt"]] if args.get("prompt") else []
-        texts += [_file(here, each) for each in (turn.inputs if turn else here.inputs.values())]
+        texts += [_file(turn, each) for each in (past.inputs if past else turn.inputs.values())]
         if note := args.get("note"):
             texts.append(note if isinstance(note, str) else f"Data, as JSON: {quoted(note)}")
-        if turn and turn.contract.result == "failed":
+        if past and past.contract.result == "failed":
             continue  # It got no reply, so what it had to say joins the next request.
         if len(results) != len(calls):
             raise SegueError(
@@ -140,32 +140,32 @@ def _messages(here: Workspace, earlier: list[Turn]) -> list["ModelMessage"]:
         ]
         # As one message: some models' templates refuse two in a row from the user.
         messages.append(ModelRequest(parts + [UserPromptPart("\n\n".join(texts))] * bool(texts)))
-        if turn:
-            messages.append(reply := _reply(here.ledger, turn))
+        if past:
+            messages.append(reply := _reply(turn.ledger, past))
             calls, results, texts = reply.tool_calls, [], []
     return messages
 
 
-def _file(here: Workspace, added: Input) -> str:
-    name = here.shown(here.project.located(added.path))
+def _file(turn: Workspace, added: Input) -> str:
+    name = turn.shown(turn.project.located(added.path))
     try:
-        text = (here.content(added.sha256) or b"").decode("utf-8-sig")
+        text = (turn.content(added.sha256) or b"").decode("utf-8-sig")
     except UnicodeDecodeError:
         raise SegueError(f"{name} is not UTF-8 text.", "Save it as UTF-8.") from None
     return f"The file {quoted(name)} holds, as JSON: {quoted(text)}"
 
 
-def _reply(ledger: Ledger, turn: Turn) -> "ModelResponse":
+def _reply(ledger: Ledger, past: Turn) -> "ModelResponse":
     from pydantic_ai.messages import ModelMessagesTypeAdapter, ModelResponse
 
     (reply,) = ModelMessagesTypeAdapter.validate_python(
-        [artifacts.output_of(ledger, turn)["reply"]]
+        [artifacts.output_of(ledger, past)["reply"]]
     )
     assert isinstance(reply, ModelResponse)
     return reply
 
 
-def _contract(here: Workspace, response: "ModelResponse") -> Contract:
+def _contract(turn: Workspace, response: "ModelResponse") -> Contract:
     from pydantic_ai.messages import ModelMessagesTypeAdapter
 
     text = (response.text or "").strip()
@@ -177,14 +177,14 @@ def _contract(here: Workspace, response: "ModelResponse") -> Contract:
     reply = {key: whole[key] for key in ("kind", "provider_name", "parts") if key in whole}
     lines = [f"    {quoted(each['tool'])} {quoted(each['args'], 400)}" for each in calls]
     cut = response.finish_reason in ("length", "content_filter")
-    resume = f"segue chat --resume {here.id}"
+    resume = f"segue chat --resume {turn.id}"
     return Contract(
         result="success",
         next="continue",
         reason=f"The model made {count(len(calls), 'call')}." if calls else "The model replied.",
         unverified=[f"the reply was cut short ({response.finish_reason})"] if cut else [],
         summary="\n".join([text, "", *lines]).strip("\n"),
-        instruction=f"Once it is picked, run: {resume}" if here.call.replay else "",
+        instruction=f"Once it is picked, run: {resume}" if turn.call.replay else "",
         data={"text": text, "calls": calls},
         output={"version": 1, "reply": reply, "usage": client.usage(response)},
     )

@@ -11,16 +11,16 @@ from segue.api.conversation.branch import Branch
 from segue.contract import Contract, SegueError
 from segue.ledger import LedgerError
 from segue.ledger.records import Call, Item, Turn
-from segue.runtime import arguments
+from segue.runtime import arguments, states
 from segue.runtime.project import Project
 from segue.runtime.queue import dispatch
 from segue.runtime.queue.recovery import recover
-from segue.runtime.queue.settle import bookkeeping
 from segue.runtime.queue.take import take
 from segue.runtime.queue.worker import POLL
 from segue.runtime.turn import scope
+from segue.runtime.turn.record import OpenTurn, bookkeeping
 from segue.runtime.values import quoted
-from segue.runtime.workspace import Overtaken, Workspace
+from segue.runtime.workspace import Overtaken
 from segue.tools import model
 
 REFUSE = "refuse"
@@ -70,12 +70,12 @@ def _checked(
 def refuse(project: Project, reply: Turn, index: int, why: Contract) -> Contract:
     """Record that a call was not made. The turn bears no name of the model's choosing."""
     name = reply.contract.data["calls"][index]["tool"]
-    here = Workspace(project, _call(reply, index, REFUSE, {"tool": name}))
+    turn = OpenTurn(project, _call(reply, index, REFUSE, {"tool": name}))
     # `stop` would tell the model that the branch is closed; its `instruction` says if it is.
     refusal = Contract(
         result="blocked", next="retry", reason=why.reason, instruction=why.instruction
     )
-    return here.record(refusal).contract
+    return turn.record(refusal).contract
 
 
 def _call(reply: Turn, index: int, tool: str, args: dict[str, Any]) -> Call:
@@ -93,7 +93,7 @@ def follow(project: Project, reply: Turn, index: int) -> Iterator[Contract]:
         if item.state == "running" or item.due > time.time():
             time.sleep(POLL)
             recover(project)
-        elif held := queue.claim(item):
+        elif held := states.CLAIM.apply(project.ledger, item):
             yield take(project, held.call, held).contract
 
 
@@ -108,10 +108,10 @@ def ask_again(project: Project, item: Item) -> Contract:
 
 
 def withdraw(project: Project, item: Item) -> Contract:
-    here = bookkeeping(project, "withdraw", {"turn": item.id}, item.call.run)
+    turn = bookkeeping(project, "withdraw", {"turn": item.id}, item.call.run)
     reason = f"Turn {item.id} no longer waits: the person wrote again in place of settling it."
     with project.ledger.transaction():
-        if not project.ledger.queue.remove(item):
+        if not states.WITHDRAW.apply(project.ledger, item):
             raise Overtaken
         contract = Contract(result="success", next="continue", reason=reason, changed=[reason])
-        return here.record(contract, f"settles:{item.id}").contract
+        return turn.record(contract, f"settles:{item.id}").contract

@@ -9,7 +9,7 @@ from segue.api.pages.review import has_findings
 from segue.contract import SegueError
 from segue.ledger.records import Item, Turn
 from segue.runtime import freshness
-from segue.runtime.workspace import timestamp
+from segue.runtime.values import timestamp
 
 _RECENT = 20
 """How many of a run's last turns are searched for its open item."""

@@ -8,7 +8,7 @@ from segue.api import Runtime, project_of
 from segue.api.pages import Pages
 from segue.api.pages.lists import subject
 from segue.api.pages.versions import is_picked
-from segue.ledger.records import Flow, Turn
+from segue.ledger.records import FlowPosition, Turn
 from segue.runtime import freshness
 from segue.runtime.project import Project
 
@@ -28,7 +28,7 @@ class Step(NamedTuple):
 
 class Timeline(NamedTuple):
     turn: Turn
-    flow: Flow | None
+    flow: FlowPosition | None
     rows: list[dict[str, Any]]
     pages: Pages
 

@@ -12,36 +12,38 @@ from segue.runtime import files
 from segue.runtime.confinement import named_turn
 from segue.runtime.project import Project
 from segue.runtime.queue.take import take
-from segue.runtime.workspace import Workspace
+from segue.runtime.turn.record import OpenTurn
 
 
 def replay(
     project: Project, id: str, args: Mapping[str, Any], added: Mapping[str, str], agent: str | None
 ) -> Contract:
     """Take one turn again. `added` maps a path, as the turn knows it, to a file of today."""
-    turn = named_turn(project, id)
-    if turn.tool.kind == "runtime":
+    original = named_turn(project, id)
+    if original.tool.kind == "runtime":
         raise SegueError(
-            f"Turn {id} records a `{turn.tool.name}`, which is no tool call to replay.",
+            f"Turn {id} records a `{original.tool.name}`, which is no tool call to replay.",
             "To find the call, run: segue log",
         )
-    tool = project.toolbox.get(turn.tool.name)
-    merged = {**turn.args, **args}
+    tool = project.toolbox.get(original.tool.name)
+    merged = {**original.args, **args}
     if agent and "tools" in tool.parameters:
         merged["tools"] = [
             *dict.fromkeys([*merged.get("tools", []), project.toolbox.get(agent).name])
         ]
     elif agent:
         tool = project.toolbox.get(agent)
-        merged = {name: turn.args[name] for name in tool.parameters if name in turn.args} | {**args}
-    recorded = {each.path: each.sha256 for each in turn.inputs}
-    here = Workspace(project, turn.call)
+        merged = {
+            name: original.args[name] for name in tool.parameters if name in original.args
+        } | {**args}
+    recorded = {each.path: each.sha256 for each in original.inputs}
+    turn = OpenTurn(project, original.call)
     for name, source in added.items():
-        _add_file(here, recorded, here.locate(project.folder / name), source)
-    here.store_contents()
-    first = turn.call.replay.of if turn.call.replay else turn.id
-    again = Replay(first, recorded, turn.recalled)
-    call = replace(turn.call, tool=tool.name, args=merged, replay=again, origin="", attempt=1)
+        _add_file(turn, recorded, turn.locate(project.folder / name), source)
+    turn.store_contents()
+    first = original.call.replay.of if original.call.replay else original.id
+    again = Replay(first, recorded, original.recalled)
+    call = replace(original.call, tool=tool.name, args=merged, replay=again, origin="", attempt=1)
     contract = take(project, call).contract
     if contract.decision == "approval" or contract.result in ("blocked", "failed"):
         return contract
@@ -52,12 +54,12 @@ def replay(
     return stamped(contract, instruction=f"{adopt}. {contract.instruction}".removesuffix(". "))
 
 
-def _add_file(here: Workspace, recorded: dict[str, str | None], path: Path, source: str) -> None:
-    content = files.read(here.locate(here.project.folder / source))
+def _add_file(turn: OpenTurn, recorded: dict[str, str | None], path: Path, source: str) -> None:
+    content = files.read(turn.locate(turn.project.folder / source))
     if content is None:
         raise SegueError(f"There is no file {source}.", "Name a file that exists.")
-    recorded[here.project.stored(path)] = here.hold(content)
+    recorded[turn.project.stored(path)] = turn.hold(content)
     for folder in path.parents:
-        if listed := recorded.get(key := f"{here.project.stored(folder)}/"):
-            names = {*files.names_in(here.content(listed) or b""), str(path.relative_to(folder))}
-            recorded[key] = here.hold(files.as_listing(names))
+        if listed := recorded.get(key := f"{turn.project.stored(folder)}/"):
+            names = {*files.names_in(turn.content(listed) or b""), str(path.relative_to(folder))}
+            recorded[key] = turn.hold(files.as_listing(names))

@@ -6,39 +6,39 @@ from segue.contract import Contract, count
 from segue.ledger.records import digest
 from segue.runtime import freshness
 from segue.runtime.project import Project
-from segue.runtime.queue.settle import bookkeeping
+from segue.runtime.turn.record import bookkeeping
 from segue.runtime.workspace import Workspace
 
 
 def undo(project: Project, id: str) -> Contract:
-    turn = project.ledger.turn(id)
-    here = bookkeeping(project, "undo", {"turn": id}, turn.call.run)
+    undone = project.ledger.turn(id)
+    turn = bookkeeping(project, "undo", {"turn": id}, undone.call.run)
     # A replay's edits reach the files through a pick, which is a turn of its own.
-    applied = turn.inputs if turn.approval or not turn.call.replay else []
+    applied = undone.inputs if undone.approval or not undone.call.replay else []
     edits = [each for each in applied if each.left != each.sha256 and not each.path.endswith("/")]
     restored: dict[Path, bytes | None] = {}
     changed_since = []
     for each in edits:
         path = project.located(each.path)
-        now = hash_on_reading(here, path)
+        now = hash_on_reading(turn, path)
         if now == each.left:
-            restored[path] = here.content(each.sha256)
+            restored[path] = turn.content(each.sha256)
         elif now != each.sha256:
             changed_since.append(f"{project.shown(path)} {'changed' if now else 'is gone'}")
     if changed_since:
         remedy = "Nothing was written. Undo later turns first; to list them, run: segue log"
-        raise freshness.stale(turn, changed_since, remedy)
-    here.write_all(restored)
+        raise freshness.stale(undone, changed_since, remedy)
+    turn.write_all(restored)
     contract = Contract(
         result="success",
         next="continue",
         reason=f"Restored {count(len(restored), 'file')} to the bytes before turn {id}.",
         changed=[f"{project.shown(path)}: restored" for path in restored],
-        unverified=[f"the external effect of {turn.tool.name} stands"] if turn.approval else [],
+        unverified=[f"the external effect of {undone.tool.name} stands"] if undone.approval else [],
     )
-    return here.finish(contract, f"undo:{id}")
+    return turn.finish(contract, f"undo:{id}")
 
 
-def hash_on_reading(here: Workspace, path: Path) -> str | None:
-    content = here.read(path)
+def hash_on_reading(turn: Workspace, path: Path) -> str | None:
+    content = turn.read(path)
     return None if content is None else digest(content)

@@ -9,12 +9,13 @@ import msgspec
 from msgspec.structs import replace
 
 from segue.contract import Contract, SegueError, jsonable
-from segue.ledger.records import Call, Code, Flow, Item, digest
-from segue.runtime import arguments, freshness
+from segue.ledger.records import Call, Code, FlowPosition, Item, digest
+from segue.runtime import arguments, freshness, states
 from segue.runtime.confinement import named_turn
 from segue.runtime.project import Project
 from segue.runtime.queue.take import take
-from segue.runtime.workspace import Overtaken, Workspace
+from segue.runtime.turn.record import OpenTurn
+from segue.runtime.workspace import Overtaken
 
 
 def new_call(project: Project, tool: str, args: Mapping[str, Any], after: str | None) -> Call:
@@ -42,7 +43,7 @@ def new_run(project: Project, name: str, args: Mapping[str, Any]) -> Call:
         )
     folder = project.stored(project.folder)
     origin = _origin("run", name, plain, folder)
-    return Call(steps[0], {}, folder, "", origin, flow=Flow(name, steps, plain))
+    return Call(steps[0], {}, folder, "", origin, flow=FlowPosition(name, steps, plain))
 
 
 def as_json(args: Mapping[str, Any]) -> dict[str, Any]:
@@ -74,23 +75,22 @@ def _origin(*command: object) -> str:
 
 def enqueue(project: Project, call: Call) -> Contract:
     arguments.check(project.toolbox.get(call.tool), call.args)
-    here = Workspace(project, replace(call, after=None))
-    here.tool = Code("enqueue")
+    turn = OpenTurn(project, replace(call, after=None), tool=Code("enqueue"))
     what = call.flow.name if call.flow else call.tool
     contract = Contract(
         result="success",
         next="continue",
         reason=f"Queued {what}.",
-        changed=[f"queued {what} as item {here.id}"],
+        changed=[f"queued {what} as item {turn.id}"],
         instruction="To have it run, run: segue work --drain",
-        data={"run": here.call.run},
+        data={"run": turn.call.run},
     )
-    with here.ledger.transaction():
-        turn = here.record(contract)
+    with turn.ledger.transaction():
+        contract = turn.record(contract).contract
         # Without an origin, so that the same call made directly is a job of its own.
-        queued = replace(call, run=here.call.run)
-        here.ledger.queue.add(Item(here.id, "ready", queued, time.time()))
-    return turn.contract
+        queued = states.ready(turn.id, replace(call, run=turn.call.run))
+        states.add(turn.ledger, replace(queued, origin=""))
+    return contract
 
 
 def proceed(project: Project, call: Call) -> Contract:
@@ -108,7 +108,7 @@ def proceed(project: Project, call: Call) -> Contract:
         if found.state == "waiting" and not worth_retaking(project, found, bool(call.flow)):
             return project.ledger.turn(found.id).contract
         if found.state == "ready" or call.flow:
-            if (item := project.ledger.queue.claim(found)) is None:
+            if (item := states.CLAIM.apply(project.ledger, found)) is None:
                 raise Overtaken
             call = found.call
         elif found.decision in ("input", "approval"):
@@ -137,7 +137,7 @@ def resume(project: Project, id: str) -> Contract:
     if item.state == "waiting" and not worth_retaking(project, item):
         return opener.contract
     time.sleep(max(0.0, item.due - time.time()))
-    if (held := ledger.queue.claim(item)) is None:
+    if (held := states.CLAIM.apply(ledger, item)) is None:
         raise Overtaken
     return _take_on(project, held.call, held)
 

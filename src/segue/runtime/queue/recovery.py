@@ -1,18 +1,16 @@
 """Settles the items that a dead process left claimed, and lets one that was not dead finish."""
 
-import time
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from segue.contract import Contract
 from segue.ledger.records import Item, Turn
-from segue.runtime import files, freshness
+from segue.runtime import files, freshness, states
 from segue.runtime.project import Project
-from segue.runtime.queue.settle import bookkeeping
 from segue.runtime.turn import snapshot
 from segue.runtime.turn.execute import unknown_outcome
-from segue.runtime.workspace import Workspace
+from segue.runtime.turn.record import OpenTurn, bookkeeping
 
 CRASHES = 20
 """A call that has brought down this many workers is not handed to another."""
@@ -25,98 +23,82 @@ def recover(project: Project) -> None:
     for item in running:
         if item.owner in dead:
             with ledger.transaction():
-                if ledger.queue.remove(item):
+                if states.GIVE_UP.apply(ledger, item):
                     _settle(project, item)
 
 
 def _settle(project: Project, item: Item) -> None:
     ledger = project.ledger
     intent = ledger.find(item.intent, "intent") if item.intent else None
-    again = replace(
-        item,
-        state="ready",
-        owner="",
-        intent=None,
-        crashes=item.crashes + 1,
-        revision=item.revision + 1,
-    )
+    again = states.after_crash(item)
     if intent and intent.approval:
         tool = project.toolbox.find(intent.tool.name)
         if not (tool and tool.idempotent and tool.code == intent.tool and again.crashes < CRASHES):
-            here = _resume(project, intent)
+            turn = OpenTurn.resumed(project, intent)
             cause = f"The process that ran {intent.tool.name} died before it recorded a result."
-            here.record(unknown_outcome(here.id, intent.tool.name, cause))
-            call = intent.call
-            ledger.queue.add(Item(here.id, "waiting", call, time.time(), call.origin, "outcome"))
-            ledger.write_notes({_question_key(intent.id): here.id})
+            turn.record(unknown_outcome(turn.id, intent.tool.name, cause))
+            states.add(ledger, states.waiting(turn.id, intent.call, "outcome"))
+            ledger.write_notes({_question_key(intent.id): turn.id})
             return
         again = replace(again, reruns=item.reruns + 1)
     elif intent:
-        _record_partial_writes(_resume(project, intent), intent)
+        _record_partial_writes(OpenTurn.resumed(project, intent), intent)
         if item.id == intent.id:
             return  # A direct call: its caller is gone, and nothing was queued.
     if again.crashes < CRASHES:
-        ledger.queue.add(again)
+        states.add(ledger, again)
     else:
         reason = f"Gave up: {CRASHES} processes died while they ran {item.call.tool}."
-        Workspace(project, item.call).record(Contract(result="failed", next="stop", reason=reason))
+        OpenTurn(project, item.call).record(Contract(result="failed", next="stop", reason=reason))
 
 
-def reclaim(here: Workspace, claim: Item, contract: Contract) -> bool:
+def reclaim(turn: OpenTurn, claim: Item, contract: Contract) -> bool:
     """For a turn that finished after its `claim` was given up for dead: undo what recovery queued.
 
     That happens when a process loses its connection, and lives. Returns whether the run goes on
     from this turn; it does not if others have already taken it further.
     """
-    ledger = here.ledger
-    if asked := ledger.note(_question_key(here.id)):
+    ledger = turn.ledger
+    if asked := ledger.note(_question_key(turn.id)):
         item = ledger.queue.get(asked)
         # Also after an approval to try again, for as long as that has not been used.
         if not (item and item.decision == "outcome" and not item.intent):
             return False
-        if not ledger.queue.remove(item):
-            return reclaim(here, claim, contract)
-        fact = f"turn {asked} no longer waits, as turn {here.id} recorded the outcome after all"
+        if not states.OUTCOME_FOUND.apply(ledger, item):
+            return reclaim(turn, claim, contract)
+        fact = f"turn {asked} no longer waits, as turn {turn.id} recorded the outcome after all"
         closed = Contract(
             result="success", next="stop", reason=f"Recorded: {fact}.", changed=[fact]
         )
-        closing = bookkeeping(here.project, "withdraw", {"turn": asked}, here.call.run)
+        closing = bookkeeping(turn.project, "withdraw", {"turn": asked}, turn.call.run)
         closing.record(closed, f"settles:{asked}")
         return True
-    if claim.id == here.id and not here.approval:
+    if claim.id == turn.id and not turn.approval:
         return True  # A direct call, for which recovery queues nothing.
-    if not here.approval and contract.result in ("blocked", "failed"):
+    if not turn.approval and contract.result in ("blocked", "failed"):
         return False  # The loss of its claim may be the very cause, so the rerun stands.
     item = ledger.queue.get(claim.id)
     waits = item and item.state == "ready" and item.revision == claim.revision + 1
-    return bool(item and waits and ledger.queue.remove(item))
+    return bool(item and waits and states.WITHDRAW.apply(ledger, item))
 
 
 def _question_key(intent: str) -> str:
     return f"unknown:{intent}"
 
 
-def _resume(project: Project, intent: Turn) -> Workspace:
-    """A workspace in the state that `intent` recorded."""
-    here = Workspace(project, intent.call)
-    here.tool, here.args, here.approval = intent.tool, intent.args, intent.approval
-    here.inputs = {each.path: each for each in intent.inputs}
-    return here
-
-
-def _record_partial_writes(here: Workspace, intent: Turn) -> None:
+def _record_partial_writes(turn: OpenTurn, intent: Turn) -> None:
     for each in intent.inputs:
         if each.left != each.sha256:
             with suppress(OSError):
-                files.temporary(here.project.located(each.path), intent.id).unlink()
-            if freshness.present_hash(here.project, each.path) == each.sha256:
-                here.inputs[each.path] = replace(each, left=each.sha256)
-    here.record(
+                files.temporary(turn.project.located(each.path), intent.id).unlink()
+            if freshness.present_hash(turn.project, each.path) == each.sha256:
+                turn.inputs[each.path] = replace(each, left=each.sha256)
+    turn.record(
         Contract(
             result="partial",
             next="stop",
             reason=f"{intent.tool.name} was interrupted. Each file is wholly old or wholly new.",
-            changed=[f"{path}: {how}" for path, how in snapshot.changes(here).items()],
-            instruction=f"Run the command again to finish, or go back with: segue undo {here.id}",
+            changed=[f"{path}: {how}" for path, how in snapshot.changes(turn).items()],
+            instruction=f"Run the command again to finish, or go back with: segue undo {turn.id}",
         )
     )

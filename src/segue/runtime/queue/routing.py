@@ -8,18 +8,19 @@ from msgspec.structs import replace
 
 from segue.contract import Contract, Next, count
 from segue.ledger.records import Call, Item, Turn
+from segue.runtime import states
 from segue.runtime.project import Project
-from segue.runtime.workspace import Workspace
+from segue.runtime.turn.record import OpenTurn
 
 LONGEST_BACKOFF = 300.0
 
 
-def complete(here: Workspace, contract: Contract) -> Contract:
+def complete(turn: OpenTurn, contract: Contract) -> Contract:
     """Bound a retry, and say which decision is missing and how to give it."""
-    attempt, id = here.call.attempt, here.id
+    attempt, id = turn.call.attempt, turn.id
     if (
         contract.next == "retry"
-        and attempt >= here.project.settings.of_tool(here.tool.name).attempts
+        and attempt >= turn.project.settings.of_tool(turn.tool.name).attempts
     ):
         reason = f"Gave up after {count(attempt, 'attempt')}: {contract.reason}"
         return with_fields(contract, next="stop", reason=reason, instruction="")
@@ -51,21 +52,21 @@ def next_step(project: Project, turn: Turn) -> Item | None:
         flow=replace(flow, step=flow.step + 1, data=flow.data | turn.contract.data),
         last_approved=call.last_approved,
     )
-    return Item(turn.id, "ready", following, time.time(), call.origin)
+    return states.ready(turn.id, following)
 
 
 def _again_later(project: Project, turn: Turn) -> Item:
     attempt = turn.call.attempt
     delay = project.settings.of_tool(turn.tool.name).backoff * 2 ** min(attempt - 1, 30)
-    call, now = replace(turn.call, attempt=attempt + 1), time.time()
-    return Item(turn.id, "ready", call, now, call.origin, due=now + min(delay, LONGEST_BACKOFF))
+    due = time.time() + min(delay, LONGEST_BACKOFF)
+    return states.ready(turn.id, replace(turn.call, attempt=attempt + 1), due)
 
 
 def _wait(project: Project, turn: Turn) -> Item:
     call = turn.call
     if call.flow:
         call = replace(call, flow=replace(call.flow, restarts=0))
-    return Item(turn.id, "waiting", call, time.time(), call.origin, turn.contract.decision or "")
+    return states.waiting(turn.id, call, turn.contract.decision or "")
 
 
 ROUTES: dict[Next, Callable[[Project, Turn], Item | None]] = {

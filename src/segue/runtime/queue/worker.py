@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from segue.contract import Contract, count
 from segue.ledger.database import OUTAGE, Interrupted
 from segue.ledger.records import Item
-from segue.runtime import freshness
+from segue.runtime import freshness, states
 from segue.runtime.project import Project
 from segue.runtime.queue.dispatch import worth_retaking
 from segue.runtime.queue.recovery import recover
-from segue.runtime.queue.settle import bookkeeping
 from segue.runtime.queue.take import take
+from segue.runtime.turn.record import bookkeeping
 
 POLL = 0.2
 SWEEP = 60.0
@@ -43,7 +43,7 @@ def _poll(project: Project, drain: bool, observe: Observer, stopping: threading.
         if item is None or item.due > time.time():
             time.sleep(POLL)
             continue
-        held = queue.claim(item)
+        held = states.CLAIM.apply(project.ledger, item)
         while held:
             contract, held = take(project, held.call, held, go_on=not stopping.is_set())
             observe(contract)
@@ -113,7 +113,7 @@ def _do(project: Project, id: str | None, with_sweep: bool) -> Contract | None:
     if item and item.state == "ready":
         if not project.toolbox.find(item.call.tool):
             queue.nudge(item)
-        elif held := queue.claim(item):
+        elif held := states.CLAIM.apply(project.ledger, item):
             return take(project, held.call, held).contract
     return None
 
@@ -125,17 +125,17 @@ def sweep(project: Project) -> None:
             continue  # It is for other workers to judge.
         if item.call.flow or item.decision in ("approval", "input", "outcome"):
             if worth_retaking(project, item):
-                project.ledger.queue.change(item, state="ready", decision="")
+                states.RETAKE.apply(project.ledger, item)
         elif reasons := freshness.why_stale(project, project.ledger.turn(item.id)):
             _withdraw(project, item, reasons)
 
 
 def _withdraw(project: Project, item: Item, reasons: list[str]) -> None:
-    here = bookkeeping(project, "withdraw", {"turn": item.id}, item.call.run)
+    turn = bookkeeping(project, "withdraw", {"turn": item.id}, item.call.run)
     reason = f"Turn {item.id} no longer waits, as it is stale: {'; '.join(reasons[:5])}."
     with project.ledger.transaction():
-        if project.ledger.queue.remove(item):
-            here.record(Contract(result="success", next="stop", reason=reason))
+        if states.WITHDRAW.apply(project.ledger, item):
+            turn.record(Contract(result="success", next="stop", reason=reason))
 
 
 def report(project: Project, taken: list[Contract]) -> Contract:

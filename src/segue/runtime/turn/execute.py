@@ -15,17 +15,17 @@ from segue.runtime import arguments
 from segue.runtime.timeouts import TimedOut, awaited, within
 from segue.runtime.tool import Tool
 from segue.runtime.turn import snapshot
-from segue.runtime.workspace import Workspace
+from segue.runtime.turn.record import OpenTurn
 
 _RUNTIME_DECISIONS = ("approval", "outcome", "input")
 
 
-def execute(turn: Workspace, tool: Tool, secrets: Mapping[str, str]) -> Contract:
+def execute(turn: OpenTurn, tool: Tool, secrets: Mapping[str, str]) -> Contract:
     hidden = dict.fromkeys(secrets.values(), arguments.HIDDEN)
     with ExitStack() as stack:
         scratch = None
         folder = turn.folder
-        if not tool.reads_own_files and (turn.call.replay or (turn.approval and turn.inputs)):
+        if not tool.reads_own_files and (not turn.access.live or (turn.approval and turn.inputs)):
             import tempfile
 
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="segue-")))
@@ -64,7 +64,7 @@ def execute(turn: Workspace, tool: Tool, secrets: Mapping[str, str]) -> Contract
     )
 
 
-def _outcome(turn: Workspace, tool: Tool, call: Callable[[], Any]) -> Contract:
+def _outcome(turn: OpenTurn, tool: Tool, call: Callable[[], Any]) -> Contract:
     external = tool.effect == "external"
     try:
         returned = within(tool.timeout, lambda: awaited(call()))

@@ -1,0 +1,15 @@
+"""Two questions about a path that pathlib answers too slowly, or with an error."""
+
+import os
+from pathlib import Path
+
+
+def leads_into(path: Path, folder: Path) -> bool:
+    """Whether `path`, with links followed, lies in `folder`. pathlib's own raises on a loop."""
+    return Path(os.path.realpath(path)).is_relative_to(folder)
+
+
+def relative(path: Path, folder: Path) -> str:
+    """`path` from `folder` if it lies inside, else as it is. pathlib's own is far slower."""
+    whole, prefix = path.as_posix(), folder.as_posix().rstrip("/") + "/"
+    return "." if path == folder else whole.removeprefix(prefix)

@@ -1,0 +1,158 @@
+"""A turn that is not yet recorded, as the runtime holds it: with its item and its approval."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from msgspec.structs import replace
+
+from segue.contract import Contract, SegueError, stamped
+from segue.ledger import artifacts
+from segue.ledger.records import Basis, Call, Code, Item, Turn
+from segue.runtime import freshness, states
+from segue.runtime.access import Disk, Hashes
+from segue.runtime.paths import relative
+from segue.runtime.project import Project
+from segue.runtime.values import timestamp
+from segue.runtime.workspace import Overtaken, Workspace
+
+
+class OpenTurn(Workspace):
+    """`item` is the queue's row that this process has claimed for the turn, if any."""
+
+    def __init__(
+        self, project: Project, call: Call, item: Item | None = None, tool: Code | None = None
+    ) -> None:
+        super().__init__(project, call, tool or Code(call.tool))
+        self.item = item
+        self.approval: str | None = None
+        self._marks: list[str] = []
+
+    @classmethod
+    def resumed(cls, project: Project, intent: Turn) -> Self:
+        """A new turn, in the state that `intent` recorded."""
+        turn = cls(project, intent.call, tool=intent.tool)
+        turn.args, turn.approval = intent.args, intent.approval
+        turn.inputs.update({each.path: each for each in intent.inputs})
+        return turn
+
+    def bind(self, tool: Code) -> None:
+        """Say which code the call's tool stands for."""
+        self.tool = tool
+
+    def mark(self, turns: Sequence[str]) -> None:
+        """Name the turns that a `pick` supersedes, or whose contents a `prune` removes."""
+        self._marks = list(turns)
+
+    def adopt(self, item: Item) -> bool:
+        """Take the place of an approved item, so that its run goes on from this call."""
+        if (held := states.CLAIM.apply(self.ledger, item)) is None:
+            return False
+        self.item, self.call = held, replace(item.call, args=self.call.args)
+        self.parent = self.ledger.turn(item.call.after) if item.call.after else None
+        return True
+
+    def use(self, approval: str) -> None:
+        """Use up an approval, by committing the intent that names it."""
+        self.approval = approval
+        try:
+            self.commit_intent()
+        except BaseException:
+            self.approval = None
+            raise
+
+    def _apply(
+        self, contents: Mapping[Path, bytes | None], expected: Hashes
+    ) -> dict[Path, OSError]:
+        if self.approval:  # Its intent is on record, and an approved replay does write.
+            return Disk(self.project).write(contents, expected, self.id)
+        if self.access.live:
+            self.commit_intent()
+        return self.access.write(contents, expected, self.id)
+
+    def commit_intent(self) -> None:
+        """Record what is about to happen, and hold an item by which a crash will be noticed."""
+        intent = self.as_turn(Contract(result="partial", next="stop", reason="Not yet finished."))
+        with self.ledger.transaction():
+            row = self.item or states.add(self.ledger, states.running(self.id, self.call))
+            held = states.BEGIN_EFFECT.apply(self.ledger, row, call=self.call, intent=self.id)
+            if held is None:
+                raise Overtaken
+            self.store_contents()
+            # The store lets an approval be filed as used only once. The one exception is the
+            # rerun of an idempotent tool, which recovery marks as such.
+            spent = self.approval and f"used:{self.approval}" + f":{row.reruns}" * bool(row.reruns)
+            self.ledger.append(intent, "intent", spent)
+        self.item = held
+
+    @cached_property
+    def _artifact(self) -> Path:
+        return artifacts.path_of(self.project.home, self.id)
+
+    def as_turn(self, contract: Contract) -> Turn:
+        inputs = list(self.inputs.values())
+        basis = freshness.extend(self.parent.basis if self.parent else Basis(), self.tool, inputs)
+        if not self.access.live and contract.decision == "approval":
+            basis = Basis(tools={self.tool.name: self.tool})  # It will run on the recorded files.
+        path = relative(self._artifact, self.folder)
+        return Turn(
+            id=self.id,
+            time=timestamp(),
+            tool=self.tool,
+            call=self.call,
+            args=self.args,
+            contract=stamped(contract, id=self.id, tool=self.tool.name, artifact=path, output=None),
+            inputs=inputs,
+            basis=basis,
+            approval=self.approval,
+            recalled=self._recalled,
+            noted=self._noted,
+            marks=self._marks,
+        )
+
+    def record(self, contract: Contract, ref: str | None = None) -> Turn:
+        """Append the turn, within the caller's transaction if there is one."""
+        turn = self.as_turn(contract)
+        rendered = artifacts.render(turn, contract.output)
+        turn = replace(turn, artifact=self.hold(rendered))
+        # Before the commit: a file without a record is harmless, and the reverse is damage.
+        path = self._artifact
+        try:
+            path.write_bytes(rendered)
+        except OSError as error:
+            if os.path.lexists(path):
+                path.unlink()
+            raise SegueError(
+                f"Turn {self.id} cannot be recorded in {path.parent}: {error.strerror}.",
+                "Put that right. Then, to see what it had changed, run: segue log",
+            ) from error
+        with self.ledger.transaction():
+            self.store_contents()
+            if self.call.replay:
+                ref = f"replay:{self.call.replay.of}"
+            else:
+                self._write_notes()
+            self.ledger.append(
+                turn, "turn", ref or (turn.call.after and f"after:{turn.call.after}")
+            )
+        return turn
+
+    def _write_notes(self) -> None:
+        if self._noted:
+            self.ledger.write_notes(self._noted)
+        for key in map(freshness.resting_key, self.call.rests_on):
+            self.ledger.write_notes({key: [*(self.ledger.note(key) or []), self.id]})
+
+    def finish(self, contract: Contract, ref: str | None = None) -> Contract:
+        """Record a turn of the runtime's own, which is not routed."""
+        with self.ledger.transaction():
+            if self.item:
+                states.FINISH.apply(self.ledger, self.item)
+            return self.record(contract, ref).contract
+
+
+def bookkeeping(project: Project, name: str, args: dict[str, Any], run: str = "") -> OpenTurn:
+    """A turn of the runtime's own, such as an approval or an undo."""
+    return OpenTurn(project, Call(name, args, project.stored(project.folder), run))
