@@ -1,4 +1,4 @@
-"""A pytest plugin (`-p tests.quick`) that keeps the tests which need no server and no subprocess."""
+"""A plugin (`-p tests.quick`) that leaves out the tests which start servers or commands."""
 
 _SLOW_FIXTURES = {"cli", "server", "model"}
 
