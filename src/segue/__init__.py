@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from segue.api import Runtime
+    from segue.checks.finding import Candidate, Finding
     from segue.contract import Allow, Contract, Scope
     from segue.runtime.tool import Secret, tool
-    from segue.tools.audit.examine import audit_text
-    from segue.tools.audit.finding import Candidate, Finding
+    from segue.tools.accents.examine import audit_text
 
 __all__ = [
     "Allow",
@@ -25,13 +25,13 @@ __all__ = [
 # Imported on first use, so that each command pays only for what it needs.
 _HOMES = {
     "Allow": "contract",
-    "Candidate": "tools.audit.finding",
+    "Candidate": "checks.finding",
     "Contract": "contract",
-    "Finding": "tools.audit.finding",
+    "Finding": "checks.finding",
     "Runtime": "api",
     "Scope": "contract",
     "Secret": "runtime.tool",
-    "audit_text": "tools.audit.examine",
+    "audit_text": "tools.accents.examine",
     "tool": "runtime.tool",
 }
 

@@ -85,11 +85,13 @@ def test_a_relative_path_is_taken_from_the_events_folder(hook):
         ("docs/draft.md", DAMAGED),
         ("node_modules/a/README.md", DAMAGED),
         (".git/notes.md", DAMAGED),
+        ("env/share/README.md", DAMAGED),
     ],
 )
 def test_what_is_not_the_projects_portuguese_is_left_in_silence(hook, path, text):
     write("segue.toml", '[audit]\nexclude = ["vendor"]\n')
     write(".gitignore", "build/\n")
+    write("env/pyvenv.cfg", "")
     write("docs/.gitignore", "draft.md\n")
     write(path, text)
     assert hook(path) is None

@@ -5,7 +5,7 @@ from unicodedata import normalize
 import pytest
 
 from segue import Runtime
-from segue.tools.audit.kept import Kept
+from segue.checks.kept import Kept
 from tests.support import git, output, write
 
 TYPED = "Voce nao viu que a pagina esta vazia?\n\nPor esta razao, ela nao abre.\n"

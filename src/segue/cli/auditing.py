@@ -1,6 +1,5 @@
 """`segue audit` and `segue decide`."""
 
-import os
 import sys
 from argparse import ArgumentTypeError, Namespace
 from dataclasses import replace
@@ -8,26 +7,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from segue.api import Runtime, project_of
+from segue.api import auditing
 from segue.cli.console import Console
 from segue.cli.parser import Act, Parser, json_object, pairs
 from segue.contract import Contract, SegueError
-from segue.runtime.files import SIZE_LIMIT
-
-
-def use_one_thread() -> None:
-    """The model's matrices are small: BLAS threads cost more to start than they save."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
-
-def call_auditor(tool: str, args: dict[str, Any], console: Console) -> Contract:
-    use_one_thread()
-    given = {
-        name: value for name, value in args.items() if value is not None and value is not False
-    }
-    with Runtime() as runtime:
-        project_of(runtime).progress = console.progress
-        return runtime.call(tool, given)
 
 
 def audit(parser: Parser) -> Act:
@@ -59,7 +42,9 @@ def audit(parser: Parser) -> Act:
                 parser.error("- cannot be combined with paths or --changed")
             return _filter(args, options.encoding, console)
         args |= {"encoding": options.encoding, "changed": options.changed}
-        contract = call_auditor("audit", {"paths": options.paths or ["."], **args}, console)
+        contract = auditing.call(
+            "audit", {"paths": options.paths or ["."], **args}, console.progress
+        )
         return _formatted(contract, options.format, console) if options.format else contract
 
     return act
@@ -67,7 +52,8 @@ def audit(parser: Parser) -> Act:
 
 def _formatted(contract: Contract, format: str, console: Console) -> Contract:
     """The findings go to standard output, and what is left of the contract to standard error."""
-    from segue.cli.problems import for_a_log, problems_of
+    from segue.api.findings import problems_of
+    from segue.cli.github import for_a_log
 
     text: str = import_module(f"segue.cli.{format}").render(problems_of(contract))
     console.write(text.encode(errors="replace"))
@@ -77,16 +63,14 @@ def _formatted(contract: Contract, format: str, console: Console) -> Contract:
 
 def _filter(args: dict[str, Any], encoding: str | None, console: Console) -> Contract:
     """The text goes to standard output, also on failure, so that a pipeline never loses it."""
-    from segue.tools.audit import sources
-
     console.descriptor = 2
-    content = sys.stdin.buffer.read(SIZE_LIMIT + 1)
+    content = sys.stdin.buffer.read(auditing.SIZE_LIMIT + 1)
     try:
-        if len(content) > SIZE_LIMIT:
+        if len(content) > auditing.SIZE_LIMIT:
             raise ValueError("it is over the limit of 50 MB; split it")
-        sources.check_encoding(encoding or "utf-8")
-        text, encoding = sources.decode(content, encoding)
-        contract = call_auditor("audit", {"text": text, **args}, console)
+        auditing.check_encoding(encoding or "utf-8")
+        text, encoding = auditing.decode(content, encoding)
+        contract = auditing.call("audit", {"text": text, **args}, console.progress)
         data = dict(contract.data)
         content = data.pop("text", text).encode(encoding)
     except ValueError as error:
@@ -120,7 +104,7 @@ def decide(parser: Parser) -> Act:
             "accept_above": options.accept_above,
             "accept_rest": options.accept_rest,
         }
-        return call_auditor("decide", args, console)
+        return auditing.call("decide", args, console.progress)
 
     return act
 

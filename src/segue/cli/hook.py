@@ -11,20 +11,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from segue import prose, render
-from segue.api import Runtime, project_of
-from segue.cli.auditing import use_one_thread
+from segue import render
+from segue.api import auditing
 from segue.cli.console import Console
 from segue.cli.parser import Act, Parser
 from segue.contract import Contract, SegueError
-from segue.runtime.project import STATE, relative
-from segue.runtime.queue import dispatch
 
 LIMIT = 10_000
 """The host's bound on added context, which it counts in UTF-16 units."""
 
 _WRITERS = ("Write", "Edit", "MultiEdit")
-_NOT_CONTENT = frozenset((".git", STATE, "node_modules", "site-packages"))
 
 
 def hook(parser: Parser) -> Act:
@@ -47,7 +43,7 @@ def hook(parser: Parser) -> Act:
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             console.write(f"segue hook: this is no PostToolUse event: {error!a}\n".encode(), 2)
             return 0
-        if written and (context := _context(*written, options.changed)):
+        if written and (context := _context(*written, {"changed": options.changed})):
             reply = {"hookEventName": "PostToolUse", "additionalContext": context}
             console.write(f"{render.as_json({'hookSpecificOutput': reply})}\n".encode())
         return 0
@@ -66,62 +62,21 @@ def _written(event: Any) -> tuple[Path, Path] | None:
     return Path(os.path.realpath(cwd)), Path(os.path.realpath(file.parent), file.name)
 
 
-def _context(cwd: Path, file: Path, changed: str | None) -> str | None:
+def _context(cwd: Path, file: Path, args: dict[str, Any]) -> str | None:
     """What the agent should be told, if anything."""
     folder = cwd
     try:
-        if not prose.format_of(file) or not file.is_file():
+        if not file.is_file():
             return None
-        folder, root = _place(cwd, file)
-        if not _is_content(file, root):
-            return None
-        contract = _audit(folder, file, changed)
+        folder = auditing.folder_for(cwd, file)
+        contract = auditing.audit_written(folder, file, args)
     except SegueError as error:
         contract = error.contract
     except Exception as error:
         contract = SegueError(f"Segue itself failed: {error!a}.").contract
-    if contract.next == "continue" and not contract.changed:
+    if contract is None or (contract.next == "continue" and not contract.changed):
         return None
     return _message(contract, None if folder == cwd else folder)
-
-
-def _place(cwd: Path, file: Path) -> tuple[Path, Path]:
-    """The folder to audit from, and the root of the file's project.
-
-    That is the agent's folder, where its `segue decide` will run, unless the file belongs to
-    another project, whose settings must hold.
-    """
-    ours, its = (project_of(Runtime(folder)) for folder in (cwd, file.parent))
-    if cwd.is_dir() and file.is_relative_to(ours.root):
-        return cwd, ours.root
-    is_project = its.settings_file.exists() or (its.root / ".git").exists()
-    return its.root if is_project or not cwd.is_dir() else cwd, its.root
-
-
-def _is_content(file: Path, root: Path) -> bool:
-    """Whether `segue audit .` would come to the file: nobody chose this one by name."""
-    import rignore
-
-    if not _NOT_CONTENT.isdisjoint(file.relative_to(root).parts):
-        return False
-    way = {file, *file.parents}
-    return file in rignore.walk(
-        root,
-        ignore_hidden=False,
-        require_git=False,
-        should_exclude_entry=lambda path: path not in way,
-    )
-
-
-def _audit(folder: Path, file: Path, changed: str | None) -> Contract:
-    use_one_thread()
-    args = {"paths": [relative(file, folder)], **({"changed": changed} if changed else {})}
-    # `Runtime.call` would first settle crashed turns, which can import the project's agents.
-    # A hook runs with no permission prompt, so it must not run code that the agent can write.
-    with Runtime(folder) as runtime:
-        project = project_of(runtime)
-        project.refresh()
-        return dispatch.proceed(project, dispatch.new_call(project, "audit", args, None))
 
 
 def _message(contract: Contract, elsewhere: Path | None) -> str:

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from segue.cli.problems import FAILURE, Problem
-from segue.tools.audit.finding import RULES
+from segue.api.findings import FAILURE, Problem
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -19,8 +18,10 @@ _IN_MESSAGE = str.maketrans({"{": "{{", "}": "}}", "[": r"\[", "]": r"\]"})
 def render(problems: list[Problem]) -> str:
     failures = [each for each in problems if each.rule == FAILURE]
     findings = [each for each in problems if each.rule != FAILURE]
-    rules = sorted({each.rule for each in findings})
-    driver = {"name": "Segue", "version": version("segue"), "rules": [*map(_rule, rules)]}
+    reasons = {each.rule: each.reason for each in reversed(findings)}
+    rules = {name: index for index, name in enumerate(sorted(reasons))}
+    described = [_rule(name, reasons[name]) for name in rules]
+    driver = {"name": "Segue", "version": version("segue"), "rules": described}
     invocation = {
         "executionSuccessful": not failures,
         "toolExecutionNotifications": [*map(_entry, failures)],
@@ -30,7 +31,7 @@ def render(problems: list[Problem]) -> str:
         "invocations": [invocation],
         "columnKind": "unicodeCodePoints",
         "results": [
-            {"ruleId": each.rule, "ruleIndex": rules.index(each.rule), **_entry(each)}
+            {"ruleId": each.rule, "ruleIndex": rules[each.rule], **_entry(each)}
             for each in findings
         ],
     }
@@ -38,13 +39,13 @@ def render(problems: list[Problem]) -> str:
     return json.dumps(log, ensure_ascii=False) + "\n"
 
 
-def _rule(name: str) -> dict[str, Any]:
+def _rule(name: str, reason: str) -> dict[str, Any]:
     remedy = "Run segue audit on the file, and settle what it lists with segue decide."
     return {
         "id": name,
-        "shortDescription": {"text": RULES[name]},
-        "fullDescription": {"text": RULES[name]},
-        "help": {"text": f"{RULES[name]} {remedy}"},
+        "shortDescription": {"text": reason},
+        "fullDescription": {"text": reason},
+        "help": {"text": f"{reason} {remedy}"},
     }
 
 
@@ -58,6 +59,7 @@ def _entry(problem: Problem) -> dict[str, Any]:
     location: dict[str, Any] = {"artifactLocation": {"uri": uri}}
     if problem.line:
         location["region"] = {"startLine": problem.line}
-    if columns := problem.columns:
-        location["region"] |= {"startColumn": columns.start, "endColumn": columns.stop}
+    if end := problem.end:
+        location["region"] |= {"startColumn": problem.column, "endColumn": end[1]}
+        location["region"] |= {"endLine": end[0]} if end[0] != problem.line else {}
     return entry | {"locations": [{"physicalLocation": location}]}

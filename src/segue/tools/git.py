@@ -2,38 +2,12 @@
 
 import os
 import re
-import subprocess
 from pathlib import Path, PurePosixPath
 
 from segue.contract import SegueError
+from segue.runtime.git import GitError, git
 
 _PUSH_ATTEMPTS = 8
-_TIMEOUT = 300
-_LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
-
-
-class GitError(SegueError):
-    """Git ran, and refused."""
-
-
-def git(folder: Path, *args: str, input: bytes = b"", env: dict[str, str] | None = None) -> bytes:
-    # Inside a git hook, these variables would turn every command on the user's repository.
-    inherited = {name: value for name, value in os.environ.items() if name not in _LOCATORS}
-    try:
-        done = subprocess.run(
-            ["git", *args],
-            cwd=folder,
-            input=input,
-            capture_output=True,
-            env={**inherited, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **(env or {})},
-            timeout=_TIMEOUT,
-        )
-    except FileNotFoundError:
-        raise SegueError("git is not installed.", "Install git, then try again.") from None
-    if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split()).partition(" usage:")[0]
-        raise GitError(f"git {args[0]} failed: {said[:400]}", "Put that right, then try again.")
-    return done.stdout
 
 
 def _text(folder: Path, *args: str, default: str | None = None) -> str:

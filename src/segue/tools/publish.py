@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from segue.checks import memory, report
 from segue.contract import Contract, SegueError
 from segue.prose import format_of
-from segue.runtime.project import relative
 from segue.runtime.tool import define
 from segue.runtime.workspace import current
 from segue.tools import git
-from segue.tools.audit import config, memory, report
+from segue.tools.accents import checker, config
 from segue.tools.code import hash_of
 
 
@@ -18,15 +18,16 @@ def _prepare(args: dict[str, Any]) -> dict[str, Any]:
     path = here.locate(args["path"])
     if here.is_folder(path) or (content := here.read(path)) is None:
         raise SegueError(f"{args['path']} is not a file.", "Name the file to publish.")
-    if not memory.is_clean(here, path, content):
-        if config.load(here, None).excludes(relative(path, here.project.root)):
+    if not memory.is_clean(here, checker.load(here.project, {}), path, content):
+        if config.chooser(here.project).excludes(path):
             remedy = "The settings exclude it from audits: take it out of `exclude`, then run"
         else:
             remedy = "Run"
         flags = [] if format_of(path) else ["--as=text"]
+        again = report.command_line("audit", [here.shown(path)], *flags)
         raise SegueError(
             f"{args['path']} has no fresh, clean audit of these exact bytes.",
-            f"Nothing was published. {remedy}: {report.audit_command([here.shown(path)], *flags)}",
+            f"Nothing was published. {remedy}: {again}",
             result="blocked",
         )
     inside = path.is_relative_to(here.project.root)

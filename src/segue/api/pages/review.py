@@ -4,15 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 
-import msgspec
-
 from segue.api import Runtime, project_of
+from segue.api.findings import Finding, identity, output_of
+from segue.api.findings import has_findings as has_findings
 from segue.api.pages import Pages
 from segue.contract import Contract, SegueError
-from segue.ledger import artifacts
-from segue.ledger.records import Turn, digest
-from segue.tools.audit.finding import Finding, Output
-from segue.tools.audit.kept import key_of
+from segue.ledger.records import digest
 
 PAGE = 300
 THRESHOLDS = (0.99, 0.95, 0.9, 0.8)
@@ -28,7 +25,7 @@ class Entry:
 
     @property
     def confidence(self) -> float | None:
-        return _confidence(self.finding)
+        return self.finding.confidence
 
 
 @dataclass(frozen=True)
@@ -44,10 +41,6 @@ class Review:
     files: list[tuple[str, list[Sentence]]]
     pages: Pages
     confident: dict[float, int]
-
-
-def has_findings(turn: Turn) -> bool:
-    return turn.tool.name in ("audit", "decide") and "review" in turn.contract.data
 
 
 def check_again(runtime: Runtime, id: str) -> Contract:
@@ -67,29 +60,23 @@ def check_again(runtime: Runtime, id: str) -> Contract:
 def review_of(runtime: Runtime, id: str, page: int) -> Review:
     project = project_of(runtime)
     turn = project.ledger.turn(id)
-    findings = msgspec.convert(artifacts.output_of(project.ledger, turn), Output).findings
+    findings = output_of(project.ledger, turn).findings
     open = [each for each in findings if each.is_open]
     pages = Pages(page, PAGE, len(open))
     seen: Counter[str] = Counter()
 
     def key(each: Finding) -> str:
-        place = f"{project.root}\0{each.path}\0{key_of(each.context, each.offset)}\0{each.word}"
+        place = f"{project.root}\0{each.path}\0{identity(each)}"
         seen[place] += 1  # A file may repeat a sentence.
         return digest(f"{place}\0{seen[place]}".encode(errors="replace"))[:24]
 
     keys = {each.id: key(each) for each in open[: pages.end]}
     files = []
     for path, in_file in groupby(pages.of(open), lambda each: each.path):
-        groups = groupby(in_file, lambda each: (each.passage, each.start - each.offset))
+        groups = groupby(in_file, lambda each: each.sentence)
         files.append((path, [_sentence(list(group), keys) for _, group in groups]))
-    safe = [p for p in map(_confidence, open) if p is not None]
+    safe = [p for each in open if (p := each.confidence) is not None]
     return Review(files, pages, {least: sum(p >= least for p in safe) for least in THRESHOLDS})
-
-
-def _confidence(finding: Finding) -> float | None:
-    """The first candidate's; None if it would break a link, so that no threshold takes it."""
-    best = finding.candidates[0]
-    return best.p if not finding.breaks_link or best.text == finding.word else None
 
 
 def _sentence(findings: list[Finding], keys: dict[str, str]) -> Sentence:

@@ -1,10 +1,10 @@
-"""An audit's findings in words: few enough to read, complete enough to decide from."""
+"""Findings in words: few enough to read, complete enough to decide from."""
 
 import shlex
 from collections import Counter, defaultdict
 
+from segue.checks.finding import Finding, Output, grouped
 from segue.contract import count
-from segue.tools.audit.finding import Finding, Output
 
 ROOM = 6500
 """Characters of summary that fit the output bound beside the rest of a contract."""
@@ -13,17 +13,24 @@ _WINDOWS = (40, 8, 5, 3)
 _MOST_SENTENCES = 2000
 
 
-def audit_again(output: Output) -> str:
-    """The command that audits the same text again, and no other."""
-    return audit_command(output.paths, *(f"--{flag}={v}" for flag, v in output.options.items()))
+def again(output: Output) -> str:
+    """The command that checks the same text again, and no other."""
+    flags = (f"--{flag}={value}" for flag, value in output.options.items())
+    return command_line(output.command, output.paths, *flags)
 
 
-def audit_command(paths: list[str], *flags: str) -> str:
+def command_line(name: str, paths: list[str], *flags: str) -> str:
     named = [f"./{path}" if path.startswith("-") and path != "-" else path for path in paths]
-    command = shlex.join(["segue", "audit", *flags])
+    command = shlex.join(["segue", name, *flags])
     if len(" ".join(named)) > 400:
         return f"{command} PATH... (the same {len(named):,} paths)"
     return f"{command} {shlex.join(named)}"
+
+
+def counted(findings: list[Finding], verb: str = "") -> str:
+    """`2 words`, or with a verb `1 finding needs`."""
+    noun = "word" if all(each.spelling for each in findings) else "finding"
+    return f"{count(len(findings), noun)} {verb}{'s' * bool(verb and len(findings) == 1)}".strip()
 
 
 def decide_instruction(turn: str, open: list[Finding]) -> str:
@@ -38,11 +45,9 @@ def decide_instruction(turn: str, open: list[Finding]) -> str:
 
 def awaiting(findings: list[Finding]) -> list[str]:
     """What is unverified in each file."""
-    open = Counter(each.path for each in findings if each.is_open)
+    open = grouped(each for each in findings if each.is_open)
     pending = Counter(each.path for each in findings if each.is_pending)
-    facts = [
-        f"{path}: {count(n, 'word awaits', 'words await')} a decision" for path, n in open.items()
-    ]
+    facts = [f"{path}: {counted(entries, 'await')} a decision" for path, entries in open.items()]
     return facts + [
         f"{path}: {count(n, 'fix', 'fixes')} not applied" for path, n in pending.items()
     ]
@@ -56,7 +61,8 @@ def summary(findings: list[Finding], judged_right: int, room: int) -> str:
         ("To fix", [each for each in fixes if not each.chosen]),
     ):
         if group:
-            notes.append(f"{label}: {_some([each.candidates[0].text for each in group], 160)}")
+            names = [each.candidates[0].text if each.spelling else each.rule for each in group]
+            notes.append(f"{label}: {_some(names, 160)}")
     skipped: dict[str, list[str]] = defaultdict(list)
     for each in findings:
         if each.verdict == "SKIP":
@@ -83,9 +89,9 @@ def _some(words: list[str], room: int) -> str:
 
 def by_sentence(open: list[Finding]) -> list[list[Finding]]:
     """Entries grouped by sentence, the sentence with the least certain entry first."""
-    groups: dict[tuple[str, int, int], list[Finding]] = defaultdict(list)
+    groups: dict[object, list[Finding]] = defaultdict(list)
     for each in open:
-        groups[each.path, each.passage, each.start - each.offset].append(each)
+        groups[each.sentence].append(each)
     return sorted(groups.values(), key=lambda group: min(each.candidates[0].p for each in group))
 
 
@@ -109,7 +115,17 @@ def entries(open: list[Finding], room: int) -> str:
     return text
 
 
+def _problem(finding: Finding) -> str:
+    """An entry that is not about a spelling: its rule, its line, and what each fix would do."""
+    choices = " | ".join(each.text for each in finding.candidates)
+    diffs = [line for each in finding.candidates for line in each.diff.splitlines()[:8]]
+    head = f"[{finding.id} {choices}] {finding.rule}: {' '.join(finding.reason.split())}"
+    return "\n        ".join([head, *(diffs or finding.context.strip().splitlines()[:1])])
+
+
 def _sentence(group: list[Finding], window: int) -> str:
+    if not group[0].spelling:
+        return _problem(group[0])
     context, parts, done = group[0].context, list[str](), 0
     for each in group:
         parts += _trimmed(context[done : each.offset], window if done else 0, window), _entry(each)
@@ -133,25 +149,3 @@ def _entry(finding: Finding) -> str:
     rest = "".join(f" | {each.text}" for each in others if each.text != finding.word)
     linked = ", linked" * finding.breaks_link
     return f"[{finding.id} {typed}{best.text} {min(int(best.p * 100), 99)}%{rest}{linked}]"
-
-
-def patch(path: str, old: str, new: str) -> str:
-    """A unified diff. Accents never add or remove a line, so there is nothing to align."""
-    before, after = old.split("\n"), new.split("\n")
-    unended = bool(before[-1])
-    total = len(before) - (not unended)
-    hunks: list[list[int]] = []
-    for number in range(total):
-        if before[number] != after[number]:
-            if not hunks or number - 1 > hunks[-1][1]:
-                hunks.append([max(0, number - 1), 0])
-            hunks[-1][1] = min(total, number + 2)
-    lines = [f"--- a/{path}", f"+++ b/{path}"]
-    for first, end in hunks:
-        lines.append(f"@@ -{first + 1},{end - first} +{first + 1},{end - first} @@")
-        for number in range(first, end):
-            was, now = before[number], after[number]
-            for line in [f" {was}"] if was == now else [f"-{was}", f"+{now}"]:
-                lines.append(line)
-                lines += ["\\ No newline at end of file"] * (unended and number == total - 1)
-    return "\n".join(lines) + "\n"

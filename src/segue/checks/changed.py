@@ -10,7 +10,7 @@ from pathlib import Path
 
 from segue.contract import SegueError
 from segue.runtime import files
-from segue.tools.git import GitError, git
+from segue.runtime.git import GitError, git
 
 Ranges = list[tuple[int, int]]
 """The first line of each range, and the one past its last."""

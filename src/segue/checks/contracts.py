@@ -1,0 +1,108 @@
+"""The contract of a check, and that of a `decide`."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from segue.checks import report
+from segue.checks.checker import Checker
+from segue.checks.decisions import Settled
+from segue.checks.finding import Finding, Output
+from segue.contract import Allow, Contract, Scope, count
+
+
+def of_check(
+    id: str, output: Output, checkers: Sequence[Checker], counts: Mapping[str, int]
+) -> Contract:
+    findings, errors = output.findings, output.errors
+    fixed = [each for each in findings if each.verdict == "FIX" and each.chosen]
+    open = [each for each in findings if each.is_open]
+    pending = [each for each in findings if each.is_pending]
+    facts = [
+        fixed and f"{report.counted(fixed)} fixed",
+        pending and f"{report.counted(pending)} to fix",
+        open and f"{report.counted(open, 'need')} a decision",
+    ]
+    reason = "; ".join(fact for fact in facts if isinstance(fact, str))
+    reason = reason or f"Nothing to fix or decide in {count(len(output.sources), 'file')}"
+    steps = [report.decide_instruction(id, open)] if open else []
+    if errors:
+        more = f" ({count(len(errors) - 1, 'more file')} failed too)" if errors[1:] else ""
+        reason = errors[0].rstrip(".") + more + (f". Elsewhere: {reason}" if any(facts) else "")
+        steps.append(f"Put right what failed, then run: {report.again(output)}")
+    elif pending:
+        steps.append(f"To apply the fixes, run: {report.again(output)}")
+    nouns = {each.name: each.fixed for each in checkers}
+    tally = Counter((each.path, nouns[each.checker]) for each in fixed)
+    changed = [f"{path}: {count(n, *noun)}" for (path, noun), n in tally.items()]
+    unverified = [*errors, *report.awaiting(findings)]
+    room = report.ROOM - min(2000, sum(len(fact) + 3 for fact in changed + unverified))
+    summary = report.summary(findings, counts.get("judged_right", 0), room)
+    waits = bool(open or pending)
+    data = {
+        "fixed": len(fixed),
+        "review": len(open),
+        "skipped": sum(each.verdict == "SKIP" for each in findings),
+        "pending": len(pending),
+        "failed": len(errors),
+        "files": len(output.sources),
+        **dict.fromkeys(("words", "judged_right", "masked"), 0),
+        **counts,
+    }
+    return Contract(
+        result="failed" if errors else "partial" if waits else "success",
+        next="review" if open or (pending and not errors) else "stop" if errors else "continue",
+        decision=_decision(open or pending),
+        reason=f"{reason}.",
+        changed=changed if output.text is None else [],
+        unverified=unverified,
+        scope=_only_decide(id) if waits else Scope(),
+        summary=f"{output.diff}\n{summary}" if output.diff else summary,
+        instruction=" ".join(steps),
+        data=data if output.text is None else {**data, "text": output.text},
+        output=output,
+    )
+
+
+def of_decide(id: str, settled: Settled, named: int) -> Contract:
+    """`named` is how many of the choices were made by name."""
+    output, decided, changed = settled
+    open = [finding for finding in output.findings if finding.is_open]
+    pending = sum(finding.is_pending for finding in output.findings)
+    respelt = [finding for finding in decided if finding.chosen != finding.as_is]
+    accepted = max(0, len(decided) - named)
+    reason = f"Decided {report.counted(decided)}"
+    reason += f" ({accepted} by taking the first candidate)" if accepted else ""
+    reason += f"; {len(open):,} still open." if open else "; none is open."
+    unverified = report.awaiting(output.findings) + [
+        f"{each.path}: links to the heading on line {each.line} need its new anchor"
+        for each in respelt
+        if each.breaks_link
+    ]
+    instruction = ""
+    if open:
+        instruction = report.decide_instruction(id, open)
+    elif pending:
+        instruction = f"To apply the certain fixes too, run: {report.again(output)}"
+    data = {"decided": len(decided), "respelt": len(respelt), "review": len(open)}
+    return Contract(
+        result="partial" if open or pending else "success",
+        next="review" if open else "stop" if pending else "continue",
+        decision=_decision(open) if open else None,
+        reason=reason,
+        changed=changed,
+        unverified=unverified,
+        scope=_only_decide(id) if open else Scope(),
+        summary=report.entries(open, report.ROOM),
+        instruction=instruction,
+        data=data if output.text is None else {**data, "text": output.text},
+        output=output,
+    )
+
+
+def _decision(waiting: list[Finding]) -> str:
+    """The queue's name for what waits. That for spellings was released, and so it stays."""
+    return "accents" if all(each.spelling for each in waiting) else "findings"
+
+
+def _only_decide(id: str) -> Scope:
+    return Scope([Allow("decide", {"turn": id})], ["effect:external"])

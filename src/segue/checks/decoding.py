@@ -1,0 +1,49 @@
+"""A file's bytes to its exact text."""
+
+import codecs
+
+from segue.contract import SegueError
+
+_UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+class DecodingError(ValueError):
+    def __init__(self, cause: str, line: int | None = None) -> None:
+        super().__init__(f"line {line}: {cause}" if line else cause)
+        self.cause, self.line = cause, line
+
+
+def check_encoding(name: str) -> None:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise SegueError(
+            f"There is no encoding {name!r}.", "Give --encoding a name such as cp1252."
+        ) from None
+
+
+def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, with its BOM, and the encoding that gives the very same bytes back."""
+    encoding = _UTF_16.get(content[:2]) or encoding or "utf-8"
+    remedy = "audit it on its own, and name its encoding, as in --encoding"
+    try:
+        text = content.decode(encoding)
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        example = "utf-16-le" if b"\0" in content else "cp1252"
+        raise DecodingError(f"it is not {encoding}; {remedy} {example}", line) from None
+    if "\0" in text:
+        raise DecodingError(
+            f"it holds NUL bytes, so it is binary or not {encoding}; {remedy} utf-16-le"
+        )
+    if encoding != "utf-8" and text.encode(encoding) != content:
+        raise DecodingError(f"it would not keep its bytes as {encoding}; {remedy} utf-8")
+    if not encoding.lower().startswith("utf") and not content.isascii() and _is_utf_8(content):
+        raise DecodingError(
+            f"it is UTF-8, which {encoding} would garble; audit it on its own, without --encoding"
+        )
+    return text, encoding
+
+
+def _is_utf_8(content: bytes) -> bool:
+    return content.decode(errors="replace").encode() == content

@@ -1,0 +1,159 @@
+"""Chosen candidates to new texts, with every finding moved to where it then stands."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+
+from msgspec.structs import replace
+
+from segue.checks.checker import Lines
+from segue.checks.finding import KEEP, Candidate, Edit, Finding
+from segue.checks.patch import edited
+
+
+class Plan:
+    """The edits to make, by the path of their file. None of them overlaps another."""
+
+    def __init__(self) -> None:
+        self.edits: dict[str, list[Edit]] = defaultdict(list)
+        self.only_words = True
+        """Whether each edit lies within its own finding's word, and so touches no other."""
+
+    def add(self, finding: Finding, choice: str) -> bool:
+        """Take all of a choice's edits, or none if one overlaps an edit that is here already."""
+        edits = _by_file(finding, finding.edits(choice))
+        if any(self.collides(path, edit) for path, edit in edits):
+            return False
+        self.only_words &= finding.spelling and not finding.places
+        for path, edit in edits:
+            if not self.has(path, edit):
+                self.edits[path].insert(bisect_left(self.edits[path], edit), edit)
+        return True
+
+    def texts(self, old: Mapping[str, str]) -> dict[str, str]:
+        """Those that it changes."""
+        new = {path: edited(old[path], edits) for path, edits in self.edits.items()}
+        return {path: text for path, text in new.items() if text != old[path]}
+
+    def has(self, path: str, edit: Edit) -> bool:
+        known = self.edits.get(path, ())
+        return (at := bisect_left(known, edit)) < len(known) and known[at] == edit
+
+    def collides(self, path: str, edit: Edit) -> bool:
+        """Two insertions at one point collide too: their order would be a guess."""
+        known = self.edits.get(path, ())
+        at = bisect_left(known, edit)
+        return any(
+            other != edit
+            and (other.start == edit.start or (other.start < edit.end and edit.start < other.end))
+            for other in known[max(0, at - 1) : at + 1]
+        )
+
+
+def _by_file(finding: Finding, edits: Iterable[Edit]) -> list[tuple[str, Edit]]:
+    return [
+        (edit.path, replace(edit, path="")) if edit.path else (finding.path, edit) for edit in edits
+    ]
+
+
+class _Shift:
+    """Where the offsets of a text are after its edits."""
+
+    def __init__(self, old: str, new: str, edits: Sequence[Edit]) -> None:
+        self.old, self.new = old, new
+        self._ends = [edit.end for edit in edits]
+        self._growth = [0, *accumulate(len(each.text) - each.end + each.start for each in edits)]
+        self.moves = any(self._growth) or any(
+            "\n" in each.text or "\n" in old[each.start : each.end] for each in edits
+        )
+        self.lines = Lines(new if self.moves else "")
+
+    def __call__(self, offset: int) -> int:
+        return offset + self._growth[bisect_right(self._ends, offset)]
+
+    def range(self, start: int, end: int) -> tuple[int, int]:
+        return self(start), max(self(start), self(end))
+
+
+def apply(
+    texts: Mapping[str, str], findings: Sequence[Finding], chosen: Mapping[str, str], plan: Plan
+) -> tuple[dict[str, str], list[Finding]]:
+    """The texts that `plan` changes, and `findings` as they stand in them.
+
+    `chosen` has the choices that the plan was made of, by their finding's id.
+    """
+    new = plan.texts(texts)
+    shifts = {path: _Shift(texts[path], text, plan.edits[path]) for path, text in new.items()}
+    respelt: dict[object, list[Finding]] = defaultdict(list)
+    for each in findings:
+        if each.spelling and chosen.get(each.id, each.chosen or each.word) != _present(each):
+            respelt[each.sentence].append(each)
+    contexts = {where: _respelt(group, chosen) for where, group in respelt.items()}
+    updated = []
+    for each in findings:
+        if each.id in chosen:
+            each = replace(each, chosen=chosen[each.id])
+        if each.spelling and each.word and (context := contexts.get(each.sentence)):
+            grown = context(each.offset) - each.offset
+            each = replace(
+                each, context=context.new, offset=each.offset + grown, start=each.start + grown
+            )
+        shift = shifts.get(each.path)
+        if each.places or (shift and (shift.moves or not each.spelling or not plan.only_words)):
+            each = _moved(each, shifts, plan)
+        updated.append(each)
+    return new, updated
+
+
+def _present(finding: Finding) -> str:
+    """The word as the file has it now."""
+    return finding.chosen or finding.word
+
+
+def _respelt(group: list[Finding], chosen: Mapping[str, str]) -> _Shift:
+    """The sentence that these findings share, before and after."""
+    edits = sorted(
+        Edit(each.offset, each.offset + len(_present(each)), chosen[each.id]) for each in group
+    )
+    return _Shift(group[0].context, edited(group[0].context, edits), edits)
+
+
+def _moved(finding: Finding, shifts: Mapping[str, _Shift], plan: Plan) -> Finding:
+    if finding.chosen is None:
+        finding = _rebased(finding, shifts, plan)
+    if finding.span is None or (shift := shifts.get(finding.path)) is None:
+        return finding
+    start, end = shift.range(*finding.span)
+    if not finding.spelling:
+        first = finding.span[0] - finding.offset
+        if shift.old.startswith(finding.context, first):  # Unless the checker has masked it.
+            first, last = shift.range(first, first + len(finding.context))
+            finding = replace(finding, context=shift.new[first:last], offset=max(0, start - first))
+    if not shift.moves:
+        return finding
+    line, column = shift.lines.position(start)
+    last_position = finding.end and shift.lines.position(end)
+    return replace(finding, span=(start, end), line=line, column=column, end=last_position)
+
+
+def _rebased(finding: Finding, shifts: Mapping[str, _Shift], plan: Plan) -> Finding:
+    """An entry with its candidates' edits moved, unless they overlap those just made."""
+    candidates = []
+    for each in finding.candidates:
+        edits = _by_file(finding, finding.edits(each.text))
+        if edits and all(plan.has(*edit) for edit in edits):
+            return replace(finding, chosen=each.text)  # Another entry made the same change.
+        if any(plan.collides(*edit) for edit in edits):
+            reason = f"{finding.reason} Its text has changed since: check again for its fix."
+            keep = (Candidate(KEEP, 0.0, ()),)
+            return replace(finding, reason=reason, candidates=keep, spelling=False)
+        moved = tuple(
+            Edit(*shifts[path].range(edit.start, edit.end), edit.text, original.path)
+            if path in shifts
+            else original
+            for original, (path, edit) in zip(each.edits or (), edits, strict=False)
+            if not plan.has(path, edit)
+        )
+        candidates.append(replace(each, edits=each.edits and moved))
+    return replace(finding, candidates=tuple(candidates))

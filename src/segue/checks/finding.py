@@ -1,0 +1,204 @@
+"""Findings, and the rest of what an artifact holds as its `output`: a stored format."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import count
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+Verdict = Literal["FIX", "REVIEW", "SKIP"]
+
+KEEP = "keep"
+"""The candidate that changes nothing, in a finding that is not about a word's spelling."""
+
+JUDGED_RIGHT = "judged-right"
+"""The rule of an entry that is listed only because `review_all` asked for every one."""
+
+RULES = {
+    "kept": "It was decided that it is right as typed.",
+    "unknown-kind": "The file is of an unknown kind; --as names its format.",
+    "excluded": "The settings exclude this path.",
+    "dependency": "The folder holds installed packages; name it to audit it.",
+    "symlink": "The link leads out of the folder; name it to audit its target.",
+}
+"""The rules that hold whatever the checker, and their reasons."""
+
+
+class Edit(Struct, frozen=True, array_like=True, order=True, gc=False):
+    """Put `text` in place of a range of code points, which count from 0 and include a BOM.
+
+    The file is the finding's own, unless `path` names that of one of its `places`.
+    """
+
+    start: int
+    end: int
+    text: str
+    path: str = ""
+
+
+class Candidate(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One way to settle a finding, and the probability that it is the right one.
+
+    `text` is what `decide` takes: a spelling in the word's own letter case, or a name such as
+    `fix`. With no `edits`, choosing it puts `text` in the finding's span. `diff` shows the edits.
+    """
+
+    text: str
+    p: float
+    edits: tuple[Edit, ...] | None = None
+    diff: str = ""
+
+
+class Place(Struct, frozen=True, gc=False):
+    """Somewhere else that must change with a finding. `text` is the line, or part of it.
+
+    `stored` is the file's path in the ledger. The turn must have read the file.
+    """
+
+    path: str
+    stored: str
+    line: int
+    column: int
+    text: str
+
+
+class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
+    """The verdict on a span of a file, or on a whole file, whose `word` is then empty.
+
+    `line` and `column` count from 1, in code points. `word` begins at `offset` in `context`, its
+    sentence or line, and at `start` in the file's passage (or line) number `passage`. `chosen` is
+    the candidate that a FIX wrote or a decision chose.
+    """
+
+    id: str
+    verdict: Verdict
+    rule: str
+    reason: str
+    path: str
+    line: int
+    column: int
+    word: str
+    candidates: tuple[Candidate, ...]
+    context: str
+    offset: int
+    passage: int
+    start: int
+    breaks_link: bool = False
+    chosen: str | None = None
+    checker: str = ""
+    span: tuple[int, int] | None = None
+    """Its range in the file, counted as an `Edit` counts."""
+    end: tuple[int, int] | None = None
+    """The line and column past its last character, where `word` does not tell."""
+    spelling: bool = True
+    """Whether the candidates are spellings of `word`. If not, they are `fix`, `keep` and so on."""
+    held: bool = False
+    """Whether a change here could do harm, so that only a choice by name may make it."""
+    places: tuple[Place, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        return self.verdict == "REVIEW" and self.chosen is None
+
+    @property
+    def is_pending(self) -> bool:
+        return self.verdict == "FIX" and self.chosen is None
+
+    @property
+    def sentence(self) -> tuple[object, ...]:
+        """The same for the words of one sentence. Any other finding stands alone."""
+        place = (self.passage, self.start - self.offset) if self.spelling else self.id
+        return self.path, self.checker, place
+
+    @property
+    def as_is(self) -> str:
+        """The choice that changes nothing."""
+        return self.word if self.spelling else KEEP
+
+    @property
+    def confidence(self) -> float | None:
+        """The first candidate's probability; None if no threshold may take that candidate."""
+        best = self.candidates[0]
+        if best.text == self.as_is:
+            # A problem with no fix offers only `keep`, which is not a recommendation.
+            return best.p if self.spelling else None
+        return None if self.held or self.breaks_link else best.p
+
+    def edits(self, choice: str) -> tuple[Edit, ...]:
+        """What a candidate, or another spelling, would do."""
+        listed = next((each.edits for each in self.candidates if each.text == choice), None)
+        if listed is not None or choice == self.as_is or self.span is None:
+            return listed or ()
+        return (Edit(*self.span, choice),)
+
+
+class Source(Struct, frozen=True, omit_defaults=True):
+    """A checked file. `stored` is its path in the ledger; a text given directly has none.
+
+    `format` is one of `prose.FORMATS`, or empty. `language` is the tag that its path declares.
+    """
+
+    path: str
+    format: str
+    stored: str | None = None
+    encoding: str = "utf-8"
+    language: str | None = None
+    whole: bool = True
+    """False when only its changed lines were checked."""
+    checkers: dict[str, bool] = {}
+    """Each checker that judged it, and whether that one could see all that the file holds."""
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    """Why a file, or with no `path` a whole checker, gave no result. `cause` has the remedy too."""
+
+    cause: str
+    path: str = ""
+    line: int | None = None
+    checker: str = ""
+    writing: bool = False
+
+    def __str__(self) -> str:
+        subject = f"{self.path} was not written" if self.writing else self.path or self.checker
+        parts = subject, self.line and f"line {self.line}", self.cause
+        return ": ".join(part for part in parts if isinstance(part, str) and part)
+
+
+class Output(Struct, frozen=True):
+    findings: list[Finding]
+    sources: list[Source]
+    paths: list[str]
+    errors: list[str]
+    """The `failures`, in words."""
+    text: str | None = None
+    diff: str | None = None
+    options: dict[str, str] = {}
+    """Those that say what was checked and how, by the name of their flag."""
+    failures: list[Failure] = []
+    checkers: dict[str, str] = {}
+    """The code hash of each checker that ran."""
+    command: str = "audit"
+    """The one that checks the same files again."""
+
+
+def skipped_file(path: str, rule: str, reason: str = "") -> Finding:
+    return Finding("", "SKIP", rule, reason or RULES[rule], path, 1, 1, "", (), "", 0, 0, 0)
+
+
+def numbered(findings: Iterable[Finding]) -> list[Finding]:
+    """Give each finding its id: f1, r1, s1 and so on, by verdict."""
+    numbers = {verdict: count(1) for verdict in ("FIX", "REVIEW", "SKIP")}
+    return [
+        replace(each, id=f"{each.verdict[0].lower()}{next(numbers[each.verdict])}")
+        for each in findings
+    ]
+
+
+def grouped(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    """By path; an empty list for any other."""
+    by_path = defaultdict(list)
+    for each in findings:
+        by_path[each.path].append(each)
+    return by_path

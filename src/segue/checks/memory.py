@@ -1,0 +1,54 @@
+"""What the ledger remembers of a file between checks: its open entries, and if it was clean."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from segue.checks.checker import Checker
+from segue.checks.finding import JUDGED_RIGHT, Finding, Source
+from segue.checks.kept import identity
+from segue.ledger.records import digest
+from segue.runtime import freshness
+from segue.runtime.workspace import Workspace
+
+
+def _note(turn: Workspace, checker: str, stored: str | None) -> dict[str, Any]:
+    return turn.recall(f"{checker}:{stored}") or {}
+
+
+def still_open(turn: Workspace, checker: str, source: Source) -> frozenset[str]:
+    """The `identity` of each entry that the checker's last turn on this file left open."""
+    return frozenset(_note(turn, checker, source.stored).get("open", ()))
+
+
+def remember(
+    turn: Workspace,
+    source: Source,
+    content: bytes,
+    findings: Sequence[Finding],
+    codes: Mapping[str, str],
+) -> None:
+    """Note how this turn leaves a file, for each checker that judged it."""
+    for checker, complete in source.checkers.items():
+        before = _note(turn, checker, source.stored)
+        own = [each for each in findings if each.checker == checker]
+        open = {identity(each) for each in own if each.is_open and each.rule != JUDGED_RIGHT}
+        if not source.whole:
+            closed = {identity(each) for each in own if each.verdict == "REVIEW" and each.chosen}
+            open |= set(before.get("open", ())) - closed
+        waits = any(each.is_open or each.is_pending for each in own)
+        clean = digest(content) if source.whole and complete and not waits else None
+        note = {"turn": turn.id, "clean": clean, "open": sorted(open), "code": codes[checker]}
+        turn.remember(f"{checker}:{source.stored}", note)
+        if before:
+            turn.outdates.add(before["turn"])
+
+
+def is_clean(turn: Workspace, checker: Checker, path: Path, content: bytes) -> bool:
+    """Whether this checker, with today's code, last found these very bytes clean."""
+    note = _note(turn, checker.name, turn.project.stored(path))
+    return (
+        note.get("clean") == digest(content)
+        and note["code"] == checker.code
+        and not turn.recall(freshness.superseded_key(note["turn"]))
+    )

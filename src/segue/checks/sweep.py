@@ -1,0 +1,225 @@
+"""One pass over files: read them, have every checker judge them, and write the fixes."""
+
+import errno
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace as with_fields
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from segue.checks import edits, memory
+from segue.checks.checker import Checker, CheckerError, File, Result, Skip
+from segue.checks.choose import Chooser
+from segue.checks.decoding import DecodingError, decode
+from segue.checks.finding import (
+    Failure,
+    Finding,
+    Output,
+    Source,
+    grouped,
+    numbered,
+    skipped_file,
+)
+from segue.checks.kept import Decisions, Kept
+from segue.checks.patch import patch
+from segue.runtime import files
+from segue.runtime.paths import relative
+from segue.runtime.workspace import Workspace
+
+Ranges = Sequence[tuple[int, int]]
+
+
+class Options(NamedTuple):
+    write: bool = True
+    diff: bool = False
+    review_all: bool = False
+    encoding: str | None = None
+    changed: str | None = None
+
+
+class _Entry(NamedTuple):
+    """A file that was read. `results` fills up by checker, and `lines` limits the findings."""
+
+    file: File
+    checkers: list[Checker]
+    results: dict[str, Result]
+    kept: Decisions = Decisions()
+    lines: Ranges | None = None
+
+
+class Sweep:
+    """A file or a checker that fails is noted in `failures`, and the others go on."""
+
+    def __init__(self, turn: Workspace, checkers: Sequence[Checker], options: Options) -> None:
+        self._turn, self._checkers, self._options = turn, checkers, options
+        self._skipped: list[Finding] = []
+        self.failures: list[Failure] = []
+        self.counts: Counter[str] = Counter()
+
+    def over_text(self, text: str, format: str) -> Output:
+        entries = []
+        if len(text) > files.SIZE_LIMIT:
+            self.failures.append(Failure("The text is over the limit of 50 MB; split it"))
+        else:
+            file = File(text, Source("-", format), review_all=self._options.review_all)
+            takers = [each for each in self._checkers if each.takes(file.source) is True]
+            entries.append(_Entry(file, takers, {}))
+        output, texts = self._run(entries)
+        return replace(output, text=texts.get("-", text))
+
+    def over_files(self, chooser: Chooser, paths: Sequence[Path]) -> Output:
+        turn, revision = self._turn, self._options.changed
+        changed = None
+        if revision:
+            from segue.checks.changed import changed_lines
+
+            changed = turn.observe(
+                f"changed:{revision}", lambda: changed_lines(turn.folder, revision)
+            )
+        entries, kept = [], Kept(turn)
+        for path, source, rule in chooser.choose(turn, paths):
+            try:
+                if turn.access.is_missing(path):
+                    raise OSError(errno.ENOENT, "there is no such file or folder; check the path")
+                if changed is not None and os.path.realpath(path) not in changed:
+                    continue
+                lines = changed and changed[os.path.realpath(path)]
+                if entry := None if rule else self._read(path, source, lines):
+                    entries.append(entry._replace(kept=kept.of(path)))
+                else:
+                    self._skipped.append(skipped_file(source.path, rule or "unknown-kind"))
+            except OSError as error:
+                self.failures.append(Failure(error.strerror or str(error), source.path))
+            except DecodingError as error:
+                self.failures.append(Failure(error.cause, source.path, error.line))
+        output, _ = self._run(entries)
+        by_path = grouped(output.findings)
+        for source in output.sources:
+            content = turn.read(turn.project.located(source.stored or "")) or b""
+            memory.remember(turn, source, content, by_path[source.path], output.checkers)
+        return output
+
+    def _read(self, path: Path, source: Source, lines: Ranges | None) -> _Entry | None:
+        """None if no checker takes the file."""
+        checkers, results = [], {}
+        for checker in self._checkers:
+            if isinstance(taken := checker.takes(source), Skip):
+                skip = replace(skipped_file(source.path, *taken), checker=checker.name)
+                results[checker.name] = Result([skip])
+            elif taken:
+                checkers.append(checker)
+        if not checkers and not results:
+            return None
+        if (content := self._turn.read(path)) is None:
+            raise OSError(errno.ENOENT, "there is no such file; check the path")
+        text, encoding = decode(content, self._options.encoding) if checkers else ("", "utf-8")
+        source = replace(source, encoding=encoding, whole=lines is None)
+        file = File(text, source, path, review_all=self._options.review_all)
+        return _Entry(file, checkers, results, lines=lines)
+
+    def _run(self, entries: list[_Entry]) -> tuple[Output, dict[str, str]]:
+        """The output, and the texts that were fixed."""
+        for checker in self._checkers:
+            self._judge(checker, [each for each in entries if checker in each.checkers])
+        findings, sources = self._skipped, []
+        for entry in entries:
+            judged = {name: each for name, each in entry.results.items() if not each.failure}
+            self.failures += [each.failure for each in entry.results.values() if each.failure]
+            own = [finding for result in judged.values() for finding in result.findings]
+            findings += sorted(own, key=_position) if len(judged) > 1 else own
+            for result in judged.values():
+                self.counts.update(result.counts)
+            if judged:
+                complete = {name: each.complete for name, each in judged.items()}
+                sources.append(replace(entry.file.source, checkers=complete))
+        given = {entry.file.source.path: entry.file for entry in entries}
+        plan = edits.Plan()
+        findings = numbered(_planned(each, plan) for each in findings)
+        diff = self._diff(given, plan) if self._options.diff else None
+        texts: dict[str, str] = {}
+        if self._options.write:
+            texts, findings = self._fix(given, findings, plan)
+        errors = [str(each) for each in self.failures]
+        codes = {each.name: each.code for each in self._checkers}
+        return Output(findings, sources, [], errors, None, diff, {}, self.failures, codes), texts
+
+    def _judge(self, checker: Checker, entries: list[_Entry]) -> None:
+        turn, name = self._turn, checker.name
+        given = [
+            with_fields(file, still_open=memory.still_open(turn, name, file.source))
+            if file.path
+            else file
+            for file, *_ in entries
+        ]
+        results: list[Result] = []
+        try:
+            for entry, result in zip(entries, checker.check(given) if given else (), strict=True):
+                findings = [
+                    entry.kept.applied(replace(each, checker=name))
+                    for each in result.findings
+                    if entry.lines is None
+                    or each.span is None
+                    or any(first <= each.line < end for first, end in entry.lines)
+                ]
+                results.append(result._replace(findings=findings))
+                turn.project.progress(len(results), len(entries))
+            for guard in checker.guards:
+                results = list(guard(turn, list(zip(given, results, strict=True))))
+        except CheckerError as error:
+            self.failures.append(Failure(str(error), checker=name))
+            return
+        for entry, result in zip(entries, results, strict=True):
+            entry.results[name] = result
+
+    def _diff(self, given: dict[str, File], plan: edits.Plan) -> str:
+        # A patch can't reach above the folder in which it is applied.
+        folder = self._turn.folder
+        inside = all(each.path.is_relative_to(folder) for each in given.values() if each.path)
+        base = folder if inside else self._turn.project.root
+        return "".join(
+            patch(relative(file.path, base) if file.path else name, file.text, plan.edits[name])
+            for name, file in given.items()
+            if plan.edits.get(name)
+        )
+
+    def _fix(
+        self, given: dict[str, File], findings: list[Finding], plan: edits.Plan
+    ) -> tuple[dict[str, str], list[Finding]]:
+        """Write the fixes. In a file that cannot be written, they stay pending."""
+        old = {name: file.text for name, file in given.items()}
+        contents: dict[Path, bytes | None] = {}
+        failed = {}
+        for name, text in plan.texts(old).items():
+            path, encoding = given[name].path, given[name].source.encoding
+            try:
+                contents |= {path: text.encode(encoding)} if path else {}
+            except UnicodeError:
+                failed[name] = f"{encoding} lacks the characters of its fixes; save it as UTF-8"
+        for path, error in self._turn.write(contents).items():
+            failed[self._turn.shown(path)] = error.strerror or str(error)
+        for name, cause in failed.items():
+            self.failures.append(Failure(cause, name, writing=True))
+            del plan.edits[name]
+        chosen = {
+            each.id: each.candidates[0].text
+            for each in findings
+            if each.is_pending and each.path not in failed
+        }
+        return edits.apply(old, findings, chosen, plan)
+
+
+def _position(finding: Finding) -> tuple[int, int]:
+    return finding.line, finding.column
+
+
+def _planned(finding: Finding, plan: edits.Plan) -> Finding:
+    """Put a FIX in the plan, or else hand it back."""
+    if finding.verdict != "FIX":
+        return finding
+    if not finding.places and plan.add(finding, finding.candidates[0].text):
+        return finding
+    reason = f"{finding.reason} Its fix overlaps another, or reaches into another file."
+    return replace(finding, verdict="REVIEW", reason=reason, held=True)

@@ -1,0 +1,1 @@
+"""The accent auditor as a checker. Start at `checker`; `examine` judges one file."""

@@ -1,0 +1,65 @@
+"""Which files the accent auditor takes, and how it gets through many."""
+
+import os
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+
+from segue import accents
+from segue.accents import DictionaryError, Policy
+from segue.checks.checker import Checker, File, Result, Skip
+from segue.checks.finding import Source
+from segue.contract import SegueError
+from segue.runtime.project import Project
+from segue.tools.accents import config, links
+from segue.tools.accents.examine import NAME, RULES, examine, is_foreign
+from segue.tools.code import hash_of
+
+CODE = hash_of("checks", "tools/accents", "tools/audit.py", "tools/decide.py", "accents", "prose")
+_WORTH_A_POOL = 300_000
+_shared: tuple[Sequence[File], Policy]
+
+
+def load(project: Project, options: Mapping[str, str]) -> Checker:
+    policy = config.policy(project, options)
+
+    def check(files: Sequence[File]) -> Iterator[Result]:
+        try:
+            yield from _examine_all(files, policy)
+        except DictionaryError as error:
+            raise SegueError(
+                str(error), "Name a Hunspell .dic file that has its .aff beside it."
+            ) from None
+
+    fixed = "accent restored", "accents restored"
+    return Checker(NAME, CODE, _takes, check, [links.guard], contextual=True, fixed=fixed)
+
+
+def _takes(source: Source) -> bool | Skip:
+    if source.format and is_foreign(source.language):
+        return Skip("foreign-file", RULES["foreign-file"])
+    return bool(source.format)
+
+
+def _examine_all(files: Sequence[File], policy: Policy) -> Iterator[Result]:
+    """In order; on several cores when there is enough text, and it is safe to fork."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+    cores, size = min(cores, len(files), 8), sum(len(file.text) for file in files)
+    if cores < 2 or size < _WORTH_A_POOL or threading.active_count() > 1:
+        yield from (examine(file, policy) for file in files)
+        return
+    import multiprocessing
+
+    global _shared
+    _shared = files, policy
+    accents.warm()
+    try:
+        with multiprocessing.get_context("fork").Pool(cores) as pool:
+            chunk = max(1, len(files) // (32 * cores))
+            yield from pool.imap(_examine_shared, range(len(files)), chunk)
+    finally:
+        del _shared
+
+
+def _examine_shared(index: int) -> Result:
+    files, policy = _shared
+    return examine(files[index], policy)

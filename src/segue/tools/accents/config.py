@@ -1,0 +1,63 @@
+"""The `[audit]` settings."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+from unicodedata import normalize
+
+from msgspec import Struct
+
+from segue.accents import Policy
+from segue.checks.choose import Chooser
+from segue.runtime.project import Project
+from segue.runtime.workspace import Workspace
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    ignore: list[str] = []
+    words: list[str] = []
+    always_ask: list[str] | None = None
+    exclude: list[str] = []
+    dictionary: str | None = None
+    variant: Literal["pt-BR", "pt-PT"] = "pt-BR"
+
+
+def load(project: Project) -> Section:
+    return project.settings.section("audit", Section)
+
+
+def chooser(project: Project, format: str | None = None) -> Chooser:
+    return Chooser(project, load(project).exclude, format)
+
+
+def policy(project: Project, options: Mapping[str, str]) -> Policy:
+    section = load(project)
+    dictionary = options.get("dictionary") or section.dictionary
+    policy = Policy(
+        ignore=_words(section.ignore),
+        words=_words(section.words),
+        dictionary=str(_word_list(project.root / dictionary)) if dictionary else None,
+        variant=section.variant,
+    )
+    if section.always_ask is not None:
+        policy = policy._replace(always_ask=_words(section.always_ask))
+    return policy
+
+
+def locate_dictionary(turn: Workspace, name: str) -> str:
+    """Its absolute path, since `decide` may run in another folder."""
+    path = turn.locate(name)
+    for file in (_word_list(path), _word_list(path).with_suffix(".aff")):
+        turn.locate(file)  # Either may be a link that leads outside a served folder.
+    return str(path)
+
+
+def _word_list(path: Path) -> Path:
+    """As with Hunspell itself, the pair may be named by either file or by their stem."""
+    if path.suffix.lower() == ".dic":
+        return path
+    return path.with_name(f"{path.name.removesuffix('.aff')}.dic")
+
+
+def _words(words: list[str]) -> frozenset[str]:
+    return frozenset(normalize("NFC", word) for word in words)

@@ -1,0 +1,137 @@
+"""A text to its findings. Nothing here touches a file or the ledger."""
+
+from collections.abc import Mapping, Sequence, Set
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from segue import accents, prose
+from segue.accents import JUDGED_RIGHT, Judgement, Policy, Text
+from segue.checks import finding
+from segue.checks.checker import File, Result
+from segue.checks.finding import Candidate, Edit, Failure, Finding, Source, numbered, skipped_file
+from segue.checks.kept import word_identity
+
+NAME = "audit"
+RULES = {
+    **accents.RULES,
+    "linked-heading": "A link points at this heading, and an accent would change its anchor.",
+    "still-open": "An earlier audit asked about it, and nobody has decided.",
+    "foreign-file": "The file is in another language.",
+    **finding.RULES,
+}
+_READABLE = str.maketrans({"\n": " ", "\r": " ", "\t": " ", prose.MASK: "…"})
+
+
+class Notes(NamedTuple):
+    """What the guards need of a file: its links, and by number each passage with an entry."""
+
+    links: Sequence[prose.Link] = ()
+    passages: Mapping[int, prose.Passage] = {}
+
+
+def audit_text(text: str, *, format: str = "markdown", review_all: bool = False) -> list[Finding]:
+    """The findings for a string, in reading order, with no files, settings or ledger.
+
+    Raises ValueError for an unknown format, or a text that does not parse in it.
+    """
+    source = Source("-", prose.format_named(format) or format)
+    result = examine(File(text, source, review_all=review_all), Policy())
+    if result.failure:
+        raise ValueError(str(replace(result.failure, path="")))
+    return numbered(result.findings)
+
+
+def is_foreign(tag: str | None) -> bool:
+    """Whether a tag names a language other than Portuguese."""
+    return (tag or "pt").partition("-")[0] not in ("pt", "und")
+
+
+def examine(file: File, policy: Policy) -> Result:
+    source = file.source
+    foreign = skipped_file(source.path, "foreign-file", RULES["foreign-file"])
+    try:
+        parsed = prose.read(file.text, source.format, source.language, file.path)
+    except prose.ProseError as error:
+        if is_foreign(error.language):
+            return Result([foreign], notes=Notes())
+        failure = Failure(f"{error.cause}. {error.remedy}.", source.path, error.line)
+        return Result(failure=failure, notes=Notes())
+    text = Text(parsed.passages, parsed.language, file.review_all or bool(file.still_open))
+    (assessment,) = accents.judge([text], policy)
+    findings = [foreign] if assessment.foreign else []
+    passed = assessment.judged_right
+    contexts: dict[tuple[int, tuple[int, int]], str] = {}
+    for judgement in assessment.judgements:
+        where = judgement.passage, judgement.sentence
+        if where not in contexts:
+            sentence = parsed.passages[judgement.passage].text[slice(*judgement.sentence)]
+            contexts[where] = sentence.translate(_READABLE)
+        if found := _finding(file, parsed, judgement, contexts[where]):
+            findings.append(found)
+        else:
+            passed += 1
+    asked = {each.passage for each in findings if each.verdict != "SKIP"}
+    notes = Notes(parsed.links, {number: parsed.passages[number] for number in asked})
+    counts = {"words": assessment.words, "judged_right": passed, "masked": parsed.masked}
+    result = Result(findings, None, counts, _sees_the_prose(file), notes)
+    return with_links(result, {link.fragment.lower() for link in parsed.links if not link.target})
+
+
+def _finding(
+    file: File, parsed: prose.ParsedFile, judgement: Judgement, context: str
+) -> Finding | None:
+    """None if the word is not listed."""
+    passage, start, word, verdict, rule, ranked, (first, _) = judgement
+    if rule == JUDGED_RIGHT:
+        if file.still_open and word_identity(context, start - first, word) in file.still_open:
+            rule = "still-open"
+        elif not file.review_all:
+            return None
+    span = parsed.span(passage, start, len(word))
+    plain = file.text[slice(*span)] == word and not parsed.escapes(passage)
+    candidates = tuple(
+        Candidate(
+            form,
+            int(p * 10_000) / 10_000,
+            None if plain or form == word else _edits(parsed, passage, start, word, form),
+        )
+        for form, p in ranked
+    )
+    line, column = parsed.position(passage, start)
+    return Finding(
+        *("", verdict, rule, RULES[rule], file.source.path, line, column, word, candidates),
+        *(context, start - first, passage, start),
+        checker=NAME,
+        span=span,
+    )
+
+
+def _edits(
+    parsed: prose.ParsedFile, passage: int, start: int, old: str, new: str
+) -> tuple[Edit, ...]:
+    return tuple(Edit(*each) for each in parsed.edits(passage, start, len(old), new))
+
+
+def with_links(result: Result, linked: Set[str]) -> Result:
+    """Hold back each change to a heading that has one of the `linked` anchors."""
+    if not linked:
+        return result
+    findings = []
+    for each in result.findings:
+        if each.verdict != "SKIP" and linked & {*result.notes.passages[each.passage].anchors}:
+            each = replace(each, breaks_link=True)
+            if each.verdict == "FIX":
+                rule, candidates = "linked-heading", (*each.candidates, Candidate(each.word, 0.0))
+                each = replace(
+                    each, verdict="REVIEW", rule=rule, reason=RULES[rule], candidates=candidates
+                )
+        findings.append(each)
+    return result._replace(findings=findings)
+
+
+def _sees_the_prose(file: File) -> bool:
+    """Read as a commit message, say, a page is clean whatever its headings hold."""
+    format = file.source.format
+    own = (file.path and prose.format_of(file.path)) or format
+    return format in (own, "markdown", "mdx", "text") or {own, format} == {"json", "jsonc"}

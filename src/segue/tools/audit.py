@@ -1,0 +1,55 @@
+"""`audit`: fix the accents that are certain, and hand back those that are not."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from segue.checks import choose, contracts, decoding
+from segue.checks.sweep import Options, Sweep
+from segue.contract import Contract, SegueError
+from segue.runtime.tool import define
+from segue.runtime.workspace import current
+from segue.tools import checkers
+from segue.tools.accents import config
+from segue.tools.accents.checker import CODE
+
+
+@define("local", reads_own_files=True, sha256=CODE)
+def audit(
+    paths: list[Path] | None = None,
+    path: Path | None = None,
+    text: str | None = None,
+    check: bool = False,
+    diff: bool = False,
+    review_all: bool = False,
+    format: str | None = None,
+    encoding: str | None = None,
+    dictionary: str | None = None,
+    changed: str | None = None,
+) -> Contract:
+    """Restore the missing accents of Portuguese text, and list the words that need a decision.
+
+    Give files and folders as `paths` (or one as `path`), which are fixed in place, or a `text`,
+    which comes back fixed in `data`. `check` and `diff` write nothing. `format` names the format of
+    a text or an unknown file. `changed` is a git revision: only lines changed since are audited.
+    """
+    turn = current()
+    named = [*(paths or []), *([path] if path else [])]
+    if not named and text is None:
+        raise SegueError(
+            "audit needs: path.", result="blocked", next="ask", data={"missing": ["path"]}
+        )
+    if encoding:
+        decoding.check_encoding(encoding)
+    format = format and choose.format_named(format)
+    dictionary = dictionary and config.locate_dictionary(turn, dictionary)
+    flags = {"as": format, "encoding": encoding, "dictionary": dictionary, "changed": changed}
+    options = {name: value for name, value in flags.items() if value}
+    loaded = checkers.built_in(turn.project, options)
+    sweep = Sweep(turn, loaded, Options(not (check or diff), diff, review_all, encoding, changed))
+    if named:  # A flow may offer an earlier step's `text` beside the path that is meant.
+        output = sweep.over_files(config.chooser(turn.project, format), [*map(turn.locate, named)])
+    else:
+        output = sweep.over_text(text or "", format or "markdown")
+    output = replace(output, paths=[str(each) for each in named] or ["-"], options=options)
+    return contracts.of_check(turn.id, output, loaded, sweep.counts)

@@ -1,0 +1,39 @@
+"""A second checker, which nothing in Segue knows of."""
+
+import re
+
+import pytest
+
+from segue.checks.checker import Checker, CheckerError, Result
+from segue.checks.finding import Edit
+from segue.tools import checkers
+
+
+def findings_in(file):
+    for found in re.finditer(r"(?m)( +)(?=\r?$)|^(echo debug.*\n)|(TODO)|(`(.+?)`)", file.text):
+        start, end = found.span()
+        if found[1]:
+            yield file.finding(
+                start, end, "FIX", "space", "Trailing space.", [Edit(start, end, "")]
+            )
+        elif found[2]:
+            yield file.finding(start, end, "REVIEW", "debug", "Left over.", [Edit(start, end, "")])
+        elif found[3]:
+            yield file.finding(start, end, "REVIEW", "todo", "Unfinished work.")
+        else:
+            edits = [Edit(start, start + 1, "$("), Edit(end - 1, end, ")")]
+            yield file.finding(start, end, "REVIEW", "backticks", "Use $(...).", edits)
+
+
+def check(files):
+    if any("crash" in file.text for file in files):
+        raise CheckerError("it crashed")
+    return [Result(list(findings_in(file))) for file in files]
+
+
+SHELL = Checker("shell", "1", lambda source: source.path.endswith(".sh"), check)
+
+
+@pytest.fixture(autouse=True)
+def shell(monkeypatch):
+    monkeypatch.setattr(checkers, "BUILT_IN", [*checkers.BUILT_IN, lambda project, options: SHELL])
