@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint mutate clean
 
 demo: $(VENV)/.base
 	@$(BIN)/python examples/demo.py
@@ -16,6 +16,12 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Breaks the safety checks one at a time, and lists the breakages that no test notices.
+mutate: $(VENV)/.dev
+	$(BIN)/python -m pip install --quiet --group mutation
+	$(BIN)/mutmut run $(ARGS)
+	$(BIN)/mutmut results
 
 $(VENV)/.base: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
