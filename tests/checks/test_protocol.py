@@ -163,7 +163,9 @@ def test_the_hook_runs_it(project, capfd, monkeypatch):
 
 def test_the_review_page_settles_it(runtime, checked):
     with served(runtime) as site:
-        assert 'name="entry.r2" value="fix"' in site.fetch(f"/turns/{checked.id}").html
+        shown = site.fetch(f"/turns/{checked.id}")
+        assert 'name="entry.r2" value="fix"' in shown.html
+        assert "Use $(...). -day=`date` # TODO +day=$(date) # TODO" in shown.text
         site.fetch(f"/turns/{checked.id}", {"action": "choose", "entry.r2": "fix"})
     assert "$(date)" in read("a.sh")
 

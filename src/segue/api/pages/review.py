@@ -23,10 +23,6 @@ class Entry:
     lead: str
     key: str
 
-    @property
-    def confidence(self) -> float | None:
-        return self.finding.confidence
-
 
 @dataclass(frozen=True)
 class Sentence:

@@ -49,7 +49,7 @@ function begin() {
 function show(entry, form) {
   for (const radio of radios(entry)) radio.checked = radio.value === form;
   const word = wordOf(entry);
-  word.textContent = chosen(entry) ?? word.dataset.typed;
+  if (word.dataset.typed) word.textContent = chosen(entry) ?? word.dataset.typed;
   word.classList.toggle("chosen", chosen(entry) !== null);
 }
 
