@@ -9,8 +9,7 @@ from pathlib import Path
 
 from segue.ledger import Ledger, open_ledger
 from segue.runtime import settings
-from segue.runtime.paths import leads_into as leads_into
-from segue.runtime.paths import relative as relative
+from segue.runtime.paths import relative
 from segue.runtime.settings import Settings
 from segue.runtime.sources.toolbox import Toolbox
 from segue.runtime.tool import Tool
