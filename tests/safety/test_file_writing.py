@@ -72,3 +72,43 @@ def test_a_save_while_the_new_bytes_are_staged_is_kept(rewrite, monkeypatch):
     done = rewrite()
     assert (Path("note.txt").read_text(), done.changed, leftovers()) == ("saved", [], [])
     assert "changed meanwhile" in done.unverified[0]
+
+
+@pytest.mark.parametrize("by", ["its mode", "the system"])
+def test_a_read_only_file_is_not_replaced(rewrite, monkeypatch, by):
+    if by == "its mode":
+        Path("note.txt").chmod(0o555)
+    else:
+        monkeypatch.setattr(os, "access", lambda path, mode: False)
+    assert "note.txt: not written, it is read-only" in rewrite().unverified[0]
+    assert Path("note.txt").read_text() == "old"
+
+
+def test_the_mode_is_kept_though_the_owner_cannot_be(rewrite, monkeypatch):
+    def chown(*args):
+        raise PermissionError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr(os, "chown", chown)
+    Path("note.txt").chmod(0o750)
+    assert rewrite().changed == ["note.txt: modified"]
+    assert Path("note.txt").stat().st_mode & 0o777 == 0o750
+
+
+def test_the_owner_is_kept(rewrite):
+    owner = (1234, 4321) if os.geteuid() == 0 else (os.geteuid(), os.getgroups()[-1])
+    os.chown("note.txt", *owner)
+    rewrite()
+    assert (Path("note.txt").stat().st_uid, Path("note.txt").stat().st_gid) == owner
+
+
+def test_a_link_stays_and_its_target_changes(rewrite):
+    Path("link.txt").symlink_to("note.txt")
+    rewrite("link.txt")
+    assert (Path("link.txt").is_symlink(), Path("note.txt").read_text()) == (True, "OLD")
+
+
+def test_undo_brings_back_a_deleted_file_with_its_folders(runtime):
+    drop_in('import shutil\n@tool(effect="local")\ndef wipe(path: Path): shutil.rmtree("a")')
+    write("a/b/c.txt", "deep")
+    runtime.undo(runtime.call("wipe", {"path": "a/b/c.txt"}).id)
+    assert Path("a/b/c.txt").read_text() == "deep"

@@ -221,3 +221,13 @@ def test_a_late_result_takes_back_a_step_that_was_queued_again(
     taken_for_dead(meanwhile, result)
     runtime.work(drain=True)
     assert (effects(), items(runtime)) == (expected, [])
+
+
+@pytest.mark.parametrize(("name", "approved"), [("think", False), ("sync", True)])
+def test_a_late_result_of_a_direct_call_is_not_run_again(runtime, name, approved):
+    asked = runtime.call(name, enqueue=not approved)
+    if approved:
+        runtime.approve(asked.id)
+    taken_for_dead()
+    runtime.call(name) if approved else runtime.work(drain=True)
+    assert (len(effects()), items(runtime)) == (1, [])

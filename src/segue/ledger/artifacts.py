@@ -36,7 +36,7 @@ def restore(ledger: Ledger, turn: Turn) -> Path | None:
     if not path.exists():
         if not turn.artifact or (content := ledger.find_content(turn.artifact)) is None:
             return None
-        # Whole or not at all: half a file would read as an edited one.
+        # Renamed into place, because `verify` would report a half-written file as edited.
         staged = path.with_suffix(f".{fresh_id()}.tmp")
         try:
             staged.write_bytes(content)

@@ -66,7 +66,7 @@ def _check(source: Ledger) -> None:
 
 def _copy(source: Ledger, target: Ledger) -> dict[str, int]:
     read, write = source.database.execute, target.database.execute
-    # Numbered up to zero, they come before whatever is recorded in the target.
+    # The copies are numbered up to zero, so that they sort before the target's own records.
     records, last = read("SELECT count(*), max(seq) FROM records")[0]
     for seq, *columns in source.rows():
         write("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", seq - last, *columns)

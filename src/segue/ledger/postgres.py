@@ -89,7 +89,7 @@ class Postgres:
         self.execute("LOCK TABLE blobs IN EXCLUSIVE MODE")
 
     def free_chain(self) -> tuple[int, int, str]:
-        # So there are as many chains as there have ever been simultaneous writers. Chain 0 is
+        # A writer takes a chain that nobody has locked, or else starts one. Chain 0 is
         # left for an embedded ledger that is moved here.
         chain, length, last = (
             self.execute(

@@ -13,7 +13,7 @@ from typing import Any
 from segue.ledger.database import LedgerError, newer_ledger
 
 FILE = "ledger.sqlite3"
-PATIENCE = 60.0
+BUSY_TIMEOUT = 60.0
 _MOVED = "it was moved to PostgreSQL"
 
 MIGRATIONS: dict[int, tuple[str, ...]] = {
@@ -66,7 +66,7 @@ class Sqlite:
         self._mutex = threading.RLock()
         self._owner: tuple[str, Any] | None = None
         try:
-            self._connection = _connect(self._path, PATIENCE)
+            self._connection = _connect(self._path, BUSY_TIMEOUT)
         except sqlite3.Error as error:
             raise self._explain(error) from error
         weakref.finalize(self, self._connection.close)
@@ -92,7 +92,7 @@ class Sqlite:
         """A write transaction already has the whole file to itself."""
 
     def lock_contents(self) -> None:
-        """Likewise."""
+        """A write transaction already keeps every other writer out."""
 
     def free_chain(self) -> tuple[int, int, str]:
         for chain, length, last in self.execute("SELECT * FROM chains WHERE chain = 0"):
@@ -175,7 +175,7 @@ class Sqlite:
         if self._version() == max(MIGRATIONS):
             return
         # Changing the journal mode does not wait for a busy file, as other statements do.
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + BUSY_TIMEOUT
         while time.monotonic() < deadline:
             try:
                 self._connection.execute("PRAGMA journal_mode = WAL")
@@ -205,8 +205,8 @@ class Sqlite:
         return LedgerError(f"The ledger {self._path} cannot be used: {error}.", remedy)
 
 
-def _connect(path: Path, patience: float) -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout=patience, isolation_level=None, check_same_thread=False)
+def _connect(path: Path, timeout: float) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
 
 
 def _release(held: sqlite3.Connection, path: Path) -> None:

@@ -72,7 +72,7 @@ def check_writable(path: Path) -> None:
 
 
 def temporary(path: Path, turn: str) -> Path:
-    """Where `turn` stages a file's new bytes: known, so that a crash can be cleaned up."""
+    """Where `turn` stages a file's new bytes. Recovery finds it by this name after a crash."""
     return path.resolve().with_name(f".segue-{turn}.tmp")
 
 

@@ -14,25 +14,25 @@ from segue.tools.code import hash_of
 
 
 def _prepare(args: dict[str, Any]) -> dict[str, Any]:
-    here = current()
-    path = here.locate(args["path"])
-    if here.is_folder(path) or (content := here.read(path)) is None:
+    turn = current()
+    path = turn.locate(args["path"])
+    if turn.is_folder(path) or (content := turn.read(path)) is None:
         raise SegueError(f"{args['path']} is not a file.", "Name the file to publish.")
-    if not memory.is_clean(here, checker.load(here.project, {}), path, content):
-        if config.chooser(here.project).excludes(path):
+    if not memory.is_clean(turn, checker.load(turn.project, {}), path, content):
+        if config.chooser(turn.project).excludes(path):
             remedy = "The settings exclude it from audits: take it out of `exclude`, then run"
         else:
             remedy = "Run"
         flags = [] if format_of(path) else ["--as=text"]
-        again = report.command_line("audit", [here.shown(path)], *flags)
+        again = report.command_line("audit", [turn.shown(path)], *flags)
         raise SegueError(
             f"{args['path']} has no fresh, clean audit of these exact bytes.",
             f"Nothing was published. {remedy}: {again}",
             result="blocked",
         )
-    inside = path.is_relative_to(here.project.root)
-    to = args.get("to") or (path.relative_to(here.project.root).as_posix() if inside else path.name)
-    where = git.destination(here.folder, args["remote"], args["branch"], to)
+    inside = path.is_relative_to(turn.project.root)
+    to = args.get("to") or (path.relative_to(turn.project.root).as_posix() if inside else path.name)
+    where = git.destination(turn.folder, args["remote"], args["branch"], to)
     return args | where | {"message": args.get("message") or f"Publish {where['to']}"}
 
 
