@@ -181,7 +181,7 @@ def test_an_approval_can_be_revoked(runtime, asked, name_the_approval):
     approval = runtime.approve(asked.id)
     assert "revoked" in runtime.deny(approval.id if name_the_approval else asked.id).reason
     assert runtime.work(drain=True).data["turns"] == 0
-    assert runtime.call("pay", ARGS).decision == "approval"
+    assert runtime.call("pay", ARGS).next == "stop"
     assert effects() == []
 
 

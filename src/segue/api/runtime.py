@@ -28,6 +28,8 @@ _TURN = Word("TURN", "a turn's id")
 _ARGS = Flag("JSON", "the arguments")
 _ENQUEUE = Flag(help="leave it to a worker")
 _BY = Flag("NAME", "who decides (default: the login name)")
+_CALLER = Flag("NAME", "whose call it is, for approvals and denials", for_agents=False)
+_AGAIN = Flag(help="ask anew for a call that was denied", for_agents=False)
 _PAGE = Flag("PAGE")
 
 
@@ -68,7 +70,8 @@ class Runtime:
     """Segue as seen from `folder`: its settings, its ledger, its agents, and these `tools`.
 
     Given arguments of the annotated types, no method raises: its contract says what went wrong.
-    With `confined`, a path argument that leads outside `folder` is refused.
+    With `confined`, a path argument that leads outside `folder` is refused. `caller` says whose
+    calls these are, unless a call names another: an approval or a denial is for that caller alone.
     """
 
     def __init__(
@@ -77,7 +80,9 @@ class Runtime:
         *,
         tools: Iterable[Callable[..., Any]] = (),
         confined: bool = False,
+        caller: str | None = None,
     ) -> None:
+        self._caller = caller
         given = []
         for function in tools:
             if (found := tool_of(function)) is None:
@@ -100,20 +105,39 @@ class Runtime:
         args=_ARGS,
         after=Flag("TURN", "continue from this turn's contract"),
         enqueue=_ENQUEUE,
+        caller=_CALLER,
+        again=_AGAIN,
     )
     @_request
     def call(
-        self, tool: str, args: Args = None, *, after: str | None = None, enqueue: bool = False
+        self,
+        tool: str,
+        args: Args = None,
+        *,
+        after: str | None = None,
+        enqueue: bool = False,
+        caller: str | None = None,
+        again: bool = False,
     ) -> Contract:
         """Take one turn of any tool."""
         call = dispatch.new_call(self._project, tool, args or {}, after)
+        call = dispatch.made_by(call, caller or self._caller, again)
         return (dispatch.enqueue if enqueue else dispatch.proceed)(self._project, call)
 
-    @command(flow=Word("FLOW"), args=_ARGS, enqueue=_ENQUEUE)
+    @command(flow=Word("FLOW"), args=_ARGS, enqueue=_ENQUEUE, caller=_CALLER, again=_AGAIN)
     @_request
-    def run(self, flow: str, args: Args = None, *, enqueue: bool = False) -> Contract:
+    def run(
+        self,
+        flow: str,
+        args: Args = None,
+        *,
+        enqueue: bool = False,
+        caller: str | None = None,
+        again: bool = False,
+    ) -> Contract:
         """Take a flow's steps, as far as their contracts allow."""
         call = dispatch.new_run(self._project, flow, args or {})
+        call = dispatch.made_by(call, caller or self._caller, again)
         return (dispatch.enqueue if enqueue else dispatch.proceed)(self._project, call)
 
     @command(for_agents="external", drain=Flag(help="end when nothing can run"))
@@ -155,6 +179,7 @@ class Runtime:
         by=_BY,
         expires=Flag("DURATION", "such as 30m or 2h"),
         max=Flag("NAME=NUMBER", "cover any value of this argument up to NUMBER", many=True),
+        args=Flag("JSON", "approve the call with these arguments changed"),
     )
     @_request
     def approve(
@@ -164,16 +189,19 @@ class Runtime:
         by: str | None = None,
         expires: float | None = None,
         max: Mapping[str, float] | None = None,
+        args: Args = None,
     ) -> Contract:
         """Approve one execution of a waiting call.
 
-        The approval lasts `expires` seconds. `max` bounds numeric arguments.
+        The approval lasts `expires` seconds. `max` bounds numeric arguments, a nested one by a
+        name such as `order.price`. `args` corrects arguments, and the caller is told what ran.
         """
         from segue.runtime.queue import settle
 
-        return settle.approve(self._project, turn, by, expires, max or {})
+        changes = dispatch.dereferenced(self._project, args or {})
+        return settle.approve(self._project, turn, by, expires, max or {}, changes)
 
-    @command(turn=_TURN, by=_BY, reason=Flag("REASON", "why, for the record"))
+    @command(turn=_TURN, by=_BY, reason=Flag("REASON", "why: whoever repeats the call is told"))
     @_request
     def deny(self, turn: str, *, by: str | None = None, reason: str = "") -> Contract:
         """Close a waiting item, or revoke its approval."""

@@ -40,6 +40,20 @@ GRACE = 10.0
 
 Rows = Sequence[tuple[Any, ...]]
 
+_CONNECTIONS: "weakref.WeakSet[psycopg.Connection[Any]]" = weakref.WeakSet()
+
+
+def _drop_inherited() -> None:
+    """A forked child that kept the socket would keep its killed parent's session and lock alive."""
+    for connection in _CONNECTIONS:
+        # Closing the connection itself would tell the server to end the parent's session.
+        with suppress(psycopg.Error), open(os.devnull) as nothing:  # noqa: PTH123
+            os.dup2(nothing.fileno(), connection.fileno())
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_drop_inherited)
+
 
 class Postgres:
     """A `Database` in the schema `segue` of the database at `url`."""
@@ -166,6 +180,7 @@ class Postgres:
             connection.close()
             raise
         weakref.finalize(self, connection.close)
+        _CONNECTIONS.add(connection)
         self._connection, self._cursor = connection, connection.cursor(binary=True)
         self._backend = pid, since
 

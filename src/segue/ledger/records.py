@@ -84,6 +84,12 @@ class Call(Struct, frozen=True, omit_defaults=True):
     last_approved: str | None = None
     rests_on: list[str] = []
     """Turns that it answers without continuing from their contracts, as in a conversation."""
+    caller: str = ""
+    """Whose call it is. An approval or a denial is for that caller alone."""
+    again: bool = False
+    """Whether to ask anew what a person has denied."""
+    replaces: str | None = None
+    """The request that waited before the call, or its run, was taken again."""
 
 
 class Turn(Struct, frozen=True, omit_defaults=True):

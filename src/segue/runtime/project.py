@@ -53,7 +53,7 @@ class Project:
         self._settings_read = b""
         self._anchor = self.home.parent if self.home.name == STATE else None
         self._ledger: Ledger | None = None
-        self._home_opened: tuple[int, int] | None = None
+        self._home_opened: tuple[int, ...] | None = None
         self._mutex = threading.Lock()
 
     @property
@@ -70,12 +70,13 @@ class Project:
             if self._home_opened != self._home_identity():
                 self._ledger = None  # Not closed: a call may still be using it.
 
-    def _home_identity(self) -> tuple[int, int] | None:
+    def _home_identity(self) -> tuple[int, ...] | None:
         try:
             status = (self.home / ".gitignore").stat()
+            ledger = 0 if self.database_url else (self.home / "ledger.sqlite3").stat().st_ino
         except OSError:
             return None
-        return status.st_ino, status.st_mtime_ns
+        return status.st_ino, status.st_mtime_ns, ledger
 
     @property
     def flows(self) -> dict[str, list[str]]:

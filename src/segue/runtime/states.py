@@ -21,7 +21,7 @@ from segue.ledger.records import Call, Item
 @dataclass(frozen=True)
 class Transition:
     before: tuple[str, ...]
-    after: Literal["ready", "running", "closed"]
+    after: Literal["ready", "running", "waiting", "closed"]
     resets: Mapping[str, Any] = field(default_factory=dict)
 
     def apply(self, ledger: Ledger, item: Item, **fields: Any) -> Item | None:
@@ -36,6 +36,7 @@ class Transition:
 
 _IDLE = "ready", "waiting"
 _ANY = *_IDLE, "running"
+_UNAPPROVED = {"approval": None, "covers": ""}
 
 # fmt: off
 #                          from          to         and resets            when
@@ -44,6 +45,7 @@ BEGIN_EFFECT  = Transition(("running",), "running", {"covers": ""})     # its in
 FINISH        = Transition(("running",), "closed")                      # its turn is recorded
 GIVE_UP       = Transition(("running",), "closed")                      # its process died
 APPROVE       = Transition(_IDLE,        "ready",   {"reruns": 0})      # a person approves it
+REOPEN        = Transition(("ready",),   "waiting", _UNAPPROVED)        # its outcome is open again
 ANSWER        = Transition(_IDLE,        "ready")                       # it is given arguments
 RETAKE        = Transition(("waiting",), "ready",   {"decision": ""})   # it could end differently
 GO_ON         = Transition(_IDLE,        "ready",   {"decision": ""})   # its result is accepted
@@ -67,9 +69,9 @@ def running(id: str, call: Call) -> Item:
 
 
 def after_crash(item: Item) -> Item:
-    """The item that takes the place of one whose process died."""
+    """The item that takes the place of one whose process died, at the end of the queue."""
     counts = {"crashes": item.crashes + 1, "revision": item.revision + 1}
-    return replace(item, state="ready", owner="", intent=None, **counts)
+    return replace(item, state="ready", owner="", intent=None, due=time.time(), **counts)
 
 
 def add(ledger: Ledger, item: Item, claimed: bool = False) -> Item:
@@ -77,3 +79,8 @@ def add(ledger: Ledger, item: Item, claimed: bool = False) -> Item:
     if claimed:
         item = replace(item, state="running", owner=ledger.database.owner())
     return ledger.queue.add(item)
+
+
+def asked_anew(item: Item) -> Call:
+    """A waiting item's call, for taking it again. A request that results names the old one."""
+    return replace(item.call, replaces=item.id)

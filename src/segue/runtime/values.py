@@ -6,6 +6,8 @@ from typing import Any, TypeGuard
 
 import msgspec
 
+from segue.contract import SegueError
+
 
 def same(one: Any, other: Any) -> bool:
     """Equality as JSON has it: 1 is 1.0, but it is not true."""
@@ -29,3 +31,12 @@ def is_number(value: Any) -> TypeGuard[float]:
 def timestamp(seconds: float | None = None) -> str:
     moment = datetime.fromtimestamp(time.time() if seconds is None else seconds, UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def check_name(what: str, name: str) -> None:
+    """A name is shown inside Segue's own sentences, so it must not be able to forge a line."""
+    if not (name.strip() and name.isprintable() and len(name) <= 200):
+        raise SegueError(
+            f"{what} must be one line of printable text, of at most 200 characters.",
+            "Give another, then run the command again.",
+        )

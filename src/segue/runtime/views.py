@@ -10,6 +10,7 @@ from segue.runtime import arguments, freshness
 from segue.runtime.confinement import named_turn, reaches
 from segue.runtime.project import Project
 from segue.runtime.tool import Tool
+from segue.runtime.turn import precedents
 from segue.runtime.values import quoted, timestamp
 
 PAGE = 15
@@ -73,6 +74,7 @@ def describe_item(project: Project, item: Item) -> dict[str, Any]:
         "id": item.id,
         "run": item.call.run,
         "tool": item.call.tool,
+        "caller": item.call.caller or None,
         "state": item.state,
         "decision": item.decision if item.state == "waiting" else None,
         "approved": bool(item.approval),
@@ -122,10 +124,13 @@ def show(project: Project, id: str, with_files: bool) -> Contract:
     stale = freshness.why_stale(project, turn)
     path = artifacts.restore(ledger, turn)
     decisions = ledger.filed_under(f"settles:{id}")
+    replaced_by = ledger.note(precedents.replaced_key(id))
     facts = {
         "when": turn.time,
         "run": turn.call.run + (f" (flow {turn.call.flow.name})" if turn.call.flow else ""),
+        "caller": turn.call.caller,
         "after": turn.call.after,
+        "replaced by": replaced_by,
         "replay of": turn.call.replay and turn.call.replay.of,
         "code": turn.tool.sha256[:12],
         "arguments": quoted(turn.args, 400),
@@ -148,6 +153,8 @@ def show(project: Project, id: str, with_files: bool) -> Contract:
         "run": turn.call.run,
         "after": turn.call.after,
         "time": turn.time,
+        "caller": turn.call.caller or None,
+        "replaced_by": replaced_by,
         "stale": stale,
         "state": item.state if item else None,
         "arguments": turn.args,

@@ -15,6 +15,7 @@ from segue.runtime.confinement import named_turn
 from segue.runtime.project import Project
 from segue.runtime.queue.take import take
 from segue.runtime.turn.record import OpenTurn
+from segue.runtime.values import check_name
 from segue.runtime.workspace import Overtaken
 
 
@@ -44,6 +45,14 @@ def new_run(project: Project, name: str, args: Mapping[str, Any]) -> Call:
     folder = project.stored(project.folder)
     origin = _origin("run", name, plain, folder)
     return Call(steps[0], {}, folder, "", origin, flow=FlowPosition(name, steps, plain))
+
+
+def made_by(call: Call, caller: str | None, again: bool) -> Call:
+    """`call` as one of `caller`, for whom the same command from another is no repeat."""
+    if caller:
+        check_name("A caller's name", caller)
+        call = replace(call, caller=caller, origin=_origin(call.origin, caller))
+    return replace(call, again=True) if again else call
 
 
 def as_json(args: Mapping[str, Any]) -> dict[str, Any]:
@@ -110,7 +119,7 @@ def proceed(project: Project, call: Call) -> Contract:
         if found.state == "ready" or call.flow:
             if (item := states.CLAIM.apply(project.ledger, found)) is None:
                 raise Overtaken
-            call = found.call
+            call = found.call if found.state == "ready" else states.asked_anew(found)
         elif found.decision in ("input", "approval"):
             call = found.call  # It holds the answers given so far.
     return _take_on(project, call, item)
@@ -139,7 +148,8 @@ def resume(project: Project, id: str) -> Contract:
     time.sleep(max(0.0, item.due - time.time()))
     if (held := states.CLAIM.apply(ledger, item)) is None:
         raise Overtaken
-    return _take_on(project, held.call, held)
+    call = item.call if item.state == "ready" else states.asked_anew(item)
+    return _take_on(project, call, held)
 
 
 def _take_on(project: Project, call: Call, item: Item | None) -> Contract:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from segue.contract import Contract
+from segue.contract import Contract, stamped
 from segue.ledger.records import Item, Turn
 from segue.runtime import files, freshness, states
 from segue.runtime.project import Project
@@ -31,17 +31,16 @@ def _settle(project: Project, item: Item) -> None:
     ledger = project.ledger
     intent = ledger.find(item.intent, "intent") if item.intent else None
     again = states.after_crash(item)
-    if intent and intent.approval:
+    if intent and (intent.approval or intent.contract.decision == "outcome"):
         tool = project.toolbox.find(intent.tool.name)
         if not (tool and tool.idempotent and tool.code == intent.tool and again.crashes < CRASHES):
             turn = OpenTurn.resumed(project, intent)
-            cause = f"The process that ran {intent.tool.name} died before it recorded a result."
-            turn.record(unknown_outcome(turn.id, intent.tool.name, cause))
+            turn.record(_unknown_outcome(turn))
             states.add(ledger, states.waiting(turn.id, intent.call, "outcome"))
             ledger.write_notes({_question_key(intent.id): turn.id})
             return
         again = replace(again, reruns=item.reruns + 1)
-    elif intent:
+    if intent and not intent.approval:
         _record_partial_writes(OpenTurn.resumed(project, intent), intent)
         if item.id == intent.id:
             return  # A direct call: its caller is gone, and nothing was queued.
@@ -86,7 +85,28 @@ def _question_key(intent: str) -> str:
     return f"unknown:{intent}"
 
 
+def _unknown_outcome(turn: OpenTurn) -> Contract:
+    name = turn.tool.name
+    cause = f"The process that ran {name} died before it recorded a result."
+    contract = unknown_outcome(turn.id, name, cause)
+    if turn.approval:
+        return contract
+    problems = snapshot.observe(turn)
+    changed = _changed(turn)
+    restore = f"To put its files back as they were, run: segue undo {turn.id}. " if changed else ""
+    return stamped(
+        contract,
+        changed=changed,
+        unverified=contract.unverified + problems,
+        instruction=restore + contract.instruction,
+    )
+
+
 def _record_partial_writes(turn: OpenTurn, intent: Turn) -> None:
+    if intent.contract.decision == "outcome":
+        state, problems = "It may have left a file half written.", snapshot.observe(turn)
+    else:
+        state, problems = "Each file is wholly old or wholly new.", []
     for each in intent.inputs:
         if each.left != each.sha256:
             with suppress(OSError):
@@ -97,8 +117,13 @@ def _record_partial_writes(turn: OpenTurn, intent: Turn) -> None:
         Contract(
             result="partial",
             next="stop",
-            reason=f"{intent.tool.name} was interrupted. Each file is wholly old or wholly new.",
-            changed=[f"{path}: {how}" for path, how in snapshot.changes(turn).items()],
+            reason=f"{intent.tool.name} was interrupted. {state}",
+            changed=_changed(turn),
+            unverified=problems,
             instruction=f"Run the command again to finish, or go back with: segue undo {turn.id}",
         )
     )
+
+
+def _changed(turn: OpenTurn) -> list[str]:
+    return [f"{path}: {how}" for path, how in snapshot.changes(turn).items()]

@@ -51,6 +51,9 @@ def next_step(project: Project, turn: Turn) -> Item | None:
         after=turn.id,
         flow=replace(flow, step=flow.step + 1, data=flow.data | turn.contract.data),
         last_approved=call.last_approved,
+        caller=call.caller,
+        again=call.again,
+        replaces=None if turn.contract.decision else call.replaces,
     )
     return states.ready(turn.id, following)
 
@@ -63,7 +66,7 @@ def _again_later(project: Project, turn: Turn) -> Item:
 
 
 def _wait(project: Project, turn: Turn) -> Item:
-    call = turn.call
+    call = replace(turn.call, again=False, replaces=None)
     if call.flow:
         call = replace(call, flow=replace(call.flow, restarts=0))
     return states.waiting(turn.id, call, turn.contract.decision or "")

@@ -1,7 +1,6 @@
 """The three ways to settle a waiting item. They record a decision; a worker acts on it."""
 
 import getpass
-import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,59 +10,53 @@ from segue.contract import Contract, SegueError
 from segue.ledger.records import Item, Turn
 from segue.runtime import arguments, freshness, states
 from segue.runtime.project import Project
-from segue.runtime.queue import routing
-from segue.runtime.turn import gate, scope
+from segue.runtime.queue import approval, routing
+from segue.runtime.turn import gate, precedents, scope
 from segue.runtime.turn.record import OpenTurn, bookkeeping
-from segue.runtime.values import is_number, same, timestamp
+from segue.runtime.values import check_name, same, timestamp
 from segue.runtime.workspace import Overtaken
 
-_RECENT_APPROVALS = 5
-_LONGEST_EXPIRY = 100 * 365 * 86400
+_WHAT_NEXT = {
+    "ready": "To act on it, run: segue work --drain",
+    "waiting": "To see how to settle it, run: segue show {}",
+}
 
 
 def approve(
-    project: Project, id: str, by: str | None, expires_in: float | None, bounds: Mapping[str, float]
+    project: Project,
+    id: str,
+    by: str | None,
+    expires_in: float | None,
+    limits: Mapping[str, float],
+    changes: dict[str, Any],
 ) -> Contract:
-    ledger = project.ledger
     asked, item = _open_item(project, id, fresh=True)
     if item.decision == "review":
-        if bounds or expires_in is not None:
-            raise _wrong_kind(
-                asked, "is a review of finished work, with nothing to bound or expire"
-            )
+        if limits or changes or expires_in is not None:
+            raise _wrong_kind(asked, "is a review of finished work, which takes no terms")
         return _accept(project, asked, item, by)
     if item.decision not in ("approval", "outcome"):
         raise _wrong_kind(asked, "does not wait for an approval")
-    _check_terms(asked, expires_in, bounds)
     turn = bookkeeping(project, "approve", {"turn": id}, asked.call.run)
-    terms: dict[str, Any] = {
-        "turn": id,
-        "by": _who(by),
-        "at": timestamp(),
-        "expires": None if expires_in is None else timestamp(time.time() + expires_in),
-        "max": dict(bounds),
-    }
-    key = gate.last_approved_key(asked.tool.name)
-    turn.remember(key, [turn.id, *(ledger.note(key) or [])][:_RECENT_APPROVALS])
-    limits = "".join(f", {name} at most {bound:g}" for name, bound in bounds.items())
-    until = f", until {terms['expires']}" if terms["expires"] else ""
-    fact = f"{terms['by']} approved one execution of {asked.tool.name}{limits}{until}"
-    covers = gate.BOUNDED if bounds else gate.call_digest(asked.call.folder, asked.args)
-    return _record(turn, item, fact, terms, states.APPROVE, approval=turn.id, covers=covers)
+    terms: dict[str, Any] = {"turn": id, "by": _who(by), "at": timestamp()}
+    terms |= approval.terms(turn, asked, expires_in, limits, changes)
+    _add_recent(turn, "approved", asked)
+    turn.remember(precedents.denied_key(asked), None)
+    if overruled := item.decision == "approval" and asked.contract.data.get("denied"):
+        key = precedents.recent_key("denied", asked)
+        turn.remember(key, [each for each in project.ledger.note(key) or [] if each != overruled])
+    fact = f"{terms['by']} approved one execution of {asked.tool.name}{approval.describe(terms)}"
+    call = approval.corrected_call(asked, item.call, changes)
+    exact = gate.call_digest(call.folder, terms.get("args", asked.args))
+    covers = gate.BOUNDED if limits else exact
+    return _record(
+        turn, item, fact, terms, states.APPROVE, approval=turn.id, covers=covers, call=call
+    )
 
 
-def _check_terms(asked: Turn, expires_in: float | None, bounds: Mapping[str, float]) -> None:
-    if expires_in is not None and not 0 < expires_in <= _LONGEST_EXPIRY:
-        raise SegueError("An expiry must lie in the future.", "Give one such as 30m, 2h or 7d.")
-    for name, bound in bounds.items():
-        value = asked.args.get(name)
-        if not is_number(value):
-            cause = f"{name!r} is not a numeric argument of turn {asked.id}"
-        elif not is_number(bound) or not value <= bound < float("inf"):
-            cause = f"Turn {asked.id} asks for {name} = {value}, which {bound} does not bound"
-        else:
-            continue
-        raise SegueError(f"{cause}, so nothing was approved.", f"Run: segue show {asked.id}")
+def _add_recent(turn: OpenTurn, decided: str, asked: Turn) -> None:
+    key = precedents.recent_key(decided, asked)
+    turn.remember(key, [turn.id, *(turn.ledger.note(key) or [])][: precedents.RECENT])
 
 
 def _accept(project: Project, asked: Turn, item: Item, by: str | None) -> Contract:
@@ -90,6 +83,14 @@ def deny(project: Project, id: str, by: str | None, why: str) -> Contract:
     terms = {"turn": asked.id, "by": _who(by), "at": timestamp(), "reason": why}
     verb = "revoked the approval of" if item.approval else "denied"
     fact = f"{terms['by']} {verb} turn {asked.id}" + (f" ({why})" if why else "")
+    if item.decision == "outcome" and item.approval:
+        fact += ", whose outcome is unknown again"
+        return _record(turn, item, fact, terms, states.REOPEN)
+    turn.remember(scope.accepted_key(asked.id), None)
+    if asked.contract.decision in precedents.DENIABLE:
+        turn.remember(precedents.denied_key(asked), turn.id)
+    if asked.contract.decision == "approval":
+        _add_recent(turn, "denied", asked)
     return _record(turn, item, fact, terms, states.SETTLE)
 
 
@@ -111,8 +112,7 @@ def answer(project: Project, id: str, args: dict[str, Any]) -> Contract:
     if call.flow:
         answers = {**call.flow.answers, call.tool: call.flow.answers.get(call.tool, {}) | args}
         call = replace(call, flow=replace(call.flow, answers=answers))
-    else:
-        call = replace(call, args=call.args | args)
+    call = replace(call, args=call.args | args)
     turn = bookkeeping(project, "answer", {"turn": id, "args": args}, call.run)
     fact = f"turn {id} was given: {', '.join(args)}"
     return _record(turn, item, fact, {"turn": id}, states.ANSWER, call=call)
@@ -139,6 +139,8 @@ def _open_item(project: Project, id: str, fresh: bool) -> tuple[Turn, Item]:
         raise freshness.stale(asked, reasons, remedy)
     if item is None or item.state == "running":
         state = "is running now" if item else "does not wait: it never did, or it has been settled"
+        if not item and (successor := project.ledger.note(precedents.replaced_key(asked.id))):
+            state = f"no longer waits, so nothing was recorded: turn {successor} took its place"
         waited = item or asked.contract.decision
         raise SegueError(
             f"Turn {asked.id} {state}.",
@@ -166,7 +168,7 @@ def _record(
         next="continue",
         reason=f"Recorded: {fact}.",
         changed=[fact],
-        instruction="To act on it, run: segue work --drain" if change.after == "ready" else "",
+        instruction=_WHAT_NEXT.get(change.after, "").format(item.id),
         data=data,
     )
     with turn.ledger.transaction():
@@ -176,6 +178,8 @@ def _record(
 
 
 def _who(by: str | None) -> str:
+    if by:
+        check_name("An approver's name", by)
     try:
         return by or getpass.getuser()
     except (KeyError, OSError):

@@ -6,7 +6,7 @@ and runs the tool. It then commits the record, and what it does to the queue, in
 
 import time
 from copy import copy
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,9 +18,9 @@ from segue.runtime import arguments, freshness, states
 from segue.runtime.project import Project
 from segue.runtime.queue import routing
 from segue.runtime.queue.recovery import reclaim
-from segue.runtime.tool import Tool
-from segue.runtime.turn import gate, request, scope, snapshot
+from segue.runtime.turn import gate, precedents, request, scope
 from segue.runtime.turn.execute import execute
+from segue.runtime.turn.prepare import prepare
 from segue.runtime.turn.record import OpenTurn
 from segue.runtime.workspace import CURRENT
 
@@ -50,14 +50,20 @@ def take(project: Project, call: Call, item: Item | None = None, go_on: bool = F
             contract = refusal.contract
         finally:
             CURRENT.reset(token)
-        return _commit_patiently(turn, routing.complete(turn, contract), go_on)
+        contract = _unless_denied(turn, routing.complete(turn, contract))
+        return _commit_patiently(turn, contract, go_on)
     except BaseException as error:
-        if contract and isinstance(error, SegueError):
-            # The tool has run though its turn cannot be recorded, and `changed` must say so.
-            error.contract = stamped(error.contract, changed=contract.changed)
         if turn.item if turn else item:
             # Release this worker's lock, so that recovery treats the turn as crashed.
             project.ledger.database.resign()
+        if turn and turn.approval and isinstance(error, Exception):
+            failure = _unrecorded(turn, contract, error)
+            if not isinstance(error, SegueError):
+                raise failure from error
+            error.contract = failure.contract
+        elif contract and isinstance(error, SegueError):
+            # The tool has run though its turn cannot be recorded, and `changed` must say so.
+            error.contract = stamped(error.contract, changed=contract.changed)
         raise
 
 
@@ -79,65 +85,56 @@ def _rewound(turn: OpenTurn) -> Call | None:
         flow=replace(first.flow, answers=flow.answers, restarts=flow.restarts + 1),
         replay=None,
         attempt=1,
+        origin=call.origin,
+        again=call.again,
+        replaces=call.replaces,
         last_approved=(item.approval if item else None) or call.last_approved,
     )
 
 
 def _attempt(turn: OpenTurn) -> Contract:
-    project, earlier = turn.project, turn.parent
-    tool = project.toolbox.get(turn.call.tool)
-    turn.bind(tool.code)
-    args = _filled(turn, tool)
-    turn.set_args(arguments.storable(tool, args), arguments.storable(tool, turn.call.args))
-    if earlier:
-        _check_fresh(turn, earlier)
-        scope.check_open(project, earlier, tool)
-    arguments.check(tool, args)
-    if missing := arguments.missing(tool, args):
-        return request.for_input(turn, tool, missing)
-    if turn.access.live and not turn.folder.is_dir():
-        raise SegueError(f"The call's folder, {turn.folder}, is gone.", "Make the call anew.")
-    turn.set_args(arguments.with_defaults(tool, args))
-    widenings = scope.widenings(earlier, tool, turn.args) if earlier else []
-    if not tool.reads_own_files:
-        snapshot.record(turn, arguments.paths_in(tool, turn.args))
-    if tool.upstream and earlier and earlier.contract.data and turn.args.get(tool.upstream) is None:
-        turn.set_args(turn.args | {tool.upstream: earlier.contract.data})
-    if tool.prepare:
-        turn.set_args(tool.prepare(turn.args))
-    if earlier and turn.inputs:
-        _check_fresh(turn, earlier)  # Again, on the bytes in hand: an edit may have come between.
+    tool = turn.project.toolbox.get(turn.call.tool)
+    widenings = prepare(turn, tool)
     gated = tool.effect == "external" or bool(widenings)
     # Before an approval is used up, but not before it is asked for: only a worker may have them.
     approved = turn.item and turn.item.approval
     secrets = arguments.secrets(tool, turn.args) if approved or not gated else None
     if gated and not gate.passes(turn):
         return request.for_approval(turn, tool, widenings)
-    return execute(turn, tool, secrets or arguments.secrets(tool, turn.args))
+    if not gated and tool.effect == "local" and not tool.reads_own_files and turn.access.live:
+        turn.commit_intent(in_place=True)
+    contract = execute(turn, tool, secrets or arguments.secrets(tool, turn.args))
+    terms = turn.ledger.turn(turn.approval).contract.data if turn.approval else {}
+    if "corrected" in terms:
+        told = f"It ran as {terms['by']} corrected it: {'; '.join(terms['corrected'])}."
+        return stamped(contract, reason=f"{contract.reason} {told}")
+    return contract
 
 
-def _filled(turn: OpenTurn, tool: Tool) -> dict[str, Any]:
-    """The call's own arguments, over those that the run and the turn before it offer by name."""
-    call, flow = turn.call, turn.call.flow
-    given = {**call.args, **(flow.answers.get(tool.name, {}) if flow else {})}
-    if call.replay:
-        given = call.args
-    offered = {**flow.args, **flow.data} if flow else {}
-    if turn.parent:
-        contract = turn.parent.contract
-        stated = {**(flow.args if flow else {}), **given}
-        pins = scope.pinned(contract.scope, tool.name, stated) or {}
-        offered |= contract.data | {name: stated.get(name, pin) for name, pin in pins.items()}
-    return {name: offered[name] for name in tool.parameters if name in offered} | given
+def _unless_denied(turn: OpenTurn, contract: Contract) -> Contract:
+    """A question that a person has denied is not asked again, unless the caller insists."""
+    if contract.decision not in precedents.DENIABLE or turn.approval or not turn.access.live:
+        return contract
+    key = precedents.denied_key(turn.as_turn(contract))
+    if (denial := turn.ledger.note(key)) is None:
+        return contract
+    if turn.call.again:
+        turn.remember(key, None)
+        return contract
+    return precedents.refusal(turn.ledger.turn(denial), contract)
 
 
-def _check_fresh(turn: OpenTurn, earlier: Turn) -> None:
-    if not turn.access.live:
-        return
-    seen = {each.path: each.sha256 for each in turn.inputs.values()}
-    if reasons := freshness.why_stale(turn.project, earlier, seen, bool(turn.call.flow)):
-        remedy = f"Nothing ran. Call {earlier.tool.name} again, and continue from the new turn."
-        raise freshness.stale(earlier, reasons, remedy)
+def _unrecorded(turn: OpenTurn, contract: Contract | None, error: Exception) -> SegueError:
+    """The failure of a turn whose approved effect has begun. It must not invite a retry."""
+    name = turn.tool.name
+    how = f"ran, with the result {contract.result}" if contract else "may have run"
+    cause = error.contract.reason if isinstance(error, SegueError) else repr(error)
+    return SegueError(
+        f"{name} {how}, but its turn could not be recorded: {cause}",
+        "Do not repeat the call. Put that right. A person then settles its outcome: segue queue",
+        changed=contract.changed if contract else [],
+        unverified=[f"whether the effect of {name} happened"],
+    )
 
 
 def _commit_patiently(turn: OpenTurn, contract: Contract, go_on: bool) -> Taken:
@@ -159,19 +156,25 @@ def _commit_patiently(turn: OpenTurn, contract: Contract, go_on: bool) -> Taken:
 def _commit(turn: OpenTurn, contract: Contract, go_on: bool) -> Taken:
     project, ledger, call = turn.project, turn.ledger, turn.call
     with ledger.transaction():
-        if call.origin and not turn.item:
+        repeats = []
+        if call.origin and turn.is_direct:
             ledger.database.lock(call.origin)
-        repeats = [] if turn.item or not call.origin else ledger.queue.begun_by(call.origin)
+            repeats = ledger.queue.begun_by(call.origin)
         if standing := _same_request(turn, contract, repeats):
+            if turn.item:
+                states.FINISH.apply(ledger, turn.item)
             return Taken(standing.contract)
         recorded = turn.record(contract)
         done = stamped(recorded.contract, output=contract.output)
         claim = turn.item
         if claim and not (states.FINISH.apply(ledger, claim) or reclaim(turn, claim, contract)):
             return Taken(done)  # It was given up for dead, and the queue has moved on.
+        replaced = [call.replaces, claim and claim.decision and not turn.approval and claim.id]
         for repeat in repeats:
             if repeat.state == "waiting" and repeat.decision != "outcome":
-                states.WITHDRAW.apply(ledger, repeat)
+                replaced.append(states.WITHDRAW.apply(ledger, repeat) and repeat.id)
+        if notes := {precedents.replaced_key(id): turn.id for id in replaced if id}:
+            ledger.write_notes(notes)
         if call.replay and contract.decision not in ("approval", "outcome"):
             return Taken(done)  # A replay is routed when it is picked.
         following = _settle_earlier(
@@ -185,11 +188,17 @@ def _commit(turn: OpenTurn, contract: Contract, go_on: bool) -> Taken:
 
 
 def _same_request(turn: OpenTurn, contract: Contract, items: list[Item]) -> Turn | None:
-    """The turn that already waits for the very approval that `contract` asks for."""
-    for item in items if contract.decision == "approval" else ():
-        if item.state == "waiting" and item.decision == "approval":
+    """The turn that already waits for the very approval or input that `contract` asks for."""
+    if contract.decision not in ("approval", "input") or turn.approval or contract.changed:
+        return None
+    for item in items:
+        if item.state == "waiting" and item.decision == contract.decision:
             asked = turn.ledger.turn(item.id)
             differs = gate.differences(turn.project, asked, turn.as_turn(contract), {})
+            if contract.decision == "input":
+                differs += [] if asked.contract.reason == contract.reason else ["the question"]
+            elif contract.data["already_ran"] != asked.contract.data.get("already_ran"):
+                differs.append("it has run meanwhile")
             if not differs and not freshness.why_stale(turn.project, asked):
                 return asked
     return None

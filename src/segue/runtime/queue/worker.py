@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
-from segue.contract import Contract, count
+from segue.contract import Contract, Result, SegueError, count
 from segue.ledger.database import OUTAGE, Interrupted
 from segue.ledger.records import Item
 from segue.runtime import freshness, states
@@ -27,17 +27,26 @@ def work(project: Project, drain: bool, observe: Observer, stopping: threading.E
     (_poll if project.ledger.database.embedded else _serve)(project, drain, observe, stopping)
 
 
+def _refresh(project: Project) -> None:
+    """Follow the project: after `git clean`, new work goes to a new ledger."""
+    if not project.root.is_dir():
+        raise SegueError(
+            f"The project's folder, {project.root}, is gone.", "Start the worker where it is now."
+        )
+    project.reopen_if_removed()
+    project.refresh()
+
+
 def _poll(project: Project, drain: bool, observe: Observer, stopping: threading.Event) -> None:
-    queue = project.ledger.queue
     next_sweep = 0.0
     while not stopping.is_set():
-        project.refresh()
+        _refresh(project)
         recover(project)
         if time.monotonic() >= next_sweep:
             sweep(project)
             next_sweep = time.monotonic() + SWEEP
         # An item for a tool that this worker lacks is left for one that has it.
-        item = queue.first_ready(project.toolbox.names())
+        item = project.ledger.queue.first_ready(project.toolbox.names())
         if item is None and drain:
             return
         if item is None or item.due > time.time():
@@ -52,7 +61,6 @@ def _poll(project: Project, drain: bool, observe: Observer, stopping: threading.
 
 def _serve(project: Project, drain: bool, observe: Observer, stopping: threading.Event) -> None:
     """Be a Procrastinate worker, and a new one whenever the tools change or the server is back."""
-    queue = project.ledger.queue
     last_reached, next_sweep = time.monotonic(), 0.0
     while not stopping.is_set():
         try:
@@ -61,7 +69,7 @@ def _serve(project: Project, drain: bool, observe: Observer, stopping: threading
             if time.monotonic() >= next_sweep:
                 sweep(project)
                 next_sweep = time.monotonic() + SWEEP
-            if drain and not queue.first_ready(project.toolbox.names()):
+            if drain and not project.ledger.queue.first_ready(project.toolbox.names()):
                 return
             for contract in _take_jobs(project, drain, stopping):
                 last_reached = time.monotonic()
@@ -79,16 +87,16 @@ def _take_jobs(
     """Each turn's contract, and None for each other sign that the server is there."""
     from segue.ledger.jobs import Jobs
 
-    ledger, tools = project.ledger, project.toolbox.names()
+    tools = project.toolbox.names()
     idle_since = time.monotonic()
     with Jobs(project.database_url or "", tools) as jobs:
         while not stopping.is_set() and tools == project.toolbox.names():
             with jobs.next(timeout=_GLANCE if drain else POLL) as job:
-                project.refresh()
+                _refresh(project)
                 contract = _do(project, job.item, job.sweep) if job else None
             if job and job.item:
                 idle_since = time.monotonic()
-            elif (item := ledger.queue.first_ready(tools)) is None:
+            elif (item := project.ledger.queue.first_ready(tools)) is None:
                 idle_since = time.monotonic()
                 if drain:
                     return
@@ -96,7 +104,7 @@ def _take_jobs(
                 idle_since = time.monotonic()
             elif time.monotonic() > idle_since + _OVERDUE:
                 # A worker died with its job, too lately for the periodic task to know it.
-                ledger.queue.nudge(item)
+                project.ledger.queue.nudge(item)
                 idle_since = time.monotonic()
             yield contract
 
@@ -125,7 +133,7 @@ def sweep(project: Project) -> None:
             continue  # It is for other workers to judge.
         if item.call.flow or item.decision in ("approval", "input", "outcome"):
             if worth_retaking(project, item):
-                states.RETAKE.apply(project.ledger, item)
+                states.RETAKE.apply(project.ledger, item, call=states.asked_anew(item))
         elif reasons := freshness.why_stale(project, project.ledger.turn(item.id)):
             _withdraw(project, item, reasons)
 
@@ -149,14 +157,23 @@ def report(project: Project, taken: list[Contract]) -> Contract:
         reason += f"; {count(waiting, 'item waits', 'items wait')} for a decision"
     if stranded:
         reason += f"; {count(stranded, 'item is', 'items are')} left for another worker"
+    # A failed attempt that is tried again, or that waits for a person, has not ended its run.
+    ended = [each for each in taken if each.result in ("failed", "blocked") and each.next == "stop"]
+    result: Result = "partial" if waiting or stranded or ended else "success"
+    instruction = "To see what waits, run: segue queue" if waiting or stranded else ""
+    if ended:
+        worst = min(ended, key=lambda each: each.result != "failed")
+        result = "failed" if worst.result == "failed" else result
+        instruction = f"To see why {worst.tool} ended, run: segue show {worst.id}. {instruction}"
     return Contract(
-        result="partial" if waiting or stranded else "success",
-        next="review" if waiting or stranded else "continue",
+        result=result,
+        next="review" if waiting or stranded else "stop" if ended else "continue",
         reason=f"{reason}.",
         changed=[fact for contract in taken for fact in contract.changed],
         summary="\n".join(
             f"- {each.id} {each.tool}: {each.result}, {each.next}. {each.reason}" for each in taken
         ),
-        instruction="To see what waits, run: segue queue" if waiting or stranded else "",
+        unverified=list(dict.fromkeys(fact for each in ended for fact in each.unverified)),
+        instruction=instruction.removesuffix(". "),
         data={"turns": len(taken), "failed": failed, "waiting": waiting, "ready": stranded},
     )

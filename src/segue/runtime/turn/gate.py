@@ -1,24 +1,37 @@
 """The gate: a call passes only by using up an approval of exactly what it will do."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from segue.ledger.records import Item, Turn, digest
+from segue.ledger.records import Input, Item, Turn, digest
 from segue.runtime import freshness
 from segue.runtime.project import Project
+from segue.runtime.turn import bounds
 from segue.runtime.turn.record import OpenTurn
-from segue.runtime.values import is_number, quoted, same, timestamp
+from segue.runtime.values import quoted, same, timestamp
 
 BOUNDED = "bounded"
+HOME = "home"
+"""The key under which an approval records `home_of` its project."""
 
 
 def call_digest(folder: str, args: dict[str, Any]) -> str:
     return digest(msgspec.json.encode([folder, args], order="sorted"))
 
 
-def last_approved_key(tool: str) -> str:
-    return f"approved:{tool}"
+def home_of(project: Project) -> list[Any] | None:
+    """Where an embedded ledger is, and two numbers that a rename keeps and a copy cannot.
+
+    All copies of a project share a PostgreSQL ledger, which lets an approval be used only once.
+    """
+    if not project.ledger.database.embedded:
+        return None
+    status = (project.home / ".gitignore").stat()
+    return [str(project.home), status.st_ino, status.st_ctime_ns]
 
 
 def passes(turn: OpenTurn) -> bool:
@@ -52,26 +65,42 @@ def _offers(turn: OpenTurn) -> list[Item]:
 def objections(turn: OpenTurn, asked: Turn, approval: Turn) -> list[str]:
     """Why `approval`, given for the turn `asked`, does not cover this call."""
     terms = approval.contract.data
+    if "corrected" in terms:
+        inputs = [Input(path, hash, hash) for path, hash in terms["files"].items()]
+        asked = replace(asked, args=terms["args"], inputs=inputs)
     found = differences(turn.project, asked, turn.as_turn(asked.contract), terms["max"])
     if terms["expires"] and terms["expires"] <= timestamp():
         found.append(f"the approval expired at {terms['expires']}")
+    given, present = approval.recalled.get(HOME), home_of(turn.project)
+    if given and present and _is_copy(given, present):
+        found.append("the project was copied, and the call may have run in the original")
     return found
 
 
-def differences(project: Project, then: Turn, now: Turn, bounds: dict[str, float]) -> list[str]:
+def _is_copy(given: list[Any], present: list[Any]) -> bool:
+    # A file system's snapshot keeps the numbers too, but then the original is still in its place.
+    original, home = Path(given[0]), Path(present[0])
+    if given[1:] != present[1:]:
+        return True
+    with suppress(OSError):
+        return not original.samefile(home) and (original / ".gitignore").stat().st_ino == given[1]
+    return False
+
+
+def differences(project: Project, then: Turn, now: Turn, limits: dict[str, float]) -> list[str]:
     """What `now` would do that is not what `then` asked for."""
-    found = []
+    found = bounds.exceeded(now.args, limits)
+    if then.call.caller != now.call.caller:
+        found.append("the caller is another")
     if then.tool != now.tool:
         found.append(f"the code of {now.tool.name} changed")
     if then.call.folder != now.call.folder:
         found.append(f"the folder changed from {then.call.folder} to {now.call.folder}")
-    for name in then.args | now.args:
-        was, given = then.args.get(name), now.args.get(name)
-        if name in bounds:
-            if not (is_number(given) and given <= bounds[name]):
-                found.append(f"{name} is {quoted(given, 80)}, over the bound of {bounds[name]:g}")
-        elif not same(was, given) or (name in then.args) != (name in now.args):
-            found.append(f"{name} changed from {quoted(was, 80)} to {quoted(given, 80)}")
+    old, new = (bounds.without_bounded(each.args, limits) for each in (then, now))
+    for name in old | new:
+        if not same(old.get(name), new.get(name)) or (name in old) != (name in new):
+            was, given = (quoted(each.args.get(name), 80) for each in (then, now))
+            found.append(f"{name} changed from {was} to {given}")
     before = {each.path: each.sha256 for each in then.inputs}
     after = {each.path: each.sha256 for each in now.inputs}
     changed = [path for path in after if before.get(path, after[path]) != after[path]]

@@ -15,8 +15,11 @@ from segue.runtime import freshness, states
 from segue.runtime.access import Disk, Hashes
 from segue.runtime.paths import relative
 from segue.runtime.project import Project
+from segue.runtime.turn import precedents
 from segue.runtime.values import timestamp
 from segue.runtime.workspace import Overtaken, Workspace
+
+_UNFINISHED = Contract(result="partial", next="stop", reason="Not yet finished.")
 
 
 class OpenTurn(Workspace):
@@ -37,6 +40,11 @@ class OpenTurn(Workspace):
         turn.args, turn.approval = intent.args, intent.approval
         turn.inputs.update({each.path: each for each in intent.inputs})
         return turn
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether the call came straight from a caller, and not from an item of the queue."""
+        return self.item is None or self.item.id == self.id
 
     def bind(self, tool: Code) -> None:
         """Say which code the call's tool stands for."""
@@ -72,9 +80,12 @@ class OpenTurn(Workspace):
             self.commit_intent()
         return self.access.write(contents, expected, self.id)
 
-    def commit_intent(self) -> None:
-        """Record what is about to happen, and hold an item by which a crash will be noticed."""
-        intent = self.as_turn(Contract(result="partial", next="stop", reason="Not yet finished."))
+    def commit_intent(self, in_place: bool = False) -> None:
+        """Record what is about to happen, and hold an item by which a crash will be noticed.
+
+        A tool that edits its files `in_place` may leave them in any state if it is interrupted.
+        """
+        intent = self.as_turn(stamped(_UNFINISHED, decision="outcome" if in_place else None))
         with self.ledger.transaction():
             row = self.item or states.add(self.ledger, states.running(self.id, self.call))
             held = states.BEGIN_EFFECT.apply(self.ledger, row, call=self.call, intent=self.id)
@@ -85,6 +96,8 @@ class OpenTurn(Workspace):
             # rerun of an idempotent tool, which recovery marks as such.
             spent = self.approval and f"used:{self.approval}" + f":{row.reruns}" * bool(row.reruns)
             self.ledger.append(intent, "intent", spent)
+            if self.approval:
+                self.ledger.write_notes(precedents.run_notes(self.ledger, intent))
         self.item = held
 
     @cached_property
@@ -134,6 +147,8 @@ class OpenTurn(Workspace):
                 ref = f"replay:{self.call.replay.of}"
             else:
                 self._write_notes()
+            if self.approval:
+                self.ledger.write_notes(precedents.run_notes(self.ledger, turn))
             self.ledger.append(
                 turn, "turn", ref or (turn.call.after and f"after:{turn.call.after}")
             )

@@ -3,70 +3,115 @@
 import re
 from typing import Any
 
-from segue.contract import Contract, Scope
+from segue.contract import Contract, Scope, SegueError
 from segue.ledger.records import Turn, digest
 from segue.runtime import arguments
+from segue.runtime.confinement import reaches
 from segue.runtime.tool import Tool
-from segue.runtime.turn import gate
+from segue.runtime.turn import gate, precedents
 from segue.runtime.turn.record import OpenTurn
-from segue.runtime.values import quoted
+from segue.runtime.values import quoted, same
 
 _PREVIEW = 1500
+_REQUEST = Contract(result="blocked", next="review", decision="approval", reason="")
 
 
-def for_input(turn: OpenTurn, tool: Tool, missing: list[str]) -> Contract:
+def for_input(turn: OpenTurn, tool: Tool, missing: list[str]) -> SegueError:
     example = quoted(dict.fromkeys(missing, "..."))
-    return Contract(
+    return SegueError(
+        f"{tool.name} needs: {', '.join(missing)}.",
+        f"Fill in and run: segue answer {turn.id} --args '{example}', then run: segue work --drain",
         result="blocked",
         next="ask",
-        reason=f"{tool.name} needs: {', '.join(missing)}.",
-        instruction=(
-            f"Fill in and run: segue answer {turn.id} --args '{example}', "
-            "then run: segue work --drain"
-        ),
         data={"missing": missing, "schema": arguments.schema(tool)},
     )
 
 
-def _since_last_approval(turn: OpenTurn) -> tuple[str | None, list[str]]:
-    """The approved request that this call most resembles, and how the two differ."""
+def _related_approval(turn: OpenTurn, call: Turn) -> tuple[Turn | None, list[str]]:
+    """The approval that this call is a version of, if any, and why it does not cover the call."""
     ledger = turn.ledger
     own = (turn.item.approval if turn.item else None) or turn.call.last_approved
     exact = ledger.queue.approved(turn.tool.name, gate.call_digest(turn.call.folder, turn.args))
-    recent = [item.approval for item in exact] + (
-        ledger.note(gate.last_approved_key(turn.tool.name)) or []
-    )
-    nearest: tuple[str | None, list[str]] = None, []
-    for candidates in ([own], recent):
-        for id in filter(None, candidates):
-            approval = ledger.turn(id)
+    recent = ledger.note(precedents.recent_key("approved", call)) or []
+    for ids in ([own], [*(item.approval for item in exact), *recent]):
+        related = []
+        for approval in map(ledger.turn, filter(None, ids)):
             asked = ledger.turn(approval.args["turn"])
-            if asked.tool.name == turn.tool.name and not _used_on_other_files(turn, asked, id):
-                found = gate.objections(turn, asked, approval)
-                if nearest[0] is None or len(found) < len(nearest[1]):
-                    nearest = asked.id, found
-        if nearest[0]:
-            break
-    return nearest
+            if (asked.tool.name, asked.call.caller) == (turn.tool.name, turn.call.caller) and (
+                approval.id == own or _is_version(turn, asked)
+            ):
+                related.append((approval, gate.objections(turn, asked, approval)))
+        if related:
+            return min(related, key=lambda each: len(each[1]))
+    return None, []
 
 
-def _used_on_other_files(turn: OpenTurn, asked: Turn, approval: str) -> bool:
-    """Whether an approval was used, on other files. A list of changes from it would mislead."""
-    paths = {each.path for each in asked.inputs}
-    elsewhere = bool(paths) and paths.isdisjoint(turn.inputs)
-    return elsewhere and bool(turn.ledger.filed_under(f"used:{approval}"))
+def _is_version(turn: OpenTurn, asked: Turn) -> bool:
+    """Whether a list of changes since `asked` would help a reader, rather than mislead."""
+    if not reaches(turn.project, asked):
+        return False
+    names = asked.args.keys() | turn.args.keys()
+    changed = sum(not same(asked.args.get(name), turn.args.get(name)) for name in names)
+    if not changed or any(each.path in turn.inputs for each in asked.inputs if not each.consulted):
+        return True
+    is_unused = turn.ledger.queue.get(asked.id) is not None
+    return is_unused and (changed == 1 or changed < len(names))
+
+
+def _earlier_denial(turn: OpenTurn, call: Turn) -> tuple[Turn | None, list[str]]:
+    """Of the denials that no approval has followed, the closest, and how this call differs."""
+    ledger, found = turn.ledger, []
+    ids = [ledger.note(precedents.denied_key(call))]
+    ids += ledger.note(precedents.recent_key("denied", call)) or []
+    for denial in map(ledger.turn, filter(None, ids)):
+        if reaches(turn.project, asked := ledger.turn(denial.args["turn"])):
+            found.append((denial, gate.differences(turn.project, asked, call, {})))
+    return min(found, key=lambda each: len(each[1])) if found else (None, [])
+
+
+def _earlier_run(turn: OpenTurn, call: Turn, approval: Turn | None) -> str | None:
+    if ran := precedents.earlier_run(turn.ledger, call):
+        return ran
+    # A ledger of version 1 has no such notes, but it lists each tool's latest approvals.
+    used = turn.ledger.filed_under(f"used:{approval.id}") if approval else []
+    if used and turn.ledger.find(used[0].id):
+        return None if gate.differences(turn.project, used[0], call, {}) else used[0].id
+    return None
+
+
+def _replaced(turn: OpenTurn) -> str | None:
+    """The unapproved request that this one takes the place of."""
+    repeats = turn.ledger.queue.begun_by(turn.call.origin) if turn.is_direct else []
+    ids = [each.id for each in repeats if each.state == "waiting" and turn.call.origin]
+    for asked in map(turn.ledger.turn, filter(None, [*ids, turn.call.replaces])):
+        is_request = (asked.tool.name, asked.contract.decision) == (turn.tool.name, "approval")
+        if is_request and not turn.ledger.filed_under(f"settles:{asked.id}"):
+            return asked.id
+    return None
 
 
 def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str]) -> Contract:
-    earlier, changes = _since_last_approval(turn)
+    call = turn.as_turn(_REQUEST)
+    approval, changes = _related_approval(turn, call)
+    approved = approval and approval.args["turn"]
+    denial, since_denial = _earlier_denial(turn, call)
+    ran = _earlier_run(turn, call, approval)
     if widenings:
         reason = f"{tool.name} needs an approval, as its scope changed: {'; '.join(widenings[:5])}."
     elif tool.declared is None:
         reason = f"{tool.name} declares no effect, so it counts as external and needs an approval."
     else:
         reason = f"{tool.name} has an external effect, and needs an approval."
+    if ran:
+        reason = f"{precedents.describe_run(turn.ledger, ran)} {reason}"
     if changes:
-        reason += f" Since turn {earlier} was approved, {'; '.join(changes[:5])}."
+        reason += f" Since turn {approved} was approved, {'; '.join(changes[:5])}."
+    if denial:
+        since = "; ".join(since_denial[:5]) or "nothing changed"
+        reason += f" Earlier, {precedents.describe_denial(denial)}. Since then, {since}."
+    if tool.kind == "program":
+        # An approver's process lacks the tool, and needs this to check corrected arguments.
+        turn.observe("schema", lambda: arguments.schema(tool))
     instruction = (
         f"Nothing ran. Ask a person to check this and run: segue approve {turn.id} "
         f"(or: segue deny {turn.id}). Once they have, run: segue work --drain"
@@ -77,7 +122,9 @@ def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str]) -> Contract:
             f"segue declare {tool.name} --effect none"
         )
     inputs = {turn.shown(turn.project.located(each.path)): each for each in turn.inputs.values()}
-    lines = [f"Will run `{tool.name}` (effect: {tool.effect}, code {tool.sha256[:12]}) with:", ""]
+    caller = f" for {quoted(turn.call.caller)}" if turn.call.caller else ""
+    what = f"`{tool.name}`{caller} (effect: {tool.effect}, code {tool.sha256[:12]})"
+    lines = [f"Will run {what} with:", ""]
     lines += [line for each in turn.args.items() for line in _argument(*each)] or ["    {}"]
     for path, each in inputs.items():
         if not each.path.endswith("/"):
@@ -94,8 +141,11 @@ def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str]) -> Contract:
         data={
             "args": turn.args,
             "files": {path: each.sha256 for path, each in inputs.items()},
-            "last_approved": earlier,
+            "last_approved": approved,
             "changes": widenings + changes,
+            "already_ran": ran,
+            "denied": denial and denial.id,
+            "replaces": _replaced(turn),
         },
     )
 

@@ -1,0 +1,101 @@
+"""What became of the same call before: it ran, a person denied it, or it was asked anew.
+
+Each is a note in the ledger, which is written with the record that it points to.
+"""
+
+from typing import Any
+
+import msgspec
+
+from segue.contract import Contract
+from segue.ledger import Ledger
+from segue.ledger.records import Turn, digest
+from segue.runtime.values import quoted
+
+DENIABLE = "approval", "input", "review"
+"""The decisions whose denial answers a repeat of the call. A tool's own are asked again."""
+
+RECENT = 5
+
+
+def _identity(call: Turn, files: dict[str, str | None], *more: object) -> str:
+    parts = call.call.caller, call.call.folder, call.tool.name, call.args, files, more
+    return digest(msgspec.json.encode(parts, order="sorted"))
+
+
+def _found(call: Turn) -> dict[str, str | None]:
+    return {each.path: each.sha256 for each in call.inputs if not each.consulted}
+
+
+def _left(call: Turn) -> dict[str, str | None]:
+    return {each.path: each.left for each in call.inputs if not each.consulted}
+
+
+def denied_key(asked: Turn) -> str:
+    """A result that is up for review is another question if it reads differently."""
+    contract = asked.contract
+    result = (contract.reason, contract.data) if contract.decision == "review" else None
+    return f"no:{_identity(asked, _left(asked), asked.tool, contract.decision, result)}"
+
+
+def recent_key(decided: str, call: Turn) -> str:
+    """For the latest turns that `approved` or `denied` a call of the same tool and caller."""
+    caller = call.call.caller
+    return f"{decided}:{call.tool.name}" + (f":{caller}" if caller else "")
+
+
+def replaced_key(turn: str) -> str:
+    return f"replaced:{turn}"
+
+
+def run_notes(ledger: Ledger, ran: Turn) -> dict[str, Any]:
+    """Notes for a turn that used an approval: a repeat finds it also if it changed its files."""
+    calls = [(ran, _found(ran)), (ran, _left(ran))]
+    approval = ledger.turn(ran.approval or "")
+    if "corrected" in approval.contract.data:
+        asked = ledger.turn(approval.args["turn"])
+        calls.append((asked, _found(asked)))
+    return {f"ran:{_identity(*each)}": ran.id for each in calls}
+
+
+def earlier_run(ledger: Ledger, call: Turn) -> str | None:
+    """The latest turn that ran this very call, with whatever code, or that is running it."""
+    found: str | None = ledger.note(f"ran:{_identity(call, _found(call))}")
+    return found
+
+
+def describe_run(ledger: Ledger, id: str) -> str:
+    if (ran := ledger.find(id)) is None:
+        return f"This very call is running now, as turn {id}."
+    contract, when = ran.contract, f"at {ran.time[:19]}Z (turn {id})"
+    if contract.decision != "outcome":
+        reason = quoted(contract.reason, 200)
+        return f"This very call already ran {when}, with the result {contract.result}: {reason}."
+    word = [each.tool.name for each in ledger.filed_under(f"settles:{id}")][-1:]
+    if word == ["answer"]:
+        return f"This very call already ran {when}, and a person confirmed its effect."
+    if word == ["approve"]:
+        return f"This very call was tried {when}, and a person found that it had no effect."
+    return f"This very call may already have run {when}: its outcome is unknown."
+
+
+def describe_denial(denial: Turn) -> str:
+    terms = denial.contract.data
+    why = f": {terms['reason'].removesuffix('.')}" if terms["reason"] else ", and gave no reason"
+    return f"{terms['by']} denied turn {terms['turn']} at {terms['at'][:19]}Z{why}"
+
+
+def refusal(denial: Turn, question: Contract) -> Contract:
+    """What a call gets in place of asking the `question` that `denial` has answered."""
+    terms = denial.contract.data
+    return Contract(
+        result="blocked",
+        next="stop",
+        reason=f"This very call was denied. {describe_denial(denial)}.",
+        changed=question.changed,
+        instruction=(
+            "Do not repeat the call: report the denial and its reason. Other arguments or content "
+            "ask anew. So does a person who repeats the command with --again."
+        ),
+        data={"denied": denial.id, "by": terms["by"], "reason": terms["reason"]},
+    )
