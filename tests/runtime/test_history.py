@@ -144,3 +144,68 @@ def test_what_cannot_be_replayed_or_picked_says_why(runtime):
     assert "no tool call" in runtime.replay(runtime.undo(first.id).id).reason
     runtime.prune(older_than=0)
     assert "pruned" in runtime.replay(first.id).reason
+
+
+def test_a_replay_that_failed_half_way_is_picked_only_on_request(runtime):
+    first = runtime.call("gather", ARGS)
+    source = """
+        @tool(effect="local")
+        def botch(out: Path):
+            out.write_text("half")
+            raise OSError("broke")
+    """
+    drop_in(source, "botch")
+    failed = runtime.replay(first.id, agent="botch")
+    assert "pick" not in runtime.compare(first.id, failed.id).instruction
+    refusal = runtime.pick(failed.id)
+    assert (refusal.result, "broke" in refusal.reason, text()) == ("blocked", True, "Notes one")
+    assert refusal.instruction.endswith(f"segue pick {failed.id} --even-if-failed")
+    forced = runtime.pick(failed.id, even_if_failed=True)
+    assert (text(), "did not finish" in forced.unverified[0]) == ("half", True)
+
+
+def test_a_deletion_is_announced_before_the_pick(runtime):
+    first = runtime.call("gather", ARGS)
+    again = runtime.replay(first.id, {"out": "other.txt"})
+    assert "would delete out.txt" in again.instruction
+    compared = runtime.compare(first.id, again.id)
+    assert f'Picking {again.id} would delete "out.txt", create "other.txt".' in compared.summary
+    assert compared.data["picking"][first.id] == {}
+    assert runtime.pick(again.id).changed[:2] == ["out.txt: deleted", "other.txt: created"]
+
+
+def test_repeating_a_call_leaves_the_picked_version_until_something_changes(runtime):
+    first = runtime.call("gather", ARGS)
+    again = runtime.replay(first.id, {"title": "Again"})
+    runtime.pick(again.id)
+    repeated = runtime.call("gather", ARGS)
+    assert (repeated.id, repeated.changed, text()) == (again.id, [], "Again one")
+    assert "was picked" in repeated.reason
+    write("notes/a.txt", "two")
+    assert (runtime.call("gather", ARGS).exit_code, text()) == (0, "Notes two")
+
+
+@pytest.mark.parametrize("how", ["pick", "undo", "again"])
+def test_a_pick_that_was_taken_back_holds_no_longer(runtime, how):
+    first = runtime.call("gather", ARGS)
+    again = runtime.replay(first.id, {"title": "Again"})
+    picked = runtime.pick(again.id)
+    if how != "again":
+        runtime.pick(first.id) if how == "pick" else runtime.undo(picked.id)
+    repeated = runtime.call("gather", ARGS, again=how == "again")
+    assert (repeated.id in (first.id, again.id), text()) == (False, "Notes one")
+    assert how == "again" or (runtime.pick(again.id).exit_code, text()) == (0, "Again one")
+
+
+def test_repeating_a_finished_flow_goes_on_from_the_picked_version(runtime):
+    drop_in(
+        '@tool(effect="local")\ndef shout(out: Path): out.write_text(out.read_text().upper())', "x"
+    )
+    write("segue.toml", 'flows.report = ["gather", "shout", "send"]')
+    write("out.txt", "there before")
+    run = runtime.log(run=runtime.run("report", ARGS).id).data["turns"]
+    runtime.pick(runtime.replay(run[-1]["id"], {"title": "Again"}).id)
+    for _ in range(2):
+        runtime.approve(runtime.run("report", ARGS).id)
+        assert runtime.run("report", ARGS).exit_code == 0
+    assert effects() == ["AGAIN ONE"] * 2

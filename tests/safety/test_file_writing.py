@@ -2,11 +2,14 @@
 
 import errno
 import os
+import struct
+import sys
 from pathlib import Path
 
 import pytest
 
 from segue import Runtime
+from segue.runtime import files
 from tests.support import drop_in, write
 
 AGENT = """
@@ -112,3 +115,76 @@ def test_undo_brings_back_a_deleted_file_with_its_folders(runtime):
     write("a/b/c.txt", "deep")
     runtime.undo(runtime.call("wipe", {"path": "a/b/c.txt"}).id)
     assert Path("a/b/c.txt").read_text() == "deep"
+
+
+def in_place(text):
+    Path("note.txt").write_text(text)
+
+
+def by_rename(text):
+    write("note.txt~", text).replace("note.txt")
+
+
+@pytest.mark.parametrize("save", [in_place, by_rename])
+@pytest.mark.parametrize("can_swap", [True, False])
+def test_a_save_just_after_the_last_comparison_is_kept(rewrite, monkeypatch, save, can_swap):
+    fingerprint, saves = files.fingerprint, ["saved"]
+
+    def compare_then_save(path, *args):
+        found = fingerprint(path, *args)
+        if leftovers() and saves:
+            save(saves.pop())
+        return found
+
+    monkeypatch.setattr(files, "fingerprint", compare_then_save)
+    if not can_swap:
+        monkeypatch.setattr(files, "_renameat2", lambda: None)
+    assert (rewrite().changed, Path("note.txt").read_text(), leftovers()) == ([], "saved", [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux swaps two files")
+@pytest.mark.parametrize("save", [in_place, by_rename])
+def test_of_two_saves_around_the_swap_the_later_is_kept(rewrite, monkeypatch, save):
+    exchange, saves = files._exchange, ["second", "first"]
+
+    def save_then_swap(*paths):
+        save(saves.pop())
+        return exchange(*paths)
+
+    monkeypatch.setattr(files, "_exchange", save_then_swap)
+    assert (rewrite().changed, Path("note.txt").read_text(), leftovers()) == ([], "second", [])
+
+
+def test_files_are_written_where_they_cannot_be_swapped(rewrite, monkeypatch):
+    monkeypatch.setattr(files, "_renameat2", lambda: lambda *args: -1)
+    assert (rewrite().changed, Path("note.txt").read_text()) == (["note.txt: modified"], "OLD")
+
+
+def acl(user):
+    """An ACL in the kernel's form, by which `user` may read and write, and the group only read."""
+    entries = [(0x01, 6, -1), (0x02, 6, user), (0x04, 4, -1), (0x10, 6, -1), (0x20, 0, -1)]
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *each) for each in entries)
+
+
+@pytest.mark.skipif(not hasattr(os, "setxattr"), reason="Python sets attributes only on Linux")
+@pytest.mark.parametrize("own", [{}, {"system.posix_acl_access": acl(1234), "user.tag": b"red"}])
+def test_the_acl_and_attributes_are_the_files_own_and_not_its_folders(rewrite, own):
+    for name, value in own.items():
+        os.setxattr("note.txt", name, value)
+    os.setxattr(".", "system.posix_acl_default", acl(4321))
+    assert rewrite().changed == ["note.txt: modified"]
+    names = [name for name in os.listxattr("note.txt") if not name.startswith("security.")]
+    assert {name: os.getxattr("note.txt", name) for name in names} == own
+
+
+@pytest.mark.parametrize(("name", "left"), [("user.tag", "old"), ("security.selinux", "OLD")])
+def test_an_attribute_that_cannot_be_copied_stops_the_write_unless_it_is_the_systems(
+    rewrite, monkeypatch, name, left
+):
+    def refuse(*args):
+        raise PermissionError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr(os, "listxattr", lambda path: [name], raising=False)
+    monkeypatch.setattr(os, "getxattr", refuse, raising=False)
+    rewrite()
+    assert Path("note.txt").read_text() == left

@@ -1,5 +1,6 @@
 """The `article` flow at each of its boundaries, against a real git remote."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -146,3 +147,16 @@ def test_a_request_is_not_compared_with_the_publication_of_another_file(runtime)
     assert runtime.run("article", ARGS | {"path": "other.md"}).data["changes"] == []
     write("post.md", RIGHT * 2)
     assert runtime.run("article", ARGS).data["changes"] == ["the content of post.md changed"]
+
+
+def test_a_replay_with_other_bytes_can_do_as_its_refusal_says(runtime, cli):
+    runtime.approve(runtime.run("article", ARGS).id)
+    done = runtime.run("article", ARGS)
+    write("post.md", TYPED * 2)
+    refusal = runtime.replay(done.id, files={"post.md": "post.md"})
+    audit, replay = (
+        command.split() for command in re.findall(r"segue (.+?\.md)", refusal.instruction)
+    )
+    cli(*audit, exit=0)
+    runtime.approve(cli(*replay, exit=10)["id"])
+    assert (runtime.work(drain=True).exit_code, published()) == (0, {"post.md": RIGHT * 2})

@@ -271,13 +271,13 @@ class Runtime:
 
         return compare(self._project, a, b)
 
-    @command(turn=_TURN)
+    @command(turn=_TURN, even_if_failed=Flag(help="adopt it although it did not finish"))
     @_request
-    def pick(self, turn: str) -> Contract:
+    def pick(self, turn: str, *, even_if_failed: bool = False) -> Contract:
         """Adopt one version of a replayed turn; what rested on the others becomes stale."""
         from segue.runtime.history.pick import pick
 
-        return pick(self._project, turn)
+        return pick(self._project, turn, even_if_failed)
 
     @command(older_than=Flag("DURATION", "default: 30d"))
     @_request

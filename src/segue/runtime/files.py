@@ -5,14 +5,19 @@ import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from segue.ledger.records import digest
 
 SIZE_LIMIT = 50 * 2**20
 FOLDER_LIMIT = 10_000
+
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+_ACL = "system.posix_acl_access"
 
 
 def read(path: Path) -> bytes | None:
@@ -92,19 +97,82 @@ def replace(path: Path, content: bytes | None, expected: str | None, turn: str) 
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-        if fingerprint(target) != expected:
+        if not _put_in_place(staged, target, content, expected):
             raise OSError(errno.EBUSY, "it changed meanwhile; run the command again")
-        if content is None:
-            target.unlink(missing_ok=True)
-        else:
-            staged.replace(target)
     finally:
         staged.unlink(missing_ok=True)
 
 
+def _put_in_place(staged: Path, target: Path, content: bytes | None, expected: str | None) -> bool:
+    """False, with the target as its editor left it, if it was saved since it was read."""
+    before = _version(target)
+    if fingerprint(target) != expected:
+        return False
+    if content is not None and expected and _exchange(staged, target):
+        # `staged` is now the file that was replaced, so even a save at the last moment shows.
+        if fingerprint(staged) == expected:
+            return True
+        _exchange(staged, target)
+        if fingerprint(staged) != digest(content):
+            staged.replace(target)  # A second save, over our bytes, is the newer one.
+        return False
+    if _version(target) != before:  # Hashing takes time, and a `stat` almost none.
+        return False
+    if content is None:
+        target.unlink(missing_ok=True)
+    else:
+        staged.replace(target)
+    return True
+
+
+def _version(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """Swap two files in one step. False where the system or the file system cannot."""
+    swap = _renameat2()
+    names = _AT_FDCWD, os.fsencode(one), _AT_FDCWD, os.fsencode(other)
+    return swap is not None and swap(*names, _RENAME_EXCHANGE) == 0
+
+
+@cache
+def _renameat2() -> Callable[..., int] | None:
+    if sys.platform != "linux":
+        return None
+    import ctypes
+
+    return getattr(ctypes.CDLL(None), "renameat2", None)
+
+
 def _copy_permissions(source: Path, target: Path) -> None:
+    """The owner and group as far as this user may set them, the extended attributes, the mode."""
     if hasattr(os, "chown"):
         status = source.stat()
-        with suppress(PermissionError):
-            os.chown(target, status.st_uid, status.st_gid)
+        for ids in ((-1, status.st_gid), (status.st_uid, -1)):
+            with suppress(PermissionError):
+                os.chown(target, *ids)
+    wanted = _attribute_names(source)
+    if _ACL in _attribute_names(target) - wanted:
+        os.removexattr(target, _ACL)  # A new file inherits its folder's default ACL.
+    for name in wanted:
+        try:
+            os.setxattr(target, name, os.getxattr(source, name))
+        except OSError:
+            # Only a privileged user may set the system's own labels, such as SELinux's.
+            if not name.startswith(("security.", "trusted.")):
+                raise
     shutil.copymode(source, target)
+
+
+def _attribute_names(path: Path) -> set[str]:
+    try:
+        return set(os.listxattr(path)) if hasattr(os, "listxattr") else set()
+    except OSError as error:
+        if error.errno != errno.ENOTSUP:
+            raise
+        return set()

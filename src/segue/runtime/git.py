@@ -28,7 +28,23 @@ def git(folder: Path, *args: str, input: bytes = b"", env: dict[str, str] | None
         )
     except FileNotFoundError:
         raise SegueError("git is not installed.", "Install git, then try again.") from None
+    except subprocess.TimeoutExpired:
+        cause = f"git {args[0]} did not finish in {_TIMEOUT} seconds."
+        raise GitError(cause, "Check the connection, then try again.") from None
     if done.returncode:
         said = " ".join(done.stderr.decode(errors="replace").split()).partition(" usage:")[0]
         raise GitError(f"git {args[0]} failed: {said[:400]}", "Put that right, then try again.")
     return done.stdout
+
+
+def ask(folder: Path, *args: str) -> str:
+    """A command's answer as text; empty if git has none."""
+    try:
+        return os.fsdecode(git(folder, *args)).strip()
+    except GitError:
+        return ""
+
+
+def top_level(folder: Path) -> Path:
+    """The root of the work tree that `folder` lies in, or else `folder` itself."""
+    return Path(ask(folder, "rev-parse", "--show-toplevel") or folder)

@@ -1,5 +1,6 @@
 """`publish`: commit an audited file to a git remote."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +8,12 @@ from segue.checks import memory, report
 from segue.contract import Contract, SegueError
 from segue.prose import format_of
 from segue.runtime.tool import define
+from segue.runtime.turn.record import bookkeeping
 from segue.runtime.workspace import current
-from segue.tools import git
 from segue.tools.accents import checker, config
 from segue.tools.code import hash_of
+from segue.tools.push import MODULES, Change, push
+from segue.tools.remote import DEFAULT_BRANCH, destination
 
 
 def _prepare(args: dict[str, Any]) -> dict[str, Any]:
@@ -18,13 +21,19 @@ def _prepare(args: dict[str, Any]) -> dict[str, Any]:
     path = turn.locate(args["path"])
     if turn.is_folder(path) or (content := turn.read(path)) is None:
         raise SegueError(f"{args['path']} is not a file.", "Name the file to publish.")
-    if not memory.is_clean(turn, checker.load(turn.project, {}), path, content):
+    auditor = checker.load(turn.project, {})
+    # A replay knows only the audits of its own day, and no audit could ever be added to those.
+    views = [turn] if turn.access.live else [turn, bookkeeping(turn.project, "publish", {})]
+    if not any(memory.is_clean(view, auditor, path, content) for view in views):
         if config.chooser(turn.project).excludes(path):
             remedy = "The settings exclude it from audits: take it out of `exclude`, then run"
         else:
             remedy = "Run"
         flags = [] if format_of(path) else ["--as=text"]
         again = report.command_line("audit", [turn.shown(path)], *flags)
+        if replay := turn.call.replay:
+            repeat = shlex.join(["segue", "replay", replay.of, "--file", turn.shown(path)])
+            again += f". Once it is clean, run: {repeat}"
         raise SegueError(
             f"{args['path']} has no fresh, clean audit of these exact bytes.",
             f"Nothing was published. {remedy}: {again}",
@@ -32,25 +41,26 @@ def _prepare(args: dict[str, Any]) -> dict[str, Any]:
         )
     inside = path.is_relative_to(turn.project.root)
     to = args.get("to") or (path.relative_to(turn.project.root).as_posix() if inside else path.name)
-    where = git.destination(turn.folder, args["remote"], args["branch"], to)
+    where = destination(turn.folder, args["remote"], args["branch"], to)
     return args | where | {"message": args.get("message") or f"Publish {where['to']}"}
 
 
-@define("external", prepare=_prepare, sha256=hash_of("tools/publish.py", "tools/git.py"))
+@define("external", prepare=_prepare, sha256=hash_of("tools/publish.py", *MODULES))
 def publish(
-    path: Path, remote: str, branch: str = "main", to: str = "", message: str = ""
+    path: Path, remote: str, branch: str = DEFAULT_BRANCH, to: str = "", message: str = ""
 ) -> Contract:
     """Commit a file that has a clean audit, and push it to a git remote.
 
-    `remote` is a remote's name, URL or path. `to` is the file's path there: by default, its path in
-    the project. The commit holds this file alone, and the local repository is not touched.
+    `remote` is a remote's name, URL or path. HEAD is its default branch. `to` is the file's path
+    there: by default, its path in the project. The local repository is not touched.
     """
-    commit = git.push_file(current().folder, remote, branch, to, path.read_bytes(), message)
-    where = f"{to} on {branch} of {remote}"
+    turn = current()
+    change = Change(turn.locate(turn.args["path"]), path, to, message)
+    commit, branch, changed = push(remote, branch, change)
     return Contract(
         result="success",
         next="continue",
         reason=f"Published {to}." if commit else f"{to} was already published with these bytes.",
-        changed=[f"pushed commit {commit[:12]}: {where}"] if commit else [],
-        data={"commit": commit},
+        changed=changed,
+        data={"commit": commit, "branch": branch},
     )

@@ -7,8 +7,9 @@ from segue.contract import Contract, SegueError
 from segue.runtime.sources import imports
 from segue.runtime.tool import define
 from segue.runtime.workspace import current
-from segue.tools import git
 from segue.tools.code import hash_of
+from segue.tools.push import MODULES, Change, push
+from segue.tools.remote import DEFAULT_BRANCH, destination
 
 
 def _prepare(args: dict[str, Any]) -> dict[str, Any]:
@@ -23,7 +24,7 @@ def _prepare(args: dict[str, Any]) -> dict[str, Any]:
     except (SyntaxError, ValueError) as error:
         raise SegueError(f"{args['agent']} is broken: {error}.", "Correct it first.") from None
     to = args["to"] or f"agents/{path.name}"
-    where = git.destination(turn.folder, args["remote"], args["branch"], to)
+    where = destination(turn.folder, args["remote"], args["branch"], to)
     return args | where | {"message": args["message"] or f"Add {where['to']}"}
 
 
@@ -33,23 +34,24 @@ def _left_behind(path: Path) -> list[Path]:
     return list(imports.sources_of(path, turn.read(path) or b"", turn.project.root))[1:]
 
 
-@define("external", prepare=_prepare, sha256=hash_of("tools/submit.py", "tools/git.py"))
+@define("external", prepare=_prepare, sha256=hash_of("tools/submit.py", *MODULES))
 def submit(
-    agent: Path, remote: str, branch: str = "main", to: str = "", message: str = ""
+    agent: Path, remote: str, branch: str = DEFAULT_BRANCH, to: str = "", message: str = ""
 ) -> Contract:
     """Share an agent: commit its file, and push it to a git remote.
 
-    `remote` is a remote's name, URL or path. `to` is the file's path there: by default, the same
-    name under agents/. The commit holds this file alone.
+    `remote` is a remote's name, URL or path. HEAD is its default branch. `to` is the file's path
+    there: by default, the same name under agents/.
     """
     turn = current()
-    absent = _left_behind(turn.locate(turn.args["agent"]))
-    commit = git.push_file(turn.folder, remote, branch, to, agent.read_bytes(), message)
+    source = turn.locate(turn.args["agent"])
+    absent = _left_behind(source)
+    commit, branch, changed = push(remote, branch, Change(source, agent, to, message))
     return Contract(
         result="success",
         next="continue",
         reason=f"Submitted {to}." if commit else f"{to} was already there with these bytes.",
-        changed=[f"pushed commit {commit[:12]}: {to} on {branch} of {remote}"] if commit else [],
+        changed=changed,
         unverified=[f"it imports {turn.shown(each)}, which was not submitted" for each in absent],
-        data={"commit": commit},
+        data={"commit": commit, "branch": branch},
     )

@@ -8,6 +8,7 @@ from segue.contract import Contract, count
 from segue.ledger import artifacts
 from segue.ledger.records import Turn
 from segue.runtime.confinement import named_turn
+from segue.runtime.history.pick import changes_by_picking, is_unfinished
 from segue.runtime.project import Project
 from segue.runtime.values import quoted
 
@@ -28,16 +29,24 @@ def compare(project: Project, a: str, b: str) -> Contract:
     for field in ("result", "next", "reason", "changed", "unverified"):
         rows.append([field, *(_cell(getattr(turn.contract, field)) for turn in turns)])
     lines = [f"| {' | '.join(row)} |" for row in rows]
+    firsts = {turn.call.replay.of if turn.call.replay else turn.id for turn in turns}
+    are_versions = len(firsts) == 1 and a != b
+    picking = {turn.id: changes_by_picking(project, turn) for turn in turns if are_versions}
+    for id, changes in picking.items():
+        # Deletions first, so that they are not cut off with the end of a long summary.
+        ordered = sorted(changes.items(), key=lambda change: change[1] != "delete")
+        if facts := [f"{how} {quoted(path)}" for path, how in ordered]:
+            lines += ["", f"Picking {id} would {', '.join(facts)}."]
     for part, text in diffs.items():
         lines += ["", f"{part}:", "", *(f"    {line}" for line in text.splitlines())]
-    replays = [turn.id for turn in turns if turn.call.replay]
+    replays = [turn.id for turn in turns if turn.call.replay and not is_unfinished(turn)]
     return Contract(
         result="success",
         next="continue",
         reason=f"{a} and {b} differ in {count(len(diffs), 'part')}.",
         summary="\n".join(lines),
         instruction=f"To adopt the replay, run: segue pick {replays[-1]}" if replays else "",
-        data={"a": a, "b": b, "differ": list(diffs), "diffs": diffs},
+        data={"a": a, "b": b, "differ": list(diffs), "diffs": diffs, "picking": picking},
     )
 
 

@@ -1,19 +1,16 @@
 """Adopts one version of a replayed turn, and makes the others stale."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
-from msgspec.structs import replace
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from segue.contract import Contract, SegueError, count
 from segue.ledger.records import Turn
 from segue.runtime import freshness, states
 from segue.runtime.history.undo import hash_on_reading
 from segue.runtime.project import Project
-from segue.runtime.queue import routing
+from segue.runtime.queue import repeats, routing
 from segue.runtime.turn import snapshot
 from segue.runtime.turn.record import bookkeeping
-from segue.runtime.workspace import Workspace
 
 
 def versions(project: Project, turn: Turn) -> list[Turn]:
@@ -22,24 +19,57 @@ def versions(project: Project, turn: Turn) -> list[Turn]:
     return [project.ledger.turn(first), *project.ledger.filed_under(f"replay:{first}")]
 
 
-def pick(project: Project, id: str) -> Contract:
+def is_unfinished(turn: Turn) -> bool:
+    """Whether its tool failed or never ran, so that its files may be half written."""
+    return turn.contract.result in ("failed", "blocked")
+
+
+def changes_by_picking(project: Project, picked: Turn) -> dict[str, str]:
+    """What picking a version would do to each file now: create, modify or delete it."""
+    first, others, picks = _rivals(project, picked)
+    on_disk = partial(freshness.present_hash, project)
+    targets, _ = _adopted_files(project, on_disk, picked, first, others, picks)
+    return {
+        project.shown(project.located(stored)): (
+            "delete" if target is None else "modify" if on_disk(stored) else "create"
+        )
+        for stored, target in targets.items()
+    }
+
+
+def pick(project: Project, id: str, even_if_failed: bool) -> Contract:
     ledger = project.ledger
     picked = ledger.turn(id)
-    first, *replays = versions(project, picked)
-    if not replays:
+    first, others, picks = _rivals(project, picked)
+    if not others:
         raise SegueError(f"Turn {id} has only one version.", f"To make another: segue replay {id}")
     if picked.contract.decision == "approval":
         raise SegueError(f"Turn {id} only asks for an approval.", picked.contract.instruction)
-    if (picks := ledger.filed_under(f"pick:{first.id}")) and picks[-1].args["turn"] == id:
+    if picks and picks[-1].args["turn"] == id and not ledger.filed_under(f"undo:{picks[-1].id}"):
         return Contract(result="success", next="continue", reason=f"Turn {id} is already picked.")
-    others = [
-        each
-        for version in (first, *replays)
-        if version.id != id
-        for each in _with_descendants(project, version)
-    ]
+    if is_unfinished(picked) and not even_if_failed:
+        raise SegueError(
+            f"Turn {id} did not finish, so it was not picked: {picked.contract.reason}",
+            f"Correct that, and replay it. To adopt its files as they are, run: "
+            f"segue pick {id} --even-if-failed",
+            result="blocked",
+        )
     turn = bookkeeping(project, "pick", {"turn": id}, picked.call.run)
-    turn.write_all(_adopted_files(turn, picked, first, others, picks))
+    targets, edited = _adopted_files(
+        project,
+        lambda stored: hash_on_reading(turn, project.located(stored)),
+        picked,
+        first,
+        others,
+        picks,
+    )
+    if edited:
+        remedy = f"Nothing was written. To use today's files, run: segue replay {id} --file PATH"
+        raise freshness.stale(picked, edited, remedy)
+    turn.write_all({project.located(path): turn.content(hash) for path, hash in targets.items()})
+    if first.call.origin and (targets or not picked.call.replay):
+        held = {"pick": turn.id, "turn": id} if picked.call.replay else None
+        turn.remember(repeats.key(first.call.origin), held)
     turn.mark(stale := [each.id for each in others])
     notes = {freshness.superseded_key(each): turn.id for each in stale}
     for key, value in {**picked.noted, **notes, freshness.superseded_key(id): None}.items():
@@ -52,9 +82,7 @@ def pick(project: Project, id: str) -> Contract:
         following = None
         # The first version's flow has gone on from it once already, unless a pick undid that.
         if not ledger.queue.get(id) and (picks or picked.call.replay):
-            adopted = replace(
-                picked, call=replace(picked.call, replay=None, origin=first.call.origin)
-            )
+            adopted = repeats.as_part_of(first.call.origin, picked)
             if following := routing.ROUTES[picked.contract.next](project, adopted):
                 states.add(ledger, following)
         contract = Contract(
@@ -63,9 +91,9 @@ def pick(project: Project, id: str) -> Contract:
             reason=f"Picked turn {id}; {count(len(others), 'turn is', 'turns are')} now stale.",
             changed=[f"{path}: {how}" for path, how in snapshot.changes(turn).items()]
             + [f"turn {each.id} ({each.tool.name}) is stale" for each in others],
-            unverified=[
-                f"the external effect of turn {each.id} stands" for each in others if each.approval
-            ],
+            unverified=[f"turn {id} did not finish: {picked.contract.reason}"]
+            * is_unfinished(picked)
+            + [f"the external effect of turn {each.id} stands" for each in others if each.approval],
             instruction="To go on from it, run: segue work --drain" if following else "",
             data={"turn": id, "stale": stale},
         )
@@ -75,6 +103,14 @@ def pick(project: Project, id: str) -> Contract:
 def resting_on(project: Project, turn: Turn) -> list[Turn]:
     """The turns whose call has `turn` in its `rests_on`, oldest first."""
     return list(map(project.ledger.turn, project.ledger.note(freshness.resting_key(turn.id)) or []))
+
+
+def _rivals(project: Project, picked: Turn) -> tuple[Turn, list[Turn], list[Turn]]:
+    """The first version; the other versions, with all that rests on them; and earlier picks."""
+    every = versions(project, picked)
+    rivals = (version for version in every if version.id != picked.id)
+    others = [each for version in rivals for each in _with_descendants(project, version)]
+    return every[0], others, project.ledger.filed_under(f"pick:{every[0].id}")
 
 
 def _with_descendants(project: Project, turn: Turn) -> Iterator[Turn]:
@@ -90,9 +126,17 @@ def _with_descendants(project: Project, turn: Turn) -> Iterator[Turn]:
 
 
 def _adopted_files(
-    turn: Workspace, picked: Turn, first: Turn, others: list[Turn], picks: list[Turn]
-) -> dict[Path, bytes | None]:
-    """The files as `picked` left them. Only bytes that the ledger holds may be overwritten."""
+    project: Project,
+    hash_of: Callable[[str], str | None],
+    picked: Turn,
+    first: Turn,
+    others: list[Turn],
+    picks: list[Turn],
+) -> tuple[dict[str, str | None], list[str]]:
+    """The hash to give each file that is not as `picked` left it, and what stands in the way.
+
+    Only bytes that the ledger holds may be overwritten.
+    """
     known = {(each.path, each.sha256) for each in picked.inputs}
     # A file that a replay added or swapped may still be as the first version found it.
     found = {each.path: each.sha256 for each in first.inputs}
@@ -121,18 +165,13 @@ def _adopted_files(
         if not each.consulted or each.left != each.sha256:
             wanted[each.path] = each.left
             optional.discard(each.path)
-    writes, reasons = {}, []
+    targets, edited = {}, []
     for stored, target in wanted.items():
-        path = turn.project.located(stored)
-        if stored.endswith("/") or (now := hash_on_reading(turn, path)) == target:
+        if stored.endswith("/") or (now := hash_of(stored)) == target:
             continue
         if (stored, now) in known:
-            writes[path] = turn.content(target)
+            targets[stored] = target
         elif stored not in optional:
-            reasons.append(f"{turn.shown(path)} {'changed' if now else 'is gone'}")
-    if reasons:
-        remedy = (
-            f"Nothing was written. To use today's files, run: segue replay {picked.id} --file PATH"
-        )
-        raise freshness.stale(picked, reasons, remedy)
-    return writes
+            name = project.shown(project.located(stored))
+            edited.append(f"{name} {'changed' if now else 'is gone'}")
+    return targets, edited

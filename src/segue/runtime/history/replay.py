@@ -10,6 +10,7 @@ from segue.contract import Contract, SegueError, stamped
 from segue.ledger.records import Replay
 from segue.runtime import files
 from segue.runtime.confinement import named_turn
+from segue.runtime.history.pick import changes_by_picking
 from segue.runtime.project import Project
 from segue.runtime.queue.take import take
 from segue.runtime.turn.record import OpenTurn
@@ -47,8 +48,11 @@ def replay(
     contract = take(project, call).contract
     if contract.decision == "approval" or contract.result in ("blocked", "failed"):
         return contract
+    changes = changes_by_picking(project, project.ledger.turn(contract.id))
+    lost = ", ".join([path for path, how in changes.items() if how == "delete"][:5])
+    warning = f", which would delete {lost}" if lost else ""
     adopt = (
-        "No file changes until this version is picked. To see how it differs, run: "
+        f"No file changes until this version is picked{warning}. To see how it differs, run: "
         f"segue compare {id} {contract.id}. To adopt it, run: segue pick {contract.id}"
     )
     return stamped(contract, instruction=f"{adopt}. {contract.instruction}".removesuffix(". "))

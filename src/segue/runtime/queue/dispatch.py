@@ -13,6 +13,7 @@ from segue.ledger.records import Call, Code, FlowPosition, Item, digest
 from segue.runtime import arguments, freshness, states
 from segue.runtime.confinement import named_turn
 from segue.runtime.project import Project
+from segue.runtime.queue import repeats
 from segue.runtime.queue.take import take
 from segue.runtime.turn.record import OpenTurn
 from segue.runtime.values import check_name
@@ -122,6 +123,10 @@ def proceed(project: Project, call: Call) -> Contract:
             call = found.call if found.state == "ready" else states.asked_anew(found)
         elif found.decision in ("input", "approval"):
             call = found.call  # It holds the answers given so far.
+    elif isinstance(instead := repeats.in_place_of(project, call), Contract):
+        return instead
+    else:
+        call = instead
     return _take_on(project, call, item)
 
 

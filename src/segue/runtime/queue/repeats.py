@@ -1,0 +1,52 @@
+"""Keeps a repeated command from overwriting the files that a `pick` gave its earlier run."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from segue.contract import Contract, stamped
+from segue.ledger.records import Call, Turn
+from segue.runtime import freshness
+from segue.runtime.project import Project
+from segue.runtime.queue import routing
+
+
+def key(origin: str) -> str:
+    return f"picked:{origin}"
+
+
+def as_part_of(origin: str, turn: Turn) -> Turn:
+    """A replay, as if the command `origin` had taken it."""
+    return replace(turn, call=replace(turn.call, replay=None, origin=origin))
+
+
+def in_place_of(project: Project, call: Call) -> Call | Contract:
+    """What a command with no open work amounts to: as a rule, `call` itself.
+
+    While a version that was picked for it is fresh, a flow goes on from that version. If no step
+    is left, the answer is the last one's contract.
+    """
+    ledger = project.ledger
+    held = ledger.note(key(call.origin)) if call.origin else None
+    if not held or call.again or ledger.filed_under(f"undo:{held['pick']}"):
+        return call
+    picked = as_part_of(call.origin, ledger.turn(held["turn"]))
+    for step in reversed(list(_until_an_effect(project, picked))):
+        following = routing.next_step(project, step) if step.contract.next == "continue" else None
+        if freshness.why_stale(project, step, spare_created=bool(following)):
+            continue
+        if following:
+            return following.call
+        reason = f"Nothing ran, as turn {picked.id} was picked and still holds (--again overrides)."
+        return stamped(step.contract, reason=f"{reason} {step.contract.reason}", changed=[])
+    return call
+
+
+def _until_an_effect(project: Project, step: Turn) -> Iterator[Turn]:
+    """A step and those after it, which may have edited its files. An effect is asked for anew."""
+    while step.tool.effect != "external":
+        yield step
+        later = project.ledger.filed_under(f"after:{step.id}")
+        if not (own := [each for each in later if each.call.origin == step.call.origin]):
+            return
+        step = own[-1]
