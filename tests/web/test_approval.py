@@ -48,7 +48,7 @@ def test_an_expiry_and_a_bound_reach_the_gate(site, page, asked):
     page.get_by_label("Expires").select_option(label="in 1 hour")
     page.get_by_label("price at most").fill("500.5")
     button(page, "Approve").click()
-    expect(page.locator("#standing")).to_contain_text(re.compile(r"price at most 500.5, until 2\d"))
+    expect(page.locator("#standing")).to_contain_text("price at most 500.5, until")
     assert site.runtime.call("send", CALL | {"price": 501}).decision == "approval"
     assert site.runtime.call("send", CALL | {"price": 500}).result == "success"
 

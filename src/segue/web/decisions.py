@@ -7,7 +7,7 @@ from starlette.responses import Response
 from segue.api.pages import review
 from segue.api.pages.standing import Standing, check_still_waits, is_recorded, standing_of
 from segue.contract import Contract, SegueError
-from segue.web import forms, turns
+from segue.web import forms, turns, typed
 from segue.web.visit import Visit, see
 
 
@@ -27,21 +27,22 @@ def decide(visit: Visit) -> Response:
     return turns.show(visit, contract)
 
 
-def _number(visit: Visit, control: str, meaning: str) -> float | None:
+def _number(visit: Visit, control: str) -> float | None:
     try:
-        return forms.number(visit.form[control]) if visit.form.get(control) else None
-    except ValueError:
-        raise SegueError(f"{meaning} must be a number.", "Correct it.") from None
+        return typed.number(visit.form[control]) if visit.form.get(control, "").strip() else None
+    except typed.Unfit as fault:
+        raise forms.Faults({control: str(fault)}) from None
 
 
 def _approve(visit: Visit, standing: Standing) -> Contract:
     check_still_waits(visit.runtime, visit.turn)
-    bounds = {
-        name: bound
-        for name in standing.turn.args
-        if (bound := _number(visit, f"max.{name}", f"The bound on {name}")) is not None
-    }
-    expires = _number(visit, "expires", "The expiry")
+    bounds = {}
+    for name, asked in standing.turn.args.items():
+        if (bound := _number(visit, f"max.{name}")) is not None:
+            if isinstance(asked, int | float) and bound < asked:
+                raise forms.Faults({f"max.{name}": f"Give {asked} or more: it asks for that much."})
+            bounds[name] = bound
+    expires = _number(visit, "expires")
     return visit.runtime.approve(visit.turn, by=visit.by, expires=expires, max=bounds)
 
 
@@ -52,7 +53,7 @@ def _deny(visit: Visit, standing: Standing) -> Contract:
 def _answer(visit: Visit, standing: Standing) -> Contract:
     check_still_waits(visit.runtime, visit.turn)
     fields = turns.answer_fields(visit, standing)
-    return visit.runtime.answer(visit.turn, forms.changes(fields, visit.form))
+    return visit.runtime.answer(visit.turn, visit.changes(fields))
 
 
 def _confirm(visit: Visit, standing: Standing) -> Contract:
@@ -67,7 +68,7 @@ def _choose(visit: Visit, standing: Standing) -> Contract:
         if name.startswith("entry.")
     }
     args = {"turn": visit.turn, "choices": choices}
-    if (least := _number(visit, "accept_above", "The threshold")) is not None:
+    if (least := _number(visit, "accept_above")) is not None:
         return visit.runtime.call("decide", args | {"accept_above": least})
     if not choices:
         raise SegueError("No word is chosen yet.", "Choose a form for at least one.")

@@ -1,15 +1,13 @@
 """A form made from a tool's JSON Schema, and the arguments read back from it."""
 
 import json
-import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 from urllib.parse import quote
 
-import msgspec
-
-from segue.contract import SegueError
+from segue.contract import SegueError, count
+from segue.web import typed
 from segue.web.text import pretty
 
 Kind = Literal["text", "date", "integer", "number", "choice", "lines", "group", "json"]
@@ -18,7 +16,21 @@ Schema = Mapping[str, Any]
 ABSENT: Any = object()
 _DEEPEST_GROUP = 3
 """A deeper object, as of a type that holds itself, is typed as JSON."""
-_EXPECTED = {"integer": "a whole number", "number": "a number", "choice": "one of its choices"}
+_READERS: dict[Kind, Callable[[str], Any]] = {
+    "integer": typed.integer,
+    "number": typed.number,
+    "lines": lambda text: [line for line in text.split("\n") if line],
+    "choice": typed.json,
+    "json": typed.json,
+}
+
+
+class Faults(SegueError):
+    """What is wrong with a form. The contract's `data["faults"]` has a message for each control."""
+
+    def __init__(self, faults: dict[str, str]) -> None:
+        cause = f"{count(len(faults), 'field needs', 'fields need')} another look."
+        super().__init__(cause, "The reason stands beside it.", data={"faults": faults})
 
 
 @dataclass(frozen=True)
@@ -51,8 +63,18 @@ class Field:
         if self.kind == "lines":
             return "\n".join(self.present)
         plain = self.kind in ("text", "date") and isinstance(self.present, str)
-        typed: str = self.present if plain else pretty(self.present)
-        return typed.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
+        text: str = self.present if plain else pretty(self.present)
+        return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
+
+    @property
+    def blanks(self) -> dict[str, tuple[str, Any]]:
+        """What an empty control cannot say: for each box beside it, its label and its value."""
+        boxes: dict[str, tuple[str, Any]] = {}
+        if self.nullable:
+            boxes[f"none:{self.id}"] = "none", None
+        if self.kind == "lines":
+            boxes[f"empty:{self.id}"] = "an empty list", []
+        return boxes
 
 
 def fields(schema: Schema, given: Mapping[str, Any]) -> list[Field]:
@@ -109,40 +131,53 @@ def _fits_lines(items: Any, present: Any) -> bool:
     )
 
 
-def changes(fields: list[Field], form: Mapping[str, str]) -> dict[str, Any]:
-    """The arguments whose controls were filled in or changed."""
-    values = {each.name: _value(each, form) for each in fields}
+def changes(
+    fields: list[Field], form: Mapping[str, str], takes: Callable[[str, Any], bool]
+) -> dict[str, Any]:
+    """The arguments whose controls were filled in or changed. Raises `Faults`.
+
+    `takes` says whether the tool takes a value for an argument.
+    """
+    faults: dict[str, str] = {}
+    values = _changes(fields, form, faults)
+    for each in fields:
+        judged = any(f"{id}/".startswith(f"{each.id}/") for id in faults)
+        if each.name in values and not judged and not takes(each.name, values[each.name]):
+            faults[each.id] = typed.expected(each.schema)
+    if faults:
+        raise Faults(faults)
+    return values
+
+
+def _changes(
+    fields: list[Field], form: Mapping[str, str], faults: dict[str, str]
+) -> dict[str, Any]:
+    values = {}
+    for each in fields:
+        try:
+            values[each.name] = _value(each, form, faults)
+        except typed.Unfit as fault:
+            faults[each.id] = str(fault)
     return {name: value for name, value in values.items() if value is not ABSENT}
 
 
-def _value(field: Field, form: Mapping[str, str]) -> Any:
+def _value(field: Field, form: Mapping[str, str], faults: dict[str, str]) -> Any:
+    text = form.get(field.id, field.text)
+    if ticked := [blank for box, blank in field.blanks.items() if box in form]:
+        label, value = ticked[0]
+        if ticked[1:] or text not in ("", field.text):
+            raise typed.Unfit(f"“{label}” is ticked, and something else is given too. Keep one.")
+        return value if value is None else typed.within(field.schema, value)
     if field.kind == "group":
-        inner = changes(field.members, form)
+        inner = _changes(field.members, form, faults)
         present = field.present if isinstance(field.present, dict) else {}
         return present | inner if inner or field.required else ABSENT
-    typed = form.get(field.id, field.text)
-    if typed == field.text:
-        if field.required and not typed and field.kind != "lines":
-            raise SegueError(f"{field.name} is needed.", "Fill it in.")
+    if text == field.text:
+        if field.required and not text and field.kind != "lines":
+            raise typed.Unfit("This is needed.")
         if not field.required or field.present is not ABSENT:
             return ABSENT
-    if not typed and field.nullable:
+    if not text and field.nullable:
         return None
-    if field.kind in ("text", "date"):
-        return typed
-    if field.kind == "lines":
-        return [line for line in typed.split("\n") if line]
-    try:
-        return number(typed) if field.kind in ("integer", "number") else msgspec.json.decode(typed)
-    except (ValueError, RecursionError, msgspec.DecodeError):
-        expected = _EXPECTED.get(field.kind, 'JSON, such as "text", 12 or ["a", "b"]')
-        raise SegueError(f"{field.name} must be {expected}.", "Correct it.") from None
-
-
-def number(typed: str) -> float:
-    """Raises ValueError for what JSON could not hold."""
-    if typed.strip().removeprefix("-").isdecimal():
-        return int(typed)
-    if not math.isfinite(value := float(typed)):
-        raise ValueError(typed)
-    return value
+    value = _READERS.get(field.kind, str)(text)
+    return value if field.kind in ("choice", "json") else typed.within(field.schema, value)

@@ -9,6 +9,8 @@ from unicodedata import category
 from markupsafe import Markup, escape
 
 _UNUSUAL = re.compile(r"\r(?!\n)|[^\t\r\n\x20-\x7e\xa0-\xac\xae-\u024f]")
+_TIME = re.compile(r"(?<!&#34;)\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
+"""A quoted one is an argument's value, which must be shown as it is."""
 _HIDDEN_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Co", "Zl", "Zp"})
 _DRAWN_AS_NOTHING = re.compile(
     r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2065\u2800\u3164\ufe00-\ufe0d\uffa0"
@@ -41,6 +43,12 @@ def marked(text: str) -> Markup:
     return Markup(_spelt_out(str(escape(text)), '<span class="unseen">⟨{}⟩</span>'.format))
 
 
+def timed(text: str) -> Markup:
+    """`marked`, for Segue's own sentences: the browser puts each time into the reader's zone."""
+    wrapped = r'<time datetime="\g<0>" data-form="at">\g<0></time>'
+    return Markup(_TIME.sub(wrapped, str(marked(text))))
+
+
 def count_hidden(text: str) -> int:
     return sum(_name(found[0]) is not None for found in _UNUSUAL.finditer(text))
 
@@ -48,6 +56,21 @@ def count_hidden(text: str) -> int:
 def pretty(value: Any) -> str:
     line = json.dumps(value, ensure_ascii=False)
     return line if len(line) <= 80 else json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def worded(value: Any) -> str:
+    """A JSON value as a person would say it. Text keeps its quotes, so that "12" is not 12."""
+    if isinstance(value, dict):
+        parts = (f"{name}: {_inner(each)}" for name, each in value.items())
+        return ", ".join(parts) or "nothing"
+    if isinstance(value, list):
+        return ", ".join(map(_inner, value)) or "an empty list"
+    line = json.dumps(value, ensure_ascii=False)
+    return {"true": "yes", "false": "no", "null": "none"}.get(line, line)
+
+
+def _inner(value: Any) -> str:
+    return f"({worded(value)})" if value and isinstance(value, dict | list) else worded(value)
 
 
 def brief(text: str, limit: int = 160) -> str:

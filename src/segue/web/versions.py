@@ -32,7 +32,7 @@ def replay(visit: Visit) -> Response:
     runtime, id, form = visit.runtime, visit.turn, visit.form
     fields = forms.fields(*parameters(runtime, id))
     try:
-        args = forms.changes(fields, form) | _later_data(visit)
+        args = visit.changes(fields) | _later_data(visit)
     except SegueError as error:
         return offer_replay(visit, error.contract)
     recorded = enumerate(replay_options(runtime, id)[0])
@@ -51,10 +51,8 @@ def replay(visit: Visit) -> Response:
 def _later_data(visit: Visit) -> dict[str, Any]:
     name, source = visit.form.get("data.into", ""), visit.form.get("data.from", "").strip()
     if bool(name) != bool(source):
-        raise SegueError(
-            "Another turn's data needs both the turn and the argument that takes it.",
-            "Give both, or neither.",
-        )
+        control = "data.from" if name else "data.into"
+        raise forms.Faults({control: "Give both the turn and the argument, or neither."})
     return {name: {"$data": source}} if name else {}
 
 

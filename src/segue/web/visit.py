@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import jinja2
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from segue.api import Runtime, pages
+from segue.api.pages.evidence import takes
 from segue.api.pages.lists import totals
 from segue.contract import Contract, count
-from segue.web import text
+from segue.web import forms, text
 from segue.web.diffs import side_by_side
 
 _TEMPLATES = jinja2.Environment(
@@ -24,7 +26,7 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters.update(
     marked=text.marked, pretty=text.pretty, brief=text.brief, count=count, number="{:,}".format
 )
-_TEMPLATES.filters["side_by_side"] = side_by_side
+_TEMPLATES.filters.update(side_by_side=side_by_side, timed=text.timed, worded=text.worded)
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,16 @@ class Visit:
         asked = self.query.get("page", "")[:12]
         return int(asked) if asked.isdecimal() else 0
 
+    def changes(self, fields: list[forms.Field]) -> dict[str, Any]:
+        """The arguments that the form changes, for the tool of the turn in the address."""
+        return forms.changes(fields, self.form, partial(takes, self.runtime, self.turn))
+
     def page(self, template: str, refusal: Contract | None = None, **context: Any) -> Response:
         """With `refusal`, the page says first why a request did nothing."""
         status = 200 if refusal is None else 422 if refusal.result == "failed" else 409
         query = {name: value for name, value in self.query.items() if name not in ("page", "token")}
         context |= {"waiting": totals(self.runtime)[0]["waiting"], "refusal": refusal}
+        context["faults"] = refusal.data.get("faults", {}) if refusal else {}
         return rendered(template, status, self.runtime, form=self.form, query=query, **context)
 
 

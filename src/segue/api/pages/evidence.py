@@ -135,3 +135,18 @@ def parameters(
         properties |= {name: {} for name in (*turn.args, *missing) if name not in properties}
     given = {name: value for name, value in turn.args.items() if name not in missing}
     return {**schema, "properties": properties, "required": missing}, given
+
+
+def takes(runtime: Runtime, id: str, name: str, value: Any) -> bool:
+    """Whether a turn's tool would take this value for an argument."""
+    project = project_of(runtime)
+    turn = project.ledger.turn(id)
+    try:
+        if tool := project.toolbox.find(turn.tool.name):
+            arguments.check(tool, {name: value})
+        else:
+            schema = turn.contract.data.get("schema", {})
+            arguments.check_against(turn.tool.name, schema, {name: value})
+    except SegueError:
+        return False
+    return True

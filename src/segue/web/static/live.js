@@ -1,6 +1,7 @@
 // Keeps each `data-live` region as the server would render it now, without moving the focus.
 
 const PAUSE = 1500;
+const EXACT = { dateStyle: "medium", timeStyle: "long" };
 const UNITS = [["d", 86400], ["h", 3600], ["min", 60]];
 
 /** Each region's markup as it came, since what is shown has had its times reworded. */
@@ -83,9 +84,11 @@ function tellTimes() {
     const seconds = (Date.now() - moment) / 1000;
     const [unit, size] = UNITS.find(([, size]) => seconds >= size) ?? [];
     const span = `${Math.floor(seconds / size)} ${unit}`;
-    const words = !unit ? "just now" : time.dataset.form === "for" ? `for ${span}` : `${span} ago`;
+    const ago = !unit ? "just now" : time.dataset.form === "for" ? `for ${span}` : `${span} ago`;
+    const exact = moment.toLocaleString([], EXACT);
+    const words = time.dataset.form === "at" ? exact : ago;
     if (time.textContent === words) continue;
     time.textContent = words;
-    time.title = moment.toLocaleString();
+    time.title = exact;
   }
 }

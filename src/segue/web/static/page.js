@@ -12,7 +12,7 @@ if (address.searchParams.has("token")) {
 }
 
 keepUpToDate();
-document.getElementById("refusal")?.focus();
+(document.querySelector("[aria-invalid]") ?? document.getElementById("refusal"))?.focus();
 setUpReview();
 setUpKeys();
 document.querySelector('[aria-current="step"]')?.scrollIntoView({ block: "nearest" });

@@ -41,7 +41,7 @@ function begin() {
   [current, steps] = [null, []];
   for (const entry of entries) show(entry, localStorage.getItem(draftKey(entry)));
   if (entries.length) tally();
-  const first = byId("do-audit") ?? byId("refusal");
+  const first = document.querySelector("[aria-invalid]") ?? byId("do-audit") ?? byId("refusal");
   if (first) first.focus();
   else goTo(entries.find((entry) => !chosen(entry)) ?? entries[0]);
 }
