@@ -1,5 +1,6 @@
 """The vocabulary: what every tool call hands back to whoever acts next."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
@@ -63,7 +64,7 @@ class Contract:
         fields = vars(self)
         if self.scope != _OPEN:
             # A struct is taken on trust, so its plain form is what gets checked.
-            fields["scope"] = msgspec.to_builtins(self.scope, enc_hook=_path)
+            fields["scope"] = msgspec.to_builtins(self.scope, enc_hook=_plain)
         try:
             fields.update(msgspec.structs.asdict(msgspec.convert(fields, _Checked)))
         except msgspec.ValidationError as error:
@@ -112,12 +113,17 @@ def stamped(contract: Contract, **fields: Any) -> Contract:
 
 def jsonable(value: Any) -> Any:
     """`value` as JSON would return it. Raises TypeError for what JSON cannot hold."""
-    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=_path))
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=_plain))
 
 
-def _path(value: object) -> str:
+def _plain(value: object) -> Any:
     if hasattr(value, "__fspath__"):
         return str(value)
+    if hasattr(value, "__pydantic_serializer__") or type(value).__module__.startswith("pydantic"):
+        from pydantic_core import PydanticSerializationError, to_jsonable_python
+
+        with suppress(PydanticSerializationError):
+            return to_jsonable_python(value, by_alias=True)
     raise TypeError(f"JSON cannot hold a {type(value).__name__}")
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from segue import Runtime
 from segue.api import project_of
-from segue.runtime.sources import agents
+from segue.runtime.sources import loading
 from tests.support import HEADER, drop_in, effects, write
 
 
@@ -92,10 +92,10 @@ def test_a_broken_file_is_reported_and_harms_no_other(runtime, source, why):
 def test_a_file_that_hangs_is_given_up_once(runtime, monkeypatch):
     drop_in(answering(1), "sound")
     assert value(runtime) == 1
-    monkeypatch.setattr(agents, "LOAD_TIMEOUT", 0.2)
+    monkeypatch.setattr(loading, "TIMEOUT", 0.2)
     drop_in("while True: time.sleep(0.01)", "broken")
     assert "seconds to load" in runtime.tools().data["broken"]["agents/broken_agent.py"]
-    monkeypatch.setattr(agents, "LOAD_TIMEOUT", 0.3)
+    monkeypatch.setattr(loading, "TIMEOUT", 0.3)
     assert "over 0.2 seconds" in runtime.tools().data["broken"]["agents/broken_agent.py"]
     assert value(runtime) == 1
 

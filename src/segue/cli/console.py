@@ -23,6 +23,9 @@ class Console:
         sys.stdout.flush()
         self.descriptor = os.dup(1)
         os.dup2(2, 1)
+        if hasattr(os, "register_at_fork"):
+            # A tool's pool of processes may outlive us, and the caller reads until all close it.
+            os.register_at_fork(after_in_child=lambda: os.dup2(2, self.descriptor, False))
 
     def show(self, contract: Contract) -> None:
         if self._progress_shown and os.isatty(2):

@@ -77,6 +77,10 @@ class Queue:
         where = f"state = 'ready' AND tool IN ({', '.join('?' * len(tools))})"
         return next(iter(self._select(f"{where} ORDER BY due, id LIMIT 1", *tools)), None)
 
+    def ready_tools(self) -> list[str]:
+        rows = self._database.execute("SELECT DISTINCT tool FROM items WHERE state = 'ready'")
+        return [tool for (tool,) in rows]
+
     def totals(self) -> dict[tuple[str, str], int]:
         """How many items there are, by state and decision."""
         rows = self._database.execute("SELECT state, decision, total FROM tallies")

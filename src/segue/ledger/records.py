@@ -24,7 +24,7 @@ class Code(Struct, frozen=True):
     name: str
     sha256: str = ""
     effect: Effect = "none"
-    kind: Literal["builtin", "agent", "command", "program", "runtime"] = "runtime"
+    kind: Literal["builtin", "agent", "command", "server", "program", "runtime"] = "runtime"
 
 
 class Input(Struct, frozen=True, omit_defaults=True):

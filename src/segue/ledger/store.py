@@ -37,6 +37,15 @@ def fresh_id() -> str:
     return _LETTERS[first % len(_LETTERS)] + "".join(_SYMBOLS[n % len(_SYMBOLS)] for n in rest)
 
 
+WITHHELD = "withheld"
+"""The note that lists the environment variables whose values were found in files."""
+
+
+def withheld_key(hash: str) -> str:
+    """The note that says that a content holds a secret, and so is never stored."""
+    return f"{WITHHELD}:{hash}"
+
+
 class Ledger:
     def __init__(self, database: Database, home: Path) -> None:
         self.database = database
@@ -118,10 +127,14 @@ class Ledger:
     def content(self, hash: str) -> bytes:
         if (content := self.find_content(hash)) is None:
             raise SegueError(
-                f"The recorded content {hash[:12]} was pruned from the ledger.",
+                f"The recorded content {hash[:12]} was {self.why_absent(hash)}.",
                 "Make the call anew, on the files as they are now.",
             )
         return content
+
+    def why_absent(self, hash: str) -> str:
+        withheld = self.note(withheld_key(hash))
+        return "never stored, as it holds a secret" if withheld else "pruned from the ledger"
 
     def note(self, key: str) -> Any:
         rows = self.database.execute("SELECT value FROM notes WHERE key = ?", _short(key))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from segue.ledger import artifacts
 from segue.ledger.database import LedgerError
 from segue.ledger.records import Turn, digest
-from segue.ledger.store import Ledger, parse
+from segue.ledger.store import Ledger, parse, withheld_key
 
 
 class Integrity(NamedTuple):
@@ -40,6 +40,8 @@ def verify(ledger: Ledger) -> Integrity:
             ends[record.chain] = record.position, hash
             if turn.tool.name == "prune":
                 pruned.update(turn.marks)
+            # By the record, which cannot be edited unnoticed, and not by the table of notes.
+            sound.update(hash for hash in _contents(turn) if withheld_key(hash) in turn.noted)
             for problem, is_loss in _check_contents(ledger, turn, sound):
                 lost.append((id, problem)) if is_loss else problems.append(problem)
         heads = ledger.database.execute("SELECT chain, length, hash FROM chains WHERE length > 0")

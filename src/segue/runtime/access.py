@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from segue.ledger.records import Replay, digest
-from segue.runtime import files
+from segue.runtime import files, patterns
 from segue.runtime.paths import leads_into
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Disk:
         if self.project.confined and not leads_into(path, self.project.root):
             cause = f"{self.project.shown(path)} leads outside the served folder"
             raise OSError(errno.EACCES, cause)
-        return files.listing(path) if is_folder else files.read(path)
+        return patterns.listing(path) if is_folder else files.read(path)
 
     def is_folder(self, path: Path) -> bool:
         return path.is_dir()

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from segue.contract import SegueError, jsonable
+from segue.runtime import pydantic_types
 from segue.runtime.tool import REQUIRED, Parameter, Secret, Tool
 
 HIDDEN = "[secret]"
@@ -36,7 +37,8 @@ def check(tool: Tool, args: Mapping[str, Any]) -> None:
                 f'Put it in an environment variable, and pass its name: "{name}": "env:NAME"',
             )
         try:
-            _convert(value, parameter, Path)
+            if not (parameter.secret and value):  # A secret's constraints are for its value.
+                _convert(value, parameter, Path)
         except msgspec.ValidationError as error:
             cause = f"The argument {name} of {tool.name} is wrong: {error}."
             raise SegueError(cause, usage) from None
@@ -51,7 +53,6 @@ def check_against(name: str, schema: Mapping[str, Any], args: Mapping[str, Any])
     stand_in = Tool(
         name=name,
         description="",
-        function=dict,
         parameters=parameters,
         declared=None,
         sha256="",
@@ -92,39 +93,62 @@ def paths_in(tool: Tool, args: Mapping[str, Any]) -> list[Path]:
         found.append(Path(text))
         return found[-1]
 
-    values(tool, args, collect)
+    for name, value in args.items():
+        if not (parameter := tool.parameters.get(name, _UNTYPED)).secret:
+            _convert(value, parameter, collect)
     return found
 
 
 def values(tool: Tool, args: Mapping[str, Any], place: Callable[[str], Path]) -> dict[str, Any]:
     """Checked arguments as Python values. `place` says where each path is to be found."""
-    return {
-        name: _convert(value, tool.parameters.get(name, _UNTYPED), place)
-        for name, value in args.items()
+    parameters = tool.parameters
+    filled = {
+        name: each.fill() for name, each in parameters.items() if each.fill and name not in args
+    }
+    return filled | {
+        name: _convert(value, parameters.get(name, _UNTYPED), place) for name, value in args.items()
     }
 
 
 def secrets(tool: Tool, args: Mapping[str, Any]) -> dict[str, str]:
     """The value of each secret argument, from the environment."""
     found = {}
-    for name, parameter in tool.parameters.items():
-        if args.get(name) is not None and parameter.secret:
-            variable = args[name].removeprefix("env:")
-            if not os.environ.get(variable):
-                raise SegueError(
-                    f"The secret {name} names the environment variable {variable}, which is unset.",
-                    "Set it where the tool runs, then make the call again.",
-                )
-            found[name] = os.environ[variable]
+    for name, variable in secret_variables(tool, args).items():
+        if not os.environ.get(variable):
+            raise SegueError(
+                f"The secret {name} names the environment variable {variable}, which is unset.",
+                "Set it where the tool runs, then make the call again.",
+            )
+        found[name] = os.environ[variable]
+        try:
+            _convert(found[name], tool.parameters[name], Path)
+        except msgspec.ValidationError:
+            raise SegueError(
+                f"The value of {variable} does not fit the parameter {name} of {tool.name}.",
+                "Correct the variable, then make the call again.",
+            ) from None
     return found
+
+
+def secret_variables(tool: Tool, args: Mapping[str, Any]) -> dict[str, str]:
+    """The environment variable that each secret argument names."""
+    return {
+        name: args[name].removeprefix("env:")
+        for name, parameter in tool.parameters.items()
+        if args.get(name) is not None and parameter.secret
+    }
 
 
 def schema(tool: Tool) -> dict[str, Any]:
     """The JSON Schema of the tool's arguments."""
     kinds, definitions = msgspec.json.schema_components(
-        [each.type for each in tool.parameters.values()], schema_hook=_schema_of
+        [Any if each.adapter else each.type for each in tool.parameters.values()],
+        schema_hook=_schema_of,
     )
     properties = dict(zip(tool.parameters, kinds, strict=True))
+    if adapters := {name: each.adapter for name, each in tool.parameters.items() if each.adapter}:
+        own, shared = pydantic_types.schemas(adapters)
+        properties, definitions = properties | own, definitions | shared
     for name, default in with_defaults(tool, {}).items():
         properties[name]["default"] = default
     for name, parameter in tool.parameters.items():
@@ -144,6 +168,7 @@ def schema(tool: Tool) -> dict[str, Any]:
         "required": missing(tool, {}),
         "additionalProperties": tool.takes_any,
         **({"$defs": definitions} if definitions else {}),
+        **tool.schema_extras,
     }
 
 
@@ -154,6 +179,9 @@ def _is_exposed(parameter: Parameter, value: object) -> bool:
 
 
 def _convert(value: Any, parameter: Parameter, place: Callable[[str], Path]) -> Any:
+    if parameter.adapter:
+        return pydantic_types.convert(parameter.adapter, value, place)
+
     def custom(kind: type, given: object) -> object:
         if kind is object:
             return given

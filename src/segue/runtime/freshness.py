@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from segue.contract import SegueError
-from segue.ledger.records import Basis, Code, Input, Turn
-from segue.runtime import files
+from segue.ledger.records import Basis, Code, Input, Turn, digest
+from segue.runtime import files, patterns
 
 if TYPE_CHECKING:
     from segue.runtime.project import Project
@@ -20,7 +20,13 @@ def resting_key(turn: str) -> str:
 
 
 def present_hash(project: "Project", stored: str) -> str | None:
-    return files.fingerprint(project.located(stored), stored.endswith("/"))
+    path, is_folder = project.located(stored), stored.endswith("/")
+    if not (is_folder and patterns.is_pattern(path)):
+        return files.fingerprint(path, is_folder)
+    try:
+        return None if (names := patterns.listing(path)) is None else digest(names)
+    except OSError:
+        return "unreadable"
 
 
 def why_stale(
@@ -39,7 +45,8 @@ def why_stale(
         reasons.append(f"turn {pick} picked another version of what it rests on")
     for name, code in turn.basis.tools.items():
         tool = project.toolbox.find(name)
-        if tool is None and code.kind != "program":
+        # A server may be away for a while, or out of this process's reach.
+        if tool is None and code.kind not in ("program", "server"):
             reasons.append(f"the tool {name} is gone")
         elif tool and tool.sha256 != code.sha256:
             reasons.append(f"the code of {name} changed")

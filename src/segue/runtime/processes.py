@@ -92,3 +92,15 @@ def kill_tree(process: subprocess.Popen[Any]) -> None:
         with suppress(psutil.Error):
             each.kill()
     process.wait()
+
+
+def kill_own_tree() -> None:
+    """`kill_tree`, called by the process that was started in a new session."""
+    import psutil
+
+    for each in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            each.kill()
+    if sys.platform != "win32":
+        os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(1)

@@ -13,20 +13,32 @@ from segue.contract import Effect, Next, SegueError
 
 T = TypeVar("T")
 
-ParameterType = Literal["string", "integer", "number", "path", "secret"]
+ParameterType = Literal["string", "integer", "number", "path", "paths", "secret"]
+Seconds = Annotated[float, Meta(gt=0, le=10**6)]
 Words = Annotated[list[str], Meta(min_length=1)]
 
 
 class ToolSettings(Struct, frozen=True, forbid_unknown_fields=True):
     effect: Effect | None = None
-    timeout: Annotated[float, Meta(gt=0, le=10**6)] | None = None
-    attempts: Annotated[int, Meta(ge=1)] = 4
-    backoff: Annotated[float, Meta(ge=0)] = 0.5
+    timeout: Seconds | None = None
+    attempts: Annotated[int, Meta(ge=1)] | None = None
+    backoff: Annotated[float, Meta(ge=0)] | None = None
     idempotent: bool = False
+    reads: list[Annotated[str, Meta(min_length=1, pattern="^[^\0]*$")]] = []
+    in_place: bool = False
     command: Words | None = None
     description: str = ""
     parameters: dict[str, ParameterType] = {}
     exit_codes: dict[int, Next] = {}
+
+
+class ServerSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    command: Words | None = None
+    url: str = ""
+    env: dict[str, str] = {}
+    headers: dict[str, str] = {}
+    timeout: Seconds | None = None
+    start_timeout: Seconds = 30.0
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -35,6 +47,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     version: Literal[1] = 1
     agents: str = "agents"
     tools: dict[str, ToolSettings] = {}
+    servers: dict[str, ServerSettings] = {}
     flows: dict[str, Words] = {}
     audit: dict[str, Any] = {}
     model: dict[str, Any] = {}

@@ -3,6 +3,7 @@
 import contextvars
 import inspect
 import threading
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -26,17 +27,24 @@ def awaited(returned: Any) -> Any:
 
 
 def within(seconds: float | None, call: Callable[[], T]) -> T:
-    """Run `call` in a thread. When it overruns, it is stopped at its next line of Python."""
+    """Run `call` in a thread. When it overruns, it is stopped at its next line of Python.
+
+    A call into C, such as a regular expression, can hold up every thread until it returns. Its
+    result is then late, and is refused all the same.
+    """
     if seconds is None:
         return call()
     returned: list[T] = []
     raised: list[BaseException] = []
+    ended: list[float] = []
+    deadline = time.monotonic() + seconds
 
     def run() -> None:
         try:
             returned.append(call())
         except BaseException as error:
             raised.append(error)
+        ended.append(time.monotonic())
 
     thread = threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True)
     thread.start()
@@ -47,6 +55,8 @@ def within(seconds: float | None, call: Callable[[], T]) -> T:
         ctypes.pythonapi.PyThreadState_SetAsyncExc(
             ctypes.c_ulong(thread.ident or 0), ctypes.py_object(TimedOut)
         )
+        raise TimedOut(seconds)
+    if ended[0] > deadline:
         raise TimedOut(seconds)
     if raised:
         raise raised[0]

@@ -6,6 +6,7 @@ from typing import Any
 from segue.contract import Contract, count
 from segue.ledger import artifacts, upkeep
 from segue.ledger.records import Item, Turn
+from segue.ledger.store import withheld_key
 from segue.runtime import arguments, freshness
 from segue.runtime.confinement import named_turn, reaches
 from segue.runtime.project import Project
@@ -173,7 +174,10 @@ def _file_contents(project: Project, turn: Turn) -> list[str]:
     lines = []
     for each in turn.inputs:
         if each.sha256 and not each.path.endswith("/"):
-            text = project.ledger.content(each.sha256).decode(errors="replace")
+            content = project.ledger.find_content(each.sha256)
+            if content is None and not project.ledger.note(withheld_key(each.sha256)):
+                project.ledger.content(each.sha256)  # Raises, as it was pruned.
+            text = "(It holds a secret.)" if content is None else content.decode(errors="replace")
             lines += ["", f"{quoted(project.shown(project.located(each.path)))}, as recorded:", ""]
             lines += [f"    {line}" for line in text.splitlines()]
     return lines
@@ -203,7 +207,8 @@ def _tool_line(tool: Tool) -> str:
         name if each.default is inspect.Parameter.empty else f"{name}?"
         for name, each in tool.parameters.items()
     ]
-    return f"{tool.name}({', '.join(names)}) [{tool.declared or 'undeclared, so external'}]"
+    hint = "; its server's readOnlyHint suggests none" if tool.suggested else ""
+    return f"{tool.name}({', '.join(names)}) [{tool.declared or f'undeclared, so external{hint}'}]"
 
 
 def _tool_row(tool: Tool) -> dict[str, Any]:
@@ -212,6 +217,7 @@ def _tool_row(tool: Tool) -> dict[str, Any]:
         "description": _brief(tool.description.partition("\n\n")[0]),
         "effect": tool.effect,
         "declared": tool.declared is not None,
+        "suggested": tool.suggested,
         "kind": tool.kind,
         "file": tool.file and tool.file.name,
     }

@@ -6,17 +6,20 @@ how the turn is recorded, is in `turn.record`.
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final
 
 from msgspec.structs import replace
 
-from segue.contract import SegueError, jsonable
+from segue.contract import Contract, SegueError, jsonable, stamped
 from segue.ledger.records import Call, Code, Input, Turn, digest
+from segue.ledger.store import WITHHELD, withheld_key
 from segue.runtime.access import Disk, Hashes, Recording
 from segue.runtime.paths import leads_into, relative
+from segue.runtime.secrets import LONG, Secrets
 
 if TYPE_CHECKING:
     from segue.runtime.project import Project
@@ -45,6 +48,10 @@ class Workspace(ABC):
         self.inputs: Final[dict[str, Input]] = {}
         self.outdates: Final[set[str]] = set()
         """Earlier turns whose open question this turn asks anew, or answers."""
+        self.only_read: Final[set[str]] = set()
+        """Those of `inputs` that its tool's `reads` name, and no argument does."""
+        self._secrets: dict[str, str] = {}
+        self._withheld: dict[str, bytes] = {}
         self._recalled: dict[str, Any] = {}
         self._noted: dict[str, Any] = {}
         self._held: dict[str, bytes] = {}
@@ -71,7 +78,7 @@ class Workspace(ABC):
         if stored in self.inputs:
             return self.content(self.inputs[stored].left)
         content = self.access.read(path, is_folder)
-        hash = self.hold(content)
+        hash = self._hold_file(content)
         self.inputs[stored] = Input(stored, hash, hash, consulted)
         return content
 
@@ -114,7 +121,7 @@ class Workspace(ABC):
     def leave(self, stored: str, content: bytes | None) -> None:
         """Record what the turn leaves at a path."""
         known = self.inputs.get(stored) or Input(stored, None, None)
-        self.inputs[stored] = replace(known, left=self.hold(content))
+        self.inputs[stored] = replace(known, left=self._hold_file(content))
 
     def recall(self, key: str) -> Any:
         """A note that an earlier turn left; None if there is none."""
@@ -157,7 +164,51 @@ class Workspace(ABC):
     def content(self, hash: str | None) -> bytes | None:
         if hash is None:
             return None
+        if hash in self._withheld:
+            return self._withheld[hash]
         return self._held[hash] if hash in self._held else self.ledger.content(hash)
+
+    def protect(self, variables: Iterable[str]) -> None:
+        """Keep the values of these environment variables out of the turn's record."""
+        self._secrets |= {name: value for name in variables if (value := os.environ.get(name))}
+
+    @cached_property
+    def _in_files(self) -> list[str] | None:
+        """The variables whose values earlier turns found in files; None if no turn found any."""
+        variables: list[str] | None = self.ledger.note(WITHHELD)
+        self.protect(name for name in variables or () if len(os.environ.get(name, "")) >= LONG)
+        return variables
+
+    def _hold_file(self, content: bytes | None) -> str | None:
+        """`hold`, but a file with a secret in it is recorded by its hash alone."""
+        if content is None or (self._in_files is None and not self._secrets):
+            return self.hold(content)
+        hash, found = digest(content), Secrets(self._secrets).found_in(content)
+        if not found and not self.ledger.note(withheld_key(hash)):
+            return self.hold(content)
+        self._withheld[hash] = content
+        self._noted[withheld_key(hash)] = True
+        self._noted[WITHHELD] = sorted({*self._noted.get(WITHHELD, self._in_files or ()), *found})
+        return hash
+
+    def without_secrets(self, contract: Contract) -> Contract:
+        """The contract as it may be recorded, and what keeping files out of the record costs."""
+        costs = []
+        for each in self.inputs.values() if self._withheld else ():
+            shown = self.shown(self.project.located(each.path))
+            if each.sha256 in self._withheld:
+                costs.append(
+                    f"{shown} held a secret, so its bytes are not recorded, "
+                    "and this turn cannot be undone or replayed"
+                )
+            elif each.left in self._withheld:
+                costs.append(
+                    f"{shown} now holds a secret, so its new bytes are not recorded, "
+                    "and a later turn on it cannot be undone or replayed"
+                )
+        if costs:
+            contract = stamped(contract, unverified=contract.unverified + costs)
+        return Secrets(self._secrets).hide_in(contract)
 
     def store_contents(self) -> None:
         self.ledger.keep(self._held)

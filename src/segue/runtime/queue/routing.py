@@ -10,6 +10,7 @@ from segue.contract import Contract, Next, count
 from segue.ledger.records import Call, Item, Turn
 from segue.runtime import states
 from segue.runtime.project import Project
+from segue.runtime.tool import ATTEMPTS, BACKOFF
 from segue.runtime.turn.record import OpenTurn
 
 LONGEST_BACKOFF = 300.0
@@ -18,10 +19,7 @@ LONGEST_BACKOFF = 300.0
 def complete(turn: OpenTurn, contract: Contract) -> Contract:
     """Bound a retry, and say which decision is missing and how to give it."""
     attempt, id = turn.call.attempt, turn.id
-    if (
-        contract.next == "retry"
-        and attempt >= turn.project.settings.of_tool(turn.tool.name).attempts
-    ):
+    if contract.next == "retry" and attempt >= _retries(turn.project, turn.tool.name)[0]:
         reason = f"Gave up after {count(attempt, 'attempt')}: {contract.reason}"
         return with_fields(contract, next="stop", reason=reason, instruction="")
     decision, instruction = {
@@ -58,9 +56,15 @@ def next_step(project: Project, turn: Turn) -> Item | None:
     return states.ready(turn.id, following)
 
 
+def _retries(project: Project, name: str) -> tuple[int, float]:
+    """A tool's attempts and back-off. Its file may have gone while it ran."""
+    tool = project.toolbox.find(name)
+    return (tool.attempts, tool.backoff) if tool else (ATTEMPTS, BACKOFF)
+
+
 def _again_later(project: Project, turn: Turn) -> Item:
     attempt = turn.call.attempt
-    delay = project.settings.of_tool(turn.tool.name).backoff * 2 ** min(attempt - 1, 30)
+    delay = _retries(project, turn.tool.name)[1] * 2 ** min(attempt - 1, 30)
     due = time.time() + min(delay, LONGEST_BACKOFF)
     return states.ready(turn.id, replace(turn.call, attempt=attempt + 1), due)
 

@@ -50,7 +50,7 @@ def take(project: Project, call: Call, item: Item | None = None, go_on: bool = F
             contract = refusal.contract
         finally:
             CURRENT.reset(token)
-        contract = _unless_denied(turn, routing.complete(turn, contract))
+        contract = _unless_denied(turn, routing.complete(turn, turn.without_secrets(contract)))
         return _commit_patiently(turn, contract, go_on)
     except BaseException as error:
         if turn.item if turn else item:

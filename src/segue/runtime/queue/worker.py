@@ -37,6 +37,10 @@ def _refresh(project: Project) -> None:
     project.refresh()
 
 
+def _runnable(project: Project) -> list[str]:
+    return project.toolbox.runnable(project.ledger.queue.ready_tools)
+
+
 def _poll(project: Project, drain: bool, observe: Observer, stopping: threading.Event) -> None:
     next_sweep = 0.0
     while not stopping.is_set():
@@ -46,7 +50,7 @@ def _poll(project: Project, drain: bool, observe: Observer, stopping: threading.
             sweep(project)
             next_sweep = time.monotonic() + SWEEP
         # An item for a tool that this worker lacks is left for one that has it.
-        item = project.ledger.queue.first_ready(project.toolbox.names())
+        item = project.ledger.queue.first_ready(_runnable(project))
         if item is None and drain:
             return
         if item is None or item.due > time.time():
@@ -69,7 +73,7 @@ def _serve(project: Project, drain: bool, observe: Observer, stopping: threading
             if time.monotonic() >= next_sweep:
                 sweep(project)
                 next_sweep = time.monotonic() + SWEEP
-            if drain and not project.ledger.queue.first_ready(project.toolbox.names()):
+            if drain and not project.ledger.queue.first_ready(_runnable(project)):
                 return
             for contract in _take_jobs(project, drain, stopping):
                 last_reached = time.monotonic()
@@ -87,10 +91,10 @@ def _take_jobs(
     """Each turn's contract, and None for each other sign that the server is there."""
     from segue.ledger.jobs import Jobs
 
-    tools = project.toolbox.names()
+    tools = _runnable(project)
     idle_since = time.monotonic()
     with Jobs(project.database_url or "", tools) as jobs:
-        while not stopping.is_set() and tools == project.toolbox.names():
+        while not stopping.is_set() and tools == _runnable(project):
             with jobs.next(timeout=_GLANCE if drain else POLL) as job:
                 _refresh(project)
                 contract = _do(project, job.item, job.sweep) if job else None
@@ -119,7 +123,7 @@ def _do(project: Project, id: str | None, with_sweep: bool) -> Contract | None:
         return None
     item = queue.get(id)
     if item and item.state == "ready":
-        if not project.toolbox.find(item.call.tool):
+        if item.call.tool not in _runnable(project):
             queue.nudge(item)
         elif held := states.CLAIM.apply(project.ledger, item):
             return take(project, held.call, held).contract

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +13,11 @@ import msgspec
 
 from segue.contract import Contract, Next, Result, SegueError
 from segue.ledger.records import digest
-from segue.runtime import processes
+from segue.runtime import outcomes, processes
 from segue.runtime.settings import ToolSettings
-from segue.runtime.timeouts import TimedOut
-from segue.runtime.tool import NAME, TIMEOUT, Broken, Parameter, Secret, Source, Tool
+from segue.runtime.tool import NAME, TIMEOUT, TYPES, Broken, Parameter, Source, Tool
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([A-Za-z_]\w*)\}")
-_TYPES: dict[str, Any] = {
-    "string": str,
-    "integer": int,
-    "number": int | float,
-    "path": Path,
-    "secret": Secret,
-}
 _RESULTS: dict[Next, Result] = {
     "continue": "success",
     "review": "partial",
@@ -47,35 +40,49 @@ class Command(Source):
             raise Broken("a tool's name takes ASCII letters, digits, _ and - only.")
 
     def list(self) -> Sequence[Tool]:
-        return [_tool(self._name, self._entry, self._root)]
+        entry, command = self._entry, self._entry.command or []
+        named = {key: "string" for part in command for key in _PLACEHOLDER.findall(part) if key}
+        scripts = [digest(file.read_bytes()) for file in self._scripts().values()]
+        tool = Tool(
+            name=self._name,
+            description=entry.description or f"Run the command {command}.",
+            parameters={
+                key: Parameter(TYPES[kind]) for key, kind in (named | entry.parameters).items()
+            },
+            declared=entry.effect,
+            sha256=digest(msgspec.json.encode([command, entry.exit_codes, scripts])),
+            kind="command",
+            source=self,
+        )
+        return [tool]
 
+    def call(self, tool: Tool, args: dict[str, Any]) -> Contract:
+        scripts = self._scripts()
+        parts = [str(scripts.get(at, part)) for at, part in enumerate(self._entry.command or [])]
+        argv = [
+            word for at, part in enumerate(parts) for word in _words(part, args, "--" in parts[:at])
+        ]
+        # Secrets go by environment, under the parameter's name: any user can read an argument list.
+        secrets = {key: args[key] for key, each in tool.parameters.items() if each.secret}
+        timeout = tool.timeout or TIMEOUT
+        try:
+            done = processes.run(argv, timeout=timeout, env={**os.environ, **secrets})
+        except subprocess.TimeoutExpired:
+            return outcomes.timed_out(tool, timeout)
+        except (OSError, ValueError) as error:
+            raise SegueError(
+                f"The command {parts[0]} cannot be started: {getattr(error, 'strerror', error)}.",
+                f"Install it, or correct `command` under [tools.{tool.name}] in the settings.",
+            ) from error
+        return _contract(tool, {0: "continue", **self._entry.exit_codes}, done)
 
-def _tool(name: str, entry: ToolSettings, root: Path) -> Tool:
-    command = entry.command or []
-    named = {found: "string" for part in command for found in _PLACEHOLDER.findall(part) if found}
-    # The program and its script are the tool's code; they are found from the project's root.
-    scripts = {
-        index: root / part
-        for index, part in enumerate(command[:2])
-        if (index or "/" in part) and _is_script(root / part, root, index)
-    }
-    parts = [str(scripts.get(index, part)) for index, part in enumerate(command)]
-    covered = [command, entry.exit_codes, [digest(file.read_bytes()) for file in scripts.values()]]
-
-    def run(**args: object) -> Contract:
-        return _run(name, entry, parts, args)
-
-    return Tool(
-        name=name,
-        description=entry.description or f"Run the command {command}.",
-        function=run,
-        parameters={
-            key: Parameter(_TYPES[kind]) for key, kind in (named | entry.parameters).items()
-        },
-        declared=entry.effect,
-        sha256=digest(msgspec.json.encode(covered)),
-        kind="command",
-    )
+    def _scripts(self) -> dict[int, Path]:
+        """The program and its script, by their places in the command: they are the tool's code."""
+        return {
+            index: self._root / part
+            for index, part in enumerate((self._entry.command or [])[:2])
+            if (index or "/" in part) and _is_script(self._root / part, self._root, index)
+        }
 
 
 def _is_script(path: Path, root: Path, index: int) -> bool:
@@ -88,25 +95,21 @@ def _is_script(path: Path, root: Path, index: int) -> bool:
     return runnable and bool(index or path.is_relative_to(root))
 
 
-def _run(name: str, entry: ToolSettings, parts: list[str], args: dict[str, object]) -> Contract:
-    # Secrets go by environment, under the parameter's name: any user can read an argument list.
-    secret = {key: str(args[key]) for key, kind in entry.parameters.items() if kind == "secret"}
-    argv = [_fill(part, args, "--" in parts[:index]) for index, part in enumerate(parts)]
-    try:
-        done = processes.run(argv, timeout=entry.timeout or TIMEOUT, env={**os.environ, **secret})
-    except subprocess.TimeoutExpired as error:
-        raise TimedOut(error.timeout) from None
-    except OSError as error:
-        raise SegueError(
-            f"The command {argv[0]} cannot be started: {error.strerror}.",
-            f"Install it, or correct `command` under [tools.{name}] in the settings.",
-        ) from error
+def _contract(
+    tool: Tool, exit_codes: dict[int, Next], done: subprocess.CompletedProcess[bytes]
+) -> Contract:
     code, out, err = done.returncode, _text(done.stdout), _text(done.stderr)
-    next = {0: "continue", **entry.exit_codes}.get(code)
-    return Contract(
-        result=_RESULTS[next] if next else "failed",
-        next=next or "stop",
-        reason=f"{name} exited with {code}.",
+    if next := exit_codes.get(code):
+        contract = Contract(
+            result=_RESULTS[next], next=next, reason=f"{tool.name} exited with {code}."
+        )
+    elif code < 0:
+        contract = outcomes.died(tool, f"{tool.name} was killed by signal {-code}.")
+    else:
+        failed = Contract(result="failed", next="stop", reason=f"{tool.name} exited with {code}.")
+        contract = outcomes.with_doubt(tool, failed)
+    return replace(
+        contract,
         summary=out if code == 0 else out + err,
         data={"exit_code": code, "stdout": out},
         output={"exit_code": code, "stdout": out, "stderr": err},
@@ -115,6 +118,16 @@ def _run(name: str, entry: ToolSettings, parts: list[str], args: dict[str, objec
 
 def _text(output: bytes) -> str:
     return io.TextIOWrapper(io.BytesIO(output), "utf-8", "replace").read()
+
+
+def _words(part: str, args: dict[str, object], options_ended: bool) -> list[str]:
+    """A word of the command, filled in. It is repeated for each path of a list that it names."""
+    for name in _PLACEHOLDER.findall(part):
+        if isinstance(paths := args.get(name), list):
+            return [
+                word for path in paths for word in _words(part, args | {name: path}, options_ended)
+            ]
+    return [_fill(part, args, options_ended)]
 
 
 def _fill(part: str, args: dict[str, object], options_ended: bool) -> str:

@@ -1,14 +1,14 @@
-"""The project's own modules that an agent's file imports: found unrun, and imported afresh."""
+"""Runs an agent's file, and imports afresh the project's own modules that it uses."""
 
-import ast
 import importlib
 import sys
 import types
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterable
+from importlib.abc import MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
-from segue.ledger.records import digest
+from segue.runtime import modules
 
 _PACKAGE = "segue_agents"
 _placed: set[str] = set()
@@ -17,46 +17,23 @@ _roots: dict[Path, Path] = {}
 """The project of each file that was offered for import. One process may serve several."""
 
 
+class _Shadowed(MetaPathFinder):
+    """Finds `agents.NAME` in the project when an installed package (OpenAI's) is `agents`."""
+
+    folder: Path | None = None
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        if self.folder and name.rpartition(".")[0] == self.folder.name:
+            return PathFinder.find_spec(name, [str(self.folder)])
+        return None
+
+
+_SHADOWED = _Shadowed()
+
+
 def sources_of(path: Path, source: bytes, root: Path) -> dict[Path, bytes]:
-    """A file, and the project's own modules that it imports: an approval covers them all."""
-    sources, pending = {path: source}, [path]
-    while pending:
-        file = pending.pop()
-        for level, name in _imports(sources[file], str(file)):
-            for folder in file.parents[level - 1 : level] if level else (path.parent, root):
-                for found in _files_of(name, folder):
-                    if found not in sources:
-                        sources[found] = found.read_bytes()
-                        pending.append(found)
-    return sources
-
-
-def code_hash(sources: dict[Path, bytes]) -> str:
-    return digest("".join(map(digest, sources.values())).encode())
-
-
-def _files_of(module: str, folder: Path) -> Iterator[Path]:
-    for part in module.split("."):
-        if (file := folder / f"{part}.py").is_file():
-            yield file
-        if not (folder := folder / part).is_dir():
-            return
-        if (file := folder / "__init__.py").is_file():
-            yield file
-
-
-@lru_cache(maxsize=1024)
-def _imports(source: bytes, filename: str) -> list[tuple[int, str]]:
-    """The level and dotted name of each import that may be the project's own."""
-    found = set()
-    for node in ast.walk(ast.parse(source, filename)):
-        if isinstance(node, ast.Import):
-            found |= {(0, alias.name) for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            prefix = f"{node.module}." if node.module else ""
-            found |= {(node.level, prefix + alias.name) for alias in node.names}
-    ours = {"segue", *sys.stdlib_module_names}
-    return sorted(each for each in found if each[0] or each[1].partition(".")[0] not in ours)
+    """An agent's file, and the modules that it imports from beside it or from the root."""
+    return modules.with_imports({path: source}, lambda name: (path.parent, root))
 
 
 def run(path: Path, sources: dict[Path, bytes], root: Path) -> types.ModuleType:
@@ -66,6 +43,9 @@ def run(path: Path, sources: dict[Path, bytes], root: Path) -> types.ModuleType:
     _placed.clear()
     _placed.update({str(path.parent), str(root)} - set(sys.path))
     sys.path += [each for each in (str(path.parent), str(root)) if each in _placed]
+    _SHADOWED.folder = path.parent
+    if _SHADOWED not in sys.meta_path:
+        sys.meta_path.insert(sys.meta_path.index(PathFinder) + 1, _SHADOWED)
     _forget([*sources, *(file for file, owner in _roots.items() if owner != root)])
     _roots.update(dict.fromkeys(sources, root))
     package = sys.modules.setdefault(_PACKAGE, types.ModuleType(_PACKAGE))

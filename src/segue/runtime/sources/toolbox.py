@@ -1,16 +1,17 @@
 """The tools that a project has: built in, given by a program, or listed by a `Source`."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Generic, TypeVar, get_args
 
 from segue.contract import Effect, SegueError
+from segue.runtime.paths import relative
 from segue.runtime.settings import Settings
-from segue.runtime.tool import Broken, Source, Tool, tool_of
+from segue.runtime.tool import TYPES, Broken, Source, Tool, tool_of
 
 T = TypeVar("T")
 
@@ -33,6 +34,8 @@ class Marked(Generic[T]):
 
 _Recipe = tuple[Callable[..., Source], tuple[Any, ...]]
 """A source's class and its arguments. A source is kept for as long as these stay the same."""
+_Listing = tuple[dict[str, Tool], dict[str, str]]
+"""Tools by name, and why each source that should have given one did not, by label."""
 
 
 def _recipes(root: Path, settings: Settings) -> dict[str, _Recipe]:
@@ -43,15 +46,20 @@ def _recipes(root: Path, settings: Settings) -> dict[str, _Recipe]:
 
     recipes: dict[str, _Recipe] = {}
     for path in files_in(root / settings.agents):
-        label = path.relative_to(root) if path.is_relative_to(root) else path
-        recipes[label.as_posix()] = AgentFile, (path, root)
+        recipes[relative(path, root)] = AgentFile, (path, root)
     for name, entry in settings.tools.items():
         if entry.command:
             recipes[f"[tools.{name}]"] = Command, (name, entry, root)
+    for name, server in settings.servers.items():
+        from segue.runtime.sources.servers import Server
+
+        recipes[f"[servers.{name}]"] = Server, (name, server, root)
     return recipes
 
 
 class Toolbox:
+    """Each source is opened once a request, and only for a name that it could have."""
+
     def __init__(self, root: Path, builtins: Mapping[str, str], given: Iterable[Tool]) -> None:
         self._root = root
         self._builtins = builtins
@@ -60,49 +68,60 @@ class Toolbox:
             raise ValueError(f"The tool name {min(taken)!r} is Segue's own; choose another.")
         self._settings = Settings()
         self._sources: dict[str, tuple[_Recipe, Source]] = {}
-        self._loaded: tuple[dict[str, Tool], dict[str, str]] | None = None
+        self._loaded: _Listing | None = None
+        self._opened: set[str] = set()
         self._mutex = threading.RLock()
 
     def refresh(self, settings: Settings) -> None:
         with self._mutex:
-            self._settings, self._loaded = settings, None
+            self._settings, self._loaded, self._opened = settings, None, set()
 
     def find(self, name: str) -> Tool | None:
-        tool = self._as_written(name)
+        """The tool, if it is at hand: a slow server is not waited for."""
+        tool = self._own(name) or self._listed(name)[0].get(name)
         return tool and self._configured(tool)
+
+    def get(self, name: str) -> Tool:
+        """The tool as it is now, for a caller that needs it."""
+        if tool := self._own(name):
+            return self._configured(tool)
+        tools, broken = self._listed(name, needed=True)
+        if name in tools:
+            return self._configured(tools[name])
+        causes = "".join(f" {label} is broken: {why}" for label, why in broken.items())
+        raise SegueError(
+            f"There is no tool {name!r}.{causes}", "To see what is loaded, run: segue tools"
+        )
 
     def own_effect(self, name: str) -> Effect | None:
         """What a tool declares itself, whatever the settings say."""
-        tool = self._as_written(name)
+        tool = self._own(name) or self._load()[0].get(name)
         return tool.declared if tool else None
 
-    def _as_written(self, name: str) -> Tool | None:
-        """Agents' files are imported only for a name that nothing else has."""
-        if name in self._builtins:
-            return _builtin(name, self._builtins[name])
-        return self._given.get(name) or self._load()[0].get(name)
-
-    def get(self, name: str) -> Tool:
-        if tool := self.find(name):
-            return tool
-        broken = "".join(f" {file} is broken: {why}" for file, why in self.broken().items())
-        raise SegueError(
-            f"There is no tool {name!r}.{broken}", "To see what is loaded, run: segue tools"
-        )
-
     def names(self) -> list[str]:
-        return sorted({*self._builtins, *self._given, *self._load()[0]})
+        return sorted({*self._builtins, *self._given, *self._listed(None)[0]})
+
+    def runnable(self, queued: Callable[[], Iterable[str]]) -> list[str]:
+        """`names`, for a worker. It starts no server, but counts in the `queued` tools of any."""
+        names = {*self._builtins, *self._given, *self._load()[0]}
+        if prefixes := tuple(source.prefix for source in self._servers(None).values()):
+            names.update(name for name in queued() if name.startswith(prefixes))
+        return sorted(names)
 
     def broken(self) -> dict[str, str]:
         """Why each file or settings entry that should have given a tool did not."""
-        return self._load()[1]
+        return self._listed(None)[1]
+
+    def changes(self) -> list[int]:
+        """Differs from its last value once a server's tools have changed. It waits for nothing."""
+        return [source.changes for _, source in list(self._sources.values())]
 
     def marked(self, kind: type[T]) -> list[Marked[T]]:
         """Each `kind` that `tool.mark` attached to a function of a file that loads."""
         from segue.runtime.sources.agents import AgentFile
 
         with self._mutex:
-            broken = self.broken()
+            broken = self._load()[1]
             return [
                 Marked(value, source.path, source.sha256)
                 for label, (_, source) in self._sources.items()
@@ -115,9 +134,58 @@ class Toolbox:
         with self._mutex:
             for _, source in self._sources.values():
                 source.close()
-            self._loaded = None
+            self._loaded, self._opened = None, set()
 
-    def _present_sources(self) -> dict[str, Source]:
+    def _own(self, name: str) -> Tool | None:
+        if name in self._builtins:
+            return _builtin(name, self._builtins[name])
+        return self._given.get(name)
+
+    def _listed(self, name: str | None, needed: bool = False) -> _Listing:
+        """The files' and commands' tools, and those of each server that could have `name`."""
+        loaded = self._load()
+        if name in loaded[0] or not (servers := self._servers(name)):
+            return loaded
+        with self._mutex:
+            for label in servers.keys() - self._opened:
+                servers[label].open()  # They start side by side, and are waited for below.
+            self._opened.update(servers)
+        listing = dict(loaded[0]), dict(loaded[1])
+        for label, source in servers.items():
+            self._add(listing, label, source.list if needed else source.list_soon)
+        return listing
+
+    def _servers(self, name: str | None) -> dict[str, Source]:
+        return {
+            label: source
+            for label, (_, source) in self._sources.items()
+            if source.prefix and (name is None or name.startswith(source.prefix))
+        }
+
+    def _load(self) -> _Listing:
+        """The tools of files and commands."""
+        with self._mutex:
+            if self._loaded is None:
+                self._update_sources()
+                listing: _Listing = {}, {}
+                for label, (_, source) in self._sources.items():
+                    if not source.prefix:
+                        self._add(listing, label, partial(_opened_list, source))
+                self._loaded = listing
+            return self._loaded
+
+    def _add(self, listing: _Listing, label: str, listed: Callable[[], Sequence[Tool]]) -> None:
+        tools, broken = listing
+        try:
+            for tool in listed():
+                if any(tool.name in taken for taken in (tools, self._builtins, RESERVED)):
+                    broken[label] = f"the name {tool.name} is taken; rename the tool."
+                else:
+                    tools[tool.name] = tool
+        except Broken as why:
+            broken[label] = str(why)
+
+    def _update_sources(self) -> None:
         """Make the sources that are new or changed, and close those that they replace."""
         recipes, kept = _recipes(self._root, self._settings), {}
         for label, (recipe, source) in self._sources.items():
@@ -129,27 +197,6 @@ class Toolbox:
             label: ((make, args), kept.get(label) or make(*args))
             for label, (make, args) in recipes.items()
         }
-        return {label: source for label, (_, source) in self._sources.items()}
-
-    def _load(self) -> tuple[dict[str, Tool], dict[str, str]]:
-        with self._mutex:
-            if self._loaded is not None:
-                return self._loaded
-            tools: dict[str, Tool] = {}
-            broken: dict[str, str] = {}
-            for label, source in self._present_sources().items():
-                try:
-                    source.open()
-                except Broken as why:
-                    broken[label] = str(why)
-                    continue
-                for tool in source.list():
-                    if any(tool.name in taken for taken in (tools, self._builtins, RESERVED)):
-                        broken[label] = f"the name {tool.name} is taken; rename the tool."
-                    else:
-                        tools[tool.name] = tool
-            self._loaded = tools, broken
-            return self._loaded
 
     def _configured(self, tool: Tool) -> Tool:
         if (entry := self._settings.tools.get(tool.name)) is None:
@@ -161,10 +208,24 @@ class Toolbox:
         return replace(
             tool,
             declared=declared[-1] if declared else None,
-            # A command is killed at its time-out, by the function that started it.
-            timeout=None if tool.kind == "command" else entry.timeout or tool.timeout,
+            parameters={
+                name: replace(each, type=TYPES[entry.parameters[name]])
+                if tool.kind == "server" and name in entry.parameters
+                else each
+                for name, each in tool.parameters.items()
+            },
+            timeout=entry.timeout or tool.timeout,
+            attempts=entry.attempts or tool.attempts,
+            backoff=tool.backoff if entry.backoff is None else entry.backoff,
+            reads=(*tool.reads, *entry.reads),
+            in_place=tool.in_place or entry.in_place,
             idempotent=tool.idempotent or entry.idempotent,
         )
+
+
+def _opened_list(source: Source) -> Sequence[Tool]:
+    source.open()
+    return source.list()
 
 
 @cache

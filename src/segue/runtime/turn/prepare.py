@@ -28,8 +28,10 @@ def prepare(turn: OpenTurn, tool: Tool) -> list[str]:
         raise SegueError(f"The call's folder, {turn.folder}, is gone.", "Make the call anew.")
     turn.set_args(arguments.with_defaults(tool, args))
     widenings = scope.widenings(earlier, tool, turn.args) if earlier else []
+    turn.protect(arguments.secret_variables(tool, turn.args).values())
     if not tool.reads_own_files:
         snapshot.record(turn, arguments.paths_in(tool, turn.args))
+        snapshot.record_reads(turn, tool.reads)
     if tool.upstream and earlier and earlier.contract.data and turn.args.get(tool.upstream) is None:
         turn.set_args(turn.args | {tool.upstream: earlier.contract.data})
     if tool.prepare:

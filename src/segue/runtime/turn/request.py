@@ -120,7 +120,7 @@ def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str]) -> Contract:
         instruction += (
             f". If the tool only reads, they can lift its gate for good with: "
             f"segue declare {tool.name} --effect none"
-        )
+        ) + " (its server says so, by readOnlyHint, which proves nothing)" * bool(tool.suggested)
     inputs = {turn.shown(turn.project.located(each.path)): each for each in turn.inputs.values()}
     caller = f" for {quoted(turn.call.caller)}" if turn.call.caller else ""
     what = f"`{tool.name}`{caller} (effect: {tool.effect}, code {tool.sha256[:12]})"

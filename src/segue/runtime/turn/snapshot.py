@@ -1,4 +1,4 @@
-"""A tool's `Path` arguments: recorded before it runs, and compared after.
+"""A tool's `Path` arguments and its `reads`: recorded before it runs, and compared after.
 
 An external or replayed tool works on a copy of the recorded bytes, laid out under a scratch folder
 at their absolute paths, so that relative paths between them still hold.
@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from segue.contract import SegueError
-from segue.runtime import confinement, files
+from segue.ledger.records import Input
+from segue.runtime import confinement, files, freshness, patterns
 from segue.runtime.workspace import Workspace
 
 
@@ -34,13 +35,80 @@ def record(turn: Workspace, paths: Iterable[Path]) -> None:
             ) from error
 
 
+def record_reads(turn: Workspace, reads: Iterable[str]) -> None:
+    """Record the files that a tool's `reads` name, after its arguments."""
+    arguments = set(turn.inputs)
+    for given in reads:
+        path = Path(os.path.normpath(turn.project.root / given))
+        if path.is_dir():
+            path /= "**"
+        try:
+            if not patterns.is_pattern(path):
+                turn.read(path)
+                continue
+            base = patterns.base_of(path)
+            for name in files.names_in(turn.read(path, is_folder=True) or b""):
+                turn.read(base / name)
+        except OSError as error:
+            raise SegueError(
+                f"{given}, which {turn.tool.name} reads, cannot be recorded: {error.strerror}.",
+                "Give narrower patterns in its `reads`.",
+            ) from error
+    turn.only_read.update(turn.inputs.keys() - arguments)
+
+
+def check_unchanged(turn: Workspace, stored: Iterable[str]) -> None:
+    """For real files that an approved tool is about to read: refuse unless they are as recorded."""
+    if changed := _changed_on_disk(turn, stored):
+        raise SegueError(
+            f"{turn.tool.name} did not run, as {', '.join(changed[:5])} is not what was approved.",
+            "Make the call again, for a new approval.",
+            result="blocked",
+        )
+
+
+def doubts(turn: Workspace) -> list[str]:
+    """What is amiss with the files that a tool was only to read, now that it has run."""
+    if not turn.access.live:
+        return []
+    name = turn.tool.name
+    # Not taken as the tool's work: a person's edit would then pass for one that it had seen.
+    watched = turn.inputs if turn.tool.effect == "none" else turn.only_read
+    found = [
+        f"{path} changed while {name} ran, which was only to read it"
+        for path in _changed_on_disk(turn, sorted(watched))
+    ]
+    return found + [
+        f"{turn.shown(turn.project.located(stored))}, which {name} reads, matches no file"
+        for stored in sorted(turn.only_read)
+        if stored.endswith("/") and turn.inputs[stored].sha256 is None
+    ]
+
+
+def _changed_on_disk(turn: Workspace, stored: Iterable[str]) -> list[str]:
+    return [
+        turn.shown(turn.project.located(each))
+        for each in stored
+        if freshness.present_hash(turn.project, each) != turn.inputs[each].left
+    ]
+
+
+def _copied(turn: Workspace) -> list[Input]:
+    """In a replay, the files of `reads` are copied too. Their patterns name no real folder."""
+    return [
+        each
+        for each in turn.inputs.values()
+        if each.path not in turn.only_read or not (turn.access.live or each.path.endswith("/"))
+    ]
+
+
 def mirror(scratch: Path, path: Path) -> Path:
     return scratch / path.relative_to(path.anchor)
 
 
 def lay_out(turn: Workspace, scratch: Path) -> None:
     mirror(scratch, turn.folder).mkdir(parents=True, exist_ok=True)
-    for each in turn.inputs.values():
+    for each in _copied(turn):
         real = turn.project.located(each.path)
         copy, content = mirror(scratch, real), turn.content(each.sha256)
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -60,7 +128,7 @@ def collect(turn: Workspace, scratch: Path) -> list[str]:
     """Take over what the tool wrote in `scratch`. Returns what could not be taken over."""
     found: dict[Path, Path | None] = {
         turn.project.located(each.path): None
-        for each in turn.inputs.values()
+        for each in _copied(turn)
         if not each.path.endswith("/")
     }
     for parent, _, names in os.walk(scratch):
@@ -81,7 +149,7 @@ def collect(turn: Workspace, scratch: Path) -> list[str]:
         if content != turn.content(turn.inputs[stored].left):
             changes[real] = content
     errors |= turn.write(changes)
-    for stored in [stored for stored in turn.inputs if stored.endswith("/")]:
+    for stored in [each.path for each in _copied(turn) if each.path.endswith("/")]:
         turn.leave(stored, files.listing(mirror(scratch, turn.project.located(stored))))
     return [f"{turn.shown(path)}: not written, {error.strerror}" for path, error in errors.items()]
 
@@ -90,14 +158,21 @@ def observe(turn: Workspace) -> list[str]:
     """Record how a tool that ran in place left its files. Returns what could not be recorded."""
     problems = []
     for stored, before in list(turn.inputs.items()):
-        path = turn.project.located(stored)
+        path, was_folder = turn.project.located(stored), stored.endswith("/")
+        if stored in turn.only_read:
+            continue
         try:
             if not path.is_dir():
-                turn.leave(stored, files.read(path))
+                if was_folder:
+                    turn.leave(stored, None)
+                if not was_folder or path.exists():
+                    turn.leave(turn.project.stored(path), files.read(path))
                 continue
             names = files.listing(path) or b""
             if before.sha256 is None:
                 del turn.inputs[stored]
+            elif not was_folder:
+                turn.leave(stored, None)
             turn.leave(stored.rstrip("/") + "/", names)
             for name in files.names_in(names):
                 inner = turn.project.stored(path / name)
