@@ -1,1 +1,1 @@
-"""Scripts that build the data in `src/segue/accents/data`. See docs/model.md."""
+"""Scripts that build the data in `src/segue/accents/languages`. See docs/model.md."""

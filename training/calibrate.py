@@ -1,11 +1,10 @@
 """Make the model's scores probabilities, on the lines that training held out.
 
-    python -m training.calibrate CORPUS
+    python -m training.calibrate LANGUAGE CORPUS
 
 It runs the package's own network, so what it measures is what users get. It needs no PyTorch.
 """
 
-import argparse
 import json
 from itertools import pairwise
 from pathlib import Path
@@ -15,11 +14,11 @@ import numpy as np
 
 from segue.accents import Policy
 from segue.accents.features import MOST_FORMS
-from segue.accents.lexicon import DATA
 from segue.accents.network import ABSENT, Reading, evidence, normalised
 from segue.accents.spelling import unaccent
 from segue.accents.words import words_for
 from training import corpus
+from training.corpus import Recipe
 from training.examples import sentences_of
 
 BANDS = (0.0, 0.6, 0.8, 0.9, 0.99, 0.999, 1.0)
@@ -35,11 +34,13 @@ class Sample(NamedTuple):
     weight: np.ndarray
 
 
-def sample(folder: Path, source: str) -> Sample:
+def sample(recipe: Recipe, folder: Path, source: str) -> Sample:
     """Score a source's held-out sentences, stripped of their accents."""
-    known = words_for(Policy())
-    gold = [tokens for tokens in sentences_of(folder, source, held_out=True) if tokens]
-    reading = Reading([[known[unaccent(token)] for token in tokens] for tokens in gold])
+    known = words_for(Policy(), recipe.language)
+    gold = [tokens for tokens in sentences_of(recipe, folder, source, held_out=True) if tokens]
+    reading = Reading(
+        recipe.language, [[known[unaccent(token)] for token in tokens] for tokens in gold]
+    )
     answers = []
     for sentence, position, chooser in zip(
         reading.sentence, reading.position, reading.chooser, strict=True
@@ -49,7 +50,7 @@ def sample(folder: Path, source: str) -> Sample:
         answers.append(forms.index(written) if written in forms else -1)
     answer = np.array(answers)
     read = reading.raw_read(np.arange(len(answer)))
-    weight = np.full(len(answer), corpus.WEIGHTS[source])
+    weight = np.full(len(answer), recipe.weights[source])
     columns = reading.raw_glance(), read, reading.kind, answer, weight
     return Sample(*(column[answer >= 0] for column in columns))
 
@@ -84,15 +85,14 @@ def print_reliability(rows: Sample, scores: np.ndarray) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="folder of SOURCE.txt.xz files")
-    folder = parser.parse_args().corpus
-    samples = [sample(folder, source) for source in corpus.WEIGHTS]
+    options = corpus.options(__doc__).parse_args()
+    recipe, folder = options.recipe, options.corpus
+    samples = [sample(recipe, folder, source) for source in recipe.weights]
     rows = Sample(*map(np.concatenate, zip(*samples, strict=True)))
     glance, glanced = blend(rows, rows.glance)
     read, scores = blend(rows, rows.read, glanced)
     stored = {"version": 1, "factors": {"glance": glance, "read": read}}
-    (DATA / "calibration.json").write_text(json.dumps(stored) + "\n")
+    (recipe.language.folder / "calibration.json").write_text(json.dumps(stored) + "\n")
     print_reliability(rows, scores)
 
 

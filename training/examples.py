@@ -19,9 +19,11 @@ from segue.accents.features import (
     shape_of,
     token_features,
 )
-from segue.accents.sentences import TOKEN, sentences
+from segue.accents.language import Language
+from segue.accents.sentences import sentences
 from segue.accents.spelling import key_of
 from training import corpus
+from training.corpus import Recipe
 
 LONGEST = 72
 CLASSES = 256
@@ -46,23 +48,23 @@ class Examples(NamedTuple):
 
 
 @cache
-def _entry(token: str) -> Entry | None:
-    return None if shape_of(token) == "other" else entry_for(key_of(token), None)
+def _entry(language: Language, token: str) -> Entry | None:
+    return None if shape_of(token) == "other" else entry_for(language, key_of(token))
 
 
 @cache
-def lacks_accent(token: str) -> bool:
+def lacks_accent(language: Language, token: str) -> bool:
     """Whether a token shows that its line was typed without care for accents."""
-    entry = _entry(token)
+    entry = _entry(language, token)
     return bool(entry and entry.certain and token == entry.key)
 
 
-def sentences_of(folder: Path, source: str, held_out: bool) -> Iterator[list[str]]:
+def sentences_of(recipe: Recipe, folder: Path, source: str, held_out: bool) -> Iterator[list[str]]:
     """Yield the tokens of each sentence that was typed with care."""
-    chance = random.Random(source)
-    for line in corpus.lines(folder, source, held_out=held_out):
-        found = [TOKEN.findall(line, start, end) for start, end, _ in sentences(line)]
-        if any(lacks_accent(token) for tokens in found for token in tokens):
+    chance, language = random.Random(source), recipe.language
+    for line in corpus.lines(recipe, folder, source, held_out=held_out):
+        found = [language.token.findall(line, start, end) for start, end, _ in sentences(line)]
+        if any(lacks_accent(language, token) for tokens in found for token in tokens):
             continue
         for tokens in found:
             # The corpus has few headings in capitals, and users' files have many.
@@ -74,14 +76,15 @@ def sentences_of(folder: Path, source: str, held_out: bool) -> Iterator[list[str
             yield from (tokens[at : at + LONGEST] for at in range(0, len(tokens), LONGEST))
 
 
-def load(folder: Path) -> Examples:
+def load(recipe: Recipe, folder: Path) -> Examples:
     """Read every source, held-out lines included."""
+    language = recipe.language
     types: dict[str, int] = {}
     tokens = array("i")
     rows = []
-    for source, weight in corpus.WEIGHTS.items():
+    for source, weight in recipe.weights.items():
         for held_out in (False, True):
-            for sentence in sentences_of(folder, source, held_out):
+            for sentence in sentences_of(recipe, folder, source, held_out):
                 rows.append((len(tokens), len(sentence), weight, held_out))
                 tokens.extend([types.setdefault(token, len(types)) for token in sentence])
     table = np.array(rows)
@@ -89,9 +92,9 @@ def load(folder: Path) -> Examples:
     exposure = np.repeat(np.minimum(weights, 1) * ~held, spans[:, 1])
     counts = np.bincount(tokens, exposure)
 
-    described = [token_features(token, shape_of(token), _entry(token)) for token in types]
+    described = [token_features(token, shape_of(token), _entry(language, token)) for token in types]
     inputs, input_names = _number(described, counts, TOKEN_FEATURES, 6)
-    choices = [_choices(token) for token in types]
+    choices = [_choices(language, token) for token in types]
     padded = [row for forms, _ in choices for row in (forms + [[]] * MOST_FORMS)[:MOST_FORMS]]
     candidates, candidate_names = _number(padded, counts.repeat(MOST_FORMS), FORM_FEATURES, 2.5)
     return Examples(
@@ -108,8 +111,8 @@ def load(folder: Path) -> Examples:
     )
 
 
-def _choices(token: str) -> tuple[list[list[str]], int]:
-    entry, shape = _entry(token), shape_of(token)
+def _choices(language: Language, token: str) -> tuple[list[list[str]], int]:
+    entry, shape = _entry(language, token), shape_of(token)
     if not entry or len(entry.forms) == 1 or (entry.certain and shape == "lower"):
         return [], -1
     texts = [form.text for form in entry.forms[:MOST_FORMS]]

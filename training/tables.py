@@ -1,38 +1,40 @@
 """Build the lexicon and the usage table.
 
-python -m training.tables CORPUS [--vero /usr/share/hunspell/pt_BR.dic]
+python -m training.tables LANGUAGE CORPUS [--dictionaries /usr/share/hunspell]
 """
 
-import argparse
 import math
 from collections import Counter, defaultdict
+from functools import cache
 from pathlib import Path
 
 from marisa_trie import BytesTrie
 from wordfreq import get_frequency_dict
 
 from segue.accents.entries import regular_form
-from segue.accents.lexicon import DATA
-from segue.accents.sentences import TOKEN, sentences
+from segue.accents.language import Language
+from segue.accents.sentences import sentences
 from segue.accents.spelling import key_of, marks_of
-from segue.accents.usage import LANGUAGES
-from training import corpus, vero
+from training import corpus
+from training.corpus import Recipe
+from training.expand import NAME, STEM
 
 
-def write_lexicon(tags: dict[str, str]) -> None:
+def write_lexicon(language: Language, tags: dict[str, str]) -> None:
     """Index forms by key, except rare ones that neither have an accent nor seem to need one."""
     # "dar-se-ei" stands for every tense after a pronoun, "dar-se-á" among them.
     wanted = {
         key_of(form)
         for form in tags
-        if not form.isascii() or regular_form(form) or form.endswith("-ei")
+        if not form.isascii() or regular_form(language, form) or form.endswith("-ei")
     }
-    wanted.update(_by_key("pt"))
+    wanted.update(_by_key(language.frequencies[0]))
 
     def listing(tag: str) -> str:
-        return "w" if tag.strip(vero.NAME + vero.STEM) else "n" if vero.NAME in tag else "s"
+        return "w" if tag.strip(NAME + STEM) else "n" if NAME in tag else "s"
 
     _save(
+        language,
         "lexicon",
         [
             (key, listing(tag) + marks_of(form))
@@ -42,13 +44,13 @@ def write_lexicon(tags: dict[str, str]) -> None:
     )
 
 
-def count_words(folder: Path) -> tuple[Counter[str], Counter[str]]:
+def count_words(recipe: Recipe, folder: Path) -> tuple[Counter[str], Counter[str]]:
     """Count the corpus's words in lower case, and with a capital in mid-sentence."""
     tokens: Counter[str] = Counter()
-    for source in corpus.WEIGHTS:
-        for line in corpus.lines(folder, source):
+    for source in recipe.weights:
+        for line in corpus.lines(recipe, folder, source):
             for start, end, _ in sentences(line):
-                first, *rest = TOKEN.findall(line, start, end) or [""]
+                first, *rest = recipe.language.token.findall(line, start, end) or [""]
                 tokens.update([first, *rest] if first.islower() else rest)
     lower: Counter[str] = Counter()
     capital: Counter[str] = Counter()
@@ -58,20 +60,23 @@ def count_words(folder: Path) -> tuple[Counter[str], Counter[str]]:
     return lower, capital
 
 
-def write_usage(tags: dict[str, str], lower: Counter[str], capital: Counter[str]) -> None:
+def write_usage(
+    recipe: Recipe, tags: dict[str, str], lower: Counter[str], capital: Counter[str]
+) -> None:
     """Record each attested key, in the layout that `usage_of` reads."""
+    codes = recipe.language.frequencies
     web: dict[str, float] = defaultdict(float)
-    for word, frequency in get_frequency_dict("pt").items():
+    for word, frequency in get_frequency_dict(codes[0]).items():
         if _is_word(word):
-            web[word if word.isascii() else corpus.modern(word)] += frequency
+            web[word if word.isascii() else recipe.respell(word)] += frequency
     by_key = defaultdict(list)
     for form in sorted({*web, *(form for form, count in (lower + capital).items() if count > 1)}):
         by_key[key_of(form)].append(form)
 
-    languages = [_by_key(language) for language in LANGUAGES]
+    languages = [_by_key(language) for language in codes]
     accented = {key_of(form) for form in tags if not form.isascii()}
     keys = set(by_key)
-    for language, frequencies in zip(LANGUAGES, languages, strict=True):
+    for language, frequencies in zip(codes, languages, strict=True):
         common = 3e-7 if language == "en" else 5e-6
         keys.update(key for key, share in frequencies.items() if share > common or key in accented)
 
@@ -87,9 +92,10 @@ def write_usage(tags: dict[str, str], lower: Counter[str], capital: Counter[str]
             for form in by_key[key]
         ]
         records.append((key, "|".join(["".join(map(_zipf, shares)), *rows])))
-    _save("usage", records)
+    _save(recipe.language, "usage", records)
 
 
+@cache
 def _by_key(language: str) -> dict[str, float]:
     frequencies: dict[str, float] = defaultdict(float)
     for word, frequency in get_frequency_dict(language).items():
@@ -110,20 +116,20 @@ def _count(count: int) -> str:
     return chr(ord("!") + round(3 * math.log2(count + 1)))
 
 
-def _save(name: str, records: list[tuple[str, str]]) -> None:
-    path = DATA / f"{name}.marisa"
+def _save(language: Language, name: str, records: list[tuple[str, str]]) -> None:
+    path = language.folder / f"{name}.marisa"
     BytesTrie((key, record.encode()) for key, record in sorted(records)).save(str(path))
     print(f"{path.name}: {len(records):,} records, {path.stat().st_size / 1e6:.1f} MB", flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="folder of SOURCE.txt.xz files")
-    parser.add_argument("--vero", type=Path, default=Path("/usr/share/hunspell/pt_BR.dic"))
+    parser = corpus.options(__doc__)
+    parser.add_argument("--dictionaries", type=Path, default=Path("/usr/share/hunspell"))
     options = parser.parse_args()
-    tags = vero.forms(options.vero)
-    write_lexicon(tags)
-    write_usage(tags, *count_words(options.corpus))
+    recipe = options.recipe
+    tags = recipe.forms(options.dictionaries / f"{recipe.dictionary}.dic")
+    write_lexicon(recipe.language, tags)
+    write_usage(recipe, tags, *count_words(recipe, options.corpus))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
 """Train the context model on one core and write its weights into the package.
 
-python -m training.train CORPUS [--epochs N]
+python -m training.train LANGUAGE CORPUS [--epochs N]
 """
 
-import argparse
 import json
 import time
 from collections.abc import Iterator
@@ -15,10 +14,10 @@ from marisa_trie import Trie
 from torch import Tensor, nn
 from torch.nn import functional
 
-from segue.accents.lexicon import DATA
+from training import corpus
 from training.examples import CLASSES, Examples, load
 
-WIDTH, HIDDEN, CHOICE, WINDOW = 96, 96, 64, 2
+WINDOW = 2
 BATCH_TOKENS = 1400
 HIDE, DROP = 0.15, 0.22
 """The shares of a token's features, and of units, that a training step goes without."""
@@ -47,15 +46,16 @@ class Table:
 class Network(nn.Module):
     """Two readers over shared tables: a glance at five tokens, and a BiLSTM over the sentence."""
 
-    def __init__(self, examples: Examples) -> None:
+    def __init__(self, examples: Examples, width: int) -> None:
         super().__init__()
-        self.inputs = Table(len(examples.input_names), WIDTH)
-        self.candidates = Table(len(examples.candidate_names), CHOICE)
-        self.lower = nn.LSTM(WIDTH, HIDDEN, bidirectional=True)
-        self.upper = nn.LSTM(2 * HIDDEN, HIDDEN, bidirectional=True)
-        self.read = _head(2 * HIDDEN + WIDTH, 160)
-        self.glance = _head((2 * WINDOW + 1) * WIDTH, 96)
-        self.next, self.previous = nn.Linear(HIDDEN, CLASSES), nn.Linear(HIDDEN, CLASSES)
+        self.width, choice = width, width * 2 // 3
+        self.inputs = Table(len(examples.input_names), width)
+        self.candidates = Table(len(examples.candidate_names), choice)
+        self.lower = nn.LSTM(width, width, bidirectional=True)
+        self.upper = nn.LSTM(2 * width, width, bidirectional=True)
+        self.read = _head(3 * width, width * 5 // 3, choice)
+        self.glance = _head((2 * WINDOW + 1) * width, width, choice)
+        self.next, self.previous = nn.Linear(width, CLASSES), nn.Linear(width, CLASSES)
 
     def forward(self, examples: Examples, tokens: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
         """Return both readers' losses on `tokens` (time by sentence), and the neighbour loss."""
@@ -64,7 +64,7 @@ class Network(nn.Module):
         if self.training:
             # Hiding features teaches the others to stand in for them, as for an unseen word.
             features[torch.rand(features.shape) < HIDE] = 0
-        words = self._drop(self.inputs(features).view(steps, count, WIDTH))
+        words = self._drop(self.inputs(features).view(steps, count, -1))
         lower = self.lower(words)[0]
         upper = self.upper(self._drop(lower))[0] + lower
 
@@ -74,7 +74,7 @@ class Network(nn.Module):
         absent = (features == 0).all(2)[which]
         if self.training:
             features[torch.rand(len(features)) < 0.2, :, :2] = 0
-        forms = self.candidates(features.flatten(0, 1)).view(len(types), -1, CHOICE)
+        forms = self.candidates(features.flatten(0, 1)).view(*features.shape[:2], -1)
         forms = forms.index_select(0, torch.from_numpy(which))
         answers = torch.from_numpy(examples.answers[tokens[step, sentence]])
 
@@ -92,8 +92,8 @@ class Network(nn.Module):
         neighbours = sum(
             functional.cross_entropy(head(half).flatten(0, 1), wanted.ravel(), reduction="sum")
             for head, half, wanted in (
-                (self.next, lower[:-1, :, :HIDDEN], classes[1:]),
-                (self.previous, lower[1:, :, HIDDEN:], classes[:-1]),
+                (self.next, lower[:-1, :, : self.width], classes[1:]),
+                (self.previous, lower[1:, :, self.width :], classes[:-1]),
             )
         )
         return loss(self.read(self._drop(state))), loss(self.glance(window)), neighbours
@@ -105,8 +105,8 @@ class Network(nn.Module):
         return values * ((torch.rand(values.shape[-2:]) > DROP) / (1 - DROP))
 
 
-def _head(inputs: int, hidden: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, CHOICE))
+def _head(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
 
 
 def batches(examples: Examples, chosen: np.ndarray) -> Iterator[np.ndarray]:
@@ -139,11 +139,9 @@ def held_out_loss(network: Network, examples: Examples) -> str:
     return f"read {totals[0] / totals[2]:.4f}, glance {totals[1] / totals[2]:.4f}"
 
 
-def train(examples: Examples, epochs: int, folder: Path) -> None:
+def train(network: Network, examples: Examples, epochs: int, folder: Path) -> None:
     """Train, and write the weights after each epoch."""
-    torch.manual_seed(0)
     chance = np.random.default_rng(0)
-    network = Network(examples)
     optimiser = torch.optim.AdamW(
         network.parameters(), betas=(0.9, 0.98), weight_decay=0.03, fused=True
     )
@@ -208,14 +206,17 @@ def export(network: Network, examples: Examples, folder: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="folder of SOURCE.txt.xz files")
+    parser = corpus.options(__doc__)
     parser.add_argument("--epochs", type=int, default=6)
-    parser.add_argument("--output", type=Path, default=DATA)
+    parser.add_argument("--output", type=Path, help="a folder, in place of the language's own")
     options = parser.parse_args()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    train(load(options.corpus), options.epochs, options.output)
+    torch.manual_seed(0)
+    recipe = options.recipe
+    examples = load(recipe, options.corpus)
+    network = Network(examples, recipe.width)
+    train(network, examples, options.epochs, options.output or recipe.language.folder)
 
 
 if __name__ == "__main__":

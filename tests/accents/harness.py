@@ -9,9 +9,11 @@ ARTICLE = Path(__file__).with_name("article.txt").read_text("utf-8")
 """About a thousand words of correct Portuguese, written for these tests."""
 
 
-def assess(text, *, kind="text", language=None, review_all=False, **policy):
+def assess(text, *, kind="text", language=None, review_all=False, names=(), **policy):
     passages = [Passage(paragraph, kind) for paragraph in text.split("\n\n")]
-    (assessment,) = judge([Text(passages, language, review_all)], Policy(**policy))
+    (assessment,) = judge(
+        [Text(passages, language, review_all, frozenset(names))], Policy(**policy)
+    )
     return assessment
 
 

@@ -3,17 +3,19 @@
 import itertools
 import random
 import re
+from functools import partial
 from pathlib import Path
 
 import pytest
 from spylls.hunspell import Dictionary
 
-from segue.accents import DictionaryError, hunspell
-from segue.accents.lexicon import DATA, spellings, table
+from segue.accents import DictionaryError, hunspell, lexicon
+from segue.accents.language import codes, load
 from segue.accents.spelling import key_of, marks_of, with_marks
 from tests.accents.harness import ARTICLE, fixed, ruling
 from tests.support import ROOT, write
 
+spellings = partial(lexicon.spellings, load("pt"))
 VERO = Path("/usr/share/hunspell/pt_BR.dic")
 MARKED = {"a": "aáàâã", "e": "eéê", "i": "ií", "o": "oóôõ", "u": "uú", "c": "cç"}
 
@@ -61,7 +63,9 @@ def test_indexed_forms_are_words_of_vero(oracle):
     chance = random.Random(0)
     starts = ["".join(chance.choices("abcdefgilmnoprstuv", k=3)) for _ in range(600)]
     keys = {
-        key for start in starts for key in itertools.islice(table("lexicon").iterkeys(start), 4)
+        key
+        for start in starts
+        for key in itertools.islice(lexicon.table(load("pt"), "lexicon").iterkeys(start), 4)
     }
     plain = [form for key in sorted(keys) if "-" not in key for form in spellings(key).items()]
     assert len(plain) > 500
@@ -180,7 +184,9 @@ def test_a_broken_dictionary_is_refused_with_its_cause(tmp_path, aff, words, cau
 
 
 def test_the_data_is_small_and_every_file_is_credited():
-    files = list(DATA.iterdir())
-    assert sum(file.stat().st_size for file in files) < 25_000_000
+    files = [
+        file for code in codes() for file in load(code).folder.glob("*.*") if file.suffix != ".py"
+    ]
+    assert sum(file.stat().st_size for file in files) < 40_000_000
     notice = (ROOT / "NOTICE").read_text("utf-8")
     assert [file.name for file in files if file.name not in notice] == []

@@ -213,6 +213,28 @@ def test_forms_that_differ_in_portugal_are_never_fixed(where, form):
     assert not found(f"Ele não falou do {form} com a equipa.", "REVIEW", **where)
 
 
+@pytest.mark.parametrize(
+    "sign", ["O utilizador abriu o ficheiro.", "O projecto actual mudou.", "Ganhou um prémio."]
+)
+def test_a_text_that_shows_itself_european_is_not_given_brazils_forms(sign):
+    typed = "Ele nao falou do plano economico."
+    assert "econômico" in fixed(typed)
+    assert ruling(f"{sign} {typed}", "economico") == ("REVIEW", "variant")
+    assert forms(f"{sign} {typed}", "economico")[0] == "económico"
+    assert not found(f"{sign} Ontem não falámos do plano económico.", "REVIEW")
+
+
+def test_a_long_text_is_given_brazils_forms_only_if_it_shows_itself_brazilian():
+    text = "Ele nao falou do plano economico. " + "A casa fica perto do rio e da escola. " * 15
+    assert forms(text, "economico")[:2] == ["econômico", "económico"]
+    assert "econômico" in fixed(f"{text} A equipe salvou o arquivo.")
+
+
+def test_a_european_form_is_asked_about_in_plainly_brazilian_text():
+    text = "Você e a equipe não viram na tela do celular o arquivo do usuário sobre o prémio."
+    assert forms(text, "prémio")[0] == "prêmio"
+
+
 def test_forms_that_the_variants_share_are_fixed_in_both():
     assert fixed("Voce nao fala ingles.", variant="pt-PT") == "Você não fala inglês."
 

@@ -1,10 +1,12 @@
-"""Find the accents missing from Portuguese prose: text in, verdicts out.
+"""Find the accents missing from prose: text in, verdicts out.
 
 Start at `auditor.judge`. docs/model.md explains the method and docs/rules.md the rules.
 """
 
 from segue.accents.auditor import judge, warm
+from segue.accents.language import code_of, codes, load
 from segue.accents.rules import RULES
+from segue.accents.screening import lacking_accents
 from segue.accents.spelling import unaccent
 from segue.accents.vocabulary import (
     JUDGED_RIGHT,
@@ -27,7 +29,11 @@ __all__ = [
     "RankedSpelling",
     "Text",
     "Verdict",
+    "code_of",
+    "codes",
     "judge",
+    "lacking_accents",
+    "load",
     "unaccent",
     "warm",
 ]

@@ -1,72 +1,162 @@
 """Judge documents: read each, weigh its ambiguous words, and give the verdicts."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from segue.accents.document import Sentences, read
+from segue.accents import garbled
+from segue.accents.document import Sentence, Sentences, sort
+from segue.accents.language import Language, code_of, codes, load
 from segue.accents.lexicon import table
-from segue.accents.sentences import TOKEN
-from segue.accents.verdicts import DocumentVerdicts
-from segue.accents.vocabulary import Assessment, Judgement, Policy, Text
+from segue.accents.screening import lacking_accents
+from segue.accents.verdicts import AS_TYPED, DocumentVerdicts
+from segue.accents.vocabulary import Assessment, Judgement, Policy, RankedSpelling, Text
 from segue.accents.words import Word, Words, words_for
 
 if TYPE_CHECKING:
     from segue.accents.context import Odds
 
 _DEFAULT = Policy()
+_LEFT_SPOILT = {"mojibake": 0.005, "lost-letter": 0.02}
+"""The chance that a spoilt word is meant as it stands, as in a page about encodings."""
 
 
 def judge(texts: Sequence[Text], policy: Policy = _DEFAULT) -> list[Assessment]:
     """Assess each text, independently of the others.
 
-    Raises `DictionaryError` when the policy names a dictionary that can't be read.
+    Raises `DictionaryError` when the policy names a dictionary that can't be read, and
+    `ValueError` when it names a language that is not installed.
     """
-    known = words_for(policy)
-    return [_assess(text, policy, known) for text in texts]
+    languages = list(dict.fromkeys(map(load, policy.languages)))
+    return [_assess(text, policy, languages) for text in texts]
 
 
-def warm() -> None:
+def warm(policy: Policy = _DEFAULT) -> None:
     """Load all data now, as a server does before its first request or a pool before it forks."""
     from segue.accents import context, network  # noqa: F401
 
-    table("lexicon")
-    table("usage")
-    network.weights()
-    network.feature_names("inputs")
-    network.feature_names("candidates")
+    for language in map(load, policy.languages):
+        table(language, "lexicon")
+        table(language, "usage")
+        network.weights(language)
+        network.feature_names(language, "inputs")
+        network.feature_names(language, "candidates")
 
 
-def _assess(text: Text, policy: Policy, known: Words) -> Assessment:
-    known.trim()
-    document = read(text, known)
-    sentences = document.portuguese
-    if not sentences:
-        return Assessment([], document.words, 0, foreign=bool(document.foreign))
+def _assess(text: Text, policy: Policy, languages: list[Language]) -> Assessment:
+    off = [code for code in codes() if all(code != language.code for language in languages)]
+    tags = {passage.language or text.language for passage in text.passages}
+    if not text.language_is_default and tags and all(tag and code_of(tag) in off for tag in tags):
+        prose = "\n".join(passage.text for passage in text.passages)
+        declared = {code_of(tag) for tag in tags if tag}
+        return Assessment([], 0, 0, True, lacking_accents(prose, declared))
 
+    for language in languages:
+        words_for(policy, language).trim()
+    if spoilt := garbled.find(text.passages, languages):
+        text = text._replace(passages=garbled.mended(text.passages, spoilt))
+    found = sort(text, languages, policy)
+    words = sum(each.size for _, each in found.foreign)
+    foreign = (text.passages[each.passage].text[each.start : each.end] for _, each in found.foreign)
+    unaudited = lacking_accents("\n".join(foreign), off) if found.foreign else None
+    if not found.by_language:
+        return Assessment([], words, 0, bool(found.foreign), unaudited)
+
+    judgements, passed = list(_foreign_passages(text, found)), 0
+    for language, sentences in found.by_language.items():
+        known = words_for(policy, language)
+        own, weighed = _judge_sentences(text, sentences, known, policy)
+        settled = sum(each.verdict != "SKIP" and known[each.word].has_choice() for each in own)
+        judgements += own
+        words += sum(each.size for each in sentences)
+        passed += weighed - settled
+    if spoilt:
+        covered = {(g.passage, g.start + at) for g in spoilt for at in range(len(g.word))}
+        judgements = [each for each in judgements if each[:2] not in covered]
+        for language, sentences in found.by_language.items():
+            judgements += _spoilt_words(text, spoilt, sentences, words_for(policy, language))
+    judgements.sort(key=lambda judgement: judgement[:2])
+    return Assessment(judgements, words, passed, False, unaudited)
+
+
+def _judge_sentences(
+    text: Text, sentences: list[Sentence], known: Words, policy: Policy
+) -> tuple[list[Judgement], int]:
+    """Return the judgements on one language's sentences, and how many words had a choice."""
+    always_ask = frozenset(word.lower() for word in policy.always_ask)
     listed: dict[int, dict[int, Odds]] = {}
-    weighed = 0
-    if any(any(map(Word.has_choice, sentence.words)) for sentence in sentences):
+    if _needs_model(sentences, always_ask, text.review_all):
         from segue.accents.context import weigh  # Importing numpy takes longer than most audits.
 
-        always_ask = frozenset(word.lower() for word in policy.always_ask)
-        listed, weighed = weigh(sentences, always_ask, text.review_all)
-
+        listed, weighed = weigh(known.language, sentences, always_ask, text.review_all)
+    else:
+        weighed = sum(word.has_choice() for each in sentences for word in each.words)
     verdicts = DocumentVerdicts(text, sentences, known, policy)
-    judgements = list(_foreign_passages(text, document))
-    for number, sentence in enumerate(sentences):
-        judgements.extend(verdicts.judgements(sentence, listed.get(number, {})))
-    judgements.sort(key=lambda judgement: judgement[:2])
-    settled = sum(j.verdict != "SKIP" and known[j.word].has_choice() for j in judgements)
-    return Assessment(judgements, document.words, weighed - settled, foreign=False)
+    return [
+        judgement
+        for number, sentence in enumerate(sentences)
+        for judgement in verdicts.judgements(sentence, listed.get(number, {}))
+    ], weighed
 
 
-def _foreign_passages(text: Text, document: Sentences) -> Iterator[Judgement]:
+def _needs_model(sentences: list[Sentence], always_ask: frozenset[str], everything: bool) -> bool:
+    """Whether any word's context could raise a question. That of `de` can't, in accented text."""
+
+    def words() -> Iterator[Word]:
+        return (word for sentence in sentences for word in sentence.words)
+
+    choices = (word for word in words() if word.has_choice())
+    if not (first := next(choices, None)):
+        return False
+    if everything or not first.is_usual() or not all(map(Word.is_usual, choices)):
+        return True
+    states = {word.state for word in words()}
+    asked = any(word.text.lower() in always_ask for word in words())
+    return asked or "dropped" in states or "kept" not in states
+
+
+def _spoilt_words(
+    text: Text, spoilt: list[garbled.Garbled], sentences: list[Sentence], known: Words
+) -> Iterator[Judgement]:
+    """Ask about each spoilt word of `sentences`, which hold it mended."""
+    places = [sentence[:2] for sentence in sentences]
+    for each in spoilt:
+        sentence = sentences[max(0, bisect_right(places, each[:2]) - 1)]
+        if sentence.passage != each.passage or not sentence.start <= each.start < sentence.end:
+            continue
+        passage, span = text.passages[each.passage], (sentence.start, sentence.end)
+        weights = each.mended
+        if len(weights) > 1:
+            from segue.accents.context import in_context
+
+            tokens = known.language.token.finditer(passage.text, *span)
+            position = sum(token.start() < each.start for token in tokens)
+            weights = in_context(known, sentence.words, position, weights)
+        if (
+            each.rule == "lost-letter"
+            and each.word[0] in "?\ufffd"
+            and each.start == sentence.start
+        ):
+            opens = sentence.opens and passage.role != "string"
+            weights = {(w[0].upper() + w[1:] if opens else w): p for w, p in weights.items()}
+        left = AS_TYPED if passage.kind in ("key", "literal", "data") else _LEFT_SPOILT[each.rule]
+        chances = {w: (1 - left) * p / sum(weights.values()) for w, p in weights.items()}
+        chances[each.word] = left if weights else 1.0
+        ranked = sorted(chances.items(), key=lambda chance: -chance[1])
+        candidates = tuple(
+            RankedSpelling(w, round(p, 4)) for w, p in ranked if p >= 0.001 or w == each.word
+        )
+        span = sentence.start, max(sentence.end, each.start + len(each.word))
+        yield Judgement(*each[:3], "REVIEW", each.rule, candidates, span)
+
+
+def _foreign_passages(text: Text, found: Sentences) -> Iterator[Judgement]:
     """Report each passage with a foreign sentence once, at that sentence's first word."""
     last = None
-    for sentence in document.foreign:
+    for language, sentence in found.foreign:
         if sentence.passage != last:
             last, span = sentence.passage, (sentence.start, sentence.end)
-            tokens = TOKEN.finditer(text.passages[last].text, *span)
+            tokens = language.token.finditer(text.passages[last].text, *span)
             first = next(
                 token for token, word in zip(tokens, sentence.words, strict=True) if word.entry
             )

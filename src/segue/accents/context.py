@@ -13,14 +13,17 @@ import numpy as np
 from segue.accents import damage
 from segue.accents.document import Sentence
 from segue.accents.features import MOST_FORMS
-from segue.accents.network import Array, Reading, normalised
-from segue.accents.spelling import adds_marks
-from segue.accents.words import Word
+from segue.accents.language import Language
+from segue.accents.network import ABSENT, Array, Reading, normalised
+from segue.accents.spelling import adds_marks, key_of
+from segue.accents.words import Word, Words
 
 _SLIP = 1e-4
 """How often a writer adds or swaps a mark by mistake."""
 _CLEAN, _DAMAGED = 0.003, 0.1
 """The rate up to which a passage is clean, and from which it is not evidently accented."""
+_STRIPPED, _WHOLE_TEXT = 0.9, 100
+"""The rate, and the number of tokens, from which a text has evidently lost every accent."""
 _UNCHECKED = 0.01
 """The least rate for a long word: a spelling checker passes `numero`, so clean text has a few."""
 _ASK_CLEAN, _ASK_DAMAGED = 0.25, 0.1
@@ -36,15 +39,17 @@ _TRAITS = np.dtype(
     [
         ("same", bool, MOST_FORMS),
         ("fuller", bool, MOST_FORMS),
+        ("optional", bool, MOST_FORMS),
         ("least_rate", float),
         ("required", bool),
         ("evidence", bool),
         ("name", bool),
     ]
 )
-"""Of a typed word: the form that it is, those that only add marks to it, the least rate of dropped
-accents to assume for it, whether it is no form at all, whether it is evidence of its passage's
-rate, and whether it may be a name that has lost an accent."""
+"""Of a typed word: the form that it is, those that only add marks to it, those that are the same
+word spelt another right way, the least rate of dropped accents to assume for it, whether it is no
+form at all, whether it is evidence of its passage's rate,
+ and whether it may be a name that has lost an accent."""
 
 
 class Odds(NamedTuple):
@@ -56,20 +61,23 @@ class Odds(NamedTuple):
 
 
 def weigh(
-    sentences: Sequence[Sentence], always_ask: frozenset[str], everything: bool
+    language: Language, sentences: Sequence[Sentence], always_ask: frozenset[str], everything: bool
 ) -> tuple[dict[int, dict[int, Odds]], int]:
     """Return the words to list (all, with `everything`) by sentence and position, and a count."""
-    reading = Reading([sentence.words for sentence in sentences])
+    reading = Reading(language, [sentence.words for sentence in sentences])
     words, chooser = reading.choosers, reading.chooser
-    traits = np.frombuffer(b"".join(map(_traits, words)), _TRAITS)[chooser]
+    traits = np.frombuffer(b"".join([_traits(language, word) for word in words]), _TRAITS)[chooser]
     same, fuller, required = traits["same"], traits["fuller"], traits["required"]
     glanced = reading.glance()
     rate = _rates(sentences, reading, traits, np.exp(glanced[:, 0]))[reading.sentence]
 
     chance = np.maximum(rate, traits["least_rate"])
     channel = np.log(np.where(same, 1, np.where(fuller, chance[:, None], _SLIP)))
+    # An optional accent is only worth restoring to a whole text that has lost all the others.
+    stripped = (rate > _STRIPPED) & (reading.lengths.sum() > _WHOLE_TEXT)
+    channel[traits["optional"] & ~(fuller & stripped[:, None])] = ABSENT
     limit = np.interp(np.log(chance), np.log([_CLEAN, _DAMAGED]), [_ASK_CLEAN, _ASK_DAMAGED])
-    limit[~fuller.any(1)] = 0.5
+    limit[~(fuller & ~traits["optional"]).any(1)] = 0.5
     always = np.array([word.text.lower() in always_ask for word in words])[chooser]
     unmarked = all(word.text.isascii() for word in reading.types if word.entry)
     always &= unmarked | (rate >= _DAMAGED)
@@ -100,13 +108,31 @@ def weigh(
     return listed, len(chooser)
 
 
+def in_context(
+    known: Words, words: list[Word], position: int, weights: dict[str, float]
+) -> dict[str, float]:
+    """Reweigh the accented words that could stand at a position, by how well each fits there."""
+    result = {}
+    for text, weight in weights.items():
+        word = known[key_of(text)]
+        forms = {form.text: form for form in word.entry.forms[:MOST_FORMS]} if word.entry else {}
+        if word.has_choice() and text.lower() in forms:
+            reading = Reading(known.language, [[*words[:position], word, *words[position + 1 :]]])
+            target = np.flatnonzero(reading.position == position)
+            scores = reading.read(target, reading.glance()[target])[0]
+            weight = sum(10**form.use.zipf for form in forms.values())
+            weight *= float(np.exp(scores[list(forms).index(text.lower())]))
+        result[text] = weight
+    return result
+
+
 @lru_cache(maxsize=20_000)
-def _traits(word: Word) -> bytes:
+def _traits(language: Language, word: Word) -> bytes:
     assert word.entry, "only words have forms"
     typed, (bare, *marked) = word.text.lower(), word.entry.forms
     forms = [form.text for form in word.entry.forms[:MOST_FORMS]]
     absent = [False] * (MOST_FORMS - len(forms))
-    # Letters that spell no Portuguese word are suspect even in a clean passage.
+    # Letters that spell no word are suspect even in a clean passage.
     least_rate = 0.0
     if bare.standing == "none" and word.shape == "lower":
         least_rate = 0.01 if word.skip else 0.05
@@ -117,12 +143,14 @@ def _traits(word: Word) -> bytes:
     # A name's bare spelling may be its owner's choice, so names are no evidence.
     common = word.shape == "lower" or len(typed) < 4
     rival = any(form.use.zipf > bare.use.zipf and form.use.capital > 2 for form in marked)
+    optional = [typed != form and language.both_right(typed, form) for form in forms]
     traits = (
         [typed == form for form in forms] + absent,
         [adds_marks(typed, form) for form in forms] + absent,
+        optional + absent,
         least_rate,
         word.state != "ambiguous",
-        word.state == "ambiguous" and common,
+        word.state == "ambiguous" and common and not any(optional),
         word.shape == "title" and not common and rival and bare.standing != "word",
     )
     return np.array(traits, _TRAITS).tobytes()

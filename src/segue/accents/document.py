@@ -1,65 +1,109 @@
-"""Read a text into sentences of classified words, and set aside those in other languages."""
+"""Read a text into sentences of classified words, and give each sentence to its language."""
 
 import math
+from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from segue.accents import language
-from segue.accents.sentences import TOKEN, sentences
-from segue.accents.vocabulary import Text
-from segue.accents.words import Word, Words
+from segue.accents import identify
+from segue.accents.language import Language, code_of
+from segue.accents.sentences import sentences
+from segue.accents.vocabulary import Policy, Text
+from segue.accents.words import Word, Words, words_for
 
 _SCORES, _ENTRY = attrgetter("scores"), attrgetter("entry")
 _CLOSERS = {'"': '"', "“": "”", "«": "»"}
 
 
 class Sentence(NamedTuple):
-    """A range of a passage. `margin` is the log odds that it is Portuguese."""
+    """A range of a passage, as read in one language."""
 
     passage: int
     start: int
     end: int
     opens: bool
     words: list[Word]
+    size: int
+    """How many of its tokens are words."""
+    scores: identify.Scores
     margin: float
+    """The log odds that it is in that language, given the rest of the document."""
 
 
 class Sentences(NamedTuple):
-    """A text's sentences, in reading order within each list, and its number of words."""
+    """A text's sentences, in reading order within each list."""
 
-    portuguese: list[Sentence]
-    foreign: list[Sentence]
-    words: int
+    by_language: dict[Language, list[Sentence]]
+    foreign: list[tuple[Language, Sentence]]
+    """Those in no language that is on, each with the language that it was read in."""
 
 
-def read(text: Text, known: Words) -> Sentences:
-    """Tokenise `text` and weigh each sentence's language."""
-    found: list[tuple[int, int, int, bool, list[Word]]] = []
-    evidence: list[tuple[language.Scores, int]] = []
+def sort(text: Text, languages: Sequence[Language], policy: Policy) -> Sentences:
+    """Read `text` in each language that it may be in, and keep each sentence's best reading."""
+    tags = {passage.language or text.language for passage in text.passages}
+    declared = {code_of(tag) for tag in tags if tag}
+    first, *others = sorted(languages, key=lambda language: language.code not in declared)
+    readings = {first: read(text, words_for(policy, first))}
+    for other in others:
+        if other.code in declared or any(
+            each.margin < identify.SURE
+            and (text.language_is_default or not tag_of(text, each))
+            and identify.may_be(first, other, each.scores)
+            for each in readings[first]
+        ):
+            readings[other] = read(text, words_for(policy, other))
+    best: dict[tuple[int, int], tuple[Language, Sentence]] = {}
+    for language, reading in readings.items():
+        for each in reading:
+            if each[:2] not in best or each.margin > best[each[:2]][1].margin:
+                best[each[:2]] = language, each
+    found = Sentences({}, [])
+    for _, (language, each) in sorted(best.items()):
+        if each.margin >= identify.FOREIGN:
+            found.by_language.setdefault(language, []).append(each)
+        else:
+            found.foreign.append((language, each))
+    return found
+
+
+def tag_of(text: Text, sentence: Sentence) -> str | None:
+    """Return the language that is declared for a sentence."""
+    return text.passages[sentence.passage].language or text.language
+
+
+def read(text: Text, known: Words) -> list[Sentence]:
+    """Tokenise `text` and weigh how likely each sentence is to be in the language of `known`."""
+    found, tokens = [], known.language.token.findall
     for number, passage in enumerate(text.passages):
         for start, end, opens in sentences(passage.text):
-            words = list(map(known.__getitem__, TOKEN.findall(passage.text, start, end)))
+            words = list(map(known.__getitem__, tokens(passage.text, start, end)))
             if size := len(words) - list(map(_ENTRY, words)).count(None):
-                found.append((number, start, end, opens, words))
-                evidence.append((language.total(map(_SCORES, words)), size))
+                scores = identify.total(map(_SCORES, words))
+                found.append(Sentence(number, start, end, opens, words, size, scores, 0.0))
+    if text.language_is_default and code_of(text.language or "") == "en":
+        # Templates write lang="en" unasked, so a page that is mostly in this language overrules it.
+        ours = sum(each.size for each in found if identify.margin(each.scores) >= identify.SURE)
+        if 2 * ours > sum(each.size for each in found):
+            text = text._replace(language=None)
 
-    undeclared, declared = language.priors_of(evidence)
-    document = Sentences([], [], sum(size for _, size in evidence))
-    for number, group in groupby(range(len(found)), lambda at: found[at][0]):
+    undeclared, declared = identify.priors_of((each.scores, each.size) for each in found)
+    weighed = []
+    for _, group in groupby(found, attrgetter("passage")):
         members = list(group)
-        tag = text.passages[number].language or text.language
+        tag = tag_of(text, members[0])
         prior = declared if tag else undeclared
         # A short sentence in a foreign paragraph gets no benefit from the document's language.
-        if members[1:] and language.margin(language.total(evidence[at][0] for at in members)) < -4:
+        if members[1:] and identify.margin(identify.total(map(_SCORES, members))) < -4:
             prior = tuple(min(odds, 0.0) for odds in prior)
-        for at in members:
-            margin = language.margin(evidence[at][0], prior)
-            if margin < language.SURE:
-                margin = max(margin, _frame_margin(found[at][4], prior))
-            ours = margin >= language.FOREIGN and (not tag or language.is_portuguese(tag))
-            (document.portuguese if ours else document.foreign).append(Sentence(*found[at], margin))
-    return document
+        for each in members:
+            margin = identify.margin(each.scores, prior)
+            if tag and code_of(tag) != known.language.code:
+                margin = -math.inf
+            elif margin < identify.SURE:
+                margin = max(margin, _frame_margin(each.words, prior))
+            weighed.append(Sentence(*each[:-1], margin))
+    return weighed
 
 
 def quotations(words: list[Word]) -> list[range]:
@@ -74,10 +118,10 @@ def quotations(words: list[Word]) -> list[range]:
     return found
 
 
-def _frame_margin(words: list[Word], prior: language.Scores) -> float:
+def _frame_margin(words: list[Word], prior: identify.Scores) -> float:
     """Weigh the words around a sentence's quotations, which may be in any language."""
     quoted = {position for quotation in quotations(words) for position in quotation}
     frame = [word.scores for at, word in enumerate(words) if quoted and at not in quoted]
-    scores = language.total(frame)
-    # The frame must be Portuguese on its own evidence, and not just because the document is.
-    return language.margin(scores, prior) if language.margin(scores) >= language.SURE else -math.inf
+    scores = identify.total(frame)
+    # The frame must be in the language on its own evidence, and not just because the document is.
+    return identify.margin(scores, prior) if identify.margin(scores) >= identify.SURE else -math.inf

@@ -5,9 +5,11 @@ one of them is so far ahead that the bare letters can mean nothing else.
 """
 
 import re
+from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from segue.accents.lexicon import spellings, split_verb
+from segue.accents.language import Language
+from segue.accents.lexicon import spellings
 from segue.accents.usage import UNUSED, Usage, Use, usage_of
 
 if TYPE_CHECKING:
@@ -35,60 +37,33 @@ class Entry(NamedTuple):
     certain: Form | None
 
 
-_ENDINGS = {
-    "cao": "ção",
-    "coes": "ções",
-    "sao": "são",
-    "soes": "sões",
-    "avel": "ável",
-    "aveis": "áveis",
-    "ivel": "ível",
-    "iveis": "íveis",
-    "encia": "ência",
-    "encias": "ências",
-    "ancia": "ância",
-    "ancias": "âncias",
-    "a-lo": "á-lo",
-    "a-la": "á-la",
-    "a-los": "á-los",
-    "a-las": "á-las",
-    **{
-        bare + end: marked + end
-        for bare, marked in (
-            ("ari", "ári"),
-            ("tori", "tóri"),
-            ("logic", "lógic"),
-            ("grafic", "gráfic"),
-            ("metric", "métric"),
-            ("istic", "ístic"),
-            ("atic", "átic"),
-            ("issim", "íssim"),
-        )
-        for end in ("o", "os", "a", "as")
-        # -aria and -toria are as often right as they stand: "padaria", "auditoria".
-        if not (bare.endswith("ri") and end.startswith("a"))
-    },
-}
-_REGULAR = re.compile(rf"(.{{4,}}?)({'|'.join(_ENDINGS)})")
-_PORTUGUESE = re.compile("[a-záàâãçéêíóôõú-]+")
-
-
-def entry_for(key: str, dictionary: "Dictionary | None", extra: tuple[str, ...] = ()) -> Entry:
+def entry_for(
+    language: Language,
+    key: str,
+    dictionary: "Dictionary | None" = None,
+    extra: tuple[str, ...] = (),
+) -> Entry:
     """Gather the forms of `key`. `extra` holds spellings that the user vouches for."""
-    usage = usage_of(key)
+    usage = usage_of(language, key)
     standings: dict[str, Standing] = {key: "none"}
-    for text, listing in spellings(key, dictionary).items():
-        use = usage.forms.get(text, UNUSED)
+    listings = spellings(language, key, dictionary)
+    for text, listing in listings.items():
+        # A verb's stem, the `fazê` of `fazê-lo`, is no word unless edited text has it alone.
+        stem = listing == "s" or (key in listings and language.is_stem(text))
         if listing == "n":
             standings[text] = "name"
-        elif listing == "w" or use.lower >= 10:
+        elif not stem or usage.forms.get(text, UNUSED).lower >= 10:
             standings[text] = "word"
     standings.update((text.lower(), "word" if text.islower() else "name") for text in extra)
     listed = any(standing == "word" for standing in standings.values())
     for text in usage.forms:
-        if text not in standings and _is_current(text, usage, listed):
+        if (
+            text not in standings
+            and text not in listings
+            and _is_current(language, text, usage, listed)
+        ):
             standings[text] = "seen"
-    if standings == {key: "none"} and (regular := regular_form(key)):
+    if standings == {key: "none"} and (regular := regular_form(language, key)):
         standings[regular] = "regular"
 
     bare, *marked = (
@@ -97,16 +72,21 @@ def entry_for(key: str, dictionary: "Dictionary | None", extra: tuple[str, ...] 
     marked.sort(key=lambda form: -form.use.zipf)
     best = max(form.use.zipf for form in (bare, *marked))
     forms = (bare, *(form for form in marked if not _is_negligible(form, best)))
-    return Entry(key, forms, usage.languages, _certain(forms, usage))
+    return Entry(key, forms, usage.languages, _certain(language, forms, usage))
 
 
-def regular_form(key: str) -> str | None:
+def regular_form(language: Language, key: str) -> str | None:
     """Return the accents that a word's ending calls for, whether or not a dictionary has it."""
-    found = _REGULAR.fullmatch(key)
-    return found and found[1] + _ENDINGS[found[2]]
+    found = _regular(language).fullmatch(key)
+    return found and found[1] + language.endings[found[2]]
 
 
-def _is_current(text: str, usage: Usage, listed: bool) -> bool:
+@cache
+def _regular(language: Language) -> re.Pattern[str]:
+    return re.compile(rf"(.{{4,}}?)({'|'.join(language.endings)})")
+
+
+def _is_current(language: Language, text: str, usage: Usage, listed: bool) -> bool:
     """Whether a spelling that the dictionary lacks is common enough to be more than a slip."""
     use = usage.forms[text]
     if listed:
@@ -115,7 +95,7 @@ def _is_current(text: str, usage: Usage, listed: bool) -> bool:
         )
     uses = sum(other.lower + other.capital for other in usage.forms.values())
     in_corpus = use.lower + use.capital >= max(2, uses / 6)
-    on_web = use.zipf > max(0, usage.languages[0] - 0.7) and bool(_PORTUGUESE.fullmatch(text))
+    on_web = use.zipf > max(0, usage.languages[0] - 0.7) and language.can_write(text)
     return in_corpus or on_web
 
 
@@ -125,22 +105,21 @@ def _is_negligible(form: Form, best: float) -> bool:
     return unused and best - max(form.use.zipf, 1.0) > 2.7
 
 
-def _certain(forms: tuple[Form, ...], usage: Usage) -> Form | None:
+def _certain(language: Language, forms: tuple[Form, ...], usage: Usage) -> Form | None:
     """Return the one word that the bare, lower-case letters can stand for, if there is one."""
     bare, *marked = forms
     if bare.standing == "word" or len(marked) != 1 or marked[0].standing != "word":
         return None
     target = marked[0].use
-    if verb := split_verb(bare.text):
-        return marked[0] if _is_certain_verb(*verb, target) else None
+    if "-" in bare.text:
+        return marked[0] if language.is_certain_verb(bare.text, target) else None
     english, elsewhere = usage.languages[1], max(usage.languages[1:])
-    # Careless writers drop a word's accents up to about one time in twelve. More than that, in
-    # general or in edited text, means that the bare spelling is also used on purpose.
-    if bare.use.zipf and bare.use.zipf > target.zipf - 1.0:
+    if bare.use.zipf and bare.use.zipf > target.zipf - language.slips:
         return None
+    # Even edited text drops a word's accents up to about one time in twelve.
     if bare.use.lower > 2 + target.lower / 12:
         return None
-    # Portuguese prose borrows freely from English, so its words are always plausible.
+    # Prose borrows freely from English, so its words are always plausible.
     if english > max(2.2, target.zipf - 1.5):
         return None
     # The shorter the letters, the likelier they are an abbreviation, a command or a name.
@@ -148,14 +127,3 @@ def _certain(forms: tuple[Form, ...], usage: Usage) -> Form | None:
     if target.zipf < needed or (elsewhere and target.zipf < 2.0):
         return None
     return marked[0]
-
-
-def _is_certain_verb(head: str, pronoun: str, target: Use) -> bool:
-    """Whether a verb and its pronouns can't be meant bare, as `come-lo` can (`comes` + `o`)."""
-    if pronoun.endswith("-ei"):
-        return True
-    if pronoun == "-lo" and spellings(head).get(head) == "w":
-        bare, infinitive = (usage_of(key).forms.get(key, UNUSED).zipf for key in (head, f"{head}r"))
-        if bare > infinitive - 2:
-            return False
-    return len(head) > 3 or target.lower >= 3

@@ -76,5 +76,5 @@ def form_features(form: Form, shape: Shape, entry: Entry) -> list[str]:
 
 
 def _leaning(entry: Entry, language: int) -> int:
-    """How many powers of ten more common the key is in another language than in Portuguese."""
+    """How many powers of ten more common the key is in another language than in its own."""
     return max(-3, min(2, round(entry.languages[language] - entry.languages[0])))

@@ -5,7 +5,7 @@ Every guard reads bare letters and letter case only, so a second audit fixes not
 
 import re
 
-from segue.accents import language
+from segue.accents import identify
 from segue.accents.document import Sentence, quotations
 from segue.accents.entries import Form
 from segue.accents.lexicon import spellings
@@ -13,18 +13,21 @@ from segue.accents.spelling import key_of
 from segue.accents.words import Word, Words
 from segue.prose.passage import MASK
 
-_GLUED_BEFORE = re.compile(
-    rf"(?:[-/\\@#$%&=+~^<{{{MASK}]|\w[.:*|,;]|(?<!\bd)(?<=\w)['’]|(?<!\.)\.)\Z"
-)
-_GLUED_AFTER = re.compile(rf"[-/\\@=+>}}\[{MASK}]|[.:*|,;'’]\w|\((?![aeos]{{1,3}}\))| ?:?=")
+_GLUED_BEFORE = re.compile(rf"(?:[-/\\@#$%&=+~^<{{{MASK}]|\w[.:*|,;?]|(?<!\.)\.)\Z")
+_ELIDED = re.compile(r"(\w+)['’]\Z")
+_CODE_BEFORE = re.compile(r"(?:[@#$]|\w\.|(?<![\w-])--?)\Z")
+_CODE_AFTER = re.compile(r"\.[a-z]|\(\)|=")
+_GLUED_AFTER = re.compile(rf"[-/\\@=+>}}\[{MASK}]|[.:*|,;?'’]\w|\((?![aeos]{{1,3}}\))| ?:?=")
 _COMPOUND_BEFORE, _COMPOUND_AFTER = re.compile(r"(?:\w+-)*\Z"), re.compile(r"(?:-\w+)*")
 _QUOTES = {"''", '""', "“”", "‘’", "«»", "``", "[]"}
 _BREAKS = frozenset('"“”«»()[]:;—–|')
+_THIN = " \u00a0\u202f"
 _REACH = 3
+_FAMILIAR = 4.5
 
 
 def phrase_margin(words: list[Word], position: int) -> float:
-    """Return the log odds that a word's neighbours, and any quotation around it, are Portuguese."""
+    """Return the language's margin in a word's neighbours, and in any quotation around it."""
     near = [words[position]]
     for side in (words[max(0, position - _REACH) : position][::-1], words[position + 1 :][:_REACH]):
         for word in side:
@@ -32,7 +35,7 @@ def phrase_margin(words: list[Word], position: int) -> float:
                 break
             near.append(word)
     quoted = [words[span.start : span.stop] for span in quotations(words) if position in span]
-    return min(language.margin(language.total(w.scores for w in run)) for run in (near, *quoted))
+    return min(identify.margin(identify.total(w.scores for w in run)) for run in (near, *quoted))
 
 
 def may_be_borrowed(words: list[Word], position: int) -> bool:
@@ -41,11 +44,11 @@ def may_be_borrowed(words: list[Word], position: int) -> bool:
     for neighbour in words[max(0, position - 1) : position + 2]:
         entry = neighbour.entry
         if own and entry and entry is not own:
-            portuguese, *others = entry.languages
+            native, *others = entry.languages
             # Two capitals in a row need less: they may well be one name, as `Agua Caliente` is.
             lead = 1 if neighbour.shape == words[position].shape == "title" else 2
             for theirs, ours in zip(others, own.languages[1:], strict=True):
-                if ours >= 4 and theirs >= portuguese + lead:
+                if ours >= 4 and theirs >= native + lead:
                     return True
     return False
 
@@ -85,16 +88,65 @@ def names_in(sentences: list[Sentence]) -> set[str]:
 
 def may_be_identifier(text: str, start: int, end: int, form: str, known: Words) -> bool:
     """Whether a word touches code-like punctuation, or stands alone between quotation marks."""
-    if text[start - 1 : start] + text[end : end + 1] in _QUOTES:
+    around = (
+        text[max(0, start - 2) : start].rstrip(_THIN)[-1:] + text[end : end + 2].lstrip(_THIN)[:1]
+    )
+    if text[start - 1 : start] + text[end : end + 1] in _QUOTES or around == "«»":
         return True
-    before = _COMPOUND_BEFORE.search(text, max(0, start - 40), start)
-    after = _COMPOUND_AFTER.match(text, end, end + 40)
-    if before and after and (before[0] or after[0]):
+    before, after = _compound(text, start, end)
+    if before or after:
         # Hyphens also make slugs, so a compound must be in the dictionary as a whole.
-        whole = spellings(key_of(text[before.start() : after.end()]), known.dictionary)
-        if {spelling[len(before[0]) :][: len(form)] for spelling in whole} != {form}:
+        whole = spellings(
+            known.language, key_of(before + text[start:end] + after), known.dictionary
+        )
+        listed = {spelling[len(before) :][: len(form)] for spelling in whole} == {form}
+        if not listed and (
+            before or not re.fullmatch(f"(?:-(?:{known.language.particles}))+", after)
+        ):
             return True
-        start, end = before.start(), after.end()
+        start, end = start - len(before), end + len(after)
+    elided = _ELIDED.search(text, max(0, start - 12), start)
+    if elided and not re.fullmatch(known.language.elisions, elided[1].lower()):
+        return True
     return bool(
         _GLUED_BEFORE.search(text, max(0, start - 3), start) or _GLUED_AFTER.match(text, end)
     )
+
+
+def is_code(text: str, start: int, end: int, known: Words) -> bool:
+    """Whether a word is evidently part of a name in code: `pedido.descricao`, `aria-label`."""
+    if not text[start].islower():
+        return False
+    if _CODE_BEFORE.search(text, max(0, start - 3), start) or _CODE_AFTER.match(text, end):
+        return True
+    before, after = _compound(text, start, end)
+    parts = [known[part] for part in (before + after).split("-") if part]
+    listed = parts and spellings(known.language, key_of(before + text[start:end] + after))
+    own = known[text[start:end]].entry
+    english = bool(own and own.languages[1] >= 3)
+    return english and not listed and any(part.skip == "loanword" for part in parts)
+
+
+def is_acronym(words: list[Word], position: int, form: Form) -> bool:
+    """Whether a few letters with capitals are likelier a name of their own than the word `form`."""
+    word = words[position]
+    size = len(word.text)
+    if word.shape == "title":
+        joined = position + 1 < len(words) and words[position + 1].text == "-"
+        return size == 3 and not joined and form.use.zipf < _FAMILIAR and form.use.lower < 50
+    if word.shape != "upper" or size > 4 or (size > 2 and form.use.zipf >= _FAMILIAR + 1):
+        return False
+    # In a run of capitals, every word has them.
+    near = [each for each in words[max(0, position - 2) : position + 3] if each.entry]
+    return not any(each.shape == "upper" and each is not word and _is_word(each) for each in near)
+
+
+def _is_word(word: Word) -> bool:
+    return bool(word.entry and any(form.standing == "word" for form in word.entry.forms))
+
+
+def _compound(text: str, start: int, end: int) -> tuple[str, str]:
+    """Return what hyphens join to a word on either side."""
+    before = _COMPOUND_BEFORE.search(text, max(0, start - 40), start)
+    after = _COMPOUND_AFTER.match(text, end, end + 40)
+    return before[0] if before else "", after[0] if after else ""

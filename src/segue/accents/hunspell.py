@@ -2,7 +2,7 @@
 
 `read` parses the two files; `Dictionary.spellings` strips affixes on demand, so that a user's
 dictionary needs no compiling. Prefixes, suffixes and two-level suffixes are understood.
-Compounding directives are not: Portuguese dictionaries list their compounds.
+Compounding directives are not: Romance dictionaries list their compounds.
 """
 
 import re
@@ -16,6 +16,8 @@ from typing import NamedTuple
 from segue.accents.spelling import key_of
 from segue.accents.vocabulary import DictionaryError
 
+_NOTES = re.compile(r"\t| \w\w:")
+
 
 class Affix(NamedTuple):
     """One `PFX` or `SFX` rule."""
@@ -26,6 +28,8 @@ class Affix(NamedTuple):
     condition: str
     combines: bool
     passes_on: tuple[str, ...]
+    notes: tuple[str, ...]
+    """Its morphological fields, such as `po:infi`."""
 
     def after(self, stem: str) -> str | None:
         """Return `stem` with this suffix, if the rule applies to it."""
@@ -130,7 +134,7 @@ def _parse(aff: list[str], dic: list[str]) -> Dictionary:
     stems = defaultdict(list)
     for line in dic[1:]:
         if line and not line[0].isspace():
-            word, _, flags = line.split("\t")[0].partition("/")
+            word, _, flags = _NOTES.split(line)[0].partition("/")
             stems[key_of(word.strip())].append((word.strip(), flags_in(flags.partition(" ")[0])))
 
     affixes: dict[str, _Affixes] = {"PFX": {}, "SFX": {}}
@@ -144,7 +148,15 @@ def _parse(aff: list[str], dic: list[str]) -> Dictionary:
         add, _, passes_on = row[3].partition("/")
         strip, add = ("" if text == "0" else text for text in (row[2], add))
         condition = _pattern(row[4]) if len(row) > 4 else "."
-        rule = Affix(row[1], strip, add, condition, combines[row[0], row[1]], flags_in(passes_on))
+        rule = Affix(
+            row[1],
+            strip,
+            add,
+            condition,
+            combines[row[0], row[1]],
+            flags_in(passes_on),
+            tuple(row[5:]),
+        )
         affixes[row[0]].setdefault(key_of(add), {}).setdefault(key_of(strip), []).append(rule)
     forbidden, needs_affix = settings.get("FORBIDDENWORD"), settings.get("NEEDAFFIX")
     return Dictionary(dict(stems), affixes["PFX"], affixes["SFX"], forbidden, needs_affix)

@@ -1,106 +1,128 @@
-"""Tell Portuguese from other languages, by the bare letters of words and never by their accents.
+"""What the engine needs to know about a language, and how one is found.
 
-Each word has `Scores`: for every rival language, how many powers of ten likelier the word is
-there than in Portuguese. Summed over a sentence, and weighed against what the rest of the
-document is written in, these give a margin: the odds, in powers of ten, of Portuguese.
+A language is a folder in `languages/`: its data files, and an `__init__.py` with a `LANGUAGE`.
 """
 
-import math
 import re
-from collections.abc import Iterable
-from operator import sub
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from segue.accents.entries import Entry
-from segue.accents.usage import LANGUAGES
+from segue.accents.sentences import token_pattern
 
-Scores = tuple[float, ...]
-"""A score for each rival in `LANGUAGES`, then for Galician, then for any other language."""
+if TYPE_CHECKING:
+    from segue.accents.entries import Entry
+    from segue.accents.lexicon import Listing
+    from segue.accents.usage import Use
+    from segue.accents.words import Word
 
-NEUTRAL: Scores = (0.0,) * (len(LANGUAGES) + 1)
-OTHER: Scores = (*NEUTRAL[1:], 1.0)
-"""The scores of a word with letters that Portuguese doesn't use."""
-
-SURE = 1.5
-"""The margin from which words may be fixed."""
-FOREIGN = 0.0
-"""The margin under which a sentence is left alone."""
-
-_UNSEEN = 1.8
-_MOST = 2.0
-_DECLARED = 300
-"""Words of Portuguese that a declared language is worth."""
-# No frequency list covers Galician, which shares most of its words with Portuguese. It shows
-# in a few words and endings of its own, and in never using these Portuguese letter groups.
-_GALICIAN = re.compile(
-    r"unhas?|[dnc]unhas?|[dnc]un|non|xa|coas?|pol[oa]s?|tamen|cando|moi|moit[oa]s?|mais|ben|sen"
-    r"|contrasinal|cartafol|benvid[oa]s?|vostede|mensaxes?|paxinas?|imaxes?|hoxe|.+cions?|.+bel"
-)
-_NOT_GALICIAN = re.compile(r"m$|[aã]os?$|oes$|ss|lh|nh|j|ve(l|is)$|^(umas?|voces?)$")
-# Galician is rarely met, so it needs evidence of its own where a tie would count against others.
-_DEFAULT_PRIOR = (*NEUTRAL[2:], 2.0, 0.0)
+_FOLDER = Path(__file__).with_name("languages")
 
 
-def scores_of(entry: Entry, *, capitalised: bool) -> Scores:
-    """Score a word. One that may be a name counts for less: names belong to every language."""
-    portuguese, english, spanish, *_ = entry.languages
-    if any(form.standing == "word" for form in entry.forms) or "-" in entry.key:
-        portuguese = max(portuguese, 3.0)
-    if _GALICIAN.fullmatch(entry.key):
-        galician = max(portuguese, 6.0)
-    elif _NOT_GALICIAN.search(entry.key):
-        galician = 0.0
-    else:
-        galician = max(portuguese, spanish - 0.5) - 0.1
-    # Any language has most short strings as words, and few of the long ones.
-    unknown = max(7.4 - 1.05 * len(entry.key), 2.4)
-    portuguese = max(portuguese, english - 1.2, _UNSEEN)
-    common = entry.certain and entry.certain.use.lower > 3 * entry.certain.use.capital
-    weight = 0.6 if capitalised and not common else 1.0
-    least, most = max(_UNSEEN, portuguese - _MOST), portuguese + _MOST
-    return tuple(
-        weight * ((least if zipf < least else most if zipf > most else zipf) - portuguese)
-        for zipf in (*entry.languages[1:], galician, unknown)
-    )
+class Cues(NamedTuple):
+    """Words, without their accents, which show that another word is the name of something."""
+
+    naming: frozenset[str]
+    """Nouns that a name follows at once: "variable", "table"."""
+    mentioning: frozenset[str]
+    """Words that introduce a word itself: "type", "spell"."""
+    distant: frozenset[str]
+    """More words that a name may follow, further off."""
+    grammar: frozenset[str]
+    """Articles, prepositions and the like, which an identifier seldom follows."""
+    conjunctions: frozenset[str]
+    """What joins the last item of a list."""
+    renaming: tuple[str, ...]
+    """How the forms of "rename" begin."""
+    renamed_to: frozenset[str]
+    """The "from" and "to" that follow them."""
+    noun_endings: tuple[str, ...] = ()
+    """Endings, with their accents, of nouns that the dictionary may not tag as such."""
 
 
-def total(words: Iterable[Scores]) -> Scores:
-    """Add up the scores of a run of words."""
-    return tuple(map(sum, zip(NEUTRAL, *words, strict=True)))
+class Variant(NamedTuple):
+    """A second standard of spelling, which accents some words otherwise than the lexicon does."""
+
+    is_declared: Callable[[str], bool]
+    """Whether a tag asks for it."""
+    respell: Callable[[str], str]
+    """Turn one of the lexicon's forms into this standard's."""
+    evidence: Callable[["Word"], int]
+    """1 for a word that points to this standard, -1 for one that points away, and otherwise 0."""
 
 
-def margin(scores: Scores, prior: Scores = _DEFAULT_PRIOR) -> float:
-    """Return the log odds of Portuguese against its closest rival."""
-    least: float = min(map(sub, prior, scores))
-    return least
+@dataclass(frozen=True, eq=False)
+class Language:
+    """One language's rules. Patterns are matched against lower-case letters without accents."""
+
+    tag: str
+    """Its name in the `languages` setting."""
+    name: str
+    folder: Path
+    letters: str
+    """The lower-case letters that it has beyond a to z."""
+    frequencies: tuple[str, ...]
+    """Eight codes of wordfreq: its own, English, its closest neighbour, and five more."""
+    signs: str
+    """A pattern for common words that have lost an accent, which raw text is searched for."""
+    endings: Mapping[str, str]
+    """Endings that call for an accent even in a word that the dictionary lacks."""
+    cues: Cues
+    elisions: str = "(?!)"
+    """A pattern for what an apostrophe may join to the next word: the `l` of `l'été`."""
+    particles: str = "(?!)"
+    """A pattern for what a hyphen may join to a word without changing its accents."""
+    pronouns: str = ""
+    """A pattern for hyphenated pronouns that do change a verb's accents, and so join its token."""
+    verb_spellings: Callable[[str], "dict[str, Listing] | None"] = lambda key: None
+    """The forms of a key that `pronouns` made, or None for any other key."""
+    is_certain_verb: Callable[[str, "Use"], bool] = lambda key, use: False
+    """Whether such a key can only stand for its one accented form."""
+    is_stem: Callable[[str], bool] = lambda form: False
+    """Whether a form that is listed as a word may be no more than a verb before its `pronouns`."""
+    both_right: Callable[[str, str], bool] = lambda typed, form: False
+    """Whether two listed spellings are one word, which may be written either way."""
+    unlisted_neighbour: Callable[["Entry", float], float] = lambda entry, zipf: 0.0
+    """Guess a word's Zipf frequency in a close language that wordfreq lacks, from its own."""
+    variant: Variant | None = None
+    slips: float = 1.0
+    """By how many powers of ten a word on the web outnumbers the same word typed without accents,
+    at the least. If the bare letters are more common than that, they are also used on purpose."""
+
+    @cached_property
+    def code(self) -> str:
+        return self.folder.name
+
+    @cached_property
+    def token(self) -> re.Pattern[str]:
+        return token_pattern(self.pronouns)
+
+    def can_write(self, word: str) -> bool:
+        """Whether a lower-case word has only this language's letters."""
+        return all(letter.isascii() or letter in self.letters for letter in word)
 
 
-def priors_of(sentences: Iterable[tuple[Scores, int]]) -> tuple[Scores, Scores]:
-    """Return a document's log odds of Portuguese against each rival, from its sentences and their
-    sizes: for passages that declare no language, and for those that declare Portuguese."""
-    portuguese, rivals = 0.0, list(NEUTRAL)
-    for scores, size in sentences:
-        odds = list(map(sub, _DEFAULT_PRIOR, scores))
-        if (least := min(odds)) >= SURE:
-            portuguese += size
-        elif least <= -0.5:
-            rivals[odds.index(least)] += size
-    return _prior(portuguese, rivals), _prior(portuguese + _DECLARED, rivals)
+@lru_cache(maxsize=256)
+def code_of(tag: str) -> str:
+    """Return the language in a BCP 47 tag, or in a locale name such as `pt_BR.UTF-8`."""
+    code = re.split("[-_.@]", tag.lower())[0]
+    return {"por": "pt", "spa": "es", "fra": "fr"}.get(code, code)
 
 
-def _prior(portuguese: float, rivals: list[float]) -> Scores:
-    overall = math.log10((portuguese + 1) / (sum(rivals) + 1))
-    return tuple(
-        min(1.8 * math.log10((portuguese + 1) / (size + 1)), 2 * overall + 2, 3.0) + default
-        for size, default in zip(rivals, _DEFAULT_PRIOR, strict=True)
-    )
+@cache
+def codes() -> tuple[str, ...]:
+    """Return the languages that are installed."""
+    return tuple(sorted(path.parent.name for path in _FOLDER.glob("*/__init__.py")))
 
 
-def is_portuguese(tag: str) -> bool:
-    """Whether a BCP 47 tag, or a locale name such as `pt_BR`, names Portuguese."""
-    return re.split("[-_.@]", tag.lower())[0] in ("pt", "por")
-
-
-def is_european(tag: str | None, default: bool) -> bool:
-    """Whether a Portuguese tag asks for Portugal's spelling, which Africa and Asia follow."""
-    region = re.search(r"[-_]([a-z]{2})(?![a-z])", (tag or "").lower())
-    return region[1] != "br" if region else default
+@cache
+def load(tag: str) -> Language:
+    """Return a language's rules, with none of its data. Raises ValueError for an unknown tag."""
+    if (code := code_of(tag)) not in codes():
+        known = ", ".join(load(code).tag for code in codes())
+        raise ValueError(f"Segue can't audit the language {tag!r}. Choose from {known}.")
+    language: Language = import_module(f"segue.accents.languages.{code}").LANGUAGE
+    return language

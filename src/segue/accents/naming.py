@@ -6,68 +6,71 @@ Fixing only adds accents, so a word that these rules protect is protected in a s
 """
 
 from segue.accents.entries import Form
+from segue.accents.language import Cues
 from segue.accents.spelling import word_set
 from segue.accents.words import Word
 from segue.prose.passage import MASK
 
 _NAMING = word_set(
-    """variavel variaveis campo campos tabela tabelas coluna colunas funcao metodo classe atributo
-    atributos propriedade propriedades parametro parametros argumento chave chaves pasta pastas
-    diretorio arquivo pacote modulo objeto array vetor constante comando branch tag rota id struct
-    namespace chamado chamada denominado denominada nome var let const def function class int string
-    import from"""
+    "var let const def function class int string import from struct namespace array branch tag id"
 )
-_MENTIONING = word_set(
-    """digite digitar digita digitou escreva escreve escrever escrevem escreveu palavra palavras
-    termo termos grafia chama chamam chama-se"""
+_DISTANT = _NAMING | word_set(
+    """tags branches bucket schema endpoint flag flags label labels slug enum prop props hook script
+    job container header"""
 )
-_CUES = {*_NAMING, *_MENTIONING} | word_set(
-    """funcoes metodos classes argumentos diretorios comandos tags rotas branches rode execute fila
-    filas bucket schema endpoint flag flags label labels slug enum prop props hook script job
-    container conteiner repositorio cabecalho header perfil senha valores"""
-)
+"""English words that add to `Cues.naming` and `Cues.distant` in every language."""
+_CLASS = word_set("class classe clase interface struct enum")
 _PROGRAMS = word_set(
     """npm npx pnpm yarn bun node git gh docker kubectl helm make cargo pip uv poetry conda rake
     rails artisan composer dotnet mvn gradle terraform systemctl sudo cd mkdir touch ls rm
     SELECT FROM WHERE JOIN INTO UPDATE TABLE BY"""
 )
-_GRAMMAR = word_set(
-    """o a os as do da dos das no na nos nas ao aos pelo pela pelos pelas um uma num numa de em com
-    sem por para sobre entre que se nao mais muito este esta estes estas esse essa esses essas deste
-    desta desse dessa neste nesta nesse nessa seu sua seus suas cada ser sao foi for foram"""
-)
-"""A word that follows one of these is part of the sentence. An identifier seldom follows one."""
-
-_EVERYDAY = 5.8
+EVERYDAY = 5.8
 """The frequency from which a word, such as `não`, is too common to be anything's name."""
 _COMMAND_REACH, _CUE_REACH = 4, 12
 
 
-def is_named(sentence: list[Word], position: int, form: Form, accented: bool) -> bool:
+def is_named(cues: Cues, sentence: list[Word], position: int, form: Form, accented: bool) -> bool:
     """Whether the word at `position` may be a name. `accented` says that its writer types marks."""
     if not position:
         return False
     previous = _key(sentence[position - 1])
-    if accented and previous in _MENTIONING:
+    if accented and previous in cues.mentioning:
         return True
-    if form.use.zipf >= _EVERYDAY:
+    if form.use.zipf >= EVERYDAY:
         return False
-    if (_is_noun(form) and previous in _NAMING) or _is_argument(sentence, position):
+    named = previous in _NAMING or previous in cues.naming
+    if (named and is_noun(form, cues)) or _is_argument(sentence, position):
         return True
-    if not accented or previous in _GRAMMAR:
+    if not accented or previous in cues.grammar:
         return False
     before = sentence[max(0, position - _CUE_REACH) : position]
-    return before[-1].text == MASK or any(_key(word) in _CUES for word in before)
+    keys, lists = set(map(_key, before)), (_DISTANT, cues.naming, cues.mentioning, cues.distant)
+    return before[-1].text == MASK or not all(map(keys.isdisjoint, lists))
+
+
+def is_class(sentence: list[Word], position: int) -> bool:
+    """Whether a capitalised word follows "class" or the like."""
+    return (
+        sentence[position].shape == "title"
+        and sentence[position - 1].text in _CLASS
+        and position > 0
+    )
+
+
+def has_article(cues: Cues, sentence: list[Word], position: int) -> bool:
+    """Whether an article, a preposition or the like comes just before a word."""
+    return position > 0 and _key(sentence[position - 1]) in cues.grammar
 
 
 def _key(word: Word) -> str:
     return word.entry.key if word.entry else ""
 
 
-def _is_noun(form: Form) -> bool:
-    if form.text.endswith(("ão", "ões", "ário", "ários", "ório", "órios")):
+def is_noun(form: Form, cues: Cues) -> bool:
+    if form.text.endswith(cues.noun_endings):
         return True
-    return not set(form.use.tag) & set("afvpdx")
+    return not set(form.use.tag) & set("afvpdxge")
 
 
 def _is_argument(sentence: list[Word], position: int) -> bool:

@@ -24,7 +24,7 @@ from segue.accents.features import (
     form_features,
     token_features,
 )
-from segue.accents.lexicon import DATA
+from segue.accents.language import Language
 from segue.accents.words import Word
 
 Array = np.ndarray[Any, Any]
@@ -37,10 +37,10 @@ ABSENT = -50.0
 
 
 @cache
-def weights() -> dict[str, Array]:
+def weights(language: Language) -> dict[str, Array]:
     """Map the model's arrays into memory."""
-    layout = msgspec.json.decode((DATA / "weights.json").read_bytes())
-    with (DATA / "weights.bin").open("rb") as file:
+    layout = msgspec.json.decode((language.folder / "weights.json").read_bytes())
+    with (language.folder / "weights.bin").open("rb") as file:
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     return {
         name: np.frombuffer(content, kind, math.prod(shape), offset).reshape(shape)
@@ -49,16 +49,16 @@ def weights() -> dict[str, Array]:
 
 
 @cache
-def calibration() -> dict[str, Array]:
+def calibration(language: Language) -> dict[str, Array]:
     """Load the factors that `training/calibrate.py` fitted, a row for each `Reading.kind`."""
-    stored = msgspec.json.decode((DATA / "calibration.json").read_bytes())
+    stored = msgspec.json.decode((language.folder / "calibration.json").read_bytes())
     return {name: np.array(rows, np.float32) for name, rows in stored["factors"].items()}
 
 
 @cache
-def feature_names(table: str) -> Trie:
+def feature_names(language: Language, table: str) -> Trie:
     """Map a table's feature names, whose numbers are its rows, into memory."""
-    return Trie().mmap(str(DATA / f"{table}.marisa"))
+    return Trie().mmap(str(language.folder / f"{table}.marisa"))
 
 
 class Reading:
@@ -67,7 +67,8 @@ class Reading:
     Scores are log probabilities, one row for each target and one column for each form.
     """
 
-    def __init__(self, sentences: Sequence[Sequence[Word]]) -> None:
+    def __init__(self, language: Language, sentences: Sequence[Sequence[Word]]) -> None:
+        self.language, self.model = language, weights(language)
         self.types = list(dict.fromkeys(chain.from_iterable(sentences)))
         numbers = dict(zip(self.types, range(len(self.types)), strict=True))
         # Type -1 is the row of zeros that stands before and after every sentence.
@@ -82,10 +83,10 @@ class Reading:
 
         fresh = [word for word in self.types if not word.vectors[0]]
         for first in range(0, len(fresh), _BLOCK):
-            _embed(fresh[first : first + _BLOCK])
+            _embed(language, fresh[first : first + _BLOCK])
         inputs, choices = zip(*[word.vectors for word in self.types], strict=True)
-        self.vectors = _matrix((*inputs, bytes(len(inputs[0]))), weights()["inputs"].shape[1])
-        self.forms = _matrix(choices, MOST_FORMS, weights()["candidates"].shape[1])
+        self.vectors = _matrix((*inputs, bytes(len(inputs[0]))), self.model["inputs"].shape[1])
+        self.forms = _matrix(choices, MOST_FORMS, self.model["candidates"].shape[1])
         several = np.array([*map(bool, choices), False])
         self.choosers = [word for word, rows in zip(self.types, choices, strict=True) if rows]
         counts = np.array([len(word.entry.forms) for word in self.choosers if word.entry])
@@ -102,11 +103,13 @@ class Reading:
 
     def glance(self) -> Array:
         """Score every target from its nearest neighbours."""
-        return _blend(calibration()["glance"][self.kind], self.raw_glance())
+        return _blend(calibration(self.language)["glance"][self.kind], self.raw_glance())
 
     def read(self, targets: Array, glanced: Array) -> Array:
         """Score the given targets from their whole sentences, and the glance's scores for them."""
-        return _blend(calibration()["read"][self.kind[targets]], self.raw_read(targets), glanced)
+        return _blend(
+            calibration(self.language)["read"][self.kind[targets]], self.raw_read(targets), glanced
+        )
 
     def raw_glance(self) -> Array:
         scores = np.empty((len(self.at), MOST_FORMS), np.float32)
@@ -142,13 +145,13 @@ class Reading:
         offsets = sizes.cumsum() - sizes
         mirror = offsets[lengths[row] - 1 - step] + row
         words = self.vectors[self.tokens[self.starts[sentences][row] + step]]
-        lower = _lstm("lower", words, mirror, sizes.tolist())
-        upper = _lstm("upper", lower, mirror, sizes.tolist())
+        lower = _lstm(self.model, "lower", words, mirror, sizes.tolist())
+        upper = _lstm(self.model, "upper", lower, mirror, sizes.tolist())
         wanted = offsets[positions] + rows
         return np.concatenate([upper[wanted] + lower[wanted], words[wanted]], 1)
 
     def _score(self, head: str, inputs: Array, choosers: Array) -> Array:
-        model = weights()
+        model = self.model
         hidden = np.maximum(inputs @ model[f"{head}.hidden"] + model[f"{head}.hidden.bias"], 0)
         summary = hidden @ model[f"{head}.out"] + model[f"{head}.out.bias"]
         scores = (self.forms[choosers] @ summary[:, :, None])[:, :, 0]
@@ -173,9 +176,10 @@ def _blend(factors: Array, *scores: Array) -> Array:
     return normalised(np.where(scores[0] > ABSENT, blended, -np.inf))
 
 
-def _lstm(layer: str, inputs: Array, mirror: Array, sizes: list[int]) -> Array:
+def _lstm(
+    model: dict[str, Array], layer: str, inputs: Array, mirror: Array, sizes: list[int]
+) -> Array:
     """Run one layer in both directions at once; `mirror` reverses each packed sentence."""
-    model = weights()
     recurrent = model[f"{layer}.state"]
     width = recurrent.shape[1]
     gates = np.stack([inputs, inputs[mirror]]) @ model[f"{layer}.input"]
@@ -200,32 +204,32 @@ def _lstm(layer: str, inputs: Array, mirror: Array, sizes: list[int]) -> Array:
     return np.concatenate([outputs[0], outputs[1][mirror]], 1)
 
 
-def _embed(words: list[Word]) -> None:
+def _embed(language: Language, words: list[Word]) -> None:
     """Give each word its vector, and its forms theirs if the model must choose among them."""
     inputs, candidates = array("i"), array("i")
     choosers: dict[Word, int] = {}
     for word in words:
         names = token_features(word.text, word.shape, word.entry)
-        inputs.extend(_numbers("inputs", names, TOKEN_FEATURES))
+        inputs.extend(_numbers(language, "inputs", names, TOKEN_FEATURES))
         if word.entry and word.has_choice():
             choosers[word] = len(choosers)
             forms = [form_features(form, word.shape, word.entry) for form in word.entry.forms]
             for names in (forms + [[]] * MOST_FORMS)[:MOST_FORMS]:
-                candidates.extend(_numbers("candidates", names, FORM_FEATURES))
-    choices = _sums("candidates", candidates, FORM_FEATURES)
-    for word, vector in zip(words, _sums("inputs", inputs, TOKEN_FEATURES), strict=True):
+                candidates.extend(_numbers(language, "candidates", names, FORM_FEATURES))
+    choices = _sums(language, "candidates", candidates, FORM_FEATURES)
+    for word, vector in zip(words, _sums(language, "inputs", inputs, TOKEN_FEATURES), strict=True):
         first = MOST_FORMS * choosers.get(word, len(choosers))
         word.vectors = vector.tobytes(), choices[first : first + MOST_FORMS].tobytes()
 
 
-def _numbers(table: str, names: list[str], width: int) -> list[int]:
-    number = feature_names(table).get
+def _numbers(language: Language, table: str, names: list[str], width: int) -> list[int]:
+    number = feature_names(language, table).get
     return [number(name, -1) for name in names] + [-1] * (width - len(names))
 
 
-def _sums(table: str, numbers: "array[int]", width: int) -> Array:
+def _sums(language: Language, table: str, numbers: "array[int]", width: int) -> Array:
     """Add up the 8-bit vectors of each run of `width` features."""
-    vectors, scales = weights()[table], weights()[f"{table}.scale"][:, 0]
+    vectors, scales = weights(language)[table], weights(language)[f"{table}.scale"][:, 0]
     rows = np.array(numbers, np.int32).reshape(-1, width)
     sums: Array = (scales[rows][:, None] @ vectors[rows])[:, 0]
     return sums

@@ -8,16 +8,17 @@ from segue.accents.spelling import key_of
 LONGEST = 500
 """Characters in a sentence. Longer ones are cut, which bounds the work and the text shown."""
 
-_PRONOUN = "(?:[mts]e|lhes?|[nv]os|[ln]?[oa]s?|(?:m|t|lh)[oa]s?)"
-_TENSE = "(?:[aá]s?|[aã]o|ei|emos|eis|ias?|iam|[ií]amos|[ií]eis)"
-PRONOUNS = rf"(?i:(?:-{_PRONOUN}){{1,2}}(?:-{_TENSE})?)"
-"""What may follow a verb in one word: `fazê-lo`, `deu-se-lhe`, `dir-se-á`."""
-
-TOKEN = re.compile(rf"[\w\u0300-\u036f]{{1,{LONGEST}}}(?:(?=-){PRONOUNS}(?![\w-]))?|\S")
-
 _STOP = re.compile(r"""[.!?…]["'”’»)\]]{0,3}\s+""")
 _LAST_WORD = re.compile(r"\w+\Z")
-_TITLES = re.compile(r"[a-z]|srs?|sras?|srta|drs?|dra|profa?|av|st|sta|sto|mrs?|ms|gen|pe|vs")
+_TITLES = re.compile(
+    r"[a-z]|srs?|sras?|srta|drs?|dra|profa?|av|st|sta|sto|mrs?|ms|gen|pe|vs|mme|mlle"
+)
+
+
+def token_pattern(pronouns: str = "") -> re.Pattern[str]:
+    """Match a word, with any `pronouns` that end it, or one other character."""
+    attached = rf"(?:(?=-){pronouns}(?![\w-]))?" if pronouns else ""
+    return re.compile(rf"[\w\u0300-\u036f]{{1,{LONGEST}}}{attached}|\S")
 
 
 def sentences(text: str) -> Iterator[tuple[int, int, bool]]:

@@ -1,18 +1,20 @@
-"""How often each spelling is really written, in Portuguese and in the languages near it."""
+"""How often each spelling is really written, in its language and in those near it."""
 
 from typing import NamedTuple
 
+from segue.accents.language import Language
 from segue.accents.lexicon import table
 from segue.accents.spelling import with_marks
 
-LANGUAGES = ("pt", "en", "es", "it", "fr", "ca", "ro", "de")
+LANGUAGES = 8
+"""How many languages a key has a frequency in: those of `Language.frequencies`."""
 
 
 class Use(NamedTuple):
     """The evidence for one spelling."""
 
     zipf: float = 0.0
-    """Log10 of its uses per billion words of general Portuguese, misspellings included."""
+    """Log10 of its uses per billion words of general text, misspellings included."""
     lower: int = 0
     """Uses in the training corpus, in lower case."""
     capital: int = 0
@@ -25,20 +27,20 @@ UNUSED = Use()
 
 
 class Usage(NamedTuple):
-    """The evidence for one key: its Zipf frequency in each of `LANGUAGES`, and its spellings."""
+    """The evidence for one key: its Zipf frequency in each language, and its spellings."""
 
     languages: tuple[float, ...]
     forms: dict[str, Use]
 
 
-_UNKNOWN = Usage((0.0,) * len(LANGUAGES), {})
+_UNKNOWN = Usage((0.0,) * LANGUAGES, {})
 _ZIPFS = {chr(ord("!") + step): step / 10 for step in range(91)}
 _COUNTS = {chr(ord("!") + step): round(2 ** (step / 3)) - 1 for step in range(91)}
 
 
-def usage_of(key: str) -> Usage:
+def usage_of(language: Language, key: str) -> Usage:
     """Look a key up. `training/tables.py` writes the records."""
-    records = table("usage").get(key)
+    records = table(language, "usage").get(key)
     if not records:
         return _UNKNOWN
     languages, *rows = records[0].decode().split("|")

@@ -1,19 +1,18 @@
-"""Give each word of a Portuguese sentence its verdict, its rule and its candidates."""
+"""Give each word of a sentence its verdict, its rule and its candidates."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from segue.accents import guards, language, naming
-from segue.accents.document import Sentence
+from segue.accents import fields, guards, identify, naming, variants
+from segue.accents.document import Sentence, tag_of
 from segue.accents.entries import Entry, Form
-from segue.accents.sentences import TOKEN
+from segue.accents.language import code_of, load
 from segue.accents.spelling import adds_marks, in_case_of
 from segue.accents.vocabulary import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text, Verdict
-from segue.accents.words import Word, Words
+from segue.accents.words import Word, Words, words_for
 
 if TYPE_CHECKING:
     from segue.accents.context import Odds
@@ -23,16 +22,15 @@ _Ruling = tuple[Verdict, str, dict[str, float]]
 
 _DOUBT = {"literal": 0.1, "identifier": 0.1, "unsure-language": 0.2}
 """The chance that a guard is right, which the model, trained on plain prose, can't know."""
+AS_TYPED = 0.7
+"""That chance where the evidence is strong, so that the word as typed is the first candidate."""
 
-_BRAZILIAN = re.compile("[êô](?=[mn][aeiou])|(?<=[^cuv])(?<!^[dl])(?<!cr)[êô](?=s?$)(?<!ês)(?!s)")
-_ACUTE = {"ê": "é", "ô": "ó"}
-_QUIET = ("right", "kept", "ambiguous")
 _FOREIGN_PHRASE = -3.0
 
 
 @dataclass
 class DocumentVerdicts:
-    """Gives one document's verdicts, a sentence at a time."""
+    """Gives the verdicts on a document's sentences in one language, a sentence at a time."""
 
     text: Text
     sentences: list[Sentence]
@@ -51,10 +49,10 @@ class DocumentVerdicts:
         states = Counter(word.state for sentence in self.sentences for word in sentence.words)
         return states["kept"] > states["dropped"]
 
-    def _is_named(self, sentence: Sentence, position: int, form: Form) -> bool:
-        words = sentence.words
-        accented = self.accented or not all(word.text.isascii() for word in words if word.entry)
-        return naming.is_named(words, position, form, accented)
+    @cached_property
+    def variant_by_words(self) -> float:
+        variant = self.known.language.variant
+        return variants.by_words(variant, self.sentences) if variant else 0.0
 
     def judgements(self, sentence: Sentence, listed: Mapping[int, "Odds"]) -> Iterator[Judgement]:
         """Yield a sentence's findings. `listed` has the odds of the words that the model chose."""
@@ -64,7 +62,8 @@ class DocumentVerdicts:
             fresh = word.skip and word.text.lower() not in self.reported
             if not (fresh or position in listed or word.state in ("dropped", "mismarked")):
                 continue
-            starts = starts or [token.start() for token in TOKEN.finditer(source, *span)]
+            tokens = self.known.language.token.finditer(source, *span)
+            starts = starts or [token.start() for token in tokens]
             ruling = self._rule(sentence, position, starts[position], listed.get(position))
             if not ruling and fresh and word.skip:
                 ruling = "SKIP", word.skip, {}
@@ -86,48 +85,102 @@ class DocumentVerdicts:
             return None
         entry, typed = word.entry, word.text.lower()
         passage = self.text.passages[sentence.passage]
-        european = language.is_european(
-            passage.language or self.text.language, self.policy.variant == "pt-PT"
-        )
-        if (
-            european
-            and word.state == "mismarked"
-            and not any(adds_marks(typed, f.text) for f in entry.forms)
-        ):
-            return None
-        chances = _chances(word, entry, odds)
         phrase = guards.phrase_margin(sentence.words, position)
         asked = word.state == "mismarked" or not odds or odds.doubted or odds.always
         if phrase < _FOREIGN_PHRASE:
             if word.state == "dropped":
                 return "SKIP", "foreign", {}
             asked = False
+        if passage.kind == "data":
+            return ("SKIP", "data-table", {}) if asked else None
 
-        rule = _review_rule(word, entry, odds)
-        if european and (variants := _european(chances)) != chances:
-            rule, chances = "variant", variants
+        rule, chances = _review_rule(word, entry, odds), _chances(word, entry, odds)
+        variant = self.known.language.variant
+        remarked = word.state == "mismarked" and not any(adds_marks(typed, f) for f in chances)
+        differs = variant and any(variant.respell(form) != form for form in chances)
+        share = self._variant_share(sentence) if remarked or differs else 0.0
+        if share and remarked and (differs or share == variants.LIKELY):
+            return None
+        as_typed = self._as_typed(sentence, position, start)
+        if variant and differs and share:
+            rule, chances = "variant", variants.shared(variant, chances, share)
         elif word.state == "dropped" and entry.certain:
-            guard = self._guard(sentence, position, start, entry.certain, phrase)
+            guard = as_typed or self._guard(sentence, position, start, entry.certain, phrase)
             if not guard:
                 return "FIX", "missing-accent", {entry.certain.text: 1.0}
-            rule, asked = (
-                guard,
-                asked or guard != "capitalised" or guards.opens_sentence(sentence, position),
-            )
+            rule = guard
+            asked = asked or guard != "capitalised" or guards.opens_sentence(sentence, position)
         if not asked:
             return ("REVIEW", JUDGED_RIGHT, chances) if self.text.review_all else None
         doubt = _DOUBT.get(rule, 0.0)
-        if (
-            entry.forms[1:]
-            and typed == entry.key
-            and self._is_named(sentence, position, entry.forms[1])
-        ):
+        if as_typed:
+            rule, doubt = as_typed, AS_TYPED
+        elif passage.kind == "literal" or self._may_be_named(sentence, position):
             doubt = max(doubt, _DOUBT["identifier"])
-        if passage.kind == "literal":
-            # A string without a space is more often a key than something to be shown.
-            doubt = _DOUBT["literal"] if " " in passage.text else 0.7
         chances = {form: p * (1 - doubt) + doubt * (form == typed) for form, p in chances.items()}
         return "REVIEW", rule, chances
+
+    def _variant_share(self, sentence: Sentence) -> float:
+        language = self.known.language
+        if not language.variant:
+            return 0.0
+        tags = (self.policy.variant, *self.policy.languages)
+        settings = [tag for tag in tags if code_of(tag) == language.code]
+        declared = variants.by_tags(language.variant, tag_of(self.text, sentence), settings)
+        return declared or self.variant_by_words
+
+    def _as_typed(self, sentence: Sentence, position: int, start: int) -> str | None:
+        """Return the rule by which a word is likelier right as typed than not, if any holds."""
+        words, passage = sentence.words, self.text.passages[sentence.passage]
+        word, cues = words[position], self.known.language.cues
+        # A string without a space, or in capitals, is more often a key than something to be shown.
+        keylike = passage.kind == "literal" and (" " not in passage.text or passage.text.isupper())
+        if passage.kind == "key" or keylike:
+            return "literal"
+        if not (word.entry and word.entry.forms[1:] and word.text.isascii()):
+            return None
+        form = word.entry.forms[1]
+        if word.shape != "lower":
+            if guards.is_acronym(words, position, form) and not (
+                word.shape == "title" and guards.opens_sentence(sentence, position)
+            ):
+                return "capitalised"
+            return "identifier" if naming.is_class(words, position) else None
+        if len(word.text) < 3 or form.use.zipf >= naming.EVERYDAY:
+            return None
+        evident = (
+            guards.is_code(passage.text, start, start + len(word.text), self.known)
+            or fields.is_in_list(cues, words, position, naming.is_noun(form, cues))
+            or fields.is_in_column(self.text.passages, sentence.passage, start)
+            or fields.is_renamed(cues, words, position)
+            or (
+                word.text in self.text.identifiers and not naming.has_article(cues, words, position)
+            )
+        )
+        return "identifier" if evident else None
+
+    def _may_be_named(self, sentence: Sentence, position: int) -> bool:
+        """Whether a word may be the name of something, by the code or the words around it."""
+        words, word = sentence.words, sentence.words[position]
+        if not (word.entry and word.entry.forms[1:] and word.text.isascii()):
+            return False
+        form = word.entry.forms[1]
+        if word.text in self.text.identifiers and form.use.zipf < naming.EVERYDAY:
+            return True
+        accented = self.accented or not all(each.text.isascii() for each in words if each.entry)
+        return naming.is_named(self.known.language.cues, words, position, form, accented)
+
+    def _is_disputed(self, sentence: Sentence, word: Word, form: Form) -> bool:
+        """Whether the sentence could be in another language that is on, and spells it otherwise."""
+        language = self.known.language
+        return not tag_of(self.text, sentence) and any(
+            other is not language
+            and identify.may_be(language, other, sentence.scores)
+            and (entry := words_for(self.policy, other)[word.text].entry)
+            and (entry.certain or entry.forms[0]).text != form.text
+            and any(each.standing == "word" for each in entry.forms)
+            for other in map(load, self.policy.languages)
+        )
 
     def _guard(
         self, sentence: Sentence, position: int, start: int, form: Form, phrase: float
@@ -138,13 +191,14 @@ class DocumentVerdicts:
             return "capitalised"
         if passage.kind == "literal":
             return "literal"
+        unsure = sentence.margin < identify.SURE or phrase < -1.0
         borrowed = guards.may_be_borrowed(sentence.words, position)
-        if borrowed or sentence.margin < language.SURE or phrase < -1.0:
+        if unsure or borrowed or self._is_disputed(sentence, word, form):
             return "unsure-language"
         glued = guards.may_be_identifier(
             passage.text, start, start + len(word.text), form.text, self.known
         )
-        return "identifier" if glued or self._is_named(sentence, position, form) else None
+        return "identifier" if glued or self._may_be_named(sentence, position) else None
 
 
 def _chances(word: Word, entry: Entry, odds: "Odds | None") -> dict[str, float]:
@@ -176,16 +230,6 @@ def _review_rule(word: Word, entry: Entry, odds: "Odds | None") -> str:
     ):
         return "capitalised"
     return "context" if entry.forms[0].standing == "word" else "other-use"
-
-
-def _european(chances: dict[str, float]) -> dict[str, float]:
-    """Give most of each form's chance to its probable spelling in Portugal, where that differs."""
-    shared = dict(chances)
-    for form, p in chances.items():
-        if (variant := _BRAZILIAN.sub(lambda vowel: _ACUTE[vowel[0]], form)) != form:
-            shared[form] -= 0.9 * p
-            shared[variant] = shared.get(variant, 0.0) + 0.9 * p
-    return shared
 
 
 def _candidates(word: Word, chances: dict[str, float]) -> tuple[RankedSpelling, ...]:

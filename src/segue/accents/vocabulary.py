@@ -24,8 +24,10 @@ class Policy(NamedTuple):
     """Correct spellings that the lexicon lacks."""
     always_ask: frozenset[str] = frozenset({"esta", "continua", "secretaria"})
     dictionary: str | None = None
-    """Absolute path of a Hunspell `.dic` file, beside its `.aff`, to use in place of VERO."""
+    """Absolute path of a Hunspell `.dic` file, beside its `.aff`, to use in place of the built-in
+    Portuguese one, or of the first language's when Portuguese is off."""
     variant: Literal["pt-BR", "pt-PT"] = "pt-BR"
+    languages: tuple[str, ...] = ("pt-BR",)
 
 
 class Text(NamedTuple):
@@ -34,6 +36,10 @@ class Text(NamedTuple):
     passages: Sequence[Passage]
     language: str | None = None
     review_all: bool = False
+    identifiers: frozenset[str] = frozenset()
+    """The names, in lower case, that the document's own code uses."""
+    language_is_default: bool = False
+    """Whether `language` may have been left by a template."""
 
 
 class RankedSpelling(NamedTuple):
@@ -64,3 +70,5 @@ class Assessment(NamedTuple):
     """Ambiguous words that are not listed."""
     foreign: bool
     """Whether the whole document was left alone as being in another language."""
+    unaudited: str | None = None
+    """The tag of a language that is off, if passages in it have plainly lost their accents."""

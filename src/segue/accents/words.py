@@ -1,14 +1,14 @@
 """Classify a token as typed, once, so that its later occurrences cost one dictionary look-up."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
-from segue.accents import language
+from segue.accents import identify
 from segue.accents.entries import Entry, entry_for
 from segue.accents.features import Shape, shape_of
+from segue.accents.language import Language, load
 from segue.accents.lexicon import open_dictionary, spellings
 from segue.accents.spelling import adds_marks, key_of
 from segue.accents.vocabulary import Policy
@@ -20,7 +20,6 @@ State = Literal["right", "kept", "dropped", "ambiguous", "mismarked", "skipped"]
 """`kept` and `dropped` are words of one spelling, typed with and without their accents."""
 
 _MOST_WORDS = 100_000
-_FOREIGN_MARK = re.compile("[^a-záàâãçéêíóôõúü-]")
 
 
 @dataclass(slots=True, eq=False)
@@ -31,7 +30,7 @@ class Word:
     shape: Shape
     entry: Entry | None = None
     state: State = "right"
-    scores: language.Scores = language.NEUTRAL
+    scores: identify.Scores = identify.NEUTRAL
     skip: str | None = None
     vectors: tuple[bytes, bytes] = (b"", b"")
     """Where the context model keeps this word's vector, and its forms' if it has a choice."""
@@ -43,11 +42,18 @@ class Word:
             return not lone
         return self.state == "ambiguous"
 
+    def is_usual(self) -> bool:
+        """Whether it is typed in a form that is a hundred times as common as any other."""
+        forms = self.entry.forms if self.entry else ()
+        counts = {form.text: form.use.lower for form in forms}
+        return counts.pop(self.text.lower(), 0) > 100 * max([1, *counts.values()])
+
 
 class Words(dict[str, Word]):
-    """The words met so far under one policy. Looking a token up classifies it."""
+    """The words met so far in one language, under one policy. Looking a token up classifies it."""
 
-    def __init__(self, policy: Policy, dictionary: "Dictionary | None") -> None:
+    def __init__(self, language: Language, policy: Policy, dictionary: "Dictionary | None") -> None:
+        self.language = language
         self.dictionary = dictionary
         self.ignored = {word.lower() for word in policy.ignore}
         self.extra: dict[str, tuple[str, ...]] = defaultdict(tuple)
@@ -68,14 +74,18 @@ class Words(dict[str, Word]):
     def _classify(self, token: str) -> Word:
         shape = shape_of(token)
         if shape == "other":
-            foreign = token.isalpha() and not token.isascii() and len(token) > 2
-            return Word(token, shape, scores=language.OTHER if foreign else language.NEUTRAL)
+            foreign = (
+                token.isalpha() and len(token) > 2 and not self.language.can_write(token.lower())
+            )
+            return Word(token, shape, scores=identify.OTHER if foreign else identify.NEUTRAL)
         typed, key = token.lower(), key_of(token)
         if not (entry := self.entries.get(key)):
-            entry = self.entries[key] = entry_for(key, self.dictionary, self.extra.get(key, ()))
-        if typed != key and _FOREIGN_MARK.search(typed):
-            return Word(token, shape, entry, scores=language.OTHER)
-        scores = language.scores_of(entry, capitalised=shape != "lower")
+            entry = self.entries[key] = entry_for(
+                self.language, key, self.dictionary, self.extra.get(key, ())
+            )
+        if typed != key and not self.language.can_write(typed):
+            return Word(token, shape, entry, scores=identify.OTHER)
+        scores = identify.scores_of(self.language, entry, capitalised=shape != "lower")
         if typed in self.ignored:
             return Word(token, shape, entry, "skipped", scores, "ignored")
         if token in (vouched := self.extra.get(key, ())) or typed in vouched:
@@ -90,7 +100,7 @@ class Words(dict[str, Word]):
             return "kept"
         if any(typed == form.text for form in entry.forms):
             return "ambiguous"
-        if typed in spellings(entry.key, self.dictionary):
+        if typed in spellings(self.language, entry.key, self.dictionary):
             return "right"
         if entry.certain and adds_marks(typed, entry.certain.text):
             return "dropped"
@@ -114,20 +124,24 @@ def _bare_state(shape: Shape, entry: Entry, skip: str | None) -> State:
 
 
 def _skip_rule(shape: Shape, entry: Entry) -> str | None:
-    portuguese, english, *_ = entry.languages
+    own, english, *_ = entry.languages
     bare = entry.forms[0]
     if len(entry.key) < 3 or "-" in entry.key:
         return None
     if shape != "lower" and bare.standing == "none" and len(entry.forms) == 1:
         return "name"
-    if english >= 3 and english > portuguese + (bare.standing != "none"):
+    if english >= 3 and english > own + (bare.standing != "none"):
         return "loanword"
     return "term" if bare.standing == "none" and len(entry.forms) == 1 else None
 
 
-def words_for(policy: Policy) -> Words:
-    """Return the classified words of a policy, which calls share."""
-    return _words(policy, open_dictionary(policy.dictionary) if policy.dictionary else None)
+def words_for(policy: Policy, language: Language) -> Words:
+    """Return a language's classified words under a policy, which calls share."""
+    languages = [load(tag) for tag in policy.languages]
+    (default,) = Policy().languages
+    replaced = load(default) if any(each.tag == default for each in languages) else languages[0]
+    path = policy.dictionary if language is replaced else None
+    return _words(language, policy, open_dictionary(path) if path else None)
 
 
-_words = lru_cache(maxsize=4)(Words)
+_words = lru_cache(maxsize=8)(Words)

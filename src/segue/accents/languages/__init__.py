@@ -1,0 +1,1 @@
+"""A folder for each language. CONTRIBUTING.md shows how to add one."""

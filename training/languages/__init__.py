@@ -1,0 +1,1 @@
+"""A recipe for each language."""
