@@ -33,16 +33,34 @@ def shown(source, format, language=None):
 
 def kinds(source, format, language=None):
     passages = prose.read(source, format, language).passages
-    return dict(zip(shown(source, format, language), (p.kind for p in passages), strict=True))
-
-
-def respelt(document, respell):
-    """The source with every word of every passage respelt."""
-    return document.rewrite(
-        (index, word.start(), respell(word[0]))
-        for index, passage in enumerate(document.passages)
-        for word in re.finditer(r"[a-zA-ZÀ-ÖØ-öø-ÿ]+", passage.text)
+    return dict(
+        zip(
+            shown(source, format, language),
+            ("key" if p.keys else p.kind for p in passages),
+            strict=True,
+        )
     )
+
+
+def rewrite(source, parsed, changes):
+    """The source with each (passage, offset, word) written in."""
+    edits = [
+        edit for at, offset, word in changes for edit in parsed.edits(at, offset, len(word), word)
+    ]
+    assert len({edit[0] for edit in edits}) == len(edits), "a letter is in two passages"
+    for start, end, text in sorted(edits, reverse=True):
+        source = source[:start] + text + source[end:]
+    return source
+
+
+def respelt(source, parsed, respell):
+    """The source with every word of every passage respelt."""
+    changes = [
+        (index, word.start(), respell(word[0]))
+        for index, passage in enumerate(parsed.passages)
+        for word in re.finditer(r"[a-zA-ZÀ-ÖØ-öø-ÿ]+", passage.text)
+    ]
+    return rewrite(source, parsed, changes)
 
 
 def add_accents(word):
@@ -94,7 +112,7 @@ def _markdown(source, indented_code=True):
         elif kind == "Code" or in_code:
             found.append(event)
         else:
-            found.append((kind, _letters(value) if isinstance(value, str) else value))
+            found.append((kind, letters(value) if isinstance(value, str) else value))
     return found
 
 
@@ -113,7 +131,7 @@ def _script(grammar):
 
     def tokens(node):
         if node.type in ("string", "comment", "string_fragment"):
-            return node.type, _letters(node.text.decode())
+            return node.type, letters(node.text.decode())
         text = ("jsx_text", "html_character_reference")
         inner = [tokens(each) for each in node.children if each.type not in text]
         return node.type, inner or node.text
@@ -147,7 +165,7 @@ STRUCTURE = {
 _SPELLING = re.compile(r"\\u[\da-fA-F]{4}|\\x[\da-fA-F]{2}|&#?\w+;")
 
 
-def _letters(source):
+def letters(source):
     """A source without accents, however they are spelt."""
     from html import unescape
 
@@ -158,7 +176,7 @@ def _letters(source):
 
 
 def differs_in_accents_only(source, rewritten, format, oracle=True):
-    assert _letters(rewritten) == _letters(source)
+    assert letters(rewritten) == letters(source)
     if oracle:
         before, after = (text.removeprefix("\ufeff") for text in (source, rewritten))
         assert STRUCTURE[format](after) == STRUCTURE[format](before)
@@ -167,7 +185,6 @@ def differs_in_accents_only(source, rewritten, format, oracle=True):
 def check(source, format, language=None, oracle=True):
     """Add and remove every accent that can be, and assert that nothing else happens."""
     document = prose.read(source, format, language)
-    assert document.rewrite([]) == source
     lines = re.split(r"\r\n|\r|\n", source.removeprefix("\ufeff"))
     for index, passage in enumerate(document.passages):
         assert passage.text == normalize("NFC", passage.text)
@@ -175,14 +192,14 @@ def check(source, format, language=None, oracle=True):
             line, column = document.position(index, word.start())
             assert lines[line - 1][column - 1] in (word[0][0], "\\", "&")
     for respell in (add_accents, bare):
-        rewritten = respelt(document, respell)
+        rewritten = respelt(source, document, respell)
         differs_in_accents_only(source, rewritten, format, oracle)
         again = prose.read(rewritten, format, language)
         assert [(bare(p.text), p.kind, p.language) for p in again.passages] == [
             (bare(p.text), p.kind, p.language) for p in document.passages
         ]
         assert (again.masked, again.links) == (document.masked, document.links)
-        assert respelt(again, respell) == rewritten
+        assert respelt(rewritten, again, respell) == rewritten
 
 
 def holds(source, format, expected, language=None, oracle=True):

@@ -7,6 +7,7 @@ from unicodedata import normalize
 import pytest
 
 from segue.prose import FORMATS, format_of
+from tests.prose import samples
 from tests.prose.harness import bare, differs_in_accents_only
 from tests.support import write
 
@@ -96,6 +97,25 @@ BROKEN = {
     "a.po": ('msgid "a"\nmsgstr "Voce nao saiu daqui."\nmsgid "b\n', 3),
     "a.js": ("// Voce nao saiu daqui.\nlet b = (;\n", 2),
     "a.py": ("# Voce nao saiu daqui.\ndef f(:\n", 2),
+    "a.vue": ("<template><p>Voce nao saiu.</p></template>\n<script>let b = (;</script>", 2),
+    "b.vue": ("<script></script>\n<template><p>Voce nao saiu daqui.</p>", 2),
+    "a.svelte": ("<p>Voce nao saiu daqui.</p>\n{#if a", 2),
+    "a.blade.php": ("<p>Voce nao saiu daqui.</p>\n@if(a", 2),
+    "strings.xml": ('<resources><string name="a">Voce nao saiu.</string>\n</string>', 2),
+    "a.resx": ('<root><data name="a"><value>Voce nao saiu.</value></data>\n&</root>', 2),
+    "a.properties": ("a=Voce nao saiu daqui.\nb=\\u00z", 2),
+    "a.strings": ('"a" = "Voce nao saiu daqui.";\n"b" = "c"\n"d" = "e";', 2),
+    "a.xcstrings": ('{"strings":\n}', 2),
+    "a.toml": ('a = "Voce nao saiu daqui."\nb = = 1\n', 2),
+    "a.ipynb": ('{"cells": [{"cell_type": "markdown", "source": "Voce nao saiu."},\n}', 2),
+    "a.php": ("<?php // Voce nao saiu daqui.\n$b = (;\n", 2),
+    "a.java": ("// Voce nao saiu daqui.\nclass A { int b = (; }\n", 2),
+    "a.kt": ("// Voce nao saiu daqui.\nval b = (;\n", 2),
+    "a.dart": ("// Voce nao saiu daqui.\nvar b = (;\n", 2),
+    "a.go": ("package a // Voce nao saiu daqui.\nvar b = (;\n", 2),
+    "a.cs": ("// Voce nao saiu daqui.\nvar b = (;\n", 2),
+    "deep.toml": ('a = "Voce nao saiu daqui."\nb = ' + "[" * 201 + "]" * 201, 2),
+    "deep.resx": ("<root>\n" + "<a>" * 200 + "</a>" * 200 + "</root>", 2),
     "deep.json": ('["Voce nao saiu daqui.",\n' + "[" * 200 + "]" * 201, 2),
     "deep.yml": ("title: Voce nao saiu daqui.\nb: " + "[" * 200 + "]" * 200, 2),
     "deep.html": ("<p>Voce nao saiu daqui.</p>\n" + "<div>" * 201, 2),
@@ -121,7 +141,8 @@ def audit(runtime, name):
 
 
 def test_every_format_has_a_sample():
-    assert sorted(format_of(Path(name)) for name in SAMPLES) == sorted(FORMATS)
+    names = [*SAMPLES, *samples.SAMPLES]
+    assert sorted(format_of(Path(name)) for name in names) == sorted(FORMATS)
 
 
 @pytest.mark.parametrize("name", SAMPLES)

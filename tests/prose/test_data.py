@@ -10,7 +10,7 @@ def test_json_values_are_decoded_and_keys_are_not_prose():
     source = (
         '{\n"Nao sei o que houve.": [1, null, "Leve o pacote\\nao balc\\u00e3o \\ud83d\\ude00."]}'
     )
-    holds(source, "json", ["Leve o pacote ao balcão �."])
+    holds(source, "json", ["Leve o pacote ao balcão 😀."])
 
 
 def test_outside_a_locale_only_evident_prose_is_certain():
@@ -22,7 +22,7 @@ def test_outside_a_locale_only_evident_prose_is_certain():
         "Cartao de credito": "literal",
         "Pagina um": "label",
         "Voce nao tem acesso.": "text",
-        "Nao e uma chave.": "literal",
+        "Nao e uma chave.": "key",
     }
 
 
@@ -30,10 +30,10 @@ def test_outside_a_locale_only_evident_prose_is_certain():
     ("source", "kind"),
     [
         ("a: Relatorio de gestao do ano passado.pdf", "literal"),
-        ("senha: Eu nao sei a minha senha!", "literal"),
-        ("labels: [aguardando revisao]", "literal"),
-        ("a: [Nao publique nada hoje.]\nif: a == 'Nao publique nada hoje.'", "literal"),
-        ("query: {match: {title: Nova versao}}", "literal"),
+        ("senha: Eu nao sei a minha senha!", "key"),
+        ("labels: [aguardando revisao]", "key"),
+        ("a: [Nao publique nada hoje.]\nif: a == 'Nao publique nada hoje.'", "key"),
+        ("query: {match: {title: Nova versao}}", "key"),
         ("query: {description: Texto da pesquisa}", "label"),
         ("a: [{title: Introducao}]", "literal"),
     ],
@@ -50,7 +50,7 @@ def test_a_rails_locale_has_labels_among_its_symbols_and_routes():
 
 def test_a_translated_address_is_not_certain():
     source = 'msgctxt "URL slug"\nmsgid "a"\nmsgstr "acoes"\n\nmsgid "b"\nmsgstr "opcoes"\n'
-    assert kinds(source, "po") == {"acoes": "literal", "opcoes": "label"}
+    assert kinds(source, "po") == {"acoes": "key", "opcoes": "label"}
 
 
 def test_in_a_locale_single_words_are_labels():

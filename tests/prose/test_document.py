@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from segue.prose import read
-from tests.prose.harness import shown
+from tests.prose.harness import rewrite, shown
 
 
 def test_positions_count_code_points_without_the_bom():
@@ -37,12 +37,7 @@ def test_positions_count_code_points_without_the_bom():
     ],
 )
 def test_only_the_letters_that_differ_are_rewritten(format, source, word, expected):
-    assert read(source, format, "pt").rewrite([(0, 0, word)]) == expected
-
-
-def test_a_change_to_more_than_accents_is_refused():
-    with pytest.raises(ValueError, match="more than its accents"):
-        read("nao", "text").rewrite([(0, 0, "sim")])
+    assert rewrite(source, read(source, format, "pt"), [(0, 0, word)]) == expected
 
 
 def test_an_unknown_format_names_the_known_ones():

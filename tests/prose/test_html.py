@@ -29,12 +29,12 @@ def test_html_yields_what_a_reader_sees(source, expected):
     [
         ("{% if usuario %}Um {{ a|b:'<p> nao' }}{% else %}Dois{% endif %}", ["Um _", "Dois"]),
         ('<a href="{% url "a b" %}" {% if nao %}x{% endif %}>Um</a>', ["Um"]),
-        ("{% blocktrans %}Nao ha{% endblocktrans %}<?php echo $a > nao ?> Um", ["_ Um"]),
+        ("{% blocktrans %}Nao ha{% endblocktrans %}<?php echo $a > nao ?> Um", ["Nao ha", "_ Um"]),
         ("{{#if usuario}}Um{{else}}Dois {{nao}}{{/if}}", ["Um", "Dois _"]),
         ("Uma op{% if a %}cao{% else %}coes{% endif %}", ["Uma _"]),
         ("Um usuario{% if a %}s{% endif %}", ["Um usuario", "s"]),
         ('<img alt="{% if a %}Um{% else %}Dois{% endif %}">', ["_ Um _ Dois _"]),
-        ("@php\necho nao;\n@endphp Um<p>@lang('Nao ha')", ["Um"]),
+        ("@php\necho nao;\n@endphp Um<p>@lang('Nao ha')", ["Um", "Nao ha"]),
         ("<#list usuarios as usuario>Um</#list>", ["Um"]),
         ("@if (usuario) {\n<p>Um</p>\n}", ["Um"]),
     ],
@@ -69,9 +69,9 @@ def test_an_option_without_a_value_is_what_the_form_submits():
 @pytest.mark.parametrize(
     ("format", "source", "kind"),
     [
-        ("html", "<p>Um <span translate>Nao ha</span> dois", "literal"),
+        ("html", "<p>Um <span translate>Nao ha</span> dois", "key"),
         ("html", '<p translate="yes">Nao ha', "text"),
-        ("tsx", "<p>Um <Trans>Nao <b>ha</b></Trans> dois</p>", "literal"),
+        ("tsx", "<p>Um <Trans>Nao <b>ha</b></Trans> dois</p>", "key"),
         ("tsx", '<p><Trans i18nKey="a">Nao ha</Trans></p>', "text"),
     ],
 )

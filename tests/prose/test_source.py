@@ -28,16 +28,16 @@ function f(usuario) { return `Ola ${usuario}, voce nao\\nsaiu.`; }
         ('throw new Error("Codigo invalido: " + a)', "text"),
         ('a = { title: b ? "Pagina inicial" : c }', "text"),
         ('a = "Aguardando aprovacao"', "literal"),
-        ('alert("Senha invalida"); e.includes("senha invalida")', "literal"),
+        ('alert("Senha invalida"); e.includes("senha invalida")', "key"),
         ('setErro("Falha ao salvar")', "text"),
         ("a = { title: (n) => `Pagina ${n} da lista` }", "text"),
-        ('const A = "Voce nao tem acesso."; if (e.message === A) f()', "literal"),
-        ('const A = { B: "Voce nao tem acesso." }; switch (a) { case A.B: }', "literal"),
+        ('const A = "Voce nao tem acesso."; if (e.message === A) f()', "key"),
+        ('const A = { B: "Voce nao tem acesso." }; switch (a) { case A.B: }', "key"),
         ('const message = "Voce nao tem acesso."; e.message === message.length', "text"),
         ('new Map([["Voce nao tem acesso.", 1]])', None),
         ('assert.equal(a, "Voce nao tem acesso.")', None),
-        ('a = { value: "Voce nao tem acesso." }', "literal"),
-        ('const password = "Eu nao sei a senha."', "literal"),
+        ('a = { value: "Voce nao tem acesso." }', "key"),
+        ('const password = "Eu nao sei a senha."', "key"),
         ('read("Relatorio de gestao do ano passado.pdf")', "literal"),
         ('alert("Nao foi possivel abrir o arquivo a.pdf")', "text"),
         ('a = { invalid: "Voce nao tem acesso." }', "text"),
@@ -55,7 +55,7 @@ function f(usuario) { return `Ola ${usuario}, voce nao\\nsaiu.`; }
         ('switch (a) { case "Voce nao tem acesso.": }', None),
         ('a = { "Voce nao tem acesso.": 1 }', None),
         ('a["Voce nao tem acesso."]', None),
-        ('t("Voce nao tem acesso.")', None),
+        ('t("Voce nao tem acesso.")', "key"),
         ("css`Voce nao tem acesso.`", None),
         ('type A = "Voce nao tem acesso."', None),
         ('enum A { B = "Voce nao tem acesso." }', None),
@@ -69,17 +69,17 @@ def test_a_script_string_is_certain_only_when_it_is_evidently_shown(source, kind
 @pytest.mark.parametrize(
     ("source", "expected"),
     [
-        ('pgettext_lazy("a", "Voce nao tem acesso.")', []),
+        ('pgettext_lazy("a", "Voce nao tem acesso.")', ["key"]),
         ('A.objects.get(title="Nova versao")', []),
         ('A.objects.exclude(title="Nova versao")', []),
         ('app.get("/", summary="Nova versao")', ["text"]),
         ('"Voce nao tem acesso.".encode("ascii")', []),
-        ('df.drop(columns=["Qual e a sua profissao?"])', ["literal"]),
-        ('A = [("Voce nao tem acesso.", "Voce nao leu nada.")]', ["literal", "text"]),
+        ('df.drop(columns=["Qual e a sua profissao?"])', ["key"]),
+        ('A = [("Voce nao tem acesso.", "Voce nao leu nada.")]', ["key", "text"]),
         ('A = "Voce nao tem acesso.", 403', ["text"]),
         ('f(verbose_name="data de criacao")', ["text"]),
         ('a = input("Digite sim ou nao: ")', ["text"]),
-        ('a = input("Digite sim ou nao: ")\nb = a.upper() == "NAO"', ["literal"]),
+        ('a = input("Digite sim ou nao: ")\nb = a.upper() == "NAO"', ["key"]),
     ],
 )
 def test_a_python_string_that_is_looked_up_stored_or_typed_back_is_not_certain(source, expected):
@@ -170,7 +170,7 @@ class E(StrEnum):
         print("Ja acabou")
 assert str(error) == C
 """
-    assert [*kinds(source, "python").values()] == ["literal", "text", "text"]
+    assert [*kinds(source, "python").values()] == ["key", "text", "text"]
 
 
 def test_python_with_a_legacy_coding_line_gets_accents_only_as_escapes():

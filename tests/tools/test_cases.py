@@ -8,12 +8,14 @@ import pytest
 from segue import Runtime
 from tests.support import output
 
-LINES = Path(__file__).with_name("cases.jsonl").read_bytes().splitlines()
+FILES = [Path(__file__).with_name(name) for name in ("cases.jsonl", "formats.jsonl")]
+LINES = [line for file in FILES for line in file.read_bytes().splitlines()]
 
 
 @pytest.mark.parametrize("case", list(map(json.loads, LINES)), ids=lambda case: case["id"])
 def test_case(project, case):
     file = project / case["file"]
+    file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(case["input"].encode())
     file.chmod(0o755)
     with Runtime() as runtime:

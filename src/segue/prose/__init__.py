@@ -1,10 +1,9 @@
 """A file's text to passages of prose, and edits back. Start reading at `read`, then `draft`."""
 
-from importlib import import_module
 from pathlib import Path
 
 from segue.prose.draft import Draft
-from segue.prose.formats import FORMATS, TABLE, fallback_encoding, format_named, format_of
+from segue.prose.formats import FORMATS, fallback_encoding, format_named, format_of, reader_of
 from segue.prose.languages import language_of
 from segue.prose.parsed import ParsedFile, ProseError
 from segue.prose.passage import MASK, Kind, Link, Passage, Role, Unread
@@ -12,7 +11,6 @@ from segue.prose.passage import MASK, Kind, Link, Passage, Role, Unread
 __all__ = [
     "FORMATS",
     "MASK",
-    "Document",
     "Kind",
     "Link",
     "ParsedFile",
@@ -23,16 +21,9 @@ __all__ = [
     "fallback_encoding",
     "format_named",
     "format_of",
-    "is_foreign",
     "language_of",
     "read",
 ]
-
-Document = ParsedFile
-
-
-def is_foreign(tag: str | None) -> bool:
-    return (tag or "pt").partition("-")[0] not in ("pt", "und")
 
 
 def read(
@@ -45,8 +36,6 @@ def read(
     """
     if format not in FORMATS:
         raise ValueError(f"unknown format {format!r}: choose one of {', '.join(FORMATS)}")
-    _, reader, *arguments = TABLE[format]
-    module, function = reader.split(".")
     draft = Draft(text, language, path)
-    getattr(import_module(f"{__name__}.formats.{module}"), function)(draft, *arguments)
+    reader_of(format)(draft)
     return draft.finish()

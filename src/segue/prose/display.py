@@ -7,6 +7,7 @@ from typing import Literal
 from segue.prose.folding import HOLE, fold
 from segue.prose.languages import evident_tag
 from segue.prose.lines import is_code
+from segue.prose.passage import Kind
 from segue.prose.pieces import Piece, text_of
 from segue.prose.words import words
 
@@ -26,13 +27,19 @@ _FOR_MACHINES = words(
 )
 _ENDINGS = "|".join(words("textcontent", "shown-endings"))
 _SHOWN_NAME = re.compile(rf"(?i)(?:(?:verbose|display)_?name(?:_plural)?|{_ENDINGS})$")
+_FUNCTION_WORDS = words("an and is not of the to", "function-words")
+_INSTRUCTIONS = words("answer choose classify reply respond", "instructions")
+_PROMPT_NAME = re.compile(r"(?i)prompt|instru|system")
+_NAMES = re.compile(r"[a-z]_[a-z]|\b[a-z]++[A-Z]|[a-z]  [a-z]|[a-z][,;|][a-z]")
 _FILE_NAME = re.compile(r"\w\.[a-z][a-z\d]{1,4}$")
 _WORD = re.compile(r"""(?<!\S)[("'*]*+[a-zA-Z][a-zA-Z-]*+[)"'*.,;:!?\x7f]*+(?!\S)""")
 _QUERY = re.compile(
     r"""(?:select|insert|update|delete|create|alter|drop|with)\s[\s\S]{0,300}?
         \b(?:from|into|set|table|index|view)\b
       | (?:query|mutation)\b[^{]{0,200}+\{
-      | [\s\S]{0,300}?\b(?:(?:order|group)\ by|(?:left|right|inner)\ join|(?:is|not)\ null)\b""",
+      | [\s\S]{0,300}?\b(?:(?:order|group)\ by|(?:left|right|inner)\ join|(?:is|not)\ null)\b
+      | (?:where|and|or|having|set|on)\s[\s\w.(]{1,80}?(?:[=<>]|\b(?:like|between|in\ ?\())
+      | from\s[\w.]++(?:\s\w++)?(?:\swhere\b|$) | select\s[\w.*]++(?:,|\sas\b)""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -57,6 +64,22 @@ def shape(text: str) -> Shape:
         # A file's name may have spaces: "Ata da reuniao de vendas de maio.pdf".
         return "phrase" if _FILE_NAME.search(text[-7:]) else "sentence"
     return "phrase" if count else "code"
+
+
+def uncertain(text: str, named: bool = False) -> Kind:
+    """The kind of a folded phrase that nothing shows to be displayed.
+
+    It is a key if it is `named` as one, or is written as class names, fields and codes are.
+    """
+    terms = re.findall(r"[a-z]+", text)
+    listed = text[:1].islower() and text[-1:].isalnum() and _FUNCTION_WORDS.isdisjoint(terms)
+    return "key" if named or listed or text.isupper() or _NAMES.search(text) else "literal"
+
+
+def is_prompt(name: str, text: str) -> bool:
+    """Whether a folded string of this name tells a person or a model what to answer."""
+    terms = re.findall(r"[a-z]+", text.lower())
+    return bool(_PROMPT_NAME.search(name)) or not _INSTRUCTIONS.isdisjoint(terms)
 
 
 @lru_cache(maxsize=4096)

@@ -6,7 +6,7 @@ masks what is not prose, so those three work alike in every format.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -16,9 +16,10 @@ from segue.prose import anchors, identifiers
 from segue.prose.folding import blank, fold
 from segue.prose.languages import UNDETERMINED, normalise_tag
 from segue.prose.masks import BREAK, holes_in
+from segue.prose.matches import Matches
 from segue.prose.parsed import BOM, MAX_DEPTH, Escape, Origin, ParsedFile, ProseError
 from segue.prose.passage import MASK, Kind, Link, Passage, Role, Unread
-from segue.prose.pieces import Hole, Piece, cut, text_of
+from segue.prose.pieces import Hole, Joined, Piece, cut, text_of
 
 _LETTER = re.compile(r"[^\W\d_]")
 # "como segue: ignore o aviso" is a sentence, so a marker must open a line or a comment.
@@ -32,6 +33,7 @@ class _Entry(NamedTuple):
     escape: Escape | None
     title: str | None
     role: Role
+    prompt: bool
 
 
 class Draft:
@@ -47,6 +49,11 @@ class Draft:
         self.language_is_default = False
         self.role: Role = "prose"
         """That of the passages added from now on."""
+        self.prompting = False
+        """Whether those passages may tell a person or a model what to answer."""
+        self.ascii_only = False
+        """Whether the file's declared charset lets it take accents only as escapes."""
+        self.matches = Matches()
         self.identifiers: set[str] = set()
         self.unread: list[Unread] = []
         self.masked = 0
@@ -54,6 +61,11 @@ class Draft:
         """Ordered ranges of quoted code, where a marker is only being shown."""
         self._entries: list[_Entry] = []
         self._links: list[Link] = []
+
+    @classmethod
+    def of(cls, part: str, language: str | None = None) -> "Draft":
+        """A draft of a part of a file, where a leading U+FEFF is no BOM."""
+        return cls(BOM + part, language)
 
     def piece(self, start: int, end: int) -> Piece:
         """A range of the source, as it stands."""
@@ -69,7 +81,9 @@ class Draft:
     ) -> None:
         """Add a passage. `title` is the text from which a heading's anchor is generated."""
         if pieces:
-            self._entries.append(_Entry(pieces, kind, language, escape, title, self.role))
+            self._entries.append(
+                _Entry(pieces, kind, language, escape, title, self.role, self.prompting)
+            )
 
     def declare(self, language: str) -> None:
         """Note the language that the file declares, unless its path gives that with a region."""
@@ -95,7 +109,48 @@ class Draft:
     def error(self, offset: int, cause: str, remedy: str = "") -> ProseError:
         """The error for a fault at `offset`."""
         line = self.folded.count("\n", 0, offset) + 1
-        return ProseError(line, cause, remedy or "Correct the syntax, or exclude the file")
+        error = ProseError(line, cause, remedy or "Correct the syntax, or exclude the file")
+        error.offset = offset
+        return error
+
+    def pass_over(self, start: int, end: int, cause: str, remedy: str) -> None:
+        """Note a range that may hold prose and is not read."""
+        line = self.error(start, cause).line
+        self.unread.append(Unread(line, cause, remedy, self.source[start:end]))
+
+    def embed(
+        self,
+        pieces: list[Piece],
+        read: Callable[["Draft"], object],
+        language: str | None = None,
+        escape: Escape | None = None,
+    ) -> "Draft":
+        """Read text in another format that stands within this file, and return its draft.
+
+        `escape` is how this file spells a letter there, if the text is quoted.
+        """
+        joined = Joined(pieces)
+        inner = Draft.of(joined.text, language)
+        inner.matches, inner.ascii_only = self.matches, self.ascii_only
+        try:
+            read(inner)
+        except ProseError as error:
+            raise self.error(joined.start_of(error.offset), error.cause, error.remedy) from None
+        for entry in inner._entries:
+            outer = [part for piece in entry.pieces for part in joined.outer(piece)]
+            tag = entry.language or (inner.language if language else None)
+            self._entries.append(
+                entry._replace(pieces=outer, language=tag, escape=escape or entry.escape)
+            )
+        for unread in inner.unread:
+            before = inner.folded.split("\n", unread.line - 1)[-1]
+            start = joined.start_of(len(inner.folded) - len(before))
+            self.unread.append(unread._replace(line=self.error(start, "").line))
+        self.examples += [(joined.start_of(a), joined.start_of(b)) for a, b in inner.examples]
+        self.identifiers |= inner.identifiers
+        self._links += inner._links
+        self.masked += inner.masked
+        return inner
 
     def limit_depth(self, depth: int, offset: int) -> None:
         """Refuse nesting past the limit."""
@@ -109,14 +164,15 @@ class Draft:
         self._entries.sort(key=lambda entry: entry.pieces[0][1])
         slugs = anchors.of([entry.title for entry in self._entries if entry.title is not None])
         passages, origins = [], []
-        for pieces, kind, language, escape, title, role in self._entries:
+        for pieces, kind, language, escape, title, role, prompt in self._entries:
             fragments = () if title is None else next(slugs)
             if exempt:
                 pieces = cut(pieces, _overlaps(pieces, exempt))
             for text, part, holes in _masked(pieces):
                 self.masked += text.count(MASK)
                 if _LETTER.search(text):
-                    passages.append(Passage(text, kind, language, fragments, role))
+                    keys = frozenset() if role == "prose" else self.matches.words_in(text, prompt)
+                    passages.append(Passage(text, kind, language, fragments, role, keys))
                     origins.append(Origin(part, holes, escape))
         return ParsedFile(
             self._bom,
@@ -128,12 +184,12 @@ class Draft:
             self.language,
             self.language_is_default,
             frozenset(self.identifiers),
-            self.unread,
+            list(dict.fromkeys(self.unread)),
         )
 
     def _exempt(self) -> Iterator[tuple[int, int]]:
         """The ranges that inline markers exempt: whole lines, in order."""
-        folded = blank(self.folded, [(start, end, "x") for start, end in self.examples])
+        folded = blank(self.folded, [(start, end, "x") for start, end in sorted(self.examples)])
         marker = re.compile(_MARKER)
         start, off, this_line = 0, False, False
         for line in self.folded.split("\n"):

@@ -1,26 +1,49 @@
-"""Backslash escapes, which JSON, YAML, gettext, JavaScript and Python spell nearly alike."""
+"""Backslash escapes, which most formats spell nearly alike."""
 
 import re
+from functools import cache
+from typing import Literal
 
 from segue.prose.draft import Draft
 from segue.prose.parsed import Escape
 from segue.prose.passage import MASK
 from segue.prose.pieces import Piece
 
-_ESCAPE = r"""\\(?:
-      u(?P<high>[dD][89abAB]\w\w)\\u(?P<low>[dD][c-fC-F]\w\w)
-    | (?P<hex>u[0-9a-fA-F]{4}|u\{[0-9a-fA-F]{1,6}\}|U[0-9a-fA-F]{8}|x[0-9a-fA-F]{2})
-    | (?P<joint>\r?\n) | N\{[^{}]*+\} | [0-7]{1,3} | . )"""
-_FOLD = r"|(?<![ \t])[ \t]*+\r?\n\s*+"
-_PATTERNS = {"code": _ESCAPE, "yaml": _ESCAPE.replace(r"\r?\n)", r"\r?\n[ \t]*+)") + _FOLD}
-_SIMPLE = {"n": "\n", "r": "\n", "t": "\t", **{char: char for char in "\\\"'`/$ "}}
-_NON_ASCII = r"(?<!\\)(?:\\\\)*+\\(?:u(?!00[0-7])([0-9a-fA-F]{4})|x([c-fC-F][0-9a-fA-F]))"
+Dialect = Literal["code", "yaml", "unicode", "toml", "php", "properties", "apple"]
+"""In "unicode", `\\x` does not spell a letter: it is a byte, or has no fixed length."""
+
+_HEX = "[0-9a-fA-F]{2}"
+_FOUR, _BRACED = "u[0-9a-fA-F]{4}", r"u\{[0-9a-fA-F]{1,6}\}"
+_WIDE = _FOUR + "|U[0-9a-fA-F]{8}"
+_LETTERS = {
+    "code": f"{_WIDE}|{_BRACED}|x[0-9a-fA-F]{{2}}",
+    "yaml": f"{_WIDE}|x[0-9a-fA-F]{{2}}",
+    "unicode": _WIDE,
+    "toml": _WIDE,
+    "php": _BRACED,
+    "properties": _FOUR,
+    "apple": "[uU][0-9a-fA-F]{4}",
+}
+_SIMPLE = {"n": "\n", "r": "\n", "t": "\t", **{char: char for char in "\\\"'`/$ :=!#?@"}}
+_NON_ASCII = r"(?<!\\)(?:\\\\)*+\\(?:[uU](?!00[0-7])([0-9a-fA-F]{4})|x([c-fC-F][0-9a-fA-F]))"
 
 
-def decode(draft: Draft, start: int, end: int, syntax: str = "code") -> list[Piece]:
+@cache
+def _pattern(dialect: Dialect) -> re.Pattern[str]:
+    indent = {"yaml": r"[ \t]*+", "properties": r"[ \t]*+", "toml": r"\s*+"}.get(dialect, "")
+    fold = r"|(?<![ \t])[ \t]*+\r?\n\s*+" if dialect == "yaml" else ""
+    return re.compile(
+        rf"""\\(?: [uU](?P<high>[dD][89abAB]{_HEX})\\[uU](?P<low>[dD][c-fC-F]{_HEX})
+                 | (?P<hex>{_LETTERS[dialect]}) | (?P<joint>\r?\n{indent})
+                 | N\{{[^{{}}]*+\}} | [0-7]{{1,3}} | . ){fold}""",
+        re.VERBOSE,
+    )
+
+
+def decode(draft: Draft, start: int, end: int, dialect: Dialect = "code") -> list[Piece]:
     """The pieces of a string's content. An escape that stands for no text becomes a mask."""
     pieces: list[Piece] = []
-    for found in re.compile(_PATTERNS[syntax], re.VERBOSE).finditer(draft.folded, start, end):
+    for found in _pattern(dialect).finditer(draft.folded, start, end):
         pieces += draft.piece(start, found.start()), (_meaning(found), *found.span())
         start = found.end()
     return [*pieces, draft.piece(start, end)]
@@ -32,16 +55,17 @@ def _meaning(found: re.Match[str]) -> str:
     if found["joint"]:
         return ""
     if found["high"]:
-        return "\N{REPLACEMENT CHARACTER}"  # An emoji, most likely, and never a letter to respell.
+        return bytes.fromhex(found["high"] + found["low"]).decode("utf-16-be")
     if found["hex"]:
         code = int(found["hex"].strip("uUx{}"), 16)
         return MASK if 0xD800 <= code < 0xE000 or code > 0x10FFFF else chr(code)
     return _SIMPLE.get(found[0][1:], MASK)
 
 
-def style(draft: Draft, required: bool = False) -> Escape:
+def style(draft: Draft, dialect: Dialect = "code") -> Escape:
     """New accents are escapes only in a file that has such escapes and no literal non-ASCII."""
     codes = "".join(map("".join, re.findall(_NON_ASCII, draft.folded)))
-    template = "\\u{:04X}" if codes.isupper() else "\\u{:04x}"
-    always = required or (bool(codes) and draft.source.isascii())
+    number = "{:04X}" if codes.isupper() else "{:04x}"
+    template = {"php": "\\u{{%s}}", "apple": "\\U%s"}.get(dialect, "\\u%s") % number
+    always = draft.ascii_only or (bool(codes) and dialect != "php" and draft.source.isascii())
     return Escape(lambda letter: template.format(ord(letter)), always)

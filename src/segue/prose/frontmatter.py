@@ -5,6 +5,7 @@ Markdown audit.
 """
 
 import re
+from collections.abc import Iterator
 
 from segue.prose import escapes, lines
 from segue.prose.draft import Draft
@@ -19,6 +20,7 @@ _CLOSERS = {"-": r"\n(?:---|\.\.\.)[ \t\r]*+$", "+": r"\n\+\+\+[ \t\r]*+$", "{":
 _FIELD = re.compile(r"""( *+(?:- ++)?)"?([\w-]++)"?[ \t]*+[:=][ \t]*+""")
 _SCALARS = {'"': r'(?:[^"\\]|\\.)*+', "'": r"(?:[^']|'')*+", "|": ".*", ">": ".*"}
 _PLAIN = r"(?:[\w-]++(?!:(?: |$))|(?! #)[^\w-])*+"
+_LONG = re.compile(r'''(?s)"""((?:\\.|[^\\])*?)"""|\'\'\'(.*?)\'\'\'''')
 _SHOWN = words(
     """abstract alt caption description excerpt headline lead linktitle sidebar_label sidebartitle
     subtitle summary tagline title""",
@@ -39,7 +41,10 @@ def read(draft: Draft) -> int:
     escape = escapes.style(draft)._replace(always=False)
     value: list[tuple[int, int]] = []
     margin: int | None = None  # In YAML, the lines indented past this continue a value.
+    done = 0
     for start, end in lines.split(draft, opener.end(), closer.end()):
+        if start < done:
+            continue
         first = end - len(draft.folded[start:end].lstrip())
         if margin is not None and (first == end or first - start > margin):
             if value:
@@ -51,11 +56,22 @@ def read(draft: Draft) -> int:
             key = field[2].lower()
             if syntax == "-" and (key in _SHOWN or field.end() < end):
                 margin = len(field[1])
-            if key in _SHOWN:
+            if syntax == "+" and (long := _LONG.match(draft.folded, field.end(), closer.start())):
+                done = long.end()
+                if key in _SHOWN:
+                    lines.add_paragraphs(draft, _long_lines(draft, long), "label", escape=escape)
+            elif key in _SHOWN:
                 value = [(field.end(), end)]
             elif key in ("lang", "language", "locale") and (syntax == "{" or not field[1]):
                 draft.declare(draft.folded[field.end() : end].strip("\"', "))
     return min(closer.end() + 1, len(draft.folded))
+
+
+def _long_lines(draft: Draft, long: re.Match[str]) -> Iterator[lines.Line]:
+    """The lines of a multi-line TOML string."""
+    if long[1] is None:
+        return lines.broken([draft.piece(*long.span(2))])
+    return lines.broken(escapes.decode(draft, *long.span(1), "toml"))
 
 
 def _pieces(draft: Draft, value: list[tuple[int, int]]) -> list[Piece]:

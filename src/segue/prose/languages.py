@@ -3,7 +3,6 @@
 import re
 from pathlib import PurePath
 
-from segue.prose.formats import format_of
 from segue.prose.words import words
 
 _LANGUAGES = words(
@@ -19,6 +18,14 @@ _LOCALE_WORDS = words(
     """_locales i18n intl l10n lang langs language languages locale locales localization messages po
     strings translation translations""",
     "locale-folders",
+)
+_CATALOGUES = (".json", ".arb", ".yaml", ".yml", ".toml", ".properties")
+# Android: "values-pt-rBR", "values-b+pt+BR", "values-mcc724-pt-land". Apple: "pt-BR.lproj".
+_RESOURCE_FOLDER = re.compile(
+    r"""values(?:-m[cn]c\d++)*+-
+        (?:b\+(?P<long>[a-z\d+]++)|(?!car\b|hdr\b)(?P<short>[a-z]{2,3}(?:-r[a-z]{2})?))(?:-.*)?
+    | (?P<apple>[a-z]{2,3}(?:[-_][\w-]++)?)\.lproj""",
+    re.VERBOSE | re.IGNORECASE,
 )
 _JOINED = words("", "joined-tags")
 # Projects often name their own locale after the country, whose code may be another language's.
@@ -72,27 +79,34 @@ def evident_tag(text: str, among_locales: bool = False) -> str | None:
 def language_of(path: PurePath) -> str | None:
     """The language that a project-relative path declares. The part nearest to the file wins."""
     folders = path.parts[:-1]
+    for folder in reversed(folders):
+        if found := _RESOURCE_FOLDER.fullmatch(folder):
+            name = found[found.lastgroup or 0].replace("+", "-")
+            return normalise_tag(name) or name.lower()
     stem, *infixes = (path.stem or "-").split(".")
     names = [word.lower() for word in (*folders, *re.split(r"[-_]", stem))]
-    among_locales = path.suffix.lower() in (".po", ".arb") or not _LOCALE_WORDS.isdisjoint(names)
+    suffix = path.suffix.lower()
+    among_locales = suffix in (".po", ".arb", ".resx", ".resw") or not _LOCALE_WORDS.isdisjoint(
+        names
+    )
     translated = among_locales or stem.lower().startswith(("readme", "contributing", "changelog"))
     for infix in reversed(infixes):
         if tag := evident_tag(infix, translated or infix in ("de", "it", "gl", "ca")):
             return tag
     # In "locales/pt/id.json", the folder is the language and the file is a topic.
     beside_locales = bool(folders) and folders[-1].lower() in _LOCALE_WORDS
-    if tag := evident_tag(stem, beside_locales or path.suffix.lower() == ".po"):
+    if tag := evident_tag(stem, beside_locales or suffix == ".po"):
         return tag
     # A name may end in a tag ("messages_de", "guia-pt-br"), or in a word ("o-que-es").
     for cut in re.finditer(r"[-_]", stem):
         prefix, rest = stem[: cut.start()].lower(), stem[cut.end() :]
-        named = prefix in _LOCALE_WORDS or prefix == "readme" or path.suffix.lower() == ".arb"
+        named = prefix in _LOCALE_WORDS or prefix == "readme" or suffix in (".arb", ".properties")
         if (named or len(rest) > 3) and (tag := evident_tag(rest, named)):
             return tag
     # A short name that is no known tag may be that of a language which is not listed here.
     untagged = beside_locales or stem.lower() in _LOCALE_WORDS
     untagged &= len(stem) > 3 or stem in _COUNTRIES
-    catalogue = untagged and format_of(path) in ("json", "yaml")
+    catalogue = untagged and suffix in _CATALOGUES
     return _folder_language(folders) or (UNDETERMINED if catalogue else None)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from segue.prose.draft import Draft
 from segue.prose.folding import fold
-from segue.prose.masks import ICU
+from segue.prose.masks import ICU, brace_balance
 from segue.prose.parsed import Escape
 from segue.prose.passage import Kind
 from segue.prose.pieces import Piece, text_of
@@ -20,6 +20,10 @@ _CODE = r"""(?x)[$%]\ [a-z./] | \#! | \.\.\ [\w_|\[]
     | (?:if|elif|while|switch|catch|return|raise|throw|assert|yield|await|def|class|function|async
         |import|export|const|let|var|del|print|lambda|with|except|SELECT|INSERT|UPDATE|DELETE
         |CREATE|FROM|WHERE|AND|VALUES|(?:ORDER|GROUP)\ BY|(?:[A-Z]++\ )?JOIN)\b(?:[ (]|:?$)
+    | @[A-Z][\w\\]*+\( | \$\w++(?:->|\[|\ ?\.=) | \w++::\$?\w | (?:\w++,\ )++\w++\ :?=\ \S
+    | (?:public|private|protected|internal|static|override|foreach|func|fun|val|void)\ .*[(=;:]
+    | (?:(?:final|late|using|use|package|namespace|new|else|echo)\ )?[\w.\\]++
+        (?:<.{1,80}>)?(?:\[\])?\??(?:\ \w++\ =\ |(?:\ [a-z_]\w*+)?;$)
     | from\ \S+\ import\b | for\ ?(?:\(|[\w,\ ]{1,80}\ in\ )
     | (?:sudo|cd|ls|cat|echo|mkdir|rm|cp|mv|git|npm|npx|pip|pnpm|yarn|docker|kubectl|curl|make
         |python3?|node|chmod|grep|touch)\ (?:[^\s,]++\ ?){1,12}(?<![.:])$
@@ -88,7 +92,7 @@ def add_paragraphs(
         # An ICU message stays whole: apart from their braces, its selectors would be prose.
         within = choice > 0
         message = within or (not quoted and ICU.search(text))
-        choice = max(choice + text.count("{") - text.count("}"), 0) if message else 0
+        choice = max(choice + brace_balance(text), 0) if message else 0
         code = quoted or (not (within or choice) and block.continues(text[skip:]))
         # A line that stops short of the margin was not wrapped, so a capital starts a new sentence.
         afresh = short and text[:1].isupper()

@@ -38,8 +38,12 @@ _SHOWN = words(
     "caption description label placeholder subtitle summary title tooltip"
 )
 _SHOWN_PROPERTY = re.compile(
-    r"(?!defaultmessage)[a-z]*(?:description|label|message|placeholder|(?<!con)text|title|tooltip)"
+    r"(?!default-?message)[a-z-]*(?:description|label|message|placeholder|(?<!con)text|title|tooltip)"
 )
+_DIRECTIVES = ("v-", "x-", "ng-", "data-")
+_CERTAIN = words("text heading label")
+# As pandas, R's gt and kableExtra write a data frame.
+_DATA_TABLES = words("dataframe gt_table kable_wrapper lightable-classic")
 _SHOWN_META = ("description", "title", "image:alt")
 _ENTITY = r"&(?:#\d{1,7};?|#[xX][\da-fA-F]{1,6};?|[a-zA-Z][a-zA-Z\d]{1,31};?)"
 
@@ -141,7 +145,7 @@ class MarkupReader:
             if text[-1].isspace():
                 self._pieces[-1] = text.rstrip(), start, start + len(text.rstrip())
             element = self._stack[-1]
-            kind = element.kind if self.kind == "text" else self.kind
+            kind = element.kind if self.kind == "text" or element.kind == "data" else self.kind
             self._draft.add(self._pieces, kind, element.language, self._escape, self.title)
             self._pieces = []
 
@@ -221,9 +225,14 @@ class MarkupReader:
         )
 
     def _kind(self, tag: Tag, outer: _Element) -> Kind:
+        records = tag.name == "table" and _DATA_TABLES & set(self._value(tag, "class").split())
+        if records or outer.kind == "data":
+            return "data"
+        if outer.kind == "key" or self._is_catalogue_key(tag):
+            return "key"
         if tag.name == "option" and "value" not in tag.attributes:
             return "literal"  # Its text is what the form submits.
-        if outer.kind == "literal" or self._is_catalogue_key(tag):
+        if outer.kind == "literal":
             return "literal"
         if tag.name in _HEADINGS:
             return "heading"
@@ -257,13 +266,15 @@ class MarkupReader:
             # A named button submits its value.
             button = self._value(tag, "type") in ("submit", "button", "reset")
             return button and "name" not in tag.attributes
-        component = tag.name not in ELEMENTS
-        return attribute in _SHOWN or (component and bool(_SHOWN_PROPERTY.fullmatch(attribute)))
+        own = tag.name not in ELEMENTS and not attribute.startswith(_DIRECTIVES)
+        return attribute in _SHOWN or bool(own and _SHOWN_PROPERTY.fullmatch(attribute))
 
 
 def _is_apart(outer: _Element, language: str | None, kind: Kind) -> bool:
     """Whether an element's text must be a passage apart from the text around it."""
-    return language != outer.language or (kind == "literal") != (outer.kind == "literal")
+    return language != outer.language or (
+        kind != outer.kind and not _CERTAIN.issuperset((kind, outer.kind))
+    )
 
 
 def _is_block(name: str) -> bool:

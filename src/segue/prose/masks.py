@@ -17,7 +17,7 @@ from segue.prose.words import words
 _SPAN = re.compile(
     r"""[`<$\\%\[\]|&{](?:
       (?<=`)(?<!``)`*+[^`]++`++
-    | (?<=<)(?: (?P<code>code|kbd|samp|pre|var|tt|script|style)\b[^<]*+</(?P=code)>
+    | (?<=<)(?: (?P<code>code|c|kbd|samp|pre|var|tt|script|style)\b[^<]*+</(?P=code)>
               | [%?][^<]{0,2000}?[%?]>
               | (?P<style>/?(?:[abiu\d]|em|strong|span|small|mark)(?:\s[^<>]*+)?>)
               | [/!]?[\w-][^<>]*+> )
@@ -37,12 +37,21 @@ _SPAN = re.compile(
     re.VERBOSE,
 )
 ICU = re.compile(r"\{\s*+[\w.]++\s*+,\s*+(?:plural|select|selectordinal)\s*+,")
+# In ICU an apostrophe before a brace quotes all up to the next one. Elsewhere "'{name}'" is common.
+_BRACE = re.compile(r"'[{}]++'|[{}]")
+_BRACE_IN_BRANCH = re.compile(r"''|'[{}][^']*+'|[{}]")
+# The colours of a terminal, and those of game servers, whose "&c" is glued to the next word.
+_TERMINAL_COLOUR = r"\x1b\[[\d;]*+m"
+_GAME_COLOUR = r"[&§](?:#[\da-fA-F]{6}|[\da-fk-orx])(?!\w*+[=;])"
+_ANY_COLOUR = re.compile(f"{_TERMINAL_COLOUR}|{_GAME_COLOUR}")
+_EVIDENT_COLOUR = re.compile(rf"{_TERMINAL_COLOUR}|(?<![a-zA-Z]){_GAME_COLOUR}(?=[A-Z&§\[{{%])")
 _TREE_ENTRY = re.compile(r"[├└][─ \xa0]++[^\s├└]++")
 _TECHNICAL = re.compile(
-    r"""[-\\_@\#$%=<>|~^`*+&/.:?(\[\x01](?:
-      (?<=[^-.:?(\[\x01])
+    r"""[-\\_@\#$%=<>|~^`*+&/.:?!(\[\x01](?:
+      (?<=[^-.:?!(\[\x01])
     | (?<=[.:?\x01])\w
     | (?<=\w[(\[\x01])
+    | (?<=!)(?<![\w!?.\x7f]!)[a-zA-Z]
     | (?<=-)(?<![\w\x7f]-)[a-zA-Z]
     | (?<=\x01)[-.]\w | (?<=\w[-.]\x01)
     )""",
@@ -52,7 +61,7 @@ _TOKEN_END = re.compile(r"[^\s\x03]*")
 _ENDINGS = "|".join(sorted(words("", "optional-endings")))  # As in "item(s)".
 _PROSE = re.compile(
     rf"""[A-Z]{{1,2}}\$[\d.,]*
-       | \w++(?:(?:--?|\.{{3}}|[*\x7f'",;!)]++)\w++)*+(?:\((?:{_ENDINGS})\)?)?""",
+       | \?*+\w++(?:(?:--?|\.{{3}}|[*\x7f'",;!?)]++)\w++)*+(?:\((?:{_ENDINGS})\)?)?""",
     re.VERBOSE,
 )
 _FOLDERS = words(
@@ -74,6 +83,9 @@ def holes_in(text: str) -> list[Hole]:
     """The ordered, disjoint ranges of `text` that are not prose."""
     folded = fold(text)
     holes: list[Hole] = [(*entry.span(), MASK) for entry in _TREE_ENTRY.finditer(text)]
+    if colours := _colours(text, folded):
+        holes += [(start, end, "") for start, end, _ in colours]
+        folded = blank(folded, colours)
     if spans := list(_SPAN.finditer(folded)):
         holes += [(*span.span(), _stand_in(span)) for span in spans]
         folded = blank(folded, [(*span.span(), _filler(span[0])) for span in spans])
@@ -84,6 +96,22 @@ def holes_in(text: str) -> list[Hole]:
         folded = blank(folded, fillers)
     holes += _tokens(folded)
     return _merged(holes) if len(holes) > 1 else holes
+
+
+def brace_balance(folded: str) -> int:
+    """How many more braces a line of an ICU message opens than it closes."""
+    braces = _BRACE_IN_BRANCH.findall(folded)
+    return braces.count("{") - braces.count("}")
+
+
+def _colours(text: str, folded: str) -> list[Hole]:
+    """Before a lower-case letter, "&c" is a colour only if the text has one that is evident."""
+    if "§" in text:
+        folded = "".join("§" if old == "§" else new for old, new in zip(text, folded, strict=True))
+    elif "&" not in text and "\x1b" not in text:
+        return []
+    found = _ANY_COLOUR.finditer(folded) if _EVIDENT_COLOUR.search(folded) else ()
+    return [(*colour.span(), _SYNTAX) for colour in found]
 
 
 def _stand_in(span: re.Match[str]) -> str:
@@ -107,10 +135,13 @@ def _filler(span: str) -> str:
 def _braces(folded: str) -> Iterator[Hole]:
     """Everything in braces but the branches of an ICU plural or select."""
     stack: list[str] = []
-    start, opens = 0, False
-    for brace in re.finditer(r"[{}]", folded):
-        at, inside = brace.start(), stack[-1] if stack else "branch"
-        if brace[0] == "}":
+    start, done, opens = 0, 0, False
+    while brace := (_BRACE_IN_BRANCH if stack[-1:] == ["branch"] else _BRACE).search(folded, done):
+        (at, done), inside = brace.span(), stack[-1] if stack else "branch"
+        if brace[0][0] == "'":
+            if inside == "branch" and brace[0] != "''":
+                yield at, done, MASK
+        elif brace[0] == "}":
             if not stack:
                 continue
             stack.pop()

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise, takewhile
@@ -26,6 +26,7 @@ class ProseError(ValueError):
     def __init__(self, line: int, cause: str, remedy: str) -> None:
         super().__init__(line, cause, remedy)
         self.line, self.cause, self.remedy = line, cause, remedy
+        self.offset = 0
         self.language: str | None = None
         """The tag that the file declares, where the fault matters only if it is to be edited."""
 
@@ -110,24 +111,6 @@ class ParsedFile:
             found.append((start + len(self._bom), end + len(self._bom), spelt))
         return found
 
-    def rewrite(self, changes: Iterable[tuple[int, int, str]]) -> str:
-        """The whole source, with each (passage, offset, word) respelt letter by letter.
-
-        Raises ValueError for a change to anything but accents.
-        """
-        edits: set[Edit] = set()
-        for passage, offset, word in changes:
-            new = normalize("NFC", word)
-            old = self.passages[passage].text[offset : offset + len(new)]
-            if [*map(_base, old)] != [*map(_base, new)]:
-                raise ValueError(f"{new!r} differs from {old!r} in more than its accents")
-            edits.update(self.edits(passage, offset, len(old), new))
-        source, parts, done = self._bom + self._source, [], 0
-        for start, end, text in sorted(edits):
-            parts += [source[done:start], text]
-            done = end
-        return "".join(parts) + source[done:]
-
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(found.end() for found in re.finditer(r"\r\n?|\n", self._source))]
@@ -149,10 +132,6 @@ class ParsedFile:
 def _shared(one: str, other: str) -> int:
     """The length of the prefix that two texts have in common."""
     return len([*takewhile(bool, map(str.__eq__, one, other))])
-
-
-def _base(letter: str) -> str:
-    return normalize("NFD", letter)[0]
 
 
 def _spell(letter: str, replaced: str, escape: Escape | None) -> str:

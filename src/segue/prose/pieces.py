@@ -1,6 +1,8 @@
 """The map from what a reader sees back to the source: a passage is a list of pieces."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from unicodedata import combining, is_normalized, normalize
 
 from segue.prose.passage import MASK
@@ -17,6 +19,37 @@ Hole = tuple[int, int, str]
 
 # Unicode's stream-safe limit. Normalising a longer run of marks takes quadratic time.
 _MOST_MARKS = 30
+
+
+class Joined:
+    """The text of some pieces as a source of its own, with the way back to their source."""
+
+    def __init__(self, pieces: list[Piece]) -> None:
+        self._pieces = [piece for piece in pieces if piece[0]] or pieces[:1]
+        self._offsets = [0, *accumulate(len(piece[0]) for piece in self._pieces[:-1])]
+        self.text = "".join([piece[0] for piece in self._pieces])
+
+    def start_of(self, offset: int) -> int:
+        """Where a character of the text starts in the source."""
+        return self._span(offset, 0)[0]
+
+    def outer(self, piece: Piece) -> Iterator[Piece]:
+        """A piece of the text, as pieces of the source."""
+        text, start, end = piece
+        if len(text) != end - start or not text:
+            first = self.start_of(start)
+            yield text, first, self._span(end - 1, 1)[1] if end > start else first
+            return
+        index = bisect_right(self._offsets, start) - 1
+        while index < len(self._pieces) and (base := self._offsets[index]) < end:
+            first, last = max(start, base), min(end, base + len(self._pieces[index][0]))
+            yield text[first - start : last - start], *self._span(first, last - first)
+            index += 1
+
+    def _span(self, offset: int, length: int) -> tuple[int, int]:
+        index = bisect_right(self._offsets, offset) - 1
+        offset -= self._offsets[index]
+        return _slice(self._pieces[index], offset, offset + length)[1:]
 
 
 def cut(pieces: list[Piece], holes: Iterable[Hole]) -> list[Piece]:

@@ -1,4 +1,4 @@
-"""Decides which strings of a JSON or YAML file are prose.
+"""Decides which strings of a data or locale file are prose.
 
 In a locale file nearly all are. Elsewhere a value must read as a sentence or stand under a key such
 as `title`; other phrases may be enumerations, so they are literals, and single words are dropped.
@@ -7,6 +7,7 @@ its path is that of a locale, and else are literals.
 """
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from segue.prose import display, lines
@@ -25,6 +26,8 @@ _CODE_KEYS = words(
 )
 _DESCRIBING = ("description", "summary", "title")
 _ADDRESSES = words("paths pathnames routes slugs urls", "addresses")
+_RECORDS = 100
+"""A list in which this many strings stand under one key is a table of data."""
 _QUOTED = re.compile(r"""(["'])([^"']{1,200}+)\1""")
 
 
@@ -35,6 +38,7 @@ class Place(NamedTuple):
     parent: str = ""
     code: bool = False
     language: str | None = None
+    listed: bool = False
 
 
 class _Value(NamedTuple):
@@ -47,13 +51,14 @@ class _Value(NamedTuple):
 class Values:
     """Collects a file's strings, to judge them once the whole file is known."""
 
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
+    def __init__(self, draft: Draft, catalogue: bool = False) -> None:
+        """A `catalogue` is a locale file by its very format, whether or not it names a language."""
+        self._draft, self._catalogue = draft, catalogue
         self._values: list[_Value] = []
         self._keys: set[str] = set()
         """Strings by which something is found: keys, and those that code in the file quotes."""
         self._roots: set[str] = set()
-        self.has_lists = False
+        self._has_lists = False
 
     def under(self, outer: Place, key: str, depth: int) -> Place:
         """The place of the value of `key`, in a mapping at `outer` that is `depth` levels deep."""
@@ -63,7 +68,12 @@ class Values:
         # In a locale file, {"es": "Espanhol"} names a language and is not written in it.
         declared = None if outer.language or self._draft.language else display.key_language(key)
         code = outer.code or display.last_word(key) in _CODE_KEYS
-        return Place(key, outer.key, code, outer.language or declared)
+        return Place(key, outer.key, code, outer.language or declared, outer.listed)
+
+    def within_list(self, outer: Place) -> Place:
+        """The place of the items of a list at `outer`."""
+        self._has_lists = True
+        return outer._replace(listed=True)
 
     def add(self, place: Place, content: list[list[Piece]], escape: Escape | None) -> None:
         """Note a string, given as the lines of a block or as one line."""
@@ -83,21 +93,27 @@ class Values:
             draft.declare(display.key_language(*self._roots) or "")
         labels = sum(" " in value.wording or value.wording[0].isupper() for value in self._values)
         share = labels / max(len(self._values), 1)
-        like_a_locale = not self.has_lists and share >= 3 / 4
+        like_a_locale = not self._has_lists and share >= 3 / 4
+        columns = Counter(value.place for value in self._values)
         for value in self._values:
             language = value.place.language
-            if draft.language or language:
+            kind: Kind | None
+            if draft.language or language or self._catalogue:
                 kind = _in_locale(value, share)
+            elif (
+                columns[value.place] >= _RECORDS and value.place.listed and not draft.among_locales
+            ):
+                kind = self._in_data(value) and "data"
             else:
                 kind = self._in_data(value)
-                if like_a_locale and kind in (None, "literal") and self._may_be_label(value):
+                if like_a_locale and kind in (None, "literal", "key") and self._may_be_label(value):
                     kind = "label" if draft.among_locales else "literal"
             if not kind:
                 draft.masked += 1
             elif len(value.lines) == 1:
                 draft.add(value.lines[0], kind, language, value.escape)
             else:
-                lines.add_paragraphs(draft, value.lines, kind, language)
+                lines.add_paragraphs(draft, value.lines, kind, language, value.escape)
 
     def _may_be_label(self, value: _Value) -> bool:
         return (
@@ -120,11 +136,13 @@ class Values:
         # An issue tracker's `labels` are found by their names, and a query may match a `title`.
         found_by = place.key == "labels" or (place.code and place.key == "title")
         if found_by or value.wording in self._keys:
-            return "literal"
+            return "key"
         if shown:
             return "text" if shape == "sentence" else "label"
         named = display.is_for_machines(place.key)
-        return "text" if shape == "sentence" and not named else "literal"
+        return (
+            "text" if shape == "sentence" and not named else display.uncertain(value.wording, named)
+        )
 
 
 def _in_locale(value: _Value, share: float) -> Kind | None:

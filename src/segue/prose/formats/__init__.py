@@ -4,41 +4,76 @@ The table lets a file's format be known without importing any reader.
 """
 
 import re
+from collections.abc import Callable
+from importlib import import_module
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from segue.prose.words import words
 
+if TYPE_CHECKING:
+    from segue.prose.draft import Draft
+
 # A format's name, its extensions, its reader as module.function, and that reader's arguments.
-TABLE: dict[str, tuple[str, str, *tuple[object, ...]]] = {
-    "markdown": ("md markdown mdown mkd mkdn mdc qmd rmd", "markdown.read"),
+_TABLE: dict[str, tuple[str, str, *tuple[object, ...]]] = {
+    "markdown": ("md markdown mdown mkd mkdn mdc qmd rmd livemd", "markdown.read"),
     "mdx": ("mdx", "markdown.read", True),
+    "rst": ("rst", "rst.read"),
+    "notebook": ("ipynb", "notebook.read"),
     "text": ("txt text", "text.read"),
+    "commit": ("", "commit.read"),
     "html": ("html htm xhtml", "html.read"),
+    "vue": ("vue", "vue.read"),
+    "svelte": ("svelte", "svelte.read"),
+    "blade": ("", "blade.read"),
     "json": ("json arb", "json.read"),
     "jsonc": ("jsonc", "json.read", True),
     "yaml": ("yaml yml", "yaml.read"),
+    "toml": ("toml", "toml.read"),
     "po": ("po", "po.read"),
-    "commit": ("", "commit.read"),
+    "android": ("", "android.read"),
+    "properties": ("properties", "properties.read"),
+    "strings": ("strings", "strings.read"),
+    "xcstrings": ("xcstrings", "xcstrings.read"),
+    "resx": ("resx resw", "resx.read"),
     "javascript": ("js mjs cjs jsx", "javascript.read"),
-    "typescript": ("ts mts cts", "javascript.read_typed", "TypeScript"),
-    "tsx": ("tsx", "javascript.read_typed", "TSX"),
+    "typescript": ("ts mts cts", "javascript.read", "TypeScript"),
+    "tsx": ("tsx", "javascript.read", "TSX"),
     "python": ("py pyi pyw", "python.read"),
+    "php": ("php phtml", "php.read"),
+    "java": ("java", "java.read"),
+    "kotlin": ("kt kts", "kotlin.read"),
+    "dart": ("dart", "dart.read"),
+    "go": ("go", "go.read"),
+    "csharp": ("cs", "csharp.read"),
 }
-FORMATS: tuple[str, ...] = tuple(TABLE)
-_BY_EXTENSION = {end: name for name, row in TABLE.items() for end in row[0].split()}
+FORMATS: tuple[str, ...] = tuple(_TABLE)
+_BY_EXTENSION = {end: name for name, row in _TABLE.items() for end in row[0].split()}
 _BY_NAME = {
     **dict.fromkeys(("commit_editmsg", "merge_msg", "squash_msg", "tag_editmsg"), "commit"),
     **dict.fromkeys(words("readme", "readme"), "text"),
 }
+# The end of a path, in lower case, where an extension does not tell.
+_BY_PATH = re.compile(
+    r"(?P<blade>.*\.blade\.php)|(?P<android>values(?:-[^/]*)?/.*\.xml|.*/strings\.xml)"
+)
 _SETTINGS = ("tsconfig", "jsconfig", "devcontainer", "deno.", ".eslintrc", ".vscode", ".zed")
 _MACHINE_FILE = re.compile(
     r"""(?:.*[-.]lock|npm-shrinkwrap|.*\.(?:min|bundle|chunk|map)|.*_pb2|\.pnp(?:\.loader)?)\.\w+
     | (?:(?:.*[-_.])?(?:requirements|constraints)(?:[-_.].*)?|cmakelists|cmakecache|conanfile|robots
         |(?:app-)?ads|security|runtime|sources|top_level|entry_points|dependency_links|requires
         |installed-files|vocab|merges|(?:.*[-_.])?(?:stop_?words|wordlist))\.txt
-    | (?:vocab|tokenizer|\.?cspell)\.json""",
+    | (?:vocab|tokenizer|\.?cspell)\.json | donottranslate.*\.xml | \.?(?:segue|_?typos)\.toml""",
     re.VERBOSE,
 )
+
+
+def reader_of(format: str) -> Callable[["Draft"], None]:
+    """The function that reads a format. Its module is imported now."""
+    _, reader, *arguments = _TABLE[format]
+    module, function = reader.split(".")
+    read = getattr(import_module(f"{__name__}.{module}"), function)
+    return lambda draft: read(draft, *arguments)
 
 
 def fallback_encoding(format: str) -> str | None:
@@ -49,13 +84,15 @@ def fallback_encoding(format: str) -> str | None:
 def format_named(name: str) -> str | None:
     """The format with this name or usual extension."""
     name = name.lower().removeprefix(".")
-    return name if name in TABLE else _BY_EXTENSION.get(name)
+    return name if name in _TABLE else _BY_EXTENSION.get(name)
 
 
 def format_of(path: PurePath) -> str | None:
     """A file's format by its name; None for an unknown kind, or a file written for machines."""
     name = path.name.lower()
     found = _BY_NAME.get(name) or _BY_EXTENSION.get(path.suffix.lower()[1:])
+    if special := _BY_PATH.fullmatch(f"{path.parent.name.lower()}/{name}"):
+        found = special.lastgroup
     if found == "text" and path.parent.name.lower() == "requirements":
         return None
     if found == "json" and (name.startswith(_SETTINGS) or path.parent.name in _SETTINGS):

@@ -6,11 +6,17 @@ from collections.abc import Iterator
 from segue.prose import lines
 from segue.prose.draft import Draft
 
-_END = re.compile(r"^(?:\S -+ >8 -+|diff --git )", re.MULTILINE)
+_END = re.compile(r"^(?:\S+ -+ >8 -+|diff --git )", re.MULTILINE)
 _TYPE_AND_SCOPE = re.compile(r"(?:[a-z][\w./-]*+(?:\([^()]*+\))?!?:|\[[^\[\]]*+\])\s++")
 # Git finds the commit that a "fixup!" amends by its subject, and the others quote names.
 _QUOTING = ("fixup! ", "squash! ", "amend! ", "Merge ", 'Revert "', 'Reapply "')
-_NOT_PROSE = re.compile(r"#|(?: {4}|\t)(?!\s*[-*] )|(?:\w++(?:-\w++)++|Refs?|Fixes|Closes|Cc): ")
+# A squashed message has the trailers of its parts in the middle.
+_NOT_PROSE = re.compile(
+    r"(?: {4}|\t)(?!\s*[-*] )|(?i:(?:\w++-)+(?:by|id|to|on|with)|refs?|fixes|closes|cc): "
+)
+_TRAILER = re.compile(r"[a-zA-Z\d-]++[ \t]*+:")
+_FROM_GIT = ("Signed-off-by: ", "(cherry picked from commit ")
+_AUTOMATIC = "#;@!$%^&|:"
 
 
 def read(draft: Draft) -> None:
@@ -20,8 +26,11 @@ def read(draft: Draft) -> None:
 
 def _lines(draft: Draft) -> Iterator[lines.Line]:
     cut = _END.search(draft.folded)
+    comment = _comment_prefix(draft, cut.end() if cut and ">8" in cut[0] else len(draft.folded))
+    spans = lines.split(draft, 0, cut.start() if cut else len(draft.folded))
+    message = [span for span in spans if not draft.source.startswith(comment, span[0])]
     subject = True
-    for start, end in lines.split(draft, 0, cut.start() if cut else len(draft.folded)):
+    for start, end in message[: _trailers_start([draft.folded[slice(*at)] for at in message])]:
         if start == end or _NOT_PROSE.match(draft.folded, start, end):
             yield []
         elif subject:
@@ -32,3 +41,42 @@ def _lines(draft: Draft) -> Iterator[lines.Line]:
                 yield []
         else:
             yield [draft.piece(start, end)]
+
+
+def _comment_prefix(draft: Draft, end: int) -> str:
+    """What git's settings say, where the file lies. `end` is that of the comments git wrote."""
+    if not draft.path:
+        return "#"
+    import subprocess
+
+    names = r"^core\.comment(char|string)$"
+    command = ["git", "-C", str(draft.path.parent), "config", "-z", "--get-regexp", names]
+    try:
+        found = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=10)
+    except (OSError, subprocess.TimeoutExpired):
+        return "#"
+    prefix = found.stdout.decode(errors="replace").rstrip("\0").rpartition("\n")[2] or "#"
+    if prefix.lower() != "auto":
+        return prefix
+    # Git chose a character that opens no line of the message, and ended the file with comments.
+    last = draft.folded[:end].rstrip().rpartition("\n")[2]
+    return last[0] if last and last[0] in _AUTOMATIC and last[1:2] in " \t" else "#"
+
+
+def _trailers_start(message: list[str]) -> int:
+    """The index of the line where trailers start, by the rule of git-interpret-trailers.
+
+    They are the last paragraph after the subject's, if it has nothing else, or if a quarter of
+    its lines are trailers and git itself wrote one. An indented line continues the one before.
+    """
+    end = len(message)
+    while end and not message[end - 1].strip():
+        end -= 1
+    start = end
+    while start and message[start - 1].strip():
+        start -= 1
+    heads = [line for line in message[start:end] if line == message[start] or line[0] not in " \t"]
+    count = sum(bool(_TRAILER.match(line)) or line.startswith(_FROM_GIT) for line in heads)
+    from_git = any(line.startswith(_FROM_GIT) for line in heads)
+    trailing = count == len(heads) or (from_git and 4 * count >= len(heads))
+    return start if trailing and any(map(str.strip, message[:start])) else end

@@ -1,11 +1,16 @@
 """HTML and its templates. Like a browser, it takes any tag soup, omitted end tags included."""
 
 import re
+from functools import partial
+from typing import NamedTuple
 
+from segue.prose import escapes
 from segue.prose.draft import Draft
 from segue.prose.embedded import Scanner
-from segue.prose.markup import MarkupReader, decode, spell_entity
-from segue.prose.parsed import Escape
+from segue.prose.folding import blank
+from segue.prose.markup import MarkupReader, Tag, decode, spell_entity
+from segue.prose.parsed import Escape, ProseError
+from segue.prose.pieces import Piece
 
 # The last choices are directives of Angular, Blade or Razor.
 _OPENER = re.compile(
@@ -20,11 +25,88 @@ _CHARSET = r"""(?i)<(?:meta|\?xml)\b[^<>]{0,200}?(?:charset|encoding)\s*+=[\s"']
 _LETTER_ENTITY = (
     r"&(?:([a-zA-Z](?:acute|grave|circ|tilde|cedil|uml))|#(?:19[2-9]|2\d\d|[xX]0*+[c-fC-F]\w));"
 )
+_SCRIPT_TYPE = re.compile(
+    r"(?i)|module|(?:text|application)/(?:x-)?(?:javascript|ecmascript|babel|jsx)"
+)
+_SCRIPT_DIALECTS = {"ts": "TypeScript", "typescript": "TypeScript", "tsx": "TSX"}
+_TAG_IN_SCRIPT = re.compile(r"(\{\{[^{}]*+\}\}|<[%?]=[^<]*?[%?]>)|\{%[^%]*+%\}|<[%?][^<]*?[%?]>")
+_QUOTED = r"""(?P<quote>["'])(?P<text>(?:(?!(?P=quote))[^\\\n]|\\.){1,1000}+)(?P=quote)"""
+_COMPARED = re.compile(r"(?:[=!]==?\s*+|(?P<part>(?:includes|[cC]ontains|sWith)\())" + _QUOTED)
+_TRANSLATED = re.compile(
+    r"(?:(?<![\w.])(?:__?|\$?t|trans|gettext|@lang)\(\s*+|\{%-?\s*+trans(?:late)?\s++)" + _QUOTED
+)
+_TRANSLATED_BLOCK = re.compile(r"\{%-?\s*+(?:block)?trans(?:late)?\b[^%]*+%\}((?:[^{]|\{(?!%))*+)")
 
 
-def read(draft: Draft) -> None:
-    """Add the text, and the attributes that readers see."""
+class TemplateTag(NamedTuple):
+    """A range of a template that is code. It `prints` a value, or else is a statement."""
+
+    start: int
+    end: int
+    prints: bool
+
+
+def read_around(draft: Draft, tags: list[TemplateTag], components: bool = False) -> None:
+    """Read a template as HTML, given the ordered ranges that its own language takes."""
+    pieces: list[Piece] = []
+    done = 0
+    for start, end, prints in tags:
+        pieces += draft.piece(done, start), ("{{}}" if prints else "{%%}", start, end)
+        done = end
+    pieces.append(draft.piece(done, len(draft.source)))
+    draft.ascii_only = _is_legacy(draft) and draft.source.isascii()
+    page = draft.embed(pieces, partial(read, components=components))
+    _declare(draft, page.language or "")
+
+
+def read_script(draft: Draft, tag: Tag, end: int, strict: bool) -> None:
+    """Read a script's content. Unless `strict`, it may be a template, and is never refused."""
+    kind, lang = (
+        draft.folded[slice(*tag.attributes.get(name, (0, 0)))] for name in ("type", "lang")
+    )
+    text = draft.folded[tag.end : end]
+    minified = len(text) > 500 * (text.count("\n") + 4)
+    if not text.strip() or minified or not _SCRIPT_TYPE.fullmatch(kind):
+        return
+    if lang.lower() not in (*_SCRIPT_DIALECTS, "", "js", "jsx", "javascript"):
+        draft.pass_over(tag.end, end, f"a script in {lang} is not read", "Check it by hand")
+        return
+    from segue.prose.formats import javascript
+
+    def read_code(script: Draft) -> None:
+        if not strict:
+            tags = _TAG_IN_SCRIPT.finditer(script.folded)
+            script.folded = blank(
+                script.folded, [(*at.span(), "x" if at[1] else " ") for at in tags]
+            )
+        javascript.read(script, _SCRIPT_DIALECTS.get(lang.lower(), "JavaScript"))
+
+    try:
+        draft.embed([draft.piece(tag.end, end)], read_code)
+    except ProseError as error:
+        if strict:
+            raise
+        draft.pass_over(tag.end, end, f"a script is {error.cause}", "Check it by hand")
+
+
+def read_expression(draft: Draft, start: int, end: int) -> None:
+    """Note what a template's code compares, and add the source strings that it translates."""
+    _note_comparisons(draft, start, end)
     draft.role = "display"
+    for found in _TRANSLATED.finditer(draft.folded, start, end):
+        if " " in found["text"] or found["text"].istitle():
+            draft.add(escapes.decode(draft, *found.span("text")), "key")
+    if block := _TRANSLATED_BLOCK.match(draft.folded, start, end):
+        draft.add(list(decode(draft, *block.span(1))), "key")
+
+
+def read(draft: Draft, components: bool = False) -> None:
+    """Add the text, the attributes that readers see, and the prose in scripts.
+
+    Among `components`, a tag's letter case matters, and a script is no template.
+    """
+    draft.role = "display"
+    draft.ascii_only |= _is_legacy(draft) and draft.source.isascii()
     markup, scanner = MarkupReader(draft, _escape(draft)), Scanner(draft.folded)
     done = at = 0
     while opener := _OPENER.search(draft.folded, at):
@@ -36,8 +118,10 @@ def read(draft: Draft) -> None:
             for piece in decode(draft, done, start):
                 markup.text(piece)
             if opener[0][0] == "<":
-                end = _markup(draft, markup, scanner, start)
-            elif _joins_text(draft.folded, start, end):
+                done = at = _markup(draft, markup, scanner, start, components)
+                continue
+            read_expression(draft, start, end)
+            if _joins_text(draft.folded, start, end):
                 markup.mask(start)
             else:
                 draft.masked += 1
@@ -48,26 +132,41 @@ def read(draft: Draft) -> None:
     markup.flush()
 
 
+def _declare(draft: Draft, language: str) -> None:
+    by_path = draft.language
+    draft.declare(language)
+    draft.language_is_default = draft.language != by_path
+
+
+def _note_comparisons(draft: Draft, start: int, end: int) -> None:
+    for found in _COMPARED.finditer(draft.folded, start, end):
+        draft.matches.add(found["text"], "searched" if found["part"] else "compared")
+
+
 def _joins_text(folded: str, start: int, end: int) -> bool:
     """Whether a template tag prints a value, or chooses a word's ending: "op{% if a %}cao"."""
     within_word = folded[start - 1 : start].isalpha() and _ENDING.match(folded, end)
     return bool(within_word or _VALUE.match(folded, start))
 
 
-def _markup(draft: Draft, markup: MarkupReader, scanner: Scanner, start: int) -> int:
+def _markup(
+    draft: Draft, markup: MarkupReader, scanner: Scanner, start: int, components: bool
+) -> int:
     """Deal with whatever opens with "<" at `start`, and return its end."""
     folded = draft.folded
     if tag := scanner.tag(start):
-        tag = tag._replace(name=tag.name.lower())
+        tag = tag if components else tag._replace(name=tag.name.lower())
         if folded[start + 1] == "/":
             markup.close(tag.name)
             return tag.end
         if tag.name == "html":
-            by_path = draft.language
-            draft.declare(draft.source[slice(*tag.attributes.pop("lang", (0, 0)))])
-            draft.language_is_default = draft.language != by_path
+            _declare(draft, draft.source[slice(*tag.attributes.pop("lang", (0, 0)))])
         markup.open(tag)
-        return scanner.raw_text(tag)
+        _note_comparisons(draft, start, tag.end)
+        end = scanner.raw_text(tag)
+        if tag.name == "script":
+            read_script(draft, tag, end, strict=components)
+        return end
     if folded.startswith("<!--", start):
         return scanner.after("-->", start + 2) or len(folded)
     if folded.startswith(("<%=", "<?=", "<?php echo"), start):
@@ -78,12 +177,15 @@ def _markup(draft: Draft, markup: MarkupReader, scanner: Scanner, start: int) ->
     return scanner.template(start) or scanner.after(closer, start) or len(folded)
 
 
+def _is_legacy(draft: Draft) -> bool:
+    charset = re.search(_CHARSET, draft.folded)
+    return bool(charset and not charset[1].lower().startswith("utf"))
+
+
 def _escape(draft: Draft) -> Escape:
     """An ASCII file stays so if it spells accents as entities, or declares a legacy charset."""
-    charset = re.search(_CHARSET, draft.folded)
-    legacy = bool(charset and not charset[1].lower().startswith("utf"))
     entities = re.findall(_LETTER_ENTITY, draft.folded)
     # XML knows no names for letters.
     numeric = not any(entities) and bool(entities or draft.folded.startswith("<?xml"))
-    always = (legacy or bool(entities)) and draft.source.isascii()
+    always = draft.ascii_only or (bool(entities) and draft.source.isascii())
     return Escape((lambda letter: f"&#{ord(letter)};") if numeric else spell_entity, always)

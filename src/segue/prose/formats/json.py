@@ -1,6 +1,8 @@
 """JSON, with comments. The grammar is small enough to check here, with offsets and no recursion."""
 
 import re
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from segue.prose import escapes
 from segue.prose.draft import Draft
@@ -24,11 +26,36 @@ _EXPECTED = {
 }
 
 
+P = TypeVar("P")
+Path = tuple[str, ...]
+
+
 def read(draft: Draft, trailing_commas: bool = False) -> None:
     """Add the string values that are prose. A file with comments may have trailing commas."""
     values, escape = Values(draft), escapes.style(draft)
-    stack: list[tuple[str, Place]] = []
-    place, wanted, may_close = Place(), "value", True
+    for place, start, end in _walk(
+        draft, Place(), values.under, values.within_list, trailing_commas
+    ):
+        if draft.folded[start] == '"':
+            values.add(place, [escapes.decode(draft, start + 1, end - 1)], escape)
+    values.finish()
+
+
+def by_path(draft: Draft) -> Iterator[tuple[Path, int, int]]:
+    """The first token of each value, with the keys that lead to it, for formats built on JSON."""
+    root: Path = ()
+    return _walk(draft, root, lambda path, key, _depth: (*path, key), lambda path: path, False)
+
+
+def _walk(
+    draft: Draft,
+    place: P,
+    under: Callable[[P, str, int], P],
+    within_list: Callable[[P], P],
+    trailing_commas: bool,
+) -> Iterator[tuple[P, int, int]]:
+    stack: list[tuple[str, P]] = []
+    wanted, may_close = "value", True
     for token in _TOKEN.finditer(draft.folded):
         kind = token.lastgroup or ""
         text, (start, end) = token[kind], token.span(kind)
@@ -37,27 +64,27 @@ def read(draft: Draft, trailing_commas: bool = False) -> None:
         elif kind == "end" and not stack:
             break
         elif wanted == "key" and kind == "string":
-            place = values.under(stack[-1][1], text[1:-1], len(stack))
+            place = under(stack[-1][1], text[1:-1], len(stack))
             wanted, may_close = ":", False
         elif wanted == text == ":":
-            wanted = "value"
+            wanted, may_close = "value", False
         elif wanted == text == ",":
             closer, place = stack[-1]
             wanted, may_close = "key" if closer == "}" else "value", trailing_commas
         elif wanted == "value" and text in ("{", "["):
+            yield place, start, end
+            place = within_list(place) if text == "[" else place
             stack.append(("}" if text == "{" else "]", place))
             draft.limit_depth(len(stack), start)
-            values.has_lists |= text == "["
             wanted, may_close = "key" if text == "{" else "value", True
         else:
-            if wanted == "value" and kind == "string":
-                values.add(place, [escapes.decode(draft, start + 1, end - 1)], escape)
+            if wanted == "value" and kind in ("string", "scalar"):
+                yield place, start, end
             elif stack and may_close and text == stack[-1][0]:
                 stack.pop()
-            elif wanted != "value" or kind != "scalar":
+            else:
                 raise draft.error(start if text else token.start(), _fault(wanted, text))
             wanted, may_close = "," if stack else "end", True
-    values.finish()
 
 
 def _fault(wanted: str, found: str) -> str:

@@ -92,7 +92,6 @@ class _Reader:
                     if self._title is not None:
                         self._title.append(self._draft.source[start:end].strip("` "))
         self._markup.flush()
-        self._draft.examples.sort()
 
     def _text(self, text: str, start: int, end: int) -> None:
         if len(text) != end - start:

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from segue.prose import escapes, lines
+from segue.prose import escapes
 from segue.prose.draft import Draft
 from segue.prose.passage import MASK
 from segue.prose.pieces import Piece
 
-_KEYWORD = re.compile(r"\s*+(?:(msgctxt|msgid_plural|msgid|msgstr|domain)(?:\[\d++\])?)?")
-_STRING = re.compile(r'\s*+"((?:[^"\\]++|\\.)*+)"')
+_TOKEN = re.compile(
+    r"""\#[^\n]*+ | (?P<keyword>msgctxt|msgid_plural|msgid|msgstr|domain)(?:\s*+\[\d++\])?
+    | "(?P<string>(?:[^"\\\n]++|\\.)*+)" | (?P<other>\S)""",
+    re.VERBOSE,
+)
 _ADDRESS = re.compile(r"\b(?:url|slug|route|permalink)s?\b", re.IGNORECASE)
 _MAY_FOLLOW = {
     "": ("msgctxt", "msgid", "domain", ""),
@@ -37,30 +40,27 @@ def read(draft: Draft) -> None:
         elif keyword == "msgstr" and header:
             _header(draft, "".join(piece[0] for piece in pieces), start)
         elif keyword == "msgstr":
-            draft.add(pieces, "literal" if address else "label")
+            draft.add(pieces, "key" if address else "label")
         previous, last = keyword, start
 
 
 def _fields(draft: Draft) -> Iterator[tuple[str, int, list[Piece]]]:
     """Each keyword with its offset and its joined strings, then "" for the end of the file."""
     field: tuple[str, int, list[Piece]] | None = None
-    for start, end in lines.split(draft, 0, len(draft.folded)):
-        if draft.folded[start:end].lstrip()[:1] in ("", "#"):
-            continue
-        at = start
-        if (keyword := _KEYWORD.match(draft.folded, start, end)) and keyword[1]:
+    for token in _TOKEN.finditer(draft.folded):
+        if token["keyword"]:
             if field:
                 yield field
-            field, at = (keyword[1], start, []), keyword.end()
-        while field and (string := _STRING.match(draft.folded, at, end)):
+            field = token["keyword"], token.start(), []
+        elif field and token["string"] is not None:
             # A numeric escape is a byte in the file's charset, not a character.
             field[2].extend(
                 (MASK if last - first > len(text) + 1 else text, first, last)
-                for text, first, last in escapes.decode(draft, *string.span(1))
+                for text, first, last in escapes.decode(draft, *token.span("string"))
             )
-            at = string.end()
-        if draft.folded[at:end].lstrip()[:1] not in ("", "#"):
-            raise draft.error(at, "not a valid PO file: expected a keyword or a quoted string")
+        elif token.lastgroup:
+            cause = "not a valid PO file: expected a keyword or a quoted string"
+            raise draft.error(token.start(), cause)
     if field:
         yield field
     yield "", len(draft.folded), []

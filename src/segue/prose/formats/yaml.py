@@ -47,7 +47,8 @@ def _read_template(draft: Draft, folded: str) -> None:
     try:
         _collect(draft, blank(folded, tags)).finish()
     except yaml.MarkedYAMLError:
-        draft.masked += 1
+        cause = "this template is YAML only once it is rendered"
+        draft.pass_over(0, len(folded), cause, "Check it by hand")
 
 
 def _collect(draft: Draft, folded: str) -> Values:
@@ -73,8 +74,8 @@ def _collect(draft: Draft, folded: str) -> Values:
         if getattr(event, "tag", None):
             place = None
         if isinstance(event, yaml.CollectionStartEvent):
-            stack.append((place, 0 if isinstance(event, yaml.MappingStartEvent) else None))
-            values.has_lists |= isinstance(event, yaml.SequenceStartEvent)
+            mapping = isinstance(event, yaml.MappingStartEvent)
+            stack.append((place, 0) if mapping else (place and values.within_list(place), None))
             draft.limit_depth(len(stack) - 1, _span(event)[0])
         elif place and isinstance(event, yaml.ScalarEvent):
             _scalar(draft, values, place, event, escape)

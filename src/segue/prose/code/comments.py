@@ -7,14 +7,21 @@ from segue.prose import lines
 from segue.prose.draft import Draft
 from segue.prose.folding import fold
 from segue.prose.parsed import Escape
-from segue.prose.pieces import text_of
+from segue.prose.passage import MASK
+from segue.prose.pieces import cut, text_of
 
 _MARGIN = re.compile(r"[ \t]*+(?://++!?|/\*++!?|\*++(?=\s|$)|#++:?(?!!))?")
 _DIRECTIVE = re.compile(
     r"""\s*+(?: (?:eslint|tslint|jshint|jscs|prettier|biome|deno|istanbul|c8|v8|stylelint|oxlint
                   |globals?|exported|noqa|nosec|noinspection|pragma|cspell|codespell|spell-checker)\b
               | (?:type|pylint|pyright|mypy|ruff|flake8|fmt|isort|vim?|coding|cython):
-              | webpack[A-Z] | -\*- | <\w | [\#@]\ ?source(?:Mapping)?URL
+              | (?:go|nolint|lint|phpcs|ignore_for_file|coverage|swagger): | ignore:\ \w+_ | \+build
+              | (?:ktlint|ReSharper|NOSONAR|CHECKSTYLE|export\ \w++\s*+$|language=)
+              | @(?:package|subpackage|category|uses|link|mixin|covers|group|dataProvider|depends
+                   |since|version|sample|Router|Tags|ID|Param|Success|Failure|phpstan|psalm)\b
+              | webpack[A-Z] | -\*- | <(?!(?:summary|param|returns|remarks|value|exception|para
+                                           |typeparam|description|p|li|b)[\s>])\w
+              | [\#@]\ ?source(?:Mapping)?URL
               | @(?:ts-|jsx|flow|author|import|module|namespace|memberof|name|alias|see|type\b
                    |default)
               | :(?:r?type|vartype|meta)\b | \S++(?<=[,;])\s*+$ | \S++(?<=:)\ \S++(?<=;)\s*+$ )""",
@@ -22,8 +29,9 @@ _DIRECTIVE = re.compile(
 )
 _DOCUMENTED_NAME = re.compile(
     r"""\s*+(?: @(?:param|arg|argument|prop|property|typedef|template|callback|member|var|event
-                  |class|function|method|extends|augments|implements)\b
+                  |class|function|method|extends|augments|implements|throws|exception)\b
                 \s*+(?:\{.{0,200}\}\s++)?(?:\[[^\]]*+\]|\S++)(?:\ -)?
+              | @returns?\ \??[A-Z]\w*+(?=[\[<|\\]|\s*+$|\ +[A-Z])\S*+
               | @\w++(?:\s++\{[^{}]*+\})?
               | \w++(?:,\ \w++)++\ :\ .*+
               | :\w++[^:`]{0,80}+:(?!`)
@@ -33,8 +41,20 @@ _DOCUMENTED_NAME = re.compile(
 )
 
 
-def add_comments(draft: Draft, spans: list[tuple[int, int]], names: set[str]) -> None:
-    """Add a file's comments. Those on consecutive lines form paragraphs."""
+# Go runs an example, and compares what it prints with the comment under "Output:".
+_OPENS_CODE = re.compile(r"\s*+(?:@example|(?:Unordered o|O)utput:|<(?:pre|code)\b(?!.*</))")
+_ENDS_CODE = re.compile(r"\s*+@|.*</(?:pre|code)>")
+_ANNOTATION = re.compile(r"\s*+@[A-Z][\w\\]*+\(")
+
+
+def add_comments(
+    draft: Draft, spans: list[tuple[int, int]], names: set[str], references: str
+) -> None:
+    """Add a file's comments. Those on consecutive lines form paragraphs.
+
+    `references` matches how the language's comments refer to a name.
+    """
+    reference = re.compile(references)
     run: list[lines.Line] = []
     done = 0
     for start, end in spans:
@@ -47,7 +67,11 @@ def add_comments(draft: Draft, spans: list[tuple[int, int]], names: set[str]) ->
             end = start + len(draft.folded[start : end - 1].rstrip("*"))
         for first, last in lines.split(draft, start, end):
             margin = _MARGIN.match(draft.folded, first, last)
-            run.append([draft.piece(margin.end() if margin else first, last)])
+            first = margin.end() if margin else first
+            found = reference.finditer(draft.folded[first:last])
+            # A group is a bare word, which is a reference only if the file has such a name.
+            holes = [(*at.span(), MASK) for at in found if not at.lastindex or at[1] in names]
+            run.append(cut([draft.piece(first, last)], holes))
     add_documentation(draft, run, names)
 
 
@@ -64,13 +88,15 @@ def _prose(draft: Draft, text: Iterable[lines.Line], names: set[str]) -> Iterato
     for line in text:
         line, content = text_of(line)
         folded = fold(content)
-        if folded.lstrip().startswith("@"):
-            example = folded.lstrip().startswith("@example")
+        ended = example and _ENDS_CODE.match(folded)
+        example = bool(_OPENS_CODE.match(folded)) or (example and not ended)
         head = _DOCUMENTED_NAME.match(folded)
         name = head and head["name"]
-        if example or _DIRECTIVE.match(folded):
+        if example or (ended and "</" in folded) or _DIRECTIVE.match(folded):
             draft.masked += 1
             yield []
+        elif _ANNOTATION.match(folded):
+            yield line  # Code, whose brackets may take in the next lines.
         elif head and (
             not name or name in names or (name.islower() and folded[:2] == "  " and ":" in head[0])
         ):

@@ -6,7 +6,7 @@ from segue.prose.draft import Draft
 from segue.prose.markup import MarkupReader, Tag, decode, spell_entity
 from segue.prose.parsed import Escape
 
-_ELEMENTS = ("jsx_element", "jsx_self_closing_element")
+ELEMENTS = ("jsx_element", "jsx_self_closing_element")
 _Expression = tuple[int, int, bool, str | None]
 """Its range, whether it lies in a code element, and the language that the markup gives it."""
 
@@ -43,7 +43,7 @@ class Elements:
         pending, marked, done = [root], [], root.start_byte
         while pending:
             node = pending.pop()
-            if node.type in _ELEMENTS:
+            if node.type in ELEMENTS:
                 self._read.add(node.id)
             if node.type == "jsx_element":
                 pending += reversed(node.children)

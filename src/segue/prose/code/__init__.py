@@ -1,0 +1,42 @@
+"""The one reader of source code. A language is a `Syntax`: see formats/go.py for a short one.
+
+`parsing` gives the tree, `uses` says what each node's value is used for, and `strings` judges the
+literals by that.
+"""
+
+from tree_sitter import Tree
+
+from segue.prose.code import comments, jsx, parsing
+from segue.prose.code.strings import Strings
+from segue.prose.code.syntax import Syntax
+from segue.prose.code.uses import walk
+from segue.prose.draft import Draft
+
+__all__ = ["Syntax", "read"]
+
+
+def read(draft: Draft, syntax: Syntax, folded: str | None = None) -> Tree | None:
+    """Add comments and display strings. None, with the file noted as unread, if no grammar loads.
+
+    `folded` is parsed in place of the draft's own text, and has the same offsets.
+    """
+    tree = parsing.tree_of(draft, syntax, folded or draft.folded)
+    if not tree:
+        return None
+    strings, elements = Strings(draft, syntax), jsx.Elements(draft)
+    name_kinds, comment_kinds = syntax.names.split(), syntax.comments.split()
+    string_kinds = syntax.strings.split()
+    remarks, names = [], set()
+    for node, kind, context in walk(draft, tree, syntax):
+        if kind in name_kinds:
+            names.add(strings.note_name(node, context))
+        elif kind in comment_kinds:
+            remarks.append(node.byte_range)
+        elif kind in jsx.ELEMENTS:
+            elements.read(node, context.language)
+        elif kind in string_kinds and node.is_named and not elements.owns(node):
+            strings.add(node, context._replace(language=elements.language(context.language)))
+    strings.finish(names)
+    if not draft.ascii_only:  # A comment has no escapes.
+        comments.add_comments(draft, remarks, names, syntax.references)
+    return tree

@@ -1,0 +1,189 @@
+"""Finds the text of string literals, and judges which of them are prose."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from segue.prose import display, escapes, lines
+from segue.prose.code import comments
+from segue.prose.code.syntax import Context, Syntax
+from segue.prose.code.uses import use_by
+from segue.prose.draft import Draft
+from segue.prose.folding import blank
+from segue.prose.passage import MASK, Kind
+from segue.prose.pieces import Piece
+
+_QUOTE = r"""(?P<quote>\"\"\"|'''|["'`])"""
+# Some languages join adjacent literals, so an ordinary one is scanned to its closing quote.
+_PART = re.compile(
+    rf"""(?s)[a-zA-Z$]*+{_QUOTE}(?P<text>(?:[^\\"'`]++|\\.|(?!(?P=quote)).)*+)(?P=quote)"""
+)
+_RAW = re.compile(r"""(?s)[a-zA-Z$@]*+(?P<quote>"{3,}+(?=.{3})|'''|["'`/])(?P<text>.*)(?P=quote)""")
+_HEREDOC = re.compile(r"(?s)<<<[^\n]*+\n(?P<text>.*?)\r?\n[ \t]*+\w++$")
+_METHOD = re.compile(r"\s*+\??\.(\w++)")
+_TRIED_IN_TURN = re.compile(r"(?i)\??\.(?:some|every|any|includes|contains|indexof|has|stream)\b")
+_LOOP = re.compile(r"\b(?:in|of) \(?$|\bforeach ?\(\$?$")
+_BYTES = ("encode", "getBytes", "toByteArray")
+
+
+class _Literal(NamedTuple):
+    pieces: list[Piece]
+    text: str
+    context: Context
+    raw: bool
+
+
+class Strings:
+    """Collects a file's string literals, to judge each knowing which ones the file compares."""
+
+    def __init__(self, draft: Draft, syntax: Syntax) -> None:
+        self._draft, self._syntax = draft, syntax
+        self._escape = escapes.style(draft, syntax.escapes)
+        self._raw, self._opaque = re.compile(syntax.raw), re.compile(syntax.opaque)
+        self._found: list[_Literal] = []
+        self._joined: set[int] = set()
+        """Nodes that were read as parts of a longer literal."""
+        self._compared_names: set[str] = set()
+        self._tried_names: set[str] = set()
+        """Those of lists whose items are tried in turn."""
+
+    def note_name(self, node: Node, context: Context) -> str:
+        """An identifier's text. If it is compared, so are the strings that it is bound to."""
+        folded, (start, end) = self._draft.folded, node.byte_range
+        name = folded[start:end]
+        if context.use in ("compared", "searched"):
+            whole = not folded.startswith((".", "?.", "(", "->", "::"), end)
+            if whole and (folded[start - 1] not in ".>" or name.isupper()):
+                self._compared_names.add(name)
+        if _TRIED_IN_TURN.match(folded, end) or (
+            name.isupper() and _LOOP.search(folded, max(start - 12, 0), start)
+        ):
+            self._tried_names.add(name)
+        return name
+
+    def add(self, node: Node, context: Context) -> None:
+        """Note a literal."""
+        draft = self._draft
+        if node.id in self._joined:
+            return
+        parts = list(self._parts(node))
+        opaque = any(self._opaque.match(draft.folded, start) for start, _, _ in parts)
+        raw = any(is_raw for _, is_raw, _ in parts)
+        pieces = [piece for _, _, content in parts for piece in content]
+        text, context = display.wording(pieces), self._by_own_syntax(node, context)
+        readable = context.use == "documentation" and raw and not draft.ascii_only
+        if context.use in ("compared", "searched", "machine") or (opaque and not readable):
+            draft.masked += 1
+            draft.matches.add(text, context.use)
+        else:
+            self._found.append(_Literal(pieces, text, context, raw))
+
+    def finish(self, names: set[str]) -> None:
+        """Add the literals that are, or may be, prose. `names` are the file's identifiers."""
+        draft = self._draft
+        for literal in self._found:
+            pieces, text, context, raw = literal
+            escape = None if raw else self._escape
+            if context.use == "documentation":
+                comments.add_documentation(draft, lines.broken(pieces), names, escape)
+                continue
+            kind = None if raw and draft.ascii_only else self._kind(literal)
+            draft.role = "display" if kind == "label" else "string"
+            draft.prompting = context.asks or display.is_prompt(context.name, text)
+            if not kind:
+                draft.masked += 1
+            elif "\n" in text:
+                lines.add_paragraphs(draft, lines.broken(pieces), kind, context.language, escape)
+            else:
+                draft.add(pieces, kind, context.language, escape)
+        draft.prompting = False
+
+    def _parts(self, node: Node) -> Iterator[tuple[int, bool, list[Piece]]]:
+        """For each of the adjacent literals in a node: its start, whether it is raw, its text."""
+        draft, syntax, (start, end) = self._draft, self._syntax, node.byte_range
+        holes, remarks = [], []
+        pending = node.named_children[::-1]
+        while pending:
+            child = pending.pop()
+            if child.type in syntax.interpolations.split():
+                holes.append(child.byte_range)
+            elif child.type in syntax.comments.split():
+                remarks.append(child.byte_range)
+            else:
+                self._joined.add(child.id)
+                pending += child.named_children[::-1]
+        hidden = sorted((first - start, last - start, " ") for first, last in holes + remarks)
+        text, at = blank(draft.folded[start:end], hidden), 0
+        holes.reverse()
+        while at < len(text):
+            raw = bool(self._raw.match(text, at))
+            found = _HEREDOC.match(text, at) or (_RAW if raw else _PART).match(text, at)
+            if not found:
+                return
+            first, last = (start + offset for offset in found.span("text"))
+            yield start + at, raw, self._content(first, last, holes, raw)
+            at = found.end()
+            while text[at : at + 1] in (" ", "\t", "\r", "\n", "\\"):
+                at += 1
+
+    def _content(
+        self, start: int, end: int, holes: list[tuple[int, int]], raw: bool
+    ) -> list[Piece]:
+        """The pieces of a range. Takes the interpolations within it off the end of `holes`."""
+        draft, pieces = self._draft, []
+        while True:
+            stop = min(holes[-1][0], end) if holes else end
+            plain = [draft.piece(start, stop)]
+            pieces += plain if raw else escapes.decode(draft, start, stop, self._syntax.escapes)
+            if stop == end:
+                return pieces
+            start = holes.pop()[1]
+            pieces.append((MASK, stop, start))
+
+    def _by_own_syntax(self, node: Node, context: Context) -> Context:
+        """The context of a pattern, or of a literal whose method is called: `"a".equals(b)`."""
+        if node.type == "regex":
+            return context.used("searched")
+        method = _METHOD.match(self._draft.folded, node.end_byte)
+        if not method or context.use == "documentation":
+            return context
+        if method[1] in _BYTES:
+            return context.used("machine")
+        use = use_by(method[1])
+        if use == "translated":
+            return context.used(use)
+        compares = use in ("compared", "searched") and not method[1].startswith(("repl", "to"))
+        return context.used("compared") if compares else context
+
+    def _kind(self, literal: _Literal) -> Kind | None:
+        _, text, context, raw = literal
+        shape, shown = display.shape(text), context.use == "shown"
+        in_locale = shown and context.keyed and bool(context.language or self._draft.language)
+        if shape == "code" or (raw and shape != "sentence") or (context.annotation and not shown):
+            return None
+        if context.use == "translated":
+            return "key" if shape != "word" or text.istitle() else None
+        if shape == "word" and not (shown and text[:1].isupper()):
+            named = display.is_for_machines(context.name)
+            return "literal" if in_locale and text.isalpha() and not named else None
+        if self._is_looked_up(literal):
+            return "key"
+        if in_locale:
+            return "label"
+        if display.is_for_machines(context.name):
+            return display.uncertain(text, named=True)
+        if shape == "sentence" or (shown and shape == "phrase"):
+            return "literal" if raw or context.annotation else "text"
+        return "literal" if shown else display.uncertain(text)
+
+    def _is_looked_up(self, literal: _Literal) -> bool:
+        context = literal.context
+        # A constant is compared by its name. A key such as `message` is also that of other values.
+        constant = context.name.isupper() or not context.keyed
+        return (
+            (constant and context.name in self._compared_names)
+            or (context.listed and context.name in self._tried_names)
+            or literal.text in self._draft.matches.keys
+        )

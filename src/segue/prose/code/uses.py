@@ -1,0 +1,201 @@
+"""Walks a syntax tree, and hands down to each node what its value is used for."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache, partial
+
+from tree_sitter import Node, Tree
+
+from segue.prose import display
+from segue.prose.code.syntax import Context, Rule, Split, Syntax, Use
+from segue.prose.draft import Draft
+from segue.prose.words import words
+
+# Functions, by the last word of their name.
+_SHOWING = words(
+    """abort alert confirm critical debug dialog die echo erro error errorf exception exit fail
+    fatal fatalf fatalln flash info log message notify panic print printf println snackbar success
+    text toast warn warning""",
+    "showing",
+)
+# Functions, by their whole name in lower case and without underscores.
+_SEARCHING = words(
+    """compile contains containsstring endswith fullmatch hasprefix hassuffix includes index indexof
+    ismatch lastindexof match matches matchstring mustcompile partition pregmatch pregmatchall
+    pregreplace regex regexp removeprefix removesuffix replace replaceall search split startswith
+    strcontains strendswith stripos stristr strpos strreplace strstartswith strstr sub test"""
+)
+_COMPARING = words(
+    """arraykeyexists arraysearch be compare compareto containskey containsvalue contentequals count
+    deepequal deepstrictequal eq equal equalfold equals equalsignorecase equalto exclude groupby has
+    inarray is isequal isequalto isin literal localecompare shouldbe sortvalues strcasecmp strcmp
+    strictequal valueof"""
+)
+_KEYING = words(
+    """addclass config define delete emit eval exec execute executemany fetch get getattr getitem
+    hasattr hasclass import map on open path pop popen prepare raw removeclass require route run set
+    setattr setdefault setitem spawn symbol system toggleclass view"""
+)
+_PASSING_ON = words(
+    "array arrayof aslist concat format listof mapof mutablelistof of setof sprintf"
+)
+TRANSLATING = words("_ __ _e _l _n _x $t $tc n_ t tr trans trans_choice translate")
+_ASKING = words("input prompt question readline showinputdialog")
+# Functions, by the end of the dotted path that they are called by.
+_FINDS_TEXT = re.compile(
+    r"""(?:^|\.)(?: to(?:Throw|Contain|Match|HaveText) | \w*By[A-Z] | \w*(?:[wW]ith|has)Text
+                  | assert\w*(?:Contains|See|Regex|Raises) | hasMessage | expectExceptionMessage
+                  | raises | find\.(?:text|widgetWith) | ErrorContains )[^.]*$""",
+    re.VERBOSE,
+)
+_ASSERTS_OR_LOOKS_UP = re.compile(
+    r"""(?:^|\.)(?: (?:\w*Assert|assert|require)\w*\.\w | [aA]ssert | expect | to[A-Z](?!tring)
+                  | filter | find | (?:or|and)?[wW]here | get_(?:or|object|list)_ | objects\.a?get$
+                )[^.]*$""",
+    re.VERBOSE,
+)
+_FOR_MACHINES = re.compile(
+    r"(?i)(?:hash|crypt|query|prepare|select(?:or|raw)|[hs]ql)[^.]*$|(?:^|\.)(?:sha\d|md5)[^.]*$"
+    r"|(?:sql|query|hql|classlist)\w*\.\w+$"
+)
+_REPORTS = re.compile(r"(?:\berrors\.New|\bLog\.[deivw]|Console\.Write\w*|MessageBox\.Show)$")
+_CALLEE = re.compile(r"(?<![\w$.])([\w$.]++)(?:<[\w\s,.?<>\[\]]*>)?\s*+$")
+_ACCESS = re.compile(r"\??->|::|[?!]++\.|\\")
+
+_MACHINE_WORDS = ("class", "classes", "cls", "id", "key", "style", "sql", "hql", "jpql")
+_MACHINE_NAMES = ("classname", "defaultmessage")
+_SIGNS = ("=", ":=", "+=", ".=", "??=", "=>", ":", "label")
+_COMPARISONS = ("==", "===", "!=", "!==", "<>", "<", ">", "<=", ">=", "is", "is not")
+_BRACKETS = {"(": 1, "[": 1, "{": 1, "${": 1, "#[": 1, ")": -1, "]": -1, "}": -1}
+
+
+def walk(draft: Draft, tree: Tree, syntax: Syntax) -> Iterator[tuple[Node, str, Context]]:
+    """Every node in source order, with its type and context."""
+    cursor, brackets, rules = tree.walk(), 0, _rules(syntax)
+    stack = [Split(Context(), Context())]
+    while node := cursor.node:
+        kind, (inside, outside, start, end) = node.type, stack[-1]
+        context = inside if end and start <= node.start_byte < end else outside
+        if kind in _BRACKETS:
+            brackets += _BRACKETS[kind]
+            draft.limit_depth(brackets, node.start_byte)
+        yield node, kind, context
+        if cursor.goto_first_child():
+            rule = rules.get(kind)
+            stack.append(rule(draft, node, context) if rule else _unknown(*context[1:3]))
+            continue
+        while not cursor.goto_next_sibling():
+            if not cursor.goto_parent():
+                return
+            stack.pop()
+
+
+def alike(context: Context) -> Split:
+    """One context for all children."""
+    return Split(context, context)
+
+
+def only(child: Node, inside: Context, outside: Context) -> Split:
+    """One context for a child, and another for its siblings."""
+    return Split(inside, outside, *child.byte_range)
+
+
+@lru_cache(maxsize=4096)
+def use_by(path: str) -> Use | None:
+    """What a function does with its arguments. None if it passes them on, as `format` does."""
+    name = path.rpartition(".")[2]
+    plain = name.lower().replace("_", "")
+    if name in TRANSLATING or "gettext" in name or name in ("esc_html__", "esc_html_e"):
+        return "translated"
+    if plain in _SEARCHING or _FINDS_TEXT.search(path):
+        return "searched"
+    if plain in _COMPARING or _ASSERTS_OR_LOOKS_UP.search(path):
+        return "compared"
+    if plain in _KEYING or _FOR_MACHINES.search(path):
+        return "machine"
+    if display.last_word(name) in _SHOWING or plain in _ASKING or _REPORTS.search(path):
+        return "shown"
+    return None if plain in _PASSING_ON else "unknown"
+
+
+@lru_cache(maxsize=256)
+def _unknown(language: str | None, annotation: bool) -> Split:
+    return alike(Context("unknown", language, annotation))
+
+
+@cache
+def _rules(syntax: Syntax) -> dict[str, Rule]:
+    columns: list[tuple[str, Rule]] = [
+        (syntax.transparent, lambda _draft, _node, context: alike(context)),
+        (syntax.lists, lambda _draft, _node, context: alike(context._replace(listed=True))),
+        (syntax.annotations, lambda _draft, _node, _context: alike(Context(annotation=True))),
+        (syntax.arguments, _arguments),
+        (syntax.bindings, _binding),
+        (syntax.pairs, partial(_binding, keyed=True)),
+        (syntax.operators, _operator),
+    ]
+    rules = {kind: rule for kinds, rule in columns for kind in kinds.split()}
+    for use, selectors in syntax.uses.items():
+        for selector in selectors.split():
+            kind, _, field = selector.partition(".")
+            rules[kind] = partial(_fixed, use, field)
+    return rules | dict(syntax.rules)
+
+
+def _fixed(use: Use, field: str, _draft: Draft, node: Node, context: Context) -> Split:
+    if not field:
+        return alike(context.used(use))
+    if chosen := node.children_by_field_name(field):
+        return Split(context.used(use), context, chosen[0].start_byte, chosen[-1].end_byte)
+    return alike(context)
+
+
+def _operator(draft: Draft, node: Node, context: Context) -> Split:
+    left, sign, *_ = (child for child in node.children if not child.is_extra)
+    text = draft.folded[slice(*sign.byte_range)] if not sign.is_named else ""
+    if text in ("in", "not in", "!in"):
+        return only(left, context.used("searched"), context.used("compared"))
+    return alike(context.used("compared") if text in _COMPARISONS else context)
+
+
+def _arguments(draft: Draft, node: Node, context: Context) -> Split:
+    before = draft.folded[max(node.start_byte - 80, 0) : node.start_byte]
+    callee = _CALLEE.search(_ACCESS.sub(".", before))
+    path = callee[1] if callee else ""
+    if not (use := use_by(path)):
+        return alike(context)
+    return alike(context.used(use)._replace(asks=path.rpartition(".")[2].lower() in _ASKING))
+
+
+def _binding(draft: Draft, node: Node, context: Context, keyed: bool = False) -> Split:
+    children = node.children
+    signs = [child for child in children if child.type in _SIGNS]
+    if not signs:
+        return alike(context)
+    return bound(draft, _name_in(draft, node), signs[-1], context, keyed)
+
+
+def bound(draft: Draft, name: str, sign: Node, context: Context, keyed: bool) -> Split:
+    """The contexts on either side of the sign that gives a value a name."""
+    language = context.language or (None if draft.language else display.key_language(name))
+    keyed |= name.endswith("]") and bool(draft.language)  # As in `$lang["key"] = "Text"`.
+    in_locale = keyed and bool(language or draft.language)
+    use: Use = "shown" if in_locale or display.is_shown(name) else "unknown"
+    if display.last_word(name) in _MACHINE_WORDS or name.lower().endswith(_MACHINE_NAMES):
+        use = "machine"
+    if context.use in ("compared", "searched"):
+        use = context.use
+    elif name == "where":
+        use = "compared"
+    value = Context(use, language, context.annotation, name, keyed)
+    return Split(context.used("machine"), value, 0, sign.end_byte)
+
+
+def _name_in(draft: Draft, node: Node) -> str:
+    """The end of what a binding binds: enough to hold the last name in it."""
+    fields = map(node.child_by_field_name, ("name", "left", "key", "property"))
+    unmodified = (child for child in node.named_children if "modifier" not in child.type)
+    named = next(filter(None, fields), None) or next(unmodified, node)
+    if named.type in ("variable_declaration", "label"):  # The name comes with a colon or a type.
+        named = named.children[0]
+    return draft.folded[max(named.start_byte, named.end_byte - 60) : named.end_byte].strip("\"'$")

@@ -1,0 +1,43 @@
+"""Kotlin."""
+
+from tree_sitter import Node
+
+from segue.prose import code
+from segue.prose.code.syntax import Context, Split
+from segue.prose.code.uses import alike, bound, use_by
+from segue.prose.draft import Draft
+
+
+def _infix(draft: Draft, node: Node, context: Context) -> Split:
+    """`key to value` is an entry of a map, and `a shouldBe b` a call."""
+    left, function, *_ = (child for child in node.children if not child.is_extra)
+    name = draft.folded[slice(*function.byte_range)]
+    if name != "to":
+        return alike(context.used(use_by(name) or "unknown"))
+    key = draft.folded[max(left.start_byte, left.end_byte - 60) : left.end_byte]
+    return bound(draft, key.strip('"'), function, context, keyed=True)
+
+
+_KOTLIN = code.Syntax(
+    "Kotlin",
+    "tree_sitter_kotlin.language",
+    strings="string_literal multiline_string_literal",
+    interpolations="interpolation",
+    comments="line_comment block_comment",
+    arguments="value_arguments",
+    bindings="assignment class_parameter property_declaration value_argument",
+    operators="binary_expression in_expression",
+    transparent="""call_expression if_expression navigation_expression parenthesized_expression
+        range_test when_expression""",
+    annotations="annotation file_annotation",
+    uses={"compared": "index_expression when_entry.condition"},
+    rules={"infix_expression": _infix},
+    escapes="unicode",
+    raw='"""',
+    references=r"\[[\w.]++\](?!\()",
+)
+
+
+def read(draft: Draft) -> None:
+    """Add comments and display strings."""
+    code.read(draft, _KOTLIN)

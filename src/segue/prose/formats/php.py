@@ -1,0 +1,75 @@
+"""PHP: its code, the arrays of a locale, and the HTML around its tags."""
+
+import re
+from dataclasses import replace
+
+from tree_sitter import Tree
+
+from segue.prose import code
+from segue.prose.draft import Draft
+from segue.prose.formats import html
+
+_PHP = code.Syntax(
+    "PHP",
+    "tree_sitter_php.language_php",
+    strings="encapsed_string heredoc nowdoc string",
+    interpolations="""dynamic_variable_name member_access_expression member_call_expression
+        nullsafe_member_access_expression nullsafe_member_call_expression scoped_call_expression
+        scoped_property_access_expression subscript_expression variable_name""",
+    names="name",
+    arguments="arguments",
+    bindings="""argument assignment_expression augmented_assignment_expression const_element
+        property_element simple_parameter""",
+    pairs="array_element_initializer",
+    operators="binary_expression",
+    transparent="""class_constant_access_expression conditional_expression function_call_expression
+        parenthesized_expression sequence_expression variable_name""",
+    lists="array_creation_expression",
+    annotations="attribute_list",
+    uses={
+        "shown": "echo_statement exit_statement print_intrinsic",
+        "compared": "case_statement.value enum_case match_condition_list subscript_expression",
+        "machine": """include_expression include_once_expression require_expression
+            require_once_expression""",
+    },
+    escapes="php",
+    raw="<<< *'",
+    opaque="""(?i)b['"]|<<< *['"]?(?:[DHS]QL|JSON|XML|YA?ML|JS|JAVASCRIPT|CSS|PHP|REGEX)""",
+)
+_STATEMENTS = replace(_PHP, grammars="tree_sitter_php.language_php_only")
+_TAG = re.compile(r"<\?(?:=|php\s++(?:echo|print)\b)")
+
+
+def read(draft: Draft) -> None:
+    """Add comments, display strings, and the text outside PHP's tags."""
+    tree = code.read(draft, _PHP)
+    outside = _outside(draft, tree) if tree else []
+    if not any(draft.folded[start:end].strip() for start, end in outside):
+        return
+    ends = [0, *(end for _, end in outside)]
+    starts = [*(start for start, _ in outside), len(draft.folded)]
+    tags = [
+        html.TemplateTag(start, end, bool(_TAG.match(draft.folded, start)))
+        for start, end in zip(ends, starts, strict=True)
+        if start < end
+    ]
+    html.read_around(draft, tags)
+
+
+def read_statements(draft: Draft) -> None:
+    """Read code that has no opening tag."""
+    code.read(draft, _STATEMENTS)
+
+
+def _outside(draft: Draft, tree: Tree) -> list[tuple[int, int]]:
+    """The ranges between PHP's tags. The tree tells a tag from the same signs in a string."""
+    found, start = [], 0
+    for sign in re.finditer(r"<\?|\?>", draft.folded):
+        node = tree.root_node.descendant_for_byte_range(*sign.span())
+        if node and node.type == "php_tag":
+            found.append((start, sign.start()))
+            start = len(draft.folded)
+        elif node and node.type in ("php_end_tag", "?>"):
+            start = sign.end()
+    found.append((start, len(draft.folded)))
+    return [(start, end) for start, end in found if start < end]

@@ -1,0 +1,42 @@
+"""Apple's `.strings`: `"key" = "value";`, with comments."""
+
+import re
+
+from segue.prose import escapes
+from segue.prose.draft import Draft
+from segue.prose.values import Place, Values
+
+_TOKEN = re.compile(
+    r"""(?P<comment>//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+\*/)
+    | (?P<string>"(?:[^"\\]++|\\.)*+"|(?!/\*)[\w$/:.-]++) | \S""",
+    re.VERBOSE | re.DOTALL,
+)
+# What may come next, and the state that it leads to. A key may stand alone, as its own value.
+_STATES = {
+    "a key": {"string": "an equals sign"},
+    "an equals sign": {"=": "a value", ";": "a key"},
+    "a value": {"string": "a semicolon"},
+    "a semicolon": {";": "a key"},
+}
+
+
+def read(draft: Draft) -> None:
+    """Add the values."""
+    values, escape = Values(draft, catalogue=True), escapes.style(draft, "apple")
+    wanted, key, end = "a key", "", 0
+    for token in _TOKEN.finditer(draft.folded):
+        if token["comment"]:
+            continue
+        following = _STATES[wanted].get(token.lastgroup or token[0])
+        if not following:
+            at = token.start() if wanted == "a key" else end
+            raise draft.error(at, f"not a valid strings file: expected {wanted}")
+        start, end = token.span()
+        if wanted == "a key":
+            key = token[0].strip('"')
+        elif wanted == "a value" and token[0][0] == '"':
+            values.add(Place(key), [escapes.decode(draft, start + 1, end - 1, "apple")], escape)
+        wanted = following
+    if wanted != "a key":
+        raise draft.error(end, f"not a valid strings file: expected {wanted}")
+    values.finish()

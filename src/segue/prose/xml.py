@@ -1,0 +1,88 @@
+"""XML as a tree with offsets, for the formats that are built on it. Expat judges if it is valid."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from xml.parsers import expat
+
+from segue.prose import markup
+from segue.prose.draft import Draft
+from segue.prose.folding import HOLE, NO_BREAK
+from segue.prose.parsed import Escape
+from segue.prose.pieces import Piece
+
+_TOKEN = re.compile(
+    r"""<!--.*?--> | <\?.*?\?> | <!\[CDATA\[(?P<cdata>.*?)\]\]>
+    | <!(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+>? | (?P<end></[^>]*+>) | (?P<text>[^<]++)
+    | <(?P<name>[^\s/>]++)(?P<attributes>(?:[^"'>]++|"[^"]*+"|'[^']*+')*+)>""",
+    re.VERBOSE | re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r"""([^\s=]++)\s*+=\s*+(["'])(.*?)\2""", re.DOTALL)
+_LEGACY = re.compile(r"""(?i)<\?xml[^<>]*?encoding\s*+=\s*+["'](?!utf)""")
+_LETTER = re.compile(r"&#(?:19[2-9]|2\d\d|[xX]0*+[c-fC-F]\w);")
+
+
+class Text(NamedTuple):
+    """A range of character data."""
+
+    start: int
+    end: int
+    cdata: bool
+
+    def pieces(self, draft: Draft) -> list[Piece]:
+        """Its text, with references decoded."""
+        if self.cdata:
+            return [draft.piece(self.start, self.end)]
+        return list(markup.decode(draft, self.start, self.end))
+
+
+class Element(NamedTuple):
+    """An element. Its name and attributes are folded."""
+
+    name: str
+    start: int
+    attributes: dict[str, str]
+    content: list["Element | Text"]
+
+    def children(self, *names: str) -> Iterator["Element"]:
+        """The elements directly within it that have one of these names."""
+        return (each for each in self.content if isinstance(each, Element) and each.name in names)
+
+
+def parse(draft: Draft) -> Element:
+    """An element with no name, which holds the root."""
+    if draft.folded.strip():
+        _check(draft)
+    draft.ascii_only = bool(_LEGACY.match(draft.folded)) and draft.source.isascii()
+    stack = [Element("", 0, {}, [])]
+    for token in _TOKEN.finditer(draft.folded):
+        if token["end"]:
+            stack.pop()
+        elif token["name"]:
+            attributes = {name: text for name, _, text in _ATTRIBUTE.findall(token["attributes"])}
+            stack[-1].content.append(
+                element := Element(token["name"], token.start(), attributes, [])
+            )
+            if not token["attributes"].endswith("/"):
+                stack.append(element)
+                draft.limit_depth(len(stack) - 1, token.start())
+        elif token.lastgroup:
+            stack[-1].content.append(Text(*token.span(token.lastgroup), token.lastgroup == "cdata"))
+    return stack[0]
+
+
+def escape(draft: Draft) -> Escape:
+    """An ASCII file stays so if it spells accents as references, or declares a legacy encoding."""
+    always = draft.ascii_only or (draft.source.isascii() and bool(_LETTER.search(draft.folded)))
+    return Escape(lambda letter: f"&#{ord(letter)};", always)
+
+
+def _check(draft: Draft) -> None:
+    parser = expat.ParserCreate("utf-8")
+    parser.DefaultHandler = lambda _text: None  # With this set, entities are not expanded.
+    plain = draft.folded.translate({0x7F: "x", ord(HOLE): "x", ord(NO_BREAK): "x"})
+    try:
+        parser.Parse(plain.encode(), True)
+    except expat.ExpatError as error:
+        at = min(parser.ErrorByteIndex, len(plain.rstrip()))
+        raise draft.error(at, f"not valid XML: {expat.ErrorString(error.code)}") from None
