@@ -216,6 +216,27 @@ def test_an_agent_that_imports_another_does_not_define_it_again(runtime):
     assert runtime.call("Poet").summary == "sunny"
 
 
+USUAL_BASE = "class BasicAgent:\n    def __init__(self): self.name = 'BasicAgent'"
+METADATA = "{'name': 'Tide', 'description': 'Tell it.', 'parameters': {'required': ['port']}}"
+
+
+@pytest.mark.parametrize(
+    ("base", "body"),
+    [
+        (IMPORT, f"metadata = {METADATA}\n    def __init__(s): super().__init__(s.name, s.metadata)"),
+        (IMPORT, f"def __init__(s): super().__init__(metadata={METADATA}); s.spec = s.to_tool()"),
+        (IMPORT, f"def to_tool(s): return {{'type': 'function', 'function': {METADATA}}}"),
+        (USUAL_BASE, f"metadata = {METADATA}"),
+    ],
+)
+def test_a_name_in_metadata_alone_and_to_tool(runtime, base, body):
+    perform = "def perform(s, port): return s.name and port"
+    write("agents/sea_agent.py", f"{base}\nclass Sea(BasicAgent):\n    {body}\n    {perform}")
+    runtime.declare("Tide", "none")
+    assert runtime.call("Tide").data["missing"] == ["port"]
+    assert runtime.call("Tide", {"port": "Natal"}).summary == "Natal"
+
+
 def test_a_missing_import_is_named(declared):
     brainstem("1", f"{IMPORT}\nimport azure_file_storage")
     assert "imports azure_file_storage, which is not installed" in declared.call("Weather").reason

@@ -96,7 +96,7 @@ def _file(project: Project, recorded: Input, earlier: str | None) -> File:
     if hash is None:
         return File(path, None, "deleted" if recorded.sha256 else "does not exist")
     if (content := project.ledger.find_content(hash)) is None:
-        return File(path, None, "pruned from the ledger")
+        return File(path, None, project.ledger.why_absent(hash))
     note = count(len(content), "byte")
     if b"\0" in content:
         return File(path, hash, f"{note}, not text")

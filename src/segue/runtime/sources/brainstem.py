@@ -53,6 +53,21 @@ class BasicAgent:
             if value is not None and getattr(self, attribute, None) != value:
                 setattr(self, attribute, value)
 
+    def __getattr__(self, attribute: str) -> Any:
+        """A file may keep its name in `metadata` alone."""
+        if attribute != "name":
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {attribute!r}")
+        return getattr(self, "metadata", {}).get("name") or type(self).__name__
+
+    def to_tool(self) -> dict[str, Any]:
+        """Its description, as OpenAI's function calling has it."""
+        parameters = self.metadata.get("parameters", {"type": "object", "properties": {}})
+        described = {"description": self.metadata.get("description", ""), "parameters": parameters}
+        return {"type": "function", "function": {"name": self.name, **described}}
+
+    def system_context(self) -> str | None:
+        return None
+
     def get_signal(self, key: str, default: Any = None) -> Any:
         """The value at a dotted path of the context."""
         value: Any = self.context
@@ -106,16 +121,28 @@ def tools_in(module: types.ModuleType) -> tuple[list[Tool], list[str]]:
             unfit.append(f"{kind.__name__} cannot be built without arguments")
             continue
         agent = kind()
-        metadata = getattr(agent, "metadata", None)
-        if isinstance(metadata, dict):
+        if isinstance(metadata := _metadata(agent), dict):
             tools.append(_tool(kind, agent, jsonable(metadata)))
         else:
             unfit.append(f"{kind.__name__} has no `metadata` dictionary")
     return tools, unfit
 
 
+def _metadata(agent: Any) -> object:
+    """Its `metadata`, or else what a `to_tool` of its own describes."""
+    if isinstance(metadata := getattr(agent, "metadata", None), dict):
+        return metadata
+    try:
+        described = agent.to_tool()
+        return described.get("function", described)
+    except AttributeError:
+        return None
+
+
 def _tool(kind: type, sample: Any, metadata: dict[str, Any]) -> Tool:
-    given = getattr(sample, "name", None) or metadata.get("name") or kind.__name__
+    # The usual base class gives its own name to an agent that sets none.
+    names = getattr(sample, "name", None), metadata.get("name"), kind.__name__
+    given = next(each for each in names if each and each != BasicAgent.__name__)
     name = re.sub(r"[^A-Za-z0-9_-]+", "_", str(given))
     name = ("_" * (not re.match("[A-Za-z_]", name)) + name)[:64]
     schema = metadata.get("parameters") or {}
