@@ -67,7 +67,6 @@ class Postgres:
         self._owner: str | None = None
         self._backend: tuple[Any, ...] | None = None
         self._epoch = ""
-        _OPEN.add(self)
         try:
             self._connect()
             postgres_schema.migrate(self._connection)
@@ -212,20 +211,6 @@ class Postgres:
                 raise
             finally:
                 self._in_transaction = False
-
-
-_OPEN: "weakref.WeakSet[Postgres]" = weakref.WeakSet()
-
-
-def _leave_sessions_to_parent() -> None:
-    """A forked child that kept a socket would keep a dead owner's session, and its lock, alive."""
-    for database in _OPEN:
-        with suppress(psycopg.Error, AttributeError), open(os.devnull, "rb") as nothing:  # noqa: PTH123
-            os.dup2(nothing.fileno(), database._connection.fileno(), inheritable=False)
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_leave_sessions_to_parent)
 
 
 def _stay_connected(reference: "weakref.ref[Postgres]", token: str) -> None:
