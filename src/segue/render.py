@@ -1,6 +1,8 @@
 """A contract as the fronts show it: bounded JSON, or short text."""
 
 import re
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -12,6 +14,8 @@ LIMIT = 7900
 
 _SHARE = 1000
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
+_COMMAND = re.compile(r"\bsegue ([a-z]+)")
+_RUN = re.compile(r"run: segue ([a-z]+).*")
 _COLOURS = {"success": "32", "partial": "33", "blocked": "33", "failed": "31"}
 
 
@@ -19,8 +23,11 @@ def as_json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def bounded(contract: Contract, with_data: bool = True) -> dict[str, Any]:
-    """The contract's JSON form within `LIMIT`. `shortened` names the fields that were cut."""
+def bounded(contract: Contract, with_data: bool = True, rest: str = "") -> dict[str, Any]:
+    """The contract's JSON form within `LIMIT`. `shortened` names the fields that were cut.
+
+    `rest` says how to get those, to a reader who has no command line.
+    """
     whole = contract.to_dict()
     if not with_data:
         whole["data"] = {}
@@ -35,13 +42,36 @@ def bounded(contract: Contract, with_data: bool = True) -> dict[str, Any]:
         allows = [{"tool": each["tool"], "args": {}} for each in whole["scope"]["allows"][:10]]
         fields["scope"] = {"allows": allows, "denies": whole["scope"]["denies"][:10]}
     own = contract.artifact and contract.id in contract.artifact
-    rest = f"run: segue show {contract.id} --full" if own else "add --full to the command"
+    rest = rest or (f"run: segue show {contract.id} --full" if own else "add --full to the command")
     note = f"\n… This is shortened. For all of it, {rest}"
     room = LIMIT - len(as_json(fields)) - len(note)
     fields["data"] = _smallest(whole["data"], max(room // 2, room - len(as_json(whole["summary"]))))
     fields["summary"] = _cut(whole["summary"], room - len(as_json(fields["data"])), "") + note
     fields["shortened"] = [name for name in whole if fields[name] != whole[name]]
     return fields
+
+
+def for_model(contract: Contract, tools: Collection[str] = ()) -> Contract:
+    """The contract with an `instruction` that agrees with `next`, and needs nothing but `tools`."""
+    instruction, commands = contract.instruction, _COMMAND.findall(contract.instruction)
+    allowed = [each for each in contract.scope.allows if each.tool in tools]
+    if contract.next == "stop":
+        instruction = "Do not go on with this. Tell the person why."
+    elif contract.next == "review" and allowed and (commands or not instruction):
+        calls = (each.tool + f" with {as_json(each.args)}" * bool(each.args) for each in allowed)
+        instruction = f"To settle what `summary` lists, call {' or '.join(calls)}."
+    elif contract.next in ("review", "ask") and (commands or not instruction):
+        instruction = f"Only a person can settle this. Tell them that turn {contract.id} waits."
+    elif commands and all(name in tools for name in commands):
+        instruction = _RUN.sub(r"call \1.", instruction)
+    if _COMMAND.search(instruction):
+        instruction = "Correct the call, or try another tool." * (contract.next == "retry")
+    return replace(contract, instruction=instruction)
+
+
+def piece(text: str, start: int) -> str:
+    """As much of `text` from `start` on as a contract has room for."""
+    return _cut(text[start : start + LIMIT], LIMIT - _SHARE, "")
 
 
 def _cut(text: str, room: int, mark: str) -> str:

@@ -64,14 +64,14 @@ class Host:
 
 
 @asynccontextmanager
-async def in_process(folder):
+async def in_process(folder, follows_roots=False):
     """The server without its process, which takes seconds to start."""
     with Runtime(folder, confined=True) as runtime:
         async with (
             create_client_server_memory_streams() as (ours, theirs),
             anyio.create_task_group() as tasks,
         ):
-            tasks.start_soon(Connection(runtime).run, *theirs)
+            tasks.start_soon(Connection(runtime, follows_roots).run, *theirs)
             yield ours
             tasks.cancel_scope.cancel()
 
@@ -81,8 +81,11 @@ def over_stdio(folder, log):
 
 
 @contextmanager
-def connect(transport, version=CURRENT):
+def connect(transport, version=CURRENT, roots=None):
     announcements = []
+
+    async def list_roots(context):
+        return types.ListRootsResult(roots=[types.Root(uri=each.as_uri()) for each in roots])
 
     async def on_message(message):
         if isinstance(message, types.ToolListChangedNotification):
@@ -91,7 +94,13 @@ def connect(transport, version=CURRENT):
     @asynccontextmanager
     async def session():
         mode = "auto" if version == CURRENT else "legacy"
-        client = Client(transport, mode=mode, message_handler=on_message, read_timeout_seconds=120)
+        client = Client(
+            transport,
+            mode=mode,
+            message_handler=on_message,
+            read_timeout_seconds=120,
+            list_roots_callback=None if roots is None else list_roots,
+        )
         async with client:
             assert client.protocol_version == version
             if version == CURRENT:

@@ -1,12 +1,13 @@
 """What is served, under which names, and how changes are announced."""
 
+import json
 import re
 
 import jsonschema
 import pytest
 
 from tests.mcp.host import CLEAN, SEND, VERSIONS, connect, in_process
-from tests.support import drop_in, effects, wait_for, write
+from tests.support import SCHEMA, drop_in, effects, wait_for, write
 
 
 def hints(tool):
@@ -45,8 +46,11 @@ def test_annotations_follow_the_effect(host):
     write("segue.toml", settings)
     tools = host.tools()
     for names, expected in (
-        ("look reading queue show compare log tools", (True, False, False)),
-        ("audit decide editing replay answer", (False, False, False)),
+        ("queue show compare log tools", (True, False, False)),
+        ("look reading", (True, False, None)),
+        ("answer", (False, False, False)),
+        ("audit decide", (False, True, False)),
+        ("draft editing replay", (False, True, None)),
         ("put raised undeclared publish article unsure work", (False, True, True)),
     ):
         assert {hints(tools[name]) for name in names.split()} == {expected}
@@ -57,7 +61,35 @@ def test_annotations_follow_the_effect(host):
 def test_a_flow_takes_what_its_steps_take(host):
     schema = host.tools()["article"].input_schema
     assert {"path", "remote", "branch", "review_all"} <= schema["properties"].keys()
-    assert schema["required"] == []
+    assert "required" not in schema
+
+
+def test_the_list_is_small_and_the_contracts_schema_is_a_resource(host):
+    tools = [each.model_dump(by_alias=True, exclude_none=True) for each in host.tools().values()]
+    assert len(json.dumps(tools)) <= 16_000
+    assert host.read("segue://contract.schema.json") == SCHEMA
+
+
+def test_a_parameter_is_served_under_a_name_that_hosts_accept(host):
+    drop_in("""
+        from dataclasses import dataclass
+
+        @dataclass
+        class Item:
+            preço: int
+
+        @tool(effect="none")
+        def ship(endereço: str, endereco: str, itens: list[Item], 名: dict | None = None):
+            return [endereço, endereco, itens[0].preço, 名]
+    """)
+    write("segue.toml", 'flows.shipping = ["ship"]')
+    args = {"endereco_2": "a", "endereco": "b", "itens": [{"preco": 3}], "__": {"preco": 1}}
+    for name in ("ship", "shipping"):
+        schema = host.tools()[name].input_schema
+        assert json.dumps(schema, ensure_ascii=False).isascii()
+        jsonschema.validate(args, schema)
+        assert host(name, **args)["data"]["value"] == ["a", "b", 3, {"preco": 1}]
+    assert host("ship", endereço="c", endereco="b", itens=[{"preço": 3}])["data"]["value"][0] == "c"
 
 
 @pytest.mark.parametrize("version", VERSIONS)

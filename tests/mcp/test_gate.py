@@ -194,3 +194,16 @@ def test_a_learned_agent_runs_and_is_served_only_once_it_is_approved(host, runti
     assert host("work", turn=asked["id"])["result"] == "success"
     wait_for(lambda: host.announcements)
     assert host("greet")["summary"] == "Hi."
+
+
+@pytest.mark.parametrize("name", ["send", "greeting"])
+def test_a_denial_reaches_the_agent_whichever_way_it_goes_on(store, host, runtime, name):
+    drop_in(SEND)
+    write("segue.toml", 'flows.greeting = ["send"]')
+    asked = host(name, to="ana")
+    runtime.deny(asked["id"], by="eva", reason="wrong recipient")
+    for told in (host("work", turn=asked["id"]), host(name, to="ana")):
+        assert (told["result"], told["next"], effects()) == ("blocked", "stop", [])
+        assert "eva" in told["reason"] and "wrong recipient" in told["reason"]
+    assert host(name, to="ana", again=True)["result"] == "failed"
+    assert host(name, to="rui")["decision"] == "approval"

@@ -56,7 +56,7 @@ def test_settings_reach_the_server_and_another_providers_key_does_not(runtime, m
     assert ask(runtime).data == {"text": "Olá", "calls": []}
     (request,) = model.requests
     assert (request["model"], request["temperature"]) == ("small", 0)
-    assert request["max_completion_tokens"] == 9 and model.keys == ["Bearer none"]
+    assert request["max_tokens"] == 9 and model.keys == ["Bearer none"]
 
 
 def test_a_key_is_sent_but_never_stored_even_if_the_server_quotes_it(runtime, model, monkeypatch):

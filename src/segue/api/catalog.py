@@ -6,14 +6,15 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 from segue.api.declaration import COMMANDS, Flag
 from segue.api.runtime import Runtime, project_of
 from segue.contract import Contract, Effect, SegueError
-from segue.runtime import arguments
+from segue.runtime import aliases, arguments
 from segue.runtime.confinement import named_turn
 from segue.runtime.sources.toolbox import RESERVED
 from segue.runtime.tool import Parameter, Tool
@@ -21,13 +22,11 @@ from segue.runtime.tool import Parameter, Tool
 Json = dict[str, Any]
 
 _log = logging.getLogger(__name__)
-_AFTER = {
-    "type": "string",
-    "description": "The id of the turn that this call continues from. Its scope is enforced, "
-    "and its data fills the parameters that are left out.",
-}
-_FULL = Parameter(bool, False, "Give all of a result that was shortened.")
-_GATED = "Nothing runs until a person approves it; then make the same call again, or call `work`."
+_AFTER = {"type": "string", "description": "the id of the turn to continue from"}
+_FULL = Parameter(bool, False, "do not shorten the result")
+_GATED = "It runs once a person approves it, and you call `work`."
+_CLOSED_WORLD = frozenset({"audit", "decide"})
+"""The built-in tools that are known to reach nothing beyond the project."""
 _LONGEST_NAME = 56
 """Model providers take 64 characters, and a collision adds a few."""
 
@@ -39,6 +38,10 @@ class Served:
     effect: Effect
     call: Callable[[Json], Contract] = field(compare=False)
     idempotent: bool = False
+    overwrites: bool = True
+    """Whether an effect of its may replace what was there, and not only add to it."""
+    open_world: bool | None = None
+    """Whether it reaches beyond the project; None where that is not known."""
     is_view: bool = False
     """A view says all in its summary, and records nothing: `full` is the way to the rest of it."""
 
@@ -56,6 +59,7 @@ class Catalog:
         on_progress: Callable[[int, int], None],
     ) -> None:
         self._runtime, self._project = runtime, project_of(runtime)
+        self.folder = self._project.folder
         self._project.progress = on_progress
         self._commands = {each.__name__: _of_command(runtime, each) for each in commands}
         self._mutex = threading.Lock()
@@ -78,7 +82,7 @@ class Catalog:
                 name = re.sub(r"[^A-Za-z0-9_-]", "_", wanted)[:_LONGEST_NAME]
                 if name in served or (kind != "command" and name in RESERVED) or not name:
                     name = _free(f"{kind}_{name}", served)
-                served[name] = entry
+                served[name] = _offered(entry)
             self.served, self._stamp = served, stamp
 
     def get(self, name: str) -> Served:
@@ -95,6 +99,10 @@ class Catalog:
         raise SegueError(
             f"There is no tool {name!r}.", "To see what is loaded and what is broken, call `tools`."
         )
+
+    def limit_to(self, roots: list[Path] | None) -> None:
+        """Take only paths that lie in one of `roots`, as well as in the served folder."""
+        self._project.roots = roots
 
     def artifact(self, turn: str) -> str:
         """A turn's artifact. It comes from the ledger, so no id leads to a file."""
@@ -136,6 +144,39 @@ def _free(name: str, taken: Json) -> str:
     return name
 
 
+def _offered(served: Served) -> Served:
+    """With names that every host takes, and a schema that costs its model few tokens."""
+    schema, required = served.schema, served.schema.get("required", [])
+    properties = {
+        name: each if name in required else _brief(each)
+        for name, each in schema["properties"].items()
+    }
+    brief = {key: it for key, it in schema.items() if it != []} | {"properties": properties}
+    return replace(
+        served,
+        description=re.sub(r"(?<=\S)\n(?=[\w`])", " ", served.description),
+        schema=aliases.offered(brief),
+        call=lambda args: served.call(aliases.restored(args, schema)),
+    )
+
+
+def _brief(schema: Json) -> Json:
+    """Leave out what an optional parameter means anyway: nothing, unless it is given."""
+    told = {key: value for key, value in schema.items() if key != "anyOf"}
+    if told.get("default") is False or told.get("default") == "":
+        del told["default"]
+    kinds = schema.get("anyOf", [])
+    if schema.get("default") is None:
+        kinds = [each for each in kinds if each != {"type": "null"}]
+    return told | (kinds[0] if len(kinds) == 1 else {"anyOf": kinds} if kinds else {})
+
+
+def _open_world(tool: Tool) -> bool | None:
+    if tool.kind == "builtin" and tool.name in _CLOSED_WORLD:
+        return False
+    return True if tool.effect == "external" else None
+
+
 def _without(name: str, args: Json) -> Json:
     return {key: value for key, value in args.items() if key != name}
 
@@ -171,9 +212,15 @@ def _of_command(runtime: Runtime, function: Callable[..., Contract]) -> Served:
             raise SegueError(f"{command.name} needs: {', '.join(missing)}.", usage)
         return function(runtime, **_without("full", args))
 
-    schema = arguments.schema(command)
+    is_view, only_records = command.effect == "none", command.name == "answer"
     return Served(
-        command.description, schema, command.effect, call, is_view=command.effect == "none"
+        command.description,
+        arguments.schema(command),
+        command.effect,
+        call,
+        overwrites=not only_records,
+        open_world=False if is_view or only_records else _open_world(command),
+        is_view=is_view,
     )
 
 
@@ -191,7 +238,9 @@ def _of_tool(runtime: Runtime, tool: Tool) -> Served:
     description = tool.description or f"The tool {tool.name}."
     if tool.effect == "external":
         description += f"\n\n{_GATED}"
-    return Served(description, schema, tool.effect, call, tool.idempotent)
+    return Served(
+        description, schema, tool.effect, call, tool.idempotent, open_world=_open_world(tool)
+    )
 
 
 def _of_flow(runtime: Runtime, name: str, steps: list[str], tools: list[Tool | None]) -> Served:
@@ -204,12 +253,13 @@ def _of_flow(runtime: Runtime, name: str, steps: list[str], tools: list[Tool | N
     schema["required"] = schemas[0]["required"] if tools[0] else []
     effects: list[Effect] = [tool.effect if tool else "external" for tool in tools]
     description = (
-        f"The flow {' → '.join(steps)}: it takes these steps in order, as far as their contracts "
-        "allow. Each argument goes to the steps that have a parameter of its name. Once what "
-        "stopped the flow is settled, make the same call again, and it goes on from there."
+        f"The flow {' → '.join(steps)}. Each argument goes to the steps that take it. Once what "
+        "stopped it is settled, make the same call again, and it goes on."
     )
     effect = max(effects, key=get_args(Effect).index)
-    return Served(description, schema, effect, lambda args: runtime.run(name, args))
+    reach = {_open_world(tool) if tool else True for tool in tools}
+    open_world = True if True in reach else None if None in reach else False
+    return Served(description, schema, effect, partial(runtime.run, name), open_world=open_world)
 
 
 def warm() -> None:

@@ -82,7 +82,7 @@ class Runtime:
         confined: bool = False,
         caller: str | None = None,
     ) -> None:
-        self._caller = caller
+        self.caller = caller
         given = []
         for function in tools:
             if (found := tool_of(function)) is None:
@@ -121,7 +121,7 @@ class Runtime:
     ) -> Contract:
         """Take one turn of any tool."""
         call = dispatch.new_call(self._project, tool, args or {}, after)
-        call = dispatch.made_by(call, caller or self._caller, again)
+        call = dispatch.made_by(call, caller or self.caller, again)
         return (dispatch.enqueue if enqueue else dispatch.proceed)(self._project, call)
 
     @command(flow=Word("FLOW"), args=_ARGS, enqueue=_ENQUEUE, caller=_CALLER, again=_AGAIN)
@@ -137,7 +137,7 @@ class Runtime:
     ) -> Contract:
         """Take a flow's steps, as far as their contracts allow."""
         call = dispatch.new_run(self._project, flow, args or {})
-        call = dispatch.made_by(call, caller or self._caller, again)
+        call = dispatch.made_by(call, caller or self.caller, again)
         return (dispatch.enqueue if enqueue else dispatch.proceed)(self._project, call)
 
     @command(for_agents="external", drain=Flag(help="end when nothing can run"))

@@ -9,15 +9,19 @@ from segue.contract import Contract
 
 
 class Chat:
-    """A conversation: a new one, or the one that the turn `resume` belongs to."""
+    """A conversation: a new one, or the one that the turn `resume` belongs to.
+
+    With `again`, a call that a person denied earlier is asked for anew.
+    """
 
     def __init__(
         self,
         runtime: Runtime,
         resume: str | None = None,
         on_turn: Callable[[Contract], object] = lambda contract: None,
+        again: bool = False,
     ) -> None:
-        self._conversation = Conversation(runtime, resume, on_turn)
+        self._conversation = Conversation(runtime, resume, on_turn, again)
 
     def check_settings(self) -> None:
         self._conversation.read_settings()
@@ -48,6 +52,11 @@ class Chat:
         taken, resume = conversation.taken, conversation.resume_command
         # What a review was about is not carried on: it is settled by now, or it is `last`.
         doubts = [fact for each in taken if each.next != "review" for fact in each.unverified]
+        doubts += [
+            f"{each.tool} failed: {each.reason}"
+            for each in taken
+            if each.result == "failed" and each.id != last.id
+        ]
         if last.next != "continue" and not conversation.is_closed:
             if "segue work --drain" in instruction:
                 instruction = instruction.replace("segue work --drain", resume)
@@ -63,5 +72,6 @@ class Chat:
                 "run": conversation.run,
                 "turns": [each.id for each in taken],
                 "refused": conversation.refused,
+                "waiting": last.data["waiting"] if last.decision == "approval" else [],
             },
         )

@@ -17,6 +17,8 @@ def chat(parser: Parser) -> Act:
         "prompt", metavar="PROMPT", nargs="*", help="without one, each line of input is a prompt"
     )
     parser.add_argument("--resume", metavar="TURN", help="go on with this turn's conversation")
+    parser.add_argument("--caller", metavar="NAME", help="whose calls these are")
+    parser.add_argument("--again", action="store_true", help="ask anew for calls that were denied")
 
     def act(options: Namespace, console: Console) -> Contract | int:
         def tell(turn: Contract) -> None:
@@ -25,8 +27,8 @@ def chat(parser: Parser) -> Act:
 
         console.reserve_output()
         # Confined, since it is a model that chooses the paths.
-        with Runtime(confined=True) as runtime:
-            conversation = Chat(runtime, options.resume, tell)
+        with Runtime(confined=True, caller=options.caller) as runtime:
+            conversation = Chat(runtime, options.resume, tell, options.again)
             if prompt := " ".join(options.prompt).strip():
                 return conversation.say(prompt)
             if options.resume and not os.isatty(0):

@@ -11,11 +11,18 @@ from segue.cli.console import Console
 from segue.cli.parser import Act, Parser
 from segue.contract import SegueError
 
+_UNNAMED = Path()
+
 
 def mcp(parser: Parser) -> Act:
     parser.add_argument(
-        "folder", nargs="?", default=".", metavar="FOLDER", help="default: the current folder"
+        "folder",
+        nargs="?",
+        default=_UNNAMED,
+        metavar="FOLDER",
+        help="default: the current folder, or the client's first root if that lies in none",
     )
+    parser.add_argument("--caller", metavar="NAME", help="whose calls the client's are")
 
     def act(options: Namespace, console: Console) -> int:
         if not console.json:
@@ -31,8 +38,8 @@ def mcp(parser: Parser) -> Act:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         from segue.mcp.server import serve
 
-        with Runtime(folder, confined=True) as runtime:
-            serve(runtime)
+        with Runtime(folder, confined=True, caller=options.caller) as runtime:
+            serve(runtime, follows_roots=options.folder is _UNNAMED)
         return 0
 
     return act

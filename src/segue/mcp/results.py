@@ -4,24 +4,27 @@ import re
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
-import msgspec
 from mcp import MCPError, types
 
 from segue import render
 from segue.api.catalog import Catalog, Served
 from segue.contract import Contract, SegueError
 
-SCHEMA: dict[str, Any] = msgspec.json.decode(
-    files("segue").joinpath("contract.schema.json").read_bytes()
-)
+_OUTPUT = {"type": "object", "required": ["id", "result", "next", "reason"]}
+"""The whole schema would be repeated for each tool, so it is a resource."""
 
 _JSON = "application/json"
 ARTIFACTS = types.ResourceTemplate(
     name="artifact",
     uri_template="segue://artifacts/{id}",
     description="A turn's whole record: its arguments, inputs, contract and full output.",
+    mime_type=_JSON,
+)
+SCHEMA = types.Resource(
+    name="contract.schema.json",
+    uri="segue://contract.schema.json",
+    description="The JSON Schema of every tool's result.",
     mime_type=_JSON,
 )
 _URI = re.compile(ARTIFACTS.uri_template.format(id="([a-z0-9]+)"))
@@ -32,12 +35,12 @@ def listed(name: str, served: Served) -> types.Tool:
         name=name,
         description=served.description,
         input_schema=served.schema,
-        output_schema=SCHEMA,
+        output_schema=_OUTPUT,
         annotations=types.ToolAnnotations(
             read_only_hint=served.effect == "none",
-            destructive_hint=served.effect == "external",
+            destructive_hint=served.effect != "none" and served.overwrites,
             idempotent_hint=served.effect == "none" or served.idempotent,
-            open_world_hint=served.effect == "external",
+            open_world_hint=served.open_world,
         ),
     )
 
@@ -61,11 +64,14 @@ def result_of(contract: Contract, is_view: bool, full: bool, linked: bool) -> ty
     )
 
 
-def read_artifact(catalog: Catalog, uri: str) -> types.ReadResourceResult:
+def read(catalog: Catalog, uri: str) -> types.ReadResourceResult:
     try:
-        if not (found := _URI.fullmatch(uri)):
+        if uri == SCHEMA.uri:
+            text = files("segue").joinpath(SCHEMA.name).read_text("utf-8")
+        elif found := _URI.fullmatch(uri):
+            text = catalog.artifact(found[1])
+        else:
             raise SegueError("There is no such resource.", f"Use: {ARTIFACTS.uri_template}")
-        text = catalog.artifact(found[1])
     except SegueError as error:
         raise MCPError(types.INVALID_PARAMS, str(error), {"uri": uri}) from None
     contents = types.TextResourceContents(uri=uri, mime_type=_JSON, text=text)

@@ -20,8 +20,10 @@ def reaches(project: Project, turn: Turn) -> bool:
     if not project.confined:
         return True
     own = (each.path for each in turn.inputs if not each.consulted)
-    stored = {turn.call.folder, *turn.basis.files, *own}
-    return all(leads_into(project.located(each), project.folder) for each in stored)
+    files = [*map(project.located, {*turn.basis.files, *own})]
+    paths = project.located(turn.call.folder), *files
+    inside = all(leads_into(path, project.folder) for path in paths)
+    return inside and all(map(project.in_roots, files))
 
 
 def named_turn(project: Project, id: str) -> Turn:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from segue.ledger import Ledger, open_ledger
 from segue.runtime import settings
-from segue.runtime.paths import relative
+from segue.runtime.paths import leads_into, relative
 from segue.runtime.settings import Settings
 from segue.runtime.sources.toolbox import Toolbox
 from segue.runtime.tool import Tool
@@ -41,6 +41,8 @@ class Project:
     ) -> None:
         self.folder = folder.resolve()
         self.confined = confined
+        self.roots: list[Path] | None = None
+        """Folders that a confined caller has named, in one of which its paths must also lie."""
         found = settings.find(self.folder)
         self.root = found.parent if found else find_root(self.folder)
         self.settings_file = found or self.root / "segue.toml"
@@ -93,6 +95,9 @@ class Project:
             self.settings = settings.parse(self.settings_file, content)
             self._settings_read = content
         self.toolbox.refresh(self.settings)
+
+    def in_roots(self, path: Path) -> bool:
+        return self.roots is None or any(leads_into(path, root) for root in self.roots)
 
     def stored(self, path: Path) -> str:
         """An absolute path as the ledger keeps it."""

@@ -26,6 +26,10 @@ _HOW = (
 )
 
 
+_ABORTED = ("abort", "aborted", "error", "cancelled", "insufficient_system_resource")
+_OPENAI = re.compile(r"https://[^/]+\.(openai|azure)\.com(/.*)?")
+
+
 class ModelSettings(Struct, frozen=True, forbid_unknown_fields=True):
     name: str = ""
     url: str = ""
@@ -34,6 +38,8 @@ class ModelSettings(Struct, frozen=True, forbid_unknown_fields=True):
     max_tokens: Annotated[int, Meta(ge=1)] | None = None
     temperature: Annotated[float, Meta(ge=0)] | None = None
     turns: Annotated[int, Meta(ge=1)] = 30
+    system: str = ""
+    tools: list[str] | None = None
 
 
 def settings_of(project: Project) -> ModelSettings:
@@ -99,7 +105,23 @@ def request(
         ModelMessagesTypeAdapter.dump_json([response])
     except Exception as error:  # Each provider's library raises errors of its own.
         raise _failure(project, chosen, key, error) from None
+    ended = (response.provider_details or {}).get("finish_reason")
+    if response.finish_reason == "error" or ended in _ABORTED:
+        raise SegueError(
+            f"The server aborted the model's reply ({ended or 'error'}), so it was not used.",
+            "Check the server, then try again.",
+        )
     return response
+
+
+def cut_short(response: "ModelResponse") -> SegueError | None:
+    """The error for a reply that the model did not get to finish."""
+    if response.finish_reason not in ("length", "content_filter"):
+        return None
+    return SegueError(
+        f"The model's reply was cut short ({response.finish_reason}), so it was not used.",
+        "Ask for less, or raise `max_tokens` in the model's settings.",
+    )
 
 
 def write(project: Project, instructions: str, prompt: str) -> tuple[str, dict[str, Any]]:
@@ -108,11 +130,8 @@ def write(project: Project, instructions: str, prompt: str) -> tuple[str, dict[s
     from pydantic_ai.messages import ModelRequest
 
     response = request(project, instructions, [ModelRequest.user_text_prompt(prompt)])
-    if response.finish_reason in ("length", "content_filter", "error"):
-        raise SegueError(
-            f"The model's reply was cut short ({response.finish_reason}), so it was not used.",
-            "Ask for less, or raise `max_tokens` in the model's settings.",
-        )
+    if error := cut_short(response):
+        raise error
     if not (text := (response.text or "").strip()):
         raise SegueError("The model's reply was empty.", "Make the call again.")
     return text, usage(response)
@@ -144,7 +163,10 @@ def _model(chosen: ModelSettings, key: str | None) -> "Model":
 
         # Without a key of its own, the library would send OPENAI_API_KEY to this other server.
         provider = OpenAIProvider(base_url=chosen.url, api_key=key or "none")
-        return OpenAIChatModel(chosen.name or "default", provider=provider)
+        # OpenAI renamed `max_tokens`, and most servers that copy its protocol ignore the new name.
+        renamed = bool(_OPENAI.fullmatch(chosen.url))
+        profile: Any = {"openai_chat_supports_max_completion_tokens": renamed}
+        return OpenAIChatModel(chosen.name or "default", provider=provider, profile=profile)
     from pydantic_ai.models import infer_model
     from pydantic_ai.providers import infer_provider_class
 

@@ -8,6 +8,7 @@ from segue.runtime import freshness
 from segue.runtime.project import Project
 from segue.runtime.tool import Tool
 from segue.runtime.turn import scope
+from segue.tools import telling
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Branch:
     denials: tuple[Turn, ...] = ()
     """Turns whose `denies` still hold, so that a harmless call in between lifts nothing."""
     closed_by: Turn | None = None
+    failed: Turn | None = None
+    """A read that failed, unless a tool has given a result since."""
 
     def after(self, turn: Turn) -> "Branch":
         """The branch once the model is told of `turn`."""
@@ -26,6 +29,8 @@ class Branch:
         # Refusals, decisions and requests for approval are the runtime's words, not a tool's.
         if turn.tool.kind == "runtime" or contract.decision == "approval":
             return self
+        if telling.is_failed_read(turn) and not contract.scope.denies:
+            return replace(self, failed=turn)
         answered = contract.result in ("success", "partial")
         held = [each for each in self.denials if not (answered and _follows_up(each, name))]
         return Branch(
@@ -39,6 +44,20 @@ class Branch:
         last = self.last and self.last.contract
         pins = last and last.next == "continue" and last.scope.allows and not self.closed_by
         return Branch(self.last if pins else None, self.denials)
+
+    def rules_out(self, turn: Turn) -> bool:
+        """Whether a tool's result forbids a call that was already waiting beside it."""
+        names = {turn.tool.name, f"effect:{turn.tool.effect}"}
+        stopped = self.closed_by is not None and not self.is_denied
+        return stopped or any(names & set(each.contract.scope.denies) for each in self.denials)
+
+    @property
+    def is_denied(self) -> bool:
+        """Whether it was a person who closed the branch."""
+        closer = self.closed_by
+        return closer is not None and (
+            closer.tool.name == "deny" or "denied" in closer.contract.data
+        )
 
     def parent_for(self, project: Project, tool: Tool) -> Turn | None:
         """The turn from which `tool` may continue. Raises if it may not be called."""

@@ -11,35 +11,55 @@ from segue.api.conversation.branch import Branch
 from segue.contract import Contract, SegueError
 from segue.ledger import LedgerError
 from segue.ledger.records import Call, Item, Turn
-from segue.runtime import arguments, states
+from segue.runtime import aliases, arguments, states
+from segue.runtime.confinement import named_turn
 from segue.runtime.project import Project
 from segue.runtime.queue import dispatch
 from segue.runtime.queue.recovery import recover
 from segue.runtime.queue.take import take
 from segue.runtime.queue.worker import POLL
-from segue.runtime.turn import scope
+from segue.runtime.tool import Tool
+from segue.runtime.turn import precedents, scope
 from segue.runtime.turn.record import OpenTurn, bookkeeping
 from segue.runtime.values import quoted
 from segue.runtime.workspace import Overtaken
-from segue.tools import model
+from segue.tools import client, model, telling
 
 REFUSE = "refuse"
 
 
 def offered(project: Project) -> list[str]:
     """Approving, denying, answering and declaring are no tools, so no model is offered them."""
-    return [name for name in project.toolbox.names() if name != model.NAME]
+    names = [name for name in project.toolbox.names() if name != model.NAME]
+    if (chosen := client.settings_of(project).tools) is None:
+        return names
+    if unknown := [name for name in chosen if name not in names]:
+        raise SegueError(
+            f"`tools` under [model] names {unknown[0]!r}, which is no tool that is loaded.",
+            "Correct the settings. To see what is loaded, run: segue tools",
+        )
+    return list(dict.fromkeys(chosen))
 
 
-def make(project: Project, reply: Turn, index: int, branch: Branch) -> Contract:
+def is_gated(project: Project, reply: Turn, index: int) -> bool:
+    """Whether a call is sure to need an approval, so that making it runs nothing."""
+    tool = project.toolbox.find(reply.contract.data["calls"][index]["tool"])
+    return tool is not None and tool.effect == "external"
+
+
+def make(project: Project, reply: Turn, index: int, branch: Branch, again: bool) -> Contract:
     asked = reply.contract.data["calls"][index]
     try:
+        if asked["tool"] == telling.reader(project).name:
+            return _read(project, reply, index)
         args, parent = _checked(project, asked["tool"], asked["args"], branch)
     except LedgerError:
         raise
     except SegueError as error:
         return refuse(project, reply, index, error.contract)
-    call = replace(_call(reply, index, asked["tool"], args), after=parent and parent.id)
+    call = replace(
+        _call(reply, index, asked["tool"], args), after=parent and parent.id, again=again
+    )
     return take(project, call).contract
 
 
@@ -54,9 +74,15 @@ def _checked(
         )
     tool = project.toolbox.get(name)
     parent = branch.parent_for(project, tool)
+    return _arguments(project, tool, given, parent), parent
+
+
+def _arguments(project: Project, tool: Tool, given: Any, parent: Turn | None) -> dict[str, Any]:
+    name = tool.name
     if not isinstance(given, dict):
         raise SegueError(f"The arguments of {name} are not a JSON object.", "Send them again.")
-    arguments.check(tool, args := dispatch.dereferenced(project, given))
+    args = dispatch.dereferenced(project, aliases.restored(given, arguments.schema(tool)))
+    arguments.check(tool, args)
     pins = parent and scope.pinned(parent.contract.scope, name, args)
     known = {**(parent.contract.data if parent else {}), **(pins or {}), **args}
     if missing := arguments.missing(tool, known):
@@ -64,7 +90,18 @@ def _checked(
             f"{name} needs: {', '.join(missing)}.",
             "Call it again with these. Ask the person for what you do not know.",
         )
-    return args, parent
+    return args
+
+
+def _read(project: Project, reply: Turn, index: int) -> Contract:
+    """Give a part of a long result. It is no call of a tool, so no scope holds it back."""
+    reader = telling.reader(project)
+    args = _arguments(project, reader, reply.contract.data["calls"][index]["args"], None)
+    read = project.ledger.turn(args["turn"])
+    if read.call.run != reply.call.run:
+        named_turn(project, read.id)
+    part = reader.function(reader.name, read.contract, args.get("offset", 0))
+    return OpenTurn(project, _call(reply, index, reader.name, args)).record(part).contract
 
 
 def refuse(project: Project, reply: Turn, index: int, why: Contract) -> Contract:
@@ -80,7 +117,8 @@ def refuse(project: Project, reply: Turn, index: int, why: Contract) -> Contract
 
 def _call(reply: Turn, index: int, tool: str, args: dict[str, Any]) -> Call:
     origin = transcript.origin_of(reply, index)
-    return Call(tool, args, reply.call.folder, reply.call.run, origin, rests_on=[reply.id])
+    folder, run, caller = reply.call.folder, reply.call.run, reply.call.caller
+    return Call(tool, args, folder, run, origin, rests_on=[reply.id], caller=caller)
 
 
 def follow(project: Project, reply: Turn, index: int) -> Iterator[Contract]:
@@ -102,14 +140,26 @@ def waiting(project: Project, turn: Turn) -> Item | None:
     return item if item and item.state == "waiting" else None
 
 
+def unused_request(project: Project, turn: Turn) -> Item | None:
+    """The item of a request that has not run, whether or not it is approved."""
+    item = project.ledger.queue.get(turn.id) if turn.contract.decision == "approval" else None
+    return item if item and item.state != "running" else None
+
+
+def refuse_as_denied(project: Project, request: Turn, denial: Turn) -> Contract:
+    """Give the call its result, in place of a request that no longer stands."""
+    turn = OpenTurn(project, request.call, tool=request.tool)
+    return turn.record(precedents.refusal(denial, request.contract)).contract
+
+
 def ask_again(project: Project, item: Item) -> Contract:
     """The tool may have been declared harmless since, or the request may have gone stale."""
     return take(project, item.call).contract
 
 
-def withdraw(project: Project, item: Item) -> Contract:
+def withdraw(project: Project, item: Item, why: str) -> Contract:
     turn = bookkeeping(project, "withdraw", {"turn": item.id}, item.call.run)
-    reason = f"Turn {item.id} no longer waits: the person wrote again in place of settling it."
+    reason = f"Turn {item.id} no longer waits: {why}."
     with project.ledger.transaction():
         if not states.WITHDRAW.apply(project.ledger, item):
             raise Overtaken

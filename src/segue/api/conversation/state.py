@@ -10,10 +10,14 @@ from segue.contract import Contract, SegueError, count
 from segue.ledger.records import Call, Turn, digest
 from segue.runtime.queue.recovery import recover
 from segue.runtime.queue.take import take
-from segue.tools import client, model
+from segue.runtime.turn.precedents import denial_of
+from segue.tools import client, model, telling
 
 _OVERRULED = Contract(
     result="blocked", next="stop", reason="The person wrote again before this call was made."
+)
+_RULED_OUT = Contract(
+    result="blocked", next="stop", reason="An earlier result rules this call out. It did not run."
 )
 
 
@@ -31,9 +35,10 @@ class Conversation:
     """
 
     def __init__(
-        self, runtime: Runtime, run: str | None, on_turn: Callable[[Contract], object]
+        self, runtime: Runtime, run: str | None, on_turn: Callable[[Contract], object], again: bool
     ) -> None:
         self._project = project_of(runtime)
+        self._caller, self._again = runtime.caller, again
         self.run = run
         self.taken: list[Contract] = []
         self._on_turn = on_turn
@@ -67,6 +72,7 @@ class Conversation:
         """Raises unless they name a model that can be asked."""
         self._project.refresh()
         self._bound = client.settings_of(self._project).turns
+        calls.offered(self._project)
 
     def open(self, prompt: str) -> str:
         """Read the conversation back, or begin it. Returns the prompt, unless the model has it."""
@@ -74,7 +80,10 @@ class Conversation:
         self.read_settings()
         self.taken = []
         recover(project)
-        key = f"chat:{digest(f'{project.stored(project.folder)}:{prompt}'.encode())}"
+        command = f"{project.stored(project.folder)}:{prompt}" + f":{self._caller}" * bool(
+            self._caller
+        )
+        key = f"chat:{digest(command.encode())}"
         repeated = None if self.run else project.ledger.note(key)
         self._load(self.run or repeated)
         if prompt == self._prompt and self._is_unfinished():
@@ -118,16 +127,26 @@ class Conversation:
         project, head = self._project, self._head
         project.refresh()
         new = {"prompt": prompt, "results": results, "news": news}
-        args = {"previous": head and head.id, **new, "tools": calls.offered(project)}
+        args = {"previous": head and head.id, **new, "tools": self._offer([*results, *news])}
         call = Call(
             model.NAME,
             {name: value for name, value in args.items() if value},
             head.call.folder if head else project.stored(project.folder),
             self.run or "",
             rests_on=[head.id, *results, *news] if head else [],
+            caller=head.call.caller if head else self._caller or "",
         )
         contract = self._note(take(project, call).contract)
         self._advance(project.ledger.turn(contract.id))
+
+    def _offer(self, telling_of: list[str]) -> list[str]:
+        """The reader joins the tools once there is something for it to read."""
+        project = self._project
+        reader, offered = telling.reader(project).name, calls.offered(project)
+        needed = (self._head and reader in self._head.args.get("tools", ())) or any(
+            telling.is_shortened(project, project.ledger.turn(id)) for id in telling_of
+        )
+        return [*offered, reader] if needed else offered
 
     def take_calls(self, overruled: bool) -> tuple[list[str], list[str]]:
         """The turn that answers each call of the last reply, and what people have settled since.
@@ -136,13 +155,27 @@ class Conversation:
         """
         assert self._head
         reply, branch, results, news = self._head, self._branch, [], []
+        requests: list[Contract] = []
         for index in range(len(reply.contract.data.get("calls", ()))):
-            turn = self._take_call(reply, index, branch, overruled)
+            # Requests wait together. A call that would run at once keeps its place after them.
+            if requests and not calls.is_gated(self._project, reply, index):
+                break
+            try:
+                turn = self._take_call(reply, index, branch, overruled)
+            except Pause as pause:
+                if pause.contract.decision == "approval":
+                    requests.append(pause.contract)
+                    continue
+                if not requests:
+                    raise
+                break
             settled = self._news(turn)
             results.append(turn.id)
             news += settled
             for each in [turn, *map(self._project.ledger.turn, settled)]:
                 branch = branch.after(each)
+        if requests:
+            raise Pause(_together(requests))
         return results, news if results else self._news(branch.last)
 
     def _take_call(self, reply: Turn, index: int, branch: Branch, overruled: bool) -> Turn:
@@ -153,7 +186,12 @@ class Conversation:
             calls.refuse(project, reply, index, _OVERRULED)
         elif turn is None:
             self._check_bound()
-            self._note(calls.make(project, reply, index, branch))
+            self._note(calls.make(project, reply, index, branch, self._again))
+        elif turn.contract.decision == "approval" and (denial := denial_of(project.ledger, turn)):
+            self._note(calls.refuse_as_denied(project, turn, denial))
+        elif branch.rules_out(turn) and (item := calls.unused_request(project, turn)):
+            self._note(calls.withdraw(project, item, "an earlier call of its reply rules it out"))
+            calls.refuse(project, reply, index, _RULED_OUT)
         elif not overruled and (item := calls.waiting(project, turn)):
             again = calls.ask_again(project, item) if item.decision == "approval" else turn.contract
             if again.id != turn.id:
@@ -166,7 +204,7 @@ class Conversation:
             )
         if item := calls.waiting(project, turn):
             if overruled and item.decision in ("approval", "input"):
-                self._note(calls.withdraw(project, item))
+                self._note(calls.withdraw(project, item, "the person wrote again"))
             elif item.decision in ("approval", "input", "outcome") or not (
                 overruled or turn.contract.scope.allows
             ):
@@ -194,10 +232,30 @@ class Conversation:
         reply = self._head.contract
         if closer := self._branch.closed_by:
             ended = closer.contract
-            result = "blocked" if closer.tool.name == "deny" else ended.result
+            result = "blocked" if self._branch.is_denied else ended.result
             ended = replace(ended, result=result, next="stop")
         elif open := [each for each in self._reviews if calls.waiting(self._project, each)]:
             ended = open[-1].contract
+        elif self._branch.failed:
+            ended = self._branch.failed.contract
         else:
             ended = replace(reply, instruction="")
         return replace(ended, summary=reply.data["text"] or ended.summary)
+
+
+def _together(requests: list[Contract]) -> Contract:
+    """One contract for the requests of one reply. It has the id of the first."""
+    first, ids = requests[0], [each.id for each in requests]
+    if len(requests) == 1:
+        return replace(first, data={"waiting": ids})
+    approvals = "; ".join(f"segue approve {id}" for id in ids)
+    return replace(
+        first,
+        reason=f"{len(ids)} calls need an approval: {', '.join(each.tool for each in requests)}.",
+        summary="\n\n".join(f"{each.id}: {each.reason}\n\n{each.summary}" for each in requests),
+        instruction=(
+            f"These did not run. Ask a person to check each one and run: {approvals} "
+            "(or, for any of them: segue deny ID). Once they have, run: segue work --drain"
+        ),
+        data={"waiting": ids},
+    )

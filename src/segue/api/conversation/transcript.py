@@ -35,6 +35,9 @@ def outcome(project: Project, reply: Turn, index: int) -> Turn | None:
 
 def settling(project: Project, turn: Turn) -> list[Turn]:
     """What people did about a turn that waited: their decisions, and calls that it asked for."""
+    if turn.contract.next == "stop" and (id := turn.contract.data.get("denied")):
+        denial = project.ledger.find(str(id))
+        return [denial] if denial and denial.tool.name == "deny" else []
     if turn.contract.next not in ("review", "ask"):
         return []
     found = project.ledger.filed_under(f"settles:{turn.id}")

@@ -15,6 +15,7 @@ from segue.runtime.confinement import named_turn
 from segue.runtime.project import Project
 from segue.runtime.queue import repeats
 from segue.runtime.queue.take import take
+from segue.runtime.turn import precedents
 from segue.runtime.turn.record import OpenTurn
 from segue.runtime.values import check_name
 from segue.runtime.workspace import Overtaken
@@ -133,13 +134,16 @@ def proceed(project: Project, call: Call) -> Contract:
 def resume(project: Project, id: str) -> Contract:
     """Do a worker's job for the run of one turn, and leave the rest of the queue alone."""
     ledger = project.ledger
-    run = named_turn(project, id).call.run
+    asked = named_turn(project, id)
+    run = asked.call.run
     in_run = (
         each
         for state in ("ready", "running", "waiting")
         for each in ledger.queue.in_state(state)
         if each.call.run == run
     )
+    if not ledger.queue.get(id) and (denial := precedents.denial_of(ledger, asked)):
+        return precedents.refusal(denial, with_fields(asked.contract, changed=[]))
     item = ledger.queue.get(id) or next(in_run, None)
     if item is None or item.state == "running":
         raise SegueError(
@@ -150,8 +154,13 @@ def resume(project: Project, id: str) -> Contract:
     opener = named_turn(project, item.id)
     if item.state == "waiting" and not worth_retaking(project, item):
         return opener.contract
+    return take_up(project, item)
+
+
+def take_up(project: Project, item: Item) -> Contract:
+    """Claim an item once it is due, and take its turn and those that follow."""
     time.sleep(max(0.0, item.due - time.time()))
-    if (held := states.CLAIM.apply(ledger, item)) is None:
+    if (held := states.CLAIM.apply(project.ledger, item)) is None:
         raise Overtaken
     call = item.call if item.state == "ready" else states.asked_anew(item)
     return _take_on(project, call, held)

@@ -1,5 +1,6 @@
 """The gate: a call passes only by using up an approval of exactly what it will do."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -36,18 +37,27 @@ def home_of(project: Project) -> list[Any] | None:
 
 def passes(turn: OpenTurn) -> bool:
     """Whether an approval covers the call. If so, it is used up, and the intent is committed."""
+    for item, approval in _covering(turn):
+        if item is turn.item or (turn.call.after in (None, item.call.after) and turn.adopt(item)):
+            turn.use(approval.id)
+            return True
+    return False
+
+
+def is_covered(turn: OpenTurn) -> bool:
+    """Whether an approval covers the call. Nothing is used up."""
+    return any(_covering(turn))
+
+
+def _covering(turn: OpenTurn) -> Iterator[tuple[Item, Turn]]:
     for item in _offers(turn):
         # The records decide, as an edit to the queue's rows would go unnoticed.
         asked = turn.ledger.turn(item.id)
         approval = (turn.ledger.filed_under(f"settles:{item.id}") or [asked])[-1]
         if (approval.id, approval.tool.name) != (item.approval, "approve"):
             continue
-        if objections(turn, asked, approval) or freshness.why_stale(turn.project, asked):
-            continue
-        if item is turn.item or (turn.call.after in (None, item.call.after) and turn.adopt(item)):
-            turn.use(approval.id)
-            return True
-    return False
+        if not (objections(turn, asked, approval) or freshness.why_stale(turn.project, asked)):
+            yield item, approval
 
 
 def _offers(turn: OpenTurn) -> list[Item]:

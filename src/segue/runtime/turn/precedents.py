@@ -79,6 +79,14 @@ def describe_run(ledger: Ledger, id: str) -> str:
     return f"This very call may already have run {when}: its outcome is unknown."
 
 
+def denial_of(ledger: Ledger, asked: Turn) -> Turn | None:
+    """The turn by which a person denied the question that `asked` raised."""
+    if asked.contract.decision not in DENIABLE:
+        return None
+    last = ledger.filed_under(f"settles:{asked.id}")[-1:]
+    return next((each for each in last if each.tool.name == "deny"), None)
+
+
 def describe_denial(denial: Turn) -> str:
     terms = denial.contract.data
     why = f": {terms['reason'].removesuffix('.')}" if terms["reason"] else ", and gave no reason"

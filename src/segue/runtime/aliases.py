@@ -1,0 +1,73 @@
+"""Names for a tool's parameters that every model's provider accepts.
+
+A provider refuses the whole list of tools over one name such as `endereço`.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+Json = dict[str, Any]
+
+_ACCEPTED = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]{0,63}")
+_ONE_SCHEMA = ("items", "additionalProperties")
+_ALTERNATIVES = ("anyOf", "oneOf", "allOf")
+
+
+def offered(schema: Any) -> Any:
+    """`schema`, with an alias in the place of each property's name that would be refused."""
+    if not isinstance(schema, dict):
+        return schema
+    aliases = _aliases(schema.get("properties", {}))
+    changed = {key: offered(schema[key]) for key in _ONE_SCHEMA if key in schema}
+    for key in (*_ALTERNATIVES, "prefixItems"):
+        if key in schema:
+            changed[key] = [*map(offered, schema[key])]
+    for key, names in (("properties", aliases), ("$defs", {})):
+        if key in schema:
+            changed[key] = {names.get(name, name): offered(it) for name, it in schema[key].items()}
+    if aliases and "required" in schema:
+        changed["required"] = [aliases.get(name, name) for name in schema["required"]]
+    return schema | changed
+
+
+def restored(value: Any, schema: Any, definitions: Json | None = None) -> Any:
+    """Arguments that follow `offered(schema)`, under the names that `schema` has."""
+    definitions = schema.get("$defs", {}) if definitions is None else definitions
+    for each in _alternatives(schema, definitions, set()) if isinstance(value, dict | list) else ():
+        if isinstance(value, list):
+            first, rest = each.get("prefixItems", []), [each.get("items", {})] * len(value)
+            value = [restored(*it, definitions) for it in zip(value, first + rest, strict=False)]
+            continue
+        properties, other = each.get("properties", {}), each.get("additionalProperties", {})
+        names = {alias: name for name, alias in _aliases(properties).items() if name not in value}
+        renamed = {names.get(key, key): inner for key, inner in value.items()}
+        value = {
+            name: restored(inner, properties.get(name, other), definitions)
+            for name, inner in renamed.items()
+        }
+    return value
+
+
+def _alternatives(schema: Any, definitions: Json, seen: set[str]) -> Iterator[Json]:
+    if not isinstance(schema, dict) or not schema:
+        return
+    yield schema
+    if (name := schema.get("$ref", "").rpartition("/")[2]) not in seen:
+        yield from _alternatives(definitions.get(name), definitions, seen | {name})
+    for each in (each for key in _ALTERNATIVES for each in schema.get(key, ())):
+        yield from _alternatives(each, definitions, seen)
+
+
+def _aliases(names: Iterable[str]) -> dict[str, str]:
+    taken, aliases = {name for name in names if _ACCEPTED.fullmatch(name)}, {}
+    for name in [name for name in names if name not in taken]:
+        letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+        stem = re.sub(r"^(?![A-Za-z_])|[^A-Za-z0-9_.-]", "_", "".join(letters))[:58]
+        alias, number = stem, 1
+        while alias in taken:
+            alias = f"{stem}_{(number := number + 1)}"
+        taken.add(alias)
+        aliases[name] = alias
+    return aliases
