@@ -141,7 +141,8 @@ def _metadata(agent: Any) -> object:
 
 def _tool(kind: type, sample: Any, metadata: dict[str, Any]) -> Tool:
     # The usual base class gives its own name to an agent that sets none.
-    names = getattr(sample, "name", None), metadata.get("name"), kind.__name__
+    own = inspect.getattr_static(sample, "name", None) and getattr(sample, "name", None)
+    names = own, metadata.get("name"), kind.__name__
     given = next(each for each in names if each and each != BasicAgent.__name__)
     name = re.sub(r"[^A-Za-z0-9_-]+", "_", str(given))
     name = ("_" * (not re.match("[A-Za-z_]", name)) + name)[:64]
