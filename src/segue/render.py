@@ -15,7 +15,7 @@ LIMIT = 7900
 _SHARE = 1000
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 _COMMAND = re.compile(r"\bsegue ([a-z]+)")
-_RUN = re.compile(r"run: segue ([a-z]+).*")
+_RUN = re.compile(r"run: segue ([a-z]+)(.*)")
 _COLOURS = {"success": "32", "partial": "33", "blocked": "33", "failed": "31"}
 
 
@@ -55,15 +55,16 @@ def for_model(contract: Contract, tools: Collection[str] = ()) -> Contract:
     """The contract with an `instruction` that agrees with `next`, and needs nothing but `tools`."""
     instruction, commands = contract.instruction, _COMMAND.findall(contract.instruction)
     allowed = [each for each in contract.scope.allows if each.tool in tools]
+    settles = any(each.tool in commands for each in allowed)
     if contract.next == "stop":
         instruction = "Do not go on with this. Tell the person why."
-    elif contract.next == "review" and allowed and (commands or not instruction):
+    elif contract.next == "review" and allowed and (settles or not instruction):
         calls = (each.tool + f" with {as_json(each.args)}" * bool(each.args) for each in allowed)
         instruction = f"To settle what `summary` lists, call {' or '.join(calls)}."
+    elif commands and all(name in tools for name in commands):
+        instruction = _RUN.sub(r"call the tool \1 for:\2", instruction).removesuffix(" for:")
     elif contract.next in ("review", "ask") and (commands or not instruction):
         instruction = f"Only a person can settle this. Tell them that turn {contract.id} waits."
-    elif commands and all(name in tools for name in commands):
-        instruction = _RUN.sub(r"call \1.", instruction)
     if _COMMAND.search(instruction):
         instruction = "Correct the call, or try another tool." * (contract.next == "retry")
     return replace(contract, instruction=instruction)

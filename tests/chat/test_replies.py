@@ -51,7 +51,7 @@ def test_no_instruction_names_a_command_or_contradicts_next(say, model):
     say("Go.")
     told = model.contracts()
     assert not [each["instruction"] for each in told if "segue " in each["instruction"]]
-    assert "call audit" in told[1]["instruction"]
+    assert "call the tool audit for: b.md" in told[1]["instruction"]
     assert f'call decide with {{"turn":"{told[2]["id"]}"}}' in told[2]["instruction"]
     assert (told[-1]["next"], "again" in told[-1]["instruction"]) == ("stop", False)
 
