@@ -2,6 +2,7 @@
 
 import pytest
 
+from segue import audit_text
 from segue.accents import unaccent
 from tests.accents.harness import assess, fixed, found, ruling, written
 
@@ -74,3 +75,9 @@ def test_a_cell_of_data_is_skipped():
 def test_a_verbs_stem_is_never_a_candidate(verb):
     text = f"Ele nao sabe se {verb} \ufffc ou se fica."
     assert verb not in {each.word for each in found(text, "REVIEW", review_all=True)}
+
+
+def test_only_the_words_that_a_files_code_matches_are_keys():
+    source = 'P = "Responda ao usuario apenas com sim ou nao."\nok = lambda r: r == "nao"\n'
+    first = {e.word: e.candidates[0].text for e in audit_text(source, format="python")}
+    assert first == {"usuario": "usuário", "nao": "nao"}

@@ -15,7 +15,7 @@ from segue.accents.document import Sentence
 from segue.accents.features import MOST_FORMS
 from segue.accents.language import Language
 from segue.accents.network import ABSENT, Array, Reading, normalised
-from segue.accents.spelling import adds_marks, key_of
+from segue.accents.spelling import adds_marks, key_of, marks_a_capital
 from segue.accents.words import Word, Words
 
 _SLIP = 1e-4
@@ -40,16 +40,17 @@ _TRAITS = np.dtype(
         ("same", bool, MOST_FORMS),
         ("fuller", bool, MOST_FORMS),
         ("optional", bool, MOST_FORMS),
+        ("capital", bool, MOST_FORMS),
         ("least_rate", float),
         ("required", bool),
         ("evidence", bool),
         ("name", bool),
     ]
 )
-"""Of a typed word: the form that it is, those that only add marks to it, those that are the same
-word spelt another right way, the least rate of dropped accents to assume for it, whether it is no
-form at all, whether it is evidence of its passage's rate,
- and whether it may be a name that has lost an accent."""
+"""Of a typed word. For each form: whether it is the typed one, only adds marks to it, is the same
+word spelt another right way, or only marks a capital that many leave bare. Then the least rate of
+dropped accents to assume, whether the word is no form at all, whether it is evidence of its
+passage's rate, and whether it may be a name that has lost an accent."""
 
 
 class Odds(NamedTuple):
@@ -76,6 +77,7 @@ def weigh(
     # An optional accent is only worth restoring to a whole text that has lost all the others.
     stripped = (rate > _STRIPPED) & (reading.lengths.sum() > _WHOLE_TEXT)
     channel[traits["optional"] & ~(fuller & stripped[:, None])] = ABSENT
+    channel[traits["capital"] & ((rate < _DAMAGED) & ~required)[:, None]] = ABSENT
     limit = np.interp(np.log(chance), np.log([_CLEAN, _DAMAGED]), [_ASK_CLEAN, _ASK_DAMAGED])
     limit[~(fuller & ~traits["optional"]).any(1)] = 0.5
     always = np.array([word.text.lower() in always_ask for word in words])[chooser]
@@ -144,13 +146,18 @@ def _traits(language: Language, word: Word) -> bytes:
     common = word.shape == "lower" or len(typed) < 4
     rival = any(form.use.zipf > bare.use.zipf and form.use.capital > 2 for form in marked)
     optional = [typed != form and language.both_right(typed, form) for form in forms]
+    capital = [
+        language.bare_capitals and marks_a_capital(word.text, form) and form[1:] == typed[1:]
+        for form in forms
+    ]
     traits = (
         [typed == form for form in forms] + absent,
         [adds_marks(typed, form) for form in forms] + absent,
         optional + absent,
+        capital + absent,
         least_rate,
         word.state != "ambiguous",
-        word.state == "ambiguous" and common and not any(optional),
+        word.state == "ambiguous" and common and not any(optional + capital),
         word.shape == "title" and not common and rival and bare.standing != "word",
     )
     return np.array(traits, _TRAITS).tobytes()

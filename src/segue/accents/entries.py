@@ -63,6 +63,11 @@ def entry_for(
             and _is_current(language, text, usage, listed)
         ):
             standings[text] = "seen"
+    if language.bare_capitals:
+        # `Elysée` is only `Élysée` with a bare capital, and no spelling to recommend.
+        for text in {key[0] + form[1:] for form in standings if form[0] != key[0]}:
+            if standings.get(text) == "seen":
+                del standings[text]
     if standings == {key: "none"} and (regular := regular_form(language, key)):
         standings[regular] = "regular"
 

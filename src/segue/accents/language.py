@@ -88,6 +88,8 @@ class Language:
     unlisted_neighbour: Callable[["Entry", float], float] = lambda entry, zipf: 0.0
     """Guess a word's Zipf frequency in a close language that wordfreq lacks, from its own."""
     variant: Variant | None = None
+    bare_capitals: bool = False
+    """Whether many careful writers leave the accent off a capital, though the rules want it."""
     slips: float = 1.0
     """By how many powers of ten a word on the web outnumbers the same word typed without accents,
     at the least. If the bare letters are more common than that, they are also used on purpose."""

@@ -10,7 +10,7 @@ from segue.accents import fields, guards, identify, naming, variants
 from segue.accents.document import Sentence, tag_of
 from segue.accents.entries import Entry, Form
 from segue.accents.language import code_of, load
-from segue.accents.spelling import adds_marks, in_case_of
+from segue.accents.spelling import adds_marks, in_case_of, marks_a_capital
 from segue.accents.vocabulary import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text, Verdict
 from segue.accents.words import Word, Words, words_for
 
@@ -135,7 +135,7 @@ class DocumentVerdicts:
         word, cues = words[position], self.known.language.cues
         # A string without a space, or in capitals, is more often a key than something to be shown.
         keylike = passage.kind == "literal" and (" " not in passage.text or passage.text.isupper())
-        if passage.kind == "key" or keylike:
+        if passage.kind == "key" or keylike or (word.entry and word.entry.key in passage.keys):
             return "literal"
         if not (word.entry and word.entry.forms[1:] and word.text.isascii()):
             return None
@@ -188,6 +188,8 @@ class DocumentVerdicts:
         """Return the rule that keeps a word of one spelling from being fixed, if any does."""
         word, passage = sentence.words[position], self.text.passages[sentence.passage]
         if word.shape != "lower" and guards.may_be_name(sentence, position, form, self.names):
+            return "capitalised"
+        if self.known.language.bare_capitals and marks_a_capital(word.text, form.text):
             return "capitalised"
         if passage.kind == "literal":
             return "literal"
