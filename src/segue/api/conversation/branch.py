@@ -79,6 +79,9 @@ class Branch:
             return None if freshness.why_stale(project, self.last) else self.last
         if _is_renewal(project, self.last, tool):
             return None
+        unnamed = scope.pinned(contract.scope, tool.name, {}) is None
+        if contract.next == "review" and tool.name == self.last.tool.name and unnamed:
+            return None  # Asking again is no departure from what the review supports.
         scope.check_open(project, self.last, tool)
         return self.last
 
