@@ -182,3 +182,14 @@ def test_a_turn_that_cannot_be_recorded_still_says_what_it_changed(runtime):
     failed = runtime.call("tidy", {"path": "a.txt"})
     assert (failed.result, failed.changed) == ("failed", ["a.txt: modified"])
     assert "cannot be recorded" in failed.reason
+
+
+@pytest.mark.parametrize(("effect", "result"), [("none", "failed"), ("external", "partial")])
+def test_a_result_over_the_limit_is_not_kept(runtime, monkeypatch, effect, result):
+    monkeypatch.setattr("segue.runtime.outcomes.RESULT_LIMIT", 5000)
+    drop_in(f'@tool(effect="{effect}")\ndef dump(): return {{"rows": "x" * 5000}}')
+    runtime.approve(runtime.call("dump").id)
+    dropped = runtime.call("dump")
+    assert (dropped.result, dropped.data, "over the limit" in dropped.reason) == (result, {}, True)
+    assert ("Do not repeat" in dropped.instruction) == (effect == "external")
+    assert Path(dropped.artifact).stat().st_size < 5000

@@ -22,8 +22,9 @@ def never_stored(runtime, project, monkeypatch):
     """)
     write("segue.toml", '[flows]\nboth = ["prepare", "post"]')
     yield
-    database = project_of(runtime).ledger.database
+    database = (ledger := project_of(runtime).ledger).database
     stored = [repr(database.execute(f"SELECT * FROM {t}")) for t in ("records", "blobs", "items")]
+    stored += [repr(ledger.content(hash)) for (hash,) in database.execute("SELECT hash FROM blobs")]
     stored += [repr(file.read_bytes()) for file in project.glob(".segue/**/*") if file.is_file()]
     assert VALUE not in "".join(stored)
 

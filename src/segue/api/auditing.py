@@ -5,10 +5,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from segue.api.runtime import Runtime, project_of
 from segue.checks.decoding import check_encoding, decode
 from segue.contract import Contract
 from segue.runtime.files import SIZE_LIMIT
+from segue.runtime.history.prune import prune_hook_turns
 from segue.runtime.paths import relative
 from segue.runtime.queue import dispatch
 
@@ -64,4 +67,6 @@ def audit_written(folder: Path, file: Path, args: Mapping[str, Any]) -> Contract
         # `Runtime.call` would first settle crashed turns, which can import the project's agents.
         # A hook runs with no permission prompt, so it must not run code that the agent can write.
         given = {"paths": [relative(file, folder)], **_given(args)}
-        return dispatch.proceed(project, dispatch.new_call(project, "audit", given, None))
+        prune_hook_turns(project)
+        call = dispatch.new_call(project, "audit", given, None)
+        return dispatch.proceed(project, replace(call, by_hook=True))

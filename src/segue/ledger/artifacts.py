@@ -1,18 +1,21 @@
 """A turn's artifact: stored in the ledger, and copied to a JSON file that anyone can open."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from segue.ledger.records import VERSION, Turn
+from segue.ledger.records import Turn
 from segue.ledger.store import Ledger, fresh_id
+
+_VERSION = 1
 
 
 def render(turn: Turn, output: Any) -> bytes:
     return msgspec.json.encode(
         {
-            "version": VERSION,
+            "version": _VERSION,
             "id": turn.id,
             "run": turn.call.run,
             "after": turn.call.after,
@@ -28,6 +31,13 @@ def render(turn: Turn, output: Any) -> bytes:
 
 def path_of(home: Path, id: str) -> Path:
     return home.joinpath("artifacts", f"{id}.json")
+
+
+def time_of(path: Path) -> str | None:
+    """When the turn of an artifact's file was recorded. That stands near the start."""
+    with path.open("rb") as file:
+        found = re.search(rb'"time":"([^"]+)"', file.read(500))
+    return found[1].decode(errors="replace") if found else None
 
 
 def restore(ledger: Ledger, turn: Turn) -> Path | None:

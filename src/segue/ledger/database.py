@@ -55,6 +55,13 @@ class Database(Protocol):
     def close(self) -> None: ...
 
 
+class Altered(LedgerError):
+    """A record or a content is not what was stored."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause, "To see all the damage, run: segue verify")
+
+
 def newer_ledger(found: int, known: int) -> LedgerError:
     return LedgerError(
         f"This ledger has schema version {found}, newer than this Segue knows ({known}).",

@@ -74,8 +74,15 @@ def _copy(source: Ledger, target: Ledger) -> dict[str, int]:
         write("INSERT INTO chains VALUES (?, ?, ?)", *chain)
     hashes = read("SELECT hash FROM blobs")
     for (hash,) in hashes:
-        target.keep({hash: source.content(hash)})
-    for note in read("SELECT key, value FROM notes"):
+        (row,) = read("SELECT * FROM blobs WHERE hash = ?", hash)
+        write(
+            "INSERT INTO blobs VALUES (?, ?, ?, ?, ?, ?, ?)"
+            " ON CONFLICT (hash) DO UPDATE SET lasting = 1",
+            *row,
+        )
+    for lease in read("SELECT * FROM leases"):
+        write("INSERT INTO leases VALUES (?, ?, ?)", *lease)
+    for note in read("SELECT key, value FROM notes WHERE key <> 'created'"):
         write("INSERT INTO notes VALUES (?, ?) ON CONFLICT DO NOTHING", *note)
     items = [target.queue.add(item) for item in source.queue.everything()]
     return {"records": records, "contents": len(hashes), "items": len(items)}

@@ -73,7 +73,23 @@ def _create(connection: Connection[Any]) -> None:
     """)
 
 
-MIGRATIONS: dict[int, Callable[[Connection[Any]], None]] = {1: _create}
+def _pack_contents(connection: Connection[Any]) -> None:
+    connection.execute("""
+        ALTER TABLE blobs
+            ADD depth integer NOT NULL DEFAULT 0, ADD base text COLLATE "C",
+            ADD series text COLLATE "C", ADD added double precision,
+            ADD lasting integer NOT NULL DEFAULT 1;
+        CREATE INDEX blobs_base ON blobs (base) WHERE base IS NOT NULL;
+        CREATE INDEX blobs_series ON blobs (series, added) WHERE series IS NOT NULL;
+        CREATE TABLE leases (
+            run text COLLATE "C", hash text COLLATE "C", since double precision NOT NULL,
+            PRIMARY KEY (run, hash));
+        CREATE INDEX leases_hash ON leases (hash);
+        CREATE INDEX leases_since ON leases (since);
+    """)
+
+
+MIGRATIONS: dict[int, Callable[[Connection[Any]], None]] = {1: _create, 2: _pack_contents}
 
 
 def migrate(connection: Connection[Any]) -> None:

@@ -1,4 +1,4 @@
-"""The stored formats, version 1. A field may be added, with a default; none may change meaning.
+"""The stored formats, version 2. A field may be added, with a default; none may change meaning.
 
 A path here is relative to the folder that holds `.segue/` when it lies inside it, so that a
 project can be moved, and absolute otherwise.
@@ -11,7 +11,7 @@ from msgspec import Struct, field
 
 from segue.contract import Contract, Effect
 
-VERSION = 1
+VERSION = 2
 
 
 def digest(content: bytes) -> str:
@@ -90,6 +90,13 @@ class Call(Struct, frozen=True, omit_defaults=True):
     """Whether to ask anew what a person has denied."""
     replaces: str | None = None
     """The request that waited before the call, or its run, was taken again."""
+    by_hook: bool = False
+    """Whether an agent's hook made it, so that its turn is pruned unasked once it is old."""
+
+    @property
+    def lease(self) -> str:
+        """The run for whose sake its contents are kept; empty if they are kept for good."""
+        return self.run if self.by_hook else ""
 
 
 class Turn(Struct, frozen=True, omit_defaults=True):

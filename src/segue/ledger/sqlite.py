@@ -14,6 +14,7 @@ from segue.ledger.database import LedgerError, newer_ledger
 
 FILE = "ledger.sqlite3"
 BUSY_TIMEOUT = 60.0
+_OLDEST_LIBRARY = 3, 35
 _MOVED = "it was moved to PostgreSQL"
 
 MIGRATIONS: dict[int, tuple[str, ...]] = {
@@ -52,6 +53,21 @@ MIGRATIONS: dict[int, tuple[str, ...]] = {
             INSERT INTO tallies VALUES (new.state, new.decision, 1)
             ON CONFLICT DO UPDATE SET total = total + 1; END""",
     ),
+    2: (
+        "ALTER TABLE blobs ADD depth INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE blobs ADD base TEXT",
+        "ALTER TABLE blobs ADD series TEXT",
+        "ALTER TABLE blobs ADD added REAL",
+        "ALTER TABLE blobs ADD lasting INTEGER NOT NULL DEFAULT 1",
+        "CREATE INDEX blobs_base ON blobs (base) WHERE base IS NOT NULL",
+        "CREATE INDEX blobs_series ON blobs (series, added) WHERE series IS NOT NULL",
+        """CREATE TABLE leases (
+            run TEXT, hash TEXT, since REAL NOT NULL, PRIMARY KEY (run, hash)) WITHOUT ROWID""",
+        "CREATE INDEX leases_hash ON leases (hash)",
+        "CREATE INDEX leases_since ON leases (since)",
+        """INSERT INTO notes SELECT 'created', strftime('"%Y-%m-%dT%H:%M:%fZ"', 'now')
+            WHERE NOT EXISTS (SELECT 1 FROM records)""",
+    ),
 }
 
 
@@ -61,6 +77,11 @@ class Sqlite:
     embedded = True
 
     def __init__(self, home: Path, sealed_too: bool = False) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_LIBRARY:
+            raise LedgerError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and Segue needs 3.35 or later.",
+                "Use a Python with a newer one, such as conda's, or set SEGUE_DATABASE_URL.",
+            )
         self._path = home / FILE
         self._owners = home / "owners"
         self._mutex = threading.RLock()
@@ -71,6 +92,10 @@ class Sqlite:
             raise self._explain(error) from error
         weakref.finalize(self, self._connection.close)
         self.execute("PRAGMA synchronous = FULL")
+        # On macOS a plain fsync leaves the data in the drive's cache. Elsewhere this does nothing.
+        self.execute("PRAGMA fullfsync = ON")
+        # Otherwise the log stays as large as the largest transaction, while any process is open.
+        self.execute(f"PRAGMA journal_size_limit = {4 * 2**20}")
         self._migrate()
         if not sealed_too and self.execute("SELECT 1 FROM sqlite_master WHERE name = 'sealed_0'"):
             raise self._explain(sqlite3.DatabaseError(_MOVED))
@@ -201,7 +226,9 @@ class Sqlite:
         elif name.startswith("SQLITE_BUSY"):
             remedy = "Another process is holding it; run the command again when that one ends."
         else:
-            remedy = "It is damaged: restore it from a backup, or move it aside to start anew."
+            remedy = (
+                "It is damaged: restore it from a backup, or move its folder aside to start anew."
+            )
         return LedgerError(f"The ledger {self._path} cannot be used: {error}.", remedy)
 
 

@@ -9,11 +9,15 @@ from typing import Any, Literal
 import msgspec
 
 from segue.contract import SegueError
-from segue.ledger.database import Database, LedgerError
+from segue.ledger import contents
+from segue.ledger.database import Altered, Database
 from segue.ledger.queue import Queue
 from segue.ledger.records import VERSION, Turn, digest
 
 Kind = Literal["turn", "intent"]
+
+_LONGEST_BODY = 4096
+"""A longer record is stored among the contents, compressed, and its row's `body` is empty."""
 
 _LETTERS = "abcdefghjkmnpqrstuvwxyz"
 _SYMBOLS = _LETTERS + "23456789"
@@ -46,6 +50,11 @@ def withheld_key(hash: str) -> str:
     return f"{WITHHELD}:{hash}"
 
 
+def subject(turn: Turn) -> str:
+    """What a turn is about. Turns with one subject repeat much of each other."""
+    return next((each.path for each in turn.inputs if not each.consulted), turn.call.run)
+
+
 class Ledger:
     def __init__(self, database: Database, home: Path) -> None:
         self.database = database
@@ -69,6 +78,9 @@ class Ledger:
             record = Record(VERSION, chain, length + 1, previous, kind, ref, turn)
             body = msgspec.json.encode(record)
             hash = digest(body)
+            if len(body) > _LONGEST_BODY:
+                self.keep({hash: body}, {hash: f"record:{subject(turn)}"})
+                body = b""
             self.database.execute(
                 "INSERT INTO records (kind, id, run, ref, body, hash) VALUES (?, ?, ?, ?, ?, ?)",
                 *(kind, turn.id, turn.call.run, ref, body.decode(), hash),
@@ -95,6 +107,10 @@ class Ledger:
         order = "ORDER BY seq DESC LIMIT ? OFFSET ?"
         return self._turns(f"kind = 'turn' {where} {order}", *values, limit, offset)
 
+    def in_run(self, run: str) -> list[Turn]:
+        """Turns and intents, oldest first."""
+        return self._turns("run = ? ORDER BY seq", run)
+
     def total(self, run: str | None = None) -> int:
         where, values = ("AND run = ?", [run]) if run else ("", [])
         sql = f"SELECT count(*) FROM records WHERE kind = 'turn' {where}"
@@ -108,21 +124,15 @@ class Ledger:
             yield from batch
             last = batch[-1][0]
 
-    def keep(self, contents: Mapping[str, bytes]) -> None:
-        """Store each content under its hash, once."""
-        with self.transaction():
-            # In order, so that two transactions with common contents cannot deadlock.
-            for hash in sorted(contents):
-                sql = "INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING"
-                self.database.execute(sql, hash, contents[hash])
+    def keep(
+        self, by_hash: Mapping[str, bytes], series: Mapping[str, str] = {}, lease: str = ""
+    ) -> None:
+        """Store contents. `series` names, by hash, the thing of which each is a version."""
+        contents.keep(self.database, by_hash, series, lease)
 
     def find_content(self, hash: str) -> bytes | None:
         """None once it has been pruned."""
-        for (stored,) in self.database.execute("SELECT content FROM blobs WHERE hash = ?", hash):
-            if not isinstance(stored, bytes) or digest(stored) != hash:
-                raise _damaged(f"The stored content {hash[:12]} was altered.")
-            return stored
-        return None
+        return contents.find(self.database, hash)
 
     def content(self, hash: str) -> bytes:
         if (content := self.find_content(hash)) is None:
@@ -153,25 +163,21 @@ class Ledger:
                     *(_short(key), msgspec.json.encode(notes[key]).decode()),
                 )
 
+    def parse(self, id: str, body: str, hash: str) -> Record:
+        """A row's record, provided that it is the one that was written."""
+        encoded = self.find_content(hash) if body == "" else str(body).encode()
+        if encoded is None or digest(encoded) != hash:
+            raise Altered(f"The record of turn {id} was altered.")
+        try:
+            return msgspec.json.decode(encoded, type=Record)
+        except msgspec.DecodeError as error:
+            raise Altered(f"The record of turn {id} is unreadable: {error}.") from error
+
     def _turns(self, where: str, *values: object) -> list[Turn]:
         rows = self.database.execute(f"SELECT id, body, hash FROM records WHERE {where}", *values)
-        return [parse(*row).turn for row in rows]
-
-
-def parse(id: str, body: str, hash: str) -> Record:
-    """A row's record, provided that it is the one that was written."""
-    if not isinstance(body, str) or digest(body.encode()) != hash:
-        raise _damaged(f"The record of turn {id} was altered.")
-    try:
-        return msgspec.json.decode(body, type=Record)
-    except msgspec.DecodeError as error:
-        raise _damaged(f"The record of turn {id} is unreadable: {error}.") from error
+        return [self.parse(*row).turn for row in rows]
 
 
 def _short(key: str) -> str:
     """A key may hold a path of any length, and an entry of PostgreSQL's indexes may not."""
     return key if len(key) <= 500 else digest(key.encode())
-
-
-def _damaged(cause: str) -> LedgerError:
-    return LedgerError(cause, "To see all the damage, run: segue verify")

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from segue.contract import count
 from segue.ledger import artifacts
 from segue.ledger.database import LedgerError
 from segue.ledger.records import Turn, digest
-from segue.ledger.store import Ledger, parse, withheld_key
+from segue.ledger.store import Ledger, withheld_key
 
 
 class Integrity(NamedTuple):
@@ -28,7 +29,7 @@ def verify(ledger: Ledger) -> Integrity:
         for _, kind, id, run, ref, body, hash in ledger.rows():
             records += 1
             try:
-                record = parse(id, body, hash)
+                record = ledger.parse(id, body, hash)
             except LedgerError as error:
                 problems.append(error.contract.reason)
                 continue
@@ -47,9 +48,26 @@ def verify(ledger: Ledger) -> Integrity:
         heads = ledger.database.execute("SELECT chain, length, hash FROM chains WHERE length > 0")
     if ends != {chain: (length, hash) for chain, length, hash in heads}:
         problems.append("The latest records were edited, removed or reordered.")
+    problems += _lost_ledger(ledger)
     problems += [problem for id, problem in lost if id not in pruned]
     head = digest("".join(ends[chain][1] for chain in sorted(ends)).encode())
     return Integrity(records, head, problems)
+
+
+def _lost_ledger(ledger: Ledger) -> list[str]:
+    """An emptied or deleted ledger is set up anew, and shows only in artifacts older than itself.
+
+    A newer artifact without a record is no damage: a turn writes it just before its commit.
+    """
+    if not (created := ledger.note("created")):
+        return []
+    files = (ledger.home / "artifacts").glob("*.json")
+    known = {id for (id,) in ledger.database.execute("SELECT id FROM records")}
+    times = (artifacts.time_of(file) for file in files if file.stem not in known)
+    if not (older := sum(time is not None and time < created for time in times)):
+        return []
+    lie = count(older, "artifact lies", "artifacts lie")
+    return [f"The ledger was emptied or replaced by {created}: {lie} beside it without a record."]
 
 
 def _check_contents(ledger: Ledger, turn: Turn, sound: set[str]) -> Iterator[tuple[str, bool]]:
@@ -88,7 +106,8 @@ def expired(ledger: Ledger, before: str) -> tuple[list[str], set[str]]:
     unneeded: set[str] = set()
     needed: set[str] = set()
     for _, _, id, run, _, body, hash in ledger.rows():
-        turn = parse(id, body, hash).turn
+        turn = ledger.parse(id, body, hash).turn
+        needed.add(hash)  # A long record is itself among the contents.
         if turn.time < before and run not in open_runs:
             old[id] = None
             unneeded |= _contents(turn)
@@ -97,4 +116,5 @@ def expired(ledger: Ledger, before: str) -> tuple[list[str], set[str]]:
         if turn.tool.name == "prune":
             for earlier in turn.marks:
                 old.pop(earlier, None)
-    return list(old), unneeded - needed
+    stored = {hash for (hash,) in ledger.database.execute("SELECT hash FROM blobs")}
+    return list(old), (unneeded - needed) & stored

@@ -9,12 +9,15 @@ import threading
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 from segue.contract import Contract, Result, SegueError, jsonable
 from segue.ledger import LedgerError
 from segue.runtime.exits import Exited
 from segue.runtime.timeouts import TimedOut, awaited, within
 from segue.runtime.tool import APPROVED, Tool
 
+RESULT_LIMIT = 32_000_000
 _RUNTIME_DECISIONS = ("approval", "outcome", "input")
 
 
@@ -120,6 +123,28 @@ def with_doubt(tool: Tool, contract: Contract) -> Contract:
             f"{tool.name} ran, so its effect may have happened. Have a person check that before "
             "you ask for the call again."
         ),
+    )
+
+
+def within_limit(tool: Tool, contract: Contract) -> Contract:
+    """A result too large to record is dropped, and what the tool said that it changed is kept."""
+    if tool.kind == "builtin":
+        return contract
+    parts = contract.output, contract.data, contract.summary
+    if (size := max(len(msgspec.json.encode(part)) for part in parts)) <= RESULT_LIMIT:
+        return contract
+    external = tool.effect == "external"
+    return Contract(
+        result="partial" if external else "failed",
+        next="stop",
+        reason=(
+            f"{tool.name} ran, with the result {contract.result}, but what it returned was not "
+            f"kept: it is {size / 1e6:,.0f} MB, over the limit of {RESULT_LIMIT / 1e6:.0f} MB."
+        ),
+        changed=contract.changed,
+        unverified=contract.unverified,
+        instruction="Do not repeat the call, which has had its effect. " * external
+        + "Have the tool write its result to a file, and return the path.",
     )
 
 

@@ -41,6 +41,10 @@ class ServerSettings(Struct, frozen=True, forbid_unknown_fields=True):
     start_timeout: Seconds = 30.0
 
 
+class Retention(Struct, frozen=True, forbid_unknown_fields=True):
+    hook_days: Annotated[float, Meta(ge=0)] = 14
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """`audit` and `model` belong to the tools that read them, through `section`."""
 
@@ -49,6 +53,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     tools: dict[str, ToolSettings] = {}
     servers: dict[str, ServerSettings] = {}
     flows: dict[str, Words] = {}
+    retention: Retention = Retention()
     audit: dict[str, Any] = {}
     model: dict[str, Any] = {}
 

@@ -10,6 +10,7 @@ from segue.ledger.store import withheld_key
 from segue.runtime import arguments, freshness
 from segue.runtime.confinement import named_turn, reaches
 from segue.runtime.project import Project
+from segue.runtime.queue import withdrawal
 from segue.runtime.tool import Tool
 from segue.runtime.turn import precedents
 from segue.runtime.values import quoted, timestamp
@@ -86,6 +87,7 @@ def describe_item(project: Project, item: Item) -> dict[str, Any]:
 
 
 def queue(project: Project, page: int) -> Contract:
+    withdrawal.clear_page(project, PAGE, (page - 1) * PAGE)
     totals = project.ledger.queue.totals()
     by_state = dict.fromkeys(("waiting", "ready", "running"), 0)
     for (state, _), total in totals.items():

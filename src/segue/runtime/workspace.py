@@ -211,7 +211,9 @@ class Workspace(ABC):
         return Secrets(self._secrets).hide_in(contract)
 
     def store_contents(self) -> None:
-        self.ledger.keep(self._held)
+        files = self.inputs.values()
+        series = {hash: each.path for each in files for hash in (each.sha256, each.left) if hash}
+        self.ledger.keep(self._held, series, self.call.lease)
         self._held, self._held_size = {}, 0
 
 

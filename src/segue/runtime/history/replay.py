@@ -38,13 +38,21 @@ def replay(
             name: original.args[name] for name in tool.parameters if name in original.args
         } | {**args}
     recorded = {each.path: each.sha256 for each in original.inputs}
-    turn = OpenTurn(project, original.call)
+    turn = OpenTurn(project, replace(original.call, by_hook=False))
     for name, source in added.items():
         _add_file(turn, recorded, turn.locate(project.folder / name), source)
     turn.store_contents()
     first = original.call.replay.of if original.call.replay else original.id
     again = Replay(first, recorded, original.recalled)
-    call = replace(original.call, tool=tool.name, args=merged, replay=again, origin="", attempt=1)
+    call = replace(
+        original.call,
+        tool=tool.name,
+        args=merged,
+        replay=again,
+        origin="",
+        attempt=1,
+        by_hook=False,
+    )
     contract = take(project, call).contract
     if contract.decision == "approval" or contract.result in ("blocked", "failed"):
         return contract

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator
 
 from segue.contract import Contract, Result, SegueError, count
 from segue.ledger.database import OUTAGE, Interrupted
-from segue.ledger.records import Item
-from segue.runtime import freshness, states
+from segue.runtime import states
 from segue.runtime.project import Project
+from segue.runtime.queue import withdrawal
 from segue.runtime.queue.dispatch import worth_retaking
 from segue.runtime.queue.recovery import recover
 from segue.runtime.queue.take import take
-from segue.runtime.turn.record import bookkeeping
 
 POLL = 0.2
 SWEEP = 60.0
@@ -135,19 +134,13 @@ def sweep(project: Project) -> None:
     for item in project.ledger.queue.in_state("waiting"):
         if not project.toolbox.find(item.call.tool) and not project.ledger.database.embedded:
             continue  # It is for other workers to judge.
+        if withdrawal.if_files_are_gone(project, item):
+            continue
         if item.call.flow or item.decision in ("approval", "input", "outcome"):
             if worth_retaking(project, item):
                 states.RETAKE.apply(project.ledger, item, call=states.asked_anew(item))
-        elif reasons := freshness.why_stale(project, project.ledger.turn(item.id)):
-            _withdraw(project, item, reasons)
-
-
-def _withdraw(project: Project, item: Item, reasons: list[str]) -> None:
-    turn = bookkeeping(project, "withdraw", {"turn": item.id}, item.call.run)
-    reason = f"Turn {item.id} no longer waits, as it is stale: {'; '.join(reasons[:5])}."
-    with project.ledger.transaction():
-        if states.WITHDRAW.apply(project.ledger, item):
-            turn.record(Contract(result="success", next="stop", reason=reason))
+        else:
+            withdrawal.if_stale(project, item)
 
 
 def report(project: Project, taken: list[Contract]) -> Contract:

@@ -73,6 +73,7 @@ def _call(turn: OpenTurn, tool: Tool, values: dict[str, Any]) -> Contract:
         raise
     except SegueError as refusal:
         return refusal.contract
+    contract = outcomes.within_limit(tool, contract)
     return _with_question(turn.id, contract) if contract.decision == "outcome" else contract
 
 

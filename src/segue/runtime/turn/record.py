@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from segue.contract import Contract, SegueError, stamped
 from segue.ledger import artifacts
-from segue.ledger.records import Basis, Call, Code, Item, Turn
+from segue.ledger.records import Basis, Call, Code, Item, Turn, digest
+from segue.ledger.store import subject
 from segue.runtime import freshness, states
 from segue.runtime.access import Disk, Hashes
 from segue.runtime.paths import relative
@@ -129,7 +130,7 @@ class OpenTurn(Workspace):
         """Append the turn, within the caller's transaction if there is one."""
         turn = self.as_turn(contract)
         rendered = artifacts.render(turn, contract.output)
-        turn = replace(turn, artifact=self.hold(rendered))
+        turn = replace(turn, artifact=(hash := digest(rendered)))
         # Before the commit: a file without a record is harmless, and the reverse is damage.
         path = self._artifact
         try:
@@ -143,6 +144,7 @@ class OpenTurn(Workspace):
             ) from error
         with self.ledger.transaction():
             self.store_contents()
+            self.ledger.keep({hash: rendered}, {hash: f"artifact:{subject(turn)}"}, self.call.lease)
             if self.call.replay:
                 ref = f"replay:{self.call.replay.of}"
             else:

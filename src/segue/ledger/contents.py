@@ -1,0 +1,130 @@
+"""Stored contents: each once, by hash, and compressed against the version before it.
+
+Versions of one thing, such as a file, form a *series*. A row's `depth` is 0 if its bytes are plain,
+1 if they are a Zstandard frame, and more if that frame has the content `base` as its prefix.
+"""
+
+import sys
+import time
+from collections.abc import Collection, Mapping
+from types import ModuleType
+
+from segue.ledger.database import Altered, Database
+from segue.ledger.records import digest
+
+_SMALLEST_PACKED = 1024
+# Reading a content unpacks each base before it, so these bound the time of a read.
+_DEEPEST = 16
+_MOST_UNPACKED = 128 * 2**20
+
+
+def keep(
+    database: Database, contents: Mapping[str, bytes], series: Mapping[str, str], lease: str = ""
+) -> None:
+    """Store each content under its hash. Under a `lease`, it is needed only until that ends."""
+    if not contents:
+        return
+    with database.transaction():
+        # In order, so that two transactions with common contents cannot deadlock.
+        for hash in sorted(contents):
+            content = contents[hash]
+            is_small = len(content) < _SMALLEST_PACKED
+            # The insert comes before any packing: it tells whether the content is new, and on
+            # PostgreSQL it keeps a `prune` from removing the base.
+            is_new = database.execute(
+                "INSERT INTO blobs (hash, content, lasting) VALUES (?, ?, ?)"
+                " ON CONFLICT DO NOTHING RETURNING 1",
+                *(hash, content if is_small else b"", int(not lease)),
+            )
+            if is_new and not is_small:
+                _pack(database, hash, content, series.get(hash))
+            if lease:
+                sql = "INSERT INTO leases VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+                database.execute(sql, lease, hash, time.time())
+            elif not is_new:
+                sql = "UPDATE blobs SET lasting = 1 WHERE hash = ? AND lasting = 0"
+                database.execute(sql, hash)
+
+
+def find(database: Database, hash: str) -> bytes | None:
+    """None once it has been pruned."""
+    # One statement, so that a `prune` cannot remove a base half-way through. The bound on its
+    # steps is for a circle of bases, which only damage can make.
+    frames = database.execute(
+        "WITH RECURSIVE frames (content, depth, base, step) AS ("
+        " SELECT content, depth, base, 1 FROM blobs WHERE hash = ? UNION ALL"
+        " SELECT b.content, b.depth, b.base, step + 1 FROM blobs b, frames f"
+        f" WHERE b.hash = f.base AND step < {2 * _DEEPEST}"
+        ") SELECT content, depth FROM frames ORDER BY step DESC",
+        hash,
+    )
+    content = None
+    for stored, depth in frames:
+        content = _unpacked(stored, content) if depth and isinstance(stored, bytes) else stored
+        if not isinstance(content, bytes):
+            break
+    if frames and not (isinstance(content, bytes) and digest(content) == hash):
+        raise Altered(f"The stored content {hash[:12]} was altered.")
+    return content
+
+
+def remove(database: Database, hashes: Collection[str]) -> None:
+    """Delete contents. One that stays, and was packed against one of them, is packed anew."""
+    for hash in hashes:
+        for (dependent,) in database.execute("SELECT hash FROM blobs WHERE base = ?", hash):
+            if dependent not in hashes and (content := _if_sound(database, dependent)):
+                sql = "UPDATE blobs SET content = ?, depth = 1, base = NULL WHERE hash = ?"
+                database.execute(sql, _packed(content, None), dependent)
+    for hash in hashes:
+        database.execute("DELETE FROM blobs WHERE hash = ?", hash)
+
+
+def _pack(database: Database, hash: str, content: bytes, series: str | None) -> None:
+    key = series and digest(series.encode(errors="surrogatepass"))[:16]
+    base, depth, prefix = None, 0, None
+    latest = "SELECT hash, depth FROM blobs WHERE series = ? ORDER BY added DESC LIMIT 1"
+    for earlier, its_depth in database.execute(latest, key) if key else ():
+        has_room = its_depth < _DEEPEST and its_depth * len(content) < _MOST_UNPACKED
+        if has_room and (prefix := _if_sound(database, earlier)):
+            base, depth = earlier, its_depth
+    database.execute(
+        "UPDATE blobs SET content = ?, depth = ?, base = ?, series = ?, added = ? WHERE hash = ?",
+        *(_packed(content, prefix), depth + 1, base, key, time.time(), hash),
+    )
+
+
+def _if_sound(database: Database, hash: str) -> bytes | None:
+    """Damage to an old content is for `verify` to report, and must not stop new work."""
+    try:
+        return find(database, hash)
+    except Altered:
+        return None
+
+
+def _packed(content: bytes, prefix: bytes | None) -> bytes:
+    zstd = _zstd()
+    reach = len(content) + len(prefix or b"")
+    options = {
+        zstd.CompressionParameter.window_log: min(27, max(10, reach.bit_length())),
+        zstd.CompressionParameter.enable_long_distance_matching: reach > 2**17,
+    }
+    known = prefix and zstd.ZstdDict(prefix, is_raw=True).as_prefix
+    return bytes(zstd.compress(content, options=options, zstd_dict=known))
+
+
+def _unpacked(frame: bytes, prefix: bytes | None) -> bytes | None:
+    zstd = _zstd()
+    try:
+        known = prefix and zstd.ZstdDict(prefix, is_raw=True).as_prefix
+        return bytes(zstd.ZstdDecompressor(known).decompress(frame))
+    except (zstd.ZstdError, ValueError):
+        return None
+
+
+def _zstd() -> ModuleType:
+    """Imported on first use, as most turns store nothing large."""
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd
