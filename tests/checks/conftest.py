@@ -34,6 +34,6 @@ def check(files):
 SHELL = Checker("shell", "1", lambda source: source.path.endswith(".sh"), check)
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def shell(monkeypatch):
     monkeypatch.setattr(checkers, "BUILT_IN", [*checkers.BUILT_IN, lambda project, options: SHELL])

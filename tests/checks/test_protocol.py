@@ -21,6 +21,8 @@ from tests.integrations.support import DAMAGED, FIXED, read
 from tests.support import output, write
 from tests.web.support import served
 
+pytestmark = pytest.mark.usefixtures("shell")
+
 TYPED = "set -e  \necho debug 😀\nday=`date` # TODO\n"
 TIDY = TYPED.replace("-e  ", "-e")
 

@@ -79,7 +79,7 @@ def test_a_relative_path_is_taken_from_the_events_folder(hook):
     [
         ("notes.md", "The video and the menu are in this area of the site.\n"),
         ("locales/es.json", '{"a": "Comentario obligatorio"}'),
-        ("main.zig", f"// {DAMAGED}"),
+        ("main.zig", f"// {FIXED}"),
         ("vendor/post.md", DAMAGED),
         ("build/post.md", DAMAGED),
         ("docs/draft.md", DAMAGED),

@@ -51,6 +51,7 @@ def folder_for(cwd: Path, file: Path) -> Path:
 def audit_written(folder: Path, file: Path, args: Mapping[str, Any]) -> Contract | None:
     """Audit a file that nobody chose by name. None if an audit of its project would pass it by."""
     _use_one_thread()
+    from segue.checks import unread
     from segue.tools import checkers
     from segue.tools.accents import config
 
@@ -58,11 +59,14 @@ def audit_written(folder: Path, file: Path, args: Mapping[str, Any]) -> Contract
         project = project_of(runtime)
         project.refresh()
         chooser = config.chooser(project)
-        source = chooser.source(file, file.name)
-        if not any(each.takes(source) is True for each in checkers.built_in(project, {})):
+        source, loaded = chooser.source(file, file.name), checkers.built_in(project, {})
+        taken = [each.takes(source) for each in loaded]
+        if True not in taken and (any(taken) or not unread.suspicion(file, source, loaded)):
             return None
-        inside = file.is_relative_to(project.root)
-        if not chooser.reaches(file, project.root if inside else file.parent):
+        # An agent that works inside a nested checkout has that one for its project.
+        ways = (each for each in (folder, *folder.parents) if file.is_relative_to(each))
+        tops = (each for each in ways if each == project.root or (each / ".git").exists())
+        if not chooser.reaches(file, next(tops, file.parent)):
             return None
         # `Runtime.call` would first settle crashed turns, which can import the project's agents.
         # A hook runs with no permission prompt, so it must not run code that the agent can write.

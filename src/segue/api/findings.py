@@ -21,6 +21,8 @@ __all__ = [
     "problems_of",
 ]
 
+Level = Literal["error", "warning", "note"]
+
 FAILURE = "failure"
 """The rule of a problem that is no finding: something could not be checked."""
 
@@ -31,7 +33,7 @@ class Problem(NamedTuple):
     `reason` describes the rule. `end` is the line and column past the last character.
     """
 
-    level: Literal["error", "warning", "note"]
+    level: Level
     rule: str
     message: str
     path: str | None = None
@@ -42,13 +44,18 @@ class Problem(NamedTuple):
 
 
 def problems_of(contract: Contract) -> list[Problem]:
-    """Failures first, then each FIX and open REVIEW in reading order."""
+    """Failures first, then what was not read, then each FIX and open REVIEW in reading order."""
     output = contract.output
     if not isinstance(output, Output):
         return [Problem("error", FAILURE, f"{contract.reason} {contract.instruction}".strip())]
     folder = Path.cwd().resolve()
     root = find_root(folder, [".git"])
-    return [_failure(each, folder / each.path, root) for each in output.failures] + [
+    found = [_failure(each, folder / each.path, root) for each in output.failures]
+    for each in output.unread:
+        level: Level = "error" if "strict" in output.options else "warning"
+        place = relative(folder / each.path, root), each.line or 1
+        found.append(Problem(level, "not-read", each.cause, *place, reason="It was not checked."))
+    return found + [
         _problem(each, relative(folder / each.path, root))
         for each in output.findings
         if each.verdict == "FIX" or each.is_open
@@ -62,7 +69,7 @@ def _failure(failure: Failure, path: Path, root: Path) -> Problem:
 
 def _problem(finding: Finding, path: str) -> Problem:
     word, best = finding.word, finding.candidates[0].text
-    level: Literal["error", "warning", "note"]
+    level: Level
     if finding.is_open:
         forms = " or ".join(f'"{each.text}" ({int(each.p * 100)}%)' for each in finding.candidates)
         level, message = "warning", f'Decide on "{word}": {forms}. {finding.reason}'

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from segue.checks.finding import KEEP, Candidate, Edit, Failure, Finding, Source, Verdict
+from segue.checks.finding import KEEP, Candidate, Edit, Failure, Finding, Source, Unread, Verdict
 from segue.checks.patch import preview
 from segue.runtime.workspace import Workspace
 
@@ -91,13 +91,15 @@ class Result(NamedTuple):
     """False if having no findings would not show that the file is clean."""
     notes: Any = None
     """For the checker's own guards."""
+    unread: Sequence[Unread] = ()
 
 
 class Skip(NamedTuple):
-    """Why a checker has nothing to say of a file of its kind, which it need not read."""
+    """Why a checker leaves a file unread. With `clean`, the file counts as checked."""
 
     rule: str
     reason: str
+    clean: bool = False
 
 
 class CheckerError(Exception):
@@ -118,6 +120,8 @@ class Checker:
     takes: Callable[[Source], bool | Skip]
     check: Callable[[Sequence[File]], Iterable[Result]]
     guards: Sequence[Guard] = ()
+    suspects: Callable[[Source, str], str | None] | None = None
+    """Given the text of a file that no checker takes: a sentence, if it seems to need this one."""
     contextual: bool = False
     """Whether a choice shifts its verdicts on other words, so that `decide` must check again."""
     fixed: tuple[str, str] = ("fix applied", "fixes applied")

@@ -1,21 +1,25 @@
 """Which files a check covers. The hook asks here too, so that it touches no other file."""
 
 import os
+import stat
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
-from unicodedata import normalize
 
 from segue import prose
+from segue.checks import patterns
 from segue.checks.finding import Source
 from segue.checks.kept import FOLDER
+from segue.checks.listing import names_under
+from segue.checks.origin import Origins
 from segue.contract import SegueError
 from segue.runtime.paths import leads_into, relative
 from segue.runtime.project import STATE, Project
 from segue.runtime.workspace import Workspace
 
 _NOT_CONTENT = (".git", ".hg", ".svn", STATE, FOLDER)
+_UNLISTED = "-"
+"""In place of a rule, for a folder that is not worth a finding."""
 _PACKAGES = ("node_modules", "site-packages")
 
 
@@ -25,92 +29,103 @@ def format_named(name: str) -> str:
     raise SegueError(f"There is no format {name!r}.", f"Use one of: {', '.join(prose.FORMATS)}.")
 
 
-class Chooser(NamedTuple):
+class Chooser:
     """`exclude` has the settings' patterns, and `format` is the one that `--as` names."""
 
-    project: Project
-    exclude: Sequence[str] = ()
-    format: str | None = None
+    def __init__(
+        self, project: Project, exclude: Sequence[str] = (), format: str | None = None
+    ) -> None:
+        self._project, self._format = project, format
+        self._exclude = patterns.parse(each[each.startswith("./") :] for each in exclude)
+        self._origins = Origins(project.root)
 
     def choose(self, turn: Workspace, paths: Sequence[Path]) -> Iterator[tuple[Path, Source, str]]:
         """Each file under these absolute paths, once, with the rule that skips it if one does."""
         seen = set()
         for named in paths:
-            key = f"walk:{self.project.stored(named)}"
-            walked = turn.observe(key, lambda: self._walk(named))  # noqa: B023
+            key = f"walk:{self._project.stored(named)}"
+            walked = turn.observe(key, lambda: self.walk(named))  # noqa: B023
             for name, rule in [("", "")] if walked is None else walked:
                 path = named / name
                 if (real := os.path.realpath(path)) not in seen:
                     seen.add(real)
-                    rule = rule or "excluded" * self.excludes(path)
+                    rule = rule or "excluded" * (not name and self.excludes(path))
                     yield path, self.source(path, turn.shown(path), by_name=not name), rule
 
     def reaches(self, file: Path, folder: Path) -> bool:
         """Whether a check of `folder` would come to `file`, and not skip it."""
-        found = self._walk(folder, only=file) or []
-        return (relative(file, folder), "") in found and not self.excludes(file)
+        name = relative(file, folder)
+        return self.walk(folder, only=name) == [(name, "")]
 
     def source(self, path: Path, shown: str, by_name: bool = False) -> Source:
-        """What a file's path says about it."""
-        format = prose.format_of(path)
-        if by_name:
-            format = self.format or format
+        """What a file's path says about it. One that is named, with its format, is always read."""
+        format, origin = prose.format_of(path), self._origins.of(path)
+        if by_name and self._format:
+            format, origin = self._format, "own"
         elif not path.name.startswith("."):
-            format = format or self.format
+            format = format or self._format
         # Outside the project, folders far above the file say nothing about its language.
-        inside = relative(path, self.project.root)
+        inside = relative(path, self._project.root)
         language = prose.language_of(Path(*path.parts[-4:]) if inside[0] == "/" else Path(inside))
-        return Source(shown, format or "", self.project.stored(path), language=language)
+        stored = self._project.stored(path)
+        return Source(shown, format or "", stored, language=language, origin=origin)
 
-    def excludes(self, path: Path) -> bool:
-        """Whether a path, or a folder above it, matches a pattern."""
-        if not self.exclude:
-            return False
-        parts = normalize("NFC", relative(path, self.project.root)).split("/")
-        for pattern in self.exclude:
-            glob = normalize("NFC", pattern).removeprefix("./").strip("/")
-            anywhere = "/" not in pattern.rstrip("/")
-            for depth, name in enumerate(parts, 1):
-                tried = name if anywhere else "/".join(parts[:depth])
-                if fnmatchcase(tried, glob) or fnmatchcase(tried, glob.replace("**/", "")):
-                    return True
-        return False
+    def excludes(self, path: Path, is_folder: bool = False) -> bool:
+        """Whether the settings exclude a path, or a folder above it."""
+        name = relative(path, self._project.root).lstrip("/")
+        return bool(self._exclude) and patterns.covers(self._exclude, name, is_folder)
 
-    def _walk(self, folder: Path, only: Path | None = None) -> list[tuple[str, str]] | None:
+    def walk(self, folder: Path, only: str = "") -> list[tuple[str, str]] | None:
         """The files under a folder, each with a rule if it is skipped. None if it is no folder."""
         if not folder.is_dir():
             return None
-        import rignore
 
-        found = []
-        way = only and {only, *only.parents}
+        @cache
+        def skipped(name: str) -> tuple[str, str] | None:
+            """The outermost folder on the way to this one that is not entered, and why."""
+            above = name.rpartition("/")[0]
+            rule = skipped(above) if above else None
+            return rule or ((name, why) if (why := self._bars(folder / name, folder)) else None)
 
-        def passes_over(path: Path) -> bool:
-            if (way and path not in way) or path.name in _NOT_CONTENT or path == self.project.home:
-                return True
-            if path == folder or not path.is_dir() or path.is_symlink():
-                return False
-            installed = path.name in _PACKAGES and path.name not in folder.parts
-            if installed or (path / "pyvenv.cfg").exists():
-                found.append((relative(path, folder), "dependency"))
-            elif self.excludes(path):
-                found.append((relative(path, folder), "excluded"))
-            else:
-                return False
-            return True
-
-        inside = folder.resolve()
-        for path in rignore.walk(
-            folder, ignore_hidden=False, require_git=False, should_exclude_entry=passes_over
-        ):
-            if path.is_symlink():
-                if not leads_into(path, inside):
-                    found.append((relative(path, folder), "symlink"))
-            elif path.is_file():
-                found.append((relative(path, folder), ""))
-        for name, _ in found:
-            if name != (printable := name.encode(errors="replace").decode()):
-                raise SegueError(
-                    f"The name of {printable} is not UTF-8.", "Rename it, or ignore it."
+        found, prefix, real = set(), f"{folder}/", folder.resolve()
+        for name in names_under(folder, self._project.root, lambda it: not skipped(it), only):
+            above, _, last = name.rpartition("/")
+            if above and (outer := skipped(above)):
+                found.add(outer)
+                continue
+            try:
+                mode = os.lstat(prefix + name).st_mode
+            except FileNotFoundError:
+                continue  # It is tracked, and deleted.
+            except OSError:
+                mode = stat.S_IFREG  # Reading it will say what is wrong.
+            if stat.S_ISDIR(mode):
+                found.add(skipped(name) or (name, "closed"))
+            elif stat.S_ISLNK(mode) and not leads_into(folder / name, real):
+                found.add((name, "symlink"))
+            elif stat.S_ISREG(mode) and last not in _NOT_CONTENT:
+                found.add(
+                    (name, "excluded" if self._exclude and self.excludes(folder / name) else "")
                 )
-        return sorted(found)
+        return sorted(_storable(*each) for each in found if each[1] != _UNLISTED)
+
+    def _bars(self, path: Path, named: Path) -> str:
+        """The rule by which a folder inside the `named` one is not entered, if any."""
+        if path.name in _NOT_CONTENT or path == self._project.home:
+            return _UNLISTED
+        whole = str(path)
+        if os.path.islink(whole):  # noqa: PTH114
+            return "symlink"
+        installed = path.name in _PACKAGES and path.name not in named.parts
+        if installed or os.path.lexists(f"{whole}/pyvenv.cfg"):
+            return "dependency"
+        if self.excludes(path, is_folder=True):
+            return "excluded"
+        return "checkout" * os.path.lexists(f"{whole}/.git")
+
+
+def _storable(name: str, rule: str) -> tuple[str, str]:
+    """The ledger holds only UTF-8, so a file with any other name can only be reported."""
+    if name.isascii() or name == name.encode(errors="replace").decode():
+        return name, rule
+    return os.fsencode(name).decode(errors="backslashreplace"), rule or "bad-name"

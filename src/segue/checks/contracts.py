@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from segue.checks import report
+from segue.checks import report, unread
 from segue.checks.checker import Checker
 from segue.checks.decisions import Settled
 from segue.checks.finding import Finding, Output
@@ -24,6 +24,10 @@ def of_check(
     ]
     reason = "; ".join(fact for fact in facts if isinstance(fact, str))
     reason = reason or f"Nothing to fix or decide in {count(len(output.sources), 'file')}"
+    if output.empty and not output.sources and not errors:
+        reason = f"Nothing to read in {', '.join(output.empty)}"
+    if gaps := len({each.path for each in output.unread}):
+        reason += f"; {count(gaps, 'file')} not read"
     steps = [report.decide_instruction(id, open)] if open else []
     if errors:
         more = f" ({count(len(errors) - 1, 'more file')} failed too)" if errors[1:] else ""
@@ -31,26 +35,29 @@ def of_check(
         steps.append(f"Put right what failed, then run: {report.again(output)}")
     elif pending:
         steps.append(f"To apply the fixes, run: {report.again(output)}")
+    elif _strict(output) and not open:
+        steps.append(_strict(output))
     nouns = {each.name: each.fixed for each in checkers}
     tally = Counter((each.path, nouns[each.checker]) for each in fixed)
     changed = [f"{path}: {count(n, *noun)}" for (path, noun), n in tally.items()]
-    unverified = [*errors, *report.awaiting(findings)]
+    unverified = [*errors, *_gaps(output), *report.awaiting(findings)]
     room = report.ROOM - min(2000, sum(len(fact) + 3 for fact in changed + unverified))
     summary = report.summary(findings, counts.get("judged_right", 0), room)
-    waits = bool(open or pending)
+    waits, stops = bool(open or pending), errors or _strict(output)
     data = {
         "fixed": len(fixed),
         "review": len(open),
         "skipped": sum(each.verdict == "SKIP" for each in findings),
         "pending": len(pending),
         "failed": len(errors),
+        "unread": gaps,
         "files": len(output.sources),
         **dict.fromkeys(("words", "judged_right", "masked"), 0),
         **counts,
     }
     return Contract(
-        result="failed" if errors else "partial" if waits else "success",
-        next="review" if open or (pending and not errors) else "stop" if errors else "continue",
+        result="failed" if errors else "partial" if waits or _gaps(output) else "success",
+        next="review" if open or (pending and not errors) else "stop" if stops else "continue",
         decision=_decision(open or pending),
         reason=f"{reason}.",
         changed=changed if output.text is None else [],
@@ -73,20 +80,21 @@ def of_decide(id: str, settled: Settled, named: int) -> Contract:
     reason = f"Decided {report.counted(decided)}"
     reason += f" ({accepted} by taking the first candidate)" if accepted else ""
     reason += f"; {len(open):,} still open." if open else "; none is open."
-    unverified = report.awaiting(output.findings) + [
+    unverified = _gaps(output) + report.awaiting(output.findings)
+    unverified += [
         f"{each.path}: links to the heading on line {each.line} need its new anchor"
         for each in respelt
         if each.breaks_link
     ]
-    instruction = ""
+    instruction = _strict(output)
     if open:
         instruction = report.decide_instruction(id, open)
     elif pending:
         instruction = f"To apply the certain fixes too, run: {report.again(output)}"
     data = {"decided": len(decided), "respelt": len(respelt), "review": len(open)}
     return Contract(
-        result="partial" if open or pending else "success",
-        next="review" if open else "stop" if pending else "continue",
+        result="partial" if open or pending or _gaps(output) else "success",
+        next="review" if open else "stop" if pending or _strict(output) else "continue",
         decision=_decision(open) if open else None,
         reason=reason,
         changed=changed,
@@ -97,6 +105,18 @@ def of_decide(id: str, settled: Settled, named: int) -> Contract:
         data=data if output.text is None else {**data, "text": output.text},
         output=output,
     )
+
+
+def _gaps(output: Output) -> list[str]:
+    empty = [f"{name}: the folder holds no file that can be checked" for name in output.empty]
+    return [*unread.facts(output.unread), *empty]
+
+
+def _strict(output: Output) -> str:
+    """What to do, if `--strict` stops the work."""
+    if output.unread and "strict" in output.options:
+        return f"Put right what was not read, or exclude it. Then run: {report.again(output)}"
+    return ""
 
 
 def _decision(waiting: list[Finding]) -> str:

@@ -1,10 +1,26 @@
 """A file's bytes to its exact text."""
 
 import codecs
+import re
 
+from segue import prose
 from segue.contract import SegueError
 
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_ANY_ENCODING = (
+    "",
+    "text",
+    "markdown",
+    "commit",
+    "html",
+    "properties",
+    "rst",
+    "php",
+    "java",
+    "csharp",
+)
+"""The formats that are not UTF-8 unless they declare otherwise."""
+_DECLARED = re.compile(rb"(?i)(?:coding|charset)\s*[:=]\s*[\"']?([\w-]+)")
 
 
 class DecodingError(ValueError):
@@ -22,9 +38,23 @@ def check_encoding(name: str) -> None:
         ) from None
 
 
-def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+def _encoding_of(content: bytes, named: str | None, format: str) -> str:
+    if marked := _UTF_16.get(content[:2]):
+        return marked
+    if not named:
+        fallback = prose.fallback_encoding(format)
+        return fallback if fallback and not _is_utf_8(content) else "utf-8"
+    if not content.isascii() or b"\0" in content:
+        return named
+    # ASCII fits any encoding, but only one makes a valid file of the letters that are to come.
+    if format not in ("json", "jsonc", "yaml") and (declared := _DECLARED.search(content[:1024])):
+        return "utf-8" if declared[1].lower() in (b"utf-8", b"utf8") else named
+    return named if format in _ANY_ENCODING else "utf-8"
+
+
+def decode(content: bytes, encoding: str | None, format: str = "") -> tuple[str, str]:
     """The text, with its BOM, and the encoding that gives the very same bytes back."""
-    encoding = _UTF_16.get(content[:2]) or encoding or "utf-8"
+    encoding = _encoding_of(content, encoding, format)
     remedy = "audit it on its own, and name its encoding, as in --encoding"
     try:
         text = content.decode(encoding)

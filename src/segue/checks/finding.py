@@ -10,6 +10,9 @@ from msgspec.structs import replace
 
 Verdict = Literal["FIX", "REVIEW", "SKIP"]
 
+Origin = Literal["", "own", "vendored", "generated", "migration"]
+"""Where a file comes from, if that is known. `own` overrules the conventions."""
+
 KEEP = "keep"
 """The candidate that changes nothing, in a finding that is not about a word's spelling."""
 
@@ -22,6 +25,12 @@ RULES = {
     "excluded": "The settings exclude this path.",
     "dependency": "The folder holds installed packages; name it to audit it.",
     "symlink": "The link leads out of the folder; name it to audit its target.",
+    "checkout": "The folder is another checkout or a submodule; name it to audit it.",
+    "closed": "The folder cannot be opened; check its permissions.",
+    "bad-name": "The file's name is not UTF-8; rename it.",
+    "vendored": "The file is a copy of someone else's; its next update would undo an edit.",
+    "generated": "The file is generated; correct what it is generated from.",
+    "migration": "A migration that has run must not change.",
 }
 """The rules that hold whatever the checker, and their reasons."""
 
@@ -149,6 +158,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
     """False when only its changed lines were checked."""
     checkers: dict[str, bool] = {}
     """Each checker that judged it, and whether that one could see all that the file holds."""
+    origin: Origin = ""
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):
@@ -166,6 +176,14 @@ class Failure(Struct, frozen=True, omit_defaults=True):
         return ": ".join(part for part in parts if isinstance(part, str) and part)
 
 
+class Unread(Struct, frozen=True, omit_defaults=True):
+    """A file, or from `line` a part of it, that was not checked. `cause` has the remedy too."""
+
+    path: str
+    cause: str
+    line: int | None = None
+
+
 class Output(Struct, frozen=True):
     findings: list[Finding]
     sources: list[Source]
@@ -175,12 +193,15 @@ class Output(Struct, frozen=True):
     text: str | None = None
     diff: str | None = None
     options: dict[str, str] = {}
-    """Those that say what was checked and how, by the name of their flag."""
+    """Those that say what was checked and how, by their flag's name. A switch has no value."""
     failures: list[Failure] = []
     checkers: dict[str, str] = {}
     """The code hash of each checker that ran."""
     command: str = "audit"
     """The one that checks the same files again."""
+    unread: list[Unread] = []
+    empty: list[str] = []
+    """The named folders that held nothing to check."""
 
 
 def skipped_file(path: str, rule: str, reason: str = "") -> Finding:

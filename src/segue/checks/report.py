@@ -15,7 +15,7 @@ _MOST_SENTENCES = 2000
 
 def again(output: Output) -> str:
     """The command that checks the same text again, and no other."""
-    flags = (f"--{flag}={value}" for flag, value in output.options.items())
+    flags = (f"--{flag}={value}".removesuffix("=") for flag, value in output.options.items())
     return command_line(output.command, output.paths, *flags)
 
 

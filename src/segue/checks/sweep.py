@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from segue.checks import edits, memory
+from segue.checks import edits, memory, unread
 from segue.checks.checker import Checker, CheckerError, File, Result, Skip
 from segue.checks.choose import Chooser
 from segue.checks.decoding import DecodingError, decode
@@ -19,6 +19,7 @@ from segue.checks.finding import (
     Finding,
     Output,
     Source,
+    Unread,
     grouped,
     numbered,
     skipped_file,
@@ -56,6 +57,7 @@ class Sweep:
     def __init__(self, turn: Workspace, checkers: Sequence[Checker], options: Options) -> None:
         self._turn, self._checkers, self._options = turn, checkers, options
         self._skipped: list[Finding] = []
+        self._unread: list[Unread] = []
         self.failures: list[Failure] = []
         self.counts: Counter[str] = Counter()
 
@@ -82,15 +84,15 @@ class Sweep:
         entries, kept = [], Kept(turn)
         for path, source, rule in chooser.choose(turn, paths):
             try:
-                if turn.access.is_missing(path):
+                if rule != "bad-name" and turn.access.is_missing(path):
                     raise OSError(errno.ENOENT, "there is no such file or folder; check the path")
                 if changed is not None and os.path.realpath(path) not in changed:
                     continue
                 lines = changed and changed[os.path.realpath(path)]
-                if entry := None if rule else self._read(path, source, lines):
+                if rule:
+                    self._skip(path, source, rule)
+                elif entry := self._read(path, source, lines):
                     entries.append(entry._replace(kept=kept.of(path)))
-                else:
-                    self._skipped.append(skipped_file(source.path, rule or "unknown-kind"))
             except OSError as error:
                 self.failures.append(Failure(error.strerror or str(error), source.path))
             except DecodingError as error:
@@ -100,22 +102,36 @@ class Sweep:
         for source in output.sources:
             content = turn.read(turn.project.located(source.stored or "")) or b""
             memory.remember(turn, source, content, by_path[source.path], output.checkers)
-        return output
+        met = [each.file.source.path for each in entries]
+        met += [each.path for each in self.failures] + [each.path for each in self._unread]
+        folders = {turn.folder / name.rpartition("/")[0] for name in met}
+        empty = [
+            turn.shown(named)
+            for named in paths
+            if turn.is_folder(named) and not any(each.is_relative_to(named) for each in folders)
+        ]
+        return output if revision else replace(output, empty=empty)
+
+    def _skip(self, path: Path, source: Source, rule: str, reason: str = "") -> None:
+        self._skipped.append(skipped_file(source.path, rule, reason))
+        if cause := unread.of_skipped(path, source, rule, self._checkers):
+            self._unread.append(Unread(source.path, cause))
 
     def _read(self, path: Path, source: Source, lines: Ranges | None) -> _Entry | None:
         """None if no checker takes the file."""
-        checkers, results = [], {}
+        checkers, results, why = [], {}, Skip("unknown-kind", "")
         for checker in self._checkers:
             if isinstance(taken := checker.takes(source), Skip):
-                skip = replace(skipped_file(source.path, *taken), checker=checker.name)
-                results[checker.name] = Result([skip])
+                why, skip = taken, skipped_file(source.path, taken.rule, taken.reason)
+                results[checker.name] = Result([replace(skip, checker=checker.name)])
             elif taken:
                 checkers.append(checker)
-        if not checkers and not results:
+        if not checkers and not why.clean:
+            self._skip(path, source, why.rule, why.reason)
             return None
         if (content := self._turn.read(path)) is None:
             raise OSError(errno.ENOENT, "there is no such file; check the path")
-        text, encoding = decode(content, self._options.encoding) if checkers else ("", "utf-8")
+        text, encoding = decode(content if checkers else b"", self._options.encoding, source.format)
         source = replace(source, encoding=encoding, whole=lines is None)
         file = File(text, source, path, review_all=self._options.review_all)
         return _Entry(file, checkers, results, lines=lines)
@@ -124,7 +140,7 @@ class Sweep:
         """The output, and the texts that were fixed."""
         for checker in self._checkers:
             self._judge(checker, [each for each in entries if checker in each.checkers])
-        findings, sources = self._skipped, []
+        findings, sources = [*self._skipped], []
         for entry in entries:
             judged = {name: each for name, each in entry.results.items() if not each.failure}
             self.failures += [each.failure for each in entry.results.values() if each.failure]
@@ -132,6 +148,7 @@ class Sweep:
             findings += sorted(own, key=_position) if len(judged) > 1 else own
             for result in judged.values():
                 self.counts.update(result.counts)
+                self._unread += result.unread
             if judged:
                 complete = {name: each.complete for name, each in judged.items()}
                 sources.append(replace(entry.file.source, checkers=complete))
@@ -144,7 +161,8 @@ class Sweep:
             texts, findings = self._fix(given, findings, plan)
         errors = [str(each) for each in self.failures]
         codes = {each.name: each.code for each in self._checkers}
-        return Output(findings, sources, [], errors, None, diff, {}, self.failures, codes), texts
+        output = Output(findings, sources, [], errors, None, diff, {}, self.failures, codes)
+        return replace(output, unread=self._unread), texts
 
     def _judge(self, checker: Checker, entries: list[_Entry]) -> None:
         turn, name = self._turn, checker.name

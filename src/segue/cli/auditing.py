@@ -3,7 +3,6 @@
 import sys
 from argparse import ArgumentTypeError, Namespace
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ def audit(parser: Parser) -> Act:
     add("--encoding", help="the encoding of files that are not UTF-8 or BOM-marked UTF-16")
     add("--dictionary", metavar="FILE", help="a Hunspell .dic file, beside its .aff")
     add("--changed", nargs="?", const="HEAD", metavar="REF", help="only lines changed since REF")
+    add("--strict", action="store_true", help="exit 10 if a file that needs it cannot be read")
     add("--format", choices=["github", "sarif"], help="print the findings for a CI service")
 
     def act(options: Namespace, console: Console) -> Contract:
@@ -33,6 +33,7 @@ def audit(parser: Parser) -> Act:
         args = {
             "check": options.check,
             "diff": options.diff,
+            "strict": options.strict,
             "review_all": options.review == "all",
             "format": options.kind,
             "dictionary": options.dictionary,
@@ -53,12 +54,15 @@ def audit(parser: Parser) -> Act:
 def _formatted(contract: Contract, format: str, console: Console) -> Contract:
     """The findings go to standard output, and what is left of the contract to standard error."""
     from segue.api.findings import problems_of
-    from segue.cli.github import for_a_log
+    from segue.cli import github, sarif
 
-    text: str = import_module(f"segue.cli.{format}").render(problems_of(contract))
+    problems = problems_of(contract)
+    text = sarif.render(problems) if format == "sarif" else github.render(problems)
+    if format == "sarif" and (said := sarif.left_out(problems)):
+        contract = replace(contract, unverified=[said, *contract.unverified])
     console.write(text.encode(errors="replace"))
     console.descriptor = 2
-    return for_a_log(contract)
+    return github.for_a_log(contract)
 
 
 def _filter(args: dict[str, Any], encoding: str | None, console: Console) -> Contract:
@@ -69,7 +73,7 @@ def _filter(args: dict[str, Any], encoding: str | None, console: Console) -> Con
         if len(content) > auditing.SIZE_LIMIT:
             raise ValueError("it is over the limit of 50 MB; split it")
         auditing.check_encoding(encoding or "utf-8")
-        text, encoding = auditing.decode(content, encoding)
+        text, encoding = auditing.decode(content, encoding, args["format"] or "")
         contract = auditing.call("audit", {"text": text, **args}, console.progress)
         data = dict(contract.data)
         content = data.pop("text", text).encode(encoding)

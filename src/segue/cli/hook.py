@@ -74,7 +74,7 @@ def _context(cwd: Path, file: Path, args: dict[str, Any]) -> str | None:
         contract = error.contract
     except Exception as error:
         contract = SegueError(f"Segue itself failed: {error!a}.").contract
-    if contract is None or (contract.next == "continue" and not contract.changed):
+    if contract is None or (contract.result == "success" and not contract.changed):
         return None
     return _message(contract, None if folder == cwd else folder)
 
@@ -83,6 +83,8 @@ def _message(contract: Contract, elsewhere: Path | None) -> str:
     """Segue's own words first. Whatever may hold a file's text or name follows, quoted."""
     if contract.result in ("failed", "blocked"):
         lines = ["Segue could not audit the Portuguese accents of this file. Your edit stands."]
+    elif not contract.data["files"]:
+        lines = ["Segue cannot read the file that you wrote, so check its accents yourself."]
     else:
         lines = ["Segue audited the Portuguese accents of the file that you wrote."]
         if contract.changed:

@@ -1,12 +1,14 @@
 """`--format sarif`: a SARIF 2.1.0 log, as code scanning services and editors read it."""
 
 import json
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from segue.api.findings import FAILURE, Problem
+
+LIMIT = 25_000
+"""Results in a run. GitHub refuses a log with more."""
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -15,16 +17,33 @@ _SCHEMA = (
 _IN_MESSAGE = str.maketrans({"{": "{{", "}": "}}", "[": r"\[", "]": r"\]"})
 
 
+def left_out(problems: list[Problem]) -> str:
+    """What does not fit in the log, if anything."""
+    if (total := sum(each.rule != FAILURE for each in problems)) <= LIMIT:
+        return ""
+    return (
+        f"The SARIF log leaves out the {total - LIMIT:,} least severe of {total:,} results, as "
+        f"GitHub takes at most {LIMIT:,}. The artifact has them all."
+    )
+
+
 def render(problems: list[Problem]) -> str:
+    from importlib.metadata import version
+
     failures = [each for each in problems if each.rule == FAILURE]
     findings = [each for each in problems if each.rule != FAILURE]
+    notifications = [*map(_entry, failures)]
+    if said := left_out(problems):
+        notifications.append(_entry(Problem("warning", FAILURE, said)))
+        findings.sort(key=lambda each: ("error", "warning", "note").index(each.level))
+        del findings[LIMIT:]
     reasons = {each.rule: each.reason for each in reversed(findings)}
     rules = {name: index for index, name in enumerate(sorted(reasons))}
     described = [_rule(name, reasons[name]) for name in rules]
     driver = {"name": "Segue", "version": version("segue"), "rules": described}
     invocation = {
         "executionSuccessful": not failures,
-        "toolExecutionNotifications": [*map(_entry, failures)],
+        "toolExecutionNotifications": notifications,
     }
     run = {
         "tool": {"driver": driver},

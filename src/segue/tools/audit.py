@@ -26,12 +26,14 @@ def audit(
     encoding: str | None = None,
     dictionary: str | None = None,
     changed: str | None = None,
+    strict: bool = False,
 ) -> Contract:
     """Restore the missing accents of Portuguese text, and list the words that need a decision.
 
     Give files and folders as `paths` (or one as `path`), which are fixed in place, or a `text`,
     which comes back fixed in `data`. `check` and `diff` write nothing. `format` names the format of
     a text or an unknown file. `changed` is a git revision: only lines changed since are audited.
+    With `strict`, a file that seems to need accents and cannot be read stops the work.
     """
     turn = current()
     named = [*(paths or []), *([path] if path else [])]
@@ -45,6 +47,7 @@ def audit(
     dictionary = dictionary and config.locate_dictionary(turn, dictionary)
     flags = {"as": format, "encoding": encoding, "dictionary": dictionary, "changed": changed}
     options = {name: value for name, value in flags.items() if value}
+    options |= {"strict": ""} if strict else {}
     loaded = checkers.built_in(turn.project, options)
     sweep = Sweep(turn, loaded, Options(not (check or diff), diff, review_all, encoding, changed))
     if named:  # A flow may offer an earlier step's `text` beside the path that is meant.

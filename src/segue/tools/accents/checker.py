@@ -3,15 +3,17 @@
 import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from segue import accents
 from segue.accents import DictionaryError, Policy
-from segue.checks.checker import Checker, File, Result, Skip
+from segue.checks.checker import Checker, File, Guard, Result, Skip
 from segue.checks.finding import Source
 from segue.contract import SegueError
 from segue.runtime.project import Project
-from segue.tools.accents import config, links
-from segue.tools.accents.examine import NAME, RULES, examine, is_foreign
+from segue.tools.accents import config, links, strings
+from segue.tools.accents.examine import NAME, RULES, SUSPECT, examine, is_foreign
+from segue.tools.accents.generated import has_notice
 from segue.tools.code import hash_of
 
 CODE = hash_of("checks", "tools/accents", "tools/audit.py", "tools/decide.py", "accents", "prose")
@@ -30,13 +32,20 @@ def load(project: Project, options: Mapping[str, str]) -> Checker:
                 str(error), "Name a Hunspell .dic file that has its .aff beside it."
             ) from None
 
+    def suspects(source: Source, text: str) -> str | None:
+        own = not is_foreign(source.language) and not has_notice(text, "")
+        return SUSPECT if own and accents.lacking_accents(text) else None
+
+    guards: list[Guard] = [links.guard, partial(strings.guard, config.load(project).strings)]
     fixed = "accent restored", "accents restored"
-    return Checker(NAME, CODE, _takes, check, [links.guard], contextual=True, fixed=fixed)
+    return Checker(NAME, CODE, _takes, check, guards, suspects, contextual=True, fixed=fixed)
 
 
 def _takes(source: Source) -> bool | Skip:
+    if source.origin not in ("", "own"):
+        return Skip(source.origin, RULES[source.origin])
     if source.format and is_foreign(source.language):
-        return Skip("foreign-file", RULES["foreign-file"])
+        return Skip("foreign-file", RULES["foreign-file"], clean=True)
     return bool(source.format)
 
 

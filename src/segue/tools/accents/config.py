@@ -20,6 +20,7 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
     exclude: list[str] = []
     dictionary: str | None = None
     variant: Literal["pt-BR", "pt-PT"] = "pt-BR"
+    strings: Literal["fix", "review", "skip"] = "fix"
 
 
 def load(project: Project) -> Section:

@@ -9,8 +9,18 @@ from segue import accents, prose
 from segue.accents import JUDGED_RIGHT, Judgement, Policy, Text
 from segue.checks import finding
 from segue.checks.checker import File, Result
-from segue.checks.finding import Candidate, Edit, Failure, Finding, Source, numbered, skipped_file
+from segue.checks.finding import (
+    Candidate,
+    Edit,
+    Failure,
+    Finding,
+    Source,
+    Unread,
+    numbered,
+    skipped_file,
+)
 from segue.checks.kept import word_identity
+from segue.tools.accents.generated import has_notice
 
 NAME = "audit"
 RULES = {
@@ -18,8 +28,10 @@ RULES = {
     "linked-heading": "A link points at this heading, and an accent would change its anchor.",
     "still-open": "An earlier audit asked about it, and nobody has decided.",
     "foreign-file": "The file is in another language.",
+    "string": "The settings do not let strings in code be changed unasked.",
     **finding.RULES,
 }
+SUSPECT = "It seems to be Portuguese without its accents."
 _READABLE = str.maketrans({"\n": " ", "\r": " ", "\t": " ", prose.MASK: "…"})
 
 
@@ -50,6 +62,8 @@ def is_foreign(tag: str | None) -> bool:
 def examine(file: File, policy: Policy) -> Result:
     source = file.source
     foreign = skipped_file(source.path, "foreign-file", RULES["foreign-file"])
+    if source.origin != "own" and file.path and has_notice(file.text, source.format):
+        return Result([skipped_file(source.path, "generated")], notes=Notes())
     try:
         parsed = prose.read(file.text, source.format, source.language, file.path)
     except prose.ProseError as error:
@@ -71,10 +85,15 @@ def examine(file: File, policy: Policy) -> Result:
             findings.append(found)
         else:
             passed += 1
-    asked = {each.passage for each in findings if each.verdict != "SKIP"}
-    notes = Notes(parsed.links, {number: parsed.passages[number] for number in asked})
+    listed = {each.passage for each in findings if each.verdict != "SKIP"}
+    notes = Notes(parsed.links, {number: parsed.passages[number] for number in listed})
     counts = {"words": assessment.words, "judged_right": passed, "masked": parsed.masked}
-    result = Result(findings, None, counts, _sees_the_prose(file), notes)
+    unread = [
+        Unread(source.path, f"{each.cause[0].upper()}{each.cause[1:]}. {each.remedy}.", each.line)
+        for each in parsed.unread
+        if each.text is None or accents.lacking_accents(each.text)
+    ]
+    result = Result(findings, None, counts, _sees_the_prose(file) and not unread, notes, unread)
     return with_links(result, {link.fragment.lower() for link in parsed.links if not link.target})
 
 
@@ -113,6 +132,14 @@ def _edits(
     return tuple(Edit(*each) for each in parsed.edits(passage, start, len(old), new))
 
 
+def asked(finding: Finding, rule: str) -> Finding:
+    """A FIX as a REVIEW by this rule; any other finding as it is."""
+    if finding.verdict != "FIX":
+        return finding
+    candidates = (*finding.candidates, Candidate(finding.word, 0.0))
+    return replace(finding, verdict="REVIEW", rule=rule, reason=RULES[rule], candidates=candidates)
+
+
 def with_links(result: Result, linked: Set[str]) -> Result:
     """Hold back each change to a heading that has one of the `linked` anchors."""
     if not linked:
@@ -120,12 +147,7 @@ def with_links(result: Result, linked: Set[str]) -> Result:
     findings = []
     for each in result.findings:
         if each.verdict != "SKIP" and linked & {*result.notes.passages[each.passage].anchors}:
-            each = replace(each, breaks_link=True)
-            if each.verdict == "FIX":
-                rule, candidates = "linked-heading", (*each.candidates, Candidate(each.word, 0.0))
-                each = replace(
-                    each, verdict="REVIEW", rule=rule, reason=RULES[rule], candidates=candidates
-                )
+            each = replace(asked(each, "linked-heading"), breaks_link=True)
         findings.append(each)
     return result._replace(findings=findings)
 

@@ -1,0 +1,55 @@
+"""What a check could not read, though it may have needed to."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePath
+
+from segue.checks.checker import Checker
+from segue.checks.finding import RULES, Source, Unread
+from segue.contract import count
+
+_SAMPLE = 2**20
+"""Bytes. Only the start of a file of an unknown kind is looked at."""
+
+
+def of_skipped(path: Path, source: Source, rule: str, checkers: Sequence[Checker]) -> str | None:
+    """Why a skipped file or folder should be reported; None if nobody would miss it."""
+    if rule == "unknown-kind":
+        return suspicion(path, source, checkers)
+    lost = rule == "bad-name" and any(each.takes(source) is True for each in checkers)
+    return RULES[rule] if lost or rule == "closed" else None
+
+
+def suspicion(path: Path, source: Source, checkers: Sequence[Checker]) -> str | None:
+    """Why a file that no checker takes seems to need one."""
+    tests = [each.suspects for each in checkers if each.suspects]
+    if not tests or not (text := _sample(path)):
+        return None
+    doubt = next(filter(None, (test(source, text) for test in tests)), None)
+    kind = PurePath(source.path).suffix.lower()
+    kind = f"{kind} files" if kind[1:].isalnum() else "this kind"
+    return doubt and f"Segue cannot read {kind}. {doubt} Correct it by hand, or try --as=text."
+
+
+def _sample(path: Path) -> str:
+    """Nothing, for a binary file. Any 8-bit encoding will do, since the text is only looked at."""
+    try:
+        if not path.is_file():
+            return ""
+        with path.open("rb") as file:
+            head = file.read(4096)
+            if head[:2] in (b"\xff\xfe", b"\xfe\xff"):
+                return (head + file.read(_SAMPLE)).decode("utf-16", "replace")
+            return "" if b"\0" in head else (head + file.read(_SAMPLE)).decode(errors="replace")
+    except OSError:
+        return ""
+
+
+def facts(unread: Sequence[Unread]) -> Iterator[str]:
+    """One for each cause, such as a kind of file."""
+    by_cause = defaultdict(list)
+    for each in unread:
+        by_cause[each.cause].append(f"{each.path}:{each.line}" if each.line else each.path)
+    for cause, names in by_cause.items():
+        more = f" and {count(len(names) - 5, 'more file')}" if names[5:] else ""
+        yield f"{', '.join(names[:5])}{more}: not read. {cause}"
