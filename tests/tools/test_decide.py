@@ -5,7 +5,7 @@ from unicodedata import normalize
 import pytest
 
 from segue import Runtime
-from segue.checks.kept import Kept
+from segue.checks import lineage
 from tests.support import git, output, write
 
 TYPED = "Voce nao viu que a pagina esta vazia?\n\nPor esta razao, ela nao abre.\n"
@@ -62,7 +62,7 @@ def test_ids_survive_a_partial_decide_that_names_the_same_audit(runtime, audited
     assert text() == RIGHT
 
 
-@pytest.mark.parametrize("wrong", [{"r99": "está"}, {"r1": "banana"}, {"f1": "voce"}])
+@pytest.mark.parametrize("wrong", [{"r99": "está"}, {"r1": "banana"}, {"f1": "vaca"}])
 def test_one_bad_choice_writes_nothing(runtime, audited, wrong):
     before = text()
     choices = {entries(audited, "esta")[0]: "está"} | wrong
@@ -170,13 +170,13 @@ def test_an_edit_made_while_decide_runs_is_neither_respelt_nor_taken_for_audited
     runtime, audited, monkeypatch
 ):
     edited = text().replace("vazia?", "cheia? Voce nao viu.")
-    hold = Kept.__init__
+    latest = lineage.output_of
 
     def edit_meanwhile(*args):
         write("a.md", edited)
-        hold(*args)
+        return latest(*args)
 
-    monkeypatch.setattr(Kept, "__init__", edit_meanwhile)
+    monkeypatch.setattr(lineage, "output_of", edit_meanwhile)
     decided = decide(runtime, audited, accept_rest=True)
     assert (decided.result, decided.data, text()) == (
         "blocked",

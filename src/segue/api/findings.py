@@ -58,7 +58,7 @@ def problems_of(contract: Contract) -> list[Problem]:
     return found + [
         _problem(each, relative(folder / each.path, root))
         for each in output.findings
-        if each.verdict == "FIX" or each.is_open
+        if each.verdict == "FIX" or each.is_open or each.chosen not in (None, each.as_is)
     ]
 
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -122,6 +122,12 @@ class Checker:
     guards: Sequence[Guard] = ()
     suspects: Callable[[Source, str], str | None] | None = None
     """Given the text of a file that no checker takes: a sentence, if it seems to need this one."""
+    context_of: Callable[[Finding], Hashable] = lambda finding: None
+    """What entries must share, besides their word or rule and first candidate, to be a group."""
+    always_asks: frozenset[str] = frozenset()
+    """The rules whose entries no standing choice may settle."""
+    speller: Callable[[File], Callable[[Finding, str], Finding]] | None = None
+    """Gives a word of a file one more candidate, with its edits. It may raise ValueError."""
     contextual: bool = False
     """Whether a choice shifts its verdicts on other words, so that `decide` must check again."""
     fixed: tuple[str, str] = ("fix applied", "fixes applied")

@@ -1,41 +1,191 @@
-"""From what `decide` was given to a choice for each entry that it settles."""
+"""From what `decide` was given to a choice for each finding that it settles."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 from unicodedata import normalize
 
 from segue.checks.edits import Plan
-from segue.checks.finding import Finding
+from segue.checks.finding import RULES, Finding
+from segue.checks.kept import is_among
 from segue.contract import SegueError
 
-_REMEDY = "Nothing was written. Correct that choice, then run the command again."
+_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+
+
+class Request(NamedTuple):
+    """`choices` are among a finding's candidates, and `spelt` are any words."""
+
+    choices: Mapping[str, str]
+    spelt: Mapping[str, str]
+    keep: frozenset[str]
+    threshold: float | None
+
+    @property
+    def only_takes_back(self) -> bool:
+        ids = [*self.choices, *self.spelt]
+        return (
+            self.threshold is None and bool(ids or self.keep) and all(id[:1] == "f" for id in ids)
+        )
+
+
+class Resolved(NamedTuple):
+    """`chosen` is by id, and `accepted` counts those of them that a threshold took."""
+
+    findings: list[Finding]
+    chosen: dict[str, str]
+    plan: Plan
+    accepted: int
+
+
+def _refusal(cause: str) -> SegueError:
+    return SegueError(
+        cause, "Nothing was written. Correct that choice, then run the command again."
+    )
+
+
+def request(
+    choices: Mapping[str, str],
+    spelt: Mapping[str, str],
+    keep: Sequence[str],
+    threshold: float | None,
+) -> Request:
+    words = frozenset(normalize("NFC", word) for word in keep)
+    typed = {id: normalize("NFC", word) for id, word in spelt.items()}
+    for word in words:
+        if word.split() != [word] or not word.isprintable():
+            raise _refusal(f"{word!r} cannot be kept: give one word at a time.")
+    for word in typed.values():
+        if not _WORD.fullmatch(word) or len(word) > 100:
+            raise _refusal(f"{word!r} is not one word of letters and hyphens.")
+    if twice := choices.keys() & typed.keys():
+        raise _refusal(f"{min(twice)} is given twice.")
+    return Request(choices, typed, words, threshold)
 
 
 def resolve(
-    findings: Sequence[Finding], choices: Mapping[str, str], threshold: float | None
-) -> tuple[dict[str, str], Plan]:
-    """The candidate chosen for each entry, by its id, and the edits that follow."""
-    entries = {finding.id: finding for finding in findings if finding.verdict == "REVIEW"}
-    chosen, plan = {}, Plan()
-    for id, word in choices.items():
-        if id not in entries:
-            raise SegueError(f"This audit has no REVIEW entry {id!r}.", _REMEDY)
-        entry, wanted = entries[id], normalize("NFC", word).lower()
-        forms = [candidate.text for candidate in entry.candidates]
-        form = next((each for each in forms if each.lower() == wanted), None)
-        if form is None:
-            raise SegueError(f"{word!r} is no candidate for {id}: {', '.join(forms)}.", _REMEDY)
-        if entry.chosen not in (None, form):
-            raise SegueError(
-                f"{id} is already decided, as {entry.chosen!r}.",
-                "Nothing was written. To take that back, undo the decide that made it: segue log",
+    findings: Sequence[Finding], asked: Request, respell: Callable[[Finding, str], Finding]
+) -> Resolved:
+    """An entry's own choice comes first, then its group's, then `keep`, then the threshold.
+
+    `respell` gives a finding one more candidate, with the edits that it takes.
+    """
+    by_id = {each.id: each for each in findings}
+    chosen, plan = dict[str, str](), Plan()
+    seen = set()
+    for entry, word, is_free in _wishes(by_id, asked):
+        if entry.id in seen:
+            continue
+        seen.add(entry.id)
+        form = word if is_free else _candidate(entry, word)
+        if entry.chosen == form:
+            continue
+        _check_changeable(entry)
+        listed = form == entry.as_is or any(each.text == form for each in entry.candidates)
+        if entry.places and not listed:
+            raise _refusal(f"{entry.id} has other places, so it takes only one of its candidates.")
+        if entry.chosen not in (None, entry.word) or not listed:
+            try:
+                entry = by_id[entry.id] = respell(entry, form)
+            except ValueError as error:
+                raise _refusal(f"{entry.id} cannot be respelt: {error}.") from None
+        if not plan.add(entry, form):
+            raise _refusal(f"The change for {entry.id} overlaps that of another choice.")
+        chosen[entry.id] = form
+    named = len(chosen)
+    for entry in findings if asked.threshold is not None else ():
+        if entry.is_open and entry.id not in chosen and (p := entry.confidence) is not None:
+            best = entry.candidates[0].text
+            if p >= (asked.threshold or 0) and plan.add(entry, best):
+                chosen[entry.id] = best
+    return Resolved(list(by_id.values()), chosen, plan, len(chosen) - named)
+
+
+def _wishes(by_id: dict[str, Finding], asked: Request) -> Iterator[tuple[Finding, str, bool]]:
+    """Each finding with a word for it, and whether that need not be a candidate."""
+    groups: dict[str, list[Finding]] = defaultdict(list)
+    for each in by_id.values():
+        groups[each.group] += [each] if each.group else []
+    given = [
+        (id, word, id in asked.spelt) for id, word in (*asked.choices.items(), *asked.spelt.items())
+    ]
+    for id, word, is_free in given:
+        if id not in groups or not id:
+            yield (
+                _unmarked(by_id, id) if is_free and "@" in id else _named(by_id, id),
+                word,
+                is_free,
             )
-        if entry.chosen is None:
-            if not plan.add(entry, form):
-                raise SegueError(f"The change for {id} overlaps that of another choice.", _REMEDY)
-            chosen[id] = form
-    for id, entry in entries.items() if threshold is not None else ():
-        p, best = entry.confidence, entry.candidates[0].text
-        taken = entry.is_open and id not in chosen and p is not None and p >= (threshold or 0)
-        if taken and plan.add(entry, best):
-            chosen[id] = best
-    return chosen, plan
+    for id, word, is_free in given:
+        for each in groups.get(id, ()):
+            if each.is_open:
+                capital = is_free and each.word[0].isupper() and word.islower()
+                yield (
+                    each,
+                    (word.upper() if each.word.isupper() else word.capitalize())
+                    if capital
+                    else word,
+                    is_free,
+                )
+    for each in list(by_id.values()) if asked.keep else ():
+        undecided = each.is_open or each.verdict == "FIX" or each.accepted_above is not None
+        if undecided and is_among(each, asked.keep):
+            yield each, each.word, False
+
+
+def _named(by_id: Mapping[str, Finding], id: str) -> Finding:
+    if id not in by_id:
+        raise _refusal(f"This audit has no REVIEW entry, group or FIX {id!r}.")
+    if by_id[id].verdict == "SKIP":
+        raise _refusal(f"{id} is a SKIP, so there is nothing to decide. {by_id[id].reason}")
+    return by_id[id]
+
+
+def _unmarked(by_id: dict[str, Finding], id: str) -> Finding:
+    """For `r3@12`: the word at that offset in the sentence of r3, as an entry of its own."""
+    name, _, digits = id.partition("@")
+    beside = by_id.get(name)
+    words = _WORD.finditer(beside.context if beside and beside.spelling else "")
+    found = next((each for each in words if str(each.start()) == digits), None)
+    if beside is None or found is None:
+        raise _refusal(f"No word starts at {id}.")
+    for each in by_id.values():
+        if each.verdict != "SKIP" and (each.sentence, each.offset) == (
+            beside.sentence,
+            found.start(),
+        ):
+            return each
+    return Finding(
+        *(id, "REVIEW", "corrected", RULES["corrected"], beside.path, beside.line, beside.column),
+        *(found[0], (), beside.context, found.start(), beside.passage),
+        start=beside.start - beside.offset + found.start(),
+        checker=beside.checker,
+    )
+
+
+def _candidate(entry: Finding, word: str) -> str:
+    forms = [*dict.fromkeys([*(each.text for each in entry.candidates), entry.as_is])]
+    wanted = normalize("NFC", word).lower()
+    if form := next((each for each in forms if each.lower() == wanted), None):
+        return form
+    other = " For another spelling, use --spelt." * entry.spelling
+    raise _refusal(f"{word!r} is no candidate for {entry.id}: {', '.join(forms)}.{other}")
+
+
+def _check_changeable(entry: Finding) -> None:
+    if entry.chosen is None:
+        return
+    by_the_check = entry.chosen == entry.candidates[0].text and (
+        entry.verdict == "FIX" or entry.accepted_above is not None
+    )
+    if not by_the_check:
+        raise SegueError(
+            f"{entry.id} is already decided, as {entry.chosen!r}.",
+            "Nothing was written. To take that back, undo the decide that made it: segue log",
+        )
+    if not entry.spelling:
+        raise SegueError(
+            f"The fix {entry.id} is written, and only an undo takes back such a fix.",
+            "Nothing was written. Undo the turn that made it, then run this command again.",
+        )

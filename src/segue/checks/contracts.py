@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from segue.checks import report, unread
 from segue.checks.checker import Checker
 from segue.checks.decisions import Settled
-from segue.checks.finding import Finding, Output
+from segue.checks.entries import listed
+from segue.checks.finding import Finding, Output, grouped
+from segue.checks.questions import questions
 from segue.contract import Allow, Contract, Scope, count
 
 
@@ -17,10 +19,13 @@ def of_check(
     fixed = [each for each in findings if each.verdict == "FIX" and each.chosen]
     open = [each for each in findings if each.is_open]
     pending = [each for each in findings if each.is_pending]
+    accepted = report.accepted(findings)
+    standing = f"accepted under the standing choice of {accepted and accepted[0].accepted_above}"
     facts = [
         fixed and f"{report.counted(fixed)} fixed",
+        accepted and f"{report.counted(accepted)} {standing}",
         pending and f"{report.counted(pending)} to fix",
-        open and f"{report.counted(open, 'need')} a decision",
+        open and f"{report.counted(open, 'need')} a decision{_in_questions(open)}",
     ]
     reason = "; ".join(fact for fact in facts if isinstance(fact, str))
     reason = reason or f"Nothing to fix or decide in {count(len(output.sources), 'file')}"
@@ -40,13 +45,16 @@ def of_check(
     nouns = {each.name: each.fixed for each in checkers}
     tally = Counter((each.path, nouns[each.checker]) for each in fixed)
     changed = [f"{path}: {count(n, *noun)}" for (path, noun), n in tally.items()]
+    respelt = grouped(each for each in accepted if each.chosen != each.word)
+    changed += [f"{path}: {report.counted(each)} {standing}" for path, each in respelt.items()]
     unverified = [*errors, *_gaps(output), *report.awaiting(findings)]
-    room = report.ROOM - min(2000, sum(len(fact) + 3 for fact in changed + unverified))
-    summary = report.summary(findings, counts.get("judged_right", 0), room)
+    summary = report.summary(findings, counts.get("judged_right", 0), _room(changed, unverified))
     waits, stops = bool(open or pending), errors or _strict(output)
     data = {
         "fixed": len(fixed),
         "review": len(open),
+        "questions": len(questions(open)),
+        "accepted": len(accepted),
         "skipped": sum(each.verdict == "SKIP" for each in findings),
         "pending": len(pending),
         "failed": len(errors),
@@ -70,16 +78,14 @@ def of_check(
     )
 
 
-def of_decide(id: str, settled: Settled, named: int) -> Contract:
-    """`named` is how many of the choices were made by name."""
-    output, decided, changed = settled
+def of_decide(id: str, settled: Settled) -> Contract:
+    output, decided, accepted, changed = settled
     open = [finding for finding in output.findings if finding.is_open]
     pending = sum(finding.is_pending for finding in output.findings)
     respelt = [finding for finding in decided if finding.chosen != finding.as_is]
-    accepted = max(0, len(decided) - named)
     reason = f"Decided {report.counted(decided)}"
     reason += f" ({accepted} by taking the first candidate)" if accepted else ""
-    reason += f"; {len(open):,} still open." if open else "; none is open."
+    reason += f"; {len(open):,} still open{_in_questions(open)}." if open else "; none is open."
     unverified = _gaps(output) + report.awaiting(output.findings)
     unverified += [
         f"{each.path}: links to the heading on line {each.line} need its new anchor"
@@ -92,6 +98,7 @@ def of_decide(id: str, settled: Settled, named: int) -> Contract:
     elif pending:
         instruction = f"To apply the certain fixes too, run: {report.again(output)}"
     data = {"decided": len(decided), "respelt": len(respelt), "review": len(open)}
+    data["questions"] = len(questions(open))
     return Contract(
         result="partial" if open or pending or _gaps(output) else "success",
         next="review" if open else "stop" if pending or _strict(output) else "continue",
@@ -100,11 +107,20 @@ def of_decide(id: str, settled: Settled, named: int) -> Contract:
         changed=changed,
         unverified=unverified,
         scope=_only_decide(id) if open else Scope(),
-        summary=report.entries(open, report.ROOM),
+        summary=listed(open, _room(changed, unverified)),
         instruction=instruction,
         data=data if output.text is None else {**data, "text": output.text},
         output=output,
     )
+
+
+def _room(changed: list[str], unverified: list[str]) -> int:
+    return report.ROOM - min(2000, sum(len(fact) + 3 for fact in changed + unverified))
+
+
+def _in_questions(open: list[Finding]) -> str:
+    number = len(questions(open))
+    return f", in {count(number, 'question')}" if number < len(open) else ""
 
 
 def _gaps(output: Output) -> list[str]:

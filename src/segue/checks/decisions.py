@@ -1,45 +1,59 @@
 """Carry out a `decide`: write the chosen edits, all or none, and record what is kept."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from segue.checks import edits, lineage, memory
+from segue.checks import edits, memory
 from segue.checks.checker import Checker, File
+from segue.checks.choices import Request, resolve
 from segue.checks.decoding import decode
-from segue.checks.finding import Finding, Output, Source, grouped
-from segue.checks.kept import Kept
+from segue.checks.finding import Finding, Output, grouped
+from segue.checks.kept import Kept, is_among
 from segue.contract import SegueError, count
 from segue.runtime.workspace import Workspace
 
 
 class Settled(NamedTuple):
+    """`accepted` counts those of `decided` that a threshold took."""
+
     output: Output
     decided: list[Finding]
+    accepted: int
     changed: list[str]
 
 
 def settle(
-    turn: Workspace,
-    checked: Output,
-    checkers: Sequence[Checker],
-    chosen: Mapping[str, str],
-    plan: edits.Plan,
+    turn: Workspace, checked: Output, checkers: Sequence[Checker], asked: Request
 ) -> Settled:
-    kept = Kept(turn)
-    places = (place for each in checked.findings for place in each.places)
-    sources = {each.path: Source(each.path, "", each.stored) for each in places}
-    sources |= {each.path: each for each in checked.sources}
+    """The turn has read the files, and `checked` describes them."""
+    kept, sources = Kept(turn), {each.path: each for each in checked.files()}
     paths = {name: turn.project.located(it.stored) for name, it in sources.items() if it.stored}
-    contents = {name: lineage.as_checked(turn, path, checked) for name, path in paths.items()}
-    old, encodings = {"-": checked.text or ""}, {}
-    touched = {*plan.edits, *(each.path for each in checked.findings if each.id in chosen)}
-    for name in touched & paths.keys():
-        old[name], encodings[name] = decode(contents[name], sources[name].encoding)
-    new, findings = edits.apply(old, checked.findings, chosen, plan)
+
+    @cache
+    def file(name: str) -> File:
+        source, path = sources[name], paths.get(name)
+        if path is None:
+            return File(checked.text or "", source)
+        text, encoding = decode(turn.read(path) or b"", source.encoding)
+        return File(text, replace(source, encoding=encoding), path)
+
+    @cache
+    def speller(checker: str, name: str) -> Callable[[Finding, str], Finding]:
+        spell = next(each.speller for each in checkers if each.name == checker)
+        if spell is None or name not in sources:
+            raise ValueError("it is not a word in a file that was checked")
+        return spell(file(name))
+
+    findings, chosen, plan, accepted = resolve(
+        checked.findings, asked, lambda each, word: speller(each.checker, each.path)(each, word)
+    )
+    old = {name: file(name).text for name in plan.edits}
+    new, findings = edits.apply(old, findings, chosen, plan)
     decided = [each for each in findings if each.id in chosen]
     by_path, own = grouped(findings), grouped(decided)
 
@@ -47,18 +61,22 @@ def settle(
     changed = []
     for name, path in paths.items():
         if name in new:
-            writes[path] = contents[name] = _encoded(name, new[name], encodings[name])
+            writes[path] = _encoded(name, new[name], file(name).source.encoding)
             changed.append(f"{turn.shown(path)}: {_changes(own[name])}")
         if own[name]:
-            file = File(new.get(name, old[name]), sources[name], path)
-            kept.add(path, _to_keep(checkers, file, by_path[name], own[name]))
-        memory.remember(turn, sources[name], contents[name], by_path[name], checked.checkers)
-    for path, (content, added) in kept.changes().items():
-        writes[path] = content
-        changed.append(f"{turn.shown(path)}: {added}")
-    turn.write_all(writes)
+            after = File(new.get(name, file(name).text), sources[name], path)
+            keep = _to_keep(checkers, after, by_path[name], own[name])
+            kept.add(path, (each for each in keep if not is_among(each, asked.keep)))
+    kept.add_words([*paths.values()] or [None], asked.keep)
+    noun = "word" if all(each.spelling for each in decided) else "finding"
+    changed += kept.write(writes, noun)
+    for name, path in paths.items():
+        memory.remember(
+            turn, sources[name], turn.read(path) or b"", by_path[name], checked.checkers
+        )
     text = checked.text and new.get("-", checked.text)
-    return Settled(replace(checked, findings=findings, text=text, diff=None), decided, changed)
+    output = replace(checked, findings=findings, text=text, diff=None)
+    return Settled(output, decided, accepted, changed)
 
 
 def _encoded(name: str, text: str, encoding: str) -> bytes:
@@ -72,10 +90,12 @@ def _encoded(name: str, text: str, encoding: str) -> bytes:
 
 
 def _changes(decided: list[Finding]) -> str:
+    back = sum(each.is_taken_back for each in decided)
     made = Counter(each.spelling for each in decided if each.chosen != each.as_is)
     facts = [
         made[True] and f"{count(made[True], 'word')} respelt",
         made[False] and f"{count(made[False], 'fix', 'fixes')} applied",
+        back and f"{count(back, 'fix', 'fixes')} taken back",
     ]
     return ", ".join(fact for fact in facts if isinstance(fact, str)) or "changed to match"
 
@@ -89,7 +109,8 @@ def _to_keep(
     open, which is a word just chosen, or one that passed before the choices shifted the evidence.
     """
     keep = [each for each in decided if each.chosen == each.as_is]
-    still_open = {each.span for each in findings if each.is_open or each.is_pending}
+    # A SKIP that this check does not know of comes from a guard, or from the kept words.
+    others = {each.span for each in findings if each.chosen is None}
     lines = {each.line for each in decided}
     for checker in checkers:
         if checker.contextual and any(each.checker == checker.name for each in decided):
@@ -97,7 +118,7 @@ def _to_keep(
             keep += [
                 replace(each, checker=checker.name)
                 for each in again.findings
-                if each.verdict != "SKIP" and each.span not in still_open
+                if each.verdict != "SKIP" and each.span not in others
                 # Nobody has looked at the lines that `--changed` left out.
                 if file.source.whole or each.line in lines
             ]

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import count
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 Verdict = Literal["FIX", "REVIEW", "SKIP"]
 
+Probability = Annotated[float, Meta(ge=0, le=1)]
 Origin = Literal["", "own", "vendored", "generated", "migration"]
 """Where a file comes from, if that is known. `own` overrules the conventions."""
 
@@ -21,6 +22,8 @@ JUDGED_RIGHT = "judged-right"
 
 RULES = {
     "kept": "It was decided that it is right as typed.",
+    "corrected": "The audit did not mark it, and a decision respelt it.",
+    "edited": "Its text changed after the audit; audit again to be asked about it.",
     "unknown-kind": "The file is of an unknown kind; --as names its format.",
     "excluded": "The settings exclude this path.",
     "dependency": "The folder holds installed packages; name it to audit it.",
@@ -106,6 +109,10 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     held: bool = False
     """Whether a change here could do harm, so that only a choice by name may make it."""
     places: tuple[Place, ...] = ()
+    group: str = ""
+    """The id that it shares with the entries which one answer settles, if there are any."""
+    accepted_above: float | None = None
+    """The standing choice under which the check itself chose for this entry."""
 
     @property
     def is_open(self) -> bool:
@@ -114,6 +121,16 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def is_pending(self) -> bool:
         return self.verdict == "FIX" and self.chosen is None
+
+    @property
+    def is_held(self) -> bool:
+        return self.held or self.breaks_link
+
+    @property
+    def is_taken_back(self) -> bool:
+        """Whether the check meant to change it, and a decision has kept it after all."""
+        changed = self.verdict == "FIX" or self.accepted_above is not None
+        return changed and self.chosen == self.as_is
 
     @property
     def sentence(self) -> tuple[object, ...]:
@@ -133,7 +150,7 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
         if best.text == self.as_is:
             # A problem with no fix offers only `keep`, which is not a recommendation.
             return best.p if self.spelling else None
-        return None if self.held or self.breaks_link else best.p
+        return None if self.is_held else best.p
 
     def edits(self, choice: str) -> tuple[Edit, ...]:
         """What a candidate, or another spelling, would do."""
@@ -202,6 +219,14 @@ class Output(Struct, frozen=True):
     unread: list[Unread] = []
     empty: list[str] = []
     """The named folders that held nothing to check."""
+    staged: bool = False
+    """Whether a commit's hook ran the check, with the unstaged changes perhaps set aside."""
+
+    def files(self) -> list[Source]:
+        """Those that a decision may edit: the sources, and the files of the findings' places."""
+        places = (place for each in self.findings if each.is_open for place in each.places)
+        others = {each.path: Source(each.path, "", each.stored) for each in places}
+        return [*(others | {each.path: each for each in self.sources}).values()]
 
 
 def skipped_file(path: str, rule: str, reason: str = "") -> Finding:

@@ -3,6 +3,8 @@
 One sorted JSON line a finding, in a folder whose `.gitattributes` has git merge by union.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Set
 from hashlib import sha256
 from pathlib import Path
 from unicodedata import normalize
@@ -10,17 +12,27 @@ from unicodedata import normalize
 import msgspec
 from msgspec.structs import replace
 
+from segue.checks.checker import File, Result
 from segue.checks.finding import RULES, Finding
 from segue.contract import SegueError, count
+from segue.runtime import linesets
 from segue.runtime.paths import relative
 from segue.runtime.project import STATE, find_root
 from segue.runtime.workspace import Workspace
 
 FOLDER = ".segue-decisions"
 VERSION = 1
-_CONFLICT_MARKS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
+_EVERYWHERE = "*"
+"""The path and the key of a word that is kept in every file and sentence."""
 _DISTINCTIVE = 5
 """Words. A decision on a sentence this long follows it to another file, as after a rename."""
+
+# Stored keys depend on this table, so it must never change.
+_UNMARKED = {
+    code: base
+    for code in (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))
+    if (base := normalize("NFD", chr(code))[0]).isascii()
+}
 
 
 class _Entry(msgspec.Struct, frozen=True):
@@ -31,23 +43,14 @@ class _Entry(msgspec.Struct, frozen=True):
     near: str = ""
 
 
-# Stored keys depend on this table, so it must never change.
-_UNMARKED = {
-    code: base
-    for code in (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))
-    if (base := normalize("NFD", chr(code))[0]).isascii()
-}
-
-
-def place_key(context: str, offset: int) -> str:
-    """Names a place in a sentence, whatever the diacritics and the line breaks."""
-    plain = context.translate(_UNMARKED)
-    marked = f"{plain[:offset]}\0{plain[offset:]}"
-    return sha256(" ".join(marked.split()).encode(errors="replace")).hexdigest()[:16]
+def unmarked(text: str) -> str:
+    return text.translate(_UNMARKED)
 
 
 def word_identity(context: str, offset: int, word: str) -> str:
-    return f"{place_key(context, offset)}:{word}"
+    """Names a word's place in its sentence, whatever the diacritics and the line breaks."""
+    marked = unmarked(f"{context[:offset]}\0{context[offset:]}")
+    return f"{sha256(' '.join(marked.split()).encode(errors='replace')).hexdigest()[:16]}:{word}"
 
 
 def identity(finding: Finding) -> str:
@@ -56,22 +59,41 @@ def identity(finding: Finding) -> str:
     return word_identity(finding.context, finding.offset, what)
 
 
-class Decisions(msgspec.Struct, frozen=True):
-    """What a file's project has kept: the paths, by `identity`."""
+def is_among(finding: Finding, words: Set[str]) -> bool:
+    """A word in lower case stands for any case. A name does not stand for a common word."""
+    word = finding.word
+    if not words or not finding.spelling:
+        return False
+    return word in words or word.lower() in words or (word.isupper() and word.title() in words)
 
-    paths: dict[str, set[str]] = {}
-    path: str = ""
 
-    def applied(self, finding: Finding) -> Finding:
-        """The finding, as a SKIP if it was kept."""
-        paths = self.paths and finding.verdict != "SKIP" and self.paths.get(identity(finding))
-        if not paths:
-            return finding
-        follows = finding.spelling and len(finding.context.split()) >= _DISTINCTIVE
-        if self.path not in paths and not follows:
-            return finding
-        skip = replace(finding, verdict="SKIP", rule="kept", reason=RULES["kept"])
-        return replace(skip, candidates=(), breaks_link=False, held=False)
+class _Decisions:
+    """Those of one project."""
+
+    def __init__(self, turn: Workspace, file: Path) -> None:
+        self.paths: dict[str, set[str]] = defaultdict(set)
+        self.words: set[str] = set()
+        # Not through `turn.read`, which would store every version of the file.
+        for number, line in enumerate(linesets.lines_in(turn.access.read(file, False)), 1):
+            if not line:
+                continue
+            try:
+                entry = msgspec.json.decode(normalize("NFC", line), type=_Entry)
+            except (msgspec.DecodeError, UnicodeError) as error:
+                cause = f"Line {number} of {turn.shown(file)} is no decision: {error}."
+                raise SegueError(cause, "Delete that line.") from None
+            if entry.version > VERSION:
+                cause = f"Line {number} of {turn.shown(file)} has the newer format {entry.version}."
+                raise SegueError(cause, "Upgrade Segue.")
+            if entry.key == _EVERYWHERE:
+                self.words.add(entry.word)
+            else:
+                self.paths[f"{entry.key}:{entry.word}"].add(entry.path)
+
+    def keeps(self, finding: Finding, path: str) -> bool:
+        paths = self.paths and self.paths.get(identity(finding))
+        follows = paths and finding.spelling and len(finding.context.split()) >= _DISTINCTIVE
+        return bool(follows or (paths and path in paths)) or is_among(finding, self.words)
 
 
 class Kept:
@@ -79,59 +101,75 @@ class Kept:
 
     def __init__(self, turn: Workspace) -> None:
         self._turn = turn
-        self._lines: dict[Path, set[bytes]] = {}
-        self._paths: dict[Path, dict[str, set[str]]] = {}
-        self._added: dict[Path, set[bytes]] = {}
+        self._known: dict[Path, _Decisions] = {}
+        self._added: dict[Path, set[str]] = defaultdict(set)
 
-    def of(self, path: Path) -> Decisions:
-        root = self._root(path)
-        return Decisions(self._paths[root], normalize("NFC", relative(path, root)))
+    def applied(self, checker: str, judged: Sequence[tuple[File, Result]]) -> list[Result]:
+        """The results, with what was kept as a SKIP. Only that much is recorded for a replay."""
 
-    def add(self, path: Path, findings: list[Finding]) -> None:
-        root, known = self._root(path), self.of(path)
+        def look() -> dict[str, list[str]]:
+            found = {}
+            for file, result in judged:
+                root, name = self._place(file.path)
+                listed = (each for each in result.findings if each.verdict != "SKIP")
+                if kept := [identity(it) for it in listed if self._known[root].keeps(it, name)]:
+                    found[file.source.path] = kept
+            return found
+
+        by_path = self._turn.observe(f"kept:{checker}", look)
+        results = []
+        for file, result in judged:
+            if kept := set(by_path.get(file.source.path, ())):
+                findings = [_skipped(it) if identity(it) in kept else it for it in result.findings]
+                result = result._replace(findings=findings)
+            results.append(result)
+        return results
+
+    def add(self, path: Path, findings: Iterable[Finding]) -> None:
+        root, name = self._place(path)
         for each in findings:
-            key, _, word = identity(each).partition(":")
-            if known.path not in (paths := known.paths.setdefault(f"{key}:{word}", set())):
-                paths.add(known.path)
+            key, _, word = (id := identity(each)).partition(":")
+            # A replay records all that it would add, since its first version has added it already.
+            if name not in (paths := self._known[root].paths[id]) or not self._turn.access.live:
+                paths.add(name)
                 near = each.context[max(0, each.offset - 20) : each.offset + len(each.word) + 20]
-                entry = _Entry(VERSION, known.path, key, word, near)
-                self._added.setdefault(root, set()).add(msgspec.json.encode(entry))
+                self._add(root, _Entry(VERSION, name, key, word, near))
 
-    def changes(self) -> dict[Path, tuple[bytes, str]]:
-        """The files to write, each with its content and what is new in it."""
-        found = {}
+    def add_words(self, paths: Iterable[Path | None], words: Iterable[str]) -> None:
+        """Keep these words everywhere in the projects of these files."""
+        for word in words:
+            for root in {self._place(path)[0] for path in paths}:
+                self._add(root, _Entry(VERSION, _EVERYWHERE, _EVERYWHERE, word))
+
+    def write(self, contents: dict[Path, bytes | None], noun: str) -> list[str]:
+        """Write what was added, along with `contents`. Returns what changed in the decisions."""
+        changes = {}
         for root, added in self._added.items():
-            lines = b"".join(line + b"\n" for line in sorted(self._lines[root] | added))
-            found[root / FOLDER / "kept.jsonl"] = (
-                lines,
-                f"{count(len(added), 'word')} kept; commit it",
-            )
-            attributes = root / FOLDER / ".gitattributes"
-            if self._turn.read(attributes, consulted=True) is None:
-                found[attributes] = b"kept.jsonl merge=union\n", "created"
-        return found
+            changes[root / FOLDER / "kept.jsonl"] = linesets.Change(frozenset(added))
+            if (
+                self._turn.access.read(attributes := root / FOLDER / ".gitattributes", False)
+                is None
+            ):
+                changes[attributes] = linesets.Change(frozenset(["kept.jsonl merge=union"]))
+        return [
+            f"{self._turn.shown(path)}: "
+            + (f"{count(len(added), noun)} kept; commit it" if path.suffix else "created")
+            for path, (added, _) in linesets.write(self._turn, changes, contents).items()
+        ]
 
-    def _root(self, path: Path) -> Path:
+    def _add(self, root: Path, entry: _Entry) -> None:
+        self._added[root].add(msgspec.json.encode(entry).decode())
+
+    def _place(self, path: Path | None) -> tuple[Path, str]:
+        """The root of a file's project, and the file's name from there."""
         root = self._turn.project.root
-        if not path.is_relative_to(root):
+        if path and not path.is_relative_to(root):
             root = find_root(path.parent, (FOLDER, "segue.toml", ".git", STATE))
-        if root not in self._lines:
-            self._load(root)
-        return root
+        if root not in self._known:
+            self._known[root] = _Decisions(self._turn, root / FOLDER / "kept.jsonl")
+        return root, normalize("NFC", relative(path, root)) if path else ""
 
-    def _load(self, root: Path) -> None:
-        file = root / FOLDER / "kept.jsonl"
-        content = (self._turn.read(file, consulted=True) or b"").removeprefix(b"\xef\xbb\xbf")
-        self._lines[root], self._paths[root] = set(), {}
-        for number, line in enumerate(content.splitlines(), 1):
-            if not line.strip() or line.startswith(_CONFLICT_MARKS):
-                continue
-            where = f"Line {number} of {self._turn.shown(file)}"
-            try:
-                entry = msgspec.json.decode(normalize("NFC", line.decode()), type=_Entry)
-            except (msgspec.DecodeError, UnicodeError) as error:
-                raise SegueError(f"{where} is no decision: {error}.", "Delete that line.") from None
-            if entry.version > VERSION:
-                raise SegueError(f"{where} has the newer format {entry.version}.", "Upgrade Segue.")
-            self._lines[root].add(line)
-            self._paths[root].setdefault(f"{entry.key}:{entry.word}", set()).add(entry.path)
+
+def _skipped(finding: Finding) -> Finding:
+    skip = replace(finding, verdict="SKIP", rule="kept", reason=RULES["kept"])
+    return replace(skip, candidates=(), breaks_link=False, held=False)

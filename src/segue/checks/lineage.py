@@ -1,10 +1,12 @@
-"""Which turn a `decide` continues: the check that it names, or the last `decide` on that."""
+"""Which findings a `decide` acts on: those of the check that it names, as later ones left them."""
 
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 import msgspec
 
-from segue.checks import report
+from segue.checks import follow, report
+from segue.checks.checker import Checker
+from segue.checks.choices import Request
 from segue.checks.finding import Output
 from segue.contract import SegueError
 from segue.ledger import Ledger, artifacts
@@ -23,35 +25,91 @@ def output_of(ledger: Ledger, turn: Turn) -> Output:
     return msgspec.convert(artifacts.output_of(ledger, turn), Output)
 
 
-def latest_output(turn: Workspace, id: str) -> Output:
-    """The entries as the last `decide` on them left them, provided that they still hold."""
-    ledger = turn.ledger
-    named = named_turn(turn.project, id)
+def current(
+    turn: Workspace, id: str, asked: Request, load: Callable[[Output], Sequence[Checker]]
+) -> tuple[Output, Sequence[Checker]]:
+    """The findings as they stand in the files, and their checkers. Refuses if they are stale."""
+    project, named = turn.project, named_turn(turn.project, id)
     if not has_findings(named):
         raise SegueError(f"Turn {id} is not an audit with findings.", "To find one, run: segue log")
-    if not turn.access.live and turn.parent:
-        return output_of(ledger, turn.parent)
-    # The newest one that is fresh: an `undo` or a `pick` may have taken later ones back.
-    lineage = [named]
-    for earlier in lineage:
-        later = ledger.filed_under(f"after:{earlier.id}")
-        lineage += [each for each in later if each.tool.name == "decide" and has_findings(each)]
-    lineage.sort(key=lambda each: each.time)
-    for each in reversed(lineage):
-        undone = each.tool.name == "decide" and ledger.filed_under(f"undo:{each.id}")
-        if not undone and not freshness.why_stale(turn.project, each):
-            turn.rest_on(each)
-            return output_of(ledger, each)
-    raise stale(named, freshness.why_stale(turn.project, lineage[-1]), output_of(ledger, named))
+    base = turn.parent if turn.parent and not turn.access.live else _latest(turn, named)
+    output = output_of(turn.ledger, base)
+    checkers = load(output)
+    codes = {each.name: each.code for each in checkers}
+    now = {}
+    for source in output.files():
+        if source.stored:
+            content = turn.read(project.located(source.stored))
+            now[source.stored] = None if content is None else digest(content)
+    moved = {stored for stored, hash in now.items() if hash != base.basis.files.get(stored)}
+    reasons = [
+        f"the code or configuration of {name} changed"
+        for name, code in output.checkers.items()
+        if codes.get(name) != code and turn.access.live
+    ]
+    if turn.access.live and _is_superseded(turn, base):
+        reasons = freshness.why_stale(project, base)
+    elif moved and not _may_follow(turn, named, output, asked, {(it, now[it]) for it in moved}):
+        reasons += [
+            f"{project.shown(project.located(each))} {'changed' if now[each] else 'is gone'}"
+            for each in sorted(moved)
+        ]
+    if reasons:
+        raise freshness.stale(named, reasons, f"Nothing was written. Run: {report.again(output)}")
+    turn.rest_on(base)
+    if not output.checkers:  # The first release recorded neither spans nor checkers.
+        return follow.released(turn, output, checkers, asked), checkers
+    return follow.follow(turn, output, checkers, moved, asked) if moved else output, checkers
 
 
-def as_checked(turn: Workspace, path: Path, output: Output) -> bytes:
-    """A file's bytes, provided that the entries describe them: an edit may have come between."""
-    content, earlier = turn.read(path) or b"", turn.parent
-    if earlier and earlier.basis.files.get(turn.project.stored(path)) != digest(content):
-        raise stale(earlier, [f"{turn.shown(path)} changed"], output)
-    return content
+def _is_superseded(turn: Workspace, other: Turn) -> bool:
+    return bool(turn.ledger.note(freshness.superseded_key(other.id)))
 
 
-def stale(turn: Turn, reasons: list[str], output: Output) -> SegueError:
-    return freshness.stale(turn, reasons, f"Nothing was written. Run: {report.again(output)}")
+def _lineage(turn: Workspace, named: Turn) -> list[Turn]:
+    """A turn, and every `decide` that followed from it and was not undone; the newest first."""
+    found = [named]
+    for earlier in found:
+        later = turn.ledger.filed_under(f"after:{earlier.id}")
+        found += [each for each in later if each.tool.name == "decide" and has_findings(each)]
+    standing = (
+        each
+        for each in sorted(found, key=lambda each: each.time)[::-1]
+        if each.tool.name != "decide" or not turn.ledger.filed_under(f"undo:{each.id}")
+    )
+    return list(standing)
+
+
+def _latest(turn: Workspace, named: Turn) -> Turn:
+    """The newest whose files are as it left them, or else the newest that no `pick` took back."""
+    lineage = _lineage(turn, named)
+    if not lineage:
+        remedy = f"Nothing was written. Name the turn before it: {named.call.after}"
+        raise freshness.stale(named, ["it was undone"], remedy)
+    lineage = [each for each in lineage if not _is_superseded(turn, each)] or lineage
+    for each in lineage if lineage[1:] else ():
+        hashes = each.basis.files.items()
+        if all(freshness.present_hash(turn.project, stored) == hash for stored, hash in hashes):
+            return each
+    return lineage[0]
+
+
+def _may_follow(
+    turn: Workspace, named: Turn, output: Output, asked: Request, now: set[tuple[str, str | None]]
+) -> bool:
+    """Whether files that differ from the findings' do so for a reason that is expected.
+
+    That is so when a commit's hook saw only what was staged, when the check was undone and a FIX
+    is to be taken back, and when another `decide` on the same check wrote them meanwhile.
+    """
+    if output.staged:
+        return True
+    ledger = turn.ledger
+    # In this order: a turn that has written is either still running, or recorded by then.
+    running = [each for each in ledger.queue.in_state("running") if each.call.tool == "decide"]
+    intents = [ledger.find(each.intent, "intent") for each in running if each.intent]
+    others = [each for each in intents if each and each.call.run == named.call.run]
+    others += [each for each in _lineage(turn, named) if each.tool.name == "decide"]
+    if asked.only_takes_back:
+        others += ledger.filed_under(f"undo:{named.id}")
+    return now <= {(each.path, each.left) for other in others for each in other.inputs}

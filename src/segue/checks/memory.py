@@ -27,8 +27,12 @@ def remember(
     content: bytes,
     findings: Sequence[Finding],
     codes: Mapping[str, str],
+    asks: bool = True,
 ) -> None:
-    """Note how this turn leaves a file, for each checker that judged it."""
+    """Note how this turn leaves a file, for each checker that judged it.
+
+    A turn that `asks` nobody, as in CI, leaves an earlier turn's open question in the queue.
+    """
     for checker, complete in source.checkers.items():
         before = _note(turn, checker, source.stored)
         own = [each for each in findings if each.checker == checker]
@@ -39,9 +43,12 @@ def remember(
         waits = any(each.is_open or each.is_pending for each in own)
         clean = digest(content) if source.whole and complete and not waits else None
         note = {"turn": turn.id, "clean": clean, "open": sorted(open), "code": codes[checker]}
+        if asker := before.get("asker") or before.get("turn"):
+            if asks:
+                turn.outdates.add(asker)
+            else:
+                note["asker"] = asker
         turn.remember(f"{checker}:{source.stored}", note)
-        if before:
-            turn.outdates.add(before["turn"])
 
 
 def is_clean(turn: Workspace, checker: Checker, path: Path, content: bytes) -> bool:

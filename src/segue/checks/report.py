@@ -1,16 +1,16 @@
 """Findings in words: few enough to read, complete enough to decide from."""
 
 import shlex
-from collections import Counter, defaultdict
+from collections import defaultdict
 
+from segue.checks.entries import listed
 from segue.checks.finding import Finding, Output, grouped
 from segue.contract import count
 
 ROOM = 6500
 """Characters of summary that fit the output bound beside the rest of a contract."""
 
-_WINDOWS = (40, 8, 5, 3)
-_MOST_SENTENCES = 2000
+_MOST_FILES = 5
 
 
 def again(output: Output) -> str:
@@ -34,23 +34,35 @@ def counted(findings: list[Finding], verb: str = "") -> str:
 
 
 def decide_instruction(turn: str, open: list[Finding]) -> str:
-    instruction = (
-        f"Choose a form for each entry, then run: segue decide {turn} ID=WORD ... "
-        "Add --accept-rest to take the first candidate of every entry that you don't name."
-    )
+    steps = [
+        f"Choose for each entry, then run: segue decide {turn} ID=WORD ...",
+        "Add --accept-rest to take the first candidate of every entry that you don't name.",
+    ]
+    if any(each.group for each in open):
+        steps.append("A g id answers all its places, but for any r id that you name.")
     if any(each.breaks_link for each in open):
-        instruction += " Entries marked `linked` must be named: an accent there breaks a link."
-    return instruction
+        steps.append("Entries marked `linked` must be named: an accent there breaks a link.")
+    if any(each.held for each in open):
+        steps.append("Entries marked `held` must be named: something may depend on that text.")
+    return " ".join(steps)
 
 
 def awaiting(findings: list[Finding]) -> list[str]:
-    """What is unverified in each file."""
-    open = grouped(each for each in findings if each.is_open)
-    pending = Counter(each.path for each in findings if each.is_pending)
-    facts = [f"{path}: {counted(entries, 'await')} a decision" for path, entries in open.items()]
-    return facts + [
-        f"{path}: {count(n, 'fix', 'fixes')} not applied" for path, n in pending.items()
-    ]
+    """What is unverified in each file, or in all together if they are many."""
+    facts = []
+    for waiting in (
+        [it for it in findings if it.is_open],
+        [it for it in findings if it.is_pending],
+    ):
+        by_path = grouped(waiting)
+        if len(by_path) > _MOST_FILES:
+            by_path = {count(len(by_path), "file"): waiting}
+        for name, each in by_path.items():
+            if each[0].is_open:
+                facts.append(f"{name}: {counted(each, 'await')} a decision")
+            else:
+                facts.append(f"{name}: {count(len(each), 'fix', 'fixes')} not applied")
+    return facts
 
 
 def summary(findings: list[Finding], judged_right: int, room: int) -> str:
@@ -59,10 +71,10 @@ def summary(findings: list[Finding], judged_right: int, room: int) -> str:
     for label, group in (
         ("Fixed", [each for each in fixes if each.chosen]),
         ("To fix", [each for each in fixes if not each.chosen]),
+        ("Accepted", [each for each in accepted(findings) if each.chosen != each.word]),
     ):
         if group:
-            names = [each.candidates[0].text if each.spelling else each.rule for each in group]
-            notes.append(f"{label}: {_some(names, 160)}")
+            notes.append(f"{label}: {_changes(group)}")
     skipped: dict[str, list[str]] = defaultdict(list)
     for each in findings:
         if each.verdict == "SKIP":
@@ -74,8 +86,26 @@ def summary(findings: list[Finding], judged_right: int, room: int) -> str:
         were = count(judged_right, "ambiguous word was", "ambiguous words were")
         notes.append(f"{were} judged right and not listed (--review all lists them).")
     tail = "\n".join(notes)
-    listed = entries([each for each in findings if each.is_open], room - len(tail))
-    return f"{listed}\n\n{tail}".strip()
+    entries = listed([each for each in findings if each.is_open], room - len(tail))
+    return f"{entries}\n\n{tail}".strip()
+
+
+def accepted(findings: list[Finding]) -> list[Finding]:
+    """The entries that a standing choice settled."""
+    return [each for each in findings if each.chosen and each.accepted_above is not None]
+
+
+def _changes(findings: list[Finding]) -> str:
+    """In one file, with their lines; and if they are few, with the ids that take them back."""
+    names = [each.candidates[0].text if each.spelling else each.rule for each in findings]
+    if len({each.path for each in findings}) > 1:
+        return _some(names, 160)
+    if len(findings) <= 8:
+        pairs = zip(names, findings, strict=True)
+        return ", ".join(f'"{name[:80]}" ({each.id}, line {each.line})' for name, each in pairs)
+    lines = [*dict.fromkeys(str(each.line) for each in findings)]
+    more = f" and {len(lines) - 20:,} more" if lines[20:] else ""
+    return f"{_some(names, 160)} (line{'s' * bool(lines[1:])} {', '.join(lines[:20])}{more})"
 
 
 def _some(words: list[str], room: int) -> str:
@@ -85,67 +115,3 @@ def _some(words: list[str], room: int) -> str:
         room -= len(shown[-1]) + 2
     rest = len(distinct) - len(shown)
     return ", ".join(shown) + (f" and {rest:,} more" if rest else "")
-
-
-def by_sentence(open: list[Finding]) -> list[list[Finding]]:
-    """Entries grouped by sentence, the sentence with the least certain entry first."""
-    groups: dict[object, list[Finding]] = defaultdict(list)
-    for each in open:
-        groups[each.sentence].append(each)
-    return sorted(groups.values(), key=lambda group: min(each.candidates[0].p for each in group))
-
-
-def entries(open: list[Finding], room: int) -> str:
-    """Each sentence once, its entries in place, with as many words around them as fit."""
-    if not open:
-        return ""
-    groups = by_sentence(open)
-    paths = {each.path for each in open}
-    heading = f"To decide{f' in {open[0].path}, by line' if len(paths) == 1 else ''}"
-    for window in _WINDOWS:
-        lines = [f"{heading}, least certain first:", ""]
-        for group in groups[:_MOST_SENTENCES]:
-            where = group[0].line if len(paths) == 1 else f"{group[0].path}:{group[0].line}"
-            lines.append(f"    {where}: {_sentence(group, window)}")
-        if len(groups) > _MOST_SENTENCES:
-            lines += ["", f"The artifact has {len(groups) - _MOST_SENTENCES:,} more sentences."]
-        text = "\n".join(lines)
-        if len(text) + text.count("\n") + text.count('"') <= room:
-            break
-    return text
-
-
-def _problem(finding: Finding) -> str:
-    """An entry that is not about a spelling: its rule, its line, and what each fix would do."""
-    choices = " | ".join(each.text for each in finding.candidates)
-    diffs = [line for each in finding.candidates for line in each.diff.splitlines()[:8]]
-    head = f"[{finding.id} {choices}] {finding.rule}: {' '.join(finding.reason.split())}"
-    return "\n        ".join([head, *(diffs or finding.context.strip().splitlines()[:1])])
-
-
-def _sentence(group: list[Finding], window: int) -> str:
-    if not group[0].spelling:
-        return _problem(group[0])
-    context, parts, done = group[0].context, list[str](), 0
-    for each in group:
-        parts += _trimmed(context[done : each.offset], window if done else 0, window), _entry(each)
-        done = each.offset + len(each.word)
-    return ("".join(parts) + _trimmed(context[done:], window, 0)).strip()
-
-
-def _trimmed(text: str, head: int, tail: int) -> str:
-    """`text` with only so many words at each end."""
-    words = text.split(" ")
-    head, tail = head and head + 1, tail and tail + 1  # The split yields a stub at a cut end.
-    if len(words) <= head + tail + 1:
-        return text
-    return " ".join([*words[:head], "…", *words[len(words) - tail :]])
-
-
-def _entry(finding: Finding) -> str:
-    """`[r1 esta → está 92%]` recommends a change; `[r2 esta 70% | está]` recommends none."""
-    best, *others = finding.candidates
-    typed = "" if best.text == finding.word else f"{finding.word} → "
-    rest = "".join(f" | {each.text}" for each in others if each.text != finding.word)
-    linked = ", linked" * finding.breaks_link
-    return f"[{finding.id} {typed}{best.text} {min(int(best.p * 100), 99)}%{rest}{linked}]"

@@ -4,6 +4,7 @@ import errno
 import os
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace as with_fields
 from pathlib import Path
 from typing import NamedTuple
@@ -24,8 +25,9 @@ from segue.checks.finding import (
     numbered,
     skipped_file,
 )
-from segue.checks.kept import Decisions, Kept
+from segue.checks.kept import Kept
 from segue.checks.patch import patch
+from segue.checks.questions import with_groups
 from segue.runtime import files
 from segue.runtime.paths import relative
 from segue.runtime.workspace import Workspace
@@ -39,6 +41,7 @@ class Options(NamedTuple):
     review_all: bool = False
     encoding: str | None = None
     changed: str | None = None
+    accept_above: float | None = None
 
 
 class _Entry(NamedTuple):
@@ -47,7 +50,6 @@ class _Entry(NamedTuple):
     file: File
     checkers: list[Checker]
     results: dict[str, Result]
-    kept: Decisions = Decisions()
     lines: Ranges | None = None
 
 
@@ -56,6 +58,7 @@ class Sweep:
 
     def __init__(self, turn: Workspace, checkers: Sequence[Checker], options: Options) -> None:
         self._turn, self._checkers, self._options = turn, checkers, options
+        self._kept = Kept(turn)
         self._skipped: list[Finding] = []
         self._unread: list[Unread] = []
         self.failures: list[Failure] = []
@@ -70,6 +73,7 @@ class Sweep:
             takers = [each for each in self._checkers if each.takes(file.source) is True]
             entries.append(_Entry(file, takers, {}))
         output, texts = self._run(entries)
+        self._asks(output)
         return replace(output, text=texts.get("-", text))
 
     def over_files(self, chooser: Chooser, paths: Sequence[Path]) -> Output:
@@ -81,7 +85,7 @@ class Sweep:
             changed = turn.observe(
                 f"changed:{revision}", lambda: changed_lines(turn.folder, revision)
             )
-        entries, kept = [], Kept(turn)
+        entries = []
         for path, source, rule in chooser.choose(turn, paths):
             try:
                 if rule != "bad-name" and turn.access.is_missing(path):
@@ -91,17 +95,17 @@ class Sweep:
                 lines = changed and changed[os.path.realpath(path)]
                 if rule:
                     self._skip(path, source, rule)
-                elif entry := self._read(path, source, lines):
-                    entries.append(entry._replace(kept=kept.of(path)))
+                elif entry := self._read(path, source, lines, self._options.encoding):
+                    entries.append(entry)
             except OSError as error:
                 self.failures.append(Failure(error.strerror or str(error), source.path))
             except DecodingError as error:
                 self.failures.append(Failure(error.cause, source.path, error.line))
         output, _ = self._run(entries)
-        by_path = grouped(output.findings)
+        by_path, asks = grouped(output.findings), self._asks(output)
         for source in output.sources:
             content = turn.read(turn.project.located(source.stored or "")) or b""
-            memory.remember(turn, source, content, by_path[source.path], output.checkers)
+            memory.remember(turn, source, content, by_path[source.path], output.checkers, asks)
         met = [each.file.source.path for each in entries]
         met += [each.path for each in self.failures] + [each.path for each in self._unread]
         folders = {turn.folder / name.rpartition("/")[0] for name in met}
@@ -110,14 +114,35 @@ class Sweep:
             for named in paths
             if turn.is_folder(named) and not any(each.is_relative_to(named) for each in folders)
         ]
-        return output if revision else replace(output, empty=empty)
+        # pre-commit sets the first of these, and git the second for any hook of a commit.
+        staged = "PRE_COMMIT" in os.environ or "GIT_INDEX_FILE" in os.environ
+        return replace(output, empty=[] if revision else empty, staged=staged)
+
+    def over_sources(self, sources: Sequence[Source], text: str) -> Output:
+        """Check again what an earlier sweep did, leaving no note. `text` is that of no file."""
+        entries = []
+        for source in sources:
+            path = self._turn.project.located(source.stored) if source.stored else None
+            if path is None:
+                entries.append(_Entry(File(text, source, review_all=True), [*self._checkers], {}))
+                continue
+            with suppress(OSError, DecodingError):  # Its entries are then reported as edited.
+                entries += filter(None, [self._read(path, source, None, source.encoding)])
+        return self._run(entries)[0]
+
+    def _asks(self, output: Output) -> bool:
+        """Whether this turn takes over the question. One that only reports queues nothing."""
+        waits = any(each.is_open or each.is_pending for each in output.findings)
+        return self._options.write or not waits or bool(self._turn.call.flow)
 
     def _skip(self, path: Path, source: Source, rule: str, reason: str = "") -> None:
         self._skipped.append(skipped_file(source.path, rule, reason))
         if cause := unread.of_skipped(path, source, rule, self._checkers):
             self._unread.append(Unread(source.path, cause))
 
-    def _read(self, path: Path, source: Source, lines: Ranges | None) -> _Entry | None:
+    def _read(
+        self, path: Path, source: Source, lines: Ranges | None, encoding: str | None
+    ) -> _Entry | None:
         """None if no checker takes the file."""
         checkers, results, why = [], {}, Skip("unknown-kind", "")
         for checker in self._checkers:
@@ -131,7 +156,7 @@ class Sweep:
             return None
         if (content := self._turn.read(path)) is None:
             raise OSError(errno.ENOENT, "there is no such file; check the path")
-        text, encoding = decode(content if checkers else b"", self._options.encoding, source.format)
+        text, encoding = decode(content if checkers else b"", encoding, source.format)
         source = replace(source, encoding=encoding, whole=lines is None)
         file = File(text, source, path, review_all=self._options.review_all)
         return _Entry(file, checkers, results, lines=lines)
@@ -155,10 +180,13 @@ class Sweep:
         given = {entry.file.source.path: entry.file for entry in entries}
         plan = edits.Plan()
         findings = numbered(_planned(each, plan) for each in findings)
+        if (least := self._options.accept_above) is not None:
+            findings = [self._accepted(each, least, plan) for each in findings]
         diff = self._diff(given, plan) if self._options.diff else None
         texts: dict[str, str] = {}
         if self._options.write:
             texts, findings = self._fix(given, findings, plan)
+        findings = with_groups(findings, self._checkers)
         errors = [str(each) for each in self.failures]
         codes = {each.name: each.code for each in self._checkers}
         output = Output(findings, sources, [], errors, None, diff, {}, self.failures, codes)
@@ -176,7 +204,7 @@ class Sweep:
         try:
             for entry, result in zip(entries, checker.check(given) if given else (), strict=True):
                 findings = [
-                    entry.kept.applied(replace(each, checker=name))
+                    each if each.checker == name else replace(each, checker=name)
                     for each in result.findings
                     if entry.lines is None
                     or each.span is None
@@ -184,13 +212,30 @@ class Sweep:
                 ]
                 results.append(result._replace(findings=findings))
                 turn.project.progress(len(results), len(entries))
+            results = self._kept.applied(name, list(zip(given, results, strict=True)))
             for guard in checker.guards:
                 results = list(guard(turn, list(zip(given, results, strict=True))))
         except CheckerError as error:
             self.failures.append(Failure(str(error), checker=name))
             return
         for entry, result in zip(entries, results, strict=True):
-            entry.results[name] = result
+            own = [it if it.checker else replace(it, checker=name) for it in result.findings]
+            entry.results[name] = result._replace(findings=own)
+
+    def _accepted(self, finding: Finding, least: float, plan: edits.Plan) -> Finding:
+        """Put an entry in the plan, if the standing choice covers it."""
+        if not finding.is_open or finding.is_held or finding.places or not finding.spelling:
+            return finding
+        checker = next(each for each in self._checkers if each.name == finding.checker)
+        best = finding.candidates[0]
+        if (
+            best.p < least
+            or finding.rule in checker.always_asks
+            or not plan.add(finding, best.text)
+        ):
+            return finding
+        kept = best.text if best.text == finding.word else None
+        return replace(finding, accepted_above=least, chosen=kept)
 
     def _diff(self, given: dict[str, File], plan: edits.Plan) -> str:
         # A patch can't reach above the folder in which it is applied.
@@ -224,7 +269,8 @@ class Sweep:
         chosen = {
             each.id: each.candidates[0].text
             for each in findings
-            if each.is_pending and each.path not in failed
+            if each.is_pending or (each.is_open and each.accepted_above is not None)
+            if each.path not in failed
         }
         return edits.apply(old, findings, chosen, plan)
 

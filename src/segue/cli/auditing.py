@@ -12,6 +12,11 @@ from segue.cli.parser import Act, Parser, json_object, pairs
 from segue.contract import Contract, SegueError
 
 
+def add_standing_choice(parser: Parser) -> None:
+    help = "also take first candidates with p of P or more, unless they are held back"
+    parser.add_argument("--accept-above", type=float, metavar="P", help=help)
+
+
 def audit(parser: Parser) -> Act:
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="files and folders; - filters standard input")
@@ -23,6 +28,7 @@ def audit(parser: Parser) -> Act:
     add("--dictionary", metavar="FILE", help="a Hunspell .dic file, beside its .aff")
     add("--changed", nargs="?", const="HEAD", metavar="REF", help="only lines changed since REF")
     add("--strict", action="store_true", help="exit 10 if a file that needs it cannot be read")
+    add_standing_choice(parser)
     add("--format", choices=["github", "sarif"], help="print the findings for a CI service")
 
     def act(options: Namespace, console: Console) -> Contract:
@@ -33,6 +39,7 @@ def audit(parser: Parser) -> Act:
         args = {
             "check": options.check,
             "diff": options.diff,
+            "accept_above": options.accept_above,
             "strict": options.strict,
             "review_all": options.review == "all",
             "format": options.kind,
@@ -89,7 +96,9 @@ def _filter(args: dict[str, Any], encoding: str | None, console: Console) -> Con
 def decide(parser: Parser) -> Act:
     add = parser.add_argument
     add("turn", metavar="TURN", help="the audit's id")
-    add("choices", nargs="*", metavar="ID=WORD", help="an entry, and one of its candidates")
+    add("choices", nargs="*", metavar="ID=WORD", help="an entry, group or FIX, and a candidate")
+    add("--keep", action="append", metavar="WORD", help="keep it as typed, everywhere, from now on")
+    add("--spelt", action="append", metavar="ID=WORD", help="a spelling that is no candidate")
     add("--accept-above", type=float, metavar="P", help="take first candidates with p of P or more")
     add("--accept-rest", action="store_true", help="take the first candidate of every other entry")
     add(
@@ -107,6 +116,8 @@ def decide(parser: Parser) -> Act:
             "choices": options.file | pairs(options.choices, "ID=WORD"),
             "accept_above": options.accept_above,
             "accept_rest": options.accept_rest,
+            "keep": options.keep,
+            "spelt": options.spelt and pairs(options.spelt, "ID=WORD"),
         }
         return auditing.call("decide", args, console.progress)
 

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 from segue import render
 from segue.api import auditing
+from segue.cli.auditing import add_standing_choice
 from segue.cli.console import Console
 from segue.cli.parser import Act, Parser
 from segue.contract import Contract, SegueError
@@ -28,6 +29,7 @@ def hook(parser: Parser) -> Act:
     parser.add_argument(
         "--changed", nargs="?", const="HEAD", metavar="REF", help="only lines changed since REF"
     )
+    add_standing_choice(parser)
 
     def misused(message: str) -> NoReturn:
         # The usual 2 would be the host's code for "blocked"; it shows a 1 to the user and goes on.
@@ -43,7 +45,8 @@ def hook(parser: Parser) -> Act:
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             console.write(f"segue hook: this is no PostToolUse event: {error!a}\n".encode(), 2)
             return 0
-        if written and (context := _context(*written, {"changed": options.changed})):
+        args = {"changed": options.changed, "accept_above": options.accept_above}
+        if written and (context := _context(*written, args)):
             reply = {"hookEventName": "PostToolUse", "additionalContext": context}
             console.write(f"{render.as_json({'hookSpecificOutput': reply})}\n".encode())
         return 0

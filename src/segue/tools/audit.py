@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from segue.checks import choose, contracts, decoding
+from segue.checks.finding import Probability
 from segue.checks.sweep import Options, Sweep
 from segue.contract import Contract, SegueError
 from segue.runtime.tool import define
@@ -27,6 +28,7 @@ def audit(
     dictionary: str | None = None,
     changed: str | None = None,
     strict: bool = False,
+    accept_above: Probability | None = None,
 ) -> Contract:
     """Restore the missing accents of Portuguese text, and list the words that need a decision.
 
@@ -34,6 +36,7 @@ def audit(
     which comes back fixed in `data`. `check` and `diff` write nothing. `format` names the format of
     a text or an unknown file. `changed` is a git revision: only lines changed since are audited.
     With `strict`, a file that seems to need accents and cannot be read stops the work.
+    `accept_above` also takes each first candidate that is at least so probable.
     """
     turn = current()
     named = [*(paths or []), *([path] if path else [])]
@@ -48,8 +51,12 @@ def audit(
     flags = {"as": format, "encoding": encoding, "dictionary": dictionary, "changed": changed}
     options = {name: value for name, value in flags.items() if value}
     options |= {"strict": ""} if strict else {}
+    options |= {} if accept_above is None else {"accept-above": str(accept_above)}
+    least = config.load(turn.project).accept_above if accept_above is None else accept_above
     loaded = checkers.built_in(turn.project, options)
-    sweep = Sweep(turn, loaded, Options(not (check or diff), diff, review_all, encoding, changed))
+    sweep = Sweep(
+        turn, loaded, Options(not (check or diff), diff, review_all, encoding, changed, least)
+    )
     if named:  # A flow may offer an earlier step's `text` beside the path that is meant.
         output = sweep.over_files(config.chooser(turn.project, format), [*map(turn.locate, named)])
     else:

@@ -5,7 +5,7 @@ from functools import partial
 
 from segue.contract import Contract, SegueError, count
 from segue.ledger.records import Turn
-from segue.runtime import freshness, states
+from segue.runtime import freshness, linesets, states
 from segue.runtime.history.undo import hash_on_reading
 from segue.runtime.project import Project
 from segue.runtime.queue import repeats, routing
@@ -66,7 +66,10 @@ def pick(project: Project, id: str, even_if_failed: bool) -> Contract:
     if edited:
         remedy = f"Nothing was written. To use today's files, run: segue replay {id} --file PATH"
         raise freshness.stale(picked, edited, remedy)
-    turn.write_all({project.located(path): turn.content(hash) for path, hash in targets.items()})
+    contents = {project.located(path): turn.content(hash) for path, hash in targets.items()}
+    # As with files, the lines of a later turn stay, and a replay's are there only after a pick.
+    before = [first, *picks]
+    sets = linesets.write(turn, linesets.redone(project, [picked], before), contents)
     if first.call.origin and (targets or not picked.call.replay):
         held = {"pick": turn.id, "turn": id} if picked.call.replay else None
         turn.remember(repeats.key(first.call.origin), held)
@@ -90,6 +93,7 @@ def pick(project: Project, id: str, even_if_failed: bool) -> Contract:
             next="continue",
             reason=f"Picked turn {id}; {count(len(others), 'turn is', 'turns are')} now stale.",
             changed=[f"{path}: {how}" for path, how in snapshot.changes(turn).items()]
+            + linesets.facts(turn, sets)
             + [f"turn {each.id} ({each.tool.name}) is stale" for each in others],
             unverified=[f"turn {id} did not finish: {picked.contract.reason}"]
             * is_unfinished(picked)

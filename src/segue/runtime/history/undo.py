@@ -4,7 +4,7 @@ from pathlib import Path
 
 from segue.contract import Contract, count
 from segue.ledger.records import digest
-from segue.runtime import freshness
+from segue.runtime import freshness, linesets
 from segue.runtime.project import Project
 from segue.runtime.turn.record import bookkeeping
 from segue.runtime.workspace import Workspace
@@ -14,7 +14,8 @@ def undo(project: Project, id: str) -> Contract:
     undone = project.ledger.turn(id)
     turn = bookkeeping(project, "undo", {"turn": id}, undone.call.run)
     # A replay's edits reach the files through a pick, which is a turn of its own.
-    applied = undone.inputs if undone.approval or not undone.call.replay else []
+    is_applied = undone.approval or not undone.call.replay
+    applied = undone.inputs if is_applied else []
     edits = [each for each in applied if each.left != each.sha256 and not each.path.endswith("/")]
     restored: dict[Path, bytes | None] = {}
     changed_since = []
@@ -28,12 +29,15 @@ def undo(project: Project, id: str) -> Contract:
     if changed_since:
         remedy = "Nothing was written. Undo later turns first; to list them, run: segue log"
         raise freshness.stale(undone, changed_since, remedy)
-    turn.write_all(restored)
+    sets = linesets.write(
+        turn, linesets.redone(project, [], [undone] if is_applied else []), restored
+    )
     contract = Contract(
         result="success",
         next="continue",
-        reason=f"Restored {count(len(restored), 'file')} to the bytes before turn {id}.",
-        changed=[f"{project.shown(path)}: restored" for path in restored],
+        reason=f"Restored {count(len(restored | sets), 'file')} to the bytes before turn {id}.",
+        changed=[f"{project.shown(path)}: restored" for path in restored]
+        + linesets.facts(turn, sets),
         unverified=[f"the external effect of {undone.tool.name} stands"] if undone.approval else [],
     )
     return turn.finish(contract, f"undo:{id}")

@@ -2,21 +2,26 @@
 
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import partial
 
 from segue import accents
 from segue.accents import DictionaryError, Policy
+from segue.accents.variation import varies
 from segue.checks.checker import Checker, File, Guard, Result, Skip
-from segue.checks.finding import Source
+from segue.checks.finding import Finding, Source
+from segue.checks.questions import neighbours
 from segue.contract import SegueError
 from segue.runtime.project import Project
 from segue.tools.accents import config, links, strings
 from segue.tools.accents.examine import NAME, RULES, SUSPECT, examine, is_foreign
 from segue.tools.accents.generated import has_notice
+from segue.tools.accents.respell import speller
 from segue.tools.code import hash_of
 
 CODE = hash_of("checks", "tools/accents", "tools/audit.py", "tools/decide.py", "accents", "prose")
+_IN_CODE = frozenset(("literal", "identifier", "string"))
+"""The rules whose doubt is not about spelling, but about what a program does with the word."""
 _WORTH_A_POOL = 300_000
 _shared: tuple[Sequence[File], Policy]
 
@@ -38,7 +43,19 @@ def load(project: Project, options: Mapping[str, str]) -> Checker:
 
     guards: list[Guard] = [links.guard, partial(strings.guard, config.load(project).strings)]
     fixed = "accent restored", "accents restored"
-    return Checker(NAME, CODE, _takes, check, guards, suspects, contextual=True, fixed=fixed)
+    return Checker(
+        NAME,
+        CODE,
+        _takes,
+        check,
+        guards,
+        suspects,
+        _context_of,
+        _IN_CODE,
+        speller,
+        contextual=True,
+        fixed=fixed,
+    )
 
 
 def _takes(source: Source) -> bool | Skip:
@@ -47,6 +64,14 @@ def _takes(source: Source) -> bool | Skip:
     if source.format and is_foreign(source.language):
         return Skip("foreign-file", RULES["foreign-file"], clean=True)
     return bool(source.format)
+
+
+def _context_of(finding: Finding) -> Hashable:
+    """The less sure the recommendation, the more of the context must be the same."""
+    kind = finding.rule if finding.rule in _IN_CODE else ""
+    if finding.candidates[0].p < 0.9:
+        return kind, neighbours(finding)
+    return kind, neighbours(finding)[1] if varies(finding.word, "pt-BR") else None
 
 
 def _examine_all(files: Sequence[File], policy: Policy) -> Iterator[Result]:

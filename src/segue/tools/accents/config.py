@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from segue.accents import Policy
 from segue.checks.choose import Chooser
+from segue.checks.finding import Probability
 from segue.runtime.project import Project
 from segue.runtime.workspace import Workspace
 
@@ -21,6 +22,7 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
     dictionary: str | None = None
     variant: Literal["pt-BR", "pt-PT"] = "pt-BR"
     strings: Literal["fix", "review", "skip"] = "fix"
+    accept_above: Probability | None = None
 
 
 def load(project: Project) -> Section:

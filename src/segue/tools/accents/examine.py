@@ -54,6 +54,11 @@ def audit_text(text: str, *, format: str = "markdown", review_all: bool = False)
     return numbered(result.findings)
 
 
+def readable(text: str) -> str:
+    """A passage's text as a finding shows it. Every character keeps its offset."""
+    return text.translate(_READABLE)
+
+
 def is_foreign(tag: str | None) -> bool:
     """Whether a tag names a language other than Portuguese."""
     return (tag or "pt").partition("-")[0] not in ("pt", "und")
@@ -80,7 +85,7 @@ def examine(file: File, policy: Policy) -> Result:
         where = judgement.passage, judgement.sentence
         if where not in contexts:
             sentence = parsed.passages[judgement.passage].text[slice(*judgement.sentence)]
-            contexts[where] = sentence.translate(_READABLE)
+            contexts[where] = readable(sentence)
         if found := _finding(file, parsed, judgement, contexts[where]):
             findings.append(found)
         else:

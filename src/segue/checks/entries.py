@@ -1,0 +1,125 @@
+"""Open entries in words: enough of each sentence to decide from, and no more."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable
+
+from segue.checks.finding import Finding
+from segue.checks.questions import questions
+
+_TERSE = 3, 2, 1
+_WINDOWS = (7, 4, 2), (4, 3, 2), _TERSE
+"""Words shown on each side of an entry that is doubtful, likely, or nearly sure. The first that
+fits is used. A terse list of several files does not say where its nearly sure entries are."""
+_MOST_LINES = 2000
+_MORE = "\n        "
+
+
+def listed(open: list[Finding], room: int) -> str:
+    """A line for each group, and for each sentence with other entries; the least certain first."""
+    if not open:
+        return ""
+    rows: dict[object, list[Finding]] = defaultdict(list)
+    for members in questions(open):
+        rows[members[0].group if members[1:] else members[0].sentence] += members
+    ordered = sorted(rows.items(), key=lambda row: min(map(_certainty, row[1])))
+    paths = {each.path for each in open}
+    folder = posixpath.commonprefix([*paths]).rpartition("/")[0]
+
+    def where(each: Finding) -> str:
+        name = each.path.removeprefix(f"{folder}/") if folder else each.path
+        return f"{name}:{each.line}" if len(paths) > 1 else str(each.line)
+
+    scope = f" in {open[0].path}, by line" if len(paths) == 1 else f" in {folder}/" * bool(folder)
+    for windows in _WINDOWS:
+        lines = [f"To decide{scope}, least certain first:", ""]
+        for key, members in ordered[:_MOST_LINES]:
+            if isinstance(key, str):
+                lines.append(f"    {_group(members, windows, where, len(paths) == 1)}")
+            elif windows == _TERSE and len(paths) > 1 and min(map(_certainty, members)) >= 0.99:
+                lines.append(f"    {_sentence(members, windows).strip('… ')}")
+            else:
+                lines.append(f"    {where(members[0])}: {_sentence(members, windows)}")
+        if len(ordered) > _MOST_LINES:
+            lines += ["", f"The artifact has {len(ordered) - _MOST_LINES:,} more."]
+        text = "\n".join(lines)
+        if len(text) + text.count("\n") + text.count('"') <= room:
+            break
+    return text
+
+
+def _certainty(finding: Finding) -> float:
+    return 0.0 if finding.is_held else finding.candidates[0].p
+
+
+def _window(finding: Finding, windows: tuple[int, ...]) -> int:
+    return windows[(_certainty(finding) >= 0.9) + (_certainty(finding) >= 0.99)]
+
+
+def _group(
+    members: list[Finding],
+    windows: tuple[int, ...],
+    where: Callable[[Finding], str],
+    one_file: bool,
+) -> str:
+    """Its least certain members are shown, since an exception would be among them."""
+    ranked = sorted(members, key=_certainty)
+    head = _choice(ranked[0], ranked[0].group, f", {len(members):,} places")
+    if not ranked[0].spelling:
+        shown = (f"{each.id} {where(each)}: {_problem(each)}" for each in ranked[:3])
+        return _MORE.join([f"{head} {ranked[0].rule}", *shown])
+    examples: dict[str, str] = {}
+    for each in ranked[:50]:
+        window, end = _window(each, windows), each.offset + len(each.word)
+        before = " ".join(each.context[: each.offset].split(" ")[-window - 1 :])
+        after = " ".join(each.context[end:].split(" ")[: window + 1])
+        text = f"{before}{'_' if windows == _TERSE else each.word}{after}".strip()
+        examples.setdefault(text, f"{f'{each.line}: ' * one_file}{text} ({each.id})")
+        if len(examples) == (2 if _certainty(ranked[0]) >= 0.9 else 3):
+            break
+    return f"{head} {'; '.join(examples.values())}"
+
+
+def _problem(finding: Finding) -> str:
+    """For an entry that is not about a spelling: why, and what each fix would do."""
+    diffs = [line for each in finding.candidates for line in each.diff.splitlines()[:8]]
+    shown = diffs or finding.context.strip().splitlines()[:1]
+    return f"{_MORE}  ".join([" ".join(finding.reason.split()), *shown])
+
+
+def _sentence(members: list[Finding], windows: tuple[int, ...]) -> str:
+    if not (first := members[0]).spelling:
+        text = f"{_choice(first, first.id)} {first.rule}: {_problem(first)}"
+    else:
+        parts, done, head = list[str](), 0, 0
+        for each in members:
+            between = _trimmed(first.context[done : each.offset], head, _window(each, windows))
+            parts += between, _choice(each, each.id)
+            done, head = each.offset + len(each.word), _window(each, windows)
+        text = ("".join(parts) + _trimmed(first.context[done:], head, 0)).strip()
+    for each in members:
+        if each.places:
+            names = ", ".join(f"{place.path}:{place.line}" for place in each.places[:10])
+            more = f" and {len(each.places) - 10:,} more" * (len(each.places) > 10)
+            text += f"{_MORE}{each.id} changes these too, or none: {names}{more}"
+    return text
+
+
+def _trimmed(text: str, head: int, tail: int) -> str:
+    """`text` with only so many words at each end."""
+    words = text.split(" ")
+    head, tail = head and head + 1, tail and tail + 1  # The split yields a stub at a cut end.
+    if len(words) <= head + tail + 1:
+        return text
+    return " ".join([*words[:head], "…", *words[len(words) - tail :]])
+
+
+def _choice(finding: Finding, id: str, note: str = "") -> str:
+    """`[r1 old → new 92%]` recommends a change; `[r2 old 70% | new]` recommends none."""
+    note += ", linked" if finding.breaks_link else ", held" * finding.held
+    best, *others = finding.candidates
+    if not finding.spelling:
+        return f"[{id} {' | '.join(each.text for each in finding.candidates)}{note}]"
+    typed = "" if best.text == finding.word else f"{finding.word} → "
+    rest = "".join(f" | {each.text}" for each in others if each.text != finding.word)
+    return f"[{id} {typed}{best.text} {min(int(best.p * 100), 99)}%{rest}{note}]"
