@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from segue.api import auditing
+from segue.api import Runtime, project_of
+from segue.api.hook import audit_written
 from segue.ledger.records import digest
 from tests.faults.kills import killed_at
 from tests.support import effects, write
@@ -18,7 +19,8 @@ DAY = 86400
 
 def hook(name, text=CLEAN):
     write(name, text.format(name))
-    return auditing.audit_written(Path.cwd(), Path(name).resolve(), {})
+    with Runtime() as runtime:
+        return audit_written(project_of(runtime), [Path(name).resolve()], {})
 
 
 def age(ledger, days):

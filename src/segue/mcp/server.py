@@ -23,7 +23,7 @@ from mcp.types.version import is_version_at_least
 from segue.api import Runtime, identified
 from segue.api.catalog import Catalog, warm
 from segue.contract import SegueError
-from segue.mcp import commands, results, roots
+from segue.mcp import commands, hook, results, roots
 
 Context = ServerRequestContext[Any]
 
@@ -74,7 +74,7 @@ class Connection:
     """
 
     def __init__(self, runtime: Runtime, follows_roots: bool = False) -> None:
-        self._catalog = _catalog_of(runtime)
+        self._runtime, self._catalog = runtime, _catalog_of(runtime)
         self._roots, self._follows_roots = roots.Roots(), follows_roots
         self._opened, self._caller = ExitStack(), runtime.caller
         self._bus = InMemorySubscriptionBus()
@@ -119,7 +119,7 @@ class Connection:
             and (first := next(filter(Path.is_dir, folders), None))
         ):
             runtime = self._opened.enter_context(Runtime(first, confined=True, caller=self._caller))
-            self._catalog = _catalog_of(runtime)
+            self._runtime, self._catalog = runtime, _catalog_of(runtime)
         self._catalog.limit_to(self._roots.folders)
         return True
 
@@ -163,6 +163,10 @@ class Connection:
         )
 
     def _result(self, name: str, args: dict[str, Any], linked: bool) -> types.CallToolResult:
+        if name == hook.NAME:
+            self._catalog.refresh()
+            if name not in self._catalog.served:  # A project's own tool keeps that name.
+                return hook.call(self._runtime, args)
         is_view = False
         try:
             served = self._catalog.get(name)

@@ -1,0 +1,35 @@
+"""`segue hook` as a tool, so that Claude Code can run it after an edit without starting a process.
+
+It is not listed: a model has no use for it, and would pay for its description in every session.
+"""
+
+from typing import Annotated, Any
+
+import msgspec
+from mcp import types
+
+from segue.api import Runtime
+from segue.api.hook import reply
+from segue.contract import SegueError
+
+NAME = "hook"
+
+
+class _Input(msgspec.Struct, forbid_unknown_fields=True):
+    """What the host's settings give: two fields of the event, and the command's flags."""
+
+    file_path: str
+    cwd: str = ""
+    changed: str | None = None
+    accept_above: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+
+
+def call(runtime: Runtime, args: dict[str, Any]) -> types.CallToolResult:
+    """The host reads the text as it would read the command's output."""
+    try:
+        flags = msgspec.structs.asdict(msgspec.convert(args, _Input))
+        event = {"cwd": flags.pop("cwd"), "tool_input": {"file_path": flags.pop("file_path")}}
+        text, failed = reply(event, flags, runtime), False
+    except (msgspec.ValidationError, SegueError) as error:
+        text, failed = f"The input of Segue's hook is wrong: {error}", True
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
