@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from segue.api import Runtime
     from segue.checks.finding import Candidate, Finding
-    from segue.contract import Allow, Contract, Scope
+    from segue.contract import Allow, Contract, Scope, Step
     from segue.runtime.tool import Secret, tool
     from segue.tools.accents.examine import audit_text
 
@@ -18,6 +18,7 @@ __all__ = [
     "Runtime",
     "Scope",
     "Secret",
+    "Step",
     "audit_text",
     "tool",
 ]
@@ -31,6 +32,7 @@ _HOMES = {
     "Runtime": "api",
     "Scope": "contract",
     "Secret": "runtime.tool",
+    "Step": "contract",
     "audit_text": "tools.accents.examine",
     "tool": "runtime.tool",
 }

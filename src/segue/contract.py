@@ -13,6 +13,7 @@ Effect = Literal["none", "local", "external"]
 SENSELESS: frozenset[tuple[Result, Next]] = frozenset(
     {("success", "retry"), ("blocked", "continue"), ("failed", "continue")}
 )
+STEP_LIMIT = 1000
 _DENIABLE = [f"effect:{effect}" for effect in get_args(Effect)]
 
 
@@ -36,12 +37,20 @@ class Scope(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 raise ValueError(f"{denied!r} is not one of {', '.join(_DENIABLE)}")
 
 
+class Step(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A call that a result names as what comes next. Being named lifts no check and no gate."""
+
+    tool: str
+    args: dict[str, Any] = {}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Contract:
     """A tool's result: what changed, what is unverified, and what may happen next.
 
     An author sets `result`, `next`, `reason` and what else applies. The runtime sets `id`, `tool`
     and `artifact`. `output` is the full result: it goes to the artifact, not into `to_dict()`.
+    `then` names the steps to take once the work may continue; an inner list runs side by side.
     """
 
     version: Literal[1] = 1
@@ -58,6 +67,7 @@ class Contract:
     summary: str = ""
     instruction: str = ""
     data: dict[str, Any] = field(default_factory=dict)
+    then: list[Step | list[Step]] = field(default_factory=list)
     output: Any = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -65,10 +75,14 @@ class Contract:
         if self.scope != _OPEN:
             # A struct is taken on trust, so its plain form is what gets checked.
             fields["scope"] = msgspec.to_builtins(self.scope, enc_hook=_plain)
+        if self.then:
+            fields["then"] = msgspec.to_builtins(self.then, enc_hook=_plain)
         try:
             fields.update(msgspec.structs.asdict(msgspec.convert(fields, _Checked)))
         except msgspec.ValidationError as error:
             raise ValueError(f"The contract is malformed: {error}") from None
+        if sum(len(each) if isinstance(each, list) else 1 for each in self.then) > STEP_LIMIT:
+            raise ValueError(f"The contract is malformed: it names over {STEP_LIMIT:,} steps.")
         if (self.result, self.next) in SENSELESS:
             raise ValueError(f"A `{self.result}` result cannot be followed by `{self.next}`.")
 
@@ -99,6 +113,7 @@ class _Checked(msgspec.Struct):
     summary: str
     instruction: str
     data: dict[str, Any]
+    then: list[Step | list[Step]]
 
 
 _OPEN = Scope()

@@ -41,6 +41,8 @@ def bounded(contract: Contract, with_data: bool = True, rest: str = "") -> dict[
     if len(as_json(whole["scope"])) > _SHARE:
         allows = [{"tool": each["tool"], "args": {}} for each in whole["scope"]["allows"][:10]]
         fields["scope"] = {"allows": allows, "denies": whole["scope"]["denies"][:10]}
+    if len(as_json(whole["then"])) > _SHARE:
+        fields["then"] = []
     own = contract.artifact and contract.id in contract.artifact
     rest = rest or (f"run: segue show {contract.id} --full" if own else "add --full to the command")
     note = f"\n… This is shortened. For all of it, {rest}"
@@ -126,6 +128,8 @@ def as_text(contract: Contract, colour: bool = False, full: bool = False) -> str
         lines += ["", _safe(fields["summary"]).rstrip()]
     if fields["data"] and (with_data or (full and contract.tool == "show")):
         lines.append(f"{paint('data:', '36')} {_safe(as_json(fields['data']))}")
+    if fields["then"]:
+        lines.append(f"{paint('then:', '36')} {_safe(as_json(fields['then']))}")
     if fields["instruction"]:
         lines += [""] * bool(fields["summary"])
         lines.append(f"{paint('next:', '1;36')} {_safe(fields['instruction'])}")

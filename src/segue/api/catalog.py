@@ -14,7 +14,7 @@ from typing import Any, get_args, get_type_hints
 from segue.api.declaration import COMMANDS, Flag
 from segue.api.runtime import Runtime, project_of
 from segue.contract import Contract, Effect, SegueError
-from segue.runtime import aliases, arguments
+from segue.runtime import aliases, arguments, flows
 from segue.runtime.confinement import named_turn
 from segue.runtime.sources.toolbox import RESERVED
 from segue.runtime.tool import Parameter, Tool
@@ -125,7 +125,11 @@ class Catalog:
             if tool.kind == "builtin" and tool.name != "model":  # That one is for `segue chat`.
                 yield "tool", tool.name, _of_tool(runtime, tool)
         for name, steps in self._project.flows.items():
-            yield "flow", name, _of_flow(runtime, name, steps, list(map(box.find, steps)))
+            yield (
+                "flow",
+                name,
+                _of_flow(runtime, name, steps, list(map(box.find, flows.tools_of(steps)))),
+            )
         for tool in tools:
             if tool.kind != "builtin":
                 yield "agent", tool.name, _of_tool(runtime, tool)
@@ -243,7 +247,7 @@ def _of_tool(runtime: Runtime, tool: Tool) -> Served:
     )
 
 
-def _of_flow(runtime: Runtime, name: str, steps: list[str], tools: list[Tool | None]) -> Served:
+def _of_flow(runtime: Runtime, name: str, steps: flows.Steps, tools: list[Tool | None]) -> Served:
     """It takes what any step takes. Only the first step's needs are sure: data may fill others."""
     schemas = [arguments.schema(tool) for tool in tools if tool]
     schema: Json = {"type": "object", "properties": {}, "additionalProperties": False}
@@ -253,7 +257,7 @@ def _of_flow(runtime: Runtime, name: str, steps: list[str], tools: list[Tool | N
     schema["required"] = schemas[0]["required"] if tools[0] else []
     effects: list[Effect] = [tool.effect if tool else "external" for tool in tools]
     description = (
-        f"The flow {' → '.join(steps)}. Each argument goes to the steps that take it. Once what "
+        f"The flow {flows.outline(steps)}. Each argument goes to the steps that take it. Once what "
         "stopped it is settled, make the same call again, and it goes on."
     )
     effect = max(effects, key=get_args(Effect).index)

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
@@ -103,7 +103,7 @@ class Runtime:
     @command(
         tool=Word("TOOL"),
         args=_ARGS,
-        after=Flag("TURN", "continue from this turn's contract"),
+        after=Flag("TURN", "continue from this turn's contract", many=True),
         enqueue=_ENQUEUE,
         caller=_CALLER,
         again=_AGAIN,
@@ -114,7 +114,7 @@ class Runtime:
         tool: str,
         args: Args = None,
         *,
-        after: str | None = None,
+        after: str | Sequence[str] | None = None,
         enqueue: bool = False,
         caller: str | None = None,
         again: bool = False,
@@ -135,7 +135,7 @@ class Runtime:
         caller: str | None = None,
         again: bool = False,
     ) -> Contract:
-        """Take a flow's steps, as far as their contracts allow."""
+        """Take a flow's steps, or a tool and those it names, as far as their contracts allow."""
         call = dispatch.new_run(self._project, flow, args or {})
         call = dispatch.made_by(call, caller or self.caller, again)
         return (dispatch.enqueue if enqueue else dispatch.proceed)(self._project, call)

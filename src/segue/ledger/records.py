@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from segue.contract import Contract, Effect
+from segue.contract import Contract, Effect, Step
 
 VERSION = 2
 
@@ -49,16 +49,37 @@ class Basis(Struct, frozen=True, omit_defaults=True):
     """Those of `files` that a turn created and no later one has read."""
 
 
+class Fork(Struct, frozen=True, omit_defaults=True):
+    """One of `width` branches that run side by side, and what was set aside until they join."""
+
+    id: str
+    branch: int
+    width: int
+    pending: list[list[Step]] = []
+    given: list[str] = []
+
+
 class FlowPosition(Struct, frozen=True, omit_defaults=True):
     """Where a call stands in a flow, and what its parameters are filled from."""
 
     name: str
-    steps: list[str]
+    steps: list[str | list[str]]
     args: dict[str, Any]
     step: int = 0
     data: dict[str, Any] = {}
     answers: dict[str, dict[str, Any]] = {}
     restarts: int = 0
+    named: bool = False
+    """Whether a result named this call. If so, `step` is the flow's last step that was begun."""
+    pending: list[list[Step]] = []
+    """Named steps that are still to come in this branch. Each inner list runs side by side."""
+    forks: list[Fork] = []
+    given: list[str] = []
+    """The names in `data` that this branch has set."""
+    conflicts: dict[str, list[Any]] = {}
+    """The names in `data` for which joined branches gave different values."""
+    overrides: dict[str, str] = {}
+    """The names in `data` whose value replaced another, each with the tool that gave it."""
 
 
 class Replay(Struct, frozen=True, omit_defaults=True):
@@ -90,6 +111,8 @@ class Call(Struct, frozen=True, omit_defaults=True):
     """Whether to ask anew what a person has denied."""
     replaces: str | None = None
     """The request that waited before the call, or its run, was taken again."""
+    also_after: list[str] = []
+    """The turns that it continues from besides `after`."""
     by_hook: bool = False
     """Whether an agent's hook made it, so that its turn is pruned unasked once it is old."""
 
@@ -97,6 +120,10 @@ class Call(Struct, frozen=True, omit_defaults=True):
     def lease(self) -> str:
         """The run for whose sake its contents are kept; empty if they are kept for good."""
         return self.run if self.by_hook else ""
+
+    @property
+    def parents(self) -> list[str]:
+        return [self.after, *self.also_after] if self.after else []
 
 
 class Turn(Struct, frozen=True, omit_defaults=True):
@@ -126,7 +153,8 @@ class Turn(Struct, frozen=True, omit_defaults=True):
 class Item(Struct, frozen=True, omit_defaults=True):
     """A row of the queue: work that is ready, running, or waiting for a decision.
 
-    Its `id` is that of the turn that opened it. Only the holder of its `revision` may change it.
+    Its `id` is that of the turn that opened it, with `.1`, `.2` and so on if that opened several.
+    Only the holder of its `revision` may change it.
     """
 
     id: str
@@ -144,3 +172,7 @@ class Item(Struct, frozen=True, omit_defaults=True):
     crashes: int = 0
     reruns: int = 0
     revision: int = 0
+
+    @property
+    def opener(self) -> str:
+        return self.id.partition(".")[0]

@@ -1,11 +1,11 @@
 """Whether what a turn rests on still holds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from segue.contract import SegueError
-from segue.ledger.records import Basis, Code, Input, Turn, digest
-from segue.runtime import files, patterns
+from segue.ledger.records import Basis, Code, Fork, Input, Turn, digest
+from segue.runtime import files, flows, patterns, siblings
 
 if TYPE_CHECKING:
     from segue.runtime.project import Project
@@ -34,11 +34,13 @@ def why_stale(
     turn: Turn,
     seen: Mapping[str, str | None] | None = None,
     spare_created: bool = False,
+    forks: Sequence[Fork] = (),
 ) -> list[str]:
     """What has changed since `turn`; nothing, if it is fresh.
 
     `seen` gives hashes to judge in place of the disk's. With `spare_created`, an edit to a file
-    that the run created and has not read since is no reason.
+    that the run created and has not read since is no reason. Nor are some edits by the steps that
+    run beside `turn`, or beside the branch in `forks` that is about to continue from it.
     """
     reasons = []
     if pick := project.ledger.note(superseded_key(turn.id)):
@@ -51,11 +53,17 @@ def why_stale(
         elif tool and tool.sha256 != code.sha256:
             reasons.append(f"the code of {name} changed")
     spared = set(turn.basis.created) if spare_created else ()
+    changed = {}
     for stored, then in turn.basis.files.items():
         now = seen[stored] if seen and stored in seen else present_hash(project, stored)
         if now != then and stored not in spared:
-            how = "is gone" if now is None else "appeared" if then is None else "changed"
-            reasons.append(f"{project.shown(project.located(stored))} {how}")
+            changed[stored] = now
+    if changed and (forks := [*forks, *flows.forks_of(turn.call)]):
+        harmless = siblings.harmless_edits(project.ledger, turn, forks, changed)
+        changed = {stored: now for stored, now in changed.items() if stored not in harmless}
+    for stored, now in changed.items():
+        how = "is gone" if now is None else "changed" if turn.basis.files[stored] else "appeared"
+        reasons.append(f"{project.shown(project.located(stored))} {how}")
     return reasons
 
 
@@ -68,6 +76,19 @@ def stale(turn: Turn, reasons: list[str], remedy: str) -> SegueError:
         result="blocked",
         data={"stale": reasons},
     )
+
+
+def merged(project: "Project", turns: list[Turn]) -> Basis:
+    """What several turns rest on together. If one of them edited a file, its version counts."""
+    if len(turns) == 1:
+        return turns[0].basis
+    hashes: dict[str, str | None] = {}
+    for stored, hash in (each for turn in turns for each in turn.basis.files.items()):
+        if hashes.setdefault(stored, hash) != hash and present_hash(project, stored) == hash:
+            hashes[stored] = hash
+    read = {path for turn in turns for path in turn.basis.files.keys() - {*turn.basis.created}}
+    tools = {name: code for turn in turns for name, code in turn.basis.tools.items()}
+    return Basis(hashes, tools, sorted(hashes.keys() - read))
 
 
 def extend(earlier: Basis, tool: Code, inputs: list[Input]) -> Basis:

@@ -81,8 +81,11 @@ class Project:
         return status.st_ino, status.st_mtime_ns, ledger
 
     @property
-    def flows(self) -> dict[str, list[str]]:
-        return {**self._builtin_flows, **self.settings.flows}
+    def flows(self) -> dict[str, list[str | list[str]]]:
+        return {
+            **{name: [*steps] for name, steps in self._builtin_flows.items()},
+            **self.settings.flows,
+        }
 
     def refresh(self) -> None:
         """Take in edited settings and agents. Every request starts with this."""

@@ -45,6 +45,10 @@ class Retention(Struct, frozen=True, forbid_unknown_fields=True):
     hook_days: Annotated[float, Meta(ge=0)] = 14
 
 
+class RunSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    turns: Annotated[int, Meta(ge=1, le=10**9)] = 100
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """`audit` and `model` belong to the tools that read them, through `section`."""
 
@@ -52,7 +56,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     agents: str = "agents"
     tools: dict[str, ToolSettings] = {}
     servers: dict[str, ServerSettings] = {}
-    flows: dict[str, Words] = {}
+    flows: dict[str, Annotated[list[str | Words], Meta(min_length=1)]] = {}
+    runs: RunSettings = RunSettings()
     retention: Retention = Retention()
     audit: dict[str, Any] = {}
     model: dict[str, Any] = {}

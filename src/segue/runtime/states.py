@@ -42,13 +42,13 @@ _UNAPPROVED = {"approval": None, "covers": ""}
 #                          from          to         and resets            when
 CLAIM         = Transition(_IDLE,        "running")                     # a process takes its turn
 BEGIN_EFFECT  = Transition(("running",), "running", {"covers": ""})     # its intent is committed
+REWIND        = Transition(("running",), "running")                     # an earlier step is due
 FINISH        = Transition(("running",), "closed")                      # its turn is recorded
 GIVE_UP       = Transition(("running",), "closed")                      # its process died
 APPROVE       = Transition(_IDLE,        "ready",   {"reruns": 0})      # a person approves it
 REOPEN        = Transition(("ready",),   "waiting", _UNAPPROVED)        # its outcome is open again
 ANSWER        = Transition(_IDLE,        "ready")                       # it is given arguments
 RETAKE        = Transition(("waiting",), "ready",   {"decision": ""})   # it could end differently
-GO_ON         = Transition(_IDLE,        "ready",   {"decision": ""})   # its result is accepted
 SETTLE        = Transition(_IDLE,        "closed")                      # a decision ends it
 WITHDRAW      = Transition(_IDLE,        "closed")                      # it is stale, or replaced
 OUTCOME_FOUND = Transition(_ANY,         "closed")                      # the lost result turns up

@@ -7,7 +7,7 @@ from segue.contract import Contract, count
 from segue.ledger import artifacts, upkeep
 from segue.ledger.records import Item, Turn
 from segue.ledger.store import withheld_key
-from segue.runtime import arguments, freshness
+from segue.runtime import arguments, flows, freshness
 from segue.runtime.confinement import named_turn, reaches
 from segue.runtime.project import Project
 from segue.runtime.queue import withdrawal
@@ -122,8 +122,9 @@ def _status(row: dict[str, Any]) -> str:
 
 def show(project: Project, id: str, with_files: bool) -> Contract:
     ledger = project.ledger
-    turn = named_turn(project, id)
-    contract, item = turn.contract, ledger.queue.get(id)
+    item = ledger.queue.get(id)
+    turn = named_turn(project, id := item.opener if item else id)
+    contract = turn.contract
     stale = freshness.why_stale(project, turn)
     path = artifacts.restore(ledger, turn)
     decisions = ledger.filed_under(f"settles:{id}")
@@ -132,7 +133,8 @@ def show(project: Project, id: str, with_files: bool) -> Contract:
         "when": turn.time,
         "run": turn.call.run + (f" (flow {turn.call.flow.name})" if turn.call.flow else ""),
         "caller": turn.call.caller,
-        "after": turn.call.after,
+        "after": ", ".join(turn.call.parents),
+        "then": quoted(contract.then, 400) if contract.then else "",
         "replaced by": replaced_by,
         "replay of": turn.call.replay and turn.call.replay.of,
         "code": turn.tool.sha256[:12],
@@ -155,6 +157,7 @@ def show(project: Project, id: str, with_files: bool) -> Contract:
         "turn": id,
         "run": turn.call.run,
         "after": turn.call.after,
+        "also_after": turn.call.also_after,
         "time": turn.time,
         "caller": turn.call.caller or None,
         "replaced_by": replaced_by,
@@ -194,7 +197,7 @@ def tools(project: Project, name: str | None) -> Contract:
         return _read(f"The tool {name}.", lines, _tool_row(tool) | {"schema": schema})
     loaded, broken = [box.get(each) for each in box.names()], box.broken()
     lines = [f"- {_tool_line(tool)}: {_tool_row(tool)['description']}" for tool in loaded]
-    lines += [f"- flow {flow}: {' → '.join(steps)}" for flow, steps in project.flows.items()]
+    lines += [f"- flow {flow}: {flows.outline(steps)}" for flow, steps in project.flows.items()]
     return _read(
         f"{count(len(loaded), 'tool')} loaded"
         + (f"; {count(len(broken), 'source is', 'sources are')} broken." if broken else "."),

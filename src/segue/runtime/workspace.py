@@ -44,7 +44,8 @@ class Workspace(ABC):
         self.call = call if call.run else replace(call, run=self.id)
         self.tool = tool
         self.args = call.args
-        self.parent = self.ledger.turn(call.after) if call.after else None
+        self.parents = [self.ledger.turn(id) for id in call.parents]
+        self.unqueued = False
         self.inputs: Final[dict[str, Input]] = {}
         self.outdates: Final[set[str]] = set()
         """Earlier turns whose open question this turn asks anew, or answers."""
@@ -56,6 +57,15 @@ class Workspace(ABC):
         self._noted: dict[str, Any] = {}
         self._held: dict[str, bytes] = {}
         self._held_size = 0
+
+    @property
+    def parent(self) -> Turn | None:
+        """The turn that this one continues from; after a join, the first of them."""
+        return self.parents[0] if self.parents else None
+
+    def stay_out_of_queue(self) -> None:
+        """Have a `review` result leave no waiting item, unless a flow is waiting for it."""
+        self.unqueued = True
 
     def locate(self, path: str | Path) -> Path:
         """An argument's absolute path. Links stay in it, so that a moved one is a change."""
@@ -100,6 +110,10 @@ class Workspace(ABC):
         return errors
 
     @abstractmethod
+    def commit_intent(self) -> None:
+        """Record what is about to happen, before a change that does not go through `write`."""
+
+    @abstractmethod
     def _apply(
         self, contents: Mapping[Path, bytes | None], expected: Hashes
     ) -> dict[Path, OSError]:
@@ -142,8 +156,8 @@ class Workspace(ABC):
 
     def rest_on(self, earlier: Turn) -> None:
         """Make this turn a continuation of `earlier`."""
-        self.parent = earlier
-        self.call = replace(self.call, after=earlier.id, run=earlier.call.run)
+        self.parents = [earlier]
+        self.call = replace(self.call, after=earlier.id, also_after=[], run=earlier.call.run)
 
     def set_args(self, args: dict[str, Any], given: dict[str, Any] | None = None) -> None:
         """Set the arguments that go on record, and those `given` if the call is taken again."""

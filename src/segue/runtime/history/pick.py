@@ -5,7 +5,7 @@ from functools import partial
 
 from segue.contract import Contract, SegueError, count
 from segue.ledger.records import Turn
-from segue.runtime import freshness, linesets, states
+from segue.runtime import freshness, linesets
 from segue.runtime.history.undo import hash_on_reading
 from segue.runtime.project import Project
 from segue.runtime.queue import repeats, routing
@@ -78,16 +78,10 @@ def pick(project: Project, id: str, even_if_failed: bool) -> Contract:
     for key, value in {**picked.noted, **notes, freshness.superseded_key(id): None}.items():
         turn.remember(key, value)
     with ledger.transaction():
-        for other in stale:
-            item = ledger.queue.get(other)
-            if item and item.state != "running" and item.decision != "outcome":
-                states.WITHDRAW.apply(ledger, item)
-        following = None
         # The first version's flow has gone on from it once already, unless a pick undid that.
-        if not ledger.queue.get(id) and (picks or picked.call.replay):
-            adopted = repeats.as_part_of(first.call.origin, picked)
-            if following := routing.ROUTES[picked.contract.next](project, adopted):
-                states.add(ledger, following)
+        go_on = not ledger.queue.get(id) and bool(picks or picked.call.replay)
+        adopted = repeats.as_part_of(first.call.origin, picked)
+        following = routing.reroute(project, adopted, stale, go_on)
         contract = Contract(
             result="success",
             next="continue",

@@ -1,7 +1,7 @@
 """Begins calls and flows, or resumes them: the same command, repeated, takes up its own item."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace as with_fields
 from typing import Any
 
@@ -10,43 +10,58 @@ from msgspec.structs import replace
 
 from segue.contract import Contract, SegueError, jsonable
 from segue.ledger.records import Call, Code, FlowPosition, Item, digest
-from segue.runtime import arguments, freshness, states
+from segue.runtime import arguments, flows, freshness, states
 from segue.runtime.confinement import named_turn
 from segue.runtime.project import Project
-from segue.runtime.queue import repeats
-from segue.runtime.queue.take import take
+from segue.runtime.queue import bound, halts, joins, repeats, routing, runs, settle
 from segue.runtime.turn import precedents
-from segue.runtime.turn.record import OpenTurn
-from segue.runtime.values import check_name
+from segue.runtime.turn.record import OpenTurn, bookkeeping
+from segue.runtime.values import check_name, same
 from segue.runtime.workspace import Overtaken
 
 
-def new_call(project: Project, tool: str, args: Mapping[str, Any], after: str | None) -> Call:
+def new_call(
+    project: Project, tool: str, args: Mapping[str, Any], after: str | Sequence[str] | None
+) -> Call:
     project.toolbox.get(tool)
     folder, plain = project.stored(project.folder), dereferenced(project, args)
-    run = named_turn(project, after).call.run if after else ""
-    return Call(tool, plain, folder, run, _origin("call", tool, plain, folder, after), after)
+    ids = list(dict.fromkeys(filter(None, [after] if isinstance(after, str) else after or ())))
+    parents = [named_turn(project, id) for id in ids]
+    first, run = (ids[0], parents[0].call.run) if ids else (None, "")
+    origin = _origin("call", tool, plain, folder, first, *ids[1:])
+    return Call(tool, plain, folder, run, origin, first, also_after=ids[1:])
 
 
 def new_run(project: Project, name: str, args: Mapping[str, Any]) -> Call:
-    if name not in project.flows:
+    """The first step of a flow, or a tool as a flow of one step.
+
+    A flow that begins with a fork has the step -1: a turn of the runtime's own will open it.
+    """
+    box, steps = project.toolbox, project.flows.get(name) or [name]
+    if name not in project.flows and not box.find(name):
         raise SegueError(
-            f"There is no flow {name!r}; there are: {', '.join(project.flows)}.",
+            f"There is no flow {name!r}, and no such tool. Flows: {', '.join(project.flows)}.",
             "Name one of those, or list the new flow's tools under [flows] in the settings.",
         )
-    steps, plain = project.flows[name], dereferenced(project, args)
-    tools = [project.toolbox.get(step) for step in steps]
+    tools, plain = [box.get(step) for step in flows.tools_of(steps)], dereferenced(project, args)
     for tool in tools:
         arguments.check(tool, {key: plain[key] for key in tool.parameters if key in plain})
     known = list(dict.fromkeys(key for tool in tools for key in tool.parameters))
-    if unknown := [key for key in plain if key not in known]:
+    unknown = [key for key in plain if key not in known]
+    own = plain if name not in project.flows and tools[0].takes_any else {}
+    if unknown and name not in project.flows:
+        # The rest may be for steps that the tool will name.
+        others = (tool for tool in map(box.find, box.names()) if tool)
+        taken = {*own, *(key for tool in others for key in tool.parameters)}
+        unknown = [key for key in unknown if key not in taken]
+    if unknown:
         raise SegueError(
             f"No step of {name} takes {unknown[0]!r}; they take: {', '.join(known) or 'nothing'}.",
             "Correct the arguments, then run the command again.",
         )
     folder = project.stored(project.folder)
-    origin = _origin("run", name, plain, folder)
-    return Call(steps[0], {}, folder, "", origin, flow=FlowPosition(name, steps, plain))
+    position = FlowPosition(name, steps, plain, step=0 if isinstance(steps[0], str) else -1)
+    return Call(tools[0].name, own, folder, "", _origin("run", name, plain, folder), flow=position)
 
 
 def made_by(call: Call, caller: str | None, again: bool) -> Call:
@@ -86,49 +101,137 @@ def _origin(*command: object) -> str:
 
 def enqueue(project: Project, call: Call) -> Contract:
     arguments.check(project.toolbox.get(call.tool), call.args)
-    turn = OpenTurn(project, replace(call, after=None), tool=Code("enqueue"))
-    what = call.flow.name if call.flow else call.tool
-    contract = Contract(
+    with project.ledger.transaction():
+        if resumed := halts.resume(project.ledger, call):
+            run = resumed[0].call.run
+            turn = bookkeeping(project, "enqueue", {}, run)
+            return turn.finish(_queued(f"the rest of run {run}", resumed, run))
+        return _open(project, call)[0]
+
+
+def _open(project: Project, call: Call) -> tuple[Contract, Call]:
+    """Record that a call or a flow is queued."""
+    turn = OpenTurn(project, replace(call, after=None, also_after=[]), tool=Code("enqueue"))
+    call = replace(call, run=turn.call.run)
+    if call.flow and call.flow.step < 0:
+        items = routing.stage_after(call.flow, call, turn.id, [])
+    else:
+        # Without an origin, so that the same call made directly is a job of its own.
+        items = [replace(states.ready(turn.id, call), origin="")]
+    with turn.ledger.transaction():
+        for item in items:
+            states.add(turn.ledger, item)
+        return turn.finish(
+            _queued(call.flow.name if call.flow else call.tool, items, call.run)
+        ), call
+
+
+def _queued(what: str, items: list[Item], run: str) -> Contract:
+    return Contract(
         result="success",
         next="continue",
         reason=f"Queued {what}.",
-        changed=[f"queued {what} as item {turn.id}"],
+        changed=[f"queued {what} as item {item.id}" for item in items],
         instruction="To have it run, run: segue work --drain",
-        data={"run": turn.call.run},
+        data={"run": run},
     )
-    with turn.ledger.transaction():
-        contract = turn.record(contract).contract
-        # Without an origin, so that the same call made directly is a job of its own.
-        queued = states.ready(turn.id, replace(call, run=turn.call.run))
-        states.add(turn.ledger, replace(queued, origin=""))
-    return contract
 
 
 def proceed(project: Project, call: Call) -> Contract:
     """Take the call's turn and, in a flow, each next one for as long as they say `continue`."""
-    item = None
-    begun = project.ledger.queue.begun_by(call.origin)
-    if begun:
-        found = next((each for each in begun if each.state == "ready"), begun[0])
-        if found.state == "running" and (call.flow or found.approval):
-            raise SegueError(
-                "Another process is running this very call, so nothing was done here.",
-                f"To see how it ends, run: segue log --run {found.call.run}",
-                result="blocked",
-            )
-        if found.state == "waiting" and not worth_retaking(project, found, bool(call.flow)):
-            return project.ledger.turn(found.id).contract
-        if found.state == "ready" or call.flow:
-            if (item := states.CLAIM.apply(project.ledger, found)) is None:
-                raise Overtaken
-            call = found.call if found.state == "ready" else states.asked_anew(found)
-        elif found.decision in ("input", "approval"):
-            call = found.call  # It holds the answers given so far.
-    elif isinstance(instead := repeats.in_place_of(project, call), Contract):
+    ledger = project.ledger
+    resumed = halts.resume(ledger, call)
+    if begun := resumed or ledger.queue.begun_by(call.origin):
+        return (_repeat_run if call.flow else _repeat_call)(project, call, begun)
+    if step := _named_step(project, call):
+        return runs.drive(project, step.call, step, go_on=False)
+    instead = repeats.in_place_of(project, call)
+    if isinstance(instead, Contract):
         return instead
-    else:
-        call = instead
-    return _take_on(project, call, item)
+    if instead or (call.flow and call.flow.step < 0):
+        with ledger.transaction():
+            ledger.database.lock(call.origin)
+            if ledger.queue.begun_by(call.origin):
+                raise Overtaken
+            if instead:
+                joins.lock(ledger, call := instead.call)
+                for item in routing.next_steps(project, instead):
+                    call = states.add(ledger, item).call
+            else:
+                call = _open(project, call)[1]
+        return _go_on(project, call)
+    return runs.drive(project, call, None)
+
+
+def _named_step(project: Project, call: Call) -> Item | None:
+    """Claim the queued step that `call` asks for, so that it does not run once more."""
+    if not (call.after and project.ledger.turn(call.after).contract.then):
+        return None
+    for item in project.ledger.queue.in_state("ready"):
+        step = item.call
+        wanted = (step.tool, step.parents, step.caller) == (call.tool, call.parents, call.caller)
+        if wanted and all(
+            same(value, call.args.get(name, value)) for name, value in step.args.items()
+        ):
+            return states.CLAIM.apply(
+                project.ledger, item, call=replace(step, args=step.args | call.args)
+            )
+    return None
+
+
+def _repeat_call(project: Project, call: Call, begun: list[Item]) -> Contract:
+    found = next((each for each in begun if each.state == "ready"), begun[0])
+    if found.state == "running" and found.approval:
+        raise _running_elsewhere(found)
+    if found.state == "ready":
+        return _claim_and_take(project, found)
+    if found.state == "waiting" and found.decision == "outcome":
+        return project.ledger.turn(found.id).contract
+    # An item that waits holds the answers given so far.
+    return runs.drive(
+        project, found.call if found.decision in ("input", "approval") else call, None
+    )
+
+
+def _repeat_run(project: Project, call: Call, begun: list[Item]) -> Contract:
+    run = next((each for each in begun if each.state == "ready"), begun[0]).call
+    items = [each for each in begun if each.call.run == run.run]
+    if all(each.state == "running" for each in items):
+        raise _running_elsewhere(items[0])
+    waiting = [each for each in items if each.state == "waiting"]
+    retaken = [each for each in waiting if worth_retaking(project, each)]
+    at_bound = [each for each in waiting if each.decision == bound.DECISION and each not in retaken]
+    for item in at_bound:
+        settle.pass_bound(project, item)
+    for item in retaken[1:]:
+        states.RETAKE.apply(project.ledger, item, call=states.asked_anew(item))
+    if first := next(iter(retaken or [each for each in items if each.state == "ready"]), None):
+        return _claim_and_take(project, first)
+    return _go_on(project, run) if at_bound else runs.standing(project, run)
+
+
+def _go_on(project: Project, call: Call) -> Contract:
+    """Take the steps that were just queued for the run of `call`, unless workers are quicker."""
+    item = runs.claim_next(project, call)
+    return runs.drive(project, item.call, item) if item else runs.standing(project, call)
+
+
+def _claim_and_take(project: Project, item: Item) -> Contract:
+    if (held := states.CLAIM.apply(project.ledger, item)) is None:
+        if flows.forks_of(item.call):
+            return _go_on(project, item.call)
+        raise Overtaken
+    return runs.drive(
+        project, item.call if item.state == "ready" else states.asked_anew(item), held
+    )
+
+
+def _running_elsewhere(item: Item) -> SegueError:
+    return SegueError(
+        "Another process is running this very call, so nothing was done here.",
+        f"To see how it ends, run: segue log --run {item.call.run}",
+        result="blocked",
+    )
 
 
 def resume(project: Project, id: str) -> Contract:
@@ -151,7 +254,7 @@ def resume(project: Project, id: str) -> Contract:
             f"To see where it stands, run: segue log --run {run}",
             result="blocked",
         )
-    opener = named_turn(project, item.id)
+    opener = named_turn(project, item.opener)
     if item.state == "waiting" and not worth_retaking(project, item):
         return opener.contract
     return take_up(project, item)
@@ -160,44 +263,15 @@ def resume(project: Project, id: str) -> Contract:
 def take_up(project: Project, item: Item) -> Contract:
     """Claim an item once it is due, and take its turn and those that follow."""
     time.sleep(max(0.0, item.due - time.time()))
-    if (held := states.CLAIM.apply(project.ledger, item)) is None:
-        raise Overtaken
-    call = item.call if item.state == "ready" else states.asked_anew(item)
-    return _take_on(project, call, held)
+    return _claim_and_take(project, item)
 
 
-def _take_on(project: Project, call: Call, item: Item | None) -> Contract:
-    contracts: list[Contract] = []
-    while True:
-        try:
-            contract, item = take(project, call, item, go_on=True)
-        except SegueError as error:
-            changed = [fact for each in (*contracts, error.contract) for fact in each.changed]
-            error.contract = with_fields(error.contract, changed=changed)
-            raise
-        contracts.append(contract)
-        if item is None:
-            return _of_run(contracts) if len(contracts) > 1 else contract
-        project.refresh()
-        call = item.call
-
-
-def worth_retaking(project: Project, item: Item, in_flow: bool = True) -> bool:
+def worth_retaking(project: Project, item: Item) -> bool:
     """Whether taking a waiting item's turn again could end differently."""
-    if item.decision == "outcome" or not in_flow:
-        return item.decision != "outcome"
+    if item.decision == "outcome":
+        return False
     turn = project.ledger.turn(item.id)
     consulted = (each for each in turn.inputs if each.consulted and item.decision != "approval")
     return bool(freshness.why_stale(project, turn)) or any(
         freshness.present_hash(project, each.path) != each.left for each in consulted
     )
-
-
-def _of_run(contracts: list[Contract]) -> Contract:
-    """The last turn's contract, with `changed` complete for all that this command did."""
-    changed = [fact for contract in contracts for fact in contract.changed]
-    doubts = dict.fromkeys(fact for contract in contracts for fact in contract.unverified)
-    steps = " → ".join(f"{contract.tool} ({contract.id})" for contract in contracts)
-    last = contracts[-1]
-    summary = f"{last.summary}\n\nSteps taken: {steps}".strip()
-    return with_fields(last, changed=changed, unverified=list(doubts), summary=summary)

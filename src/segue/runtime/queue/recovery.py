@@ -8,6 +8,7 @@ from segue.contract import Contract, stamped
 from segue.ledger.records import Item, Turn
 from segue.runtime import files, freshness, states
 from segue.runtime.project import Project
+from segue.runtime.queue import halts, joins
 from segue.runtime.turn import snapshot
 from segue.runtime.turn.execute import unknown_outcome
 from segue.runtime.turn.record import OpenTurn, bookkeeping
@@ -23,6 +24,7 @@ def recover(project: Project) -> None:
     for item in running:
         if item.owner in dead:
             with ledger.transaction():
+                joins.lock(ledger, item.call)
                 if states.GIVE_UP.apply(ledger, item):
                     _settle(project, item)
 
@@ -48,7 +50,9 @@ def _settle(project: Project, item: Item) -> None:
         states.add(ledger, again)
     else:
         reason = f"Gave up: {CRASHES} processes died while they ran {item.call.tool}."
-        OpenTurn(project, item.call).record(Contract(result="failed", next="stop", reason=reason))
+        turn = OpenTurn(project, item.call)
+        turn.record(Contract(result="failed", next="stop", reason=reason))
+        halts.halt(project, turn.call, turn.id, resumable=True)
 
 
 def reclaim(turn: OpenTurn, claim: Item, contract: Contract) -> bool:

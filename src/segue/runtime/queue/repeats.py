@@ -20,26 +20,26 @@ def as_part_of(origin: str, turn: Turn) -> Turn:
     return replace(turn, call=replace(turn.call, replay=None, origin=origin))
 
 
-def in_place_of(project: Project, call: Call) -> Call | Contract:
-    """What a command with no open work amounts to: as a rule, `call` itself.
+def in_place_of(project: Project, call: Call) -> Turn | Contract | None:
+    """What a command with no open work amounts to: as a rule None, for the call itself.
 
-    While a version that was picked for it is fresh, a flow goes on from that version. If no step
-    is left, the answer is the last one's contract.
+    While a version that was picked for it is fresh, a flow goes on from the turn returned. If no
+    step is left, the answer is the last one's contract.
     """
     ledger = project.ledger
     held = ledger.note(key(call.origin)) if call.origin else None
     if not held or call.again or ledger.filed_under(f"undo:{held['pick']}"):
-        return call
+        return None
     picked = as_part_of(call.origin, ledger.turn(held["turn"]))
     for step in reversed(list(_until_an_effect(project, picked))):
-        following = routing.next_step(project, step) if step.contract.next == "continue" else None
-        if freshness.why_stale(project, step, spare_created=bool(following)):
+        following = step.contract.next == "continue" and routing.goes_on(step)
+        if freshness.why_stale(project, step, spare_created=following):
             continue
         if following:
-            return following.call
+            return step
         reason = f"Nothing ran, as turn {picked.id} was picked and still holds (--again overrides)."
         return stamped(step.contract, reason=f"{reason} {step.contract.reason}", changed=[])
-    return call
+    return None
 
 
 def _until_an_effect(project: Project, step: Turn) -> Iterator[Turn]:

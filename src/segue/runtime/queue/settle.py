@@ -10,7 +10,7 @@ from segue.contract import Contract, SegueError
 from segue.ledger.records import Item, Turn
 from segue.runtime import arguments, freshness, states
 from segue.runtime.project import Project
-from segue.runtime.queue import approval, routing
+from segue.runtime.queue import approval, bound, halts, joins, routing
 from segue.runtime.turn import gate, precedents, scope
 from segue.runtime.turn.record import OpenTurn, bookkeeping
 from segue.runtime.values import check_name, same, timestamp
@@ -31,7 +31,7 @@ def approve(
     changes: dict[str, Any],
 ) -> Contract:
     asked, item = _open_item(project, id, fresh=True)
-    if item.decision == "review":
+    if item.decision in ("review", bound.DECISION):
         if limits or changes or expires_in is not None:
             raise _wrong_kind(asked, "is a review of finished work, which takes no terms")
         return _accept(project, asked, item, by)
@@ -69,15 +69,34 @@ def _accept(project: Project, asked: Turn, item: Item, by: str | None) -> Contra
 def _go_on_from(
     turn: OpenTurn, asked: Turn, item: Item, fact: str, data: dict[str, Any]
 ) -> Contract:
-    """Let calls continue from `asked`, and make its item the next step of its flow, if any."""
+    """Let calls continue from `asked`, and queue the steps that follow it."""
+    project, ledger = turn.project, turn.ledger
     turn.remember(scope.accepted_key(asked.id), turn.id)
-    if following := routing.next_step(turn.project, asked):
-        return _record(turn, item, fact, data, states.GO_ON, call=following.call)
-    return _record(turn, item, fact, data, states.SETTLE)
+    with ledger.transaction():
+        joins.lock(ledger, asked.call)
+        if not states.SETTLE.apply(ledger, item):
+            raise Overtaken
+        if item.decision == bound.DECISION:
+            bound.renew(ledger, asked.call.run)
+        following = routing.next_steps(project, asked)
+        for each in following:
+            # It may have the closed item's id, which another decision must not take for that one.
+            states.add(ledger, replace(each, revision=item.revision + 1))
+        contract = _recorded(fact, data, _WHAT_NEXT["ready"] if following else "")
+        return turn.record(contract, f"settles:{item.id}").contract
+
+
+def pass_bound(project: Project, item: Item) -> None:
+    """A repeat of the command continues a run that stopped at its bound."""
+    turn = bookkeeping(project, "answer", {"turn": item.id}, item.call.run)
+    fact = f"the command was repeated, so the run goes on from turn {item.id}"
+    _go_on_from(turn, project.ledger.turn(item.id), item, fact, {"turn": item.id})
 
 
 def deny(project: Project, id: str, by: str | None, why: str) -> Contract:
-    """Close an item, revoking its approval if it has an unused one."""
+    """Close an item, revoking its approval if it has an unused one. Or give up a halted run."""
+    if given_up := _give_up(project, id, by, why):
+        return given_up
     asked, item = _open_item(project, id, fresh=False)
     turn = bookkeeping(project, "deny", {"turn": asked.id}, asked.call.run)
     terms = {"turn": asked.id, "by": _who(by), "at": timestamp(), "reason": why}
@@ -91,7 +110,27 @@ def deny(project: Project, id: str, by: str | None, why: str) -> Contract:
         turn.remember(precedents.denied_key(asked), turn.id)
     if asked.contract.decision == "approval":
         _add_recent(turn, "denied", asked)
-    return _record(turn, item, fact, terms, states.SETTLE)
+    resumable = item.decision == "approval" and routing.has_had_effects(asked)
+    with project.ledger.transaction():
+        joins.lock(project.ledger, item.call)
+        contract = _record(turn, item, fact, terms, states.SETTLE)
+        halts.halt(project, item.call, turn.id, resumable)
+    return contract
+
+
+def _give_up(project: Project, id: str, by: str | None, why: str) -> Contract | None:
+    """If the turn `id` stopped a run that a repeat would resume, have a repeat begin anew."""
+    ledger, stopped = project.ledger, project.ledger.find(id)
+    if not (
+        stopped and stopped.contract.next == "stop" and halts.is_resumable(ledger, stopped.call)
+    ):
+        return None
+    turn = bookkeeping(project, "deny", {"turn": id}, stopped.call.run)
+    terms = {"turn": id, "by": _who(by), "at": timestamp(), "reason": why}
+    fact = f"{terms['by']} gave up run {stopped.call.run}, so a repeat begins anew"
+    with ledger.transaction():
+        halts.give_up(ledger, stopped.call)
+        return turn.finish(_recorded(fact, terms), f"settles:{id}")
 
 
 def answer(project: Project, id: str, args: dict[str, Any]) -> Contract:
@@ -128,10 +167,11 @@ def _confirm(project: Project, asked: Turn, item: Item, args: dict[str, Any]) ->
 
 
 def _open_item(project: Project, id: str, fresh: bool) -> tuple[Turn, Item]:
-    asked = project.ledger.turn(id)
+    item = project.ledger.queue.get(id)
+    asked = project.ledger.turn(item.opener if item else id)
     if asked.tool.name == "approve" and not fresh:
         asked = project.ledger.turn(asked.args["turn"])
-    item = project.ledger.queue.get(asked.id)
+        item = project.ledger.queue.get(asked.id)
     # What an effect did is a question about the past, whatever has changed since.
     about_past = item and item.decision == "outcome"
     if fresh and not about_past and (reasons := freshness.why_stale(project, asked)):
@@ -163,18 +203,22 @@ def _record(
     **fields: Any,
 ) -> Contract:
     """Record a decision together with its change to the item."""
-    contract = Contract(
-        result="success",
-        next="continue",
-        reason=f"Recorded: {fact}.",
-        changed=[fact],
-        instruction=_WHAT_NEXT.get(change.after, "").format(item.id),
-        data=data,
-    )
+    contract = _recorded(fact, data, _WHAT_NEXT.get(change.after, "").format(item.id))
     with turn.ledger.transaction():
         if not change.apply(turn.ledger, item, **fields):
             raise Overtaken
         return turn.record(contract, f"settles:{item.id}").contract
+
+
+def _recorded(fact: str, data: dict[str, Any], instruction: str = "") -> Contract:
+    return Contract(
+        result="success",
+        next="continue",
+        reason=f"Recorded: {fact}.",
+        changed=[fact],
+        instruction=instruction,
+        data=data,
+    )
 
 
 def _who(by: str | None) -> str:

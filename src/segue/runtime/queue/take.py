@@ -14,21 +14,20 @@ from segue.contract import Contract, SegueError, stamped
 from segue.ledger import LedgerError
 from segue.ledger.database import OUTAGE, Interrupted
 from segue.ledger.records import Call, Item, Turn
-from segue.runtime import arguments, freshness, states
+from segue.runtime import arguments, flows, freshness, states
 from segue.runtime.project import Project
-from segue.runtime.queue import routing
+from segue.runtime.queue import bound, halts, joins, routing
 from segue.runtime.queue.recovery import reclaim
+from segue.runtime.queue.rewind import rewound
 from segue.runtime.turn import gate, precedents, request, scope
 from segue.runtime.turn.execute import execute
-from segue.runtime.turn.prepare import prepare
+from segue.runtime.turn.prepare import overridden, prepare
 from segue.runtime.turn.record import OpenTurn
 from segue.runtime.workspace import CURRENT
 
-RESTARTS = 3
-
 
 class Taken(NamedTuple):
-    """`held` is the flow's next step, claimed for a caller that asked to go on with it."""
+    """`held` is a next step that was claimed for this process, which must take it."""
 
     contract: Contract
     held: Item | None = None
@@ -39,8 +38,7 @@ def take(project: Project, call: Call, item: Item | None = None, go_on: bool = F
     turn, contract = None, None
     try:
         turn = OpenTurn(project, call, item)
-        if earlier_step := _rewound(turn):
-            turn = OpenTurn(project, earlier_step, item)
+        turn = rewound(turn)
         token = CURRENT.set(turn)
         try:
             contract = _attempt(turn)
@@ -51,6 +49,8 @@ def take(project: Project, call: Call, item: Item | None = None, go_on: bool = F
         finally:
             CURRENT.reset(token)
         contract = _unless_denied(turn, routing.complete(turn, turn.without_secrets(contract)))
+        if doubts := overridden(turn):
+            contract = stamped(contract, unverified=contract.unverified + doubts)
         return _commit_patiently(turn, contract, go_on)
     except BaseException as error:
         if turn.item if turn else item:
@@ -65,31 +65,6 @@ def take(project: Project, call: Call, item: Item | None = None, go_on: bool = F
             # The tool has run though its turn cannot be recorded, and `changed` must say so.
             error.contract = stamped(error.contract, changed=contract.changed)
         raise
-
-
-def _rewound(turn: OpenTurn) -> Call | None:
-    """In a flow, the first step whose result no longer holds, if there is one."""
-    project, call, item, flow = turn.project, turn.call, turn.item, turn.call.flow
-    if flow is None or turn.parent is None or call.replay or flow.restarts >= RESTARTS:
-        return None
-    first = call
-    while first.after and first.flow and first.flow.step:
-        earlier = turn.parent if first is call else project.ledger.turn(first.after)
-        if not freshness.why_stale(project, earlier, spare_created=True):
-            break
-        first = earlier.call
-    if first is call or first.flow is None:
-        return None
-    return replace(
-        first,
-        flow=replace(first.flow, answers=flow.answers, restarts=flow.restarts + 1),
-        replay=None,
-        attempt=1,
-        origin=call.origin,
-        again=call.again,
-        replaces=call.replaces,
-        last_approved=(item.approval if item else None) or call.last_approved,
-    )
 
 
 def _attempt(turn: OpenTurn) -> Contract:
@@ -156,6 +131,9 @@ def _commit_patiently(turn: OpenTurn, contract: Contract, go_on: bool) -> Taken:
 def _commit(turn: OpenTurn, contract: Contract, go_on: bool) -> Taken:
     project, ledger, call = turn.project, turn.ledger, turn.call
     with ledger.transaction():
+        if flows.forks_of(call) and turn.access.live:
+            joins.lock(ledger, call)
+            contract = halts.in_branch(ledger, call, contract)
         repeats = []
         if call.origin and turn.is_direct:
             ledger.database.lock(call.origin)
@@ -177,14 +155,21 @@ def _commit(turn: OpenTurn, contract: Contract, go_on: bool) -> Taken:
             ledger.write_notes(notes)
         if call.replay and contract.decision not in ("approval", "outcome"):
             return Taken(done)  # A replay is routed when it is picked.
-        following = _settle_earlier(
-            turn, recorded, routing.ROUTES[contract.next](project, recorded)
-        )
-        if following and go_on and call.flow and contract.next == "continue":
-            return Taken(done, states.add(ledger, following, claimed=True))
-        if following:
-            states.add(ledger, following)
-    return Taken(done)
+        if turn.unqueued and not call.flow and contract.next == "review":
+            return Taken(done)
+        items = _settle_earlier(turn, recorded, routing.ROUTES[contract.next](project, recorded))
+        own = None
+        if items and contract.next == "continue":
+            # No worker would take a step that names no tool, so it is taken here, and fails.
+            named = (item for item in items if item.call.flow and item.call.flow.named)
+            unknown = next(
+                (each for each in named if not project.toolbox.find(each.call.tool)), None
+            )
+            own = unknown or (items[0] if go_on and call.flow else None)
+        for item in items:
+            if item is not own:
+                states.add(ledger, item)
+        return Taken(done, own and states.add(ledger, own, claimed=True))
 
 
 def _same_request(turn: OpenTurn, contract: Contract, items: list[Item]) -> Turn | None:
@@ -204,27 +189,28 @@ def _same_request(turn: OpenTurn, contract: Contract, items: list[Item]) -> Turn
     return None
 
 
-def _settle_earlier(turn: OpenTurn, recorded: Turn, following: Item | None) -> Item | None:
+def _settle_earlier(turn: OpenTurn, recorded: Turn, following: list[Item]) -> list[Item]:
     """Close the questions of earlier turns that this one has answered or taken over."""
-    ledger, earlier, contract = turn.ledger, turn.parent, recorded.contract
+    ledger, contract = turn.ledger, recorded.contract
     if contract.result in ("blocked", "failed") or turn.call.flow:
         return following
-    answered = earlier and scope.pinned(earlier.contract.scope, turn.tool.name, {}) is not None
-    for id in sorted(turn.outdates | ({earlier.id} if earlier and answered else set())):
+    scopes = {each.id: each.contract.scope for each in turn.parents}
+    answered = {id for id in scopes if scope.pinned(scopes[id], turn.tool.name, {}) is not None}
+    for id in sorted(turn.outdates | answered):
         item = ledger.queue.get(id)
         if not item or item.state != "waiting" or item.decision in ("approval", "outcome", "input"):
             continue
-        if not (earlier and id == earlier.id) and not _covers(recorded, ledger.turn(id)):
+        if id not in scopes and not _covers(recorded, ledger.turn(id)):
             continue
         if item.call.flow is None:
             states.WITHDRAW.apply(ledger, item)
-        elif item.decision == "review":
+        elif item.decision in ("review", bound.DECISION):
             continue
         elif contract.next == "continue":
             # The step is taken again, because only the tool that asked can say that all is well.
             states.RETAKE.apply(ledger, item)
-        elif following and earlier and id == earlier.id and states.WITHDRAW.apply(ledger, item):
-            following = replace(following, call=item.call, origin=item.origin)
+        elif following and id in scopes and states.WITHDRAW.apply(ledger, item):
+            following = [replace(following[0], call=item.call, origin=item.origin)]
     return following
 
 

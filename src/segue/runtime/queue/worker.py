@@ -11,9 +11,9 @@ from segue.runtime.project import Project
 from segue.runtime.queue import withdrawal
 from segue.runtime.queue.dispatch import worth_retaking
 from segue.runtime.queue.recovery import recover
+from segue.runtime.queue.runs import POLL as POLL
 from segue.runtime.queue.take import take
 
-POLL = 0.2
 SWEEP = 60.0
 _GLANCE = 0.03
 _OVERDUE = 1.0
@@ -96,7 +96,7 @@ def _take_jobs(
         while not stopping.is_set() and tools == _runnable(project):
             with jobs.next(timeout=_GLANCE if drain else POLL) as job:
                 _refresh(project)
-                contract = _do(project, job.item, job.sweep) if job else None
+                taken = _do(project, job.item, job.sweep) if job else []
             if job and job.item:
                 idle_since = time.monotonic()
             elif (item := project.ledger.queue.first_ready(tools)) is None:
@@ -109,24 +109,29 @@ def _take_jobs(
                 # A worker died with its job, too lately for the periodic task to know it.
                 project.ledger.queue.nudge(item)
                 idle_since = time.monotonic()
-            yield contract
+            yield from taken
+            yield None
 
 
-def _do(project: Project, id: str | None, with_sweep: bool) -> Contract | None:
+def _do(project: Project, id: str | None, with_sweep: bool) -> list[Contract]:
     """One job: the turn of the item `id`, or else the periodic recovery."""
     queue = project.ledger.queue
     if id is None:
         recover(project)
         if with_sweep:
             sweep(project)
-        return None
+        return []
+    taken = []
     item = queue.get(id)
     if item and item.state == "ready":
         if item.call.tool not in _runnable(project):
             queue.nudge(item)
-        elif held := states.CLAIM.apply(project.ledger, item):
-            return take(project, held.call, held).contract
-    return None
+            return []
+        held = states.CLAIM.apply(project.ledger, item)
+        while held:
+            contract, held = take(project, held.call, held)
+            taken.append(contract)
+    return taken
 
 
 def sweep(project: Project) -> None:

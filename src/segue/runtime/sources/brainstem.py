@@ -211,6 +211,7 @@ def as_contract(name: str, returned: Any) -> Contract:
     status = fields.pop("status", None)
     status = _implied_status(rest) if status is None else status
     summary, slush = fields.pop("summary", None), fields.pop("data_slush", None)
+    then = fields.pop("then") if isinstance(fields.get("then"), list) else []
     # A status that is not understood may mean anything, so a person looks before work goes on.
     unknown = f"returned the unknown status {quoted(status, 40)}"
     result, next, what = _STATUSES.get(str(status).strip().lower(), ("partial", "review", unknown))
@@ -224,6 +225,7 @@ def as_contract(name: str, returned: Any) -> Contract:
         # Without a summary, show the other fields: the reader would otherwise see no result.
         summary=_as_text(summary or ("" if rest in (None, {}) else rest)),
         data=slush if isinstance(slush, dict) else {} if slush is None else {"value": slush},
+        then=then,
         output={} if rest is None else rest,
     )
 

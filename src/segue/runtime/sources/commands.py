@@ -103,6 +103,7 @@ def _contract(
         contract = Contract(
             result=_RESULTS[next], next=next, reason=f"{tool.name} exited with {code}."
         )
+        contract = _with_steps(tool, contract, out)
     elif code < 0:
         contract = outcomes.died(tool, f"{tool.name} was killed by signal {-code}.")
     else:
@@ -114,6 +115,18 @@ def _contract(
         data={"exit_code": code, "stdout": out},
         output={"exit_code": code, "stdout": out, "stderr": err},
     )
+
+
+def _with_steps(tool: Tool, contract: Contract, out: str) -> Contract:
+    """A command names steps by printing one JSON object, with a list under `then`."""
+    try:
+        then = msgspec.json.decode(out.removeprefix("\ufeff"), type=dict[str, Any]).get("then")
+    except (msgspec.DecodeError, RecursionError):
+        return contract
+    try:
+        return replace(contract, then=then) if isinstance(then, list) else contract
+    except ValueError as error:
+        return outcomes.failed(tool, f"{tool.name} named steps that cannot be read. {error}")
 
 
 def _text(output: bytes) -> str:

@@ -38,7 +38,7 @@ def home_of(project: Project) -> list[Any] | None:
 def passes(turn: OpenTurn) -> bool:
     """Whether an approval covers the call. If so, it is used up, and the intent is committed."""
     for item, approval in _covering(turn):
-        if item is turn.item or (turn.call.after in (None, item.call.after) and turn.adopt(item)):
+        if item is turn.item or (turn.call.parents in ([], item.call.parents) and turn.adopt(item)):
             turn.use(approval.id)
             return True
     return False

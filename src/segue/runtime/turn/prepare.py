@@ -3,10 +3,11 @@
 from typing import Any
 
 from segue.contract import SegueError
-from segue.runtime import arguments, freshness
+from segue.runtime import arguments, flows, freshness
 from segue.runtime.tool import Tool
 from segue.runtime.turn import request, scope, snapshot
 from segue.runtime.turn.record import OpenTurn
+from segue.runtime.values import same
 
 
 def prepare(turn: OpenTurn, tool: Tool) -> list[str]:
@@ -14,26 +15,33 @@ def prepare(turn: OpenTurn, tool: Tool) -> list[str]:
 
     Raises if the call cannot go on as it is.
     """
-    project, earlier = turn.project, turn.parent
     turn.bind(tool.code)
-    args = _filled(turn, tool)
+    data, conflicts = _earlier_data(turn)
+    given = _given(turn, tool)
+    unsettled = {
+        name: conflicts[name] for name in tool.parameters if name in conflicts.keys() - given
+    }
+    args = _offered(turn, tool, data, given, unsettled) | given
     turn.set_args(arguments.storable(tool, args), arguments.storable(tool, turn.call.args))
-    if earlier:
-        _check_fresh(turn)
-        scope.check_open(project, earlier, tool)
+    _check_fresh(turn)
+    for earlier in turn.parents:
+        scope.check_open(turn.project, earlier, tool)
     arguments.check(tool, args)
-    if missing := arguments.missing(tool, args):
-        raise request.for_input(turn, tool, missing)
+    if missing := list(dict.fromkeys([*unsettled, *arguments.missing(tool, args)])):
+        raise request.for_input(turn, tool, missing, unsettled)
     if turn.access.live and not turn.folder.is_dir():
         raise SegueError(f"The call's folder, {turn.folder}, is gone.", "Make the call anew.")
     turn.set_args(arguments.with_defaults(tool, args))
-    widenings = scope.widenings(earlier, tool, turn.args) if earlier else []
+    widenings = [each for past in turn.parents for each in scope.widenings(past, tool, turn.args)]
     turn.protect(arguments.secret_variables(tool, turn.args).values())
     if not tool.reads_own_files:
         snapshot.record(turn, arguments.paths_in(tool, turn.args))
         snapshot.record_reads(turn, tool.reads)
-    if tool.upstream and earlier and earlier.contract.data and turn.args.get(tool.upstream) is None:
-        turn.set_args(turn.args | {tool.upstream: earlier.contract.data})
+    if tool.upstream and turn.args.get(tool.upstream) is None:
+        upstream = {
+            name: value for each in turn.parents for name, value in each.contract.data.items()
+        }
+        turn.set_args(turn.args | ({tool.upstream: upstream} if upstream else {}))
     if tool.prepare:
         turn.set_args(tool.prepare(turn.args))
     if turn.inputs:
@@ -41,24 +49,53 @@ def prepare(turn: OpenTurn, tool: Tool) -> list[str]:
     return widenings
 
 
-def _filled(turn: OpenTurn, tool: Tool) -> dict[str, Any]:
-    """The call's own arguments, over those that the run and the turn before it offer by name."""
-    call, flow = turn.call, turn.call.flow
+def overridden(turn: OpenTurn) -> list[str]:
+    """Say of each argument that a step's data put in the place of a different, earlier value."""
+    flow = turn.call.flow
+    return [
+        f"which {name} was meant: {turn.tool.name} took {name} from {tool}, over an earlier value"
+        for name, tool in (flow.overrides.items() if flow else ())
+        if flow and name in turn.args.keys() - turn.call.args
+        if same(turn.args[name], flow.data[name])
+    ]
+
+
+def _earlier_data(turn: OpenTurn) -> tuple[dict[str, Any], dict[str, list[Any]]]:
+    """What earlier turns offer by name, and the names on whose values they disagree."""
+    if flow := turn.call.flow:
+        return flow.args | flow.data, flow.conflicts
+    values = flows.distinct(each for past in turn.parents for each in past.contract.data.items())
+    data = {name: each[0] for name, each in values.items()}
+    return data, {name: each for name, each in values.items() if len(each) > 1}
+
+
+def _given(turn: OpenTurn, tool: Tool) -> dict[str, Any]:
+    flow = turn.call.flow
     answers = flow.answers.get(tool.name, {}) if flow and turn.access.live else {}
-    given = {**answers, **call.args}
-    offered = {**flow.args, **flow.data} if flow else {}
-    if turn.parent:
-        contract = turn.parent.contract
-        stated = {**(flow.args if flow else {}), **given}
-        pins = scope.pinned(contract.scope, tool.name, stated) or {}
-        offered |= contract.data | {name: stated.get(name, pin) for name, pin in pins.items()}
-    return {name: offered[name] for name in tool.parameters if name in offered} | given
+    return answers | turn.call.args
+
+
+def _offered(
+    turn: OpenTurn,
+    tool: Tool,
+    data: dict[str, Any],
+    given: dict[str, Any],
+    unsettled: dict[str, list[Any]],
+) -> dict[str, Any]:
+    """The parameters that earlier data and pins fill. A value that was stated beats its pin."""
+    stated = (turn.call.flow.args if turn.call.flow else {}) | given
+    for earlier in turn.parents:
+        pins = scope.pinned(earlier.contract.scope, tool.name, stated) or {}
+        data = data | {name: stated.get(name, pin) for name, pin in pins.items()}
+    return {name: data[name] for name in tool.parameters if name in data and name not in unsettled}
 
 
 def _check_fresh(turn: OpenTurn) -> None:
-    if not (turn.access.live and (earlier := turn.parent)):
+    if not (turn.access.live and turn.parents):
         return
     seen = {each.path: each.sha256 for each in turn.inputs.values()}
-    if reasons := freshness.why_stale(turn.project, earlier, seen, bool(turn.call.flow)):
-        remedy = f"Nothing ran. Call {earlier.tool.name} again, and continue from the new turn."
-        raise freshness.stale(earlier, reasons, remedy)
+    in_flow, forks = bool(turn.call.flow), flows.forks_of(turn.call)
+    for earlier in turn.parents:
+        if reasons := freshness.why_stale(turn.project, earlier, seen, in_flow, forks):
+            remedy = f"Nothing ran. Call {earlier.tool.name} again, and continue from the new turn."
+            raise freshness.stale(earlier, reasons, remedy)

@@ -40,6 +40,8 @@ class OpenTurn(Workspace):
         turn = cls(project, intent.call, tool=intent.tool)
         turn.args, turn.approval = intent.args, intent.approval
         turn.inputs.update({each.path: each for each in intent.inputs})
+        if lines := intent.noted.get(f"lines:{intent.id}"):
+            turn.remember(f"lines:{turn.id}", lines)  # So that `undo` removes those it had added.
         return turn
 
     @property
@@ -60,7 +62,7 @@ class OpenTurn(Workspace):
         if (held := states.CLAIM.apply(self.ledger, item)) is None:
             return False
         self.item, self.call = held, replace(item.call, args=self.call.args)
-        self.parent = self.ledger.turn(item.call.after) if item.call.after else None
+        self.parents = [self.ledger.turn(id) for id in item.call.parents]
         return True
 
     def use(self, approval: str) -> None:
@@ -107,7 +109,7 @@ class OpenTurn(Workspace):
 
     def as_turn(self, contract: Contract) -> Turn:
         inputs = list(self.inputs.values())
-        basis = freshness.extend(self.parent.basis if self.parent else Basis(), self.tool, inputs)
+        basis = freshness.extend(freshness.merged(self.project, self.parents), self.tool, inputs)
         if not self.access.live and contract.decision == "approval":
             basis = Basis(tools={self.tool.name: self.tool})  # It will run on the recorded files.
         path = relative(self._artifact, self.folder)
@@ -159,7 +161,7 @@ class OpenTurn(Workspace):
     def _write_notes(self) -> None:
         if self._noted:
             self.ledger.write_notes(self._noted)
-        for key in map(freshness.resting_key, self.call.rests_on):
+        for key in map(freshness.resting_key, (*self.call.rests_on, *self.call.also_after)):
             self.ledger.write_notes({key: [*(self.ledger.note(key) or []), self.id]})
 
     def finish(self, contract: Contract, ref: str | None = None) -> Contract:

@@ -16,14 +16,21 @@ _PREVIEW = 1500
 _REQUEST = Contract(result="blocked", next="review", decision="approval", reason="")
 
 
-def for_input(turn: OpenTurn, tool: Tool, missing: list[str]) -> SegueError:
+def for_input(
+    turn: OpenTurn, tool: Tool, missing: list[str], conflicts: dict[str, list[Any]]
+) -> SegueError:
+    choices = "".join(
+        f" Earlier steps disagree on {name}: {quoted(values, 200)}."
+        for name, values in conflicts.items()
+    )
     example = quoted(dict.fromkeys(missing, "..."))
     return SegueError(
-        f"{tool.name} needs: {', '.join(missing)}.",
+        f"{tool.name} needs: {', '.join(missing)}.{choices}",
         f"Fill in and run: segue answer {turn.id} --args '{example}', then run: segue work --drain",
         result="blocked",
         next="ask",
-        data={"missing": missing, "schema": arguments.schema(tool)},
+        data={"missing": missing, "schema": arguments.schema(tool)}
+        | ({"conflicts": conflicts} if conflicts else {}),
     )
 
 
@@ -134,7 +141,7 @@ def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str]) -> Contract:
         next="review",
         decision="approval",
         reason=reason,
-        unverified=turn.parent.contract.unverified if turn.parent else [],
+        unverified=[*dict.fromkeys(d for each in turn.parents for d in each.contract.unverified)],
         scope=Scope(denies=["effect:external"]),
         summary="\n".join(lines),
         instruction=instruction,
