@@ -123,12 +123,6 @@ BROKEN = {
 }
 
 
-@pytest.fixture
-def store(project):
-    """Nothing here depends on the store, so one is enough."""
-    return "sqlite"
-
-
 def versions(sample, form="NFC"):
     """The sample before and after its fixes. `form` is that of the accents that it had."""
     parts = re.split("[«»]", sample)

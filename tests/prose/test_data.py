@@ -165,3 +165,58 @@ def test_a_broken_file_is_refused_with_its_line(format, source, line, cause):
     with pytest.raises(ProseError, match=f"^line {line}: .*{cause}") as error:
         read(source, format)
     assert error.value.line == line
+
+
+def test_a_catalogue_entry_may_stand_on_one_line():
+    holds('msgctxt "a" msgid "Um" msgstr "Dois" " tres"\n', "po", ["Dois tres"], oracle=False)
+
+
+@pytest.mark.parametrize(
+    ("format", "source"),
+    [
+        ("json", "[" + ",".join(['{"descricao": "Manutencao de pontes"}'] * 100) + "]"),
+        ("html", '<table class="dataframe"><tr><th>descricao<td><p>Nao pago</table>'),
+        ("text", "ano;descricao;valor\n2021;Manutencao de pontes;1\n2022;Nao pago;2\n"),
+    ],
+    ids=range(3),
+)
+def test_a_table_of_records_is_data(format, source):
+    assert {*kinds(source, format).values()} == {"data"}
+
+
+def test_a_list_of_fields_is_a_key():
+    assert [*kinds("- numero  descricao\n- Em analise", "yaml").values()] == ["key", "literal"]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "before", "after"),
+    [
+        ("a_pt.properties", "ascii", "a=Voce saiu.", "a=Voc\\u00ea saiu."),
+        ("a_pt.properties", "utf-8", "#é\na=Voce saiu.", "#é\na=Voc\\u00ea saiu."),
+        ("a_pt.properties", "latin-1", "a=Voce já saiu.", "a=Você já saiu."),
+        ("a.strings", "utf-16", 'a = "Voce já saiu.";', 'a = "Você já saiu.";'),
+        ("a.strings", "ascii", 'a = "Voce j\\U00e1 saiu.";', 'a = "Voc\\U00ea j\\U00e1 saiu.";'),
+        (
+            "strings.xml",
+            "ascii",
+            '<resources><string name="a">Voce j&#225; saiu.</string></resources>',
+            '<resources><string name="a">Voc&#234; j&#225; saiu.</string></resources>',
+        ),
+        (
+            "a.ipynb",
+            "ascii",
+            '{"cells": [{"cell_type": "markdown", "source": "Voce j\\u00e1 saiu."}]}',
+            '{"cells": [{"cell_type": "markdown", "source": "Voc\\u00ea j\\u00e1 saiu."}]}',
+        ),
+        (
+            "a.html",
+            "ascii",
+            '<meta charset="latin1"><script>alert("Voce nao saiu.")//nao</script>',
+            '<meta charset="latin1"><script>alert("Voc\\u00ea n\\u00e3o saiu.")//nao</script>',
+        ),
+    ],
+)
+def test_a_file_keeps_its_encoding_and_its_escapes(runtime, project, name, encoding, before, after):
+    (project / name).write_bytes(before.encode(encoding))
+    runtime.call("audit", {"paths": [name]})
+    assert (project / name).read_bytes() == after.encode(encoding)

@@ -20,7 +20,7 @@ import tree_sitter
 from segue.prose import format_of
 from tests.prose.harness import bare, check, letters
 from tests.prose.samples import SAMPLES
-from tests.prose.test_audited import SAVED, audit, store, versions  # noqa: F401
+from tests.prose.test_audited import SAVED, audit, versions
 
 JUDGES = Path(__file__).with_name("judges")
 CLAUSES = [

@@ -17,6 +17,7 @@ from tests.prose.harness import holds, kinds, shown
             "<a>Inicio</a><a>Acoes</a><p>Veja <a>um</a> <a>dois</a>",
             ["Inicio", "Acoes", "Veja um dois"],
         ),
+        ('<p class="a"" id="b">Um</p><p id="c">Dois</p>', ["Um", "Dois"]),
         ('<input type="submit" value="Um"><input value="nao">', ["Um"]),
     ],
 )
@@ -81,3 +82,19 @@ def test_text_by_which_a_translation_is_found_is_not_certain(format, source, kin
 
 def test_links_are_listed():
     assert read('<a href="a.md#se&ccedil;%C3%A3o">', "html").links == [Link("a.md", "seção")]
+
+
+def test_a_script_that_does_not_parse_is_unread_and_the_page_is_not_refused():
+    page = read("<p>Um</p>\n<script>alert('Nao ha';</script>", "html")
+    assert ([each.text for each in page.passages], page.unread[0].line) == (["Um"], 2)
+
+
+def test_a_script_may_hold_template_tags():
+    source = '<script>{% if a %}f({{ b|c:"d" }}, <?= $e ?>); alert("Nao ha"){% endif %}</script>'
+    assert shown(source, "html") == ["Nao ha"]
+
+
+def test_a_component_binds_the_text_that_its_script_or_its_directives_compare():
+    source = """<template><p v-if="a === 'Em analise'">Em analise</p><p>Nao pago</p><p>Sim</p>
+    </template><script>f(b === "Nao pago")</script>"""
+    assert kinds(source, "vue") == {"Em analise": "key", "Nao pago": "key", "Sim": "text"}

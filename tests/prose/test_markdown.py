@@ -125,3 +125,8 @@ def test_every_link_with_a_fragment_is_listed():
 
 def test_front_matter_declares_the_language():
     assert read("---\nlang: es\n---\nHola", "markdown", "pt").language == "es"
+
+
+def test_toml_front_matter_may_have_strings_of_many_lines():
+    source = "+++\na = '''\ntitle = 'Nao'\n'''\ntitle = \"\"\"\nUm \\\n  dois\n\"\"\"\n+++\n"
+    holds(source, "markdown", ["Um dois"])

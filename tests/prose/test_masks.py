@@ -57,3 +57,18 @@ def test_a_pair_of_words_is_a_path_after_a_word_that_announces_one():
 )
 def test_message_syntax_is_masked_and_its_branches_are_prose(message, expected):
     holds(f'["{message}"]', "json", expected, "pt-BR")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Oi !usuario, entre!Agora", ["Oi _, entre!Agora"]),
+        ("&cVoce &lnao §6saiu &#ff00aaAqui", ["Voce nao saiu Aqui"]),
+        ("Passe &descricao ou P&D", ["Passe _ ou _"]),
+        ("{a, select, nao {Use '}' aqui} versao {Um '{b}' dois}}", ["Use _ aqui", "Um _ dois"]),
+        ("Abra com '{' e nao feche", ["Abra com _ e nao feche"]),
+        ("O campo '{descricao}' falta", ["O campo '_' falta"]),
+    ],
+)
+def test_drupal_placeholders_colours_and_quoted_braces_are_not_prose(text, expected):
+    holds(f'"{text}"', "json", expected, "pt")

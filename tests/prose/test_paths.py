@@ -18,9 +18,12 @@ def pairs(table):
             "json": "a.json app_pt.arb",
             "jsonc": "a.jsonc tsconfig.base.json .vscode/settings.json",
             "javascript": "a.mjs a.jsx",
+            "blade": "a.Blade.PHP",
+            "android": "res/values/arrays.xml values-pt-rBR/a.XML strings.xml",
             "commit": ".git/COMMIT_EDITMSG",
             None: "a.zig Makefile package-lock.json pnpm-lock.yaml a.min.js requirements-dev.txt "
-            "requirements/base.txt CMakeLists.txt robots.txt a.pot",
+            "requirements/base.txt CMakeLists.txt robots.txt a.pot pom.xml segue.toml "
+            "values/donottranslate.xml",
         }
     ),
 )
@@ -43,7 +46,9 @@ def test_an_empty_file_has_no_prose(format):
     pairs(
         {
             "pt-BR": "pt-BR.json locales/pt_BR/x.po README.pt-br.md guia-pt-br.md ptBR.ts "
-            "locales/pt-BR/id.json docs/en/a.pt-BR.md app_pt_BR.arb",
+            "locales/pt-BR/id.json docs/en/a.pt-BR.md app_pt_BR.arb values-pt-rBR/a.xml "
+            "values-b+pt+BR/a.xml values-mcc724-pt-rBR-v21/a.xml pt-BR.lproj/a.strings "
+            "avisos_pt_BR.properties Resources.pt-BR.resx lang/pt_BR/auth.php",
             "und": "locales/br.json src/i18n/common.yml strings.json",
             "pt-PT": "i18n/pt-PT/a.json ptPT.ts",
             "es-MX": "src/esMX.ts",
@@ -51,11 +56,13 @@ def test_an_empty_file_has_no_prose(format):
             "es": "es.json README_es.md a.es.md",
             "fr": "docs/fr/a.md",
             "de": "messages_de.json locales/de.json",
-            "it": "docs/it/a.md it.po",
+            "it": "docs/it/a.md it.po values-it/a.xml it.lproj/a.strings a_it.properties A.it.resx",
+            "iw": "values-iw/a.xml",
             "zh-Hant": "zh-hant/a.md",
             None: "src/it/a.md id.json my/a.md to.md lib/ts/a.md to-do.md o-que-es.md de-para.md "
             "como-se-ve.md no-ar.md dist/es/a.js locales/mwl.json a.test.ts ml/a.md "
-            "isOK.ts",
+            "isOK.ts values/a.xml values-night/a.xml values-v21/a.xml Base.lproj/a.strings "
+            "mul.lproj/a.xcstrings java/br/com/A.java Default.aspx.resx",
         }
     ),
 )

@@ -7,6 +7,7 @@ masks what is not prose, so those three work alike in every format.
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -108,14 +109,14 @@ class Draft:
 
     def error(self, offset: int, cause: str, remedy: str = "") -> ProseError:
         """The error for a fault at `offset`."""
-        line = self.folded.count("\n", 0, offset) + 1
+        line = max(bisect_right(self._line_starts, offset), 1)
         error = ProseError(line, cause, remedy or "Correct the syntax, or exclude the file")
         error.offset = offset
         return error
 
     def pass_over(self, start: int, end: int, cause: str, remedy: str) -> None:
         """Note a range that may hold prose and is not read."""
-        line = self.error(start, cause).line
+        line = bisect_right(self._line_starts, start)
         self.unread.append(Unread(line, cause, remedy, self.source[start:end]))
 
     def embed(
@@ -143,9 +144,8 @@ class Draft:
                 entry._replace(pieces=outer, language=tag, escape=escape or entry.escape)
             )
         for unread in inner.unread:
-            before = inner.folded.split("\n", unread.line - 1)[-1]
-            start = joined.start_of(len(inner.folded) - len(before))
-            self.unread.append(unread._replace(line=self.error(start, "").line))
+            start = joined.start_of(inner._line_starts[unread.line - 1])
+            self.unread.append(unread._replace(line=bisect_right(self._line_starts, start)))
         self.examples += [(joined.start_of(a), joined.start_of(b)) for a, b in inner.examples]
         self.identifiers |= inner.identifiers
         self._links += inner._links
@@ -186,6 +186,10 @@ class Draft:
             frozenset(self.identifiers),
             list(dict.fromkeys(self.unread)),
         )
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer("\n", self.folded))]
 
     def _exempt(self) -> Iterator[tuple[int, int]]:
         """The ranges that inline markers exempt: whole lines, in order."""

@@ -87,7 +87,9 @@ class Scanner:
             if found[1]:
                 return Tag(name, at, done, attributes, found[1] == "/>")
             value = found.span(3) if found[3] else (done, done)
-            if found[3] == "" or not found[2]:
+            if not found[0] and folded.startswith(('"', "'"), done):
+                done += 1  # A stray quote, as in `class="a""`, opens no value.
+            elif found[3] == "" or not found[2]:
                 end = self._value(done)
                 if not end:
                     break

@@ -20,11 +20,12 @@ _LOCALE_WORDS = words(
     "locale-folders",
 )
 _CATALOGUES = (".json", ".arb", ".yaml", ".yml", ".toml", ".properties")
-# Android: "values-pt-rBR", "values-b+pt+BR", "values-mcc724-pt-land". Apple: "pt-BR.lproj".
+# Android: "values-pt-rBR", "values-b+pt+BR", "values-mcc724-pt-land". Apple: "pt-BR.lproj",
+# but "mul.lproj" holds all languages.
 _RESOURCE_FOLDER = re.compile(
     r"""values(?:-m[cn]c\d++)*+-
         (?:b\+(?P<long>[a-z\d+]++)|(?!car\b|hdr\b)(?P<short>[a-z]{2,3}(?:-r[a-z]{2})?))(?:-.*)?
-    | (?P<apple>[a-z]{2,3}(?:[-_][\w-]++)?)\.lproj""",
+    | (?!mul\.)(?P<apple>[a-z]{2,3}(?:[-_][\w-]++)?)\.lproj""",
     re.VERBOSE | re.IGNORECASE,
 )
 _JOINED = words("", "joined-tags")

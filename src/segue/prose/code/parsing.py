@@ -2,10 +2,11 @@
 
 import re
 import time
+from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
 
-from tree_sitter import Language, Parser, Tree
+from tree_sitter import Language, Node, Parser, Tree
 
 from segue.prose.code.syntax import Syntax
 from segue.prose.draft import Draft
@@ -27,9 +28,9 @@ def tree_of(draft: Draft, syntax: Syntax, folded: str) -> Tree | None:
             remedy = f"Run: pip install {module.replace('_', '-')}"
             draft.unread.append(Unread(1, f"the {syntax.name} grammar is not installed", remedy))
             return None
-        tree = _parse(grammar, folded)
+        tree = _parse(grammar, folded, syntax.lenient)
         if isinstance(tree, int) and (bridged := _without_gaps(syntax, folded)) != folded:
-            tree = _parse(grammar, bridged)
+            tree = _parse(grammar, bridged, syntax.lenient)
         if isinstance(tree, Tree):
             return tree
         faults.append(tree)
@@ -43,10 +44,15 @@ def _without_gaps(syntax: Syntax, folded: str) -> str:
 
 
 def _padded(stand_in: str, gap: re.Match[str]) -> str:
-    return stand_in.ljust(len(gap[0]))
+    start, end = gap.span(1 if gap.re.groups else 0)
+    if start < 0:
+        return gap[0]
+    return (
+        gap.string[gap.start() : start] + stand_in.ljust(end - start) + gap.string[end : gap.end()]
+    )
 
 
-def _parse(language: object, folded: str) -> Tree | int:
+def _parse(language: object, folded: str, lenient: bool) -> Tree | int:
     """The tree of a folded text, or the offset of its fault."""
     source = folded.replace(OTHER, "x").replace(NO_BREAK, " ").encode()
     faults: list[int] = []
@@ -72,10 +78,21 @@ def _parse(language: object, folded: str) -> Tree | int:
         tree = Parser(Language(language)).parse(chunk, progress_callback=overdue)
     except ValueError:
         return faults[0]
-    node = tree.root_node
-    if not node.has_error:
-        return faults[0] if faults else tree
-    while inner := next((child for child in node.children if child.has_error), None):
-        node = inner
-    # An error node opens with the statements that did parse.
-    return next((child for child in node.children if not child.is_named), node).start_byte
+    for node in _innermost_errors(tree.root_node):
+        # A terminator has no node of its own, so its parent has the error.
+        if not lenient or node.is_error or node.is_missing:
+            # An error node opens with the statements that did parse.
+            return next((child for child in node.children if not child.is_named), node).start_byte
+    return faults[0] if faults else tree
+
+
+def _innermost_errors(root: Node) -> Iterator[Node]:
+    """In source order, except that an error node follows the errors within it."""
+    pending = [(root, False)] if root.has_error else []
+    while pending:
+        node, searched = pending.pop()
+        inner = [] if searched else [child for child in node.children if child.has_error]
+        if not inner:
+            yield node
+        else:
+            pending += [(node, True), *((child, False) for child in reversed(inner))]

@@ -25,6 +25,9 @@ _HEREDOC = re.compile(r"(?s)<<<[^\n]*+\n(?P<text>.*?)\r?\n[ \t]*+\w++$")
 _METHOD = re.compile(r"\s*+\??\.(\w++)")
 _TRIED_IN_TURN = re.compile(r"(?i)\??\.(?:some|every|any|includes|contains|indexof|has|stream)\b")
 _LOOP = re.compile(r"\b(?:in|of) \(?$|\bforeach ?\(\$?$")
+_ONLY_SHOWN = re.compile(r"[a-z]Text$|(?i:placeholder|tooltip|contentDescription)$")
+_LONG = 400
+"""A longer line that nothing displays is often wording that a schema prescribes."""
 _BYTES = ("encode", "getBytes", "toByteArray")
 
 
@@ -89,9 +92,9 @@ class Strings:
             if context.use == "documentation":
                 comments.add_documentation(draft, lines.broken(pieces), names, escape)
                 continue
-            kind = None if raw and draft.ascii_only else self._kind(literal)
-            draft.role = "display" if kind == "label" else "string"
             draft.prompting = context.asks or display.is_prompt(context.name, text)
+            kind = None if raw and draft.ascii_only else self._kind(literal)
+            draft.role = "display" if self._in_locale(context) else "string"
             if not kind:
                 draft.masked += 1
             elif "\n" in text:
@@ -160,7 +163,7 @@ class Strings:
     def _kind(self, literal: _Literal) -> Kind | None:
         _, text, context, raw = literal
         shape, shown = display.shape(text), context.use == "shown"
-        in_locale = shown and context.keyed and bool(context.language or self._draft.language)
+        in_locale = self._in_locale(context)
         if shape == "code" or (raw and shape != "sentence") or (context.annotation and not shown):
             return None
         if context.use == "translated":
@@ -174,9 +177,20 @@ class Strings:
             return "label"
         if display.is_for_machines(context.name):
             return display.uncertain(text, named=True)
+        if not shown and len(text) > _LONG and "\n" not in text and not self._draft.prompting:
+            return "key"
+        if raw or context.annotation:
+            return "literal"
         if shape == "sentence" or (shown and shape == "phrase"):
-            return "literal" if raw or context.annotation else "text"
+            return "text"
+        # A `title` or a `label` of one word may also be what a column or a tab is found by.
+        if shown and text.istitle() and (not context.name or _ONLY_SHOWN.search(context.name)):
+            return "label"
         return "literal" if shown else display.uncertain(text)
+
+    def _in_locale(self, context: Context) -> bool:
+        language = context.language or self._draft.language
+        return context.use == "shown" and context.keyed and bool(language)
 
     def _is_looked_up(self, literal: _Literal) -> bool:
         context = literal.context

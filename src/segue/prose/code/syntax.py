@@ -85,4 +85,7 @@ class Syntax:
     references: str = "(?!)"
     """Matches how a comment refers to a name, from the start of a line or within it."""
     gaps: tuple[tuple[str, str], ...] = ()
-    """Patterns of valid syntax that the grammar lacks, each with a stand-in that is no longer."""
+    """Patterns of valid syntax that the grammar lacks, each with a stand-in that is no longer.
+    If a pattern has a group, only that is replaced."""
+    lenient: bool = False
+    """Whether to overlook a missing terminator, which the grammar wants in too many places."""

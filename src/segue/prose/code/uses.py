@@ -44,7 +44,7 @@ _ASKING = words("input prompt question readline showinputdialog")
 # Functions, by the end of the dotted path that they are called by.
 _FINDS_TEXT = re.compile(
     r"""(?:^|\.)(?: to(?:Throw|Contain|Match|HaveText) | \w*By[A-Z] | \w*(?:[wW]ith|has)Text
-                  | assert\w*(?:Contains|See|Regex|Raises) | hasMessage | expectExceptionMessage
+                  | assert\w*(?:Contains|See|Regex|Raises) | (?:has|expect\w*)Message
                   | raises | find\.(?:text|widgetWith) | ErrorContains )[^.]*$""",
     re.VERBOSE,
 )
@@ -162,6 +162,8 @@ def _arguments(draft: Draft, node: Node, context: Context) -> Split:
     before = draft.folded[max(node.start_byte - 80, 0) : node.start_byte]
     callee = _CALLEE.search(_ACCESS.sub(".", before))
     path = callee[1] if callee else ""
+    if context.annotation:
+        return alike(context.used("shown" if display.is_shown(path) else "unknown"))
     if not (use := use_by(path)):
         return alike(context)
     return alike(context.used(use)._replace(asks=path.rpartition(".")[2].lower() in _ASKING))

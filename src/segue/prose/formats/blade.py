@@ -11,7 +11,7 @@ from segue.prose.parsed import ProseError
 # "@click=" is an attribute, and "a@b" an address.
 _OPENER = re.compile(r"\{\{--|\{\{|\{!!|<\?(?:php|=)|(?<![\w@])@\w++(?![-.:=])(?P<call>[ \t]*+\()?")
 _CLOSERS = {"{{--": "--}}", "{{": "}}", "{!!": "!!}", "<?php": "?>", "<?=": "?>", "@php": "@endphp"}
-_BRACKET = re.compile(r"""(?s)[()]|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""")
+_BRACKET = re.compile(r"""(?s)[()]|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?""")
 _PRINTING = ("{{", "{!!", "<?=", "@json", "@js", "@lang", "@choice", "@yield")
 
 

@@ -10,7 +10,7 @@ _CSHARP = code.Syntax(
         verbatim_string_literal""",
     interpolations="interpolation",
     comments="comment documentation_comment",
-    arguments="argument_list",
+    arguments="argument_list attribute_argument_list",
     bindings="""argument assignment_expression attribute_argument parameter property_declaration
         variable_declarator""",
     operators="binary_expression",
@@ -19,13 +19,14 @@ _CSHARP = code.Syntax(
         invocation_expression member_access_expression object_creation_expression
         parenthesized_expression""",
     lists="collection_expression initializer_expression",
-    annotations="attribute_list global_attribute",
+    annotations="attribute global_attribute",
     uses={
         "compared": "bracketed_argument_list constant_pattern element_binding_expression",
         "machine": "preproc_line preproc_pragma",
     },
     escapes="unicode",
     raw=r'\$?@|\$*+"""',
+    gaps=((r"\basync(?=\s*+[-+=;,.)?])", "x"),),
 )
 
 

@@ -23,6 +23,8 @@ _GO = code.Syntax(
     raw="`",
     # A declaration's comment opens with its name.
     references=r"(?<=^ )(?:Package )?([A-Z]\w*+|(?<=Package )\w++)|\[[\w.*]++\]",
+    gaps=((r"\bnew(?=\()", "xxx"),),
+    lenient=True,
 )
 
 

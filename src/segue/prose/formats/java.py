@@ -9,15 +9,22 @@ _JAVA = code.Syntax(
     strings="string_literal",
     names="identifier type_identifier",
     comments="line_comment block_comment",
-    arguments="argument_list",
+    arguments="annotation_argument_list argument_list",
     bindings="assignment_expression element_value_pair variable_declarator",
     operators="binary_expression",
     transparent="""array_creation_expression cast_expression field_access method_invocation
         object_creation_expression parenthesized_expression ternary_expression""",
     lists="array_initializer",
     annotations="annotation annotation_type_element_declaration",
-    uses={"compared": "switch_label"},
+    uses={"compared": "array_access.index switch_label"},
     escapes="unicode",
+    gaps=(
+        (r"(?<=import )module(?= \w)", ""),
+        (r"(?<=[;}])\s++(super|this)(?=\()", "x"),  # After other statements of a constructor.
+        (r"@\w++(?= ?\.\.\.)", ""),
+        (r"(?<= _)(?:, [\w.]++ _)++(?= ->)", ""),
+        (r"(?:case|instanceof) ((?:[A-Z]\w*+\.)++)(?=[A-Z]\w*+\()", ""),
+    ),
 )
 
 

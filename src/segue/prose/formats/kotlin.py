@@ -35,6 +35,13 @@ _KOTLIN = code.Syntax(
     escapes="unicode",
     raw='"""',
     references=r"\[[\w.]++\](?!\()",
+    gaps=(
+        (r"\$\{[^{}]*+\}|(?<=[^\s{;,])(?<!->)( )\}", ";"),  # A class's body on one line.
+        (r'\$\$++(?=")', ""),
+        (r"(?m)^[ \t]*+(?:is [\w.<>*]++|else|[\w.]++) (if [^\n]*?) ->", ""),
+        (r"(?m)^[ \t]*+(context\([^()]*+\))", ""),
+    ),
+    lenient=True,
 )
 
 

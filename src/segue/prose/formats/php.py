@@ -35,6 +35,12 @@ _PHP = code.Syntax(
     escapes="php",
     raw="<<< *'",
     opaque="""(?i)b['"]|<<< *['"]?(?:[DHS]QL|JSON|XML|YA?ML|JS|JAVASCRIPT|CSS|PHP|REGEX)""",
+    gaps=(
+        (r"<\?(?=xml\b)", ""),
+        (r"\benum(?=\()", "x"),
+        (r"(?is)(?<=__halt_compiler\(\);).*", ""),
+        (r"\$\w++(\{\$?\w++\})", ""),  # A string's character, before PHP 8.
+    ),
 )
 _STATEMENTS = replace(_PHP, grammars="tree_sitter_php.language_php_only")
 _TAG = re.compile(r"<\?(?:=|php\s++(?:echo|print)\b)")

@@ -27,12 +27,12 @@ _CELL = re.compile(r"[^\s|](?:[^\s|]| (?![ |]))*+")
 _INLINE = re.compile(
     r"""``.+?`` | (?<![\w`])(?P<role>:[\w:.+-]+:)?(?P<target>_)?`(?P<text>[^`]++)`
                   (?P<suffix>__?|:[\w:.+-]+:)?
-    | \|\S[^|]*+\|_{0,2} | \[[^\]\s]++\]_
+    | \|\S[^|]*+\|_{0,2} | \[[^][\s]++\]_
     | (?P<stars>(?<![\w*\\])\*\*?(?=\w)|(?<=[\w.!?:])\*\*?(?![\w*]))""",
     re.VERBOSE | re.DOTALL,
 )
 _REFERENCE = re.compile(
-    r"`([^`<]++)`_(?!_)|<([^<>`]+)_>`|\b([\w.-]+?)_(?!\w)|:(?:ref|term):`([^`]++)`"
+    r"`([^`<]++)`_(?!_)|<([^<>`]+)_>`|(?<![\w.-])([\w.-]+)_(?!\w)|:(?:ref|term):`([^`]++)`"
 )
 # Directives whose argument and body are prose, those whose body is, and those that hold none.
 _TITLED = words(
@@ -45,7 +45,7 @@ _WITH_BODY = words(
     versionchanged"""
 )
 _CODE = words(
-    """code code-block csv-table doctest graphviz highlight include index ipython literalinclude
+    """code code-block doctest graphviz highlight include index ipython literalinclude
     math mermaid parsed-literal raw sourcecode testcode testoutput testsetup toctree"""
 )
 _SHOWN_OPTIONS = ("alt", "caption")

@@ -9,9 +9,9 @@ from segue.prose.draft import Draft
 from segue.prose.values import Place, Values
 
 _TOKEN = re.compile(
-    r"""\#[^\n]*+ | (?P<string> \"\"\"(?:[^"\\]++|\\.|"(?!""))*+"{3,5}
-                              | '''(?:[^']++|'(?!''))*+'{3,5}
-                              | "(?:[^"\\\n]++|\\.)*+" | '[^'\n]*+' )
+    r"""\#[^\n]*+ | (?P<string> \"\"\"(?:[^"\\]++|\\.|"(?!""))*+"{0,5}
+                              | '''(?:[^']++|'(?!''))*+'{0,5}
+                              | "(?:[^"\\\n]++|\\.)*+"? | '[^'\n]*+' )
     | (?P<bare>[\w-]++) | [][{}=,\n]""",
     re.VERBOSE | re.DOTALL,
 )
