@@ -13,13 +13,15 @@ from segue.checks.finding import Finding, Source
 from segue.checks.questions import neighbours
 from segue.contract import SegueError
 from segue.runtime.project import Project
-from segue.tools.accents import config, links, strings
+from segue.tools.accents import config, links, matched, strings
 from segue.tools.accents.examine import NAME, RULES, SUSPECT, examine, is_foreign
 from segue.tools.accents.generated import has_notice
 from segue.tools.accents.respell import speller
 from segue.tools.code import hash_of
 
-CODE = hash_of("checks", "tools/accents", "tools/audit.py", "tools/decide.py", "accents", "prose")
+CODE = hash_of(
+    "checks", "tools/accents", "tools/audit.py", "tools/decide.py", "accents", "prose", "dependents"
+)
 _IN_CODE = frozenset(("literal", "identifier", "string"))
 """The rules whose doubt is not about spelling, but about what a program does with the word."""
 _WORTH_A_POOL = 300_000
@@ -41,7 +43,8 @@ def load(project: Project, options: Mapping[str, str]) -> Checker:
         own = not is_foreign(source.language) and not has_notice(text, "")
         return SUSPECT if own and accents.lacking_accents(text) else None
 
-    guards: list[Guard] = [links.guard, partial(strings.guard, config.load(project).strings)]
+    in_code = partial(strings.guard, config.load(project).strings)
+    guards: list[Guard] = [links.guard, in_code, matched.guard]
     fixed = "accent restored", "accents restored"
     return Checker(
         NAME,

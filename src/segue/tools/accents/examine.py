@@ -26,6 +26,8 @@ NAME = "audit"
 RULES = {
     **accents.RULES,
     "linked-heading": "A link points at this heading, and an accent would change its anchor.",
+    "matched": "Other code matches this text, so one choice changes every place or none.",
+    "same-text": "It changes with another entry, which lists this place.",
     "still-open": "An earlier audit asked about it, and nobody has decided.",
     "foreign-file": "The file is in another language.",
     "string": "The settings do not let strings in code be changed unasked.",
@@ -76,7 +78,10 @@ def examine(file: File, policy: Policy) -> Result:
             return Result([foreign], notes=Notes())
         failure = Failure(f"{error.cause}. {error.remedy}.", source.path, error.line)
         return Result(failure=failure, notes=Notes())
-    text = Text(parsed.passages, parsed.language, file.review_all or bool(file.still_open))
+    review_all = file.review_all or bool(file.still_open)
+    text = Text(
+        parsed.passages, parsed.language, review_all, parsed.identifiers, parsed.language_is_default
+    )
     (assessment,) = accents.judge([text], policy)
     findings = [foreign] if assessment.foreign else []
     passed = assessment.judged_right

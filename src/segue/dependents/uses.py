@@ -1,0 +1,117 @@
+"""What a program does with a literal, judged from the code on each side of it."""
+
+import re
+from enum import IntEnum
+
+
+class Use(IntEnum):
+    """In rising order of how much other text depends on the literal."""
+
+    SHOWN = 0
+    """Thrown, returned, printed or rendered."""
+    STORED = 1
+    """Put in a list or a variable, which may be compared somewhere else."""
+    EQUALLED = 2
+    """Compared as a whole, or used as a key."""
+    SOUGHT = 3
+    """Looked for within other text, or expected by a test."""
+
+
+_TEST_PATH = re.compile(
+    r"""(?:^|/)_*(?:tests?|testes?|specs?|e2e|cypress|features|fixtures|snapshots|testdata|golden
+          |android_?test|integration_test)_*/
+      | (?:^|[/._-])(?:tests?|testes?|spec|cy|e2e|conftest)[._-][^/]*$
+      | (?-i:Tests?|Teste|Spec|IT)\.\w+$ | (?-i:\.Tests?)/
+      | \.(?:snap|ambr|feature|robot|golden|bats|hurl)$ | \.(?:approved|verified)\.""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_TITLE = re.compile(
+    r"""(?:\b(?:[fx]?(?:describe|it|test)|context|specify|suite|step|scenario|group|testWidgets
+             |t\.Run|DisplayName)(?:\.(?:only|skip|todo|concurrent|serial))*|\]\))\s*\(?\s*$""",
+    re.VERBOSE,
+)
+_ARGUMENTS = r"\s*\((?:[^()]|\([^()]*\)){0,120}$"
+_SEARCH = re.compile(
+    rf"""(?:\b(?:includes|(?:str_?)?contains\w*|(?:last_?)?index(?:_?of)?|r?find|search|count
+             |(?:full_?)?match\w*|is_?match|(?:str_?)?(?:starts|ends)_?with|has(?:prefix|suffix)
+             |remove(?:prefix|suffix)|(?:mb_)?str[ri]*(?:pos|str)|preg_\w+|regexp?|\w*compile
+             |split|partition|locator|\w*by_?(?:\w*text|role|label|title|placeholder)
+             |include\?|(?:start|end)_with\?)
+           {_ARGUMENTS}
+         | \b(?:\w*replace\w*|g?sub)\s*\(\s*$
+         | (?:\bi?like|\bgrep(?:\s+-\w+)*|=~|\b(?:match|regexp?|pattern|has_?text)\w*\s*[=:]
+             |\bcontains\s*\(.*,|-text\(|\btext\(\)\s*=)\s*[*%]?$)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_EQUALITY = re.compile(
+    rf"""(?:[=!]=|<>|\b(?:case|when|is|eq|ne|msgid(?:_plural)?))\s*$
+       | \b(?:\w*equals?\w*|compare\w*|(?:mb_)?str\w*cmp|in_array){_ARGUMENTS}
+       | \b(?:get|has|pop|(?:has|contains)_?key)\s*\(\s*$
+       | (?<!return)(?<!yield)[\w\])]\[\s*$
+       | \bin\s*[(\[{{][^(){{}}\[\]]*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_MEMBERSHIP = re.compile(r"\s*(?:\.\w+\(\)\s*)?(?:not\s+)?in\b(.*)")
+_TEXT_NAME = re.compile(
+    r"str|te?xt|msg|mess|mens|err|exc|detail|out|saida|content|html|resposta|lower|upper|\.data",
+    re.IGNORECASE,
+)
+_EQUALITY_AFTER = re.compile(r"\s*(?:[=!]=|\.(?:equals|compare)\w*\(|=>|->)", re.IGNORECASE)
+_KEY_OPENS = re.compile(r"(?:^|[{,\n])\s*$")
+_ELEMENT = re.compile(
+    r"(?:\[|\b(?:of|Of|asList|Set)\(|=\s*[({])(?:[^()\[\]{}:]*,)?\s*$|[\"'`],\s*\n\s*$"
+)
+_ASSIGNED = re.compile(r"(\w+)(?:\s*:\s*[\w.]+)?\s*:?=\s*$")
+_DISPLAY_NAME = re.compile(
+    r"(?:msg|message|mensagem|erro|error|detail|text|texto|title|titulo|label|placeholder|alt"
+    r"|description|descricao|help|content|html)$",
+    re.IGNORECASE,
+)
+_ANY_CASE = re.compile(
+    r"lower|upper|casefold|ignore_?case|ilike|\(\?i|re\.I\b|by_?(?:text|role|label)|-text\(|['\"]text=",
+    re.IGNORECASE,
+)
+
+
+def is_test(path: str) -> bool:
+    """Whether a file, named from the project's root, is a test or what a test expects."""
+    return bool(_TEST_PATH.search(path))
+
+
+def is_title(before: str) -> bool:
+    """Whether a literal names a test, and so is matched against nothing."""
+    return bool(_TITLE.search(before[-40:]))
+
+
+def use_of(before: str, text: str, after: str, source: str) -> Use:
+    """The use of the literal `text`, between `before` and `after` in the file `source`."""
+    if use := _compared(before, text, after):
+        return use
+    if named := _ASSIGNED.search(before[-80:]):
+        mentions = re.finditer(rf"\b{named[1]}\b", source) if named[1].isupper() else ()
+        uses = (
+            _compared(
+                source[max(0, at.start() - 80) : at.start()], text, source[at.end() : at.end() + 40]
+            )
+            for at in mentions
+        )
+        fallback = Use.SHOWN if _DISPLAY_NAME.search(named[1]) else Use.STORED
+        return max(filter(None, uses), default=fallback)
+    return Use.STORED if _ELEMENT.search(before) else Use.SHOWN
+
+
+def _compared(before: str, text: str, after: str) -> Use | None:
+    if _SEARCH.search(before):
+        return Use.SOUGHT
+    if within := _MEMBERSHIP.match(after):
+        # One word is more often a key of a dictionary than a part of a message.
+        return Use.SOUGHT if " " in text or _TEXT_NAME.search(within[1]) else Use.EQUALLED
+    is_key = after.lstrip(" ").startswith(":") and _KEY_OPENS.search(before)
+    if is_key or _EQUALITY.search(before) or _EQUALITY_AFTER.match(after):
+        return Use.EQUALLED
+    return None
+
+
+def ignores_case(code: str) -> bool:
+    """Whether the code around a comparison puts both sides in one letter case."""
+    return bool(_ANY_CASE.search(code))
