@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from segue.accents.document import Sentence
+from segue.accents.document import Sentence, quotations
 from segue.accents.language import Variant
+from segue.accents.words import Word
 
 LIKELY, POSSIBLE = 0.9, 0.2
 _LONG = 120
@@ -24,7 +25,12 @@ def by_tags(variant: Variant, declared: str | None, settings: Sequence[str]) -> 
 
 def by_words(variant: Variant, sentences: Sequence[Sentence]) -> float:
     """Return the chance that the words give. Only at 0 may a word that differs be fixed."""
-    signs = Counter(map(variant.evidence, {word for each in sentences for word in each.words}))
+    own: set[Word] = set()
+    for each in sentences:
+        # A quotation is spelt as its own author spells.
+        quoted = {position for span in quotations(each.words) for position in span}
+        own.update(word for position, word in enumerate(each.words) if position not in quoted)
+    signs = Counter(map(variant.evidence, own))
     if signs[1] > signs[-1]:
         return LIKELY
     if signs[1]:
