@@ -56,7 +56,7 @@ def test_no_instruction_names_a_command_or_contradicts_next(say, model):
     assert (told[-1]["next"], "again" in told[-1]["instruction"]) == ("stop", False)
 
 
-@pytest.mark.parametrize("failing", [call("audit", {"path": "absent.md"})])
+@pytest.mark.parametrize("failing", [call("crash"), call("audit", {"path": "absent.md"})])
 def test_a_failed_read_leaves_the_branch_open(say, model, failing):
     drop_in('@tool(effect="none")\ndef crash(): 1 / 0', "crash")
     model.will(failing, KEEP, "Kept.")

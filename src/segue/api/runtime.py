@@ -4,19 +4,19 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any, Concatenate, ParamSpec, Self, get_args
 
 from msgspec import Meta
 
-from segue.api.declaration import Flag, Word, command
-from segue.contract import Contract, Effect, SegueError
-from segue.ledger import artifacts
-from segue.ledger.store import fresh_id
+from segue.api.asynchronous import awaitable
+from segue.api.declaration import COMMANDS, Flag, Word, command
+from segue.api.requests import answered, identified
+from segue.contract import Contract, Effect
+from segue.runtime import loops
 from segue.runtime.project import Project
 from segue.runtime.queue import dispatch
-from segue.runtime.queue.recovery import recover
 from segue.runtime.tool import tool_of
 from segue.tools import BUILTINS, FLOWS
 
@@ -36,40 +36,26 @@ _PAGE = Flag("PAGE")
 def _request(
     method: "Callable[Concatenate[Runtime, P], Contract]",
 ) -> "Callable[Concatenate[Runtime, P], Contract]":
-    """Start from the present settings, agents and queue; end in a contract, come what may."""
+    """Make a method a request, which always ends in a contract."""
     name = method.__name__
 
     @wraps(method)
     def request(self: "Runtime", /, *args: P.args, **kwargs: P.kwargs) -> Contract:
         if any(isinstance(each, Contract) for each in (*args, *kwargs.values())):
             raise TypeError(f"{name} takes a turn's id, not its contract: give `contract.id`.")
-        try:
-            self._project.reopen_if_removed()
-            self._project.refresh()
-            if name != "verify":
-                recover(self._project)
-            contract = method(self, *args, **kwargs)
-            if self._project.database_url and contract.id and contract.artifact:
-                artifacts.fetch(self._project.ledger, contract.id)
-        except SegueError as error:
-            contract = error.contract
-        except OSError as error:
-            cause = f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."
-            contract = SegueError(cause, "Put that right, then run the command again.").contract
+        reads_only = name in COMMANDS and COMMANDS[name].agent == "none"
+        act = partial(method, self, *args, **kwargs)
+        contract = answered(self._project, act, reads_only, repair=name != "verify")
         return identified(contract, str(args[0]) if name == "call" and args else name)
 
     return request
-
-
-def identified(contract: Contract, tool: str) -> Contract:
-    """`contract` with an id and a tool's name, which one that was never recorded lacks."""
-    return contract if contract.id else replace(contract, id=fresh_id(), tool=tool)
 
 
 class Runtime:
     """Segue as seen from `folder`: its settings, its ledger, its agents, and these `tools`.
 
     Given arguments of the annotated types, no method raises: its contract says what went wrong.
+    Each has an asynchronous twin, such as `acall`.
     With `confined`, a path argument that leads outside `folder` is refused. `caller` says whose
     calls these are, unless a call names another: an approval or a denial is for that caller alone.
     """
@@ -96,6 +82,12 @@ class Runtime:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.aclose()
 
     def close(self) -> None:
         self._project.close()
@@ -149,7 +141,7 @@ class Runtime:
 
         It goes on until `stop` or, with `drain`, until nothing can run.
         """
-        from segue.runtime.queue import worker
+        from segue.runtime.queue import notices, worker
 
         taken: list[Contract] = []
 
@@ -160,7 +152,8 @@ class Runtime:
                 on_turn(contract)
 
         try:
-            worker.work(self._project, drain, observe, self._stopping)
+            with loops.on_cancel(self.stop), notices.watching(self._project):
+                worker.work(self._project, drain, observe, self._stopping)
         finally:
             self._stopping.clear()
         return worker.report(self._project, taken)
@@ -169,6 +162,16 @@ class Runtime:
     def resume(self, turn: str) -> Contract:
         """Do a worker's job for the run of one turn. One that still waits is returned as it is."""
         return dispatch.resume(self._project, turn)
+
+    @_request
+    def decision(self, turn: str, *, timeout: float | None = None) -> Contract:
+        """Wait until a request is settled, and say how. A denial is `blocked` and `stop`.
+
+        After `timeout` seconds, the request itself is returned.
+        """
+        from segue.runtime.queue import waiting
+
+        return waiting.decision(self._project, turn, timeout)
 
     def stop(self) -> None:
         """Have `work` return once the turn in hand is recorded."""
@@ -337,6 +340,28 @@ class Runtime:
         from segue.runtime import views
 
         return views.verify(self._project)
+
+    aclose = awaitable(close)
+    acall = awaitable(call)
+    arun = awaitable(run)
+    awork = awaitable(work)
+    aresume = awaitable(resume)
+    adecision = awaitable(decision)
+    aapprove = awaitable(approve)
+    adeny = awaitable(deny)
+    aanswer = awaitable(answer)
+    adeclare = awaitable(declare)
+    aundo = awaitable(undo)
+    areplay = awaitable(replay)
+    acompare = awaitable(compare)
+    apick = awaitable(pick)
+    aprune = awaitable(prune)
+    amove = awaitable(move)
+    aqueue = awaitable(queue)
+    alog = awaitable(log)
+    ashow = awaitable(show)
+    atools = awaitable(tools)
+    averify = awaitable(verify)
 
 
 def project_of(runtime: Runtime) -> Project:

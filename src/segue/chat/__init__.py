@@ -32,6 +32,8 @@ class Chat:
             return self._report(self._converse(self._conversation.open(prompt)))
         except Pause as pause:
             return self._report(pause.contract)
+        finally:
+            self._conversation.notify()
 
     def _converse(self, prompt: str) -> Contract:
         """Take the model's calls and feed back their contracts, until it answers or must stop."""

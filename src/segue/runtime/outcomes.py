@@ -14,6 +14,7 @@ import msgspec
 from segue.contract import Contract, Result, SegueError, jsonable
 from segue.ledger import LedgerError
 from segue.runtime.exits import Exited
+from segue.runtime.loops import Cancelled
 from segue.runtime.timeouts import TimedOut, awaited, within
 from segue.runtime.tool import APPROVED, Tool
 
@@ -36,6 +37,8 @@ def _run(tool: Tool, args: dict[str, Any]) -> Contract:
         raise  # After a LedgerError only the intent says what was done, so recovery takes over.
     except SegueError as error:
         return error.contract
+    except Cancelled:
+        return died(tool, f"{tool.name} was cancelled before it returned.")
     except BaseException as error:
         if _is_ctrl_c(error):
             raise
@@ -102,7 +105,7 @@ def _raised(tool: Tool, error: BaseException) -> Contract:
         contract = failed(tool, f"{tool.name} raised {type(error).__name__}: {_said(error)}")
     if isinstance(error, tool.retry_on):
         contract = replace(contract, next="retry", decision=None, instruction="")
-    return replace(contract, output={"traceback": trace})
+    return replace(contract, data={"error": type(error).__name__}, output={"traceback": trace})
 
 
 def failed(tool: Tool, cause: str) -> Contract:
@@ -159,6 +162,7 @@ def timed_out(tool: Tool, seconds: float, stopped: bool = True) -> Contract:
         result="failed",
         next="stop",
         reason=cause,
+        data={"error": "TimedOut"},
         unverified=[f"whether {tool.name} is still changing files"] if may_write else [],
         instruction=remedy,
     )

@@ -49,6 +49,12 @@ class RunSettings(Struct, frozen=True, forbid_unknown_fields=True):
     turns: Annotated[int, Meta(ge=1, le=10**9)] = 100
 
 
+class NotifySettings(Struct, frozen=True, forbid_unknown_fields=True):
+    command: Words | None = None
+    urls: list[str] = []
+    decisions: list[str] | None = None
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """`audit` and `model` belong to the tools that read them, through `section`."""
 
@@ -59,6 +65,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     flows: dict[str, Annotated[list[str | Words], Meta(min_length=1)]] = {}
     runs: RunSettings = RunSettings()
     retention: Retention = Retention()
+    notify: NotifySettings = NotifySettings()
     audit: dict[str, Any] = {}
     model: dict[str, Any] = {}
 

@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from segue.runtime.loops import LOOP
+
 T = TypeVar("T")
 
 
@@ -17,6 +19,8 @@ class TimedOut(BaseException):
 def awaited(returned: Any) -> Any:
     if not inspect.iscoroutine(returned):
         return returned
+    if caller := LOOP.get():
+        return caller.run(returned)
     import asyncio
 
     try:

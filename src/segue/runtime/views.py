@@ -10,7 +10,7 @@ from segue.ledger.store import withheld_key
 from segue.runtime import arguments, flows, freshness
 from segue.runtime.confinement import named_turn, reaches
 from segue.runtime.project import Project
-from segue.runtime.queue import withdrawal
+from segue.runtime.queue import notices, withdrawal
 from segue.runtime.tool import Tool
 from segue.runtime.turn import precedents
 from segue.runtime.values import quoted, timestamp
@@ -98,6 +98,8 @@ def queue(project: Project, page: int) -> Contract:
         items = project.ledger.queue.in_state(state, PAGE - len(rows), skip)
         rows += [describe_item(project, item) for item in items]
         skip = max(0, skip - total)
+    untold = notices.failures(project)
+    rows = [row | {"notice": untold[row["id"]]} if row["id"] in untold else row for row in rows]
     lines = [
         "- {id} {tool} {status} since {since:.19}Z. {reason}".format(
             **row, status=_status(row)
@@ -110,13 +112,15 @@ def queue(project: Project, page: int) -> Contract:
         ", ".join(f"{total:,} {state}" for state, total in by_state.items()) + ".",
         lines,
         {**by_state, "decisions": decisions, "page": page, "items": rows},
+        unverified=[f"nobody was told that {id} waits, as {why}" for id, why in untold.items()],
         instruction=_more("queue", page, sum(by_state.values())) or hint,
     )
 
 
 def _status(row: dict[str, Any]) -> str:
     if row["decision"]:
-        return f"waits for {row['decision']}" + (" (stale)" if row["stale"] else "")
+        untold = f" (its notice failed: {row['notice']})" if "notice" in row else ""
+        return f"waits for {row['decision']}{' (stale)' * row['stale']}{untold}"
     return f"is {'approved and ' * row['approved']}{row['state']}"
 
 

@@ -77,6 +77,12 @@ class Workspace(ABC):
             raise SegueError(
                 f"The path {path} leads outside the served folder.", "Give a path inside it."
             )
+        if not self.project.in_roots(whole):
+            roots = ", ".join(map(self.shown, self.project.roots or ())) or "none on this machine"
+            raise SegueError(
+                f"The path {path} leads outside the client's roots: {roots}.",
+                "Give a path inside one of them.",
+            )
         return whole
 
     def shown(self, path: Path) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from segue.api.conversation import calls, transcript
 from segue.api.conversation.branch import Branch
+from segue.api.requests import notify
 from segue.api.runtime import Runtime, project_of
 from segue.contract import Contract, SegueError, count
 from segue.ledger.records import Call, Turn, digest
@@ -73,6 +74,10 @@ class Conversation:
         self._project.refresh()
         self._bound = client.settings_of(self._project).turns
         calls.offered(self._project)
+
+    def notify(self) -> None:
+        """Send the notices of whatever has started to wait."""
+        notify(self._project)
 
     def open(self, prompt: str) -> str:
         """Read the conversation back, or begin it. Returns the prompt, unless the model has it."""

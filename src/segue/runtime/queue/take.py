@@ -14,7 +14,7 @@ from segue.contract import Contract, SegueError, stamped
 from segue.ledger import LedgerError
 from segue.ledger.database import OUTAGE, Interrupted
 from segue.ledger.records import Call, Item, Turn
-from segue.runtime import arguments, flows, freshness, states
+from segue.runtime import arguments, flows, freshness, loops, states
 from segue.runtime.project import Project
 from segue.runtime.queue import bound, halts, joins, routing
 from segue.runtime.queue.recovery import reclaim
@@ -51,7 +51,7 @@ def take(project: Project, call: Call, item: Item | None = None, go_on: bool = F
         contract = _unless_denied(turn, routing.complete(turn, turn.without_secrets(contract)))
         if doubts := overridden(turn):
             contract = stamped(contract, unverified=contract.unverified + doubts)
-        return _commit_patiently(turn, contract, go_on)
+        return _commit_patiently(turn, contract, go_on and not loops.is_cancelled())
     except BaseException as error:
         if turn.item if turn else item:
             # Release this worker's lock, so that recovery treats the turn as crashed.
