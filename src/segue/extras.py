@@ -9,6 +9,10 @@ _MODULES = {
     "ui": ("starlette", "uvicorn", "jinja2", "python_multipart"),
     "model": ("pydantic_ai",),
     "postgres": ("psycopg", "procrastinate"),
+    "notify": ("apprise",),
+    "pydantic-ai": ("pydantic_ai",),
+    "langchain": ("langchain_core", "langgraph"),
+    "openai-agents": ("agents", "openai"),
 }
 
 

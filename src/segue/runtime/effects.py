@@ -7,8 +7,11 @@ from segue.runtime.turn.record import bookkeeping
 
 
 def declare(project: Project, name: str, effect: Effect) -> Contract:
-    tool, path = project.toolbox.get(name), project.settings_file
-    if tool.kind != "command" and (own := project.toolbox.own_effect(name)):
+    path = project.settings_file
+    # A program's own tool is loaded only in that program, so here it is known by its request.
+    asks = any(item.call.tool == name for item in project.ledger.queue.in_state("waiting"))
+    tool = project.toolbox.find(name) if asks else project.toolbox.get(name)
+    if tool and tool.kind != "command" and (own := project.toolbox.own_effect(name)):
         raise SegueError(
             f"{name} declares its own effect, `{own}`.", "Change it in the tool's code."
         )

@@ -26,13 +26,17 @@ def is_failed_read(turn: Turn) -> bool:
     return tool.effect == "none" or (tool.kind == "builtin" and not turn.approval)
 
 
+def forgiving(turn: Turn) -> Contract:
+    """The turn's contract. That of a failed read says `retry`, since the model may go on."""
+    if not is_failed_read(turn):
+        return turn.contract
+    remedy = "Nothing was changed. Correct the call, or try another tool."
+    return replace(turn.contract, next="retry", instruction=remedy)
+
+
 def told(project: Project, turn: Turn, tools: Collection[str]) -> dict[str, Any]:
-    contract = turn.contract
-    if is_failed_read(turn):
-        remedy = "Nothing was changed. Correct the call, or try another tool."
-        contract = replace(contract, next="retry", instruction=remedy)
     rest = f'call {reader(project).name} with {{"turn": "{turn.id}"}}'
-    return render.bounded(render.for_model(contract, tools), rest=rest)
+    return render.bounded(render.for_model(forgiving(turn), tools), rest=rest)
 
 
 def is_shortened(project: Project, turn: Turn) -> bool:

@@ -72,6 +72,10 @@ class Toolbox:
         self._opened: set[str] = set()
         self._mutex = threading.RLock()
 
+    def add(self, tool: Tool) -> None:
+        """Give one more tool, or replace one that was given."""
+        self._given = self._given | {tool.name: tool}
+
     def refresh(self, settings: Settings) -> None:
         with self._mutex:
             self._settings, self._loaded, self._opened = settings, None, set()

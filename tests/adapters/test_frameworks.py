@@ -1,0 +1,200 @@
+"""Each adapter, with the real framework. Every story ends with one effect or none."""
+
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from segue import Runtime
+from tests.adapters.agents_under_test import FRAMEWORKS
+from tests.support import ROOT, effects, write
+
+pytestmark = pytest.mark.filterwarnings("error:.*skips Segue's gate")
+
+SHOP = '''
+    from pathlib import Path
+
+    from pydantic import BaseModel, Field
+
+    import segue
+
+
+    class Payment(BaseModel):
+        to: str
+        amount: int = Field(gt=0)
+
+
+    def mark(line):
+        with open("effects.log", "a") as log:
+            log.write(f"{line}\\n")
+
+
+    def pay(payment: Payment, memo: str = "") -> str:
+        """Pay somebody."""
+        mark(f"paid {payment.amount} to {payment.to}")
+        if memo == "raise":
+            raise ConnectionError("the bank hung up")
+        return "Paid."
+
+
+    def price(item: str) -> str:
+        """Look a price up."""
+        return {"tea": "cheap " * 3000}[item]
+
+
+    @segue.tool(effect="external")
+    def publish(path: Path) -> str:
+        """Publish a file. A built-in tool has the same name."""
+        mark(path.read_text())
+        return "Published."
+
+
+    TOOLS = [pay, price, publish]
+'''
+PAY = "pay", {"payment": {"to": "ana", "amount": 5}}
+PAID = ["paid 5 to ana"]
+
+
+@pytest.fixture(params=FRAMEWORKS)
+def framework(request, project):
+    write("shop.py", SHOP)
+    return FRAMEWORKS[request.param]
+
+
+@pytest.fixture
+def agent(framework):
+    return framework(effects={"price": "none"})
+
+
+@pytest.fixture
+def person(project):
+    with Runtime() as runtime:
+        yield runtime
+
+
+def test_approved_it_runs_once_however_often_it_is_resumed(agent, store, person):
+    paused = agent.start(PAY)
+    assert (len(paused.waiting), effects()) == (1, [])
+    early = agent.resume(paused.state)
+    assert early.waiting == paused.waiting
+    person.approve(paused.waiting[0])
+    person.work(drain=True)
+    (first,), (second,) = agent.resume(early.state).told, agent.resume(early.state).told
+    assert (first["result"], first["summary"], effects()) == ("success", "Paid.", PAID)
+    assert (second["id"], second["result"]) == (first["id"], "success")
+    assert (person.queue().data["items"], person.verify().result) == ([], "success")
+    assert agent.start(PAY).waiting not in ([], paused.waiting)
+
+
+def test_resumed_twice_at_once_it_runs_once(agent, person):
+    paused = agent.start(PAY)
+    person.approve(paused.waiting[0])
+    with ThreadPoolExecutor(2) as pool:
+        steps = list(pool.map(agent.resume, [paused.state] * 2))
+    assert ([step.told[0]["result"] for step in steps], effects()) == (["success"] * 2, PAID)
+
+
+def test_it_is_resumed_in_a_new_process(agent, person):
+    paused = agent.start(PAY)
+    person.approve(paused.waiting[0])
+    command = [sys.executable, "-m", "tests.adapters.agents_under_test", type(agent).__name__]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    printed = subprocess.check_output([*command, paused.state], env=environment)
+    assert (json.loads(printed)[2][0]["result"], effects()) == ("success", PAID)
+    assert (agent.resume(paused.state).told[0]["result"], effects()) == ("success", PAID)
+
+
+def test_the_model_is_told_who_denied_it_and_why(framework, agent, person):
+    paused = agent.start(PAY)
+    person.deny(paused.waiting[0], by="eva", reason="wrong recipient")
+    for (told,) in (agent.resume(paused.state).told, agent.start(PAY).told):
+        assert (told["result"], told["next"], effects()) == ("blocked", "stop", [])
+        assert "eva" in told["reason"] and "wrong recipient" in told["reason"]
+    assert framework(again=True).resume(paused.state).told[0]["next"] == "stop"
+    assert framework(again=True).start(PAY).waiting
+
+
+@pytest.mark.parametrize("edited", ["shop.py", "post.md"])
+def test_an_edit_after_the_approval_asks_again(agent, person, edited):
+    write("post.md", "# seen")
+    paused = agent.start(("publish", {"path": "post.md"}))
+    person.approve(paused.waiting[0])
+    write(edited, Path(edited).read_text() + "# more")
+    again = agent.resume(paused.state)
+    assert (len(again.waiting), again.waiting != paused.waiting, effects()) == (1, True, [])
+    person.approve(again.waiting[0])
+    assert agent.resume(again.state).told[0]["summary"] == "Published."
+    assert effects() == [Path("post.md").read_text()]
+
+
+def test_corrected_arguments_are_what_runs_and_the_model_is_told(agent, person):
+    paused = agent.start(PAY)
+    approval = person.approve(paused.waiting[0], args={"payment": {"to": "ana", "amount": 2}})
+    assert approval.result == "success", approval.reason
+    (told,) = agent.resume(paused.state).told
+    assert (effects(), "corrected" in told["reason"]) == (["paid 2 to ana"], True)
+    assert (agent.resume(paused.state).told[0]["id"], len(effects())) == (told["id"], 1)
+
+
+def test_an_approval_is_for_its_caller_and_a_new_run_of_theirs_may_use_it(framework, person):
+    person.approve(framework(caller="ana").start(PAY).waiting[0])
+    assert (len(framework(caller=lambda context: "rui").start(PAY).waiting), effects()) == (1, [])
+    assert (framework(caller="ana").start(PAY).told[0]["result"], effects()) == ("success", PAID)
+
+
+def test_calls_of_one_reply_wait_together(agent, person):
+    paused = agent.start(PAY, ("pay", {"payment": {"to": "rui", "amount": 7}}))
+    for id in paused.waiting:
+        to = person.show(id).data["arguments"]["payment"]["to"]
+        (person.approve if to == "ana" else person.deny)(id)
+    told = agent.resume(paused.state).told
+    assert (sorted(each["result"] for each in told), effects()) == (["blocked", "success"], PAID)
+
+
+def test_a_read_runs_at_once_and_the_model_gets_all_of_it(agent, person):
+    found, failed = agent.start(("price", {"item": "tea"}), ("price", {"item": "gold"})).told
+    assert (found["summary"], failed["next"]) == ("cheap " * 3000, "retry")
+    assert sorted(each["result"] for each in person.log().data["turns"]) == ["failed", "success"]
+
+
+def test_an_undeclared_effect_is_external_until_a_person_declares_it(framework, person):
+    assert framework().start(("price", {"item": "tea"})).waiting
+    assert person.declare("price", "none").result == "success"
+    assert framework().start(("price", {"item": "tea"})).told[0]["result"] == "success"
+
+
+def test_nobody_is_asked_to_approve_arguments_that_are_wrong(agent, person):
+    (told,) = agent.start(("pay", {"payment": {"to": "ana", "amount": -1}})).told
+    assert ("success" in str(told), person.queue().data["items"], effects()) == (False, [], [])
+
+
+def test_an_exception_is_no_success_and_the_effect_is_not_repeated(agent, person):
+    paused = agent.start(("pay", PAY[1] | {"memo": "raise"}))
+    person.approve(paused.waiting[0])
+    for _ in range(2):
+        (told,) = agent.resume(paused.state).told
+        assert (told["result"], "hung up" in told["reason"], effects()) == ("failed", True, PAID)
+
+
+def test_after_a_crash_the_run_pauses_until_a_person_says_what_happened(agent, person, monkeypatch):
+    paused = agent.start(PAY)
+    person.approve(paused.waiting[0])
+    with monkeypatch.context() as patch, pytest.raises(BaseException, match="killed"):
+        patch.setattr("segue.runtime.queue.take._commit", _killed)
+        agent.resume(paused.state)
+    again = agent.resume(paused.state)
+    assert person.queue().data["decisions"] == {"outcome": 1} and again.waiting
+    person.answer(again.waiting[0], {"happened": True})
+    assert ("confirmed" in agent.resume(again.state).told[0]["reason"], effects()) == (True, PAID)
+
+
+class Killed(BaseException):
+    pass
+
+
+def _killed(*args):
+    raise Killed("killed")
