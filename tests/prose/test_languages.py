@@ -88,6 +88,11 @@ def test_each_language_has_its_own_ways_to_compare_and_to_quote(format, code, ex
     assert kinds_in(format, code) == expected
 
 
+def test_a_match_of_some_words_makes_the_whole_string_uncertain():
+    (passage,) = read(f"alert({SENTENCE}); f(/nao tem/)", "javascript").passages
+    assert (passage.kind, passage.keys) == ("literal", {"nao", "tem"})
+
+
 def test_only_the_answer_that_a_prompt_asks_for_is_bound():
     source = 'a = "Voce e um juiz. Responda sim ou nao."\nb = "Voce nao saiu."\nc == "nao"'
     assert [each.keys for each in read(source, "python").passages] == [{"nao"}, set()]

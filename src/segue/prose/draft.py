@@ -171,8 +171,8 @@ class Draft:
             for text, part, holes in _masked(pieces):
                 self.masked += text.count(MASK)
                 if _LETTER.search(text):
-                    keys = frozenset() if role == "prose" else self.matches.words_in(text, prompt)
-                    passages.append(Passage(text, kind, language, fragments, role, keys))
+                    passage = Passage(text, kind, language, fragments, role)
+                    passages.append(self.matches.applied_to(passage, prompt))
                     origins.append(Origin(part, holes, escape))
         return ParsedFile(
             self._bom,

@@ -7,6 +7,7 @@ import re
 from itertools import pairwise
 
 from segue.prose.folding import fold
+from segue.prose.passage import Passage
 
 _TERM = re.compile(r"\\[a-zA-Z]|(\w++)")  # In a pattern, "\b" is no part of the next word.
 
@@ -35,17 +36,22 @@ class Matches:
             if use == "searched" and len(terms) == 1:
                 self._searched.update(terms)
 
-    def words_in(self, text: str, prompt: bool) -> frozenset[str]:
-        """The words of a passage that are matched, folded and in lower case."""
-        if not self.keys:
-            return frozenset()
-        folded = fold(text).strip()
+    def applied_to(self, passage: Passage, prompt: bool) -> Passage:
+        """The passage with its matched words as `keys`. A match makes all of it uncertain.
+
+        An answer that a `prompt` asks for binds only that word.
+        """
+        if not self.keys or passage.role == "prose":
+            return passage
+        folded = fold(passage.text).strip()
         terms = _terms(folded)
-        if folded in self._compared:
-            return frozenset(terms)
         found = {term for pair in self._pairs.intersection(pairwise(terms)) for term in pair}
-        found |= self._searched.intersection(terms)
-        return frozenset(found | self._answers.intersection(terms) if prompt else found)
+        found.update(terms if folded in self._compared else self._searched.intersection(terms))
+        if found and passage.kind not in ("key", "data"):
+            passage = passage._replace(kind="literal")
+        if prompt:
+            found |= self._answers.intersection(terms)
+        return passage._replace(keys=frozenset(found))
 
 
 def _terms(folded: str) -> list[str]:
