@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import ROOT, wait_for
 
-STEPS = ["draft", *["style", "facts", "edit", "revise"] * 2, "style", "facts", "edit"]
+STEPS = ["compose", *["style", "facts", "edit", "revise"] * 2, "style", "facts", "edit"]
 
 # A worker that is killed in its first turn: just before the commit that records it, with all of
 # that transaction's statements sent, or else just after it.

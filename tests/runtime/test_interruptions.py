@@ -195,3 +195,23 @@ def test_a_killed_tool_is_noticed_though_its_pool_lives_on(runtime, cli):
     finally:
         write("finish", "")
         victim.communicate()
+
+
+def test_an_interrupted_edit_does_not_send_its_flow_back(runtime, monkeypatch):
+    drop_in("""
+        @tool(effect="local")
+        def greet(path: Path):
+            path.write_text(path.read_text() + " hello")
+            return Contract(result="partial", next="review", reason="Have a look.")
+
+        @tool(effect="local")
+        def shout(path: Path): path.write_text(path.read_text().upper())
+    """)
+    write("segue.toml", 'flows.both = ["greet", "shout"]')
+    write("a.txt", "oh")
+    runtime.approve(runtime.run("both", {"path": "a.txt"}).id)
+    interrupt(monkeypatch, lambda: runtime.work(drain=True))
+    wait_for(lambda: runtime.queue().data["waiting"])
+    runtime.approve(runtime.queue().data["items"][0]["id"])
+    assert runtime.work(drain=True).exit_code == 0
+    assert Path("a.txt").read_text() == "OH HELLO"

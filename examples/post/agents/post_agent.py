@@ -11,7 +11,7 @@ from segue import Contract, Step, tool
 
 
 @tool(effect="local", idempotent=True)
-def draft(post: Path) -> None:
+def compose(post: Path) -> None:
     """Write a first draft, which has faults."""
     post.write_text("Recife was founded in 1637. It is very very warm.\n", encoding="utf-8")
 

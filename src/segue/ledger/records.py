@@ -113,6 +113,8 @@ class Call(Struct, frozen=True, omit_defaults=True):
     """The request that waited before the call, or its run, was taken again."""
     also_after: list[str] = []
     """The turns that it continues from besides `after`."""
+    interrupted: dict[str, str | None] = {}
+    """The files that an interrupted attempt at it changed, with the hashes that it left."""
     by_hook: bool = False
     """Whether an agent's hook made it, so that its turn is pruned unasked once it is old."""
 

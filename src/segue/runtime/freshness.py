@@ -1,10 +1,10 @@
 """Whether what a turn rests on still holds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from segue.contract import SegueError
-from segue.ledger.records import Basis, Code, Fork, Input, Turn, digest
+from segue.ledger.records import Basis, Call, Code, Input, Turn, digest
 from segue.runtime import files, flows, patterns, siblings
 
 if TYPE_CHECKING:
@@ -34,13 +34,14 @@ def why_stale(
     turn: Turn,
     seen: Mapping[str, str | None] | None = None,
     spare_created: bool = False,
-    forks: Sequence[Fork] = (),
+    successor: Call | None = None,
 ) -> list[str]:
     """What has changed since `turn`; nothing, if it is fresh.
 
     `seen` gives hashes to judge in place of the disk's. With `spare_created`, an edit to a file
-    that the run created and has not read since is no reason. Nor are some edits by the steps that
-    run beside `turn`, or beside the branch in `forks` that is about to continue from it.
+    that the run created and has not read since is no reason. `successor` is the call that is about
+    to continue from `turn`. Its own interrupted edits are no reason, nor are some edits by the
+    steps that run beside either.
     """
     reasons = []
     if pick := project.ledger.note(superseded_key(turn.id)):
@@ -53,12 +54,12 @@ def why_stale(
         elif tool and tool.sha256 != code.sha256:
             reasons.append(f"the code of {name} changed")
     spared = set(turn.basis.created) if spare_created else ()
-    changed = {}
+    changed, own = {}, successor.interrupted if successor else {}
     for stored, then in turn.basis.files.items():
         now = seen[stored] if seen and stored in seen else present_hash(project, stored)
-        if now != then and stored not in spared:
+        if now != then and stored not in spared and (stored, now) not in own.items():
             changed[stored] = now
-    if changed and (forks := [*forks, *flows.forks_of(turn.call)]):
+    if changed and (forks := flows.forks_of(successor or turn.call) + flows.forks_of(turn.call)):
         harmless = siblings.harmless_edits(project.ledger, turn, forks, changed)
         changed = {stored: now for stored, now in changed.items() if stored not in harmless}
     for stored, now in changed.items():

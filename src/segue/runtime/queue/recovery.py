@@ -5,7 +5,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from segue.contract import Contract, stamped
-from segue.ledger.records import Item, Turn
+from segue.ledger.records import Call, Item, Turn
 from segue.runtime import files, freshness, states
 from segue.runtime.project import Project
 from segue.runtime.queue import halts, joins
@@ -38,12 +38,13 @@ def _settle(project: Project, item: Item) -> None:
         if not (tool and tool.idempotent and tool.code == intent.tool and again.crashes < CRASHES):
             turn = OpenTurn.resumed(project, intent)
             turn.record(_unknown_outcome(turn))
-            states.add(ledger, states.waiting(turn.id, intent.call, "outcome"))
+            states.add(ledger, states.waiting(turn.id, _once_more(turn, intent.call), "outcome"))
             ledger.write_notes({_question_key(intent.id): turn.id})
             return
         again = replace(again, reruns=item.reruns + 1)
     if intent and not intent.approval:
-        _record_partial_writes(OpenTurn.resumed(project, intent), intent)
+        _record_partial_writes(turn := OpenTurn.resumed(project, intent), intent)
+        again = replace(again, call=_once_more(turn, intent.call))
         if item.id == intent.id:
             return  # A direct call: its caller is gone, and nothing was queued.
     if again.crashes < CRASHES:
@@ -83,6 +84,12 @@ def reclaim(turn: OpenTurn, claim: Item, contract: Contract) -> bool:
     item = ledger.queue.get(claim.id)
     waits = item and item.state == "ready" and item.revision == claim.revision + 1
     return bool(item and waits and states.WITHDRAW.apply(ledger, item))
+
+
+def _once_more(turn: OpenTurn, call: Call) -> Call:
+    """The call for another attempt, which its own edits must not send back to earlier steps."""
+    left = {each.path: each.left for each in turn.inputs.values() if each.left != each.sha256}
+    return replace(call, interrupted=call.interrupted | left)
 
 
 def _question_key(intent: str) -> str:

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from segue.ledger.records import Call, Turn
-from segue.runtime import flows, freshness, states
+from segue.runtime import freshness, states
 from segue.runtime.project import Project
 from segue.runtime.queue import joins
 from segue.runtime.turn.record import OpenTurn
@@ -49,7 +49,6 @@ def rewound(turn: OpenTurn) -> OpenTurn:
 
 def _stale_step(project: Project, call: Call, parents: list[Turn]) -> Turn | None:
     for parent in parents:
-        forks = flows.forks_of(call)
-        if parent.call.flow and freshness.why_stale(project, parent, None, True, forks):
+        if parent.call.flow and freshness.why_stale(project, parent, None, True, call):
             return parent
     return None

@@ -82,7 +82,14 @@ def next_steps(project: Project, turn: Turn) -> list[Item]:
 def stage_after(flow: FlowPosition, call: Call, opener: str, last: list[str]) -> list[Item]:
     """An item for each step of the next stage, resting on the turns `last`."""
     stage, flow = flows.next_stage(flow)
-    call = replace(call, after=next(iter(last), None), also_after=last[1:], replay=None, attempt=1)
+    call = replace(
+        call,
+        after=next(iter(last), None),
+        also_after=last[1:],
+        replay=None,
+        attempt=1,
+        interrupted={},
+    )
     if len(stage) == 1:
         ids, positions = [opener], [flow]
     else:

@@ -94,8 +94,8 @@ def _check_fresh(turn: OpenTurn) -> None:
     if not (turn.access.live and turn.parents):
         return
     seen = {each.path: each.sha256 for each in turn.inputs.values()}
-    in_flow, forks = bool(turn.call.flow), flows.forks_of(turn.call)
+    in_flow = bool(turn.call.flow)
     for earlier in turn.parents:
-        if reasons := freshness.why_stale(turn.project, earlier, seen, in_flow, forks):
+        if reasons := freshness.why_stale(turn.project, earlier, seen, in_flow, turn.call):
             remedy = f"Nothing ran. Call {earlier.tool.name} again, and continue from the new turn."
             raise freshness.stale(earlier, reasons, remedy)
