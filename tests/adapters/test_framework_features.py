@@ -74,6 +74,20 @@ def test_pydantic_ai_gives_its_context_and_hears_a_retry(project):
     assert "Hello, Ana." in asyncio.run(agent.run("Go.", deps="Ana")).output
 
 
+def test_a_dictionary_is_only_data_whatever_its_keys(project):
+    from pydantic_ai import Agent
+    from pydantic_ai.models.test import TestModel
+
+    from segue.adapters.pydantic_ai import gate
+
+    def page():
+        return {"result": [1], "next": "/2"}
+
+    agent = Agent(TestModel(), tools=[page], capabilities=[gate({"page": "none"})])
+    told = json.loads(json.loads(asyncio.run(agent.run("Go.")).output)["page"])
+    assert (told["result"], told["data"]) == ("success", {"value": page()})
+
+
 def test_the_agents_sdks_own_approval_does_not_open_the_gate(project):
     from agents import Agent, Runner, WebSearchTool, function_tool, set_tracing_disabled
     from agents.testing import ScriptedModel, assistant_message, function_call

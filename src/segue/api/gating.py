@@ -282,7 +282,7 @@ def _run(**args: Any) -> Any:
         except Exception as error:
             outcome.raised = error
             raise
-        return call.plain(outcome.returned)
+        return _as_result(call.plain(outcome.returned))
 
     try:
         returned = call.run(jsonable(args))
@@ -292,4 +292,13 @@ def _run(**args: Any) -> Any:
     if inspect.isawaitable(returned):
         return finish(returned)
     outcome.returned = returned
-    return call.plain(returned)
+    return _as_result(call.plain(returned))
+
+
+def _as_result(value: Any) -> Any:
+    """A page of some API may have the keys `result` and `next` too, and is no contract."""
+    return (
+        {"value": value}
+        if isinstance(value, dict) and {"result", "next"} <= value.keys()
+        else value
+    )
