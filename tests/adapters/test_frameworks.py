@@ -81,7 +81,7 @@ def test_approved_it_runs_once_however_often_it_is_resumed(agent, store, person)
     assert (len(paused.waiting), effects()) == (1, [])
     early = agent.resume(paused.state)
     assert early.waiting == paused.waiting
-    person.approve(paused.waiting[0])
+    assert "segue work" not in person.approve(paused.waiting[0]).instruction
     person.work(drain=True)
     (first,), (second,) = agent.resume(early.state).told, agent.resume(early.state).told
     assert (first["result"], first["summary"], effects()) == ("success", "Paid.", PAID)

@@ -50,7 +50,8 @@ def test_async_tools_run_together_on_the_callers_loop_and_in_its_context(project
     run(scenario())
 
 
-def test_a_plain_tool_leaves_the_loop_free_and_is_recorded_though_cancelled(project):
+@pytest.mark.parametrize("steps", ['["slow", "slow"]', '[["slow", "slow"]]'])
+def test_a_plain_tool_leaves_the_loop_free_and_is_recorded_though_cancelled(project, steps):
     async def scenario():
         loop, started, release = asyncio.get_running_loop(), asyncio.Event(), threading.Event()
 
@@ -59,7 +60,7 @@ def test_a_plain_tool_leaves_the_loop_free_and_is_recorded_though_cancelled(proj
             loop.call_soon_threadsafe(started.set)
             return release.wait(30)
 
-        write("segue.toml", 'flows.twice = ["slow", "slow"]')
+        write("segue.toml", f"flows.twice = {steps}")
         async with Runtime(tools=[slow]) as runtime:
             task = asyncio.create_task(runtime.arun("twice"))
             await started.wait()
@@ -68,7 +69,7 @@ def test_a_plain_tool_leaves_the_loop_free_and_is_recorded_though_cancelled(proj
             release.set()
             with pytest.raises(asyncio.CancelledError):
                 await task
-            (turn,) = runtime.log().data["turns"]
+            (turn,) = [each for each in runtime.log().data["turns"] if each["tool"] == "slow"]
             assert (turn["result"], runtime.queue().data["ready"]) == ("success", 1)
             assert (await runtime.arun("twice")).data == {"value": True}
 

@@ -5,7 +5,7 @@ from dataclasses import replace as with_fields
 
 from segue.contract import Contract, SegueError, stamped
 from segue.ledger.records import Call, Item
-from segue.runtime import flows, states
+from segue.runtime import flows, loops, states
 from segue.runtime.project import Project
 from segue.runtime.queue import halts, joins
 from segue.runtime.queue.recovery import recover
@@ -23,7 +23,8 @@ def drive(project: Project, call: Call, item: Item | None, go_on: bool = True) -
             contract, held = take(project, call, item, go_on)
             contracts.append(contract)
             forked = forked or bool(go_on and flows.forks_of(call))
-            item = held or (claim_next(project, call) if forked else None)
+            more = forked and not loops.is_cancelled()
+            item = held or (claim_next(project, call) if more else None)
         except SegueError as error:
             changed = [fact for each in (*contracts, error.contract) for fact in each.changed]
             error.contract = with_fields(error.contract, changed=changed)

@@ -203,7 +203,10 @@ def _record(
     **fields: Any,
 ) -> Contract:
     """Record a decision together with its change to the item."""
-    contract = _recorded(fact, data, _WHAT_NEXT.get(change.after, "").format(item.id))
+    instruction = _WHAT_NEXT.get(change.after, "").format(item.id)
+    if change is states.APPROVE and turn.ledger.turn(item.id).tool.kind == "program":
+        instruction = "Only the program that asked has the tool. Have it go on, or call again."
+    contract = _recorded(fact, data, instruction)
     with turn.ledger.transaction():
         if not change.apply(turn.ledger, item, **fields):
             raise Overtaken
