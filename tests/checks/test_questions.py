@@ -44,7 +44,7 @@ def test_one_answer_settles_a_word_across_files_and_an_entry_overrides_it(runtim
     write("b.md", "Leia a pagina de contato.\n")
     audited = audit(runtime)
     assert (audited.data["review"], audited.data["questions"]) == (4, 1)
-    assert "[g1 pagina → página" in audited.summary.replace("P", "p")
+    assert "[g1 pagina → página" in audited.summary
     assert "4 places" in audited.summary
     decided = decide(runtime, audited, {"g1": "página", "r2": "pagina"})
     assert (decided.exit_code, decided.data["questions"]) == (0, 0)

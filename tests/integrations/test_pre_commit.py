@@ -40,6 +40,7 @@ def test_commits_are_audited(repository, release, cli, tmp_path, monkeypatch):
     assert code == 0, said
     a_fix_stops_the_commit_until_it_is_staged()
     a_review_stops_the_commit_until_it_is_decided(cli)
+    the_printed_decide_works_with_unstaged_changes_back(cli)
     a_message_is_fixed_on_its_way_in()
     a_review_in_a_message_is_decided_once(cli)
     changed_keeps_to_the_staged_lines()
@@ -62,6 +63,17 @@ def a_review_stops_the_commit_until_it_is_decided(cli):
     cli("decide", re.search(r"segue decide (\w+)", said)[1], "r1=São", exit=0)
     assert try_commit("Add another")[0] == 0
     assert "São Paulo" in git("show", "HEAD:b.md")
+
+
+def the_printed_decide_works_with_unstaged_changes_back(cli):
+    write("e.md", DOUBTFUL)
+    git("add", "e.md")
+    write("e.md", f"{FIXED}\n{DOUBTFUL}")
+    code, said = run("git", "commit", "--message", "Add part of a page")
+    assert (code, "Restored changes" in said) == (1, True)
+    cli("decide", re.search(r"segue decide (\w+)", said)[1], "r1=São", exit=0)
+    assert read("e.md") == f"{FIXED}\n{DOUBTFUL.replace('Sao', 'São')}"
+    assert try_commit("Add a third")[0] == 0
 
 
 def a_message_is_fixed_on_its_way_in():

@@ -4,6 +4,8 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from segue.checks.finding import Finding
 from segue.checks.questions import questions
 
@@ -32,7 +34,8 @@ def listed(open: list[Finding], room: int) -> str:
 
     scope = f" in {open[0].path}, by line" if len(paths) == 1 else f" in {folder}/" * bool(folder)
     for windows in _WINDOWS:
-        lines = [f"To decide{scope}, least certain first:", ""]
+        legend = " (99% if not given)" * (windows == _TERSE)
+        lines = [f"To decide{scope}, least certain first{legend}:", ""]
         for key, members in ordered[:_MOST_LINES]:
             if isinstance(key, str):
                 lines.append(f"    {_group(members, windows, where, len(paths) == 1)}")
@@ -64,10 +67,13 @@ def _group(
 ) -> str:
     """Its least certain members are shown, since an exception would be among them."""
     ranked = sorted(members, key=_certainty)
-    head = _choice(ranked[0], ranked[0].group, f", {len(members):,} places")
+    plain = next((each for each in members if each.word.islower()), ranked[0])
+    best, *others = plain.candidates
+    shown = replace(plain, candidates=(replace(best, p=_certainty(ranked[0])), *others))
+    head = _choice(shown, plain.group, windows == _TERSE, f", {len(members):,} places")
     if not ranked[0].spelling:
-        shown = (f"{each.id} {where(each)}: {_problem(each)}" for each in ranked[:3])
-        return _MORE.join([f"{head} {ranked[0].rule}", *shown])
+        some = (f"{each.id} {where(each)}: {_problem(each)}" for each in ranked[:3])
+        return _MORE.join([f"{head} {ranked[0].rule}", *some])
     examples: dict[str, str] = {}
     for each in ranked[:50]:
         window, end = _window(each, windows), each.offset + len(each.word)
@@ -94,7 +100,7 @@ def _sentence(members: list[Finding], windows: tuple[int, ...]) -> str:
         parts, done, head = list[str](), 0, 0
         for each in members:
             between = _trimmed(first.context[done : each.offset], head, _window(each, windows))
-            parts += between, _choice(each, each.id)
+            parts += between, _choice(each, each.id, windows == _TERSE)
             done, head = each.offset + len(each.word), _window(each, windows)
         text = ("".join(parts) + _trimmed(first.context[done:], head, 0)).strip()
     for each in members:
@@ -114,7 +120,7 @@ def _trimmed(text: str, head: int, tail: int) -> str:
     return " ".join([*words[:head], "…", *words[len(words) - tail :]])
 
 
-def _choice(finding: Finding, id: str, note: str = "") -> str:
+def _choice(finding: Finding, id: str, terse: bool = False, note: str = "") -> str:
     """`[r1 old → new 92%]` recommends a change; `[r2 old 70% | new]` recommends none."""
     note += ", linked" if finding.breaks_link else ", held" * finding.held
     best, *others = finding.candidates
@@ -122,4 +128,5 @@ def _choice(finding: Finding, id: str, note: str = "") -> str:
         return f"[{id} {' | '.join(each.text for each in finding.candidates)}{note}]"
     typed = "" if best.text == finding.word else f"{finding.word} → "
     rest = "".join(f" | {each.text}" for each in others if each.text != finding.word)
-    return f"[{id} {typed}{best.text} {min(int(best.p * 100), 99)}%{rest}{note}]"
+    odds = "" if terse and best.p >= 0.99 else f" {min(int(best.p * 100), 99)}%"
+    return f"[{id} {typed}{best.text}{odds}{rest}{note}]"

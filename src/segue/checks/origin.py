@@ -15,7 +15,7 @@ _BY_PATH = re.compile(
         |jspm_packages|(?-i:Pods|Carthage)|wwwroot/lib|\.yarn)/)
     | (?P<generated>(?:^|/)(?:__generated__|_?generated)/
         |\.(?:generated|gen|g|freezed|designer|pb)\.\w+$)
-    | (?P<migration>(?:^|/)(?:migrations?|db/migrate|db/changelog|alembic/versions)/
+    | (?P<migration>(?:^|/)(?:migrations|db/migrat(?:e|ion)|db/changelog|alembic/versions)/
         (?!.*\.(?:mdx?|markdown|rst|txt|html?|vue|svelte|[jt]sx)$))""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -35,11 +35,11 @@ def counted(findings: list[Finding], verb: str = "") -> str:
 
 def decide_instruction(turn: str, open: list[Finding]) -> str:
     steps = [
-        f"Choose for each entry, then run: segue decide {turn} ID=WORD ...",
+        f"Choose, then run: segue decide {turn} ID=WORD ...",
         "Add --accept-rest to take the first candidate of every entry that you don't name.",
     ]
     if any(each.group for each in open):
-        steps.append("A g id answers all its places, but for any r id that you name.")
+        steps.append("A g id answers all its places; an r id overrides it.")
     if any(each.breaks_link for each in open):
         steps.append("Entries marked `linked` must be named: an accent there breaks a link.")
     if any(each.held for each in open):
