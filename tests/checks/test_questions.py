@@ -145,6 +145,16 @@ def test_any_spelling_can_be_typed_also_for_a_word_that_was_not_marked(runtime):
     assert audit(runtime).exit_code == 0
 
 
+def test_a_check_queues_nothing_and_leaves_what_was_queued(runtime):
+    write("a.md", DOUBTFUL)
+    audit(runtime, check=True)
+    assert runtime.queue().data["items"] == []
+    asked, checked = audit(runtime), audit(runtime, check=True)
+    assert [item["id"] for item in runtime.queue().data["items"]] == [asked.id]
+    assert decide(runtime, checked, {"r1": "São"}).exit_code == 0
+    assert runtime.queue().data["items"] == []
+
+
 @pytest.mark.parametrize(
     "unstaged",
     [lambda text: f"{REPORT}\n{text}", lambda text: text.replace("gato.", "gato. Voce nao viu.")],

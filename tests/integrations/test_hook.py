@@ -169,7 +169,7 @@ def test_a_mistyped_flag_does_not_use_the_hosts_blocking_code(cli):
 
 
 def test_a_long_report_is_cut_and_keeps_its_instruction(hook):
-    lines = (f"Eu moro em Sao {'😀' * 60} com os {n} filhos.\n\n" for n in range(300))
+    lines = (f"O total da conta e {n} {'😀' * 60} e nao muda.\n\n" for n in range(300))
     write("post.md", "".join(lines))
     context = hook("post.md")
     assert "segue decide" in unquoted(context)

@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from segue.checks import report, unread
 from segue.checks.checker import Checker
-from segue.checks.decisions import Settled
 from segue.checks.entries import listed
 from segue.checks.finding import Finding, Output, grouped
 from segue.checks.questions import questions
 from segue.contract import Allow, Contract, Scope, count
+
+if TYPE_CHECKING:  # An audit has no need to import deciding.
+    from segue.checks.decisions import Settled
 
 
 def of_check(
@@ -78,7 +81,7 @@ def of_check(
     )
 
 
-def of_decide(id: str, settled: Settled) -> Contract:
+def of_decide(id: str, settled: "Settled") -> Contract:
     output, decided, accepted, changed = settled
     open = [finding for finding in output.findings if finding.is_open]
     pending = sum(finding.is_pending for finding in output.findings)

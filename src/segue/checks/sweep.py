@@ -133,7 +133,10 @@ class Sweep:
     def _asks(self, output: Output) -> bool:
         """Whether this turn takes over the question. One that only reports queues nothing."""
         waits = any(each.is_open or each.is_pending for each in output.findings)
-        return self._options.write or not waits or bool(self._turn.call.flow)
+        if self._options.write or not waits or self._turn.call.flow:
+            return True
+        self._turn.stay_out_of_queue()
+        return False
 
     def _skip(self, path: Path, source: Source, rule: str, reason: str = "") -> None:
         self._skipped.append(skipped_file(source.path, rule, reason))

@@ -7,13 +7,12 @@ collide, an undo takes back only its own lines, and the ledger grows with the ch
 import errno
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from segue.contract import SegueError, count
 from segue.ledger.records import Turn, digest
 from segue.runtime import files
 from segue.runtime.project import Project
-from segue.runtime.turn.record import OpenTurn
 from segue.runtime.workspace import Workspace
 
 _CONFLICT_MARKS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
@@ -49,7 +48,7 @@ def write(
         turn.write_all(contents)
         if done and turn.access.live:
             if not contents:
-                cast(OpenTurn, turn).commit_intent()
+                turn.commit_intent()
             with turn.ledger.transaction():
                 turn.ledger.database.lock("lines")
                 done = {path: _make(turn, path, change) for path, change in changes.items()}
