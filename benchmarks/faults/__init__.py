@@ -1,0 +1,1 @@
+"""The fault run. `plan` is the work, `rounds` kills its processes, and `judge` finds fault."""
