@@ -93,3 +93,51 @@ def test_an_audit_by_other_code_than_todays_does_not_clear_a_file(runtime, tmp_p
     assert runtime.call("publish", args).next == "stop"
     runtime.call("audit", {"path": "post.md"})
     assert runtime.call("publish", args).decision == "approval"
+
+
+PAY = """
+    @tool(effect="external")
+    def pay(to: str, amount: int): mark(f"{to} {amount}")
+"""
+
+
+def test_a_call_that_uses_an_approval_takes_over_its_item(runtime):
+    drop_in(PAY, "pay")
+    runtime.approve(runtime.call("pay", {"to": "ana", "amount": 1}).id, max={"amount": 5})
+    runtime.call("pay", {"to": "ana", "amount": 2})
+    assert (effects(), runtime.queue().data["items"]) == (["ana 2"], [])
+
+
+def test_an_approval_that_does_not_cover_a_call_hides_none_that_does(runtime):
+    drop_in(PAY, "pay")
+    for to in ("ana", "rui"):
+        runtime.approve(runtime.call("pay", {"to": to, "amount": 1}).id, max={"amount": 5})
+    runtime.call("pay", {"to": "rui", "amount": 2})
+    assert effects() == ["rui 2"]
+
+
+def test_a_direct_call_uses_the_approval_of_a_flows_step_and_the_flow_goes_on(runtime):
+    drop_in(PAY, "pay")
+    write("segue.toml", 'flows.all = ["pay", "stamp"]')
+    runtime.approve(runtime.run("all", {"to": "ana", "amount": 1} | DRAFT).id)
+    runtime.call("pay", {"amount": 1, "to": "ana"})
+    runtime.work(drain=True)
+    assert effects() == ["ana 1", "checked"]
+
+
+@pytest.mark.parametrize("other", ["flow", "replay", "continuation"])
+def test_the_approval_of_a_direct_call_serves_no_other_work(runtime, other):
+    write("segue.toml", 'flows.all = ["announce"]')
+    asked = runtime.call("announce")
+    runtime.approve(asked.id)
+    attempt = {
+        "flow": lambda: runtime.run("all"),
+        "replay": lambda: runtime.replay(asked.id),
+        "continuation": lambda: runtime.call("announce", after=runtime.call("check", DRAFT).id),
+    }[other]()
+    assert (attempt.decision, effects()) == ("approval", [])
+
+
+def test_the_approval_of_a_replay_serves_no_direct_call(runtime):
+    runtime.approve(runtime.replay(runtime.call("announce").id).id)
+    assert (runtime.call("announce").decision, effects()) == ("approval", [])

@@ -112,3 +112,21 @@ def test_after_a_review_only_the_same_tool_may_follow_until_it_is_accepted(runti
     assert runtime.call("look", {"path": "site"}, after=looked.id).exit_code == 0
     runtime.approve(looked.id)
     assert runtime.call("use", {"size": "S"}, after=looked.id).exit_code == 0
+
+
+def test_outside_a_flow_an_edit_to_a_file_that_a_turn_made_is_a_change(runtime):
+    made = runtime.call("make", {"path": "new.txt"})
+    write("new.txt", "edited")
+    assert runtime.show(made.id).data["stale"] == ["new.txt changed"]
+    assert runtime.call("use", {"size": "S"}, after=made.id).result == "blocked"
+
+
+def test_a_turn_of_the_runtimes_own_rests_on_no_tool(runtime):
+    undone = runtime.undo(runtime.call("make", {"path": "new.txt"}).id)
+    assert runtime.show(undone.id).data["stale"] == []
+
+
+def test_a_file_that_was_edited_and_put_back_around_its_reading_is_noticed(runtime, monkeypatch):
+    looked = runtime.call("look", {"path": "site/top.txt"})
+    monkeypatch.setattr("segue.runtime.files.read", lambda path: b"edited for a moment")
+    assert runtime.call("look", {"path": "site/top.txt"}, after=looked.id).result == "blocked"

@@ -78,7 +78,8 @@ def push(url: str, branch: str, change: Change) -> Pushed:
 def _create(top: Path, path: Path) -> _Scratch:
     """A scratch repository with the settings that hold in `top`. Its name is that of its hash."""
     git(top, "init", "--quiet", "--bare", f"--object-format={path.name}", str(path))
-    env = {"GIT_DIR": str(path)}
+    # `_tree` uploads a Git LFS object itself, as LFS's own hook needs a remote with a name.
+    env = {"GIT_DIR": str(path), "GIT_LFS_SKIP_PUSH": "1"}
     theirs, ours = _settings(top, {}), _settings(top, env)
     added = [each for each in _IDENTITY.items() if each[0] not in dict(theirs)]
     for key, value in theirs:
