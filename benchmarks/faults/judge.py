@@ -9,6 +9,7 @@ from segue.api.runtime import project_of
 
 _ENDS = {
     "approve": {"paid and closed"},
+    "join": {"paid and closed"},
     "check": {"paid and closed", "waiting for outcome"},
     # An edit just after the payment makes the flow ask again, which the person denies.
     "edit": {"paid and closed", "paid"},
@@ -31,6 +32,7 @@ def judge(person: plan.Person, counts: Counter[str]) -> Iterator[str]:
 def _in_the_world(person: plan.Person, paid: Counter[int], counts: Counter[str]) -> Iterator[str]:
     ledger = project_of(person.runtime).ledger
     approved: set[tuple[int, str]] = set()
+    counted: set[tuple[int, str]] = set()
     for what, n, detail in plan.events():
         if what == "acknowledged":
             counts["turns acknowledged"] += 1
@@ -42,6 +44,11 @@ def _in_the_world(person: plan.Person, paid: Counter[int], counts: Counter[str])
             approved = {each for each in approved if each[0] != n}
         elif what == "decided" and detail != "success":
             yield f"the decide of job {n} was {detail}"
+        elif what == "counted":
+            counted.add((n, detail))
+        elif what == "closed":
+            if not paid[n] or (person.jobs[n].kind == "join" and (n, "0") not in counted):
+                yield f"job {n} was closed before the steps that it waits for"
         elif what == "paid":
             paid[n] += 1
             if (n, detail) not in approved:
@@ -81,6 +88,8 @@ def _end(person: plan.Person, job: plan.Job, paid: bool) -> str:
         return "appended once" if text == plan.ORIGINAL + plan.APPENDED else repr(text)
     turns = project_of(person.runtime).ledger.latest(1000, run=job.run)
     done = Counter(turn.tool.name for turn in turns if turn.contract.result == "success")
+    if job.kind == "join" and done["count"] != 3:
+        return f"counted {done['count']} times"
     if done["close"]:
         # An edit after the payment is the one reason to take a finished step again.
         once = done["close"] == 1 or job.kind == "edit"

@@ -13,7 +13,7 @@ WORLD = Path("world.log")
 
 AGENT = """\
 from pathlib import Path
-from segue import tool
+from segue import Contract, Step, tool
 
 def log(line):
     with open("world.log", "a") as world:
@@ -30,7 +30,13 @@ def pay(n: int, invoice: Path) -> None:
 
 @tool(effect="none")
 def close(n: int) -> None:
-    pass
+    log(f"closed {n} -")
+
+@tool(effect="none")
+def count(n: int, left: int = 2) -> Contract:
+    log(f"counted {n} {left}")
+    then = [Step("count", {"left": left - 1})] if left else []
+    return Contract(result="success", next="continue", reason="Counted.", then=then)
 
 @tool(effect="local")
 def append(n: int, path: Path) -> None:
@@ -38,12 +44,16 @@ def append(n: int, path: Path) -> None:
     path.write_text("")
     path.write_text(old + APPENDED)
 """
-SETTINGS = 'flows.payment = ["bill", "pay", "close"]\n'
+SETTINGS = """\
+flows.payment = ["bill", "pay", "close"]
+flows.join = ["bill", ["count", "pay"], "close"]
+"""
 ORIGINAL, APPENDED = "first\n", "second\n"
 
 KINDS = {
     "approve": 15,  # A payment flow, approved.
-    "check": 4,  # The same, but nobody says how an interrupted payment ended.
+    "join": 12,  # The same, beside a branch that names its own next steps.
+    "check": 4,  # Approved, but nobody says how an interrupted payment ended.
     "edit": 15,  # Its invoice is edited after the approval.
     "revoke": 8,  # The approval is taken back at once.
     "deny": 8,  # It is denied, and then the command is repeated.
@@ -112,7 +122,8 @@ class Person:
                 job.file.write_text(ORIGINAL)
                 begun = self.runtime.call("append", {"n": job.n, "path": job.file}, enqueue=True)
             else:
-                begun = self.runtime.run("payment", {"n": job.n}, enqueue=True)
+                flow = "join" if kind == "join" else "payment"
+                begun = self.runtime.run(flow, {"n": job.n}, enqueue=True)
             job.run = acknowledged(begun).id
 
     def other_acts(self) -> list[Act]:

@@ -6,7 +6,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from segue.ledger.database import LedgerError, newer_ledger
 FILE = "ledger.sqlite3"
 BUSY_TIMEOUT = 60.0
 _OLDEST_LIBRARY = 3, 35
+_JOINED = nullcontext()
 _MOVED = "it was moved to PostgreSQL"
 
 MIGRATIONS: dict[int, tuple[str, ...]] = {
@@ -85,6 +86,8 @@ class Sqlite:
         self._path = home / FILE
         self._owners = home / "owners"
         self._mutex = threading.RLock()
+        self._in_transaction: int | None = None
+        """The thread that has a transaction open."""
         self._owner: tuple[str, Any] | None = None
         try:
             self._connection = _connect(self._path, BUSY_TIMEOUT)
@@ -95,7 +98,7 @@ class Sqlite:
         # On macOS a plain fsync leaves the data in the drive's cache. Elsewhere this does nothing.
         self.execute("PRAGMA fullfsync = ON")
         # Otherwise the log stays as large as the largest transaction, while any process is open.
-        self.execute(f"PRAGMA journal_size_limit = {4 * 2**20}")
+        self.execute(f"PRAGMA journal_size_limit = {8 * 2**20}")
         self._migrate()
         if not sealed_too and self.execute("SELECT 1 FROM sqlite_master WHERE name = 'sealed_0'"):
             raise self._explain(sqlite3.DatabaseError(_MOVED))
@@ -108,7 +111,9 @@ class Sqlite:
                 raise self._explain(error) from error
 
     def transaction(self) -> AbstractContextManager[None]:
-        return self._begin("BEGIN IMMEDIATE")
+        # A turn nests several, and a generator for each is a fair share of its cost.
+        is_nested = self._in_transaction == threading.get_ident()
+        return _JOINED if is_nested else self._begin("BEGIN IMMEDIATE")
 
     def snapshot(self) -> AbstractContextManager[None]:
         return self._begin("BEGIN")
@@ -184,10 +189,12 @@ class Sqlite:
                 yield
                 return
             self.execute(statement)
+            self._in_transaction = threading.get_ident()
             try:
                 yield
                 self.execute("COMMIT")
             finally:
+                self._in_transaction = None
                 self._connection.rollback()
 
     def _version(self) -> int:

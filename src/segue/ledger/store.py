@@ -16,8 +16,11 @@ from segue.ledger.records import VERSION, Turn, digest
 
 Kind = Literal["turn", "intent"]
 
-_LONGEST_BODY = 4096
-"""A longer record is stored among the contents, compressed, and its row's `body` is empty."""
+_LONGEST_BODY = 1900
+"""A longer record is stored among the contents, compressed, and its row's `body` is empty.
+
+SQLite would give a row of over half its page of 4 kB a whole page.
+"""
 
 _LETTERS = "abcdefghjkmnpqrstuvwxyz"
 _SYMBOLS = _LETTERS + "23456789"
