@@ -231,3 +231,26 @@ def test_a_late_result_of_a_direct_call_is_not_run_again(runtime, name, approved
     taken_for_dead()
     runtime.call(name) if approved else runtime.work(drain=True)
     assert (len(effects()), items(runtime)) == (1, [])
+
+
+@tool(effect="external")
+def sign(path: Path):
+    path.write_text("signed")
+
+
+@pytest.mark.parametrize("writer", ["decide", "sign"])
+def test_no_staged_file_outlives_a_crash(runtime, writer):
+    write("a.md", "Ela teve a idéia.\n")
+    audited = runtime.call("audit", {"paths": ["a.md"]})
+
+    def die_in_writing(_):
+        os.fsync, other = die, Runtime(tools=[sign])
+        if writer == "decide":
+            other.call("decide", {"turn": audited.id, "choices": {"r1": "idéia"}})
+        other.approve(other.call("sign", {"path": "a.md"}).id)
+        other.work(drain=True)
+
+    killed_in(runtime, die_in_writing)
+    assert list(Path().rglob(".segue-*.tmp"))
+    runtime.queue()
+    assert list(Path().rglob(".segue-*.tmp")) == []

@@ -58,8 +58,8 @@ def next_stage(flow: FlowPosition) -> tuple[list[Step], FlowPosition]:
         return flow.pending[0], replace(flow, pending=flow.pending[1:], named=True)
     if flow.forks or flow.step + 1 == len(flow.steps):
         return [], flow
-    stage = [Step(tool) for tool in _stages(flow.steps)[flow.step + 1]]
-    return stage, replace(flow, step=flow.step + 1, named=False)
+    (stage,) = _stages([flow.steps[flow.step + 1]])
+    return [Step(tool) for tool in stage], replace(flow, step=flow.step + 1, named=False)
 
 
 def branches(flow: FlowPosition, id: str, width: int) -> list[FlowPosition]:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from segue.contract import Contract, stamped
 from segue.ledger.records import Call, Item, Turn
-from segue.runtime import files, freshness, states
+from segue.runtime import files, freshness, linesets, states
 from segue.runtime.project import Project
 from segue.runtime.queue import halts, joins
 from segue.runtime.turn import snapshot
@@ -33,6 +33,8 @@ def _settle(project: Project, item: Item) -> None:
     ledger = project.ledger
     intent = ledger.find(item.intent, "intent") if item.intent else None
     again = states.after_crash(item)
+    if intent:
+        _remove_staged_files(project, intent)
     if intent and (intent.approval or intent.contract.decision == "outcome"):
         tool = project.toolbox.find(intent.tool.name)
         if not (tool and tool.idempotent and tool.code == intent.tool and again.crashes < CRASHES):
@@ -113,17 +115,22 @@ def _unknown_outcome(turn: OpenTurn) -> Contract:
     )
 
 
+def _remove_staged_files(project: Project, intent: Turn) -> None:
+    with_lines = intent.noted.get(linesets.note_key(intent.id)) or ()
+    for stored in (*(each.path for each in intent.inputs), *with_lines):
+        with suppress(OSError):
+            files.temporary(project.located(stored), intent.id).unlink()
+
+
 def _record_partial_writes(turn: OpenTurn, intent: Turn) -> None:
     if intent.contract.decision == "outcome":
         state, problems = "It may have left a file half written.", snapshot.observe(turn)
     else:
         state, problems = "Each file is wholly old or wholly new.", []
     for each in intent.inputs:
-        if each.left != each.sha256:
-            with suppress(OSError):
-                files.temporary(turn.project.located(each.path), intent.id).unlink()
-            if freshness.present_hash(turn.project, each.path) == each.sha256:
-                turn.inputs[each.path] = replace(each, left=each.sha256)
+        is_edit = each.left != each.sha256
+        if is_edit and freshness.present_hash(turn.project, each.path) == each.sha256:
+            turn.inputs[each.path] = replace(each, left=each.sha256)
     turn.record(
         Contract(
             result="partial",
