@@ -2,7 +2,6 @@
 
 import json
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import jsonschema
@@ -110,18 +109,21 @@ def test_apprise_reaches_a_server_and_its_failure_repeats_no_other_channel(proje
     assert b"PRIVATE" not in Path(".segue/ledger.sqlite3").read_bytes()
 
 
-def test_several_processes_send_one_notice(runtime):
+def test_a_process_that_overtakes_the_sender_repeats_none_of_its_notices(runtime, monkeypatch):
+    monkeypatch.setattr(notices, "_QUICK_ATTEMPTS", 99)
     Path("down").touch()
-    runtime.call("send", {"to": "ana"})
-    Path("down").unlink()
+    ids = [runtime.call("send", {"to": to}).id for to in ("ana", "rui")]
+    sent = []
 
-    def drain(_):
-        with Runtime() as other:
-            other.work(drain=True)
+    def overtaken(project, contract):
+        sent.append(contract.id)
+        if len(sent) == 1:
+            with Runtime() as other:
+                other.work(drain=True)
 
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(drain, range(4)))
-    assert len(told()) == 1
+    monkeypatch.setattr(notices, "_through_command", overtaken)
+    runtime.work(drain=True)
+    assert sent == ids
 
 
 def test_a_standing_worker_tells_of_what_it_makes_wait(project, monkeypatch):
