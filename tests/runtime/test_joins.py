@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from segue.api import project_of
+from segue.runtime import states
 from tests.support import drop_in, effects, wait_for, write
 
 AGENT = """
@@ -231,3 +233,13 @@ def test_a_call_can_rest_on_several_turns(runtime, cli):
 def test_a_malformed_flow_runs_nothing(runtime, steps):
     plan(steps)
     assert (runtime.run("f").exit_code, effects()) == (2, [])
+
+
+def test_a_run_whose_branch_was_withdrawn_is_no_success(runtime):
+    plan(left=REVIEW, right=REVIEW)
+    runtime.run("f")
+    ledger, ids = project_of(runtime).ledger, waiting(runtime)
+    states.WITHDRAW.apply(ledger, ledger.queue.get(ids["left"]))
+    plan()
+    states.RETAKE.apply(ledger, ledger.queue.get(ids["right"]))
+    assert (runtime.run("f").exit_code, "end 0" in effects()) == (10, False)

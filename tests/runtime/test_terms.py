@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from segue import Runtime, Secret, tool
-from tests.support import drop_in, effects, write
+from tests.support import drop_in, effects, git, write
 
 ARGS = {"to": "ana", "order": {"amount": 10, "items": [{"price": 1}]}, "note": "a.txt"}
 
@@ -104,3 +104,13 @@ def test_a_bound_is_shown_exactly(runtime):
     assert "order.amount at most 1234567.95" in approval.reason
     over = runtime.call("pay", ARGS | {"order": ARGS["order"] | {"amount": 1234568}})
     assert "over the bound of 1234567.95" in over.reason
+
+
+def test_a_correction_goes_through_the_tools_own_preparation(runtime):
+    git("init", "--quiet", "--bare", "site.git")
+    git("init", "--quiet", "--bare", "other.git")
+    write("post.md", "Nada de novo.\n")
+    args = {"path": "post.md", "remote": "site.git"}
+    runtime.approve(runtime.run("article", args).id, args={"remote": "other.git"})
+    assert runtime.run("article", args).exit_code == 0
+    assert (git("branch", cwd="site.git"), bool(git("branch", cwd="other.git"))) == ("", True)

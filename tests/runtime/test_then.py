@@ -209,3 +209,11 @@ def test_a_command_or_a_brainstem_file_names_steps_in_its_json(runtime, source, 
         write("agents/namer_agent.py", agent)
         write("segue.toml", 'tools.Namer.effect = "none"')
     assert (runtime.run("Namer").exit_code, effects()) == (exit, said)
+
+
+def test_a_runs_arguments_reach_named_steps_but_no_secret_in_clear(runtime):
+    drop_in('@tool(effect="none")\ndef login(token: Secret): pass', "login")
+    assert runtime.run("start", {"then": [{"tool": "say"}], "word": "hi"}).exit_code == 0
+    assert "given in clear" in runtime.run("start", {"token": "hunter2"}).reason
+    assert "takes 'wrod'" in runtime.run("start", {"wrod": "hi"}).reason
+    assert effects() == ["start", "hi"]

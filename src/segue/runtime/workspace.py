@@ -6,7 +6,8 @@ how the turn is recorded, is in `turn.record`.
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +31,15 @@ _HELD_LIMIT = 32 * 2**20
 
 def current() -> "Workspace":
     return CURRENT.get()
+
+
+@contextmanager
+def as_current(turn: "Workspace") -> Iterator[None]:
+    token = CURRENT.set(turn)
+    try:
+        yield
+    finally:
+        CURRENT.reset(token)
 
 
 class Workspace(ABC):

@@ -13,6 +13,7 @@ from segue.runtime.turn import bounds, gate
 from segue.runtime.turn.prepare import prepare
 from segue.runtime.turn.record import OpenTurn
 from segue.runtime.values import is_number, quoted, same, timestamp
+from segue.runtime.workspace import as_current
 
 _LONGEST_EXPIRY = 100 * 365 * 86400
 _JSON_TYPES = {
@@ -70,7 +71,8 @@ def _corrected(turn: OpenTurn, asked: Turn, changes: dict[str, Any]) -> dict[str
     if tool := turn.project.toolbox.find(asked.tool.name):
         arguments.check(tool, changes)
         trial = OpenTurn(turn.project, corrected_call(asked, asked.call, changes))
-        prepare(trial, tool)
+        with as_current(trial):
+            prepare(trial, tool)
         args, inputs = trial.args, list(trial.inputs.values())
     else:
         _check_by_schema(asked, changes)

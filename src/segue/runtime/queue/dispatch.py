@@ -41,7 +41,7 @@ def new_run(project: Project, name: str, args: Mapping[str, Any]) -> Call:
     if name not in project.flows and not box.find(name):
         raise SegueError(
             f"There is no flow {name!r}, and no such tool. Flows: {', '.join(project.flows)}.",
-            "Name one of those, or list the new flow's tools under [flows] in the settings.",
+            "To see the flows and tools, and what did not load, run: segue tools",
         )
     tools, plain = [box.get(step) for step in flows.tools_of(steps)], dereferenced(project, args)
     for tool in tools:
@@ -51,8 +51,13 @@ def new_run(project: Project, name: str, args: Mapping[str, Any]) -> Call:
     own = plain if name not in project.flows and tools[0].takes_any else {}
     if unknown and name not in project.flows:
         # The rest may be for steps that the tool will name.
-        others = (tool for tool in map(box.find, box.names()) if tool)
-        taken = {*own, *(key for tool in others for key in tool.parameters)}
+        taken = set(own)
+        for other in filter(None, map(box.find, box.names())):
+            taken |= other.parameters.keys()
+            secret = [
+                key for key in unknown if key in other.parameters and other.parameters[key].secret
+            ]
+            arguments.check(other, {key: plain[key] for key in secret})
         unknown = [key for key in unknown if key not in taken]
     if unknown:
         raise SegueError(
@@ -182,7 +187,7 @@ def _named_step(project: Project, call: Call) -> Item | None:
 def _repeat_call(project: Project, call: Call, begun: list[Item]) -> Contract:
     found = next((each for each in begun if each.state == "ready"), begun[0])
     if found.state == "running" and found.approval:
-        raise _running_elsewhere(found)
+        raise runs.running_elsewhere(found.call)
     if found.state == "ready":
         return _claim_and_take(project, found)
     if found.state == "waiting" and found.decision == "outcome":
@@ -197,7 +202,7 @@ def _repeat_run(project: Project, call: Call, begun: list[Item]) -> Contract:
     run = next((each for each in begun if each.state == "ready"), begun[0]).call
     items = [each for each in begun if each.call.run == run.run]
     if all(each.state == "running" for each in items):
-        raise _running_elsewhere(items[0])
+        raise runs.running_elsewhere(run)
     waiting = [each for each in items if each.state == "waiting"]
     retaken = [each for each in waiting if worth_retaking(project, each)]
     at_bound = [each for each in waiting if each.decision == bound.DECISION and each not in retaken]
@@ -223,14 +228,6 @@ def _claim_and_take(project: Project, item: Item) -> Contract:
         raise Overtaken
     return runs.drive(
         project, item.call if item.state == "ready" else states.asked_anew(item), held
-    )
-
-
-def _running_elsewhere(item: Item) -> SegueError:
-    return SegueError(
-        "Another process is running this very call, so nothing was done here.",
-        f"To see how it ends, run: segue log --run {item.call.run}",
-        result="blocked",
     )
 
 

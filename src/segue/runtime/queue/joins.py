@@ -48,6 +48,11 @@ def reopen(ledger: Ledger, call: Call) -> None:
         ledger.write_notes({_key(fork): ended})
 
 
+def is_unfinished(ledger: Ledger, call: Call) -> bool:
+    """Whether a join around `call` still lacks a branch."""
+    return any(len(ledger.note(_key(fork)) or ()) < fork.width for fork in flows.forks_of(call))
+
+
 def is_abandoned(ledger: Ledger, call: Call) -> bool:
     return any(ledger.note(f"{_key(fork)}:abandoned") for fork in flows.forks_of(call))
 

@@ -52,21 +52,40 @@ def claim_next(project: Project, call: Call) -> Item | None:
 
 
 def standing(project: Project, call: Call) -> Contract:
-    """The contract that says how a run with branches stands: what stopped, waits, or came last."""
+    """The contract that says how a run stands: what stopped it, what waits, or what came last."""
     ledger = project.ledger
-    items = sorted(joins.items_of(ledger, call), key=lambda item: item.decision != "outcome")
-    halt = halts.halt_of(ledger, call)
-    if halt and not (items and items[0].decision == "outcome"):
+    items = joins.items_of(ledger, call)
+    held = [item for item in items if item.state == "waiting"]
+    held += [item for item in items if item.state == "ready" and item.call.attempt > 1]
+    if unknown := [item for item in held if item.decision == "outcome"]:
+        return ledger.turn(unknown[0].id).contract
+    if halt := halts.halt_of(ledger, call):
         stopped = ledger.turn(halt.by).contract
         if stopped.next == "stop":
             return stopped
-        reason = f"{halt.calls[0].tool} was denied, which closes the join."
-        return Contract(result="blocked", next="stop", reason=reason)
+        return _ended(f"{halt.calls[0].tool} was denied, which closes the join.")
+    if held:
+        return ledger.turn(held[0].opener).contract
     if items:
-        return ledger.turn(items[0].opener).contract
-    turns = ledger.latest(50, run=call.run)
+        return running_elsewhere(call).contract
+    turns = ledger.latest(2**62, run=call.run)
     own = (each for each in turns if each.call.origin == call.origin and not each.call.replay)
-    return next(each for each in own if not joins.is_abandoned(ledger, each.call)).contract
+    last = next((each for each in own if not joins.is_abandoned(ledger, each.call)), None)
+    if last is None or joins.is_unfinished(ledger, last.call):
+        return _ended("A step that ran side by side with others was withdrawn, so the run ends.")
+    return last.contract
+
+
+def _ended(reason: str) -> Contract:
+    return Contract(result="blocked", next="stop", reason=reason)
+
+
+def running_elsewhere(call: Call) -> SegueError:
+    return SegueError(
+        "Another process is running this very call, so nothing was done here.",
+        f"To see how it ends, run: segue log --run {call.run}",
+        result="blocked",
+    )
 
 
 def _of_run(contracts: list[Contract], last: Contract) -> Contract:

@@ -23,7 +23,7 @@ from segue.runtime.turn import gate, precedents, request, scope
 from segue.runtime.turn.execute import execute
 from segue.runtime.turn.prepare import overridden, prepare
 from segue.runtime.turn.record import OpenTurn
-from segue.runtime.workspace import CURRENT
+from segue.runtime.workspace import as_current
 
 
 class Taken(NamedTuple):
@@ -39,15 +39,13 @@ def take(project: Project, call: Call, item: Item | None = None, go_on: bool = F
     try:
         turn = OpenTurn(project, call, item)
         turn = rewound(turn)
-        token = CURRENT.set(turn)
         try:
-            contract = _attempt(turn)
+            with as_current(turn):
+                contract = _attempt(turn)
         except LedgerError:
             raise
         except SegueError as refusal:
             contract = refusal.contract
-        finally:
-            CURRENT.reset(token)
         contract = _unless_denied(turn, routing.complete(turn, turn.without_secrets(contract)))
         if doubts := overridden(turn):
             contract = stamped(contract, unverified=contract.unverified + doubts)
