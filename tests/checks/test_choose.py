@@ -259,3 +259,11 @@ def test_sarif_keeps_the_most_severe_results_within_the_limit(project, capfd, mo
     (notice,) = run["invocations"][0]["toolExecutionNotifications"]
     assert "leaves out the 1 least severe of 3" in notice["message"]["text"]
     assert notice["message"]["text"] in printed.err
+
+
+def test_publish_names_the_audit_that_clears_a_generated_file(audit):
+    write("generated/a.md", FIXED)
+    audit("generated/a.md")
+    with Runtime() as runtime:
+        refused = runtime.call("publish", {"path": "generated/a.md", "remote": "site.git"})
+    assert refused.instruction.endswith("segue audit --as=markdown generated/a.md")

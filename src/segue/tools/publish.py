@@ -6,7 +6,6 @@ from typing import Any
 
 from segue.checks import memory, report
 from segue.contract import Contract, SegueError
-from segue.prose import format_of
 from segue.runtime.tool import define
 from segue.runtime.turn.record import bookkeeping
 from segue.runtime.workspace import current
@@ -29,7 +28,8 @@ def _prepare(args: dict[str, Any]) -> dict[str, Any]:
             remedy = "The settings exclude it from audits: take it out of `exclude`, then run"
         else:
             remedy = "Run"
-        flags = [] if format_of(path) else ["--as=text"]
+        source = config.chooser(turn.project).source(path, "")
+        flags = [] if auditor.takes(source) is True else [f"--as={source.format or 'text'}"]
         again = report.command_line("audit", [turn.shown(path)], *flags)
         if replay := turn.call.replay:
             repeat = shlex.join(["segue", "replay", replay.of, "--file", turn.shown(path)])
