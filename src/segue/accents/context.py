@@ -22,8 +22,8 @@ _SLIP = 1e-4
 """How often a writer adds or swaps a mark by mistake."""
 _CLEAN, _DAMAGED = 0.003, 0.1
 """The rate up to which a passage is clean, and from which it is not evidently accented."""
-_STRIPPED, _WHOLE_TEXT = 0.9, 100
-"""The rate, and the number of tokens, from which a text has evidently lost every accent."""
+_WHOLE_TEXT = 100
+"""The number of tokens from which a text can show that it loses accents throughout."""
 _UNCHECKED = 0.01
 """The least rate for a long word: a spelling checker passes `numero`, so clean text has a few."""
 _ASK_CLEAN, _ASK_DAMAGED = 0.25, 0.1
@@ -74,10 +74,10 @@ def weigh(
 
     chance = np.maximum(rate, traits["least_rate"])
     channel = np.log(np.where(same, 1, np.where(fuller, chance[:, None], _SLIP)))
-    # An optional accent is only worth restoring to a whole text that has lost all the others.
-    stripped = (rate > _STRIPPED) & (reading.lengths.sum() > _WHOLE_TEXT)
-    channel[traits["optional"] & ~(fuller & stripped[:, None])] = ABSENT
-    channel[traits["capital"] & ((rate < _DAMAGED) & ~required)[:, None]] = ABSENT
+    # An optional accent is only worth restoring to a whole text that has lost the others too.
+    damaged = (rate >= _DAMAGED) & (reading.lengths.sum() > _WHOLE_TEXT)
+    channel[traits["optional"] & ~(fuller & damaged[:, None])] = ABSENT
+    channel[traits["capital"] & (rate < _DAMAGED)[:, None] & ~required[:, None]] = ABSENT
     limit = np.interp(np.log(chance), np.log([_CLEAN, _DAMAGED]), [_ASK_CLEAN, _ASK_DAMAGED])
     limit[~(fuller & ~traits["optional"]).any(1)] = 0.5
     always = np.array([word.text.lower() in always_ask for word in words])[chooser]
@@ -146,9 +146,9 @@ def _traits(language: Language, word: Word) -> bytes:
     common = word.shape == "lower" or len(typed) < 4
     rival = any(form.use.zipf > bare.use.zipf and form.use.capital > 2 for form in marked)
     optional = [typed != form and language.both_right(typed, form) for form in forms]
+    customary = language.bare_capitals and bare.standing != "none"
     capital = [
-        language.bare_capitals and marks_a_capital(word.text, form) and form[1:] == typed[1:]
-        for form in forms
+        customary and marks_a_capital(word.text, form) and form[1:] == typed[1:] for form in forms
     ]
     traits = (
         [typed == form for form in forms] + absent,

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _Ruling = tuple[Verdict, str, dict[str, float]]
 """A verdict, its rule, and the probability of each lower-case spelling."""
 
-_DOUBT = {"literal": 0.1, "identifier": 0.1, "unsure-language": 0.2}
+_DOUBT = {"literal": 0.1, "identifier": 0.1, "unsure-language": 0.2, "meant-bare": 0.1}
 """The chance that a guard is right, which the model, trained on plain prose, can't know."""
 AS_TYPED = 0.7
 """That chance where the evidence is strong, so that the word as typed is the first candidate."""
@@ -117,6 +117,8 @@ class DocumentVerdicts:
             rule, doubt = as_typed, AS_TYPED
         elif passage.kind == "literal" or self._may_be_named(sentence, position):
             doubt = max(doubt, _DOUBT["identifier"])
+        elif self._may_be_meant_bare(sentence, position, max(chances, key=chances.__getitem__)):
+            doubt = max(doubt, _DOUBT["meant-bare"])
         chances = {form: p * (1 - doubt) + doubt * (form == typed) for form, p in chances.items()}
         return "REVIEW", rule, chances
 
@@ -169,6 +171,16 @@ class DocumentVerdicts:
             return True
         accented = self.accented or not all(each.text.isascii() for each in words if each.entry)
         return naming.is_named(self.known.language.cues, words, position, form, accented)
+
+    def _may_be_meant_bare(self, sentence: Sentence, position: int, form: str) -> bool:
+        """Whether a writer who types accents may mean this word bare, by custom or as English."""
+        word = sentence.words[position]
+        if self.known.language.bare_capitals and marks_a_capital(word.text, form):
+            return True
+        near = sentence.words[max(0, position - 1) : position + 2]
+        english = word.entry and word.text == word.entry.key and word.entry.languages[1] >= 4
+        beside = any(each is not word and each.skip == "loanword" for each in near)
+        return bool(english and beside and len(word.text) > 3 and self.accented)
 
     def _is_disputed(self, sentence: Sentence, word: Word, form: Form) -> bool:
         """Whether the sentence could be in another language that is on, and spells it otherwise."""

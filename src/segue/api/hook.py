@@ -83,7 +83,7 @@ def audit_written(
     folder, chooser, loaded = (
         project.folder,
         config.chooser(project),
-        checkers.built_in(project, {}),
+        checkers.built_in(project, config.language_option(args.get("languages"))),
     )
 
     def is_wanted(file: Path) -> bool:
@@ -110,11 +110,11 @@ def audit_written(
 def _message(contract: Contract, elsewhere: Path | None) -> str:
     """Segue's own words first. Whatever may hold a file's text or name follows, quoted."""
     if contract.result in ("failed", "blocked"):
-        lines = ["Segue could not audit the Portuguese accents of this file. Your edit stands."]
+        lines = ["Segue could not audit the accents of this file. Your edit stands."]
     elif not contract.data["files"]:
         lines = ["Segue cannot read the file that you wrote, so check its accents yourself."]
     else:
-        lines = ["Segue audited the Portuguese accents of the file that you wrote."]
+        lines = ["Segue audited the accents of the file that you wrote."]
         if contract.changed:
             lines.append("It restored accents on disk, so read the file again before you edit it.")
         if contract.instruction:

@@ -100,6 +100,8 @@ class Skip(NamedTuple):
     rule: str
     reason: str
     clean: bool = False
+    suspect: bool = False
+    """Whether to ask `Checker.suspects` if the user should hear of this file."""
 
 
 class CheckerError(Exception):

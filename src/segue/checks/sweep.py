@@ -154,6 +154,8 @@ class Sweep:
                 results[checker.name] = Result([replace(skip, checker=checker.name)])
             elif taken:
                 checkers.append(checker)
+        if why.suspect and (cause := unread.doubt(path, source, self._checkers)):
+            self._unread.append(Unread(source.path, cause))
         if not checkers and not why.clean:
             self._skip(path, source, why.rule, why.reason)
             return None

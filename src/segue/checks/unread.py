@@ -22,13 +22,18 @@ def of_skipped(path: Path, source: Source, rule: str, checkers: Sequence[Checker
 
 def suspicion(path: Path, source: Source, checkers: Sequence[Checker]) -> str | None:
     """Why a file that no checker takes seems to need one."""
+    cause = doubt(path, source, checkers)
+    kind = PurePath(source.path).suffix.lower()
+    kind = f"{kind} files" if kind[1:].isalnum() else "this kind"
+    return cause and f"Segue cannot read {kind}. {cause} Correct it by hand, or try --as=text."
+
+
+def doubt(path: Path, source: Source, checkers: Sequence[Checker]) -> str | None:
+    """What a checker suspects of a file, from its raw text."""
     tests = [each.suspects for each in checkers if each.suspects]
     if not tests or not (text := _sample(path)):
         return None
-    doubt = next(filter(None, (test(source, text) for test in tests)), None)
-    kind = PurePath(source.path).suffix.lower()
-    kind = f"{kind} files" if kind[1:].isalnum() else "this kind"
-    return doubt and f"Segue cannot read {kind}. {doubt} Correct it by hand, or try --as=text."
+    return next(filter(None, (test(source, text) for test in tests)), None)
 
 
 def _sample(path: Path) -> str:

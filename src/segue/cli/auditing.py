@@ -17,6 +17,11 @@ def add_standing_choice(parser: Parser) -> None:
     parser.add_argument("--accept-above", type=float, metavar="P", help=help)
 
 
+def add_language(parser: Parser) -> None:
+    help = "audit this language (such as pt-BR or fr) in place of the settings'; may be repeated"
+    parser.add_argument("--language", dest="languages", action="append", metavar="TAG", help=help)
+
+
 def audit(parser: Parser) -> Act:
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="files and folders; - filters standard input")
@@ -29,6 +34,7 @@ def audit(parser: Parser) -> Act:
     add("--changed", nargs="?", const="HEAD", metavar="REF", help="only lines changed since REF")
     add("--strict", action="store_true", help="exit 10 if a file that needs it cannot be read")
     add_standing_choice(parser)
+    add_language(parser)
     add("--format", choices=["github", "sarif"], help="print the findings for a CI service")
 
     def act(options: Namespace, console: Console) -> Contract:
@@ -41,6 +47,7 @@ def audit(parser: Parser) -> Act:
             "diff": options.diff,
             "accept_above": options.accept_above,
             "strict": options.strict,
+            "languages": options.languages,
             "review_all": options.review == "all",
             "format": options.kind,
             "dictionary": options.dictionary,

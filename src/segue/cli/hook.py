@@ -10,7 +10,7 @@ from argparse import Namespace
 from typing import NoReturn
 
 from segue.api.hook import reply
-from segue.cli.auditing import add_standing_choice
+from segue.cli.auditing import add_language, add_standing_choice
 from segue.cli.console import Console
 from segue.cli.parser import Act, Parser
 from segue.contract import SegueError
@@ -22,6 +22,7 @@ def hook(parser: Parser) -> Act:
         "--changed", nargs="?", const="HEAD", metavar="REF", help="only lines changed since REF"
     )
     add_standing_choice(parser)
+    add_language(parser)
 
     def misused(message: str) -> NoReturn:
         # The usual 2 would be the host's code for "blocked"; it shows a 1 to the user and goes on.
@@ -32,7 +33,11 @@ def hook(parser: Parser) -> Act:
     def act(options: Namespace, console: Console) -> int:
         if os.isatty(0):
             misused("it is for an agent host to run; to audit a file, run: segue audit PATH")
-        args = {"changed": options.changed, "accept_above": options.accept_above}
+        args = {
+            "changed": options.changed,
+            "accept_above": options.accept_above,
+            "languages": options.languages,
+        }
         try:
             if output := reply(json.loads(sys.stdin.buffer.read()), args):
                 console.write(f"{output}\n".encode())

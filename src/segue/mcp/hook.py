@@ -21,6 +21,7 @@ class _Input(msgspec.Struct, forbid_unknown_fields=True):
     file_path: str
     cwd: str = ""
     changed: str | None = None
+    languages: list[str] | None = None
     accept_above: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
 
 

@@ -29,14 +29,16 @@ def audit(
     changed: str | None = None,
     strict: bool = False,
     accept_above: Probability | None = None,
+    languages: list[str] | None = None,
 ) -> Contract:
-    """Restore the missing accents of Portuguese text, and list the words that need a decision.
+    """Restore the missing accents of a text, and list the words that need a decision.
 
     Give files and folders as `paths` (or one as `path`), which are fixed in place, or a `text`,
     which comes back fixed in `data`. `check` and `diff` write nothing. `format` names the format of
     a text or an unknown file. `changed` is a git revision: only lines changed since are audited.
     With `strict`, a file that seems to need accents and cannot be read stops the work.
-    `accept_above` also takes each first candidate that is at least so probable.
+    `accept_above` also takes each first candidate that is at least so probable. `languages`
+    (such as pt-BR or fr) replaces the setting, whose default is Portuguese alone.
     """
     turn = current()
     named = [*(paths or []), *([path] if path else [])]
@@ -50,6 +52,7 @@ def audit(
     dictionary = dictionary and config.locate_dictionary(turn, dictionary)
     flags = {"as": format, "encoding": encoding, "dictionary": dictionary, "changed": changed}
     options = {name: value for name, value in flags.items() if value}
+    options |= config.language_option(languages)
     options |= {"strict": ""} if strict else {}
     options |= {} if accept_above is None else {"accept-above": str(accept_above)}
     least = config.load(turn.project).accept_above if accept_above is None else accept_above

@@ -14,7 +14,14 @@ from segue.checks.questions import neighbours
 from segue.contract import SegueError
 from segue.runtime.project import Project
 from segue.tools.accents import config, links, matched, strings
-from segue.tools.accents.examine import NAME, RULES, SUSPECT, examine, is_foreign
+from segue.tools.accents.examine import (
+    NAME,
+    RULES,
+    examine,
+    is_foreign,
+    language_is_off,
+    seems_to_be,
+)
 from segue.tools.accents.generated import has_notice
 from segue.tools.accents.respell import speller
 from segue.tools.code import hash_of
@@ -40,8 +47,11 @@ def load(project: Project, options: Mapping[str, str]) -> Checker:
             ) from None
 
     def suspects(source: Source, text: str) -> str | None:
-        own = not is_foreign(source.language) and not has_notice(text, "")
-        return SUSPECT if own and accents.lacking_accents(text) else None
+        declared = accents.code_of(source.language or "und")
+        among = [code for code in accents.codes() if declared in (code, "und")]
+        if has_notice(text, source.format) or not (tag := accents.lacking_accents(text, among)):
+            return None
+        return language_is_off(tag, policy) if source.format else seems_to_be(tag)
 
     in_code = partial(strings.guard, config.load(project).strings)
     guards: list[Guard] = [links.guard, in_code, matched.guard]
@@ -49,11 +59,11 @@ def load(project: Project, options: Mapping[str, str]) -> Checker:
     return Checker(
         NAME,
         CODE,
-        _takes,
+        partial(_takes, policy),
         check,
         guards,
         suspects,
-        _context_of,
+        partial(_context_of, policy),
         _IN_CODE,
         speller,
         contextual=True,
@@ -61,20 +71,22 @@ def load(project: Project, options: Mapping[str, str]) -> Checker:
     )
 
 
-def _takes(source: Source) -> bool | Skip:
+def _takes(policy: Policy, source: Source) -> bool | Skip:
     if source.origin not in ("", "own"):
         return Skip(source.origin, RULES[source.origin])
-    if source.format and is_foreign(source.language):
-        return Skip("foreign-file", RULES["foreign-file"], clean=True)
+    if source.format and is_foreign(source.language, policy):
+        installed = accents.code_of(source.language or "") in accents.codes()
+        return Skip("foreign-file", RULES["foreign-file"], clean=True, suspect=installed)
     return bool(source.format)
 
 
-def _context_of(finding: Finding) -> Hashable:
+def _context_of(policy: Policy, finding: Finding) -> Hashable:
     """The less sure the recommendation, the more of the context must be the same."""
     kind = finding.rule if finding.rule in _IN_CODE else ""
     if finding.candidates[0].p < 0.9:
         return kind, neighbours(finding)
-    return kind, neighbours(finding)[1] if varies(finding.word, "pt-BR") else None
+    varied = any(varies(finding.word, tag) for tag in policy.languages)
+    return kind, neighbours(finding)[1] if varied else None
 
 
 def _examine_all(files: Sequence[File], policy: Policy) -> Iterator[Result]:
@@ -88,7 +100,7 @@ def _examine_all(files: Sequence[File], policy: Policy) -> Iterator[Result]:
 
     global _shared
     _shared = files, policy
-    accents.warm()
+    accents.warm(policy)
     try:
         with multiprocessing.get_context("fork").Pool(cores) as pool:
             chunk = max(1, len(files) // (32 * cores))

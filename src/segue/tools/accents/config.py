@@ -1,15 +1,17 @@
 """The `[audit]` settings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 from unicodedata import normalize
 
 from msgspec import Struct
 
+from segue import accents
 from segue.accents import Policy
 from segue.checks.choose import Chooser
 from segue.checks.finding import Probability
+from segue.contract import SegueError
 from segue.runtime.project import Project
 from segue.runtime.workspace import Workspace
 
@@ -21,6 +23,7 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
     exclude: list[str] = []
     dictionary: str | None = None
     variant: Literal["pt-BR", "pt-PT"] = "pt-BR"
+    languages: tuple[str, ...] = Policy().languages
     strings: Literal["fix", "review", "skip"] = "fix"
     accept_above: Probability | None = None
 
@@ -41,10 +44,29 @@ def policy(project: Project, options: Mapping[str, str]) -> Policy:
         words=_words(section.words),
         dictionary=str(_word_list(project.root / dictionary)) if dictionary else None,
         variant=section.variant,
+        languages=_languages(options.get("language"), section),
     )
     if section.always_ask is not None:
         policy = policy._replace(always_ask=_words(section.always_ask))
     return policy
+
+
+def language_option(tags: Sequence[str] | None) -> dict[str, str]:
+    """`--language`, however often it was given, as one of a turn's options."""
+    return {"language": ",".join(tags)} if tags else {}
+
+
+def _languages(option: str | None, section: Section) -> tuple[str, ...]:
+    tags = [tag.strip() for tag in option.split(",")] if option else section.languages
+    remedy = "Correct --language." if option else "Correct `languages` under [audit]."
+    if not tags:
+        raise SegueError("The settings list no languages to audit.", remedy)
+    try:
+        for tag in tags:
+            accents.load(tag)
+    except ValueError as error:
+        raise SegueError(str(error), remedy) from None
+    return tuple(tags)
 
 
 def locate_dictionary(turn: Workspace, name: str) -> str:

@@ -33,7 +33,6 @@ RULES = {
     "string": "The settings do not let strings in code be changed unasked.",
     **finding.RULES,
 }
-SUSPECT = "It seems to be Portuguese without its accents."
 _READABLE = str.maketrans({"\n": " ", "\r": " ", "\t": " ", prose.MASK: "…"})
 
 
@@ -61,9 +60,19 @@ def readable(text: str) -> str:
     return text.translate(_READABLE)
 
 
-def is_foreign(tag: str | None) -> bool:
-    """Whether a tag names a language other than Portuguese."""
-    return (tag or "pt").partition("-")[0] not in ("pt", "und")
+def is_foreign(tag: str | None, policy: Policy) -> bool:
+    """Whether a tag names a language that is not on."""
+    return accents.code_of(tag or "und") not in ("und", *map(accents.code_of, policy.languages))
+
+
+def seems_to_be(tag: str) -> str:
+    return f"It seems to be {accents.load(tag).name} without its accents."
+
+
+def language_is_off(tag: str, policy: Policy) -> str:
+    """Why a text that has lost its accents was left alone, and the setting that changes that."""
+    setting = ", ".join(f'"{each}"' for each in (*policy.languages, tag))
+    return f"{seems_to_be(tag)} To audit it, set under [audit]: languages = [{setting}]"
 
 
 def examine(file: File, policy: Policy) -> Result:
@@ -74,7 +83,7 @@ def examine(file: File, policy: Policy) -> Result:
     try:
         parsed = prose.read(file.text, source.format, source.language, file.path)
     except prose.ProseError as error:
-        if is_foreign(error.language):
+        if is_foreign(error.language, policy):
             return Result([foreign], notes=Notes())
         failure = Failure(f"{error.cause}. {error.remedy}.", source.path, error.line)
         return Result(failure=failure, notes=Notes())
@@ -101,9 +110,12 @@ def examine(file: File, policy: Policy) -> Result:
     unread = [
         Unread(source.path, f"{each.cause[0].upper()}{each.cause[1:]}. {each.remedy}.", each.line)
         for each in parsed.unread
-        if each.text is None or accents.lacking_accents(each.text)
+        if each.text is None or accents.lacking_accents(each.text, policy.languages)
     ]
-    result = Result(findings, None, counts, _sees_the_prose(file) and not unread, notes, unread)
+    complete = _sees_the_prose(file) and not unread
+    if assessment.unaudited:
+        unread.append(Unread(source.path, language_is_off(assessment.unaudited, policy)))
+    result = Result(findings, None, counts, complete, notes, unread)
     return with_links(result, {link.fragment.lower() for link in parsed.links if not link.target})
 
 
