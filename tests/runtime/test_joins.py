@@ -243,3 +243,22 @@ def test_a_run_whose_branch_was_withdrawn_is_no_success(runtime):
     plan()
     states.RETAKE.apply(ledger, ledger.queue.get(ids["right"]))
     assert (runtime.run("f").exit_code, "end 0" in effects()) == (10, False)
+
+
+@pytest.mark.parametrize("by", ["edit", "pick"])
+def test_a_join_waits_again_for_a_branch_that_is_being_redone(runtime, by):
+    steps = [["left", "right"], "end", "send"]
+    plan(steps)
+    runtime.run("f", {"page": "a.txt"})
+    ids = {row["tool"]: row["id"] for row in runtime.log().data["turns"]}
+    plan(steps, left=REVIEW)
+    if by == "edit":
+        write("a.txt", "two")
+        runtime.work(drain=True)
+    else:
+        runtime.pick(runtime.replay(ids["left"]).id)
+    assert runtime.pick(runtime.replay(ids["right"]).id).exit_code == 0
+    assert list(waiting(runtime)) == ["left"]
+    runtime.approve(waiting(runtime)["left"])
+    runtime.work(drain=True)
+    assert (list(waiting(runtime)), effects().count("end 0")) == (["send"], 2)

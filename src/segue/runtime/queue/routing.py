@@ -30,7 +30,7 @@ def complete(turn: OpenTurn, contract: Contract) -> Contract:
         elif turn.is_direct and not turn.call.rests_on:
             queued = "The steps in `then` are queued. To have them taken, run: segue work --drain"
             contract = stamped(contract, instruction=f"{contract.instruction} {queued}".strip())
-    resumes = turn.call.flow and turn.call.after and turn.access.live
+    resumes = turn.call.flow and (turn.call.after or turn.call.flow.forks) and turn.access.live
     if resumes and (contract.result, contract.next) == ("failed", "stop"):
         hint = f"A repeat of the run resumes at this step, unless a person runs: segue deny {id}"
         contract = stamped(contract, instruction=f"{contract.instruction}\n{hint}".strip())
