@@ -167,7 +167,7 @@ def test_the_review_page_settles_it(runtime, checked):
     with served(runtime) as site:
         shown = site.fetch(f"/turns/{checked.id}")
         assert 'name="entry.r2" value="fix"' in shown.html
-        assert "Use $(...). -day=`date` # TODO +day=$(date) # TODO" in shown.text
+        assert all(each in shown.text for each in ("Use $(...).", "+day=$(date) # TODO"))
         site.fetch(f"/turns/{checked.id}", {"action": "choose", "entry.r2": "fix"})
     assert "$(date)" in read("a.sh")
 

@@ -10,6 +10,7 @@ from urllib.parse import urlencode, urlsplit
 
 from segue.api import project_of
 from segue.web.server import Server
+from tests.support import output
 
 # Chromium otherwise calls its maker at every start.
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
@@ -114,3 +115,19 @@ def freeze(page):
 
 def button(page, name):
     return page.get_by_role("button", name=name)
+
+
+def findings(contract, verdict="REVIEW", word=None):
+    found = [each for each in output(contract)["findings"] if each["verdict"] == verdict]
+    return [each for each in found if word in (None, each["word"])]
+
+
+def entry(page, finding):
+    """The choices for a finding; for one of a group, on the page that lists that group."""
+    if group := finding.get("group"):
+        page.goto(f"{page.url.partition('?')[0]}?show={group}")
+    return page.locator(f'.entry[data-id="{finding["id"]}"]')
+
+
+def choose(within, form):
+    within.locator(f'label:not(.own) > input[value="{form}"]').first.check()

@@ -10,7 +10,7 @@ from tests.support import write
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (320, "dark")])
 def test_every_page_fits_and_breaks_no_accessibility_rule(site, page, asked, width, scheme):
     runtime = site.runtime
-    write("post.md", "Voce disse que a secretaria nao esta na pagina.\n")
+    write("post.md", "Voce disse que a secretaria nao esta na pagina.\n" * 2)
     runtime.approve(asked)
     write("draft.md", f"We pay \u202e900 euros.\n{'long' * 60}\n")
     changed = runtime.call("send", {"draft": "draft.md", "to": "long" * 60}).id
@@ -21,7 +21,9 @@ def test_every_page_fits_and_breaks_no_accessibility_rule(site, page, asked, wid
     page.set_viewport_size({"width": width, "height": 700})
     page.emulate_media(color_scheme=scheme)
     paths = ["/", f"/turns/{found}/timeline", f"/turns/{asked}/replay", f"/compare/{found}/{again}"]
-    for path in paths + [f"/turns/{id}" for id in (asked, changed, ask, audit)]:
+    for path in paths + [
+        f"/turns/{id}" for id in (asked, changed, ask, audit, f"{audit}?show=fixes")
+    ]:
         page.goto(path)
         page.keyboard.press("1")
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path

@@ -170,3 +170,87 @@ def test_an_unknown_outcome_is_settled_either_way(site, page, choice, recorded, 
     button(page, choice).click()
     expect(page.locator("#standing")).to_contain_text(recorded)
     assert (site.waiting(), site.runtime.queue().data["ready"]) == ([], ready)
+
+
+def approve_elsewhere(site, asked):
+    site.runtime.approve(asked)
+
+
+@pytest.mark.parametrize("meanwhile", [edit_and_ask_anew, approve_elsewhere])
+def test_deny_on_a_stale_page_acts_on_nothing_unseen(site, page, asked, meanwhile):
+    freeze(page)
+    page.goto(f"/turns/{asked}")
+    meanwhile(site, asked)
+    recorded = site.runtime.log().data["total"]
+    button(page, "Deny").click()
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was done")
+    assert site.runtime.log().data["total"] == recorded
+
+
+def test_revoking_spares_an_approval_that_the_page_did_not_show(site, page, asked):
+    site.runtime.approve(asked)
+    freeze(page)
+    page.goto(f"/turns/{asked}")
+    later = site.runtime.approve(asked, max={"price": 500}).id
+    button(page, "Revoke").click()
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was done")
+    assert site.item(asked).approval == later
+
+
+def test_an_open_page_leads_to_the_request_that_replaced_it_with_a_diff(site, page, store):
+    page.goto(f"/turns/{site.runtime.call('send', CALL).id}")
+    edit_and_ask_anew(site, None)
+    page.get_by_role("link", name="Open what took its place").click()
+    expect(page.locator(".facts")).to_contain_text("Since the replaced request")
+    expect(page.locator("del")).to_have_text(["400"])
+    expect(page.locator("ins")).to_have_text(["9,000"])
+    expect(page.get_by_text("Last approved")).to_have_count(0)
+
+
+def test_an_unrelated_approval_is_not_shown_as_the_last_one(site, asked):
+    site.runtime.approve(asked)
+    site.runtime.work(drain=True)
+    write("other.md", "Hello.\n")
+    other = site.runtime.call("send", {"draft": "other.md", "to": "bob"}).id
+    assert not re.search("(?i)last approv", site.fetch(f"/turns/{other}").text)
+
+
+def test_an_earlier_run_or_denial_of_the_same_call_comes_first(site, page, store):
+    site.runtime.approve(site.runtime.call("send", CALL).id)
+    ran = site.runtime.call("send", CALL).id
+    site.runtime.deny(site.runtime.call("send", CALL).id, by="Bia", reason="paid already")
+    page.goto(f"/turns/{site.runtime.call('send', CALL, again=True).id}")
+    first, second = page.locator(".columns > .stack > *").all()[:2]
+    expect(first).to_contain_text(re.compile(f"already ran at .*turn {ran}.*result success"))
+    expect(second).to_contain_text(re.compile("Bia denied .*paid already"))
+    expect(first.locator("time")).not_to_contain_text(re.compile(r"T\d\d:"))
+
+
+def test_arguments_are_corrected_as_they_are_approved(site, page, store):
+    page.goto(f"/turns/{site.runtime.call('send', CALL).id}")
+    page.get_by_text("Correct the arguments").click()
+    page.get_by_label("to", exact=True).fill("bia")
+    page.get_by_label("price", exact=True).fill("a lot")
+    button(page, "Approve").click()
+    expect(page.get_by_label("price", exact=True)).to_be_focused()
+    page.get_by_label("price", exact=True).fill("42,50")
+    button(page, "Approve").click()
+    expect(page.locator("#standing")).to_contain_text('to changed from "ana" to "bia"')
+    expect(page.locator("#standing")).to_be_focused()
+    site.runtime.work(drain=True)
+    assert effects() == ["bia 42.5 We pay 400 euros."]
+
+
+def test_nested_arguments_are_shown_in_words_and_can_be_bounded(site, page):
+    drop_in('@tool(effect="external")\ndef pay(order: dict): ...', "pay")
+    order = {"total": 40, "gift": False, "note": None, "items": [{"name": "tea"}]}
+    asked = site.runtime.call("pay", {"order": order}).id
+    for path in ("/", "/history", f"/turns/{asked}"):
+        page.goto(path)
+        shown = " ".join(page.locator("main").inner_text().split())
+        assert re.search("gift:? no note:? none", shown.replace(",", "")), path
+        assert not re.search(r"[{}\[\]]|false|null", shown), path
+    page.get_by_label("order.total at most").fill("50")
+    button(page, "Approve").click()
+    expect(page.locator("#standing")).to_contain_text("order.total at most 50")
+    assert site.runtime.call("pay", {"order": order | {"total": 50}}).result == "success"

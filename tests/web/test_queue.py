@@ -2,13 +2,16 @@
 
 import re
 import time
+from unittest.mock import patch
 
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from segue.api import project_of
+from segue.api.pages import lists
 from segue.runtime.values import timestamp
 from tests.support import write
+from tests.web.support import button
 
 
 def test_it_follows_the_ledger_by_itself_and_keeps_the_focus(site, page, store):
@@ -111,3 +114,27 @@ def test_a_page_says_when_it_has_lost_the_server(site, page):
     expect(page.locator("#connection")).to_contain_text("may be out of date")
     page.unroute("**/*")
     expect(page.locator("#connection")).to_be_empty()
+
+
+def test_one_item_is_found_by_its_file_or_text_and_the_pager_works_on_a_phone(site, page, store):
+    folder = "/".join(["uma-pasta-de-nome-comprido"] * 8)
+    for number in range(7):
+        write(f"{folder}/carta-{number}.md", "Sem ação.\n" if number == 4 else "Nada.\n")
+        site.runtime.call("send", {"draft": f"{folder}/carta-{number}.md", "to": f"p{number}"})
+    page.set_viewport_size({"width": 320, "height": 640})
+    rows = page.locator(".rows .what")
+    with patch.object(lists, "PAGE", 2):
+        page.goto("/")
+        assert rows.first.evaluate("it => it.scrollWidth <= it.clientWidth")
+        page.get_by_role("spinbutton", name="Page").fill("3")
+        button(page, "Go").click()
+        expect(rows).to_contain_text(["carta-4.md", "carta-5.md"])
+        for control in page.locator(".pager :is(a, button)").all():
+            box = control.bounding_box()
+            assert min(box["width"], box["height"]) >= 44 and box["x"] + box["width"] <= 320
+        for search, found in (("carta-6", "p6"), ("SEM ACAO", "p4"), ("p3", "p3")):
+            page.locator("main").press("/")
+            page.get_by_role("searchbox").fill(search)
+            page.keyboard.press("Enter")
+            expect(rows).to_have_text([re.compile(found)])
+    assert "No item here has “zebra”" in site.fetch("/?q=zebra").text

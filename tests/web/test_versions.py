@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from segue.api.pages import timeline
 from segue.chat import Chat
 from tests.scripted import call, scripted
-from tests.support import effects, write
+from tests.support import drop_in, effects, write
 from tests.web.support import button
 
 
@@ -110,3 +110,35 @@ def test_a_pick_never_overwrites_a_later_edit(site):
     answer = site.fetch(f"/compare/{first}/{second}", {"turn": second})
     assert (answer.status, "draft.md changed" in answer.text) == (409, True)
     assert Path("draft.md").read_text() == "Mine.\n"
+
+
+def test_a_comparison_says_what_a_pick_deletes_and_asks_before_a_failed_one(site, page):
+    drop_in(
+        '@tool(effect="local")\ndef note(to: Path, fail: bool = False):\n'
+        '    to.write_text("half")\n    assert not fail\n',
+        "note",
+    )
+    first = site.runtime.call("note", {"to": "a.txt"}).id
+    failed = site.runtime.replay(first, {"to": "b.txt", "fail": True}).id
+    page.goto(f"/compare/{first}/{failed}")
+    expect(page.get_by_text("A pick would delete a.txt.")).to_be_visible()
+    assert site.fetch(f"/compare/{first}/{failed}", {"turn": failed}).status != 303
+    page.get_by_label("though it did not finish").check()
+    button(page, "Pick version 2").click()
+    expect(page.locator(f"#row-{failed}")).to_be_focused()
+    assert [each.name for each in Path().glob("*.txt")] == ["b.txt"]
+
+
+def test_a_run_with_branches_is_outlined_and_one_at_its_bound_is_let_go_on(site, page):
+    again = 'Contract(result="success", next="continue", reason="More.", then=[Step("loop")])'
+    tools = "".join(f'@tool(effect="none")\ndef {name}(): ...\n' for name in "abc")
+    loop = f'from segue import Step\n@tool(effect="none")\ndef loop():\n    return {again}\n'
+    drop_in(loop + tools, "steps")
+    write("segue.toml", '[runs]\nturns = 4\n[flows]\nsplit = [["a", "b"], "c", "loop"]\n')
+    held = site.runtime.run("split").id
+    shown = site.fetch(f"/turns/{held}/timeline").text
+    assert "split: a + b → c → loop" in shown and re.search(r"after \w{8} \w{8} Replay", shown)
+    page.goto(f"/turns/{held}")
+    button(page, "Let it go on").click()
+    expect(page.locator("#standing")).to_contain_text("Operator accepted")
+    assert site.runtime.work(drain=True).data["turns"] > 0

@@ -23,6 +23,7 @@ ROUTES: list[tuple[str, str, View]] = [
     ("GET", "/history", lists.history),
     ("GET", "/turns/{turn}", turns.show),
     ("POST", "/turns/{turn}", decisions.decide),
+    ("POST", "/turns/{turn}/choices", turns.inherited_choices),
     ("GET", "/turns/{turn}/standing", turns.standing),
     ("GET", "/turns/{turn}/contents/{hash}", turns.download),
     ("GET", "/turns/{turn}/timeline", lists.timeline),
@@ -31,7 +32,8 @@ ROUTES: list[tuple[str, str, View]] = [
     ("GET", "/compare/{a}/{b}", versions.compare),
     ("POST", "/compare/{a}/{b}", versions.pick),
 ]
-_LARGEST_FIELD = 32 * 2**20
+_FIELDS, _BYTES = 100_000, 32 * 2**20
+"""The most that a form may have, and that each field may hold."""
 
 
 def application(runtime: Runtime, by: str | None) -> Starlette:
@@ -48,7 +50,7 @@ def application(runtime: Runtime, by: str | None) -> Starlette:
 
     def route(method: str, path: str, view: View) -> Route:
         async def endpoint(request: Request) -> Response:
-            async with request.form(max_files=0, max_part_size=_LARGEST_FIELD) as sent:
+            async with request.form(max_files=0, max_fields=_FIELDS, max_part_size=_BYTES) as sent:
                 # Browsers send each line break of a field as CRLF.
                 form = {name: str(value).replace("\r\n", "\n") for name, value in sent.items()}
             visit = Visit(runtime, by, request.path_params, request.query_params, form)

@@ -1,11 +1,13 @@
 """The forms of a turn's page. Each becomes one request to the runtime."""
 
 from collections.abc import Callable
+from typing import Any
 
 from starlette.responses import Response
 
-from segue.api.pages import review
-from segue.api.pages.standing import Standing, check_still_waits, is_recorded, standing_of
+from segue.api.pages import choices
+from segue.api.pages.evidence import numbers_in
+from segue.api.pages.standing import Standing, check_again, is_recorded, standing_of
 from segue.contract import Contract, SegueError
 from segue.web import forms, turns, typed
 from segue.web.visit import Visit, see
@@ -16,6 +18,7 @@ def decide(visit: Visit) -> Response:
     try:
         if action not in _ACTIONS:
             raise SegueError("That is no decision that this page takes.", "Reload the page.")
+        _check_as_shown(visit, standing, action)
         contract = _ACTIONS[action](visit, standing)
     except SegueError as error:
         return turns.show(visit, error.contract)
@@ -27,6 +30,15 @@ def decide(visit: Visit) -> Response:
     return turns.show(visit, contract)
 
 
+def _check_as_shown(visit: Visit, standing: Standing, action: str) -> None:
+    """The runtime lets a later decision replace an unused one. An old page must not do that."""
+    waits = standing.item and standing.item.state == "waiting"
+    unseen = visit.form.get("shown", standing.mark) != standing.mark
+    if unseen or (action in ("approve", "answer", "confirm") and not waits):
+        cause = f"Turn {visit.turn} was decided or replaced after this page was shown."
+        raise SegueError(cause, "Nothing was recorded.", result="blocked")
+
+
 def _number(visit: Visit, control: str) -> float | None:
     try:
         return typed.number(visit.form[control]) if visit.form.get(control, "").strip() else None
@@ -35,15 +47,17 @@ def _number(visit: Visit, control: str) -> float | None:
 
 
 def _approve(visit: Visit, standing: Standing) -> Contract:
-    check_still_waits(visit.runtime, visit.turn)
-    bounds = {}
-    for name, asked in standing.turn.args.items():
-        if (bound := _number(visit, f"max.{name}")) is not None:
-            if isinstance(asked, int | float) and bound < asked:
-                raise forms.Faults({f"max.{name}": f"Give {asked} or more: it asks for that much."})
+    asks = standing.turn.contract.decision == "approval"
+    corrected = visit.changes(turns.fields_of(visit, standing)) if asks else {}
+    numbers, bounds = dict(numbers_in(standing.turn.args | corrected)), {}
+    for control in visit.form:
+        if control.startswith("max.") and (bound := _number(visit, control)) is not None:
+            name = control.removeprefix("max.")
+            if bound < (asked := numbers.get(name, bound)):
+                raise forms.Faults({control: f"Give {asked} or more: it asks for that much."})
             bounds[name] = bound
-    expires = _number(visit, "expires")
-    return visit.runtime.approve(visit.turn, by=visit.by, expires=expires, max=bounds)
+    terms: dict[str, Any] = {"expires": _number(visit, "expires"), "max": bounds}
+    return visit.runtime.approve(visit.turn, by=visit.by, args=corrected or None, **terms)
 
 
 def _deny(visit: Visit, standing: Standing) -> Contract:
@@ -51,28 +65,27 @@ def _deny(visit: Visit, standing: Standing) -> Contract:
 
 
 def _answer(visit: Visit, standing: Standing) -> Contract:
-    check_still_waits(visit.runtime, visit.turn)
-    fields = turns.answer_fields(visit, standing)
+    fields = turns.fields_of(visit, standing)
     return visit.runtime.answer(visit.turn, visit.changes(fields))
 
 
 def _confirm(visit: Visit, standing: Standing) -> Contract:
-    check_still_waits(visit.runtime, visit.turn)
     return visit.runtime.answer(visit.turn, {"happened": True})
 
 
 def _choose(visit: Visit, standing: Standing) -> Contract:
-    choices = {
-        name.removeprefix("entry."): word
-        for name, word in visit.form.items()
+    chosen = {
+        name.removeprefix("entry."): text
+        for name, text in visit.form.items()
         if name.startswith("entry.")
     }
-    args = {"turn": visit.turn, "choices": choices}
-    if (least := _number(visit, "accept_above")) is not None:
-        return visit.runtime.call("decide", args | {"accept_above": least})
-    if not choices:
+    if (least := _number(visit, "accept_above")) is None and not chosen:
         raise SegueError("No word is chosen yet.", "Choose a form for at least one.")
-    return visit.runtime.call("decide", args)
+    return choices.write(visit.runtime, visit.turn, chosen, least)
+
+
+def _check_again(visit: Visit, standing: Standing) -> Contract:
+    return check_again(visit.runtime, visit.turn, visit.form.get("renamed", "").strip())
 
 
 _ACTIONS: dict[str, Callable[[Visit, Standing], Contract]] = {
@@ -81,5 +94,5 @@ _ACTIONS: dict[str, Callable[[Visit, Standing], Contract]] = {
     "answer": _answer,
     "confirm": _confirm,
     "choose": _choose,
-    "audit": lambda visit, _: review.check_again(visit.runtime, visit.turn),
+    "audit": _check_again,
 }

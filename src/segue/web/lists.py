@@ -12,7 +12,7 @@ _USUAL_KINDS = ("accents", "approval", "input", "review")
 def queue(visit: Visit) -> Response:
     state = asked if (asked := visit.query.get("state")) in ("ready", "running") else "waiting"
     kind = visit.query.get("kind") if state == "waiting" else None
-    rows, pages = lists.queue(visit.runtime, state, kind, visit.page_number)
+    rows, pages = lists.queue(visit.runtime, state, kind, visit.search, visit.page_number)
     by_state, by_kind = lists.totals(visit.runtime)
     totals = {"by_state": by_state, "by_kind": dict.fromkeys(_USUAL_KINDS, 0) | by_kind}
     return visit.page("queue.html", None, rows=rows, state=state, kind=kind, pages=pages, **totals)

@@ -58,19 +58,9 @@ def pretty(value: Any) -> str:
     return line if len(line) <= 80 else json.dumps(value, ensure_ascii=False, indent=2)
 
 
-def worded(value: Any) -> str:
-    """A JSON value as a person would say it. Text keeps its quotes, so that "12" is not 12."""
-    if isinstance(value, dict):
-        parts = (f"{name}: {_inner(each)}" for name, each in value.items())
-        return ", ".join(parts) or "nothing"
-    if isinstance(value, list):
-        return ", ".join(map(_inner, value)) or "an empty list"
-    line = json.dumps(value, ensure_ascii=False)
-    return {"true": "yes", "false": "no", "null": "none"}.get(line, line)
-
-
-def _inner(value: Any) -> str:
-    return f"({worded(value)})" if value and isinstance(value, dict | list) else worded(value)
+def path(text: str) -> Markup:
+    """A long one wraps after a slash, not inside a name."""
+    return Markup("/<wbr>").join(map(marked, text.split("/")))
 
 
 def brief(text: str, limit: int = 160) -> str:

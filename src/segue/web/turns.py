@@ -2,40 +2,49 @@
 
 from urllib.parse import quote
 
+import msgspec
 from starlette.responses import Response
 
 from segue.api.pages import evidence
+from segue.api.pages.choices import Choices, carried
+from segue.api.pages.parameters import parameters
 from segue.api.pages.review import review_of
 from segue.api.pages.standing import Standing, standing_of
-from segue.contract import Contract
+from segue.contract import Contract, SegueError
 from segue.web import forms, text
 from segue.web.visit import Visit
 
 
-def answer_fields(visit: Visit, standing: Standing) -> list[forms.Field]:
-    contract = standing.turn.contract
+def fields_of(visit: Visit, standing: Standing) -> list[forms.Field]:
+    contract, args = standing.turn.contract, standing.turn.args
     named = contract.data.get("missing") if contract.decision == "input" else None
     missing = [each for each in named if isinstance(each, str)] if isinstance(named, list) else []
-    return forms.fields(*evidence.parameters(visit.runtime, visit.turn, missing))
+    fields = forms.fields(*parameters(visit.runtime, visit.turn, missing))
+    if contract.decision != "approval":
+        return fields
+    # A control cannot spell hidden characters out, and an approver must not read past them.
+    return [it for it in fields if not text.count_hidden(text.pretty(args.get(it.name)))]
 
 
 def show(visit: Visit, refusal: Contract | None = None) -> Response:
     standing = standing_of(visit.runtime, visit.turn)
     turn, waits = standing.turn, standing.phase in ("waiting", "stale")
-    if waits and standing.has_findings and turn.contract.data["review"]:
-        review = review_of(visit.runtime, turn.id, visit.page_number)
-        return visit.page("review.html", refusal, turn=turn, standing=standing, review=review)
+    review, view = None, visit.query.get("show", "")
+    if standing.takes_choices:
+        review = review_of(visit.runtime, turn.id, view, visit.search, visit.page_number)
+    context = {"turn": turn, "standing": standing, "review": review}
+    if review and review.questions:
+        return visit.page("review.html", refusal, **context)
     shown = evidence.evidence_of(visit.runtime, turn.id, visit.page_number)
     texts = [text.pretty(turn.args), *(each.text or "" for each in shown.files)]
-    answerable = waits and turn.contract.decision in ("input", "review")
+    answerable = waits and turn.contract.decision in ("input", "review", "approval")
     return visit.page(
         "turn.html",
         refusal,
-        turn=turn,
-        standing=standing,
         evidence=shown,
         hidden=sum(text.count_hidden(each.removeprefix("\ufeff")) for each in texts),
-        fields=answer_fields(visit, standing) if answerable else [],
+        fields=fields_of(visit, standing) if answerable else [],
+        **context,
     )
 
 
@@ -43,6 +52,16 @@ def standing(visit: Visit) -> Response:
     """The parts of `show` that an open page keeps up to date."""
     now = standing_of(visit.runtime, visit.turn)
     return visit.page("standing.html", turn=now.turn, standing=now)
+
+
+def inherited_choices(visit: Visit) -> Response:
+    """Where the browser's unwritten choices belong in this turn. It records nothing."""
+    try:
+        unwritten = msgspec.json.decode(visit.form.get("unwritten", ""), type=dict[str, Choices])
+    except msgspec.DecodeError:
+        raise SegueError("Those are not choices.", "Reload the page.") from None
+    moved = carried(visit.runtime, visit.turn, unwritten)
+    return Response(msgspec.json.encode(moved), media_type="application/json")
 
 
 def download(visit: Visit) -> Response:

@@ -4,7 +4,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from segue.api.pages.evidence import parameters
+from segue.api.pages.parameters import parameters
 from segue.api.pages.standing import is_recorded, standing_of
 from segue.api.pages.versions import comparison, replay_options
 from segue.contract import Contract, SegueError
@@ -63,7 +63,7 @@ def compare(visit: Visit, refusal: Contract | None = None) -> Response:
 
 def pick(visit: Visit) -> Response:
     picked = visit.form.get("turn", "")
-    contract = visit.runtime.pick(picked)
+    contract = visit.runtime.pick(picked, even_if_failed="even_if_failed" in visit.form)
     if contract.result != "success":
         return compare(visit, contract)
     return see(f"/turns/{picked}/timeline")

@@ -9,8 +9,8 @@ import jinja2
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from segue.api import Runtime, pages
-from segue.api.pages.evidence import takes
 from segue.api.pages.lists import totals
+from segue.api.pages.parameters import takes
 from segue.contract import Contract, count
 from segue.web import forms, text
 from segue.web.diffs import side_by_side
@@ -26,7 +26,9 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters.update(
     marked=text.marked, pretty=text.pretty, brief=text.brief, count=count, number="{:,}".format
 )
-_TEMPLATES.filters.update(side_by_side=side_by_side, timed=text.timed, worded=text.worded)
+_TEMPLATES.filters.update(
+    side_by_side=side_by_side, timed=text.timed, worded=pages.worded, path=text.path
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,10 @@ class Visit:
     @property
     def turn(self) -> str:
         return self.path["turn"]
+
+    @property
+    def search(self) -> str:
+        return self.query.get("q", "")
 
     @property
     def page_number(self) -> int:

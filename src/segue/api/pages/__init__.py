@@ -3,11 +3,14 @@
 Each function takes a `Runtime` and a turn's id, and is called inside `reading`.
 """
 
-from collections.abc import Iterator, Sequence
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+from unicodedata import normalize
 
 from segue.api import Runtime, project_of
 from segue.contract import SegueError
@@ -39,6 +42,32 @@ def reading(runtime: Runtime) -> Iterator[None]:
 
 def root(runtime: Runtime) -> Path:
     return project_of(runtime).root
+
+
+def worded(value: Any) -> str:
+    """A JSON value as a person would say it. Text keeps its quotes, so that "12" is not 12."""
+    if isinstance(value, dict):
+        parts = (f"{name}: {_inner(each)}" for name, each in value.items())
+        return ", ".join(parts) or "nothing"
+    if isinstance(value, list):
+        return ", ".join(map(_inner, value)) or "an empty list"
+    line = json.dumps(value, ensure_ascii=False)
+    return {"true": "yes", "false": "no", "null": "none"}.get(line, line)
+
+
+def _inner(value: Any) -> str:
+    return f"({worded(value)})" if value and isinstance(value, dict | list) else worded(value)
+
+
+def folded(text: str) -> str:
+    """Without letter case or accents."""
+    return re.sub("[\u0300-\u036f]", "", normalize("NFD", text.casefold()))
+
+
+def searcher(search: str) -> Callable[[str], bool]:
+    """Tells whether a text holds what was searched for, whatever its case and accents."""
+    wanted = folded(search.strip())
+    return lambda text: not wanted or wanted in folded(text)
 
 
 @dataclass(frozen=True)

@@ -1,35 +1,50 @@
 """What a person needs to judge a turn: its arguments and files, as recorded, and what changed."""
 
 import json
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from segue.api import Runtime, project_of
 from segue.api.pages import Pages
 from segue.contract import SegueError, count
 from segue.ledger.records import Input, Turn
-from segue.runtime import arguments
 from segue.runtime.history.compare import diff
 from segue.runtime.history.pick import versions
 from segue.runtime.project import Project
+from segue.runtime.turn import gate, precedents
 from segue.runtime.values import is_number, same
 
 FILES = 20
 MOST_CHARACTERS = 200_000
 MOST_LINES = 5000
+_MOST_BOUNDS = 12
+
+
+class Baseline(NamedTuple):
+    """What a turn is set against: an earlier request, or its own files as it found them."""
+
+    label: str
+    id: str
+    args: dict[str, Any]
+    files: dict[str, str | None]
+
+
+class Earlier(NamedTuple):
+    """Another value that a baseline had. Long ones come with a `diff`."""
+
+    label: str
+    value: Any
+    diff: str | None
 
 
 @dataclass(frozen=True)
 class Argument:
-    """`was` holds the last approved value, if that was another; `diff` too, if it is long."""
-
     name: str
     value: Any
-    was: list[Any]
-    diff: str | None
-    can_bound: bool
+    was: list[Earlier]
 
 
 @dataclass(frozen=True)
@@ -41,18 +56,24 @@ class File:
     note: str
     text: str | None = None
     left_out: int = 0
-    diff: str | None = None
+    diffs: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """A request's files are set against `approved`; any other turn's, against how it found them."""
+    """`precedents` tell of earlier runs and denials of the call, by the id of their turn.
+
+    `since` lists how a request differs from each earlier one, and `numbers` what can be bounded.
+    """
 
     arguments: list[Argument]
     files: list[File]
     pages: Pages
-    approved: Turn | None
+    precedents: dict[str, str]
+    since: list[tuple[Baseline, list[str]]]
+    numbers: dict[str, float]
     description: str
+    undeclared: bool
     folder: Path
     versions: list[Turn]
 
@@ -61,37 +82,80 @@ def evidence_of(runtime: Runtime, id: str, page: int) -> Evidence:
     project = project_of(runtime)
     turn = project.ledger.turn(id)
     asks = turn.contract.decision == "approval"
-    last = turn.contract.data.get("last_approved") if asks else None
-    approved = project.ledger.turn(last) if last else None
-    earlier = {each.path: each.sha256 for each in (approved or turn).inputs}
+    since = list(_earlier_requests(project, turn)) if asks else []
+    baselines = [each for each, _ in since] if asks else [_baseline("Before", turn)]
     inputs = [each for each in turn.inputs if not each.path.endswith("/")]
     inputs = [each for each in inputs if asks or not each.consulted]
-    inputs.sort(key=lambda each: earlier.get(each.path) == each.left)
+    inputs.sort(key=lambda it: all(each.files.get(it.path) == it.left for each in baselines))
     pages, tool = Pages(page, FILES, len(inputs)), project.toolbox.find(turn.tool.name)
-    before = approved.args if approved else {}
+    tool = tool if tool and tool.sha256 == turn.tool.sha256 else None
     return Evidence(
-        arguments=[_argument(name, value, before) for name, value in turn.args.items()],
-        files=[_file(project, each, earlier.get(each.path)) for each in pages.of(inputs)],
+        arguments=[_argument(name, value, baselines) for name, value in turn.args.items()],
+        files=[_file(project, each, baselines) for each in pages.of(inputs)],
         pages=pages,
-        approved=approved,
-        description=tool.description if tool and tool.sha256 == turn.tool.sha256 else "",
+        precedents=_precedents(project, turn) if asks else {},
+        since=since,
+        numbers=dict(islice(numbers_in(turn.args), _MOST_BOUNDS)),
+        description=tool.description if tool else "",
+        undeclared=bool(tool and tool.declared is None),
         folder=project.located(turn.call.folder),
         versions=versions(project, turn),
     )
 
 
-def _argument(name: str, value: Any, before: dict[str, Any]) -> Argument:
-    was = [before[name]] if name in before and not same(before[name], value) else []
-    texts = [_as_text(each) for each in (*was, value)]
-    long = was and all("\n" in each for each in texts)
-    return Argument(name, value, was, diff(*texts) if long else None, is_number(value))
+def _precedents(project: Project, asked: Turn) -> dict[str, str]:
+    ledger, data, found = project.ledger, asked.contract.data, {}
+    # While the request waits, the same call may run under another approval.
+    waits = ledger.queue.get(asked.id)
+    if ran := (waits and precedents.earlier_run(ledger, asked)) or data.get("already_ran"):
+        found[ran] = precedents.describe_run(ledger, ran)
+    if denial := data.get("denied") and ledger.turn(data["denied"]):
+        found[denial.args["turn"]] = f"{precedents.describe_denial(denial)}."
+    return found
+
+
+def _earlier_requests(project: Project, asked: Turn) -> Iterator[tuple[Baseline, list[str]]]:
+    ledger, data = project.ledger, asked.contract.data
+    denied = data.get("denied") and ledger.turn(data["denied"]).args["turn"]
+    for label, id in (("Replaced request", data.get("replaces")), ("Denied request", denied)):
+        if id and id != data.get("last_approved"):
+            earlier = ledger.turn(id)
+            yield _baseline(label, earlier), gate.differences(project, earlier, asked, {})
+    if id := data.get("last_approved"):
+        approvals = [it for it in ledger.filed_under(f"settles:{id}") if it.tool.name == "approve"]
+        terms = approvals[-1].contract.data if approvals else {}
+        corrected = {name: terms[name] for name in ("args", "files") if name in terms}
+        yield _baseline("Last approved", ledger.turn(id))._replace(**corrected), data["changes"]
+
+
+def _baseline(label: str, turn: Turn) -> Baseline:
+    return Baseline(label, turn.id, turn.args, {each.path: each.sha256 for each in turn.inputs})
+
+
+def numbers_in(value: Any, name: str = "") -> Iterator[tuple[str, float]]:
+    """Each with its dotted name."""
+    if is_number(value):
+        yield name.removeprefix("."), value
+    elif isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from numbers_in(each, f"{name}.{key}")
+
+
+def _argument(name: str, value: Any, baselines: list[Baseline]) -> Argument:
+    was = []
+    for each in baselines:
+        if name in each.args and not same(before := each.args[name], value):
+            texts = _as_text(before), _as_text(value)
+            long = all(text.count("\n") > 8 * (not isinstance(value, str)) for text in texts)
+            was.append(Earlier(each.label, before, diff(*texts) if long else None))
+    return Argument(name, value, was)
 
 
 def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
 
 
-def _file(project: Project, recorded: Input, earlier: str | None) -> File:
+def _file(project: Project, recorded: Input, baselines: list[Baseline]) -> File:
     path, hash = project.shown(project.located(recorded.path)), recorded.left
     if hash is None:
         return File(path, None, "deleted" if recorded.sha256 else "does not exist")
@@ -103,11 +167,14 @@ def _file(project: Project, recorded: Input, earlier: str | None) -> File:
     # A byte that is not UTF-8 survives this, to be shown by its number.
     whole = content.decode(errors="surrogateescape")
     shown = "\n".join(whole[:MOST_CHARACTERS].split("\n")[:MOST_LINES])
-    old = project.ledger.find_content(earlier) if earlier and earlier != hash else None
-    before = None if old is None or b"\0" in old else old.decode(errors="surrogateescape")
+    diffs = {}
+    for each in baselines:
+        earlier = each.files.get(recorded.path)
+        old = project.ledger.find_content(earlier) if earlier and earlier != hash else None
+        if old is not None and b"\0" not in old:
+            diffs[each.label] = diff(old.decode(errors="surrogateescape"), whole)
     note += ", CRLF" * ("\r\n" in whole)
-    changes = None if before is None else diff(before, whole)
-    return File(path, hash, note, shown, len(whole) - len(shown), changes)
+    return File(path, hash, note, shown, len(whole) - len(shown), diffs)
 
 
 def content(runtime: Runtime, id: str, hash: str) -> tuple[str, bytes]:
@@ -119,34 +186,3 @@ def content(runtime: Runtime, id: str, hash: str) -> tuple[str, bytes]:
     if hash not in names:
         raise SegueError(f"Turn {id} recorded no such content.")
     return names[hash], ledger.content(hash)
-
-
-def parameters(
-    runtime: Runtime, id: str, missing: Collection[str] = ()
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The schema of a turn's tool, with only `missing` required, and the turn's other arguments."""
-    project = project_of(runtime)
-    turn = project.ledger.turn(id)
-    tool = project.toolbox.find(turn.tool.name)
-    # A program's own tool is not loaded here, but its request has recorded the schema.
-    schema = arguments.schema(tool) if tool else turn.contract.data.get("schema", {})
-    properties = dict(schema.get("properties", {}))
-    if schema.get("additionalProperties", True):
-        properties |= {name: {} for name in (*turn.args, *missing) if name not in properties}
-    given = {name: value for name, value in turn.args.items() if name not in missing}
-    return {**schema, "properties": properties, "required": missing}, given
-
-
-def takes(runtime: Runtime, id: str, name: str, value: Any) -> bool:
-    """Whether a turn's tool would take this value for an argument."""
-    project = project_of(runtime)
-    turn = project.ledger.turn(id)
-    try:
-        if tool := project.toolbox.find(turn.tool.name):
-            arguments.check(tool, {name: value})
-        else:
-            schema = turn.contract.data.get("schema", {})
-            arguments.check_against(turn.tool.name, schema, {name: value})
-    except SegueError:
-        return False
-    return True

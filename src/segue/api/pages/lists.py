@@ -1,17 +1,20 @@
 """The two long lists: what is in the queue, and what has happened."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from segue.api import Runtime, project_of
-from segue.api.pages import Pages, review
+from segue.api.pages import Pages, searcher, worded
+from segue.checks.lineage import has_findings
 from segue.contract import count
 from segue.ledger.records import Item, Turn
 from segue.runtime.project import Project
-from segue.runtime.values import quoted
 from segue.runtime.views import describe_item
 
 PAGE = 50
+_SEARCHED_FILES = 200
+"""Of each item. The names of all its files are searched, and the text of so many."""
 
 
 def totals(runtime: Runtime) -> tuple[Counter[str], Counter[str]]:
@@ -25,13 +28,29 @@ def totals(runtime: Runtime) -> tuple[Counter[str], Counter[str]]:
 
 
 def queue(
-    runtime: Runtime, state: str, kind: str | None, page: int
+    runtime: Runtime, state: str, kind: str | None, search: str, page: int
 ) -> tuple[list[dict[str, Any]], Pages]:
     """The items in a state, oldest first; with `kind`, those that wait for such a decision."""
     project, (by_state, by_kind) = project_of(runtime), totals(runtime)
+    if search.strip():
+        finds, every = searcher(search), project.ledger.queue.in_state(state, decision=kind)
+        found = [each for each in every if any(map(finds, _texts(project, each)))]
+        pages = Pages(page, PAGE, len(found))
+        return [_row(project, item) for item in pages.of(found)], pages
     pages = Pages(page, PAGE, by_kind[kind] if kind else by_state[state])
     items = project.ledger.queue.in_state(state, PAGE, pages.start, kind)
     return [_row(project, item) for item in items], pages
+
+
+def _texts(project: Project, item: Item) -> Iterator[str]:
+    """All that an item can be found by, the cheapest first."""
+    yield f"{item.id} {item.call.tool} {worded(item.call.args)}"
+    if turn := project.ledger.find(item.id):
+        inputs = [each for each in turn.inputs if not each.consulted]
+        yield f"{turn.contract.reason} {worded(turn.args)} {turn.contract.summary}"
+        yield "\n".join(each.path for each in inputs)
+        for each in inputs[:_SEARCHED_FILES]:
+            yield (project.ledger.find_content(each.left or "") or b"").decode(errors="replace")
 
 
 def _row(project: Project, item: Item) -> dict[str, Any]:
@@ -45,17 +64,25 @@ def _row(project: Project, item: Item) -> dict[str, Any]:
 
 def subject(project: Project, turn: Turn) -> str:
     """What tells this turn from others of the same tool, in a line."""
-    if not review.has_findings(turn):
+    if not has_findings(turn):
         return "" if turn.tool.kind == "runtime" else _listed(turn.args)
-    paths = [each.path for each in turn.inputs if not each.consulted]
+    paths = [each.path for each in turn.inputs if not (each.consulted or each.path.endswith("/"))]
     if len(paths) == 1:
         return project.shown(project.located(paths[0]))
-    return count(len(paths), "file") if paths else "a text"
+    if not paths:
+        return "a text"
+    first = project.shown(project.located(paths[0]))
+    return f"{first} and {count(len(paths) - 1, 'more file')}"
 
 
 def _listed(args: dict[str, Any]) -> str:
-    line = ", ".join(f"{name}: {quoted(value)[:200]}" for name, value in args.items())
-    return line if len(line) <= 160 else f"{line[:159]}…"
+    """A long value loses its middle, since a path is told by its end."""
+    values = {name: worded(value) for name, value in args.items()}
+    line = ", ".join(
+        f"{name}: {text if len(text) <= 160 else f'{text[:50]}…{text[-100:]}'}"
+        for name, text in values.items()
+    )
+    return line if len(line) <= 300 else f"{line[:299]}…"
 
 
 def next_waiting(runtime: Runtime) -> str | None:

@@ -8,8 +8,9 @@ from segue.api import Runtime, project_of
 from segue.api.pages import Pages
 from segue.api.pages.lists import subject
 from segue.api.pages.versions import is_picked
-from segue.ledger.records import FlowPosition, Turn
+from segue.ledger.records import Turn
 from segue.runtime import freshness
+from segue.runtime.flows import outline
 from segue.runtime.project import Project
 
 PAGE = 100
@@ -28,7 +29,7 @@ class Step(NamedTuple):
 
 class Timeline(NamedTuple):
     turn: Turn
-    flow: FlowPosition | None
+    flow: str
     rows: list[dict[str, Any]]
     pages: Pages
 
@@ -70,7 +71,10 @@ def timeline_of(runtime: Runtime, id: str, page: int) -> Timeline:
     ordered = list(steps(project.ledger.latest(2**62, run=turn.call.run)[::-1]))
     place = next(number for number, step in enumerate(ordered) if step.turn.id == turn.id)
     pages = Pages(page or place // PAGE + 1, PAGE, len(ordered))
-    flow = next((step.turn.call.flow for step in ordered if step.turn.call.flow), None)
+    flows = (step.turn.call.flow for step in ordered)
+    flow = next(
+        (f"{each.name}: {outline(each.steps)}" for each in flows if each and each.steps), ""
+    )
     return Timeline(turn, flow, [_row(project, step) for step in pages.of(ordered)], pages)
 
 

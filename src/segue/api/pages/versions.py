@@ -5,7 +5,7 @@ from typing import NamedTuple
 from segue.api import Runtime, project_of
 from segue.contract import SegueError
 from segue.ledger.records import Turn
-from segue.runtime.history.pick import versions
+from segue.runtime.history.pick import is_unfinished, versions
 from segue.runtime.project import Project
 
 _LISTED_FILES = 50
@@ -13,11 +13,16 @@ _LISTED_FILES = 50
 
 
 class Side(NamedTuple):
-    """`version` is None unless the two sides are versions of one turn."""
+    """`version` is None unless the two sides are versions of one turn.
+
+    `picking` says whether a pick would create, modify or delete each file.
+    """
 
     turn: Turn
     version: int | None
     picked: bool
+    unfinished: bool
+    picking: dict[str, str]
 
 
 def replay_options(runtime: Runtime, id: str) -> tuple[list[str], list[str]]:
@@ -38,7 +43,13 @@ def comparison(runtime: Runtime, a: str, b: str) -> tuple[list[Side], dict[str, 
     numbers = {each.id: n for n, each in enumerate(versions(project, pair[0]), 1)}
     rivals = a != b and b in numbers
     sides = [
-        Side(turn, numbers[turn.id] if rivals else None, rivals and is_picked(project, turn))
+        Side(
+            turn,
+            numbers[turn.id] if rivals else None,
+            rivals and is_picked(project, turn),
+            is_unfinished(turn),
+            compared.data["picking"].get(turn.id, {}),
+        )
         for turn in pair
     ]
     # What a person wrote or will read comes before the records of it.

@@ -25,6 +25,9 @@ export function setUpKeys() {
       rows[Math.max(0, rows.indexOf(document.activeElement) + step)]?.focus();
       return;
     }
-    document.querySelector(`[data-key="${CSS.escape(event.key)}"]`)?.click();
+    const control = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
+    if (!control?.matches("input")) return control?.click();
+    event.preventDefault();
+    control.focus();
   });
 }

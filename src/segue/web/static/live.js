@@ -20,6 +20,15 @@ export function become(page, address) {
   update(page);
 }
 
+/** After an action: on what went wrong, or else on the work in hand, or else on what comes next. */
+export function focusWhatMatters(goToWork) {
+  const first = (...selectors) => selectors.map((it) => document.querySelector(it)).find(Boolean);
+  const trouble = first("[aria-invalid]", "#renamed", "#do-audit", "#successor", "#refusal");
+  if (trouble) trouble.focus();
+  else if (goToWork) goToWork();
+  else first("#next-item", "#standing:has(.notice)", "[data-focus]")?.focus();
+}
+
 export function keepUpToDate() {
   noteRegions();
   tellTimes();

@@ -12,7 +12,6 @@ if (address.searchParams.has("token")) {
 }
 
 keepUpToDate();
-(document.querySelector("[aria-invalid]") ?? document.getElementById("refusal"))?.focus();
 setUpReview();
 setUpKeys();
 document.querySelector('[aria-current="step"]')?.scrollIntoView({ block: "nearest" });
@@ -31,6 +30,7 @@ addEventListener("submit", (event) => {
 addEventListener("keydown", (event) => {
   const field = event.target;
   if (!field.matches("textarea.text") || field.value.includes("\n")) return;
+  if (field.closest("#corrections")) return; // No key approves anything.
   if (event.key === "Enter" && !event.shiftKey && !event.isComposing) {
     event.preventDefault();
     field.form.requestSubmit();

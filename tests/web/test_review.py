@@ -6,10 +6,17 @@ import pytest
 from playwright.sync_api import expect
 
 from segue.api.pages import review
+from segue.checks import sweep
 from tests.support import git, output, write
 from tests.web.support import button, freeze
 
 SENTENCE = "A secretaria disse que a pagina {} esta pronta e nao continua fora do ar.\n\n"
+
+
+@pytest.fixture(autouse=True)
+def ungrouped(monkeypatch):
+    """These texts repeat a sentence, to have many questions."""
+    monkeypatch.setattr(sweep, "with_groups", lambda findings, checkers: list(findings))
 
 
 def article(sentences):
