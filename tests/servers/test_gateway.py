@@ -9,9 +9,10 @@ import pytest
 
 from segue import Runtime
 from segue.runtime.sources import connection, servers
+from tests.mcp.host import connect, in_process
 from tests.runtime.test_processes import is_gone
 from tests.servers import shop
-from tests.support import drop_in, effects, output, write
+from tests.support import drop_in, effects, output, wait_for, write
 
 COMMAND = json.dumps([sys.executable, "-S", shop.__file__])
 HANGS = json.dumps([sys.executable, "-S", "-c", "import sys; sys.stdin.read()"])
@@ -192,6 +193,17 @@ def test_a_flow_and_a_replay(gateway):
     settings(f'{FREE}\n[flows]\nshopping = ["shop_buy"]')
     first = gateway.run("shopping", TEA)
     assert gateway.replay(first.id, {"item": "rice"}).data["args"] == {"item": "rice"}
+
+
+def test_a_host_that_lists_only_segue_gets_the_servers_tools(project):
+    settings(FREE)
+    with connect(in_process(project)) as host:
+        assert "approves" in host.tools()["shop_look_up"].description
+        result = host.result("shop_buy", item="tea", how={"content": [IMAGE]})
+        assert [block.data for block in result.content if block.type == "image"] == [IMAGE["data"]]
+        host("shop_buy", item="tea", how="change")
+        wait_for(lambda: host.announcements)
+        assert "shop_new" in host.tools() and "shop_look_up" not in host.tools()
 
 
 def test_a_segue_that_is_its_projects_own_server_starts_no_more(gateway, monkeypatch):

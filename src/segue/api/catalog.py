@@ -113,7 +113,7 @@ class Catalog:
         paths = [project.settings_file]
         with suppress(OSError):
             paths += sorted((project.root / project.settings.agents).glob("*.py"))
-        return [(path, _status(path)) for path in paths]
+        return [*((path, _status(path)) for path in paths), project.toolbox.changes()]
 
     def _entries(self) -> Iterator[tuple[str, str, Served]]:
         """In the order in which they keep their names: a new file takes no other tool's."""

@@ -55,6 +55,7 @@ def result_of(contract: Contract, is_view: bool, full: bool, linked: bool) -> ty
         text = render.as_text(replace(contract, data={}, **cut), full=True)
         text += f"\ndata: {render.as_json(fields['data'])}" if fields["data"] else ""
     content: list[types.ContentBlock] = [types.TextContent(text=text)]
+    content += _passed_on(contract.output)
     if contract.artifact and linked:
         file = Path(contract.artifact)  # For `show`, that of the turn which is shown.
         uri = ARTIFACTS.uri_template.format(id=file.stem)
@@ -62,6 +63,17 @@ def result_of(contract: Contract, is_view: bool, full: bool, linked: bool) -> ty
     return types.CallToolResult(
         content=content, structured_content=fields, is_error=contract.result == "failed"
     )
+
+
+def _passed_on(output: object) -> list[types.ContentBlock]:
+    """The images and other content of another server's result. Its text is in the summary."""
+    if not (isinstance(output, dict) and isinstance(output.get("content"), list)):
+        return []
+    try:
+        blocks = types.CallToolResult.model_validate({"content": output["content"]}).content
+    except ValueError:
+        return []
+    return [block for block in blocks if block.type in ("image", "audio", "resource")]
 
 
 def read(catalog: Catalog, uri: str) -> types.ReadResourceResult:
