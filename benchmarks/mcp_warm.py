@@ -1,10 +1,11 @@
-"""An audit of an 800-word page through a running MCP server, beside the cold command.
+"""An audit of an 800-word page through a running MCP server, beside the cold command and Aspell.
 
     python -m benchmarks.mcp_warm [--rounds 15] [--text FILE]
 
-The text loses its accents and is cut into pages. Each round has both contenders fix a fresh copy
+The text loses its accents and is cut into pages. Each round has each contender fix a fresh copy
 of the next page, in a project of their own. A short text comes round again, which favours the
 server, as it remembers the words that it has looked up: for a fair figure, give a long one.
+Needs Debian's aspell and aspell-pt-br.
 """
 
 import argparse
@@ -15,7 +16,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import anyio
@@ -24,7 +27,9 @@ from mcp import Client, StdioServerParameters
 from segue.accents import unaccent
 
 WORDS = 800
+COLD = "`segue audit`, cold"
 SEGUE = str(Path(sys.executable).with_name("segue"))
+ASPELL = ["aspell", "--lang=pt_BR", "--encoding=utf-8", "list"]
 MANUAL = Path(__file__).parent.parent / "docs" / "pt-BR"
 
 
@@ -39,28 +44,36 @@ def pages(text: str) -> Iterator[str]:
 
 
 async def measure(text: str, rounds: int, scratch: Path) -> dict[str, list[float]]:
-    cold, warm = scratch / "cold", scratch / "warm"
-    for project in (cold, warm):
+    projects = cold, warm, hooked = [scratch / name for name in ("cold", "warm", "hooked")]
+    for project in projects:
         (project / ".git").mkdir(parents=True)
     # An installed command has its bytecode, and the first round leaves that behind.
     env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    seconds: dict[str, list[float]] = {"cold": [], "warm": []}
-    async with Client(StdioServerParameters(command=SEGUE, args=["mcp", str(warm)])) as client:
+    seconds: dict[str, list[float]] = defaultdict(list)
+
+    @contextmanager
+    def timed(label: str) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        seconds[label].append(time.perf_counter() - began)
+
+    servers = [StdioServerParameters(command=SEGUE, args=["mcp", str(it)]) for it in (warm, hooked)]
+    async with Client(servers[0]) as agent, Client(servers[1]) as host:
         for number, page in zip(range(rounds + 1), pages(text), strict=False):
             name = f"{number}.md"
-            for project in (cold, warm):
+            for project in projects:
                 (project / name).write_text(page, encoding="utf-8")
-            began = time.perf_counter()
-            subprocess.run([SEGUE, "audit", name], cwd=cold, env=env, stdout=subprocess.DEVNULL)
-            between = time.perf_counter()
-            await client.call_tool("audit", {"paths": [name]})
-            ended = time.perf_counter()
-            fixed = {(project / name).read_text(encoding="utf-8") for project in (cold, warm)}
-            assert len(fixed) == 1 and page not in fixed, "the two did not make the same fixes"
-            if number:
-                seconds["cold"].append(between - began)
-                seconds["warm"].append(ended - between)
-    return seconds
+            with timed(COLD):
+                subprocess.run([SEGUE, "audit", name], cwd=cold, env=env, stdout=subprocess.DEVNULL)
+            with timed("`audit` over MCP, round trip"):
+                await agent.call_tool("audit", {"paths": [name]})
+            with timed("the warm hook, round trip"):
+                await host.call_tool("hook", {"file_path": name})
+            with timed("Aspell"):
+                subprocess.run(ASPELL, input=page.encode(), stdout=subprocess.DEVNULL, check=True)
+            fixed = {(project / name).read_text(encoding="utf-8") for project in projects}
+            assert len(fixed) == 1 and page not in fixed, "they did not make the same fixes"
+    return {label: times[1:] for label, times in seconds.items()}
 
 
 def main() -> None:
@@ -72,12 +85,14 @@ def main() -> None:
     text = "\n\n".join(source.read_text(encoding="utf-8") for source in sources)
     with tempfile.TemporaryDirectory() as scratch:
         seconds = anyio.run(measure, text, options.rounds, Path(scratch))
-    cold = statistics.median(seconds["cold"])
+    medians = {label: statistics.median(times) for label, times in seconds.items()}
     print(f"Median of {options.rounds} pages, cut from {len(text.split()):,} words.\n")
-    print("| audit of an 800-word page | ms | against the cold command |\n|---|---|---|")
-    for label, name in (("`segue audit`, cold", "cold"), ("over MCP, round trip", "warm")):
-        median = statistics.median(seconds[name])
-        print(f"| {label} | {median * 1000:.0f} | {median / cold:.2f} |")
+    print(
+        "| an 800-word page | ms | against the cold command | against Aspell |\n|---|--:|--:|--:|"
+    )
+    for label, median in medians.items():
+        ratios = " | ".join(f"{median / medians[peer]:.2f}" for peer in (COLD, "Aspell"))
+        print(f"| {label} | {median * 1000:.0f} | {ratios} |")
 
 
 if __name__ == "__main__":

@@ -220,6 +220,24 @@ class Runtime:
 
         return settle.answer(self._project, turn, dispatch.dereferenced(self._project, args))
 
+    @command(
+        hosts=Flag("NAME", "set up this host, not those that are found", "--host", many=True),
+        check=Flag(help="show what it would write, and write nothing"),
+        warm=Flag(help="have Claude Code call the hook in the MCP server, which is quicker"),
+    )
+    @_request
+    def init(
+        self, *, hosts: Iterable[str] = (), check: bool = False, warm: bool = False
+    ) -> Contract:
+        """Set this repository up: settings, agent hosts and pre-commit."""
+        from segue.tools import init
+
+        done = init.init(self._project, list(hosts), check, False, warm)
+        if check:
+            return done
+        everything = {"paths": [self._project.shown(self._project.root)], "check": True}
+        return init.with_forecast(done, self.call("audit", everything))
+
     @command(tool=Word("TOOL"), effect=Flag(choices=get_args(Effect)))
     @_request
     def declare(self, tool: str, effect: Effect) -> Contract:
@@ -350,6 +368,7 @@ class Runtime:
     aapprove = awaitable(approve)
     adeny = awaitable(deny)
     aanswer = awaitable(answer)
+    ainit = awaitable(init)
     adeclare = awaitable(declare)
     aundo = awaitable(undo)
     areplay = awaitable(replay)

@@ -22,6 +22,7 @@ COMMANDS = {
     "decide": ("auditing", "settle an audit's REVIEW entries"),
     "hook": ("hook", "audit the file that Claude Code just wrote, as its PostToolUse hook"),
     **{name: ("turns", command.summary) for name, command in declaration.COMMANDS.items()},
+    "init": ("init", declaration.COMMANDS["init"].summary),
     "mcp": ("mcp", "serve the tools to an MCP host, over standard input and output"),
     "chat": ("chatting", "have a model call the tools, as their contracts allow"),
     "ui": ("ui", "serve the review page on this machine"),

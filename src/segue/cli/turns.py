@@ -22,10 +22,10 @@ def __getattr__(name: str) -> Callable[[Parser], Act]:
 
 
 def _derive(command: Command, parser: Parser) -> Act:
-    _add_parameters(command, parser)
+    add_parameters(command, parser)
 
     def act(options: Namespace, console: Console) -> Contract:
-        arguments = _arguments(command, options)
+        arguments = arguments_of(command, options)
         console.reserve_output()
         with Runtime() as runtime:
             return command.method(runtime, **arguments)
@@ -33,7 +33,7 @@ def _derive(command: Command, parser: Parser) -> Act:
     return act
 
 
-def _add_parameters(command: Command, parser: Parser) -> None:
+def add_parameters(command: Command, parser: Parser) -> None:
     signature = inspect.signature(command.method).parameters
     for name, each in command.parameters.items():
         required = signature[name].default is inspect.Parameter.empty
@@ -55,7 +55,7 @@ def _add_parameters(command: Command, parser: Parser) -> None:
             add(action="store_true")
 
 
-def _arguments(command: Command, options: Namespace) -> dict[str, Any]:
+def arguments_of(command: Command, options: Namespace) -> dict[str, Any]:
     """Only those that were given, so that the method's own defaults hold."""
     arguments = {}
     for name, each in command.parameters.items():
@@ -67,7 +67,7 @@ def _arguments(command: Command, options: Namespace) -> dict[str, Any]:
 
 def work(parser: Parser) -> Act:
     """A worker also reports each turn, and stops at a signal."""
-    _add_parameters(COMMANDS["work"], parser)
+    add_parameters(COMMANDS["work"], parser)
 
     def act(options: Namespace, console: Console) -> Contract:
         console.reserve_output()
@@ -80,7 +80,7 @@ def work(parser: Parser) -> Act:
 
             signal.signal(signal.SIGINT, stop)
             signal.signal(signal.SIGTERM, stop)
-            arguments = _arguments(COMMANDS["work"], options)
+            arguments = arguments_of(COMMANDS["work"], options)
             return runtime.work(**arguments, on_turn=None if options.drain else console.tell)
 
     return act

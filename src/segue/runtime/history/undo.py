@@ -1,5 +1,6 @@
 """Restores the bytes that a turn changed."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from segue.contract import Contract, count
@@ -8,6 +9,9 @@ from segue.runtime import freshness, linesets
 from segue.runtime.project import Project
 from segue.runtime.turn.record import bookkeeping
 from segue.runtime.workspace import Workspace
+
+NEW_FOLDERS = "new folders"
+"""A turn that observes a list of folders under this key has them removed by its undo, if empty."""
 
 
 def undo(project: Project, id: str) -> Contract:
@@ -32,6 +36,9 @@ def undo(project: Project, id: str) -> Contract:
     sets = linesets.write(
         turn, linesets.redone(project, [], [undone] if is_applied else []), restored
     )
+    for folder in sorted(undone.recalled.get(NEW_FOLDERS, ()), reverse=True):
+        with suppress(OSError):  # It holds something else by now, or is gone.
+            project.located(folder).rmdir()
     contract = Contract(
         result="success",
         next="continue",

@@ -1,0 +1,130 @@
+"""Adds to a JSON file in place: its comments, order and layout stay as they are.
+
+Hosts allow comments and trailing commas in their settings, so the file is parsed as JavaScript.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import tree_sitter_javascript
+from tree_sitter import Language, Node, Parser
+
+_LEAVES = ("string", "number", "true", "false", "null", "unary_expression")
+
+
+class Unmergeable(Exception):
+    """Why a file is left alone."""
+
+
+def get(text: str, keys: Sequence[str]) -> Any:
+    """None if there is no such key."""
+    node, missing = _find(text, keys)
+    return None if missing else _value(node)
+
+
+def with_default(text: str, keys: Sequence[str], value: Any) -> str:
+    """`text` with `value` at `keys`, unless something is there."""
+    node, missing = _find(text, keys)
+    if not missing:
+        return text
+    for key in reversed(missing[1:]):
+        value = {key: value}
+    return _insert(text, node, f"{json.dumps(missing[0])}: ", value)
+
+
+def with_item(text: str, keys: Sequence[str], item: Any, instead_of: Sequence[Any] = ()) -> str:
+    """`text` with `item` in the list at `keys`: at its end, or in place of one of `instead_of`."""
+    node, missing = _find(text, keys)
+    if missing:
+        return with_default(text, keys, [item])
+    if node.type != "array":
+        raise Unmergeable(f"its {'.'.join(keys)} is not a list")
+    if item in _value(node):
+        return text
+    source = _source(text)
+    for old in _members(node):
+        if _value(old) in instead_of:
+            new = _dumped(item, source, _indent(source, old)).encode()
+            return _text(source[: old.start_byte] + new + source[old.end_byte :])
+    return _insert(text, node, "", item)
+
+
+def _source(text: str) -> bytes:
+    """As an expression: bare, the braces would open a block."""
+    return f"(\n{text}\n)".encode()
+
+
+def _text(source: bytes) -> str:
+    return source[2:-2].decode()
+
+
+def _members(node: Node) -> list[Node]:
+    return [each for each in node.named_children if each.type != "comment"]
+
+
+def _find(text: str, keys: Sequence[str]) -> tuple[Node, Sequence[str]]:
+    """The deepest node on the way to `keys`, and the keys that are still missing there."""
+    node = Parser(Language(tree_sitter_javascript.language())).parse(_source(text)).root_node
+    for _ in ("statement", "parentheses", "value"):
+        if node.has_error or len(_members(node)) != 1:
+            raise Unmergeable("it is not valid JSON")
+        node = _members(node)[0]
+    _value(node)
+    for depth, key in enumerate(keys):
+        if node.type != "object":
+            raise Unmergeable(f"its {'.'.join(keys[:depth]) or 'content'} is not an object")
+        pairs = {_value(name): value for name, value in map(_members, _members(node))}
+        if key not in pairs:
+            return node, keys[depth:]
+        node = pairs[key]
+    return node, ()
+
+
+def _value(node: Node) -> Any:
+    members = _members(node)
+    try:
+        if node.type == "array":
+            return [_value(each) for each in members]
+        if node.type == "object" and all(each.type == "pair" for each in members):
+            return {_value(name): _value(value) for name, value in map(_members, members)}
+        if node.type in _LEAVES:
+            return json.loads(node.text or b"")
+    except (ValueError, RecursionError):
+        pass
+    raise Unmergeable("it is not valid JSON")
+
+
+def _indent(source: bytes, node: Node) -> str:
+    """That of the line on which the node begins."""
+    line = source[source.rfind(b"\n", 0, node.start_byte) + 1 : node.start_byte].decode()
+    return line[: len(line) - len(line.lstrip())]
+
+
+def _step(source: bytes) -> str:
+    found = re.search(rb'(?m)^([ \t]+)"', source)
+    return found[1].decode() if found else "  "
+
+
+def _dumped(value: Any, source: bytes, indent: str) -> str:
+    return json.dumps(value, indent=_step(source)).replace("\n", f"\n{indent}")
+
+
+def _insert(text: str, parent: Node, label: str, value: Any) -> str:
+    """A last member, after whatever comments follow the one that is last now."""
+    source, members, outer = _source(text), _members(parent), _indent(_source(text), parent)
+    *_, before, closing = parent.children
+    last = [each for each in parent.children if each.type != "comment"][-2]
+    comma = b"," if members and last.type != "," else b""
+    trailing = "," * (last.type == ",")
+    on_one_line = b"\n" not in source[parent.start_byte : parent.end_byte]
+    if members and on_one_line:
+        new = f" {label}{json.dumps(value)}{trailing}"
+    else:
+        starts_line = members and members[-1].start_point.row > parent.start_point.row
+        indent = _indent(source, members[-1]) if starts_line else outer + _step(source)
+        new = f"\n{indent}{label}{_dumped(value, source, indent)}{trailing}"
+        new += "" if b"\n" in source[before.end_byte : closing.start_byte] else f"\n{outer}"
+    head = source[: last.end_byte] + comma + source[last.end_byte : before.end_byte]
+    return _text(head + new.encode() + source[before.end_byte :])
