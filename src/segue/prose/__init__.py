@@ -1,4 +1,8 @@
-"""A file's text to passages of prose, and edits back. Start reading at `read`, then `draft`."""
+"""A file's text to passages of prose, and edits back. Start reading at `read`, then `draft`.
+
+A pattern that a plain Markdown file does not need is kept as a string until it is used, since
+compiling them all would delay every hook.
+"""
 
 from pathlib import Path
 

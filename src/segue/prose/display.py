@@ -36,7 +36,7 @@ _WORD = re.compile(r"""(?<!\S)[("'*]*+[a-zA-Z][a-zA-Z-]*+[)"'*.,;:!?\x7f]*+(?!\S
 _QUERY = re.compile(
     r"""(?:select|insert|update|delete|create|alter|drop|with)\s[\s\S]{0,300}?
         \b(?:from|into|set|table|index|view)\b
-      | (?:query|mutation)\b[^{]{0,200}+\{
+      | (?:declare|begin)\s*?\n | (?:query|mutation)\b[^{]{0,200}+\{
       | [\s\S]{0,300}?\b(?:(?:order|group)\ by|(?:left|right|inner)\ join|(?:is|not)\ null)\b
       | (?:where|and|or|having|set|on)\s[\s\w.(]{1,80}?(?:[=<>]|\b(?:like|between|in\ ?\())
       | from\s[\w.]++(?:\s\w++)?(?:\swhere\b|$) | select\s[\w.*]++(?:,|\sas\b)""",

@@ -17,10 +17,10 @@ _BLOCK = re.compile(
     r"|\+\+\+[ \t\r]*+(?=\n)|\{(?=\r?\n\s*+\"))"
 )
 _CLOSERS = {"-": r"\n(?:---|\.\.\.)[ \t\r]*+$", "+": r"\n\+\+\+[ \t\r]*+$", "{": r"\n\}[ \t\r]*+$"}
-_FIELD = re.compile(r"""( *+(?:- ++)?)"?([\w-]++)"?[ \t]*+[:=][ \t]*+""")
+_FIELD = r"""( *+(?:- ++)?)"?([\w-]++)"?[ \t]*+[:=][ \t]*+"""
 _SCALARS = {'"': r'(?:[^"\\]|\\.)*+', "'": r"(?:[^']|'')*+", "|": ".*", ">": ".*"}
 _PLAIN = r"(?:[\w-]++(?!:(?: |$))|(?! #)[^\w-])*+"
-_LONG = re.compile(r'''(?s)"""((?:\\.|[^\\])*?)"""|\'\'\'(.*?)\'\'\'''')
+_LONG = r'''(?s)"""((?:\\.|[^\\])*?)"""|\'\'\'(.*?)\'\'\''''
 _SHOWN = words(
     """abstract alt caption description excerpt headline lead linktitle sidebar_label sidebartitle
     subtitle summary tagline title""",
@@ -52,11 +52,12 @@ def read(draft: Draft) -> int:
             continue
         draft.add(_pieces(draft, value), "label", escape=escape)
         value, margin = [], None
-        if field := _FIELD.match(draft.folded, start, end):
+        if field := re.compile(_FIELD).match(draft.folded, start, end):
             key = field[2].lower()
             if syntax == "-" and (key in _SHOWN or field.end() < end):
                 margin = len(field[1])
-            if syntax == "+" and (long := _LONG.match(draft.folded, field.end(), closer.start())):
+            rest = draft.folded, field.end(), closer.start()
+            if syntax == "+" and (long := re.compile(_LONG).match(*rest)):
                 done = long.end()
                 if key in _SHOWN:
                     lines.add_paragraphs(draft, _long_lines(draft, long), "label", escape=escape)

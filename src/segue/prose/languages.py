@@ -22,12 +22,10 @@ _LOCALE_WORDS = words(
 _CATALOGUES = (".json", ".arb", ".yaml", ".yml", ".toml", ".properties")
 # Android: "values-pt-rBR", "values-b+pt+BR", "values-mcc724-pt-land". Apple: "pt-BR.lproj",
 # but "mul.lproj" holds all languages.
-_RESOURCE_FOLDER = re.compile(
-    r"""values(?:-m[cn]c\d++)*+-
+_RESOURCE_FOLDER = r"""(?xi)
+    values(?:-m[cn]c\d++)*+-
         (?:b\+(?P<long>[a-z\d+]++)|(?!car\b|hdr\b)(?P<short>[a-z]{2,3}(?:-r[a-z]{2})?))(?:-.*)?
-    | (?!mul\.)(?P<apple>[a-z]{2,3}(?:[-_][\w-]++)?)\.lproj""",
-    re.VERBOSE | re.IGNORECASE,
-)
+    | (?!mul\.)(?P<apple>[a-z]{2,3}(?:[-_][\w-]++)?)\.lproj"""
 _JOINED = words("", "joined-tags")
 # Projects often name their own locale after the country, whose code may be another language's.
 _COUNTRIES = words("", "countries")
@@ -81,7 +79,8 @@ def language_of(path: PurePath) -> str | None:
     """The language that a project-relative path declares. The part nearest to the file wins."""
     folders = path.parts[:-1]
     for folder in reversed(folders):
-        if found := _RESOURCE_FOLDER.fullmatch(folder):
+        likely = "values-" in folder.lower() or ".lproj" in folder.lower()
+        if likely and (found := re.fullmatch(_RESOURCE_FOLDER, folder)):
             name = found[found.lastgroup or 0].replace("+", "-")
             return normalise_tag(name) or name.lower()
     stem, *infixes = (path.stem or "-").split(".")

@@ -37,9 +37,8 @@ _SHOWN = words(
     "alt aria-description aria-label aria-placeholder aria-roledescription aria-valuetext "
     "caption description label placeholder subtitle summary title tooltip"
 )
-_SHOWN_PROPERTY = re.compile(
-    r"(?!default-?message)[a-z-]*(?:description|label|message|placeholder|(?<!con)text|title|tooltip)"
-)
+_SHOWN_PROPERTY = r"""(?x)(?!default-?message)[a-z-]*
+    (?:description|label|message|placeholder|(?<!con)text|title|tooltip)"""
 _DIRECTIVES = ("v-", "x-", "ng-", "data-")
 _CERTAIN = words("text heading label")
 # As pandas, R's gt and kableExtra write a data frame.
@@ -267,7 +266,7 @@ class MarkupReader:
             button = self._value(tag, "type") in ("submit", "button", "reset")
             return button and "name" not in tag.attributes
         own = tag.name not in ELEMENTS and not attribute.startswith(_DIRECTIVES)
-        return attribute in _SHOWN or bool(own and _SHOWN_PROPERTY.fullmatch(attribute))
+        return attribute in _SHOWN or bool(own and re.fullmatch(_SHOWN_PROPERTY, attribute))
 
 
 def _is_apart(outer: _Element, language: str | None, kind: Kind) -> bool:

@@ -43,9 +43,9 @@ _BRACE_IN_BRANCH = re.compile(r"''|'[{}][^']*+'|[{}]")
 # The colours of a terminal, and those of game servers, whose "&c" is glued to the next word.
 _TERMINAL_COLOUR = r"\x1b\[[\d;]*+m"
 _GAME_COLOUR = r"[&§](?:#[\da-fA-F]{6}|[\da-fk-orx])(?!\w*+[=;])"
-_ANY_COLOUR = re.compile(f"{_TERMINAL_COLOUR}|{_GAME_COLOUR}")
-_EVIDENT_COLOUR = re.compile(rf"{_TERMINAL_COLOUR}|(?<![a-zA-Z]){_GAME_COLOUR}(?=[A-Z&§\[{{%])")
-_TREE_ENTRY = re.compile(r"[├└][─ \xa0]++[^\s├└]++")
+_ANY_COLOUR = f"{_TERMINAL_COLOUR}|{_GAME_COLOUR}"
+_EVIDENT_COLOUR = rf"{_TERMINAL_COLOUR}|(?<![a-zA-Z]){_GAME_COLOUR}(?=[A-Z&§\[{{%])"
+_TREE_ENTRY = r"[├└][─ \xa0]++[^\s├└]++"
 _TECHNICAL = re.compile(
     r"""[-\\_@\#$%=<>|~^`*+&/.:?!(\[\x01](?:
       (?<=[^-.:?!(\[\x01])
@@ -59,11 +59,8 @@ _TECHNICAL = re.compile(
 )
 _TOKEN_END = re.compile(r"[^\s\x03]*")
 _ENDINGS = "|".join(sorted(words("", "optional-endings")))  # As in "item(s)".
-_PROSE = re.compile(
-    rf"""[A-Z]{{1,2}}\$[\d.,]*
-       | \?*+\w++(?:(?:--?|\.{{3}}|[*\x7f'",;!?)]++)\w++)*+(?:\((?:{_ENDINGS})\)?)?""",
-    re.VERBOSE,
-)
+_PROSE = rf"""(?x)[A-Z]{{1,2}}\$[\d.,]*
+    | \?*+\w++(?:(?:--?|\.{{3}}|[*\x7f'",;!?)]++)\w++)*+(?:\((?:{_ENDINGS})\)?)?"""
 _FOLDERS = words(
     """api app apps assets bin bugfix build chore components config content data dev dist doc docs
     etc feat feature fix home hotfix images img lib locales modules opt origin packages pages public
@@ -82,7 +79,8 @@ _SYNTAX = "\x03"
 def holes_in(text: str) -> list[Hole]:
     """The ordered, disjoint ranges of `text` that are not prose."""
     folded = fold(text)
-    holes: list[Hole] = [(*entry.span(), MASK) for entry in _TREE_ENTRY.finditer(text)]
+    entries = re.finditer(_TREE_ENTRY, text) if "├" in text or "└" in text else ()
+    holes: list[Hole] = [(*entry.span(), MASK) for entry in entries]
     if colours := _colours(text, folded):
         holes += [(start, end, "") for start, end, _ in colours]
         folded = blank(folded, colours)
@@ -110,7 +108,7 @@ def _colours(text: str, folded: str) -> list[Hole]:
         folded = "".join("§" if old == "§" else new for old, new in zip(text, folded, strict=True))
     elif "&" not in text and "\x1b" not in text:
         return []
-    found = _ANY_COLOUR.finditer(folded) if _EVIDENT_COLOUR.search(folded) else ()
+    found = re.finditer(_ANY_COLOUR, folded) if re.search(_EVIDENT_COLOUR, folded) else ()
     return [(*colour.span(), _SYNTAX) for colour in found]
 
 
@@ -191,7 +189,7 @@ def _is_prose(token: str, before: str) -> bool:
     token = token.rstrip("*").rstrip(".,;:!?")
     first, slash, second = token.partition("/")
     if not slash:
-        return "_" not in token and bool(_PROSE.fullmatch(token))
+        return "_" not in token and bool(re.fullmatch(_PROSE, token))
     # "entrada/saida" is a choice of words, "src/paginas" a path.
     return (
         first.isalpha()

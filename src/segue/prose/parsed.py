@@ -16,8 +16,6 @@ BOM = "\ufeff"
 MAX_DEPTH = 200
 """How deep data and markup may nest."""
 Edit = tuple[int, int, str]
-# ASCII punctuation is syntax in some format, and `\uXXXX` cannot spell a character past U+FFFF.
-_NO_TEXT = re.compile(r"[\x00-\x1f!-,./:-@\[-`{-\x7f\U00010000-\U0010ffff]")
 
 
 class ProseError(ValueError):
@@ -49,7 +47,7 @@ class Origin(NamedTuple):
     escape: Escape | None
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class ParsedFile:
     """The prose of one file."""
 
@@ -103,7 +101,7 @@ class ParsedFile:
         for first, last, text in changes:
             spans = [self._span(passage, offset + at) for at in range(first, last)]
             parted = any(left[1] != right[0] for left, right in pairwise(spans))
-            if parted or any(start == end for start, end in spans) or _NO_TEXT.search(text):
+            if parted or any(start == end for start, end in spans) or not _is_text(text):
                 raise ValueError(f"{old!r} cannot become {new!r} without a change to the markup")
             start, end = spans[0][0], spans[-1][1]
             replaced, escape = self._source[slice(*spans[0])], self._origins[passage].escape
@@ -127,6 +125,11 @@ class ParsedFile:
             return start, end
         start += offset - offsets[index]
         return start, start + 1
+
+
+def _is_text(text: str) -> bool:
+    """ASCII punctuation is syntax in some format, and `\\uXXXX` spells nothing past U+FFFF."""
+    return all(char.isalnum() or char in " -" or "\x7f" < char <= "\uffff" for char in text)
 
 
 def _shared(one: str, other: str) -> int:

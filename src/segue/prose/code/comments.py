@@ -31,7 +31,7 @@ _DOCUMENTED_NAME = re.compile(
     r"""\s*+(?: @(?:param|arg|argument|prop|property|typedef|template|callback|member|var|event
                   |class|function|method|extends|augments|implements|throws|exception)\b
                 \s*+(?:\{.{0,200}\}\s++)?(?:\[[^\]]*+\]|\S++)(?:\ -)?
-              | @returns?\ \??[A-Z]\w*+(?=[\[<|\\]|\s*+$|\ +[A-Z])\S*+
+              | @returns?\ \??[A-Z]\w*+(?=[\[<|\\]|\s*+$)\S*+
               | @\w++(?:\s++\{[^{}]*+\})?
               | \w++(?:,\ \w++)++\ :\ .*+
               | :\w++[^:`]{0,80}+:(?!`)

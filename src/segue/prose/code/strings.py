@@ -14,6 +14,7 @@ from segue.prose.draft import Draft
 from segue.prose.folding import blank
 from segue.prose.passage import MASK, Kind
 from segue.prose.pieces import Piece
+from segue.prose.words import words
 
 _QUOTE = r"""(?P<quote>\"\"\"|'''|["'`])"""
 # Some languages join adjacent literals, so an ordinary one is scanned to its closing quote.
@@ -28,6 +29,7 @@ _LOOP = re.compile(r"\b(?:in|of) \(?$|\bforeach ?\(\$?$")
 _ONLY_SHOWN = re.compile(r"[a-z]Text$|(?i:placeholder|tooltip|contentDescription)$")
 _LONG = 400
 """A longer line that nothing displays is often wording that a schema prescribes."""
+_CONTENT = words("answer body content", "content")
 _BYTES = ("encode", "getBytes", "toByteArray")
 
 
@@ -177,7 +179,8 @@ class Strings:
             return "label"
         if display.is_for_machines(context.name):
             return display.uncertain(text, named=True)
-        if not shown and len(text) > _LONG and "\n" not in text and not self._draft.prompting:
+        content = shown or self._draft.prompting or display.last_word(context.name) in _CONTENT
+        if not content and len(text) > _LONG and "\n" not in text:
             return "key"
         if raw or context.annotation:
             return "literal"

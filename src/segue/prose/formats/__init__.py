@@ -53,19 +53,13 @@ _BY_NAME = {
     **dict.fromkeys(("commit_editmsg", "merge_msg", "squash_msg", "tag_editmsg"), "commit"),
     **dict.fromkeys(words("readme", "readme"), "text"),
 }
-# The end of a path, in lower case, where an extension does not tell.
-_BY_PATH = re.compile(
-    r"(?P<blade>.*\.blade\.php)|(?P<android>values(?:-[^/]*)?/.*\.xml|.*/strings\.xml)"
-)
 _SETTINGS = ("tsconfig", "jsconfig", "devcontainer", "deno.", ".eslintrc", ".vscode", ".zed")
-_MACHINE_FILE = re.compile(
-    r"""(?:.*[-.]lock|npm-shrinkwrap|.*\.(?:min|bundle|chunk|map)|.*_pb2|\.pnp(?:\.loader)?)\.\w+
+_MACHINE_FILE = r"""(?x)
+    (?:.*[-.]lock|npm-shrinkwrap|.*\.(?:min|bundle|chunk|map)|.*_pb2|\.pnp(?:\.loader)?)\.\w+
     | (?:(?:.*[-_.])?(?:requirements|constraints)(?:[-_.].*)?|cmakelists|cmakecache|conanfile|robots
         |(?:app-)?ads|security|runtime|sources|top_level|entry_points|dependency_links|requires
         |installed-files|vocab|merges|(?:.*[-_.])?(?:stop_?words|wordlist))\.txt
-    | (?:vocab|tokenizer|\.?cspell)\.json | donottranslate.*\.xml | \.?(?:segue|_?typos)\.toml""",
-    re.VERBOSE,
-)
+    | (?:vocab|tokenizer|\.?cspell)\.json | donottranslate.*\.xml | \.?(?:segue|_?typos)\.toml"""
 
 
 def reader_of(format: str) -> Callable[["Draft"], None]:
@@ -91,12 +85,15 @@ def format_of(path: PurePath) -> str | None:
     """A file's format by its name; None for an unknown kind, or a file written for machines."""
     name = path.name.lower()
     found = _BY_NAME.get(name) or _BY_EXTENSION.get(path.suffix.lower()[1:])
-    if special := _BY_PATH.fullmatch(f"{path.parent.name.lower()}/{name}"):
-        found = special.lastgroup
+    if name.endswith(".blade.php"):
+        return "blade"
+    resource = name == "strings.xml" or path.parent.name.lower().partition("-")[0] == "values"
+    if resource and name.endswith(".xml"):
+        found = "android"
     if found == "text" and path.parent.name.lower() == "requirements":
         return None
     if found == "json" and (name.startswith(_SETTINGS) or path.parent.name in _SETTINGS):
         return "jsonc"
     if found in ("markdown", "mdx", "html"):
         return found
-    return None if _MACHINE_FILE.fullmatch(name) else found
+    return None if re.fullmatch(_MACHINE_FILE, name) else found

@@ -35,6 +35,7 @@ _PHP = code.Syntax(
     escapes="php",
     raw="<<< *'",
     opaque="""(?i)b['"]|<<< *['"]?(?:[DHS]QL|JSON|XML|YA?ML|JS|JAVASCRIPT|CSS|PHP|REGEX)""",
+    references=r"(?<=@return )\??([A-Z]\w*+)",
     gaps=(
         (r"<\?(?=xml\b)", ""),
         (r"\benum(?=\()", "x"),

@@ -7,8 +7,9 @@ from pathlib import Path
 
 _LISTS = [
     paragraph.split()
-    for file in Path(__file__).parent.glob("*.txt")
-    for paragraph in file.read_text("ascii").split("\n\n")
+    for file in Path(__file__).parent.iterdir()
+    if file.suffix == ".txt"
+    for paragraph in file.read_text("utf-8").split("\n\n")
 ]
 
 
