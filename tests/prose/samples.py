@@ -39,7 +39,7 @@ alert("¶");
 @if($pedido->situacao > f(')'))
 <p @class(['¤' => $a->b]) @click="acao" title="¶">¶</p>
 @else {{-- ¤ --}}
-@php $aviso = 'Enfim, «você» «não» tem acesso.'; @endphp
+@php abort(403, 'Enfim, «você» «não» tem acesso.'); @endphp
 @endif
 <script>const descricao = @json($descricao); alert("¶");</script>
 """,

@@ -185,7 +185,7 @@ def test_a_locale_is_fixed_by_its_path_and_the_others_stay(runtime):
     labels = '{"a": "Configuracoes", "b": "Informacoes", "c": "Salvar alteracoes"}'
     spanish = '{"a": "Usuario", "b": "Comentario obligatorio", "c": "Guardar los cambios"}'
     fixed = ["locales/pt-BR/menu.json", "web/i18n/menu.json"]
-    for name in [*fixed, "fixtures/pedido.json", "locales/gl/menu.json"]:
+    for name in [*fixed, "dados/pedido.json", "locales/gl/menu.json"]:
         write(name, labels)
     for name in ("locales/es.json", "app/i18n/menu.json"):
         write(name, spanish)
