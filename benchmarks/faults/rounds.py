@@ -35,8 +35,9 @@ def run(seed: int, kills: int, server: Server | None = None) -> Report:
     plan.lay_out()
     with Runtime() as runtime:
         person = plan.Person(runtime)
-        # What this process has imported, its forks need not.
+        # What this process has imported by working once, its forks need not.
         runtime.tools()
+        person.begin("approve")
         _work(runtime)
         for kind in plan.KINDS:
             person.begin(kind)
