@@ -1,6 +1,7 @@
 """A turn's artifact: stored in the ledger, and copied to a JSON file that anyone can open."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from segue.ledger.records import Turn
 from segue.ledger.store import Ledger, fresh_id
 
 _VERSION = 1
+LARGE = 100_000
+"""Bytes over which the file of a superseded artifact is not kept. `restore` writes it anew."""
 
 
 def render(turn: Turn, output: Any) -> bytes:
@@ -31,6 +34,12 @@ def render(turn: Turn, output: Any) -> bytes:
 
 def path_of(home: Path, id: str) -> Path:
     return home.joinpath("artifacts", f"{id}.json")
+
+
+def drop_if_large(home: Path, id: str) -> None:
+    with suppress(OSError):
+        if (path := path_of(home, id)).stat().st_size > LARGE:
+            path.unlink()
 
 
 def time_of(path: Path) -> str | None:
@@ -57,7 +66,7 @@ def restore(ledger: Ledger, turn: Turn) -> Path | None:
 
 
 def fetch(ledger: Ledger, id: str) -> None:
-    """`restore`, for a turn that another machine may have taken."""
+    """`restore`, for a turn that another machine may have taken, or whose file was dropped."""
     if not path_of(ledger.home, id).exists() and (turn := ledger.find(id)):
         restore(ledger, turn)
 
