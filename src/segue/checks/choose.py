@@ -66,7 +66,9 @@ class Chooser:
             format = format or self._format
         # Outside the project, folders far above the file say nothing about its language.
         inside = relative(path, self._project.root)
-        language = prose.language_of(Path(*path.parts[-4:]) if inside[0] == "/" else Path(inside))
+        language = prose.language_of(
+            Path(*path.parts[-4:]) if Path(inside).is_absolute() else Path(inside)
+        )
         stored = self._project.stored(path)
         return Source(shown, format or "", stored, language=language, origin=origin)
 

@@ -1,5 +1,6 @@
 """Standard output and standard error, as the command line uses them."""
 
+import io
 import os
 import sys
 import time
@@ -7,6 +8,12 @@ from contextlib import suppress
 
 from segue import render
 from segue.contract import Contract
+
+
+def _takes_escapes(descriptor: int) -> bool:
+    """Windows' older console prints them as text. Its newer terminals set one of these names."""
+    known = os.name != "nt" or any(map(os.environ.get, ("WT_SESSION", "TERM", "TERM_PROGRAM")))
+    return known and os.isatty(descriptor) and os.environ.get("TERM") != "dumb"
 
 
 class Console:
@@ -21,6 +28,9 @@ class Console:
     def reserve_output(self) -> None:
         """From here on, whatever a tool or its children print goes to standard error."""
         sys.stdout.flush()
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # On a cp1252 console, printing an arrow would otherwise fail a tool that had acted.
+            sys.stdout.reconfigure(errors="backslashreplace")
         self.descriptor = os.dup(1)
         os.dup2(2, 1)
         if hasattr(os, "register_at_fork"):
@@ -28,13 +38,13 @@ class Console:
             os.register_at_fork(after_in_child=lambda: os.dup2(2, self.descriptor, False))
 
     def show(self, contract: Contract) -> None:
-        if self._progress_shown and os.isatty(2):
+        if self._progress_shown and _takes_escapes(2):
             self.write(b"\r\x1b[K", 2)
         if self.json:
             text = render.as_json(contract.to_dict() if self.full else render.bounded(contract))
         else:
-            plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-            text = render.as_text(contract, os.isatty(self.descriptor) and not plain, self.full)
+            colour = _takes_escapes(self.descriptor) and not os.environ.get("NO_COLOR")
+            text = render.as_text(contract, colour, self.full)
         self.write(f"{text}\n".encode(errors="replace"))
 
     def tell(self, turn: Contract) -> None:
@@ -52,7 +62,7 @@ class Console:
     def progress(self, done: int, total: int) -> None:
         """Only on long runs; where nobody watches, seldom."""
         if done < total and (now := time.monotonic()) >= self._quiet_until and self.descriptor != 2:
-            watched = os.isatty(2)
+            watched = _takes_escapes(2)
             self._quiet_until, self._progress_shown = now + (0.1 if watched else 10), True
             line = f"{done:,} of {total:,} files"
             self.write((f"\r{line}" if watched else f"{line}\n").encode(), 2)

@@ -154,7 +154,8 @@ class Sqlite:
                 probe.execute("PRAGMA schema_version")
         except sqlite3.OperationalError:
             return True
-        path.unlink(missing_ok=True)
+        with suppress(OSError):  # Windows refuses while another process looks at it too.
+            path.unlink()
         return False
 
     def resign(self) -> None:

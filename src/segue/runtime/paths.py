@@ -12,4 +12,6 @@ def leads_into(path: Path, folder: Path) -> bool:
 def relative(path: Path, folder: Path) -> str:
     """`path` from `folder` if it lies inside, else as it is. pathlib's own is far slower."""
     whole, prefix = path.as_posix(), folder.as_posix().rstrip("/") + "/"
-    return "." if path == folder else whole.removeprefix(prefix)
+    # On Windows, an editor may say `c:` where the system says `C:`.
+    inside = os.path.normcase(whole).startswith(os.path.normcase(prefix))
+    return "." if path == folder else whole[len(prefix) :] if inside else whole

@@ -1,5 +1,6 @@
 """Runs a command with a time limit, and ends every process that it started, on any system."""
 
+import errno
 import io
 import os
 import signal
@@ -29,6 +30,10 @@ def run(
     Raises OSError if it cannot be started, and `subprocess.TimeoutExpired` once it and its
     descendants are killed. What a command leaves in the background on purpose is not waited for.
     """
+    if sys.platform == "win32":
+        command = _on_windows(command)
+        # Its output is read as UTF-8, where Python would write cp1252 into a pipe.
+        env = {"PYTHONIOENCODING": "utf-8", **(os.environ if env is None else env)}
     process = subprocess.Popen(
         command,
         bufsize=0,
@@ -56,6 +61,20 @@ def run(
     if overran:
         raise subprocess.TimeoutExpired(command, timeout, bytes(out), bytes(err))
     return subprocess.CompletedProcess(command, process.returncode, bytes(out), bytes(err))
+
+
+def _on_windows(command: Sequence[str]) -> list[str]:
+    """Find a program such as npm's `eslint.cmd` by its bare name, as a shell would."""
+    from shutil import which
+
+    program = which(command[0]) or command[0]
+    # Windows runs a batch file through cmd.exe, which no quoting makes safe.
+    if program.lower().endswith((".bat", ".cmd")) and set("".join(command[1:])) & set(
+        '"%!^&|<>\r\n'
+    ):
+        cause = "it is a batch file, and an argument has a character that cmd.exe would act on"
+        raise OSError(errno.EINVAL, cause)
+    return [program, *command[1:]]
 
 
 def _start(work: Callable[..., object], *args: object) -> threading.Thread:

@@ -73,5 +73,8 @@ def _add_file(turn: OpenTurn, recorded: dict[str, str | None], path: Path, sourc
     recorded[turn.project.stored(path)] = turn.hold(content)
     for folder in path.parents:
         if listed := recorded.get(key := f"{turn.project.stored(folder)}/"):
-            names = {*files.names_in(turn.content(listed) or b""), str(path.relative_to(folder))}
+            names = {
+                *files.names_in(turn.content(listed) or b""),
+                path.relative_to(folder).as_posix(),
+            }
             recorded[key] = turn.hold(files.as_listing(names))

@@ -26,7 +26,7 @@ _RESULTS: dict[Next, Result] = {
     "stop": "blocked",
 }
 _SCRIPT_LIMIT = 50 * 2**20
-_SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".rb", ".pl")
+_SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".rb", ".pl", ".exe", ".bat", ".cmd", ".ps1")
 
 
 class Command(Source):
@@ -81,7 +81,8 @@ class Command(Source):
         return {
             index: self._root / part
             for index, part in enumerate((self._entry.command or [])[:2])
-            if (index or "/" in part) and _is_script(self._root / part, self._root, index)
+            if (index or "/" in part or os.sep in part)
+            and _is_script(self._root / part, self._root, index)
         }
 
 
@@ -91,7 +92,10 @@ def _is_script(path: Path, root: Path, index: int) -> bool:
             return False
     except OSError:  # Any argument is tried as a file name, and most are not.
         return False
-    runnable = os.access(path, os.X_OK) or path.suffix in _SCRIPT_SUFFIXES
+    # Windows calls every file executable.
+    runnable = path.suffix.lower() in _SCRIPT_SUFFIXES or (
+        os.name != "nt" and os.access(path, os.X_OK)
+    )
     return runnable and bool(index or path.is_relative_to(root))
 
 

@@ -93,7 +93,8 @@ def _with_question(turn: str, contract: Contract) -> Contract:
 def _without_scratch(contract: Contract, scratch: Path, folder: Path) -> Contract:
     """The paths of copies, as those of the real files."""
     inside = f"{snapshot.mirror(scratch, folder)}{os.sep}"
-    return rewritten(contract, lambda text: text.replace(inside, "").replace(str(scratch), ""))
+    drive = str(snapshot.mirror(scratch, Path(folder.anchor)))
+    return rewritten(contract, lambda text: text.replace(inside, "").replace(drive, folder.drive))
 
 
 def _unlisted(turn: OpenTurn, changes: dict[str, str], facts: list[str]) -> list[str]:

@@ -103,7 +103,15 @@ def _copied(turn: Workspace) -> list[Input]:
 
 
 def mirror(scratch: Path, path: Path) -> Path:
-    return scratch / path.relative_to(path.anchor)
+    """Where the copy of `path` lies. On Windows, each drive has a folder of its own."""
+    return scratch / path.drive.encode().hex() / path.relative_to(path.anchor)
+
+
+def _original(scratch: Path, copy: Path) -> Path:
+    parts = copy.relative_to(scratch).parts
+    if os.name == "nt":
+        return Path(bytes.fromhex(parts[0]).decode() + os.sep, *parts[1:])
+    return Path(os.sep, *parts)
 
 
 def lay_out(turn: Workspace, scratch: Path) -> None:
@@ -134,7 +142,7 @@ def collect(turn: Workspace, scratch: Path) -> list[str]:
     for parent, _, names in os.walk(scratch):
         for name in names:
             copy = Path(parent, name)
-            found[turn.folder.anchor / copy.relative_to(scratch)] = copy
+            found[_original(scratch, copy)] = copy
     changes: dict[Path, bytes | None] = {}
     errors: dict[Path, OSError] = {}
     for real, written in found.items():

@@ -1,7 +1,5 @@
 """Which files the accent auditor takes, and how it gets through many."""
 
-import os
-import threading
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import partial
 
@@ -12,6 +10,7 @@ from segue.checks.checker import Checker, File, Guard, Result, Skip
 from segue.checks.finding import Finding, Source
 from segue.checks.questions import neighbours
 from segue.contract import SegueError
+from segue.runtime import parallel
 from segue.runtime.project import Project
 from segue.tools.accents import config, links, matched, strings
 from segue.tools.accents.examine import (
@@ -31,8 +30,8 @@ CODE = hash_of(
 )
 _IN_CODE = frozenset(("literal", "identifier", "string"))
 """The rules whose doubt is not about spelling, but about what a program does with the word."""
-_WORTH_A_POOL = 300_000
-_shared: tuple[Sequence[File], Policy]
+_WORTH_A_POOL = {"fork": 300_000, "spawn": 1_000_000}
+"""Characters. A spawned process has to import and load everything anew."""
 
 
 def load(project: Project, options: Mapping[str, str]) -> Checker:
@@ -90,25 +89,11 @@ def _context_of(policy: Policy, finding: Finding) -> Hashable:
 
 
 def _examine_all(files: Sequence[File], policy: Policy) -> Iterator[Result]:
-    """In order; on several cores when there is enough text, and it is safe to fork."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
-    cores, size = min(cores, len(files), 8), sum(len(file.text) for file in files)
-    if cores < 2 or size < _WORTH_A_POOL or threading.active_count() > 1:
-        yield from (examine(file, policy) for file in files)
-        return
-    import multiprocessing
-
-    global _shared
-    _shared = files, policy
-    accents.warm(policy)
-    try:
-        with multiprocessing.get_context("fork").Pool(cores) as pool:
-            chunk = max(1, len(files) // (32 * cores))
-            yield from pool.imap(_examine_shared, range(len(files)), chunk)
-    finally:
-        del _shared
-
-
-def _examine_shared(index: int) -> Result:
-    files, policy = _shared
-    return examine(files[index], policy)
+    """In order; on several cores when there is enough text to pay for their start."""
+    size, work = sum(len(file.text) for file in files), partial(examine, policy=policy)
+    method = parallel.start_method() if len(files) > 1 and size >= _WORTH_A_POOL["fork"] else None
+    if method is None or size < _WORTH_A_POOL[method]:
+        return map(work, files)
+    if method == "fork":
+        accents.warm(policy)
+    return parallel.mapped(work, files, method)
