@@ -31,8 +31,11 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+      # In a container or on a self-hosted runner, this Python finds its shared library only by
+      # LD_LIBRARY_PATH. It is set in each step, so that the rest of the job keeps its own.
       # With -I, a file of the audited repository cannot stand in for venv or pip.
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -I -m venv "$RUNNER_TEMP/segue"
         "$RUNNER_TEMP/segue/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
 
@@ -41,10 +44,12 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       # Inputs reach the script as variables only: a branch's name must never become code.
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         PATHS: ${{ inputs.paths }}
         CHANGED: ${{ inputs.changed }}
         SARIF: ${{ inputs.sarif }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         export SEGUE_HOME="$RUNNER_TEMP/segue-state"
         audit=("$RUNNER_TEMP/segue/bin/segue" audit --check)
         if [ -n "$CHANGED" ]; then audit+=("--changed=$CHANGED"); fi

@@ -1,12 +1,34 @@
 """The wheel, installed without extras into a new environment outside the checkout."""
 
 import json
+import re
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 from tests.support import ROOT, write
+
+
+def check_licences(archive):
+    """NOTICE, the metadata and the texts in the wheel all name the same licences."""
+
+    def read(ending):
+        (name,) = (name for name in archive.namelist() if name.endswith(ending))
+        return archive.read(name).decode()
+
+    def named(text):
+        return set(re.findall(r"\b(?:L?GPL|MPL|CC-BY(?:-SA)?)-\d\.\d", text.replace(" ", "-")))
+
+    notice = read("/NOTICE")
+    stated = named(" ".join(re.findall(r"(?m)^Licence:.*(?:\n.+)*", notice)))
+    declared = named(re.search("License-Expression:.*", read("/METADATA"))[0])
+    assert declared <= stated and declared
+    assert all(len(read(f"/licenses/{each}.txt")) > 7000 for each in stated | {"GPL-3.0"})
+    headings = " ".join(re.findall(r"(?m)^(.+)\n-{5,}$", notice)).replace(",", " ").split()
+    for name in archive.namelist():
+        if (data := name.partition("/languages/")[2]) and not data.endswith(".py"):
+            assert {data, Path(data).name} & set(headings), f"NOTICE lacks {data}"
 
 
 def test_the_wheel_works_alone_and_names_each_missing_extra(project, tmp_path, monkeypatch):
@@ -21,6 +43,7 @@ def test_the_wheel_works_alone_and_names_each_missing_extra(project, tmp_path, m
     (wheel,) = tmp_path.glob("segue-*.whl")
     with zipfile.ZipFile(wheel) as archive:
         sizes = {Path(each.filename).name: each.file_size for each in archive.infolist()}
+        check_licences(archive)
     assert sizes.keys() >= {"LICENSE", "NOTICE", "py.typed", "contract.schema.json"}
     assert sum(sizes.values()) < 25_000_000
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)

@@ -24,11 +24,11 @@ def actionlint(workflow):
     return subprocess.run([program("actionlint")], capture_output=True, text=True)
 
 
-def run_step(step, temp, action_path=ROOT, **given):
+def run_step(step, temp, action_path=ROOT, python=sys.executable, **given):
     """Run a step's script as the runner does."""
     inputs = {name: each["default"] for name, each in ACTION["inputs"].items()} | given
     values = {f"inputs.{name}": value for name, value in inputs.items()}
-    values["steps.python.outputs.python-path"] = sys.executable
+    values["steps.python.outputs.python-path"] = str(python)
 
     def filled(text):
         return re.sub(r"\$\{\{ (\S+) \}\}", lambda found: values[found[1]], text)
@@ -81,6 +81,24 @@ def test_the_action_installs_itself_and_annotates_without_editing(repository, re
     done = run_step(AUDIT, tmp_path / "temp", release)
     assert (done.returncode, annotated(done)) == (10, {("a.md", "1")})
     assert git("status", "--porcelain", "--ignored") == ""
+
+
+def test_a_python_that_was_moved_is_told_where_its_library_is(repository, tmp_path):
+    """The stand-in fails as such a Python does, and installs itself as `python` and `segue`."""
+    script = f"""\
+        #!/bin/sh
+        case ":$LD_LIBRARY_PATH:" in *:{tmp_path}/tool/lib:*) ;; *) exit 127 ;; esac
+        [ "$3" = venv ] || exit 0
+        mkdir -p "$4/bin" && cp "$0" "$4/bin/python" && cp "$0" "$4/bin/segue"
+    """
+    (python := write(tmp_path / "tool/bin/python", script)).chmod(0o755)
+    for step in (INSTALL, AUDIT):
+        assert run_step(step, tmp_path / "temp", python=python).returncode == 0
+
+
+def test_the_repositorys_own_workflow_passes_actionlint(repository):
+    done = actionlint((ROOT / ".github/workflows/ci.yml").read_text())
+    assert (done.returncode, done.stdout) == (0, "")
 
 
 def test_a_clean_repository_passes(audit):
