@@ -22,7 +22,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import anyio
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, types
 
 from segue.accents import unaccent
 
@@ -68,7 +68,10 @@ async def measure(text: str, rounds: int, scratch: Path) -> dict[str, list[float
             with timed("`audit` over MCP, round trip"):
                 await agent.call_tool("audit", {"paths": [name]})
             with timed("the warm hook, round trip"):
-                await host.call_tool("hook", {"file_path": name})
+                # `call_tool` would first list the tools, to look for this unlisted one's schema.
+                given = types.CallToolRequestParams(name="hook", arguments={"file_path": name})
+                request = types.CallToolRequest(params=given)
+                await host.session.send_request(request, types.CallToolResult)
             with timed("Aspell"):
                 subprocess.run(ASPELL, input=page.encode(), stdout=subprocess.DEVNULL, check=True)
             fixed = {(project / name).read_text(encoding="utf-8") for project in projects}

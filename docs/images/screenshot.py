@@ -16,14 +16,16 @@ Nossa pagina de ajuda esta de cara nova.
 Agora voce encontra cada video em menos de um minuto, sem sair do aplicativo.
 
 Se a duvida continua, a secretaria responde ate sexta-feira.
+
+Para sugerir um tema, abra a pagina de contato.
 """
-FIRST_CHOICES = ["página", "está", "vídeo"]
+FIRST_CHOICES = ["página", "está"]
 
 
 def photograph(link: str, turn: str) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 960, "height": 900})
+        page = browser.new_page(viewport={"width": 960, "height": 1100})
         page.goto(link.replace("/?", f"/turns/{turn}?"))
         for form in FIRST_CHOICES:
             page.locator(f'.entry input[value="{form}"]').first.press("Enter")

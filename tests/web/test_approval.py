@@ -177,7 +177,7 @@ def approve_elsewhere(site, asked):
 
 
 @pytest.mark.parametrize("meanwhile", [edit_and_ask_anew, approve_elsewhere])
-def test_deny_on_a_stale_page_acts_on_nothing_unseen(site, page, asked, meanwhile):
+def test_deny_on_a_stale_page_acts_on_nothing_unseen(site, page, asked, meanwhile, store):
     freeze(page)
     page.goto(f"/turns/{asked}")
     meanwhile(site, asked)

@@ -131,7 +131,7 @@ def test_closing_with_unwritten_choices_asks_first(site, page):
     assert page.evaluate("localStorage.length") == 0
 
 
-def test_a_renamed_file_is_named_and_its_choices_follow_it(site, page):
+def test_a_renamed_file_is_named_and_its_choices_follow_it(site, page, store):
     old = audit(site, TWICE)
     page.goto(f"/turns/{old.id}")
     choose(entry(page, findings(old, word="secretaria")[0]), "secretária")
@@ -156,7 +156,7 @@ def test_a_deleted_file_is_left_out_of_the_next_audit(site, page):
     assert len(site.waiting()) == 1
 
 
-def test_an_open_page_says_that_its_audit_was_withdrawn_and_then_what_took_its_place(site, page):
+def test_an_open_page_says_that_it_was_withdrawn_and_what_took_its_place(site, page, store):
     page.goto(f"/turns/{audit(site, TWICE).id}")
     page.keyboard.press("1")
     write("post.md", f"{A}\n\n{TWICE}\n")

@@ -143,3 +143,14 @@ def test_a_long_review_is_searched_by_file_or_text(site):
     for search, there, not_there in (("1.md", "ajuda", "praso"), ("VOCE", "praso", "ajuda")):
         shown = site.fetch(f"{address}?q={search}").text
         assert (there in shown, not_there in shown) == (True, False)
+
+
+def test_an_entry_lists_the_places_that_change_with_it(site, page, store):
+    write("order.js", 'throw new Error("O pedido nao foi encontrado.");\n')
+    write("server.js", 'if (error.message === "O pedido nao foi encontrado.") reply(404);\n')
+    page.goto(f"/turns/{site.runtime.call('audit', {'path': 'order.js'}).id}")
+    expect(page.locator(".places")).to_contain_text("in all of them, or in none")
+    expect(page.locator(".places li")).to_contain_text(["server.js:1"])
+    choose(page, "não")
+    written(page)
+    assert ["não" in read(name) for name in ("order.js", "server.js")] == [True, True]

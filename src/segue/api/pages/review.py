@@ -53,10 +53,12 @@ class Group(NamedTuple):
 class Review:
     """`view` is `open`, `fixes`, or the id of the group whose entries are listed.
 
-    `confident` counts, over all pages, the entries that each threshold would accept.
+    `confident` counts, over all pages, the entries that each threshold would accept. `language`
+    is the tag of the words, or empty if several languages were audited.
     """
 
     view: str
+    language: str
     groups: list[Group]
     files: list[tuple[str, list[Sentence]]]
     pages: Pages
@@ -67,7 +69,8 @@ class Review:
 
 def review_of(runtime: Runtime, id: str, view: str, search: str, page: int) -> Review | None:
     """None if the findings were pruned."""
-    ledger = project_of(runtime).ledger
+    project = project_of(runtime)
+    ledger = project.ledger
     turn = ledger.turn(id)
     if not turn.artifact or ledger.find_content(turn.artifact) is None:
         return None
@@ -99,9 +102,12 @@ def review_of(runtime: Runtime, id: str, view: str, search: str, page: int) -> R
         shown = [sentence([each]) for each in members[:samples]]
         return Group(members[0].group, len(members), least, shown)
 
+    listed_in_settings = project.settings.audit.get("languages", ["pt-BR"])
+    languages = output.options.get("language") or ",".join(map(str, listed_in_settings))
     sure = [p for each in open if (p := each.confidence) is not None]
     return Review(
         view=view,
+        language="" if "," in languages else languages,
         groups=[group(asked[view], 1)]
         if view in asked
         else [group(each, _SAMPLES) for each in groups],
