@@ -1,6 +1,7 @@
 """Small projects with the exact bytes expected after an audit. The cases are model-written."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,7 @@ def test_case(project, case):
             runtime.call("decide", {"turn": first.id, "accept_rest": True})
         assert file.read_bytes().decode() == case["expected"]
         assert runtime.call("audit", {"path": "."}).changed == []
-    assert file.stat().st_mode & 0o777 == 0o755
+    assert file.stat().st_mode & 0o777 == 0o755 or sys.platform == "win32"
     assert {name: (project / name).read_bytes().decode() for name in siblings} == siblings
     assert first.exit_code == case.get("exit", first.exit_code)
     assert case.get("unverified", "") in " ".join(first.unverified)
