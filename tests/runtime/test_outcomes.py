@@ -164,6 +164,25 @@ def test_a_tools_own_keyboard_interrupt_stops_no_worker(project):
         signal.signal(signal.SIGINT, previous)
 
 
+def test_ctrl_c_during_an_effect_says_that_it_may_have_happened(runtime, cli):
+    drop_in("""
+        import signal, threading
+        @tool(effect="external")
+        def pay():
+            mark("paid")
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(60)
+    """)
+    runtime.approve(runtime.call("pay").id)
+    # A shell's background job ignores the signal, and a child would inherit that.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert cli("call", "pay")["unverified"] == ["whether the effect of pay happened"]
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert (runtime.call("pay").decision, effects()) == ("outcome", ["paid"])
+
+
 def test_a_result_that_comes_late_is_no_success(project):
     @tool(effect="local", timeout=0.001)
     def busy():

@@ -113,6 +113,13 @@ def test_a_request_does_not_show_it_and_the_tool_still_gets_the_file(guarded):
     assert Path("a.md").read_text() == f"key={VALUE}{VALUE}"
 
 
+def test_a_replay_takes_in_no_file_with_a_secret(guarded):
+    write("a.md", "clean")
+    asked = guarded.call("send", ARGS)
+    write("a.md", VALUE)
+    assert "holds a secret" in guarded.replay(asked.id, files={"a.md": "a.md"}).reason
+
+
 def test_a_secret_returned_as_a_number(guarded, monkeypatch):
     monkeypatch.setenv("TOKEN", "492817")
     assert guarded.call("save", ARGS).data == {"pin": "[secret]"}

@@ -22,8 +22,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             return outcome
     except SegueError as error:
         outcome = error.contract
-    except KeyboardInterrupt:
-        outcome = SegueError("Interrupted.", "To see what was done, run: segue log").contract
+    except KeyboardInterrupt as interrupt:
+        plain = SegueError("Interrupted.", "To see what was done, run: segue log")
+        effect = interrupt.__cause__
+        outcome = (effect if isinstance(effect, SegueError) else plain).contract
     except Exception as error:
         if os.environ.get("SEGUE_DEBUG"):
             raise

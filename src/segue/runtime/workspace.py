@@ -223,6 +223,9 @@ class Workspace(ABC):
         self._noted[WITHHELD] = sorted({*self._noted.get(WITHHELD, self._in_files or ()), *found})
         return hash
 
+    def holds_secret(self, content: bytes) -> bool:
+        return self._hold_file(content) in self._withheld
+
     def without_secrets(self, contract: Contract) -> Contract:
         """The contract as it may be recorded, and what keeping files out of the record costs."""
         costs = []

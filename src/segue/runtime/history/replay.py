@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from segue.contract import Contract, SegueError, stamped
 from segue.ledger.records import Replay
-from segue.runtime import files
+from segue.runtime import arguments, files
 from segue.runtime.confinement import named_turn
 from segue.runtime.history.pick import changes_by_picking
 from segue.runtime.project import Project
@@ -39,6 +39,7 @@ def replay(
         } | {**args}
     recorded = {each.path: each.sha256 for each in original.inputs}
     turn = OpenTurn(project, replace(original.call, by_hook=False))
+    turn.protect(arguments.secret_variables(tool, arguments.storable(tool, merged)).values())
     for name, source in added.items():
         _add_file(turn, recorded, turn.locate(project.folder / name), source)
     turn.store_contents()
@@ -70,6 +71,9 @@ def _add_file(turn: OpenTurn, recorded: dict[str, str | None], path: Path, sourc
     content = files.read(turn.locate(turn.project.folder / source))
     if content is None:
         raise SegueError(f"There is no file {source}.", "Name a file that exists.")
+    if turn.holds_secret(content):
+        cause = f"{source} holds a secret, and a replay would record it."
+        raise SegueError(cause, "Make the call anew, which keeps the file out of the record.")
     recorded[turn.project.stored(path)] = turn.hold(content)
     for folder in path.parents:
         if listed := recorded.get(key := f"{turn.project.stored(folder)}/"):

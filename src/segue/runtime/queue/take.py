@@ -57,11 +57,14 @@ def take(project: Project, call: Call, item: Item | None = None, go_on: bool = F
         if turn.item if turn else item:
             # Release this worker's lock, so that recovery treats the turn as crashed.
             project.ledger.database.resign()
-        if turn and turn.approval and isinstance(error, Exception):
+        if turn and turn.approval:
             failure = _unrecorded(turn, contract, error)
-            if not isinstance(error, SegueError):
+            if isinstance(error, SegueError):
+                error.contract = failure.contract
+            elif isinstance(error, Exception):
                 raise failure from error
-            error.contract = failure.contract
+            else:
+                raise error from failure  # Ctrl-C still ends the program, and a front can say this.
         elif contract and isinstance(error, SegueError):
             # The tool has run though its turn cannot be recorded, and `changed` must say so.
             error.contract = stamped(error.contract, changed=contract.changed)
@@ -100,7 +103,7 @@ def _unless_denied(turn: OpenTurn, contract: Contract) -> Contract:
     return precedents.refusal(turn.ledger.turn(denial), contract)
 
 
-def _unrecorded(turn: OpenTurn, contract: Contract | None, error: Exception) -> SegueError:
+def _unrecorded(turn: OpenTurn, contract: Contract | None, error: BaseException) -> SegueError:
     """The failure of a turn whose approved effect has begun. It must not invite a retry."""
     name = turn.tool.name
     how = f"ran, with the result {contract.result}" if contract else "may have run"
