@@ -97,7 +97,10 @@ def test_a_passage_says_whether_a_program_shows_it():
     ],
 )
 def test_a_code_block_shows_which_words_are_identifiers(code, names):
-    assert read(f"Um `outro = 1`\n\n```\n{code}\n```\n", "markdown").identifiers == {*names.split()}
+    found = read(f"Um `outro = 1`\n\n```\n{code}\n```\n", "markdown").identifiers
+    assert found.all == {*names.split()}
+    assert all(name in found for name in names.split())
+    assert "outro" not in found
 
 
 def test_a_language_that_only_the_root_element_declares_may_be_a_default():

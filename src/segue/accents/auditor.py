@@ -2,6 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import repeat
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from segue.accents import garbled
@@ -9,7 +11,6 @@ from segue.accents.document import Sentence, Sentences, sort
 from segue.accents.language import Language, code_of, codes, load
 from segue.accents.lexicon import table
 from segue.accents.screening import lacking_accents
-from segue.accents.verdicts import AS_TYPED, DocumentVerdicts
 from segue.accents.vocabulary import Assessment, Judgement, Policy, RankedSpelling, Text
 from segue.accents.words import Word, Words, words_for
 
@@ -33,7 +34,7 @@ def judge(texts: Sequence[Text], policy: Policy = _DEFAULT) -> list[Assessment]:
 
 def warm(policy: Policy = _DEFAULT) -> None:
     """Load all data now, as a server does before its first request or a pool before it forks."""
-    from segue.accents import context, network  # noqa: F401
+    from segue.accents import context, network, verdicts  # noqa: F401
 
     for language in map(load, policy.languages):
         table(language, "lexicon")
@@ -75,7 +76,8 @@ def _assess(text: Text, policy: Policy, languages: list[Language]) -> Assessment
         judgements = [each for each in judgements if each[:2] not in covered]
         for language, sentences in found.by_language.items():
             judgements += _spoilt_words(text, spoilt, sentences, words_for(policy, language))
-    judgements.sort(key=lambda judgement: judgement[:2])
+    for field in ("start", "passage"):  # Twice, to make no key for each of very many.
+        judgements.sort(key=attrgetter(field))
     return Assessment(judgements, words, passed, False, unaudited)
 
 
@@ -83,8 +85,10 @@ def _judge_sentences(
     text: Text, sentences: list[Sentence], known: Words, policy: Policy
 ) -> tuple[list[Judgement], int]:
     """Return the judgements on one language's sentences, and how many words had a choice."""
+    from segue.accents.verdicts import DocumentVerdicts  # A foreign text needs none.
+
     always_ask = frozenset(word.lower() for word in policy.always_ask)
-    listed: dict[int, dict[int, Odds]] = {}
+    listed: Iterator[dict[int, Odds]] = repeat({}, len(sentences))
     if _needs_model(sentences, always_ask, text.review_all):
         from segue.accents.context import weigh  # Importing numpy takes longer than most audits.
 
@@ -94,8 +98,8 @@ def _judge_sentences(
     verdicts = DocumentVerdicts(text, sentences, known, policy)
     return [
         judgement
-        for number, sentence in enumerate(sentences)
-        for judgement in verdicts.judgements(sentence, listed.get(number, {}))
+        for sentence, odds in zip(sentences, listed, strict=True)
+        for judgement in verdicts.judgements(sentence, odds)
     ], weighed
 
 
@@ -119,6 +123,8 @@ def _spoilt_words(
     text: Text, spoilt: list[garbled.Garbled], sentences: list[Sentence], known: Words
 ) -> Iterator[Judgement]:
     """Ask about each spoilt word of `sentences`, which hold it mended."""
+    from segue.accents.verdicts import AS_TYPED
+
     places = [sentence[:2] for sentence in sentences]
     for each in spoilt:
         sentence = sentences[max(0, bisect_right(places, each[:2]) - 1)]

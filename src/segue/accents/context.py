@@ -4,8 +4,9 @@ The network says what was probably meant, and the rate of dropped accents how li
 who meant it was to type what stands there. Start at `weigh`.
 """
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from segue.accents import damage
 from segue.accents.document import Sentence
 from segue.accents.features import MOST_FORMS
 from segue.accents.language import Language
-from segue.accents.network import ABSENT, Array, Reading, normalised
+from segue.accents.network import ABSENT, Array, Reading, by_blocks, normalised
 from segue.accents.spelling import adds_marks, key_of, marks_a_capital
 from segue.accents.words import Word, Words
 
@@ -63,51 +64,75 @@ class Odds(NamedTuple):
 
 def weigh(
     language: Language, sentences: Sequence[Sentence], always_ask: frozenset[str], everything: bool
-) -> tuple[dict[int, dict[int, Odds]], int]:
-    """Return the words to list (all, with `everything`) by sentence and position, and a count."""
+) -> tuple[Iterator[dict[int, Odds]], int]:
+    """Return each sentence's words to list (all, with `everything`) by position, and a count."""
     reading = Reading(language, [sentence.words for sentence in sentences])
     words, chooser = reading.choosers, reading.chooser
     traits = np.frombuffer(b"".join([_traits(language, word) for word in words]), _TRAITS)[chooser]
-    same, fuller, required = traits["same"], traits["fuller"], traits["required"]
+    same, required = traits["same"], traits["required"]
     glanced = reading.glance()
     rate = _rates(sentences, reading, traits, np.exp(glanced[:, 0]))[reading.sentence]
-
-    chance = np.maximum(rate, traits["least_rate"])
-    channel = np.log(np.where(same, 1, np.where(fuller, chance[:, None], _SLIP)))
-    # An optional accent is only worth restoring to a whole text that has lost the others too.
-    damaged = (rate >= _DAMAGED) & (reading.lengths.sum() > _WHOLE_TEXT)
-    channel[traits["optional"] & ~(fuller & damaged[:, None])] = ABSENT
-    channel[traits["capital"] & (rate < _DAMAGED)[:, None] & ~required[:, None]] = ABSENT
-    limit = np.interp(np.log(chance), np.log([_CLEAN, _DAMAGED]), [_ASK_CLEAN, _ASK_DAMAGED])
-    limit[~(fuller & ~traits["optional"]).any(1)] = 0.5
+    channel = by_blocks(partial(_channel, reading.lengths.sum() > _WHOLE_TEXT), traits, rate)
+    limit = by_blocks(_limit, traits, rate)
     always = np.array([word.text.lower() in always_ask for word in words])[chooser]
     unmarked = all(word.text.isascii() for word in reading.types if word.entry)
     always &= unmarked | (rate >= _DAMAGED)
     # In a text with no accents at all, however short, a name may have lost its own.
     name = traits["name"] & unmarked
 
-    def doubt(scores: Array) -> Array:
-        wrong: Array = 1 - (np.exp(normalised(scores + channel)) * same).sum(1)
-        return wrong
-
-    suspect = doubt(glanced) > limit / _CLOSER_LOOK
+    doubt = by_blocks(_doubt, glanced, channel, same)
+    suspect = doubt > limit / _CLOSER_LOOK
     unsure = glanced.max(1) < np.log(_EVIDENT)
     closer = np.flatnonzero((suspect | always | required | name) & unsure)
-    scores = glanced.copy()
-    scores[closer] = reading.read(closer, glanced[closer])
-    doubted = (suspect & (doubt(scores) > limit)) | name
+    scores = glanced
+    if len(closer):
+        scores[closer] = reading.read(closer, glanced[closer])
+        doubt[closer] = by_blocks(_doubt, scores[closer], channel[closer], same[closer])
+    doubted = (suspect & (doubt > limit)) | name
 
     chosen = np.flatnonzero(doubted | always | required | everything)
     # The bonus only ranks. If it could list a word, one decision would raise new questions.
-    bonus = _name_bonus(words)[chooser[chosen]]
-    odds = np.exp(normalised(scores[chosen] + channel[chosen] + bonus))
-    listed: dict[int, dict[int, Odds]] = {}
-    columns = (reading.sentence, reading.position, doubted, always)
-    for forms, sentence, position, *why in zip(
-        odds.tolist(), *(column[chosen].tolist() for column in columns), strict=True
-    ):
-        listed.setdefault(sentence, {})[position] = Odds(forms, *why)
-    return listed, len(chooser)
+    bonus = _name_bonus(words)
+    odds = by_blocks(
+        lambda rows: np.exp(normalised(scores[rows] + channel[rows] + bonus[chooser[rows]])), chosen
+    )
+    ends = np.searchsorted(reading.sentence[chosen], np.arange(len(sentences)), "right")
+    columns = (column[chosen] for column in (reading.position, doubted, always))
+    return _by_sentence(ends.tolist(), odds, *columns), len(chooser)
+
+
+def _channel(is_whole_text: bool, traits: Array, rate: Array) -> Array:
+    """The log probability of typing what stands there, for each form that may have been meant."""
+    fuller, chance = traits["fuller"], np.maximum(rate, traits["least_rate"])
+    channel: Array = np.log(np.where(traits["same"], 1, np.where(fuller, chance[:, None], _SLIP)))
+    # An optional accent is only worth restoring to a whole text that has lost the others too.
+    damaged = (rate >= _DAMAGED) & is_whole_text
+    channel[traits["optional"] & ~(fuller & damaged[:, None])] = ABSENT
+    channel[traits["capital"] & (rate < _DAMAGED)[:, None] & ~traits["required"][:, None]] = ABSENT
+    return channel
+
+
+def _limit(traits: Array, rate: Array) -> Array:
+    """The chance of being wrong from which each word is listed."""
+    chance = np.maximum(rate, traits["least_rate"])
+    limit: Array = np.interp(np.log(chance), np.log([_CLEAN, _DAMAGED]), [_ASK_CLEAN, _ASK_DAMAGED])
+    limit[~(traits["fuller"] & ~traits["optional"]).any(1)] = 0.5
+    return limit
+
+
+def _doubt(scores: Array, channel: Array, same: Array) -> Array:
+    wrong: Array = 1 - (np.exp(normalised(scores + channel)) * same).sum(1)
+    return wrong
+
+
+def _by_sentence(ends: list[int], *columns: Array) -> Iterator[dict[int, Odds]]:
+    """One sentence at a time: as Python's objects, the odds take ten times the memory."""
+    for first, end in pairwise([0, *ends]):
+        if first == end:
+            yield {}
+            continue
+        rows = zip(*(column[first:end].tolist() for column in columns), strict=True)
+        yield {position: Odds(forms, *why) for forms, position, *why in rows}
 
 
 def in_context(
@@ -181,15 +206,18 @@ def _rates(sentences: Sequence[Sentence], reading: Reading, traits: Array, bare:
     FIX can't move that one and only lowers the other, so a second audit asks nothing new.
     """
     states, evidence = np.array(damage.RATES), traits["evidence"]
-    right = np.maximum(bare[evidence, None], 0.003)
-    typed_bare = traits["same"][evidence, :1]
-    terms = np.log(np.where(typed_bare, right + (1 - right) * states, 1 - states))
+    right = np.maximum(bare[evidence], 0.003)
+    typed_bare = traits["same"][evidence, 0]
+    terms = (
+        np.log(np.where(typed_bare, right + (1 - right) * it, 1 - it)) for it in states[:, None]
+    )
     owners = reading.sentence[evidence]
-    ambiguous = np.stack([np.bincount(owners, term, len(sentences)) for term in terms.T], 1)
+    ambiguous = np.stack([np.bincount(owners, term, len(sentences)) for term in terms], 1)
 
     def tally(state: str) -> Array:
-        marked = np.array([w.state == state and w.shape == "lower" for w in reading.types] + [0])
-        return np.add.reduceat(marked[reading.tokens], reading.starts)[:, None]
+        marked = np.array([w.state == state and w.shape == "lower" for w in reading.types])
+        by_token = np.append(marked, False)[reading.tokens]
+        return np.add.reduceat(by_token, reading.starts, dtype=np.int16).astype(int)[:, None]
 
     passages = [sentence.passage for sentence in sentences]
 

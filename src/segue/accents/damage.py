@@ -4,7 +4,7 @@ A hidden Markov model: the text is in one of a few states, from clean to strippe
 changes state except between passages. Real files are often half right.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 RATES = (0.0005, 0.03, 0.25, 0.98)
 """The share of accents dropped in each state: clean, careless, half right, stripped."""
@@ -18,7 +18,7 @@ _States = tuple[float, float, float, float]
 def rates(likelihoods: Sequence[Sequence[float]], passages: Sequence[int]) -> list[float]:
     """Return each sentence's expected rate, given how likely each state makes its spelling."""
     before = _beliefs(likelihoods, passages)
-    after = _beliefs(likelihoods[::-1], passages[::-1])[::-1]
+    after = [*_beliefs(likelihoods[::-1], passages[::-1])][::-1]
     expected = []
     for past, future, own in zip(before, after, likelihoods, strict=True):
         # The chain is reversible, so the two passes differ only in counting the prior twice.
@@ -27,9 +27,8 @@ def rates(likelihoods: Sequence[Sequence[float]], passages: Sequence[int]) -> li
     return expected
 
 
-def _beliefs(likelihoods: Sequence[Sequence[float]], passages: Sequence[int]) -> list[_States]:
-    """Return each sentence's state probabilities, given only the sentences before it."""
-    beliefs = []
+def _beliefs(likelihoods: Sequence[Sequence[float]], passages: Sequence[int]) -> Iterator[_States]:
+    """Yield each sentence's state probabilities, given only the sentences before it."""
     a, b, c, d = prior_a, prior_b, prior_c, prior_d = _PRIOR
     last = None
     for (like_a, like_b, like_c, like_d), passage in zip(likelihoods, passages, strict=True):
@@ -37,6 +36,5 @@ def _beliefs(likelihoods: Sequence[Sequence[float]], passages: Sequence[int]) ->
         stay = (1 - change) / (a + b + c + d)
         a, b = a * stay + prior_a * change, b * stay + prior_b * change
         c, d = c * stay + prior_c * change, d * stay + prior_d * change
-        beliefs.append((a, b, c, d))
+        yield a, b, c, d
         a, b, c, d, last = a * like_a, b * like_b, c * like_c, d * like_d, passage
-    return beliefs

@@ -1,7 +1,7 @@
 """Read a text into sentences of classified words, and give each sentence to its language."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from segue.accents.sentences import sentences
 from segue.accents.vocabulary import Policy, Text
 from segue.accents.words import Word, Words, words_for
 
-_SCORES, _ENTRY = attrgetter("scores"), attrgetter("entry")
+_SCORES, _ENTRY, _TEXT = attrgetter("scores"), attrgetter("entry"), attrgetter("text")
 _CLOSERS = {'"': '"', "“": "”", "«": "»"}
 
 
@@ -53,18 +53,25 @@ def sort(text: Text, languages: Sequence[Language], policy: Policy) -> Sentences
             for each in readings[first]
         ):
             readings[other] = read(text, words_for(policy, other))
-    best: dict[tuple[int, int], tuple[Language, Sentence]] = {}
-    for language, reading in readings.items():
-        for each in reading:
-            if each[:2] not in best or each.margin > best[each[:2]][1].margin:
-                best[each[:2]] = language, each
     found = Sentences({}, [])
-    for _, (language, each) in sorted(best.items()):
+    for language, each in _best(readings):
         if each.margin >= identify.FOREIGN:
             found.by_language.setdefault(language, []).append(each)
         else:
             found.foreign.append((language, each))
     return found
+
+
+def _best(readings: dict[Language, list[Sentence]]) -> Iterator[tuple[Language, Sentence]]:
+    """Yield each sentence in order, as read in the first language that has its highest margin."""
+    if len(readings) == 1:
+        return ((language, each) for language, own in readings.items() for each in own)
+    best: dict[tuple[int, int], tuple[Language, Sentence]] = {}
+    for language, reading in readings.items():
+        for each in reading:
+            if each[:2] not in best or each.margin > best[each[:2]][1].margin:
+                best[each[:2]] = language, each
+    return (best[place] for place in sorted(best))
 
 
 def tag_of(text: Text, sentence: Sentence) -> str | None:
@@ -108,6 +115,8 @@ def read(text: Text, known: Words) -> list[Sentence]:
 
 def quotations(words: list[Word]) -> list[range]:
     """Return the positions between each pair of quotation marks."""
+    if _CLOSERS.keys().isdisjoint(map(_TEXT, words)):
+        return []
     found, closer, start = [], None, 0
     for position, word in enumerate(words):
         if word.text == closer:
@@ -121,7 +130,9 @@ def quotations(words: list[Word]) -> list[range]:
 def _frame_margin(words: list[Word], prior: identify.Scores) -> float:
     """Weigh the words around a sentence's quotations, which may be in any language."""
     quoted = {position for quotation in quotations(words) for position in quotation}
-    frame = [word.scores for at, word in enumerate(words) if quoted and at not in quoted]
+    if not quoted:
+        return -math.inf
+    frame = [word.scores for at, word in enumerate(words) if at not in quoted]
     scores = identify.total(frame)
     # The frame must be in the language on its own evidence, and not just because the document is.
     return identify.margin(scores, prior) if identify.margin(scores) >= identify.SURE else -math.inf

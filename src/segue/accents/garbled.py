@@ -16,14 +16,10 @@ from segue.prose.passage import Passage
 _TRAIL = "\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ"
 """A continuation byte of UTF-8, read as Latin-1 or Windows-1252."""
 _PAIR = f"[ÃÅ][{_TRAIL}](?:(?<=[ƒ\x83])Â[{_TRAIL}])?"
-_SUSPECT = re.compile(rf"[ÃÅ][{_TRAIL}]|\ufffd|\?(?<=[^\W\d]\?)\?*[^\W\d]")
-_MOJIBAKE = re.compile(
-    rf"(?<![a-zA-Z])[a-zA-Z]{{0,30}}+(?:(?:{_PAIR}|Ã(?= ))[a-zA-Z]{{0,30}}+){{1,6}}"
-)
-_MISREAD_SIGN = re.compile(rf"â[€\x80][{_TRAIL}]|(?<![ƒ\x83])Â[\xa1-\xbf]")
-_HOLED = re.compile(
-    r"(?<![\w?\ufffd])(?=[^\W\d_]{0,30}[?\ufffd])(?:[^\W\d_]|[?\ufffd]){1,32}+(?!\w)"
-)
+_SUSPECT = rf"[ÃÅ][{_TRAIL}]|\ufffd|\?(?<=[^\W\d]\?)\?*[^\W\d]"
+_MOJIBAKE = rf"(?<![a-zA-Z])[a-zA-Z]{{0,30}}+(?:(?:{_PAIR}|Ã(?= ))[a-zA-Z]{{0,30}}+){{1,6}}"
+_MISREAD_SIGN = rf"â[€\x80][{_TRAIL}]|(?<![ƒ\x83])Â[\xa1-\xbf]"
+_HOLED = r"(?<![\w?\ufffd])(?=[^\W\d_]{0,30}[?\ufffd])(?:[^\W\d_]|[?\ufffd]){1,32}+(?!\w)"
 _HOLES = "?\ufffd"
 _MOST_HOLES, _MOST_WORDS = 3, 20_000
 
@@ -40,16 +36,22 @@ class Garbled(NamedTuple):
 
 def find(passages: Sequence[Passage], languages: Sequence[Language]) -> list[Garbled]:
     """Return a document's spoilt words, in reading order."""
-    if not any(_SUSPECT.search(passage.text) for passage in passages):
+    # Far quicker than the patterns, and few passages have any of these.
+    texts = {
+        number: text
+        for number, text in enumerate(passage.text for passage in passages)
+        if "?" in text or "Ã" in text or "Å" in text or "\ufffd" in text
+    }
+    if not any(re.search(_SUSPECT, text) for text in texts.values()):
         return []
     guesses: dict[str, dict[str, float]] = {}
     sure: list[Garbled] = []
     unsure: list[Garbled] = []
-    for number, passage in enumerate(passages):
-        for found in _MOJIBAKE.finditer(passage.text):
+    for number, text in texts.items():
+        for found in re.finditer(_MOJIBAKE, text):
             if mended := _decoded(found[0], languages):
                 sure.append(Garbled(number, found.start(), found[0], "mojibake", {mended: 1.0}))
-        for found in _HOLED.finditer(passage.text):
+        for found in re.finditer(_HOLED, text):
             for word in dict.fromkeys((found[0], found[0].removesuffix("?"))):
                 if word not in guesses and len(guesses) < _MOST_WORDS:
                     guesses[word] = _filled(word, languages)
@@ -121,7 +123,7 @@ def _decoded(word: str, languages: Sequence[Language]) -> str | None:
 def _signs(passages: Sequence[Passage]) -> Iterator[Garbled]:
     """Yield the quotation marks, dashes and the like that were misread along with the letters."""
     for number, passage in enumerate(passages):
-        for found in _MISREAD_SIGN.finditer(passage.text):
+        for found in re.finditer(_MISREAD_SIGN, passage.text):
             if len(new := _reread(found[0])) == 1:
                 yield Garbled(number, found.start(), found[0], "mojibake", {new: 1.0})
 

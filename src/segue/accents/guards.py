@@ -147,6 +147,7 @@ def _is_word(word: Word) -> bool:
 
 def _compound(text: str, start: int, end: int) -> tuple[str, str]:
     """Return what hyphens join to a word on either side."""
-    before = _COMPOUND_BEFORE.search(text, max(0, start - 40), start)
+    joined = text[start - 1 : start] == "-"
+    before = _COMPOUND_BEFORE.search(text, max(0, start - 40), start) if joined else None
     after = _COMPOUND_AFTER.match(text, end, end + 40)
     return before[0] if before else "", after[0] if after else ""

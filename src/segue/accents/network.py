@@ -8,7 +8,7 @@ cheap enough for every ambiguous word. `read` runs a two-layer BiLSTM over whole
 import math
 import mmap
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import chain, pairwise
 from typing import Any
@@ -75,8 +75,7 @@ class Reading:
         gap = (-1,) * _WINDOW
         tokens = array("i", gap)
         for words in sentences:
-            tokens.extend(map(numbers.__getitem__, words))
-            tokens.extend(gap)
+            tokens.fromlist([*map(numbers.__getitem__, words), *gap])
         self.tokens = np.frombuffer(tokens, np.int32)
         self.lengths = np.array([len(words) for words in sentences])
         self.starts = (self.lengths + _WINDOW).cumsum() - self.lengths
@@ -93,23 +92,25 @@ class Reading:
         self.absent = np.arange(MOST_FORMS) >= counts[:, None]
 
         self.at = np.flatnonzero(several[self.tokens])
-        self.chooser = (several.cumsum() - 1)[self.tokens[self.at]]
+        self.chooser = (several.cumsum(dtype=np.int32) - 1)[self.tokens[self.at]]
         """Each target's index in `choosers`."""
         names = [word.shape != "lower" and len(word.text) > 3 for word in self.choosers]
-        self.kind = np.array(names, int)[self.chooser]
+        self.kind = np.array(names, np.int8)[self.chooser]
         """1 for a target that may be a name, which is calibrated apart, and 0 for the others."""
         self.sentence = np.searchsorted(self.starts, self.at, "right") - 1
         self.position = self.at - self.starts[self.sentence]
 
     def glance(self) -> Array:
         """Score every target from its nearest neighbours."""
-        return _blend(calibration(self.language)["glance"][self.kind], self.raw_glance())
+        return self._calibrated("glance", self.kind, self.raw_glance())
 
     def read(self, targets: Array, glanced: Array) -> Array:
         """Score the given targets from their whole sentences, and the glance's scores for them."""
-        return _blend(
-            calibration(self.language)["read"][self.kind[targets]], self.raw_read(targets), glanced
-        )
+        return self._calibrated("read", self.kind[targets], self.raw_read(targets), glanced)
+
+    def _calibrated(self, reader: str, kind: Array, *scores: Array) -> Array:
+        factors = calibration(self.language)[reader]
+        return by_blocks(lambda kind, *scores: _blend(factors[kind], *scores), kind, *scores)
 
     def raw_glance(self) -> Array:
         scores = np.empty((len(self.at), MOST_FORMS), np.float32)
@@ -156,6 +157,18 @@ class Reading:
         summary = hidden @ model[f"{head}.out"] + model[f"{head}.out.bias"]
         scores = (self.forms[choosers] @ summary[:, :, None])[:, :, 0]
         return normalised(np.where(self.absent[choosers], -np.inf, scores))
+
+
+def by_blocks(function: Callable[..., Array], *arrays: Array) -> Array:
+    """Apply a function of each row alone, so that its temporary arrays stay small."""
+    first = function(*(each[:_BLOCK] for each in arrays))
+    if (size := len(arrays[0])) <= _BLOCK:
+        return first
+    result = np.empty((size, *first.shape[1:]), first.dtype)
+    result[:_BLOCK] = first
+    for at in range(_BLOCK, size, _BLOCK):
+        result[at : at + _BLOCK] = function(*(each[at : at + _BLOCK] for each in arrays))
+    return result
 
 
 def normalised(scores: Array) -> Array:

@@ -1,6 +1,6 @@
 """What the auditor is given, and what it answers."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Literal, NamedTuple
 
 from segue.prose.passage import Passage
@@ -36,7 +36,7 @@ class Text(NamedTuple):
     passages: Sequence[Passage]
     language: str | None = None
     review_all: bool = False
-    identifiers: frozenset[str] = frozenset()
+    identifiers: Container[str] = frozenset()
     """The names, in lower case, that the document's own code uses."""
     language_is_default: bool = False
     """Whether `language` may have been left by a template."""

@@ -55,7 +55,8 @@ class Draft:
         self.ascii_only = False
         """Whether the file's declared charset lets it take accents only as escapes."""
         self.matches = Matches()
-        self.identifiers: set[str] = set()
+        self.code: list[str] = []
+        """The blocks of code, folded, whose names the prose may mention."""
         self.unread: list[Unread] = []
         self.masked = 0
         self.examples: list[tuple[int, int]] = []
@@ -95,7 +96,7 @@ class Draft:
     def code_block(self, start: int, end: int) -> None:
         """Note a block of code that a document quotes."""
         self.examples.append((start, end))
-        self.identifiers.update(identifiers.used_in(self.folded[start:end]))
+        self.code.append(self.folded[start:end])
 
     def link(self, destination: str) -> None:
         """Note a link, if it has a fragment."""
@@ -147,7 +148,7 @@ class Draft:
             start = joined.start_of(inner._line_starts[unread.line - 1])
             self.unread.append(unread._replace(line=bisect_right(self._line_starts, start)))
         self.examples += [(joined.start_of(a), joined.start_of(b)) for a, b in inner.examples]
-        self.identifiers |= inner.identifiers
+        self.code += inner.code
         self._links += inner._links
         self.masked += inner.masked
         return inner
@@ -183,7 +184,7 @@ class Draft:
             self.masked,
             self.language,
             self.language_is_default,
-            frozenset(self.identifiers),
+            identifiers.Names(self.code),
             list(dict.fromkeys(self.unread)),
         )
 

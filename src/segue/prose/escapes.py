@@ -25,7 +25,7 @@ _LETTERS = {
     "apple": "[uU][0-9a-fA-F]{4}",
 }
 _SIMPLE = {"n": "\n", "r": "\n", "t": "\t", **{char: char for char in "\\\"'`/$ :=!#?@"}}
-_NON_ASCII = r"(?<!\\)(?:\\\\)*+\\(?:[uU](?!00[0-7])([0-9a-fA-F]{4})|x([c-fC-F][0-9a-fA-F]))"
+_NON_ASCII = r"\\(?<!\\\\)(?:\\\\)*+(?:[uU](?!00[0-7])([0-9a-fA-F]{4})|x([c-fC-F][0-9a-fA-F]))"
 
 
 @cache

@@ -5,6 +5,8 @@ is that of a name.
 """
 
 import re
+from collections.abc import Sequence
+from functools import cached_property
 
 _STRING_OR_COMMENT = r"""(?xm)
       ("\w++":) | "(?:[^"\\\n]|\\.){0,500}+" | (?<!\w)'(?:[^'\\\n]|\\.){0,500}+'
@@ -22,7 +24,25 @@ _NAMES = (
 )
 
 
-def used_in(folded: str) -> set[str]:
+class Names:
+    """Those of some folded blocks. Finding them is slow, so it waits for a word that they hold."""
+
+    def __init__(self, blocks: Sequence[str]) -> None:
+        self._blocks = blocks
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._words and name in self.all
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {word for block in self._blocks for word in re.findall(r"\w+", block.lower())}
+
+    @cached_property
+    def all(self) -> set[str]:
+        return {name for block in self._blocks for name in _used_in(block)}
+
+
+def _used_in(folded: str) -> set[str]:
     """The names in a folded block of code, in lower case."""
     code = re.sub(_STRING_OR_COMMENT, lambda found: found[1] or "''", folded)
     found = (names for pattern in _NAMES for names in re.findall(pattern, code))

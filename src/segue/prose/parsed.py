@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise, takewhile
@@ -63,7 +63,7 @@ class ParsedFile:
     """The tag that the file declares, else the one that its path does."""
     language_is_default: bool
     """Whether that tag is only a page's `<html lang>`, which templates fill in unasked."""
-    identifiers: frozenset[str]
+    identifiers: Container[str]
     """The names, folded and in lower case, that a document's own code blocks define or use."""
     unread: Sequence[Unread]
     _maps: dict[int, tuple[list[Piece], list[int]]] = field(default_factory=dict)

@@ -1,8 +1,10 @@
 """The code hash of a built-in tool whose work is spread over several modules."""
 
 import os
+from collections.abc import Iterator
 from functools import cache
 from hashlib import sha256
+from io import FileIO
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent.parent
@@ -18,16 +20,15 @@ def hash_of(*parts: str) -> str:
     """
     hash = sha256()
     for part in parts:
-        paths = [_PACKAGE / part] if part.endswith(".py") else _files(_PACKAGE / part)
-        for path in paths:
-            with path.open("rb") as file:
-                hash.update(b"%d:%b" % (os.fstat(file.fileno()).st_size, file.read(_SAMPLE)))
+        whole = f"{_PACKAGE}/{part}"
+        for path in [whole] if part.endswith(".py") else _files(whole):
+            with FileIO(path) as file:
+                hash.update(b"%d:" % os.fstat(file.fileno()).st_size)
+                hash.update(file.read(_SAMPLE))
     return hash.hexdigest()
 
 
-def _files(folder: Path) -> list[Path]:
-    found = []
+def _files(folder: str) -> Iterator[str]:
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.name != "__pycache__":
-            found += _files(Path(entry)) if entry.is_dir() else [Path(entry)]
-    return found
+            yield from _files(entry.path) if entry.is_dir() else [entry.path]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import partial
 
-from segue.prose import escapes, identifiers
+from segue.prose import escapes
 from segue.prose.draft import Draft
 from segue.prose.folding import blank
 from segue.prose.formats import json, reader_of
@@ -66,7 +66,7 @@ def _cells(draft: Draft) -> tuple[list[_Cell], str]:
 
 
 def _read_code(kernel: str, cell: Draft) -> None:
-    cell.identifiers |= identifiers.used_in(cell.folded)
+    cell.code.append(cell.folded)
     if kernel not in _KERNELS or _OTHER_LANGUAGE.match(cell.folded):
         raise cell.error(0, "in a language that is not read")
     magics = [(*found.span(found.lastindex or 0), "x") for found in _MAGIC.finditer(cell.folded)]

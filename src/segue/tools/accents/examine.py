@@ -1,12 +1,13 @@
 """A text to its findings. Nothing here touches a file or the ledger."""
 
 from collections.abc import Mapping, Sequence, Set
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from segue import accents, prose
-from segue.accents import JUDGED_RIGHT, Judgement, Policy, Text
+from segue.accents import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text
 from segue.checks import finding
 from segue.checks.checker import File, Result
 from segue.checks.finding import (
@@ -33,7 +34,6 @@ RULES = {
     "string": "The settings do not let strings in code be changed unasked.",
     **finding.RULES,
 }
-_READABLE = str.maketrans({"\n": " ", "\r": " ", "\t": " ", prose.MASK: "…"})
 
 
 class Notes(NamedTuple):
@@ -57,7 +57,7 @@ def audit_text(text: str, *, format: str = "markdown", review_all: bool = False)
 
 def readable(text: str) -> str:
     """A passage's text as a finding shows it. Every character keeps its offset."""
-    return text.translate(_READABLE)
+    return text.replace("\n", " ").replace("\r", " ").replace("\t", " ").replace(prose.MASK, "…")
 
 
 def is_foreign(tag: str | None, policy: Policy) -> bool:
@@ -94,13 +94,13 @@ def examine(file: File, policy: Policy) -> Result:
     (assessment,) = accents.judge([text], policy)
     findings = [foreign] if assessment.foreign else []
     passed = assessment.judged_right
-    contexts: dict[tuple[int, tuple[int, int]], str] = {}
-    for judgement in assessment.judgements:
-        where = judgement.passage, judgement.sentence
-        if where not in contexts:
-            sentence = parsed.passages[judgement.passage].text[slice(*judgement.sentence)]
-            contexts[where] = readable(sentence)
-        if found := _finding(file, parsed, judgement, contexts[where]):
+    judgements, place, context = assessment.judgements, None, ""
+    judgements.reverse()
+    while judgements:  # Each is let go once it is a finding, as there may be very many.
+        judgement = judgements.pop()
+        if place != (place := (judgement.passage, judgement.sentence)):
+            context = readable(parsed.passages[judgement.passage].text[slice(*judgement.sentence)])
+        if found := _finding(file, parsed, judgement, context):
             findings.append(found)
         else:
             passed += 1
@@ -131,14 +131,14 @@ def _finding(
             return None
     span = parsed.span(passage, start, len(word))
     plain = file.text[slice(*span)] == word and not parsed.escapes(passage)
-    candidates = tuple(
-        Candidate(
-            form,
-            int(p * 10_000) / 10_000,
-            None if plain or form == word else _edits(parsed, passage, start, word, form),
+    candidates = _candidates(ranked)
+    if not plain:
+        candidates = tuple(
+            replace(it, edits=_edits(parsed, passage, start, word, it.text))
+            if it.text != word
+            else it
+            for it in candidates
         )
-        for form, p in ranked
-    )
     line, column = parsed.position(passage, start)
     return Finding(
         *("", verdict, rule, RULES[rule], file.source.path, line, column, word, candidates),
@@ -146,6 +146,12 @@ def _finding(
         checker=NAME,
         span=span,
     )
+
+
+@lru_cache(maxsize=8192)
+def _candidates(ranked: tuple[RankedSpelling, ...]) -> tuple[Candidate, ...]:
+    """Like findings share them, which saves memory in a large file."""
+    return tuple(Candidate(form, int(p * 10_000) / 10_000) for form, p in ranked)
 
 
 def _edits(

@@ -2,28 +2,24 @@
 
 import re
 
-_COMMENT = re.compile(r"(?s)\s*(?:/\*.*?\*/|<!--.*?-->|\"\"\".*?\"\"\"|(?://|\#|--|;|<\?)[^\n]*)")
-_NOTICE = re.compile(
-    r"""(?-i:DO\ NOT\ (?:EDIT|MODIFY)|N[AÃ]O\ (?:EDIT|MODIFI[CQ])\w+)|@generated\b|<auto-?generated
+_COMMENT = r"(?s)\s*(?:/\*.*?\*/|<!--.*?-->|\"\"\".*?\"\"\"|(?://|\#|--|;|<\?)[^\n]*)"
+_NOTICE = r"""(?ix)
+      (?-i:DO\ NOT\ (?:EDIT|MODIFY)|N[AÃ]O\ (?:EDIT|MODIFI[CQ])\w+)|@generated\b|<auto-?generated
     | \b(?:auto-?|automatically\ )generated\ (?:file|code|by|from)\b
     | \b(?:file|code)\ (?:is|was|has\ been)\ (?:auto-?|automatically\ )?generated\b
     | \bgenerated\b[^\n]{0,80}\bdo\ not\ (?:edit|modify)\b|\bdo\ not\ (?:edit|modify)\ this\ file
-    | \b(?:arquivo|ficheiro|c[oó]digo)\ (?:foi\ |[eé]\ )?gerado\ automaticamente""",
-    re.VERBOSE | re.IGNORECASE,
-)
+    | \b(?:arquivo|ficheiro|c[oó]digo)\ (?:foi\ |[eé]\ )?gerado\ automaticamente"""
 _HEADER = 3000
 
 
 def has_notice(text: str, format: str) -> bool:
     """Whether the comments that open a file say that it is generated, or not to be edited."""
     head = text[:_HEADER].removeprefix("\ufeff")
-    if not _NOTICE.search(head):
-        return False
     if format in ("markdown", "mdx"):
         # There a `#` opens a heading, and the notice may follow the front matter.
         head = re.sub(r"(?s)\A---.*?\n---", "", head).partition("\n#")[0].lstrip()
-        return head.startswith("<!--") and bool(_NOTICE.search(head.partition("-->")[0]))
+        return head.startswith("<!--") and bool(re.search(_NOTICE, head.partition("-->")[0]))
     end = 0
-    while format != "commit" and (comment := _COMMENT.match(head, end)):
+    while format != "commit" and (comment := re.compile(_COMMENT).match(head, end)):
         end = comment.end()
-    return bool(_NOTICE.search(head, 0, end))
+    return bool(end and re.search(_NOTICE, head[:end]))

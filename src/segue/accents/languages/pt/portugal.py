@@ -1,15 +1,16 @@
 """European Portuguese: the words it accents otherwise, and how a text shows itself to be it."""
 
 import re
+from functools import lru_cache
 
 from segue.accents.language import Variant
 from segue.accents.spelling import word_set
 from segue.accents.words import Word
 
-_CLOSED = re.compile("[êô](?=[mn][aeiou])|(?<=[^cuv])(?<!^[dl])(?<!cr)[êô](?=s?$)(?<!ês)(?!s)")
+_CLOSED = "[êô](?=[mn][aeiou])|(?<=[^cuv])(?<!^[dl])(?<!cr)[êô](?=s?$)(?<!ês)(?!s)"
 """The vowels that are open in Portugal: `econômico` is `económico`, and `bebê` is `bebé`."""
 _ACUTE = {"ê": "é", "ô": "ó"}
-_SHARED = re.compile("(?:fême|estômag|têmper|sêmol|cômor|serôdi).*")
+_SHARED = "fême", "estômag", "têmper", "sêmol", "cômor", "serôdi"
 
 _PORTUGAL = word_set(
     """utilizador utilizadora ficheiro ecra telemovel telemoveis equipa registo registar registado
@@ -25,7 +26,7 @@ _BRAZIL = word_set(
     dezesseis dezessete dezenove gol prefeitura prefeito senha baixar salvar aplicativo voce
     controle porcentagem cadastro cadastrar brasil reais"""
 )
-_SILENT_LETTER = re.compile(
+_SILENT_LETTER = (
     r"(?:re|inter|trans)?acc(?:ao|oes|ion.+)|(?:in|des)?act(?:ual.*|iv[oai].*|or(?:es)?|riz|os?|ua[rc].*)"
     r"|.*(?:[lrjt]e|fra|tra|da)cc(?:ao|oes|ion.+)|(?:proj|obj|dir|corr|ef|col|sel|arquit|dial|af)"
     r"ect(?:[oa]s?|iv.+|amente|or[ae]s?|ores|ura|a[rd].*)|electr(?:ic|on).*[oae]s?|sectores|factores"
@@ -34,8 +35,9 @@ _SILENT_LETTER = re.compile(
 """Spellings from before 2009, with a `c` or a `p` that Brazil never wrote."""
 
 
+@lru_cache(maxsize=4096)
 def _respell(form: str) -> str:
-    return form if _SHARED.fullmatch(form) else _CLOSED.sub(lambda vowel: _ACUTE[vowel[0]], form)
+    return form if form.startswith(_SHARED) else re.sub(_CLOSED, lambda it: _ACUTE[it[0]], form)
 
 
 def _evidence(word: Word) -> int:
@@ -43,7 +45,7 @@ def _evidence(word: Word) -> int:
         return 0
     keys = {entry.key, entry.key.removesuffix("s"), entry.key.removesuffix("es")}
     own, english, *_ = entry.languages
-    if keys & _PORTUGAL or (_SILENT_LETTER.fullmatch(entry.key) and english <= own):
+    if keys & _PORTUGAL or (re.fullmatch(_SILENT_LETTER, entry.key) and english <= own):
         return 1
     # A name keeps its accents wherever it is printed, so only a common word's accents count.
     if word.state == "mismarked" and word.shape == "lower":
