@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from segue.api import Runtime
+    from segue.checkers.python import Problem, checker
     from segue.checks.finding import Candidate, Finding
     from segue.contract import Allow, Contract, Scope, Step
     from segue.runtime.tool import Secret, tool
@@ -15,11 +16,13 @@ __all__ = [
     "Candidate",
     "Contract",
     "Finding",
+    "Problem",
     "Runtime",
     "Scope",
     "Secret",
     "Step",
     "audit_text",
+    "checker",
     "tool",
 ]
 
@@ -29,11 +32,13 @@ _HOMES = {
     "Candidate": "checks.finding",
     "Contract": "contract",
     "Finding": "checks.finding",
+    "Problem": "checkers.python",
     "Runtime": "api",
     "Scope": "contract",
     "Secret": "runtime.tool",
     "Step": "contract",
     "audit_text": "tools.accents.examine",
+    "checker": "checkers.python",
     "tool": "runtime.tool",
 }
 

@@ -69,9 +69,9 @@ def test_a_kept_finding_stays_kept_when_its_line_moves(runtime, checked):
     assert runtime.call("audit", {"path": "a.sh"}).data["review"] == 1
 
 
-def test_a_finding_with_no_fix_is_never_accepted_unread(runtime, checked):
+def test_a_finding_is_never_fixed_or_kept_unread(runtime, checked):
     left = runtime.call("decide", {"turn": checked.id, "accept_rest": True})
-    assert (left.data["review"], read("a.sh")) == (1, "set -e\nday=$(date) # TODO\n")
+    assert (left.data["review"], read("a.sh")) == (3, TIDY)
 
 
 def test_choices_that_overlap_write_nothing(runtime, monkeypatch):
@@ -111,6 +111,9 @@ def tied(runtime, monkeypatch):
         turn.read(turn.locate("expected.snap"))
         place = Place("expected.snap", "expected.snap", 1, 4, "a: b ")
         for _, result in judged:
+            if not result.findings:
+                yield result
+                continue
             (found,) = result.findings
             fix = Candidate("fix", 1.0, (*found.edits("fix"), Edit(4, 5, "", place.path)))
             held = structs.replace(found, verdict="REVIEW", held=True, places=(place,))

@@ -223,7 +223,10 @@ METADATA = "{'name': 'Tide', 'description': 'Tell it.', 'parameters': {'required
 @pytest.mark.parametrize(
     ("base", "body"),
     [
-        (IMPORT, f"metadata = {METADATA}\n    def __init__(s): super().__init__(s.name, s.metadata)"),
+        (
+            IMPORT,
+            f"metadata = {METADATA}\n    def __init__(s): super().__init__(s.name, s.metadata)",
+        ),
         (IMPORT, f"def __init__(s): super().__init__(metadata={METADATA}); s.spec = s.to_tool()"),
         (IMPORT, f"def to_tool(s): return {{'type': 'function', 'function': {METADATA}}}"),
         (USUAL_BASE, f"metadata = {METADATA}"),

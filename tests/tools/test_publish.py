@@ -131,10 +131,10 @@ def test_an_audit_in_a_format_that_sees_none_of_the_prose_clears_nothing(runtime
 
 
 def test_a_file_that_audits_pass_over_is_told_how_to_get_one(runtime):
-    write("post.rst", RIGHT)
-    args = ARGS | {"path": "post.rst"}
-    assert runtime.run("article", args).instruction.endswith("segue audit --as=text post.rst")
-    runtime.call("audit", {"path": "post.rst", "format": "text"})
+    write("post.adoc", RIGHT)
+    args = ARGS | {"path": "post.adoc"}
+    assert runtime.run("article", args).instruction.endswith("segue audit --as=text post.adoc")
+    runtime.call("audit", {"path": "post.adoc", "format": "text"})
     assert runtime.run("article", args).decision == "approval"
     write("segue.toml", 'audit.exclude = ["post.md"]')
     assert "take it out of `exclude`" in runtime.run("article", ARGS).instruction

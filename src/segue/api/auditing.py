@@ -25,5 +25,7 @@ def call(tool: str, args: Mapping[str, Any], progress: Callable[[int, int], None
     """One turn, from the current folder. `progress` gets the files done, and their total."""
     use_one_thread()
     with Runtime() as runtime:
-        project_of(runtime).progress = progress
-        return runtime.call(tool, given(args))
+        project = project_of(runtime)
+        project.progress = progress
+        project.refresh()
+        return runtime.call(project.toolbox.builtin_name(tool), given(args))

@@ -23,6 +23,16 @@ from segue.runtime.queue import dispatch
 
 LIMIT = 10_000
 """Claude Code's bound on added context, which it counts in UTF-16 units."""
+_AUDITED = (
+    "Segue could not audit the accents of this file. Your edit stands.",
+    "Segue audited the accents of the file that you wrote.",
+    "It restored accents on disk, so read the file again before you edit it.",
+)
+_CHECKED = (
+    "Segue could not run every check on this file. Your edit stands.",
+    "Segue ran the project's checks on the file that you wrote.",
+    "It applied fixes on disk, so read the file again before you edit it.",
+)
 
 
 def reply(event: Any, args: Mapping[str, Any], served: Runtime | None = None) -> str:
@@ -75,16 +85,23 @@ def audit_written(
 ) -> Contract | None:
     """Audit files that nobody chose by name. None if the project's own audit would read none."""
     from segue.checks import unread
+    from segue.checks.choose import Chooser
     from segue.tools import checkers
     from segue.tools.accents import config
 
     project.reopen_if_removed()
     project.refresh()
-    folder, chooser, loaded = (
-        project.folder,
-        config.chooser(project),
-        checkers.built_in(project, config.language_option(args.get("languages"))),
-    )
+    folder, args = project.folder, dict(args)
+    options = config.language_option(args.get("languages"))
+    if args.pop("checks", False):
+        tool, chooser = project.toolbox.builtin_name("check"), Chooser(project)
+        loaded = checkers.every(project, options)
+    else:
+        tool, chooser, loaded = (
+            "audit",
+            config.chooser(project),
+            checkers.built_in(project, options),
+        )
 
     def is_wanted(file: Path) -> bool:
         if project.confined and not (leads_into(file, folder) and project.in_roots(file)):
@@ -102,21 +119,20 @@ def audit_written(
         return None
     prune_hook_turns(project)
     # `Runtime.call` would first settle crashed turns, which can import the project's agents.
-    # A hook runs with no permission prompt, so it must not run code that the agent can write.
-    call = dispatch.new_call(project, "audit", {"paths": paths, **given(args)}, None)
+    # A hook runs with no permission prompt, so unasked it runs none of the project's code.
+    call = dispatch.new_call(project, tool, {"paths": paths, **given(args)}, None)
     return dispatch.proceed(project, structs.replace(call, by_hook=True))
 
 
 def _message(contract: Contract, elsewhere: Path | None) -> str:
     """Segue's own words first. Whatever may hold a file's text or name follows, quoted."""
+    failed, done, fixed = _AUDITED if contract.tool in ("audit", "") else _CHECKED
     if contract.result in ("failed", "blocked"):
-        lines = ["Segue could not audit the accents of this file. Your edit stands."]
+        lines = [failed, *[fixed] * bool(contract.changed)]
     elif not contract.data["files"]:
         lines = ["Segue cannot read the file that you wrote, so check its accents yourself."]
     else:
-        lines = ["Segue audited the accents of the file that you wrote."]
-        if contract.changed:
-            lines.append("It restored accents on disk, so read the file again before you edit it.")
+        lines = [done, *[fixed] * bool(contract.changed)]
         if contract.instruction:
             lines.append(contract.instruction)
             contract = replace(contract, instruction="")

@@ -18,7 +18,7 @@ from segue.runtime import loops
 from segue.runtime.project import Project
 from segue.runtime.queue import dispatch
 from segue.runtime.tool import tool_of
-from segue.tools import BUILTINS, FLOWS
+from segue.tools import BUILTINS, FLOWS, enforce_requires
 
 P = ParamSpec("P")
 Args = Mapping[str, Any] | None
@@ -74,7 +74,7 @@ class Runtime:
             if (found := tool_of(function)) is None:
                 raise TypeError(f"{function!r} is not a tool: decorate it with @tool(effect=...).")
             given.append(found)
-        self._project = Project(Path(folder), BUILTINS, FLOWS, given, confined)
+        self._project = Project(Path(folder), BUILTINS, FLOWS, enforce_requires, given, confined)
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:

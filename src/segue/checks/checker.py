@@ -92,6 +92,8 @@ class Result(NamedTuple):
     notes: Any = None
     """For the checker's own guards."""
     unread: Sequence[Unread] = ()
+    secrets: frozenset[str] = frozenset()
+    """Parts of the text that no finding, diff or record may hold."""
 
 
 class Skip(NamedTuple):
@@ -132,5 +134,11 @@ class Checker:
     """Gives a word of a file one more candidate, with its edits. It may raise ValueError."""
     contextual: bool = False
     """Whether a choice shifts its verdicts on other words, so that `decide` must check again."""
+    iterative: bool = False
+    """Whether a fix of its own that overlaps another may wait to be found anew in the next pass."""
+    scans: bool = False
+    """Whether it looks for secrets, so that a file that it fails on may hold one."""
+    config: Callable[[Path], Sequence[Path]] = lambda path: ()
+    """More files that its verdict on this one rests on, besides those in `code`."""
     fixed: tuple[str, str] = ("fix applied", "fixes applied")
     """How `changed` counts one of its fixes, and several."""

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
+from msgspec.structs import replace
+
 from segue.checks.edits import Plan
 from segue.checks.finding import RULES, Finding
 from segue.checks.kept import is_among
@@ -37,6 +39,8 @@ class Resolved(NamedTuple):
     chosen: dict[str, str]
     plan: Plan
     accepted: int
+    wanted: list[Finding]
+    """Entries with a `chosen` fix that is not in the plan: it may need passes of its own."""
 
 
 def _refusal(cause: str) -> SegueError:
@@ -73,7 +77,7 @@ def resolve(
     """
     by_id = {each.id: each for each in findings}
     chosen, plan = dict[str, str](), Plan()
-    seen = set()
+    seen, wanted = set(), []
     for entry, word, is_free in _wishes(by_id, asked):
         if entry.id in seen:
             continue
@@ -90,16 +94,19 @@ def resolve(
                 entry = by_id[entry.id] = respell(entry, form)
             except ValueError as error:
                 raise _refusal(f"{entry.id} cannot be respelt: {error}.") from None
+        if not entry.spelling and form != entry.as_is and not entry.places and entry.path != "-":
+            wanted.append(replace(entry, chosen=form))
+            continue
         if not plan.add(entry, form):
             raise _refusal(f"The change for {entry.id} overlaps that of another choice.")
         chosen[entry.id] = form
     named = len(chosen)
     for entry in findings if asked.threshold is not None else ():
-        if entry.is_open and entry.id not in chosen and (p := entry.confidence) is not None:
+        if entry.is_open and entry.id not in seen and (p := entry.confidence) is not None:
             best = entry.candidates[0].text
             if p >= (asked.threshold or 0) and plan.add(entry, best):
                 chosen[entry.id] = best
-    return Resolved(list(by_id.values()), chosen, plan, len(chosen) - named)
+    return Resolved(list(by_id.values()), chosen, plan, len(chosen) - named, wanted)
 
 
 def _wishes(by_id: dict[str, Finding], asked: Request) -> Iterator[tuple[Finding, str, bool]]:

@@ -51,7 +51,8 @@ def of_check(
     respelt = grouped(each for each in accepted if each.chosen != each.word)
     changed += [f"{path}: {report.counted(each)} {standing}" for path, each in respelt.items()]
     unverified = [*errors, *_gaps(output), *report.awaiting(findings)]
-    summary = report.summary(findings, counts.get("judged_right", 0), _room(changed, unverified))
+    room, several = _room(changed, unverified), len(checkers) > 1
+    summary = report.summary(findings, counts.get("judged_right", 0), room, several)
     waits, stops = bool(open or pending), errors or _strict(output)
     data = {
         "fixed": len(fixed),
@@ -89,7 +90,7 @@ def of_decide(id: str, settled: "Settled") -> Contract:
     reason = f"Decided {report.counted(decided)}"
     reason += f" ({accepted} by taking the first candidate)" if accepted else ""
     reason += f"; {len(open):,} still open{_in_questions(open)}." if open else "; none is open."
-    unverified = _gaps(output) + report.awaiting(output.findings)
+    unverified = output.errors + _gaps(output) + report.awaiting(output.findings)
     unverified += [
         f"{each.path}: links to the heading on line {each.line} need its new anchor"
         for each in respelt
@@ -103,7 +104,7 @@ def of_decide(id: str, settled: "Settled") -> Contract:
     data = {"decided": len(decided), "respelt": len(respelt), "review": len(open)}
     data["questions"] = len(questions(open))
     return Contract(
-        result="partial" if open or pending or _gaps(output) else "success",
+        result="partial" if open or pending or output.errors or _gaps(output) else "success",
         next="review" if open else "stop" if pending or _strict(output) else "continue",
         decision=_decision(open) if open else None,
         reason=reason,

@@ -1,17 +1,20 @@
 """Carry out a `decide`: write the chosen edits, all or none, and record what is kept."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from segue.checks import edits, memory
+from segue.checks import edits, memory, recheck
+from segue.checks.changed import changed_lines
 from segue.checks.checker import Checker, File
 from segue.checks.choices import Request, resolve
 from segue.checks.decoding import decode
+from segue.checks.draft import Ranges
 from segue.checks.finding import Finding, Output, grouped
 from segue.checks.kept import Kept, is_among
 from segue.contract import SegueError, count
@@ -49,7 +52,7 @@ def settle(
             raise ValueError("it is not a word in a file that was checked")
         return spell(file(name))
 
-    findings, chosen, plan, accepted = resolve(
+    findings, chosen, plan, accepted, wanted = resolve(
         checked.findings, asked, lambda each, word: speller(each.checker, each.path)(each, word)
     )
     old = {name: file(name).text for name in plan.edits}
@@ -57,26 +60,52 @@ def settle(
     decided = [each for each in findings if each.id in chosen]
     by_path, own = grouped(findings), grouped(decided)
 
+    after = {
+        name: File(new.get(name, file(name).text), file(name).source, path)
+        for name, path in paths.items()
+        if name in new or own[name] or any(it.path == name for it in wanted)
+    }
+    for name, edited in after.items():
+        keep = _to_keep(checkers, edited, by_path[name], own[name])
+        kept.add(paths[name], (each for each in keep if not is_among(each, asked.keep)))
+    kept.add_words([*paths.values()] or [None], asked.keep)
+
+    to_fix = {*new, *(each.path for each in wanted)}
+    pairs = {name: (file(name), edited) for name, edited in after.items() if name in to_fix}
+    if drafts := recheck.drafts_of(
+        findings, wanted, pairs, checkers, partial(_lines, turn, checked)
+    ):
+        earlier = {each.id for each in findings if each.chosen} - chosen.keys()
+        findings = recheck.recheck(
+            turn, replace(checked, findings=findings), checkers, kept, drafts
+        )
+        new |= {it.now.file.source.path: it.now.file.text for it in drafts if it.is_changed}
+        made = [each for each in findings if each.chosen and each.id not in earlier]
+        named = {*chosen, *(each.id for each in wanted)}
+        decided = [each for each in made if each.id in named]
+        by_path, own = grouped(findings), grouped(made)
+
     writes: dict[Path, bytes | None] = {}
     changed = []
-    for name, path in paths.items():
-        if name in new:
-            writes[path] = _encoded(name, new[name], file(name).source.encoding)
-            changed.append(f"{turn.shown(path)}: {_changes(own[name])}")
-        if own[name]:
-            after = File(new.get(name, file(name).text), sources[name], path)
-            keep = _to_keep(checkers, after, by_path[name], own[name])
-            kept.add(path, (each for each in keep if not is_among(each, asked.keep)))
-    kept.add_words([*paths.values()] or [None], asked.keep)
+    for name in (each for each in paths if each in new):
+        writes[paths[name]] = _encoded(name, new[name], file(name).source.encoding)
+        changed.append(f"{turn.shown(paths[name])}: {_changes(own[name])}")
     noun = "word" if all(each.spelling for each in decided) else "finding"
     changed += kept.write(writes, noun)
     for name, path in paths.items():
-        memory.remember(
-            turn, sources[name], turn.read(path) or b"", by_path[name], checked.checkers
-        )
+        memory.remember(turn, sources[name], turn.read(path) or b"", by_path[name], checkers)
     text = checked.text and new.get("-", checked.text)
     output = replace(checked, findings=findings, text=text, diff=None)
     return Settled(output, decided, accepted, changed)
+
+
+def _lines(turn: Workspace, checked: Output, file: File) -> Ranges | None:
+    """Those to which `--changed` limits a file."""
+    if not (revision := checked.options.get("changed")) or not file.path:
+        return None
+    changed = turn.observe(f"changed:{revision}", lambda: changed_lines(turn.folder, revision))
+    lines: Ranges | None = changed.get(os.path.realpath(file.path))
+    return lines
 
 
 def _encoded(name: str, text: str, encoding: str) -> bytes:

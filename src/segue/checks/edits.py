@@ -2,12 +2,12 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import accumulate
 
 from msgspec.structs import replace
 
-from segue.checks.checker import Lines
+from segue.checks.checker import File, Lines
 from segue.checks.finding import KEEP, Candidate, Edit, Finding
 from segue.checks.patch import edited
 
@@ -104,6 +104,29 @@ def apply(
             each = _moved(each, shifts, plan)
         updated.append(each)
     return new, updated
+
+
+def moved_lines(
+    ranges: Sequence[tuple[int, int]], old: File, new: File, edits: Sequence[Edit]
+) -> list[tuple[int, int]]:
+    """Ranges of lines, each up to the line after its last, as they stand after `edits`."""
+    shift = _Shift(old.text, new.text, edits)
+
+    def line(number: int) -> int:
+        offset = old.lines.offset(number, 1)
+        past_the_end = old.lines.position(offset)[0] < number
+        return new.lines.position(min(shift(offset), len(new.text)))[0] + past_the_end
+
+    return [(line(first), line(end)) for first, end in ranges]
+
+
+def unplaced(finding: Finding, moved: Set[str]) -> Finding:
+    """An entry offers no change once the file of one of its places was edited without it."""
+    if not finding.is_open or moved.isdisjoint(each.path for each in finding.places):
+        return finding
+    reason = f"{finding.reason} One of its places has changed since: check again for its fix."
+    kept = tuple(each for each in finding.candidates if each.text == finding.as_is)
+    return replace(finding, reason=reason, candidates=kept)
 
 
 def _present(finding: Finding) -> str:

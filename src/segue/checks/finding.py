@@ -25,6 +25,7 @@ RULES = {
     "corrected": "The audit did not mark it, and a decision respelt it.",
     "edited": "Its text changed after the audit; audit again to be asked about it.",
     "unknown-kind": "The file is of an unknown kind; --as names its format.",
+    "binary": "The file is not text.",
     "excluded": "The settings exclude this path.",
     "dependency": "The folder holds installed packages; name it to audit it.",
     "symlink": "The link leads out of the folder; name it to audit its target.",
@@ -147,10 +148,9 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     def confidence(self) -> float | None:
         """The first candidate's probability; None if no threshold may take that candidate."""
         best = self.candidates[0]
-        if best.text == self.as_is:
-            # A problem with no fix offers only `keep`, which is not a recommendation.
-            return best.p if self.spelling else None
-        return None if self.is_held else best.p
+        if not self.spelling:
+            return None  # Its checker did not call the fix safe, and `keep` is no recommendation.
+        return None if self.is_held and best.text != self.word else best.p
 
     def edits(self, choice: str) -> tuple[Edit, ...]:
         """What a candidate, or another spelling, would do."""
@@ -214,6 +214,8 @@ class Output(Struct, frozen=True):
     failures: list[Failure] = []
     checkers: dict[str, str] = {}
     """The code hash of each checker that ran."""
+    config: list[str] = []
+    """The stored paths of the configuration files that hold for only some of the sources."""
     command: str = "audit"
     """The one that checks the same files again."""
     unread: list[Unread] = []

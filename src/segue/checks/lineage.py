@@ -47,6 +47,11 @@ def current(
         for name, code in output.checkers.items()
         if codes.get(name) != code and turn.access.live
     ]
+    reasons += [
+        f"{project.shown(project.located(each))} changed"
+        for each in output.config
+        if digest(turn.read(project.located(each)) or b"") != base.basis.files.get(each)
+    ]
     if turn.access.live and _is_superseded(turn, base):
         reasons = freshness.why_stale(project, base)
     elif moved and not _may_follow(turn, named, output, asked, {(it, now[it]) for it in moved}):

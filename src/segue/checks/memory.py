@@ -1,6 +1,6 @@
 """What the ledger remembers of a file between checks: its open entries, and if it was clean."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,12 @@ def _note(turn: Workspace, checker: str, stored: str | None) -> dict[str, Any]:
     return turn.recall(f"{checker}:{stored}") or {}
 
 
+def _code(turn: Workspace, checker: Checker, path: Path) -> str:
+    """The checker's code, with the configuration that holds for this file alone."""
+    own = (digest(turn.read(each) or b"") for each in checker.config(path))
+    return " ".join([checker.code, *own])
+
+
 def still_open(turn: Workspace, checker: str, source: Source) -> frozenset[str]:
     """The `identity` of each entry that the checker's last turn on this file left open."""
     return frozenset(_note(turn, checker, source.stored).get("open", ()))
@@ -26,13 +32,17 @@ def remember(
     source: Source,
     content: bytes,
     findings: Sequence[Finding],
-    codes: Mapping[str, str],
+    checkers: Sequence[Checker],
     asks: bool = True,
 ) -> None:
     """Note how this turn leaves a file, for each checker that judged it.
 
     A turn that `asks` nobody, as in CI, leaves an earlier turn's open question in the queue.
     """
+    path = turn.project.located(source.stored or "")
+    codes = {
+        each.name: _code(turn, each, path) for each in checkers if each.name in source.checkers
+    }
     for checker, complete in source.checkers.items():
         before = _note(turn, checker, source.stored)
         own = [each for each in findings if each.checker == checker]
@@ -56,6 +66,6 @@ def is_clean(turn: Workspace, checker: Checker, path: Path, content: bytes) -> b
     note = _note(turn, checker.name, turn.project.stored(path))
     return (
         note.get("clean") == digest(content)
-        and note["code"] == checker.code
+        and note["code"] == _code(turn, checker, path)
         and not turn.recall(freshness.superseded_key(note["turn"]))
     )

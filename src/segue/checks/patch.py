@@ -1,11 +1,14 @@
-"""Edits as a diff. They say where the lines differ, so there is nothing to align."""
+"""Edits as a diff, and two texts as edits."""
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 
 from segue.checks.finding import Edit
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_LONGEST_ALIGNED = 20_000
+"""Lines. Aligning is quadratic at worst, so a longer text is one hunk."""
 
 
 def edited(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
@@ -15,6 +18,22 @@ def edited(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = N
         parts += text[done : edit.start], edit.text
         done = edit.end
     return "".join(parts) + text[done:end]
+
+
+def hunks(old: str, new: str) -> list[Edit]:
+    """The edits, of whole lines, that make one text of the other."""
+    from difflib import SequenceMatcher
+
+    before, after = _LINE.findall(old), _LINE.findall(new)
+    if max(len(before), len(after)) > _LONGEST_ALIGNED:
+        return [Edit(0, len(old), new)] * (old != new)
+    starts = [0, *accumulate(map(len, before))]
+    steps = SequenceMatcher(None, before, after).get_opcodes()
+    return [
+        Edit(starts[first], starts[end], "".join(after[a:b]))
+        for how, first, end, a, b in steps
+        if how != "equal"
+    ]
 
 
 def _blocks(text: str, edits: Iterable[Edit]) -> Iterator[tuple[int, list[str], list[str]]]:

@@ -38,6 +38,12 @@ def decide_instruction(turn: str, open: list[Finding]) -> str:
         f"Choose, then run: segue decide {turn} ID=WORD ...",
         "Add --accept-rest to take the first candidate of every entry that you don't name.",
     ]
+    if not all(each.spelling for each in open):
+        problems = "An entry with no `fix` needs an edit of yours, or `keep`."
+        if any(each.spelling for each in open):
+            steps.append(problems)
+        else:
+            steps = [f"For each entry, run: segue decide {turn} ID=fix or ID=keep.", problems]
     if any(each.group for each in open):
         steps.append("A g id answers all its places; an r id overrides it.")
     if any(each.breaks_link for each in open):
@@ -65,7 +71,8 @@ def awaiting(findings: list[Finding]) -> list[str]:
     return facts
 
 
-def summary(findings: list[Finding], judged_right: int, room: int) -> str:
+def summary(findings: list[Finding], judged_right: int, room: int, several: bool) -> str:
+    """With `several` checkers, what one left alone another may have read."""
     fixes = [each for each in findings if each.verdict == "FIX"]
     notes = []
     for label, group in (
@@ -78,7 +85,8 @@ def summary(findings: list[Finding], judged_right: int, room: int) -> str:
     skipped: dict[str, list[str]] = defaultdict(list)
     for each in findings:
         if each.verdict == "SKIP":
-            skipped[each.rule].append(each.word or each.path)
+            label = f"{each.checker}: {each.rule}" if several and each.checker else each.rule
+            skipped[label].append(each.word or each.path)
     if skipped:
         groups = (f"{_some(words, 50)} ({rule})" for rule, words in skipped.items())
         notes.append(f"Left alone: {'; '.join(groups)}")

@@ -1,4 +1,4 @@
-"""`segue audit` and `segue decide`."""
+"""`segue audit`, `segue check` and `segue decide`."""
 
 import sys
 from argparse import ArgumentTypeError, Namespace
@@ -22,20 +22,43 @@ def add_language(parser: Parser) -> None:
     parser.add_argument("--language", dest="languages", action="append", metavar="TAG", help=help)
 
 
+def _add_shared(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--check", action="store_true", help="write nothing; exit 10 if anything is pending")
+    add("--diff", action="store_true", help="as --check, and show the fixes as a diff")
+    add("--changed", nargs="?", const="HEAD", metavar="REF", help="only lines changed since REF")
+    add("--strict", action="store_true", help="exit 10 if a file that needs it cannot be read")
+    add("--format", choices=["github", "sarif"], help="print the findings for a CI service")
+    add_standing_choice(parser)
+    add_language(parser)
+
+
+def check(parser: Parser) -> Act:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="files and folders")
+    _add_shared(parser)
+
+    def act(options: Namespace, console: Console) -> Contract:
+        if not options.paths and not options.changed:
+            parser.error("name a file or a folder")
+        if options.format and (options.json or options.diff):
+            parser.error("--format takes standard output, so it cannot go with --json or --diff")
+        names = "check", "diff", "changed", "strict", "accept_above", "languages"
+        args = {"paths": options.paths or ["."], **{it: getattr(options, it) for it in names}}
+        console.reserve_output()
+        contract = auditing.call("check", args, console.progress)
+        return _formatted(contract, options.format, console) if options.format else contract
+
+    return act
+
+
 def audit(parser: Parser) -> Act:
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="files and folders; - filters standard input")
-    add("--check", action="store_true", help="write nothing; exit 10 if anything is pending")
-    add("--diff", action="store_true", help="as --check, and show the fixes as a diff")
     add("--review", choices=["all"], help="also list the ambiguous words that were judged right")
     add("--as", dest="kind", metavar="FORMAT", help="the format of a file of an unknown kind")
     add("--encoding", help="the encoding of files that are not UTF-8 or BOM-marked UTF-16")
     add("--dictionary", metavar="FILE", help="a Hunspell .dic file, beside its .aff")
-    add("--changed", nargs="?", const="HEAD", metavar="REF", help="only lines changed since REF")
-    add("--strict", action="store_true", help="exit 10 if a file that needs it cannot be read")
-    add_standing_choice(parser)
-    add_language(parser)
-    add("--format", choices=["github", "sarif"], help="print the findings for a CI service")
+    _add_shared(parser)
 
     def act(options: Namespace, console: Console) -> Contract:
         if not options.paths and not options.changed:
@@ -126,6 +149,7 @@ def decide(parser: Parser) -> Act:
             "keep": options.keep,
             "spelt": options.spelt and pairs(options.spelt, "ID=WORD"),
         }
+        console.reserve_output()  # It may run a project's checkers.
         return auditing.call("decide", args, console.progress)
 
     return act

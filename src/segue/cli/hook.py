@@ -21,6 +21,7 @@ def hook(parser: Parser) -> Act:
     parser.add_argument(
         "--changed", nargs="?", const="HEAD", metavar="REF", help="only lines changed since REF"
     )
+    parser.add_argument("--checks", action="store_true", help="also run the project's checkers")
     add_standing_choice(parser)
     add_language(parser)
 
@@ -37,7 +38,10 @@ def hook(parser: Parser) -> Act:
             "changed": options.changed,
             "accept_above": options.accept_above,
             "languages": options.languages,
+            "checks": options.checks,
         }
+        if options.checks:
+            console.reserve_output()
         try:
             if output := reply(json.loads(sys.stdin.buffer.read()), args):
                 console.write(f"{output}\n".encode())

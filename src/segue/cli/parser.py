@@ -19,7 +19,8 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 COMMANDS = {
     "audit": ("auditing", "fix the accents that are certain, and list those that are not"),
-    "decide": ("auditing", "settle an audit's REVIEW entries"),
+    "check": ("auditing", "audit, and run the project's linters, scanners and formatters"),
+    "decide": ("auditing", "settle the REVIEW entries of an audit or a check"),
     "hook": ("hook", "audit the file that Claude Code just wrote, as its PostToolUse hook"),
     **{name: ("turns", command.summary) for name, command in declaration.COMMANDS.items()},
     "init": ("init", declaration.COMMANDS["init"].summary),

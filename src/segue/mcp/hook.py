@@ -22,6 +22,7 @@ class _Input(msgspec.Struct, forbid_unknown_fields=True):
     cwd: str = ""
     changed: str | None = None
     languages: list[str] | None = None
+    checks: bool = False
     accept_above: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from io import FileIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from segue.ledger import Ledger, open_ledger
 from segue.runtime import settings
@@ -13,6 +14,9 @@ from segue.runtime.paths import leads_into, relative
 from segue.runtime.settings import Settings
 from segue.runtime.sources.toolbox import Toolbox
 from segue.runtime.tool import Tool
+
+if TYPE_CHECKING:
+    from segue.runtime.workspace import Workspace
 
 STATE = ".segue"
 
@@ -28,6 +32,7 @@ def find_root(folder: Path, markers: Iterable[str] = (".git", STATE)) -> Path:
 class Project:
     """`builtins` maps a name to the module that defines it, which is imported on first use.
 
+    `enforce_requires` raises for a call whose files lack a check that its tool requires.
     A `confined` project refuses paths outside `folder`.
     """
 
@@ -36,6 +41,7 @@ class Project:
         folder: Path,
         builtins: Mapping[str, str],
         flows: Mapping[str, list[str]],
+        enforce_requires: "Callable[[Workspace, Tool], None]",
         tools: Iterable[Tool] = (),
         confined: bool = False,
     ) -> None:
@@ -50,7 +56,8 @@ class Project:
         self.database_url = os.environ.get("SEGUE_DATABASE_URL") or None
         self.settings = Settings()
         self.progress: Callable[[int, int], None] = lambda done, total: None
-        self.toolbox = Toolbox(self.root, builtins, tools)
+        self.toolbox = Toolbox(self, builtins, tools)
+        self.enforce_requires = enforce_requires
         self._builtin_flows = flows
         self._settings_read = b""
         self._anchor = self.home.parent if self.home.name == STATE else None

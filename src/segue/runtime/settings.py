@@ -25,6 +25,7 @@ class ToolSettings(Struct, frozen=True, forbid_unknown_fields=True):
     backoff: Annotated[float, Meta(ge=0)] | None = None
     idempotent: bool = False
     reads: list[Annotated[str, Meta(min_length=1, pattern="^[^\0]*$")]] = []
+    requires: list[str] | None = None
     in_place: bool = False
     command: Words | None = None
     description: str = ""
@@ -56,7 +57,7 @@ class NotifySettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
-    """`audit` and `model` belong to the tools that read them, through `section`."""
+    """`audit`, `checks` and `model` belong to the tools that read them, through `section`."""
 
     version: Literal[1] = 1
     agents: str = "agents"
@@ -67,6 +68,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     retention: Retention = Retention()
     notify: NotifySettings = NotifySettings()
     audit: dict[str, Any] = {}
+    checks: dict[str, Any] = {}
     model: dict[str, Any] = {}
 
     def of_tool(self, name: str) -> ToolSettings:

@@ -8,7 +8,16 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cached_property, update_wrapper
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeVar, cast, get_args
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Literal,
+    Protocol,
+    TypeVar,
+    cast,
+    get_args,
+)
 
 from segue.contract import Contract, Effect
 from segue.ledger.records import Code
@@ -16,6 +25,9 @@ from segue.runtime import callables, pydantic_types
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
+
+if TYPE_CHECKING:
+    from segue.runtime.project import Project
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -103,6 +115,10 @@ class Tool:
     """More keys for the JSON Schema of its arguments, such as the `$defs` that they refer to."""
     prepare: Callable[[dict[str, Any]], dict[str, Any]] | None = None
     """Runs before the gate, to refuse early or to spell out arguments for the approver."""
+    requires: tuple[str, ...] = ()
+    """The checkers that must have found its files clean."""
+    version: "Callable[[Project], str] | None" = None
+    """For a built-in tool that runs a project's programs: what counts as its code besides."""
     upstream: str | None = None
     """A parameter that, unless it is given, takes all the `data` of the turn before."""
     reads_own_files: bool = False

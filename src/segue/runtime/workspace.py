@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 CURRENT: ContextVar["Workspace"] = ContextVar("workspace")
 _HELD_LIMIT = 32 * 2**20
+_SCANNED = "scanned"
 
 
 def current() -> "Workspace":
@@ -68,6 +69,7 @@ class Workspace(ABC):
         self._noted: dict[str, Any] = {}
         self._held: dict[str, bytes] = {}
         self._held_size = 0
+        self._held_limit: float = _HELD_LIMIT
 
     @property
     def parent(self) -> Turn | None:
@@ -152,7 +154,14 @@ class Workspace(ABC):
     def leave(self, stored: str, content: bytes | None) -> None:
         """Record what the turn leaves at a path."""
         known = self.inputs.get(stored) or Input(stored, None, None)
-        self.inputs[stored] = replace(known, left=self._hold_file(content))
+        # Nothing here can tell whether the secret that a scanner found is gone from the new bytes.
+        scanned = (
+            known.sha256 in self._withheld and self._noted[withheld_key(known.sha256)] == _SCANNED
+        )
+        left = (
+            self._withhold(content, _SCANNED) if scanned and content else self._hold_file(content)
+        )
+        self.inputs[stored] = replace(known, left=left)
 
     def recall(self, key: str) -> Any:
         """A note that an earlier turn left; None if there is none."""
@@ -187,7 +196,7 @@ class Workspace(ABC):
         """Have `content` stored with the turn, and return its hash."""
         if content is None:
             return None
-        if self._held_size > _HELD_LIMIT:
+        if self._held_size > self._held_limit:
             self.store_contents()
         self._held[hash := digest(content)] = content
         self._held_size += len(content)
@@ -216,11 +225,24 @@ class Workspace(ABC):
         if content is None or (self._in_files is None and not self._secrets):
             return self.hold(content)
         hash, found = digest(content), Secrets(self._secrets).found_in(content)
-        if not found and not self.ledger.note(withheld_key(hash)):
+        if not (why := self.ledger.note(withheld_key(hash)) or bool(found)):
             return self.hold(content)
-        self._withheld[hash] = content
-        self._noted[withheld_key(hash)] = True
-        self._noted[WITHHELD] = sorted({*self._noted.get(WITHHELD, self._in_files or ()), *found})
+        return self._withhold(content, why, found)
+
+    def withhold(self, path: Path) -> None:
+        """Record a file that was `read` by its hash alone, since a scanner found a secret in it."""
+        self._withhold(self.read(path) or b"", _SCANNED)
+
+    def hold_until_recorded(self) -> None:
+        """Store no content early to save memory, so that any can still be withheld."""
+        self._held_limit = float("inf")
+
+    def _withhold(self, content: bytes, why: object, variables: Iterable[str] = ()) -> str:
+        self._withheld[hash := digest(content)] = content
+        self._held.pop(hash, None)
+        self._noted[withheld_key(hash)] = why
+        known = self._noted.get(WITHHELD, self._in_files or ())
+        self._noted[WITHHELD] = sorted({*known, *variables})
         return hash
 
     def holds_secret(self, content: bytes) -> bool:

@@ -1,8 +1,9 @@
 """`decide`: settle the REVIEW entries of an audit."""
 
 from segue.checks import contracts, decisions, lineage
+from segue.checks.checker import Checker
 from segue.checks.choices import request
-from segue.checks.finding import Probability
+from segue.checks.finding import Output, Probability
 from segue.contract import Contract
 from segue.runtime.tool import define
 from segue.runtime.workspace import current
@@ -19,7 +20,7 @@ def decide(
     keep: list[str] | None = None,
     spelt: dict[str, str] | None = None,
 ) -> Contract:
-    """Settle the REVIEW entries of an audit.
+    """Settle the REVIEW entries of an audit or a check.
 
     `choices` maps the id of an entry or a group to a candidate, or that of a FIX to the word as
     typed, which takes it back. `spelt` does so for any other spelling. Words in `keep` stay as
@@ -28,7 +29,11 @@ def decide(
     """
     this = current()
     asked = request(choices or {}, spelt or {}, keep or [], 0.0 if accept_rest else accept_above)
-    checked, loaded = lineage.current(
-        this, turn, asked, lambda output: checkers.built_in(this.project, output.options)
-    )
+
+    def load(output: Output) -> list[Checker]:
+        return (checkers.every if output.command == "check" else checkers.built_in)(
+            this.project, output.options
+        )
+
+    checked, loaded = lineage.current(this, turn, asked, load)
     return contracts.of_decide(this.id, decisions.settle(this, checked, loaded, asked))

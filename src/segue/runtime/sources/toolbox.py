@@ -6,12 +6,16 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Generic, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
 
 from segue.contract import Effect, SegueError
+from segue.ledger.records import digest
 from segue.runtime.paths import relative
 from segue.runtime.settings import Settings
 from segue.runtime.tool import TYPES, Broken, Source, Tool, tool_of
+
+if TYPE_CHECKING:
+    from segue.runtime.project import Project
 
 T = TypeVar("T")
 
@@ -20,6 +24,8 @@ RESERVED = frozenset(
     | {"refuse"}
 )
 """The runtime records its own turns under these names, and trusts them."""
+_YIELDING = frozenset({"check"})
+"""Built-in tools that came after the first release, so that a user's tool may have the name."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +66,14 @@ def _recipes(root: Path, settings: Settings) -> dict[str, _Recipe]:
 class Toolbox:
     """Each source is opened once a request, and only for a name that it could have."""
 
-    def __init__(self, root: Path, builtins: Mapping[str, str], given: Iterable[Tool]) -> None:
-        self._root = root
+    def __init__(
+        self, project: "Project", builtins: Mapping[str, str], given: Iterable[Tool]
+    ) -> None:
+        self._project, self._root = project, project.root
         self._builtins = builtins
+        self._taken = RESERVED | builtins.keys() - _YIELDING
         self._given = {tool.name: tool for tool in given}
-        if taken := self._given.keys() & (RESERVED | builtins.keys()):
+        if taken := self._given.keys() & self._taken:
             raise ValueError(f"The tool name {min(taken)!r} is Segue's own; choose another.")
         self._settings = Settings()
         self._sources: dict[str, tuple[_Recipe, Source]] = {}
@@ -103,11 +112,13 @@ class Toolbox:
         return tool.declared if tool else None
 
     def names(self) -> list[str]:
-        return sorted({*self._builtins, *self._given, *self._listed(None)[0]})
+        return sorted(
+            {*map(self.builtin_name, self._builtins), *self._given, *self._listed(None)[0]}
+        )
 
     def runnable(self, queued: Callable[[], Iterable[str]]) -> list[str]:
         """`names`, for a worker. It starts no server, but counts in the `queued` tools of any."""
-        names = {*self._builtins, *self._given, *self._load()[0]}
+        names = {*map(self.builtin_name, self._builtins), *self._given, *self._load()[0]}
         if prefixes := tuple(source.prefix for source in self._servers(None).values()):
             names.update(name for name in queued() if name.startswith(prefixes))
         return sorted(names)
@@ -140,10 +151,23 @@ class Toolbox:
                 source.close()
             self._loaded, self._opened = None, set()
 
+    def builtin_name(self, name: str) -> str:
+        """The name under which a built-in tool is found in this project."""
+        if name in _YIELDING and any(
+            name in own for own in (self._given, self._settings.flows, self._load()[0])
+        ):
+            return f"segue_{name}"
+        return name
+
     def _own(self, name: str) -> Tool | None:
-        if name in self._builtins:
-            return _builtin(name, self._builtins[name])
-        return self._given.get(name)
+        plain = name.removeprefix("segue_")
+        if plain not in self._builtins or name != self.builtin_name(plain):
+            return self._given.get(name)
+        tool = _builtin(plain, self._builtins[plain])
+        if tool.version is None:
+            return tool
+        sha256 = digest(f"{tool.sha256} {tool.version(self._project)}".encode())
+        return replace(tool, name=name, sha256=sha256)
 
     def _listed(self, name: str | None, needed: bool = False) -> _Listing:
         """The files' and commands' tools, and those of each server that could have `name`."""
@@ -182,7 +206,7 @@ class Toolbox:
         tools, broken = listing
         try:
             for tool in listed():
-                if any(tool.name in taken for taken in (tools, self._builtins, RESERVED)):
+                if tool.name in tools or tool.name in self._taken:
                     broken[label] = f"the name {tool.name} is taken; rename the tool."
                 else:
                     tools[tool.name] = tool
@@ -222,6 +246,7 @@ class Toolbox:
             attempts=entry.attempts or tool.attempts,
             backoff=tool.backoff if entry.backoff is None else entry.backoff,
             reads=(*tool.reads, *entry.reads),
+            requires=tool.requires if entry.requires is None else tuple(entry.requires),
             in_place=tool.in_place or entry.in_place,
             idempotent=tool.idempotent or entry.idempotent,
         )

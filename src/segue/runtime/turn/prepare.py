@@ -42,6 +42,8 @@ def prepare(turn: OpenTurn, tool: Tool) -> list[str]:
             name: value for each in turn.parents for name, value in each.contract.data.items()
         }
         turn.set_args(turn.args | ({tool.upstream: upstream} if upstream else {}))
+    if tool.requires:
+        turn.project.enforce_requires(turn, tool)
     if tool.prepare:
         turn.set_args(tool.prepare(turn.args))
     if turn.inputs:

@@ -1,0 +1,63 @@
+"""Which findings are about a secret, and which part of the file that secret is."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from segue.checks.checker import File, Result
+from segue.checks.finding import Finding
+from segue.checks.masking import HIDDEN
+
+_ABOUT = re.compile(
+    r"secret|passw|credential|leak|trufflehog|(?:api|access|private|auth)[ _-]?(?:key|token)"
+    r"|\bCWE-(?:259|321|798)\b|\b[SB]10[5-7]\b",
+    re.IGNORECASE,
+)
+_ASSIGNED = re.compile(
+    r"""(?:secret|passw|pwd|senha|token|key)\w*["']?\s*[=:]\s*["']?([^\s"']{6,})""", re.IGNORECASE
+)
+_RANDOM = re.compile(r"(?<![\w+/=-])(?=[\w+/=-]*\d)(?=[\w+/=-]*[A-Z])[\w+=-][\w+/=-]{15,}")
+_TOKEN = re.compile(r"""[^\s"'`,;()<>\[\]{}]{4,}""")
+_NAME = re.compile(r"""\s*(?:[\w$]+\s+)*["']?[\w.$-]+["']?\s*(?::\s*\w+\s*)?(?:=|:(?!//))""")
+
+
+def is_about_secrets(*texts: str) -> bool:
+    return any(map(_ABOUT.search, texts))
+
+
+def looks_secret(text: str) -> bool:
+    return bool(_RANDOM.search(text) or _ASSIGNED.search(text))
+
+
+def scrubbed(text: str) -> str:
+    """`text` without what looks like a credential, for words whose secrets are not known."""
+    return _ASSIGNED.sub(lambda at: at[0].replace(at[1], HIDDEN), _RANDOM.sub(HIDDEN, text))
+
+
+def result(file: File, findings: Iterable[tuple[Finding, bool]]) -> Result:
+    """A file's result, from each finding and whether it is about a secret."""
+    pairs = sorted(findings, key=lambda pair: pair[0].span or (0, 0))
+    found = {value for each, secret in pairs if secret for value in _values(file, each)}
+    said = [_without_parts(each, found) if secret else each for each, secret in pairs]
+    return Result(said, secrets=frozenset(found))
+
+
+def _values(file: File, finding: Finding) -> set[str]:
+    """Every value on the finding's lines: a scanner's columns are often missing, or one off."""
+    lines = map(file.lines.text, range(finding.line, (finding.end or (finding.line,))[0] + 1))
+    values = set()
+    for line in lines:
+        name = _NAME.match(line)
+        rest = line[name.end() :] if name and line[name.end() :].strip("= ") else line
+        values |= set(_TOKEN.findall(rest)) or {rest.strip()}
+    return values - {""}
+
+
+def _without_parts(finding: Finding, values: set[str]) -> Finding:
+    """A message may quote only a part of the secret, such as the password in an address."""
+
+    def hide(token: re.Match[str]) -> str:
+        return HIDDEN if any(token[0] in value for value in values) else token[0]
+
+    return replace(finding, reason=re.sub(r"[\w+/!#$%^&*-]{4,}", hide, finding.reason))

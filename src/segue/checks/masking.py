@@ -1,0 +1,74 @@
+"""Keeps the secrets that a scanner found out of findings and diffs."""
+
+import re
+from collections.abc import Collection
+from functools import lru_cache
+from hashlib import sha256
+
+from msgspec.structs import replace
+
+from segue.checks.finding import KEEP, Finding
+from segue.checks.patch import preview
+
+HIDDEN = "[secret]"
+DISTINCTIVE = 12
+"""Characters. A secret this long is no coincidence when another file holds it too."""
+
+
+@lru_cache(maxsize=4)
+def hidden(text: str, secrets: frozenset[str]) -> str:
+    """`text` with stars in place of each secret, so that every offset still holds.
+
+    The stars end in three digits of the secret's hash. That tells too little to find it by, and is
+    enough for a finding that was kept to come back when its secret changes.
+    """
+
+    def stars(found: re.Match[str]) -> str:
+        return ("*" * len(found[0]) + sha256(found[0].encode()).hexdigest()[:3])[-len(found[0]) :]
+
+    return _pattern(secrets).sub(stars, text) if secrets else text
+
+
+@lru_cache(maxsize=4)
+def _pattern(secrets: frozenset[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))))
+
+
+def starred(finding: Finding, text: str, secrets: Collection[str]) -> Finding:
+    """A finding with its line masked. That is the line by which it is known once it is kept."""
+    if not secrets or finding.span is None:
+        return finding
+    if finding.spelling:
+        pattern = _pattern(frozenset(secrets))
+        return replace(finding, context=pattern.sub(lambda it: "*" * len(it[0]), finding.context))
+    # A long line is cut, perhaps within a secret, so it is cut anew from the masked text.
+    first = max(0, finding.span[0] - finding.offset)
+    context = hidden(text, frozenset(secrets))[first : first + len(finding.context)]
+    word = context[finding.offset : finding.offset + len(finding.word)]
+    return replace(finding, context=context, word=word)
+
+
+def masked(finding: Finding, text: str, secrets: Collection[str]) -> Finding:
+    """A finding in `text`, with no secret in it. A fix that would have to hold one is dropped."""
+    if not secrets or finding.span is None:
+        return finding
+    pattern, safe = _pattern(frozenset(secrets)), hidden(text, frozenset(secrets))
+    places = tuple(replace(each, text=pattern.sub(HIDDEN, each.text)) for each in finding.places)
+    reason = pattern.sub(HIDDEN, finding.reason)
+    finding = replace(starred(finding, text, secrets), reason=reason, places=places)
+    if finding.spelling:
+        return finding
+    candidates = []
+    for each in finding.candidates:
+        own = each.edits or ()
+        if not finding.chosen and not any(pattern.search(edit.text) for edit in own):
+            candidates.append(replace(each, diff=preview(safe, own)))
+        elif not finding.is_open or each.text == KEEP:
+            candidates.append(replace(each, edits=(), diff=""))
+    return replace(finding, candidates=tuple(candidates))
+
+
+def touches(finding: Finding, text: str, secrets: Collection[str]) -> bool:
+    """Whether a finding lies within a secret, which is no word to respell."""
+    span = slice(*finding.span or (0, 0))
+    return bool(secrets) and hidden(text, frozenset(secrets))[span] != text[span]

@@ -1,0 +1,199 @@
+"""Has the checkers judge the drafts, and applies their fixes in memory until nothing changes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace as with_fields
+
+from msgspec.structs import replace
+
+from segue.checks import edits, masking, memory
+from segue.checks.checker import Checker, CheckerError, File, Result
+from segue.checks.draft import Draft
+from segue.checks.finding import Failure, Finding, grouped
+from segue.checks.kept import Kept, identity
+from segue.runtime.workspace import Workspace
+
+_MOST_ROUNDS = 5
+
+
+class Passes:
+    """A checker that fails is noted in `failures`, and the others go on.
+
+    Contextual checkers go last, on all files at once: their guards look across files, at texts
+    that must not move afterwards.
+    """
+
+    def __init__(
+        self, turn: Workspace, checkers: Sequence[Checker], kept: Kept, least: float | None = None
+    ) -> None:
+        """`least` is the probability of a standing choice."""
+        self._turn, self._kept, self._least = turn, kept, least
+        plain = (each for each in checkers if not each.contextual)
+        self._plain = sorted(plain, key=lambda each: not each.scans)  # Secrets are known first.
+        self._contextual = [each for each in checkers if each.contextual]
+        self._runs: Counter[str] = Counter()
+        self.failures: list[Failure] = []
+
+    def judge(self, drafts: Sequence[Draft]) -> None:
+        """Give each draft its findings, and change no text."""
+        self._judge(self._plain + self._contextual, drafts)
+        self._respell(drafts, write=False)
+
+    def fix(self, drafts: Sequence[Draft]) -> None:
+        self._converge(drafts)
+        for _ in range(_MOST_ROUNDS):
+            self._judge(self._contextual, drafts)
+            self._respell(drafts, write=True)
+            if not self._converge(drafts):
+                return
+            for draft in drafts:
+                for checker in self._contextual:
+                    draft.forget(checker.name)
+        self.judge(drafts)
+
+    def _converge(self, drafts: Sequence[Draft]) -> bool:
+        """Apply the other checkers' fixes. Returns whether any text changed."""
+        before = [each.now.file for each in drafts]
+        self._judge(self._plain, drafts)
+        while moved := [each for each in drafts if self._plain and each.advance()]:
+            self._judge(self._plain, drafts)
+            for draft in moved:
+                draft.step_back_if_broken()
+        return any(each.now.file is not file for each, file in zip(drafts, before, strict=True))
+
+    def _judge(self, checkers: Sequence[Checker], drafts: Sequence[Draft]) -> None:
+        for checker in checkers:
+            own = [each for each in drafts if checker in each.checkers]
+            try:
+                self._run(checker, [each for each in own if checker.name not in each.now.results])
+            except CheckerError as error:
+                self.failures.append(Failure(str(error), checker=checker.name))
+                for draft in own:
+                    draft.drop(checker)
+                    draft.is_withheld |= checker.scans
+                self._judge(checkers, drafts)  # A draft may have gone back to an earlier text.
+                return
+
+    def _run(self, checker: Checker, drafts: list[Draft]) -> None:
+        turn, name = self._turn, checker.name
+        given = [self._given(checker, each) for each in drafts]
+        results: list[Result] = []
+        for draft, result in zip(drafts, checker.check(given) if given else (), strict=True):
+            draft.secrets |= result.secrets
+            draft.is_withheld |= bool(result.secrets) or bool(result.failure and checker.scans)
+            results.append(result._replace(findings=_listed(name, draft, result)))
+            turn.project.progress(len(results), len(drafts))
+        if not given:
+            return
+        # Each run is recorded under a name of its own, so that a replay sees each as it was.
+        run = f"{name}:{self._runs[name]}" if self._runs[name] else name
+        self._runs[name] += 1
+        results = self._kept.applied(run, list(zip(given, results, strict=True)))
+        for guard in checker.guards:
+            results = list(guard(turn, list(zip(given, results, strict=True))))
+        for draft, result in zip(drafts, results, strict=True):
+            named = [replace(it, checker=name) if not it.checker else it for it in result.findings]
+            draft.now.results[name] = result._replace(findings=named)
+
+    def _given(self, checker: Checker, draft: Draft) -> File:
+        file = draft.now.file
+        if not checker.contextual or not file.path:
+            return file
+        noted = memory.still_open(self._turn, checker.name, file.source)
+        return with_fields(file, still_open=noted | draft.still_open)
+
+    def _respell(self, drafts: Sequence[Draft], write: bool) -> None:
+        """Plan the contextual checkers' fixes and standing choices and, with `write`, make them."""
+        names = {each.name for each in self._contextual}
+        plan, findings = edits.Plan(), list[Finding]()
+        for draft in drafts:
+            for name in names & draft.now.results.keys():
+                findings += (self._planned(it, plan) for it in draft.now.results[name].findings)
+        new: dict[str, str] = {}
+        by_path = grouped(each for draft in drafts for each in draft.now.applied)
+        if write and plan.edits:
+            due = (each.is_pending or _is_accepted(each) for each in findings)
+            findings = [replace(each, id=str(number)) for number, each in enumerate(findings)]
+            chosen = {
+                it.id: it.candidates[0].text for it, go in zip(findings, due, strict=True) if go
+            }
+            old = {each.now.file.source.path: each.now.file.text for each in drafts}
+            earlier = [each for draft in drafts for each in draft.now.applied]
+            new, moved = edits.apply(old, [*findings, *earlier], chosen, plan)
+            findings = [replace(each, id="") for each in moved[: len(findings)]]
+            by_path = grouped(moved[len(findings) :])
+        own = grouped(findings)
+        for draft in drafts:
+            path = draft.now.file.source.path
+            results = {
+                name: result._replace(findings=[it for it in own[path] if it.checker == name])
+                for name, result in draft.now.results.items()
+                if name in names
+            }
+            if path in new:
+                draft.push(new[path], plan, by_path[path], results)
+            else:
+                draft.now.results.update(results)
+            if self._plain:
+                draft.still_open |= {identity(each) for each in own[path] if each.is_open}
+
+    def _planned(self, finding: Finding, plan: edits.Plan) -> Finding:
+        """Put a FIX in the plan, or an entry that the standing choice covers."""
+        best = finding.candidates[0] if finding.candidates else None
+        if best and finding.is_pending and not plan.add(finding, best.text):
+            reason = f"{finding.reason} Its fix overlaps another."
+            return replace(finding, verdict="REVIEW", reason=reason, held=True)
+        if not (best and finding.is_open and self._least is not None and best.p >= self._least):
+            return finding
+        checker = next(each for each in self._contextual if each.name == finding.checker)
+        asks = finding.is_held or finding.places or finding.rule in checker.always_asks
+        if asks or not plan.add(finding, best.text):
+            return finding
+        kept = best.text if best.text == finding.word else None
+        return replace(finding, accepted_above=self._least, chosen=kept)
+
+
+def _is_accepted(finding: Finding) -> bool:
+    return finding.is_open and finding.accepted_above is not None
+
+
+def _listed(checker: str, draft: Draft, result: Result) -> list[Finding]:
+    """Those on the lines that were asked for. A word within a secret is none to respell."""
+    lines, text = draft.now.lines, draft.now.file.text
+    found = [
+        each if each.checker == checker else replace(each, checker=checker)
+        for each in result.findings
+        if lines is None or each.span is None or any(_lies_on(each, *it) for it in lines)
+    ]
+    if not (secrets := frozenset(draft.secrets)):
+        return found
+    outside = (it for it in found if not (it.spelling and masking.touches(it, text, secrets)))
+    return [masking.starred(each, text, secrets) for each in outside]
+
+
+def _lies_on(finding: Finding, first: int, end: int) -> bool:
+    """For one of several lines, such as a formatter's hunk, any of them will do."""
+    last, column = finding.end or (finding.line, 0)
+    return finding.line < end and first <= max(finding.line, last - (column == 1))
+
+
+def outcome(drafts: Sequence[Draft]) -> list[list[Finding]]:
+    """Each draft's findings in reading order, with no secret in them."""
+    secrets = frozenset(secret for each in drafts for secret in each.secrets)
+    found = []
+    for draft in drafts:
+        text, own = draft.now.file.text, [*draft.now.applied, *draft.findings()]
+        if draft.now.applied or len(draft.now.results) > 1:
+            own.sort(key=lambda each: (each.line, each.column))
+        found.append([masking.masked(each, text, secrets) for each in own] if secrets else own)
+    return found
+
+
+def protect(turn: Workspace, drafts: Sequence[Draft]) -> None:
+    """Have the ledger record each file that holds a secret by its hash alone, before and after."""
+    long = frozenset(it for each in drafts for it in each.secrets if len(it) >= masking.DISTINCTIVE)
+    for draft in drafts:
+        file = draft.now.file
+        shares = long and masking.hidden(file.text, long) != file.text
+        if file.path and (draft.is_withheld or shares):
+            turn.withhold(file.path)

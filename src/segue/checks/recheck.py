@@ -1,0 +1,130 @@
+"""After a `decide`: apply the chosen fixes in passes, and check the changed files again."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+
+from msgspec.structs import replace
+
+from segue.checks import edits, passes
+from segue.checks.checker import Checker, File, Result
+from segue.checks.draft import Draft, Ranges, Version
+from segue.checks.finding import Finding, Output, grouped
+from segue.checks.kept import Kept, identity
+from segue.contract import SegueError
+from segue.runtime.workspace import Workspace
+
+
+def drafts_of(
+    findings: Sequence[Finding],
+    wanted: Sequence[Finding],
+    files: Mapping[str, tuple[File, File]],
+    checkers: Sequence[Checker],
+    lines_of: Callable[[File], Ranges | None],
+) -> list[Draft]:
+    """One for each of `files`, which are given before and after their words were respelt."""
+    by_path, wishes, drafts = grouped(findings), grouped(wanted), []
+    for name, (old, file) in files.items():
+        own = [each for each in checkers if each.name in file.source.checkers]
+        if all(each.contextual for each in own):
+            continue
+        _refuse_overlaps(wishes[name], own)
+        standing = [each for each in by_path[name] if not each.chosen]
+        # While the text is as it was judged, the first pass needs no run of the checkers.
+        known = [each.name for each in own if not each.contextual and file.text == old.text]
+        results = {it: Result([each for each in standing if each.checker == it]) for it in known}
+        done = [each for each in by_path[name] if each.chosen]
+        asked, ids = [it for it in standing if it.is_open], {each.id for each in wishes[name]}
+        drafts.append(
+            Draft(
+                [Version(file, results, lines_of(file), done)],
+                own,
+                wanted=wishes[name],
+                unwanted=frozenset(identity(each) for each in asked if each.id not in ids),
+                still_open=frozenset(map(identity, asked)),
+            )
+        )
+    return drafts
+
+
+def _refuse_overlaps(wanted: Sequence[Finding], checkers: Sequence[Checker]) -> None:
+    plan, patient = edits.Plan(), {each.name for each in checkers if each.iterative}
+    for each in wanted:
+        if each.checker not in patient and not plan.add(each, each.chosen or ""):
+            raise SegueError(
+                f"The change for {each.id} overlaps that of another choice.",
+                "Nothing was written. Correct that choice, then run the command again.",
+            )
+
+
+def recheck(
+    turn: Workspace,
+    checked: Output,
+    checkers: Sequence[Checker],
+    kept: Kept,
+    drafts: list[Draft],
+) -> list[Finding]:
+    """The findings of `checked`, with those of the drafts' files found anew."""
+    runner = passes.Passes(turn, checkers, kept)
+    runner.fix(drafts)
+    passes.protect(turn, drafts)
+    results = (result for draft in drafts for result in draft.now.results.values())
+    if failure := next(iter(runner.failures + [it.failure for it in results if it.failure]), None):
+        remedy = "Nothing was written. Put that right, then run the command again."
+        raise SegueError(f"{str(failure).rstrip('.')}.", remedy)
+    by_path, new_id = grouped(checked.findings), _numbering(checked.findings)
+    moved = {each.now.file.source.path for each in drafts if each.is_changed}
+    for name, own in by_path.items():
+        by_path[name] = [edits.unplaced(each, moved) for each in own]
+    for draft, found in zip(drafts, passes.outcome(drafts), strict=True):
+        name = draft.now.file.source.path
+        found, kept_again = _without_kept(found)
+        if path := draft.now.file.path:
+            kept.add(path, kept_again)
+        by_path[name] = _identified(found, by_path[name], draft.wanted, new_id)
+    return [each for own in by_path.values() for each in own]
+
+
+def _without_kept(found: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """Drop what was kept and is found again. Also returns those whose line a fix has edited."""
+    chosen = {(it.span, it.checker, it.rule) for it in found if it.chosen == it.as_is}
+    spans = {each[:2] for each in chosen}
+    rest, edited = [], []
+    for each in found:
+        if not each.chosen and (each.span, each.checker, each.rule) in chosen:
+            edited.append(each)
+        elif each.rule != "kept" or (each.span, each.checker) not in spans:
+            rest.append(each)
+    return rest, edited
+
+
+def _numbering(findings: Sequence[Finding]) -> Callable[[Finding], str]:
+    """Gives ids that no finding has had."""
+    taken: dict[str, int] = defaultdict(int)
+    for each in findings:
+        if each.id[1:].isdecimal():
+            taken[each.id[0]] = max(taken[each.id[0]], int(each.id[1:]))
+    numbers = {letter: count(taken[letter] + 1) for letter in "frs"}
+    return lambda each: f"{(letter := each.verdict[0].lower())}{next(numbers[letter])}"
+
+
+def _identified(
+    found: list[Finding],
+    old: list[Finding],
+    wanted: Sequence[Finding],
+    new_id: Callable[[Finding], str],
+) -> list[Finding]:
+    """A finding that is found again keeps its id and its group."""
+    present = {each.id for each in found}
+    earlier: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for each in old:
+        if not each.chosen and each.id not in present:
+            earlier[each.verdict, identity(each)].append(each)
+    named = []
+    for each in found:
+        if not each.id and (same := earlier[each.verdict, identity(each)]):
+            each = replace(each, id=same[0].id, group=same.pop(0).group)
+        named.append(each if each.id else replace(each, id=new_id(each)))
+    present = {each.id for each in named}
+    # A chosen fix may have had nothing left to do, after another that overlapped it.
+    return named + [each for each in wanted if each.id not in present]
