@@ -159,6 +159,20 @@ def test_a_hook_of_ones_own_stays_and_one_that_it_wrote_follows_the_flags(runtim
     assert json.loads(read(CLAUDE))["hooks"] == json.loads(own)["hooks"]
 
 
+@pytest.mark.parametrize("own", ["", "\n[tool.segue]  # Ours.\nversion = 1\n"])
+def test_the_projects_checkers_are_added_if_they_are_installed(runtime, own):
+    pyproject = write("pyproject.toml", f'[tool.ruff]\nlint.select = ["F"]\n{own}').read_text()
+    write("eslint.config.js", "export default [];\n")
+    write("app.py", 'name = f"Ana"\n')
+    with Runtime() as fresh:
+        done = fresh.init(hosts=["claude"], checks=True)
+        assert [fact.split()[0] for fact in done.unverified] == ["eslint"]
+        assert (read("app.py"), fresh.init().changed) == ('name = f"Ana"\n', [])
+        assert fresh.call("check", {"paths": ["app.py"]}).changed == ["app.py: 1 fix applied"]
+    assert read("pyproject.toml").startswith(pyproject) and Path("segue.toml").exists() != bool(own)
+    assert "segue hook --checks" in read(CLAUDE)
+
+
 def test_without_the_extra_no_host_is_given_a_server_that_cannot_start(runtime, monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
     assert "pip install" in runtime.init(hosts=["claude"]).unverified[0]

@@ -154,3 +154,23 @@ def test_an_entry_lists_the_places_that_change_with_it(site, page, store):
     choose(page, "não")
     written(page)
     assert ["não" in read(name) for name in ("order.js", "server.js")] == [True, True]
+
+
+def test_a_linters_findings_are_settled_and_follow_an_edit(site, page):
+    write("segue.toml", "[checks.ruff]\n")
+    write("ruff.toml", 'lint.select = ["E", "F"]\n')
+    write("app.py", "import os\n\nprint(nmae == None)\n")
+    check = site.runtime.call("check", {"paths": ["app.py"]})
+    page.goto(f"/turns/{check.id}")
+    expect(page.locator('[data-sign="+"]')).to_have_text(["+print(nmae is None)"])
+    for each in findings(check):
+        choose(entry(page, each), "fix" if each["rule"] == "E711" else "keep")
+    write("app.py", f'"""An app."""\n\n{read("app.py")}')
+    with page.expect_navigation():
+        button(page, "Check again").click()
+    expect(page.locator("#tally")).to_contain_text("3 of 3 chosen")
+    written(page)
+    assert (read("app.py").endswith("import os\n\nprint(nmae is None)\n"), site.waiting()) == (
+        1,
+        [],
+    )

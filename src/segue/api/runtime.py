@@ -223,16 +223,22 @@ class Runtime:
     @command(
         hosts=Flag("NAME", "set up this host, not those that are found", "--host", many=True),
         check=Flag(help="show what it would write, and write nothing"),
+        checks=Flag(help="have the hook run the project's checkers too"),
         warm=Flag(help="have Claude Code call the hook in the MCP server, which is quicker"),
     )
     @_request
     def init(
-        self, *, hosts: Iterable[str] = (), check: bool = False, warm: bool = False
+        self,
+        *,
+        hosts: Iterable[str] = (),
+        check: bool = False,
+        checks: bool = False,
+        warm: bool = False,
     ) -> Contract:
-        """Set this repository up: settings, agent hosts and pre-commit."""
+        """Set this repository up: settings, checkers, agent hosts and pre-commit."""
         from segue.tools import init
 
-        done = init.init(self._project, list(hosts), check, False, warm)
+        done = init.init(self._project, list(hosts), check, checks, warm)
         if check:
             return done
         everything = {"paths": [self._project.shown(self._project.root)], "check": True}
