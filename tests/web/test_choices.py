@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from segue.api import project_of
 from segue.api.pages import choices, review
 from segue.api.pages.choices import carried
+from segue.ledger import Ledger
 from tests.support import write
 from tests.web.support import button, choose, entry, findings
 
@@ -45,6 +47,21 @@ def test_a_choice_returns_to_its_own_place_or_nowhere(site, before, chosen, afte
     ids = [each["id"] for each in findings(new, word="secretaria")]
     assert result.choices == ({} if returns is None else {ids[returns]: "secretária"})
     assert (len(result.dropped), result.earlier) == (returns is None, {old.id: {}})
+
+
+def test_without_the_recorded_text_only_a_lone_place_keeps_its_choice(site, monkeypatch):
+    old = audit(site, TWICE, TWICE, "Abra a pagina de ajuda.")
+    made = {findings(old, word=word)[-1]["id"]: word for word in ("secretaria", "pagina")}
+    new = audit(site, A, TWICE, TWICE, "Abra a pagina de ajuda.")
+    texts = {each.left for turn in (old, new) for each in inputs(site, turn)}
+    find = Ledger.find_content
+    monkeypatch.setattr(Ledger, "find_content", lambda it, x: None if x in texts else find(it, x))
+    result = carried(site.runtime, new.id, {old.id: made})
+    assert (list(result.choices.values()), len(result.dropped)) == (["pagina"], 1)
+
+
+def inputs(site, contract):
+    return project_of(site.runtime).ledger.turn(contract.id).inputs
 
 
 def test_choices_in_other_files_and_of_later_turns_stay_where_they_are(site):

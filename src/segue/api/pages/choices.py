@@ -150,7 +150,8 @@ class _Check:
         if path not in self._texts:
             whole, source = self.output.text or "", self._sources.get(path)
             if source and (hash := self.turn.basis.files.get(source.stored or "")):
-                whole = self.project.ledger.content(hash).decode(source.encoding, "replace")
+                content = self.project.ledger.find_content(hash)  # None if it holds a secret.
+                whole = (content or b"").decode(source.encoding, "replace")
             words, lines = list(_TOKEN.finditer(whole)), Lines(whole)
             starts, places, alike = [each.start() for each in words], {}, defaultdict(list)
             for each in self._in_file[path]:
@@ -191,7 +192,7 @@ def _same_place(entry: Finding, old: _Text, new: _Text) -> Finding | None:
     No other pairing of either may do as well, so a repeated sentence never takes another's choice.
     """
     rivals, heirs = old.alike[_likeness(entry)], new.alike.get(_likeness(entry), [])
-    if old.words == new.words:
+    if old.words and old.words == new.words:
         return next((it for it in heirs if new.places[it.id] == old.places[entry.id]), None)
     if not heirs or max(len(rivals), len(heirs)) > _MOST_ALIKE:
         return None
