@@ -1,9 +1,10 @@
 """Finds the project's own modules that a Python file imports, without running any of them."""
 
 import ast
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from segue.ledger.records import digest
@@ -18,6 +19,8 @@ def with_imports(
     a file that is not valid Python raises SyntaxError.
     """
     sources, pending = dict(files), list(files)
+    # Most of the cost is in looking at the disk, and most files import the same few modules.
+    exists, seen = cache(os.path.exists), set()
     while pending:
         file = pending.pop()
         try:
@@ -29,10 +32,15 @@ def with_imports(
         for level, name in imported:
             top = name.partition(".")[0]
             for folder in file.parents[level - 1 : level] if level else folders_of(top):
-                for found in _files_of(name, folder):
-                    if found not in sources:
-                        sources[found] = found.read_bytes()
-                        pending.append(found)
+                for found in _files_of(name, str(folder), exists):
+                    if (
+                        found not in seen
+                        and (path := Path(found)) not in sources
+                        and path.is_file()
+                    ):
+                        sources[path] = path.read_bytes()
+                        pending.append(path)
+                    seen.add(found)
     return sources
 
 
@@ -40,21 +48,29 @@ def code_hash(sources: dict[Path, bytes]) -> str:
     return digest("".join(map(digest, sources.values())).encode())
 
 
-def _files_of(module: str, folder: Path) -> Iterator[Path]:
+def _files_of(module: str, folder: str, exists: Callable[[str], bool]) -> Iterator[str]:
     for part in module.split("."):
-        if (file := folder / f"{part}.py").is_file():
+        if exists(file := f"{folder}/{part}.py"):
             yield file
-        if not (folder := folder / part).is_dir():
+        if not exists(folder := f"{folder}/{part}"):
             return
-        if (file := folder / "__init__.py").is_file():
+        if exists(file := f"{folder}/__init__.py"):
             yield file
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """`ast.walk` without the expressions, which are most of a tree and hold no import."""
+    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for inner in getattr(node, field, ()):
+            yield inner
+            yield from _statements(inner)
 
 
 @lru_cache(maxsize=4096)
 def _imports(source: bytes, filename: str) -> list[tuple[int, str]]:
     """The level and dotted name of each import that may be the project's own."""
     found = set()
-    for node in ast.walk(ast.parse(source, filename)):
+    for node in _statements(ast.parse(source, filename)):
         if isinstance(node, ast.Import):
             found |= {(0, alias.name) for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
