@@ -4,10 +4,12 @@
 
 TEXT is correct Portuguese of 25,000 words or more, a paragraph a line, and FOLDER holds published
 Markdown. Every audit fixes a fresh copy in a project of its own, so its time includes creating the
-ledger. Needs Linux, and Debian's hunspell, hunspell-pt-br, aspell and aspell-pt-br.
+ledger; the hook runs in one repository. Needs Linux, git, and Debian's hunspell, hunspell-pt-br,
+aspell and aspell-pt-br.
 """
 
 import argparse
+import json
 import os
 import shutil
 import statistics
@@ -28,7 +30,13 @@ PEERS = {
     "hunspell": ["hunspell", "-d", "pt_BR", "-i", "utf-8", "-l"],
     "aspell": ["aspell", "--lang=pt_BR", "--encoding=utf-8", "list"],
 }
-PAGE_WORDS, SCALE_WORDS = 800, 25_000
+PAGE_WORDS, SCALE_WORDS, LARGE_BYTES = 800, 25_000, 7_800_000
+ENGLISH = Path(__file__).parents[1] / "docs" / "architecture.md"
+# What the hook imports of other people's code. No change to Segue's own can start sooner.
+LIBRARIES = (
+    "argparse, dataclasses, hashlib, json, marisa_trie, msgspec, pathlib, pyromark, sqlite3,"
+    " subprocess"
+)
 # An installed command has its bytecode, and a first run leaves that behind.
 ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 ENV.pop("SEGUE_HOME", None)
@@ -105,6 +113,44 @@ def scale(name: str, shape: Callable[[int], Files]) -> None:
     print(f"| {name} | {cells} | {tenfold.seconds / once.seconds:.1f} |", flush=True)
 
 
+def hook(rounds: int) -> None:
+    """Print the median time of the hook after an edit to an English page, beside Python's start."""
+    commands = {
+        "the hook on an English page": [SEGUE[0], "hook"],
+        "Python, importing only the hook's libraries": [
+            sys.executable,
+            "-c",
+            f"import {LIBRARIES}",
+        ],
+        "`python -c pass`": [sys.executable, "-c", "pass"],
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        subprocess.run(["git", "init", "-q", scratch], check=True)
+        page, text = Path(scratch, "notes.md"), ENGLISH.read_text("utf-8")[:4000]
+        event = json.dumps({"cwd": scratch, "tool_input": {"file_path": str(page)}}).encode()
+
+        def seconds(command: list[str]) -> float:
+            page.write_text(f"{text}\n\n{time.time()}\n", "utf-8")
+            began = time.perf_counter()
+            subprocess.run(command, cwd=scratch, env=ENV, input=event, check=True)
+            return time.perf_counter() - began
+
+        _, *times = ([*map(seconds, commands.values())] for _ in range(rounds + 1))
+        if not any(Path(scratch, ".segue", "artifacts").glob("*.json")):
+            raise SystemExit("the hook audited nothing")
+    medians = [*map(statistics.median, zip(*times, strict=True))]
+    print("\n| start-up | time | ratio |\n|---|--:|--:|")
+    for name, median in zip(commands, medians, strict=True):
+        print(f"| {name} | {median * 1000:.0f} ms | {median / medians[-1]:.1f} |", flush=True)
+
+
+def large(text: bytes) -> None:
+    content = (text * (LARGE_BYTES // len(text) + 1))[:LARGE_BYTES].rpartition(b"\n")[0]
+    cost = run(SEGUE, {"all.md": content}, weigh=True)
+    size = len(content) / 1e6
+    print(f"\nOne stripped file of {size:.1f} MB: {cost.seconds:.0f} s, {cost.megabytes:.0f} MB.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -129,12 +175,14 @@ def main() -> None:
     rounds = [{"page.md": page} for page in short[: options.rounds]]
     compare(f"a stripped page of {PAGE_WORDS} words", rounds)
     compare(f"{len(folder)} files, {sum(map(len, folder.values())) / 1e6:.1f} MB", [folder])
+    hook(options.rounds)
 
     base = short[: SCALE_WORDS // PAGE_WORDS]
     print(f"\n| {SCALE_WORDS:,} stripped words | once | ten times | ratio |\n|---|--:|--:|--:|")
     scale("as files", lambda times: {f"{n}.md": page for n, page in enumerate(base * times)})
     scale("as one file", lambda times: {"all.md": b"\n".join(base * times)})
     scale("as one line", lambda times: {"all.md": b" ".join(b" ".join(base * times).split())})
+    large(b"\n".join(short))
 
 
 if __name__ == "__main__":

@@ -4,11 +4,12 @@ import random
 import sqlite3
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from segue import Runtime, tool
 from segue.api import project_of
-from segue.ledger import contents
+from segue.ledger import artifacts, contents
 from segue.ledger.records import digest
 from tests.support import write
 
@@ -31,6 +32,18 @@ def stored_size(ledger):
     [(blobs,)] = ledger.database.execute("SELECT sum(length(content)) FROM blobs")
     [(records,)] = ledger.database.execute("SELECT sum(length(body)) FROM records")
     return blobs + (records or 0)
+
+
+@pytest.mark.parametrize("findings", [3, 4, 5])
+def test_an_artifact_written_in_pieces_is_the_same_json(tmp_path, monkeypatch, findings):
+    monkeypatch.setattr(artifacts, "_MOST_ITEMS", 2)
+    with Runtime(tmp_path) as runtime:
+        contract = runtime.call("audit", {"text": "Ele nao veio.\0\n\n" * findings})
+        ledger = project_of(runtime).ledger
+        stored = ledger.content(ledger.turn(contract.id).artifact)
+    assert stored == (tmp_path / contract.artifact).read_bytes()
+    assert stored.endswith(b',"output":%b}' % msgspec.json.encode(contract.output))
+    assert len(msgspec.json.decode(stored)["output"]["findings"]) == findings
 
 
 @pytest.mark.parametrize("size", [0, 1023, 1024, 3_000_000])

@@ -85,7 +85,7 @@ def read(text: Text, known: Words) -> list[Sentence]:
     for number, passage in enumerate(text.passages):
         for start, end, opens in sentences(passage.text):
             words = list(map(known.__getitem__, tokens(passage.text, start, end)))
-            if size := len(words) - list(map(_ENTRY, words)).count(None):
+            if size := len([*filter(_ENTRY, words)]):
                 scores = identify.total(map(_SCORES, words))
                 found.append(Sentence(number, start, end, opens, words, size, scores, 0.0))
     if text.language_is_default and code_of(text.language or "") == "en":

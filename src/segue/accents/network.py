@@ -32,6 +32,8 @@ Array = np.ndarray[Any, Any]
 _WINDOW = 2
 _BLOCK = 2048
 """Rows worked on at once, which bounds memory."""
+_EMBEDDED = 128
+"""Words embedded at once. Each has dozens of rows, one for each feature."""
 ABSENT = -50.0
 """The score of a form that does not exist, or may as well not."""
 
@@ -81,8 +83,8 @@ class Reading:
         self.starts = (self.lengths + _WINDOW).cumsum() - self.lengths
 
         fresh = [word for word in self.types if not word.vectors[0]]
-        for first in range(0, len(fresh), _BLOCK):
-            _embed(language, fresh[first : first + _BLOCK])
+        for first in range(0, len(fresh), _EMBEDDED):
+            _embed(language, fresh[first : first + _EMBEDDED])
         inputs, choices = zip(*[word.vectors for word in self.types], strict=True)
         self.vectors = _matrix((*inputs, bytes(len(inputs[0]))), self.model["inputs"].shape[1])
         self.forms = _matrix(choices, MOST_FORMS, self.model["candidates"].shape[1])

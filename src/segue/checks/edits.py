@@ -83,22 +83,25 @@ def apply(
 
     `chosen` has the choices that the plan was made of, by their finding's id.
     """
+    return apply_in_order(texts, findings, [chosen.get(each.id) for each in findings], plan)
+
+
+def apply_in_order(
+    texts: Mapping[str, str], findings: Sequence[Finding], choices: Sequence[str | None], plan: Plan
+) -> tuple[dict[str, str], list[Finding]]:
+    """`apply`, with a choice or None for each finding, which then needs no id."""
     new = plan.texts(texts)
     shifts = {path: _Shift(texts[path], text, plan.edits[path]) for path, text in new.items()}
-    respelt: dict[object, list[Finding]] = defaultdict(list)
-    for each in findings:
-        if each.spelling and chosen.get(each.id, each.chosen or each.word) != _present(each):
-            respelt[each.sentence].append(each)
-    contexts = {where: _respelt(group, chosen) for where, group in respelt.items()}
+    contexts = _respelt(findings, choices)
     updated = []
-    for each in findings:
-        if each.id in chosen:
-            each = replace(each, chosen=chosen[each.id])
-        if each.spelling and each.word and (context := contexts.get(each.sentence)):
-            grown = context(each.offset) - each.offset
-            each = replace(
-                each, context=context.new, offset=each.offset + grown, start=each.start + grown
-            )
+    for each, choice in zip(findings, choices, strict=True):
+        if choice is not None:
+            each = replace(each, chosen=choice)
+        if each.spelling and each.word and (respelt := contexts.get(each.sentence)):
+            context, growths = respelt
+            if grown := sum(growth for end, growth in growths if end <= each.offset):
+                each = replace(each, offset=each.offset + grown, start=each.start + grown)
+            each = replace(each, context=context)
         shift = shifts.get(each.path)
         if each.places or (shift and (shift.moves or not each.spelling or not plan.only_words)):
             each = _moved(each, shifts, plan)
@@ -134,12 +137,23 @@ def _present(finding: Finding) -> str:
     return finding.chosen or finding.word
 
 
-def _respelt(group: list[Finding], chosen: Mapping[str, str]) -> _Shift:
-    """The sentence that these findings share, before and after."""
-    edits = sorted(
-        Edit(each.offset, each.offset + len(_present(each)), chosen[each.id]) for each in group
-    )
-    return _Shift(group[0].context, edited(group[0].context, edits), edits)
+def _respelt(
+    findings: Sequence[Finding], choices: Sequence[str | None]
+) -> dict[object, tuple[str, tuple[tuple[int, int], ...]]]:
+    """Each sentence that the choices change, and the end and growth of words that change length."""
+    groups: dict[object, list[int]] = defaultdict(list)
+    for index, (each, choice) in enumerate(zip(findings, choices, strict=True)):
+        if each.spelling and choice not in (None, _present(each)):
+            groups[each.sentence].append(index)
+    respelt = {}
+    while groups:  # Emptied on the way, as a large file has very many.
+        sentence, indexes = groups.popitem()
+        pairs = [(findings[index], choices[index] or "") for index in indexes]
+        edits = [Edit(it.offset, it.offset + len(_present(it)), choice) for it, choice in pairs]
+        growths = ((edit.end, len(edit.text) - edit.end + edit.start) for edit in edits)
+        context = edited(pairs[0][0].context, edits)
+        respelt[sentence] = context, tuple(each for each in growths if each[1])
+    return respelt
 
 
 def _moved(finding: Finding, shifts: Mapping[str, _Shift], plan: Plan) -> Finding:

@@ -112,15 +112,15 @@ class Passes:
         new: dict[str, str] = {}
         by_path = grouped(each for draft in drafts for each in draft.now.applied)
         if write and plan.edits:
-            due = (each.is_pending or _is_accepted(each) for each in findings)
-            findings = [replace(each, id=str(number)) for number, each in enumerate(findings)]
-            chosen = {
-                it.id: it.candidates[0].text for it, go in zip(findings, due, strict=True) if go
-            }
+            choices = [
+                it.candidates[0].text if it.is_pending or _is_accepted(it) else None
+                for it in findings
+            ]
             old = {each.now.file.source.path: each.now.file.text for each in drafts}
             earlier = [each for draft in drafts for each in draft.now.applied]
-            new, moved = edits.apply(old, [*findings, *earlier], chosen, plan)
-            findings = [replace(each, id="") for each in moved[: len(findings)]]
+            choices += [None] * len(earlier)
+            new, moved = edits.apply_in_order(old, [*findings, *earlier], choices, plan)
+            findings = moved[: len(findings)]
             by_path = grouped(moved[len(findings) :])
         own = grouped(findings)
         for draft in drafts:

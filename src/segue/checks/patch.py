@@ -17,7 +17,8 @@ def edited(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = N
     for edit in sorted(edits):
         parts += text[done : edit.start], edit.text
         done = edit.end
-    return "".join(parts) + text[done:end]
+    parts.append(text[done:end])
+    return "".join(parts)
 
 
 def hunks(old: str, new: str) -> list[Edit]:

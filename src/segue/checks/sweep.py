@@ -183,6 +183,8 @@ class Sweep:
         for draft in unwritten:
             del draft.versions[1:]
         self._passes.judge(unwritten)
+        for version in (version for draft in drafts for version in draft.versions[:-1]):
+            version.results.clear()  # Their memory then serves for the numbered findings.
         sources = [source for each in drafts if (source := self._judged(each))]
         self.failures[:0] = self._passes.failures
         # A guard saw neither of these as they now are, so its places in them are wrong.

@@ -1,21 +1,57 @@
 """A turn's artifact: stored in the ledger, and copied to a JSON file that anyone can open."""
 
 import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from segue.ledger.contents import Pieces
 from segue.ledger.records import Turn
 from segue.ledger.store import Ledger, fresh_id
 
 _VERSION = 1
 LARGE = 100_000
 """Bytes over which the file of a superseded artifact is not kept. `restore` writes it anew."""
+_MOST_ITEMS = 5000
+_GAP = b"\0"
+"""Holds the place of a long list. JSON has no such byte."""
 
 
-def render(turn: Turn, output: Any) -> bytes:
+def write(path: Path, turn: Turn, output: Any) -> tuple[str, Pieces]:
+    """Write an artifact's file. Returns its hash, and its content for the ledger."""
+    make, hash, size = _maker(turn, output), sha256(), 0
+    with path.open("wb") as file:
+        for piece in make():
+            hash.update(piece)
+            size += file.write(piece)
+    return hash.hexdigest(), Pieces(size, make)
+
+
+def _maker(turn: Turn, output: Any) -> Callable[[], Iterable[bytes]]:
+    """A long list is encoded a part at a time: a large file's findings are ten times its size."""
+    fields = msgspec.structs.asdict(output) if isinstance(output, msgspec.Struct) else {}
+    for name, items in fields.items():
+        if isinstance(items, list) and len(items) > _MOST_ITEMS:
+            around = _render(turn, msgspec.structs.replace(output, **{name: msgspec.Raw(_GAP)}))
+            return partial(_filled, around, tuple(items))
+    whole = _render(turn, output)
+    return lambda: [whole]
+
+
+def _filled(around: bytes, items: tuple[Any, ...]) -> Iterator[bytes]:
+    before, _, after = around.partition(_GAP)
+    yield before
+    for at in range(0, len(items), _MOST_ITEMS):
+        yield (b"," if at else b"[") + msgspec.json.encode(items[at : at + _MOST_ITEMS])[1:-1]
+    yield b"]" + after
+
+
+def _render(turn: Turn, output: Any) -> bytes:
     return msgspec.json.encode(
         {
             "version": _VERSION,

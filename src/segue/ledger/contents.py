@@ -6,8 +6,9 @@ Versions of one thing, such as a file, form a *series*. A row's `depth` is 0 if 
 
 import sys
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from types import ModuleType
+from typing import NamedTuple
 
 from segue.ledger.database import Altered, Database
 from segue.ledger.records import digest
@@ -16,10 +17,26 @@ _SMALLEST_PACKED = 1024
 # Reading a content unpacks each base before it, so these bound the time of a read.
 _DEEPEST = 16
 _MOST_UNPACKED = 128 * 2**20
+# How far back a match may lie, as a power of two. Packing holds that much in memory.
+_WINDOW, _WINDOW_OVER_BASE = 23, 27
+
+
+class Pieces(NamedTuple):
+    """A content that is never whole in memory. `make` gives the same `size` bytes each time."""
+
+    size: int
+    make: Callable[[], Iterable[bytes]]
+
+
+def _in_pieces(content: bytes | Pieces) -> Pieces:
+    return content if isinstance(content, Pieces) else Pieces(len(content), lambda: [content])
 
 
 def keep(
-    database: Database, contents: Mapping[str, bytes], series: Mapping[str, str], lease: str = ""
+    database: Database,
+    contents: Mapping[str, bytes | Pieces],
+    series: Mapping[str, str],
+    lease: str = "",
 ) -> None:
     """Store each content under its hash. Under a `lease`, it is needed only until that ends."""
     if not contents:
@@ -27,14 +44,14 @@ def keep(
     with database.transaction():
         # In order, so that two transactions with common contents cannot deadlock.
         for hash in sorted(contents):
-            content = contents[hash]
-            is_small = len(content) < _SMALLEST_PACKED
+            content = _in_pieces(contents[hash])
+            is_small = content.size < _SMALLEST_PACKED
             # The insert comes before any packing: it tells whether the content is new, and on
             # PostgreSQL it keeps a `prune` from removing the base.
             is_new = database.execute(
                 "INSERT INTO blobs (hash, content, lasting) VALUES (?, ?, ?)"
                 " ON CONFLICT DO NOTHING RETURNING 1",
-                *(hash, content if is_small else b"", int(not lease)),
+                *(hash, b"".join(content.make()) if is_small else b"", int(not lease)),
             )
             if is_new and not is_small:
                 _pack(database, hash, content, series.get(hash))
@@ -74,17 +91,17 @@ def remove(database: Database, hashes: Collection[str]) -> None:
         for (dependent,) in database.execute("SELECT hash FROM blobs WHERE base = ?", hash):
             if dependent not in hashes and (content := _if_sound(database, dependent)):
                 sql = "UPDATE blobs SET content = ?, depth = 1, base = NULL WHERE hash = ?"
-                database.execute(sql, _packed(content, None), dependent)
+                database.execute(sql, _packed(_in_pieces(content), None), dependent)
     for hash in hashes:
         database.execute("DELETE FROM blobs WHERE hash = ?", hash)
 
 
-def _pack(database: Database, hash: str, content: bytes, series: str | None) -> None:
+def _pack(database: Database, hash: str, content: Pieces, series: str | None) -> None:
     key = series and digest(series.encode(errors="surrogatepass"))[:16]
     base, depth, prefix = None, 0, None
     latest = "SELECT hash, depth FROM blobs WHERE series = ? ORDER BY added DESC LIMIT 1"
     for earlier, its_depth in database.execute(latest, key) if key else ():
-        has_room = its_depth < _DEEPEST and its_depth * len(content) < _MOST_UNPACKED
+        has_room = its_depth < _DEEPEST and its_depth * content.size < _MOST_UNPACKED
         if has_room and (prefix := _if_sound(database, earlier)):
             base, depth = earlier, its_depth
     database.execute(
@@ -101,15 +118,18 @@ def _if_sound(database: Database, hash: str) -> bytes | None:
         return None
 
 
-def _packed(content: bytes, prefix: bytes | None) -> bytes:
+def _packed(content: Pieces, prefix: bytes | None) -> bytes:
     zstd = _zstd()
-    reach = len(content) + len(prefix or b"")
+    reach = content.size + len(prefix or b"")
+    widest = _WINDOW_OVER_BASE if prefix else _WINDOW
     options = {
-        zstd.CompressionParameter.window_log: min(27, max(10, reach.bit_length())),
+        zstd.CompressionParameter.window_log: min(widest, max(10, reach.bit_length())),
         zstd.CompressionParameter.enable_long_distance_matching: reach > 2**17,
     }
     known = prefix and zstd.ZstdDict(prefix, is_raw=True).as_prefix
-    return bytes(zstd.compress(content, options=options, zstd_dict=known))
+    packer = zstd.ZstdCompressor(options=options, zstd_dict=known)
+    packer.set_pledged_input_size(content.size)
+    return b"".join([*map(packer.compress, content.make()), packer.flush()])
 
 
 def _unpacked(frame: bytes, prefix: bytes | None) -> bytes | None:

@@ -128,7 +128,10 @@ class Ledger:
             last = batch[-1][0]
 
     def keep(
-        self, by_hash: Mapping[str, bytes], series: Mapping[str, str] = {}, lease: str = ""
+        self,
+        by_hash: Mapping[str, bytes | contents.Pieces],
+        series: Mapping[str, str] = {},
+        lease: str = "",
     ) -> None:
         """Store contents. `series` names, by hash, the thing of which each is a version."""
         contents.keep(self.database, by_hash, series, lease)

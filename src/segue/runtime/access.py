@@ -3,9 +3,10 @@
 import errno
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
+
+from msgspec import Struct
 
 from segue.ledger.records import Replay, digest
 from segue.runtime import files, patterns
@@ -17,8 +18,7 @@ if TYPE_CHECKING:
 Hashes = Mapping[Path, str | None]
 
 
-@dataclass(frozen=True)
-class Disk:
+class Disk(Struct, frozen=True):
     """The project's files and the ledger's notes, as they are now."""
 
     project: "Project"
@@ -75,8 +75,7 @@ class Disk:
         return errors
 
 
-@dataclass(frozen=True)
-class Recording:
+class Recording(Struct, frozen=True):
     """The files and notes that an earlier turn saw. A file that it never read comes from `disk`."""
 
     disk: Disk

@@ -9,20 +9,19 @@ An item begins in any of the three, through `add`. From then on, only the table 
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from segue.ledger import Ledger
 from segue.ledger.records import Call, Item
 
 
-@dataclass(frozen=True)
-class Transition:
+class Transition(Struct, frozen=True):
     before: tuple[str, ...]
     after: Literal["ready", "running", "waiting", "closed"]
-    resets: Mapping[str, Any] = field(default_factory=dict)
+    resets: Mapping[str, Any] = {}
 
     def apply(self, ledger: Ledger, item: Item, **fields: Any) -> Item | None:
         """The item as it now is, or was when closed. None if another process changed it first."""

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from segue.contract import Contract, SegueError, stamped
 from segue.ledger import artifacts
-from segue.ledger.records import Basis, Call, Code, Item, Turn, digest
+from segue.ledger.records import Basis, Call, Code, Item, Turn
 from segue.ledger.store import subject
 from segue.runtime import freshness, states
 from segue.runtime.access import Disk, Hashes
@@ -131,12 +131,10 @@ class OpenTurn(Workspace):
     def record(self, contract: Contract, ref: str | None = None) -> Turn:
         """Append the turn, within the caller's transaction if there is one."""
         turn = self.as_turn(contract)
-        rendered = artifacts.render(turn, contract.output)
-        turn = replace(turn, artifact=(hash := digest(rendered)))
         # Before the commit: a file without a record is harmless, and the reverse is damage.
         path = self._artifact
         try:
-            path.write_bytes(rendered)
+            hash, rendered = artifacts.write(path, turn, contract.output)
         except OSError as error:
             if os.path.lexists(path):
                 path.unlink()
@@ -144,6 +142,7 @@ class OpenTurn(Workspace):
                 f"Turn {self.id} cannot be recorded in {path.parent}: {error.strerror}.",
                 "Put that right. Then, to see what it had changed, run: segue log",
             ) from error
+        turn = replace(turn, artifact=hash)
         with self.ledger.transaction():
             self.store_contents()
             self.ledger.keep({hash: rendered}, {hash: f"artifact:{subject(turn)}"}, self.call.lease)
