@@ -69,6 +69,7 @@ class Model:
 
     def respond(self, handler, body):
         self.requests.append(body)
+        self.headers = handler.headers
         self.keys.append(handler.headers.get("Authorization"))
         reply = self.replies.pop(0) if self.replies else (400, {"error": "the script has ended"})
         reply = reply() if callable(reply) else reply

@@ -137,6 +137,13 @@ def test_the_settings_add_a_system_prompt_and_choose_the_tools(say, model):
         say("Again.")
 
 
+def test_a_slow_model_gets_its_whole_time_limit_in_one_request(say, model):
+    model.configure("timeout = 3600")
+    model.will("Done.")
+    say("Go.")
+    assert float(model.headers["x-stainless-read-timeout"]) == 3600
+
+
 @pytest.mark.parametrize(
     ("finish", "reply", "why"),
     [

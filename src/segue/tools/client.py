@@ -80,6 +80,7 @@ def request(
     key = _key(chosen)
     tuning = {"max_tokens": chosen.max_tokens, "temperature": chosen.temperature}
     options: Any = {name: value for name, value in tuning.items() if value is not None}
+    options["timeout"] = chosen.timeout  # Or the library would begin anew after ten minutes.
     parameters = ModelRequestParameters(
         instruction_parts=[InstructionPart(instructions)],
         function_tools=[
