@@ -94,6 +94,7 @@ UNRELATED = {
     "key": ("test_a.py", 'assert "nao" in body'),
     "tolerant": ("a.test.js", "expect(go).toThrow(/n[aã]o foi/);"),
     "vendored": ("vendor/app.js", 'm === "O pedido nao foi encontrado."'),
+    "not-a-test": ("src/features/a.js", 'console.error("O pedido nao foi encontrado.");'),
     "ignored": ("build/app.js", 'm === "O pedido nao foi encontrado."'),
 }
 
@@ -113,7 +114,9 @@ def test_a_pattern_brings_in_every_text_that_it_matches(runtime):
     write(
         "rota.js", 'const status = (e) => (e.message.includes("nao foi encontrado") ? 404 : 500);'
     )
+    write("locales/gl/a.json", other := '{"a": "O pedido nao foi encontrado."}')
     choose(runtime, audit(runtime, "servico.mjs"), "não")
+    assert read("locales/gl/a.json") == other
     assert read("cliente.rb") == 'raise "O cliente não foi encontrado."\nraise "Isso nao vale."\n'
 
 

@@ -2,7 +2,7 @@
 
 import re
 from typing import Literal, NamedTuple
-from unicodedata import combining, normalize
+from unicodedata import normalize
 
 from segue.dependents import uses
 from segue.dependents.uses import Use
@@ -104,7 +104,7 @@ def _plain(text: str) -> str:
     text = _UNPRINTED.sub("", _SPACE.sub(" ", text)).lower()
     if text.isascii():
         return text
-    return "".join(each for each in normalize("NFD", text) if not combining(each))
+    return re.sub("[\u0300-\u036f]", "", normalize("NFD", text))
 
 
 def place_at(path: str, source: str, start: int, size: int) -> Place | None:
@@ -148,7 +148,8 @@ def _in_literal(
     if typed[0] == "]":  # In `[Nn]ao`, the class is the word's first letter.
         text, inner = GAP + text[inner - 1] + text[inner + 1 :], 1
     said = wording(text, inner, is_pattern or bool(may_be_pattern))
-    any_case = "i" in (token["flags"] or "") or uses.ignores_case(before[-80:] + text + after)
+    code = before[-80:] + text + after
+    any_case = use > Use.SHOWN and ("i" in (token["flags"] or "") or uses.ignores_case(code))
     escape: Literal["", "bytes"] = "bytes" if "b" in prefix else ""
     return Place(path, first + at, typed, said, use, any_case, escape=escape)
 

@@ -1,13 +1,14 @@
 """One pass over a project's bytes for any number of words, cheap enough to run after each edit."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from string import ascii_letters, digits
 
 from ahocorasick_rs import BytesAhoCorasick
 
 from segue.dependents.places import Place, place_at
+from segue.dependents.uses import Use
 
 _LETTERS = (ascii_letters + digits + "_").encode() + bytes(range(128, 256))
 _FOLDED = bytes(bytes([byte]).lower()[0] if byte in _LETTERS else 32 for byte in range(256))
@@ -21,16 +22,16 @@ class _File:
         self._counted = 0, 0
         self._places: dict[tuple[int, int], Place | None] = {}
 
-    def place(self, byte: int, size: int) -> Place | None:
-        if (byte, size) not in self._places:
-            self._places[byte, size] = place_at(self.path, self.text, self._offset(byte), size)
-        return self._places[byte, size]
+    def place(self, start: int, size: int) -> Place | None:
+        if (start, size) not in self._places:
+            self._places[start, size] = place_at(self.path, self.text, start, size)
+        return self._places[start, size]
 
     @cached_property
     def text(self) -> str:
         return self.content.decode(errors="surrogateescape")
 
-    def _offset(self, byte: int) -> int:
+    def offset(self, byte: int) -> int:
         """A byte's offset in code points. Asked in rising order, it reads the file once."""
         if len(self.text) == len(self.content):
             return byte
@@ -47,7 +48,7 @@ class Scan:
         self,
         stems: Mapping[str, str],
         files: Iterable[tuple[str, bytes]],
-        counts: Callable[[str], bool],
+        counts: Callable[[str, bool], bool],
     ) -> None:
         self._counts = cache(counts)
         patterns = [
@@ -67,10 +68,12 @@ class Scan:
                 if not shift or content[start - 1 : start] == b"]":
                     self._hits[word].append((file, start - shift))
 
-    def places(self, word: str, around: Iterable[tuple[str, int]] | None = None) -> Iterator[Place]:
-        """Every place of a word; or, to save reading the rest, those that could match `around`.
+    def places(
+        self, word: str, known: Container[tuple[str, int]], around: Iterable[tuple[str, int]] | None
+    ) -> Iterator[Place]:
+        """The places of a word but the `known` ones; or only those that could match `around`.
 
-        Each of those is a text, and the word's offset in it.
+        Each of those is a text, and the word's offset in it. That saves reading the rest.
         """
         size = len(word.encode())
         sides = set()
@@ -84,8 +87,10 @@ class Scan:
                 or not sides.isdisjoint(_neighbours(file.folded, start, size))
                 or (size > 2 and _may_open_a_literal(file.content, start))
             )
-            if may_match and (place := file.place(start, len(word))) and self._counts(file.path):
-                yield place
+            if may_match and (file.path, at := file.offset(start)) not in known:
+                place = file.place(at, len(word))
+                if place and self._counts(file.path, place.use == Use.SHOWN):
+                    yield place
 
 
 def _folded(content: bytes) -> bytes:

@@ -35,12 +35,12 @@ def find(
     words: Sequence[Word],
     texts: Mapping[str, str],
     files: Iterable[tuple[str, bytes]],
-    counts: Callable[[str], bool],
+    counts: Callable[[str, bool], bool],
 ) -> Iterator[list[Place]]:
     """Each group of places that must change together, and that holds one of `words`.
 
     `texts` holds the words' own files, and `files` is all that is searched, by path from the root.
-    `counts` says whether a file's places matter; it is asked only of the few that have any.
+    `counts` says whether a file's places matter, given whether they only show their text.
     """
     by_spelling: dict[str, list[Word]] = defaultdict(list)
     for word in words:
@@ -53,9 +53,10 @@ def find(
     for spelling, found in by_spelling.items():
         own = {(each.path, each.start): _own_place(each, texts[each.path]) for each in found}
         certain = {(each.path, each.start) for each in found if each.certain}
-        near = scan.places(spelling, [(each.passage, each.offset) for each in found])
-        if held := _held(own, _with(own, near), certain):
-            yield from _groups(held, _with(own, scan.places(spelling)))
+        near = scan.places(spelling, own, [(each.passage, each.offset) for each in found])
+        places = [*own.values(), *near]
+        if any(each.use > Use.SHOWN for each in places) and (held := _held(own, places, certain)):
+            yield from _groups(held, Index([*own.values(), *scan.places(spelling, own, None)]))
 
 
 def _own_place(word: Word, text: str) -> Place:
@@ -67,11 +68,9 @@ def _own_place(word: Word, text: str) -> Place:
     return place._replace(offered=word.offered)
 
 
-def _with(own: Mapping[Position, Place], others: Iterable[Place]) -> Index:
-    return Index(({each.position: each for each in others} | dict(own)).values())
-
-
-def _held(own: Mapping[Position, Place], index: Index, certain: set[Position]) -> list[Place]:
+def _held(
+    own: Mapping[Position, Place], places: list[Place], certain: set[Position]
+) -> list[Place]:
     """Those of our places that depend on another, or that another depends on."""
 
     def depends(matcher: Place, other: Place) -> bool:
@@ -79,12 +78,13 @@ def _held(own: Mapping[Position, Place], index: Index, certain: set[Position]) -
         in_step = matcher.use == Use.STORED and {matcher.position, other.position} <= certain
         return not in_step and matches(matcher, other)
 
+    everything, matchers = Index(places), Index(each for each in places if each.use > Use.SHOWN)
     held, verdicts = [], dict[tuple[Place, bool], bool]()
     for place in own.values():
         if (kind := (place.kind, place.position in certain)) not in verdicts:
             verdicts[kind] = any(
                 other is not place and (depends(other, place) or depends(place, other))
-                for other in index.near(place)
+                for other in (everything if place.use > Use.SHOWN else matchers).near(place)
             )
         held += [place] * verdicts[kind]
     return held

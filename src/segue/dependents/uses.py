@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 
 class Use(IntEnum):
@@ -18,7 +19,7 @@ class Use(IntEnum):
 
 
 _TEST_PATH = re.compile(
-    r"""(?:^|/)_*(?:tests?|testes?|specs?|e2e|cypress|features|fixtures|snapshots|testdata|golden
+    r"""(?:^|/)_*(?:tests?|testes?|specs?|e2e|cypress|step_definitions|fixtures|snapshots|testdata|golden
           |android_?test|integration_test)_*/
       | (?:^|[/._-])(?:tests?|testes?|spec|cy|e2e|conftest)[._-][^/]*$
       | (?-i:Tests?|Teste|Spec|IT)\.\w+$ | (?-i:\.Tests?)/
@@ -30,27 +31,27 @@ _TITLE = re.compile(
              |t\.Run|DisplayName)(?:\.(?:only|skip|todo|concurrent|serial))*|\]\))\s*\(?\s*$""",
     re.VERBOSE,
 )
-_ARGUMENTS = r"\s*\((?:[^()]|\([^()]*\)){0,120}$"
+_SEARCHING_CALL = re.compile(
+    r"""includes|(?:str_?)?contains\w*|(?:last_?)?index(?:_?of)?|r?find|search|count|split
+      | (?:full_?)?match\w*|is_?match|(?:str_?)?(?:starts|ends)_?with|(?:has|remove)(?:pre|suf)fix
+      | (?:mb_)?str[ri]*(?:pos|str)|preg_\w+|regexp?|\w*compile|partition|locator
+      | \w*by_?(?:\w*text|role|label|title|placeholder)|(?:include|start_with|end_with)\?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_COMPARING_CALL = re.compile(r"\w*equal\w*|compare\w*|\w*str\w*cmp|in_array|in", re.IGNORECASE)
 _SEARCH = re.compile(
-    rf"""(?:\b(?:includes|(?:str_?)?contains\w*|(?:last_?)?index(?:_?of)?|r?find|search|count
-             |(?:full_?)?match\w*|is_?match|(?:str_?)?(?:starts|ends)_?with|has(?:prefix|suffix)
-             |remove(?:prefix|suffix)|(?:mb_)?str[ri]*(?:pos|str)|preg_\w+|regexp?|\w*compile
-             |split|partition|locator|\w*by_?(?:\w*text|role|label|title|placeholder)
-             |include\?|(?:start|end)_with\?)
-           {_ARGUMENTS}
-         | \b(?:\w*replace\w*|g?sub)\s*\(\s*$
-         | (?:\bi?like|\bgrep(?:\s+-\w+)*|=~|\b(?:match|regexp?|pattern|has_?text)\w*\s*[=:]
-             |\bcontains\s*\(.*,|-text\(|\btext\(\)\s*=)\s*[*%]?$)""",
+    r"""(?:\b(?:\w*replace\w*|g?sub)\s*\(|\bi?like|\bgrep(?:\s+-\w+)*|=~|-text\(|\btext\(\)\s*=
+         | \b(?:match|regexp?|pattern|has_?text)\w*\s*[=:])\s*[*%]?$""",
     re.IGNORECASE | re.VERBOSE,
 )
 _EQUALITY = re.compile(
-    rf"""(?:[=!]=|<>|\b(?:case|when|is|eq|ne|msgid(?:_plural)?))\s*$
-       | \b(?:\w*equals?\w*|compare\w*|(?:mb_)?str\w*cmp|in_array){_ARGUMENTS}
-       | \b(?:get|has|pop|(?:has|contains)_?key)\s*\(\s*$
-       | (?<!return)(?<!yield)[\w\])]\[\s*$
-       | \bin\s*[(\[{{][^(){{}}\[\]]*$""",
+    r"""(?:[=!]=|<>|\b(?:case|when|is|eq|ne|msgid(?:_plural)?)
+         | \b(?:get|has|pop|(?:has|contains)_?key)\s*\(|(?<!return)(?<!yield)[\w\])]\[)$""",
     re.IGNORECASE | re.VERBOSE,
 )
+_IN_A_LIST = re.compile(r" in\s*[\[{][^(){}\[\]]*$")
+_VALUE_OF_A_KEY = re.compile(r"""["']\s*:$""")
+_NAME = re.compile(r"[\w?]*")
 _MEMBERSHIP = re.compile(r"\s*(?:\.\w+\(\)\s*)?(?:not\s+)?in\b(.*)")
 _TEXT_NAME = re.compile(
     r"str|te?xt|msg|mess|mens|err|exc|detail|out|saida|content|html|resposta|lower|upper|\.data",
@@ -73,6 +74,7 @@ _ANY_CASE = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def is_test(path: str) -> bool:
     """Whether a file, named from the project's root, is a test or what a test expects."""
     return bool(_TEST_PATH.search(path))
@@ -80,14 +82,17 @@ def is_test(path: str) -> bool:
 
 def is_title(before: str) -> bool:
     """Whether a literal names a test, and so is matched against nothing."""
-    return bool(_TITLE.search(before[-40:]))
+    return before.rstrip()[-1:] != ":" and bool(_TITLE.search(before[-40:]))
 
 
 def use_of(before: str, text: str, after: str, source: str) -> Use:
     """The use of the literal `text`, between `before` and `after` in the file `source`."""
+    lead = before.rstrip()[-60:]
+    if _VALUE_OF_A_KEY.search(lead) and "(" not in before:  # Most of a locale file.
+        return Use.SHOWN
     if use := _compared(before, text, after):
         return use
-    if named := _ASSIGNED.search(before[-80:]):
+    if named := lead.endswith("=") and _ASSIGNED.search(lead):
         mentions = re.finditer(rf"\b{named[1]}\b", source) if named[1].isupper() else ()
         uses = (
             _compared(
@@ -97,19 +102,31 @@ def use_of(before: str, text: str, after: str, source: str) -> Use:
         )
         fallback = Use.SHOWN if _DISPLAY_NAME.search(named[1]) else Use.STORED
         return max(filter(None, uses), default=fallback)
-    return Use.STORED if _ELEMENT.search(before) else Use.SHOWN
+    return Use.STORED if lead[-1:] in "[({," and _ELEMENT.search(before) else Use.SHOWN
 
 
 def _compared(before: str, text: str, after: str) -> Use | None:
-    if _SEARCH.search(before):
+    callee, lead = _callee(before), before.rstrip()[-24:]
+    if _SEARCHING_CALL.fullmatch(callee) or _SEARCH.search(lead):
         return Use.SOUGHT
     if within := _MEMBERSHIP.match(after):
         # One word is more often a key of a dictionary than a part of a message.
         return Use.SOUGHT if " " in text or _TEXT_NAME.search(within[1]) else Use.EQUALLED
-    is_key = after.lstrip(" ").startswith(":") and _KEY_OPENS.search(before)
-    if is_key or _EQUALITY.search(before) or _EQUALITY_AFTER.match(after):
+    is_key = after.lstrip(" ").startswith(":") and _KEY_OPENS.search(before[-80:])
+    is_operand = _EQUALITY.search(lead) or _EQUALITY_AFTER.match(after)
+    if is_key or is_operand or _COMPARING_CALL.fullmatch(callee) or _IN_A_LIST.search(before):
         return Use.EQUALLED
     return None
+
+
+def _callee(before: str) -> str:
+    """The name in front of the innermost bracket that is still open; empty if there is none."""
+    at, depth = len(before), 0
+    while (at := max(before.rfind("(", 0, at), before.rfind(")", 0, at))) >= 0:
+        if (depth := depth + (1 if before[at] == ")" else -1)) < 0:
+            backwards = _NAME.match(before[:at].rstrip()[::-1])
+            return backwards[0][::-1] if backwards else ""
+    return ""
 
 
 def ignores_case(code: str) -> bool:

@@ -53,7 +53,7 @@ def load(project: Project, options: Mapping[str, str]) -> Checker:
         return language_is_off(tag, policy) if source.format else seems_to_be(tag)
 
     in_code = partial(strings.guard, config.load(project).strings)
-    guards: list[Guard] = [links.guard, in_code, matched.guard]
+    guards: list[Guard] = [links.guard, in_code, partial(matched.guard, policy)]
     fixed = "accent restored", "accents restored"
     return Checker(
         NAME,

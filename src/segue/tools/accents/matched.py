@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from segue.accents import unaccent
+from segue.accents import Policy, unaccent
 from segue.checks.checker import File, Lines, Result
 from segue.checks.choose import Chooser
 from segue.checks.finding import Candidate, Edit, Finding, Place
@@ -20,7 +20,7 @@ from segue.prose import Passage
 from segue.runtime.paths import leads_into, relative
 from segue.runtime.project import find_root
 from segue.runtime.workspace import Workspace
-from segue.tools.accents.examine import RULES
+from segue.tools.accents.examine import RULES, is_foreign
 
 if TYPE_CHECKING:
     from segue.dependents import Word
@@ -45,7 +45,9 @@ class _Spot(NamedTuple):
     escape: str
 
 
-def guard(turn: Workspace, judged: Sequence[tuple[File, Result]]) -> Iterator[Result]:
+def guard(
+    policy: Policy, turn: Workspace, judged: Sequence[tuple[File, Result]]
+) -> Iterator[Result]:
     findings: dict[Position, Finding] = {}
     passages: dict[Position, Passage] = {}
     for file, result in judged:
@@ -57,7 +59,7 @@ def guard(turn: Workspace, judged: Sequence[tuple[File, Result]]) -> Iterator[Re
     texts = {file.path: file.text for file, _ in judged if file.path}
     changed: dict[Position, Finding] = {}
     shown = _Texts(turn, texts)
-    for group in _search(turn, findings, passages, texts):
+    for group in _search(turn, policy, findings, passages, texts):
         changed |= _as_one_entry(shown, group, findings)
     # The other words of a matched text wait too: it is better left whole than half respelt.
     held = {(path, findings[path, start].passage) for path, start in changed}
@@ -87,6 +89,7 @@ def _is_an_answer(finding: Finding, passage: Passage) -> bool:
 
 def _search(
     turn: Workspace,
+    policy: Policy,
     findings: dict[Position, Finding],
     passages: dict[Position, Passage],
     texts: dict[Path, str],
@@ -102,17 +105,23 @@ def _search(
         words = [_word(relative(at[0], root), findings[at], passages[at]) for at in positions]
         own = {relative(path, root): text for path, text in texts.items()}
         asked = digest(repr([each[:3] for each in words]).encode(errors="replace"))[:12]
-        look = partial(_groups, Chooser(project), root, words, own)
+        look = partial(_groups, Chooser(project), policy, root, words, own)
         for group in turn.observe(f"matched:{project.stored(root)}:{asked}", look):
             yield [_Spot(root / path, *rest) for path, *rest in group]
 
 
-def _groups(chooser: Chooser, root: Path, words: "list[Word]", own: dict[str, str]) -> object:
+def _groups(
+    chooser: Chooser, policy: Policy, root: Path, words: "list[Word]", own: dict[str, str]
+) -> object:
     from segue.dependents import find, is_test
 
-    def counts(name: str) -> bool:
-        """A migration or a vendored file keeps its own copy of a text, and is never edited."""
-        return is_test(name) or chooser.source(root / name, name).origin in ("", "own")
+    def counts(name: str, only_shown: bool) -> bool:
+        """A migration, a vendored file or another language's locale keeps its copy of a text."""
+        source = chooser.source(root / name, name)
+        own = source.origin in ("", "own") and not (
+            only_shown and is_foreign(source.language, policy)
+        )
+        return own or is_test(name)
 
     groups = find(words, own, _contents(chooser, root, own), counts)
     return [[(it.path, it.start, it.typed, it.escape) for it in each] for each in groups]
