@@ -1,11 +1,13 @@
 """Score `segue audit` on correctly accented text, through its command line alone.
 
-    python -m benchmarks.score [--peers] [--errors] [--typos LIST] FILE...
+    python -m benchmarks.score [--peers] [--errors] [--typos LIST] [--language TAG] FILE...
 
 Each FILE holds one paragraph a line. It is cut into documents of about 400 words, which
 are audited in four conditions: as published (clean), with a fifth of the accented words
 unaccented (partial), with every accent removed (stripped), and stripped, audited, and
 audited once more as a fresh clone would be, with no record of the first run (again).
+A FILE named ui*.txt holds interface strings. Its documents are JSON locale files, and
+*partial* strips a fifth of the strings whole, as happens when an agent adds keys.
 
 Columns:
     wrong     words that the auditor rewrote into something other than the original
@@ -13,6 +15,7 @@ Columns:
     silent    % of missing accents neither restored nor handed to REVIEW
     review    REVIEW entries per 1,000 words
     unsure    those whose first candidate has p < 0.99, per 1,000 words
+    harmed    right words that accepting every first candidate makes wrong, per 1,000 words
     sure_bad  % of the other entries whose first candidate is wrong
     accuracy  % of words right once every first candidate is accepted
 """
@@ -34,6 +37,7 @@ from pathlib import Path
 from benchmarks.audit_speed import PEERS
 
 WORD = re.compile(r"[^\W\d_]+")
+LINE = re.compile(".+")
 DROP_RATES = {"clean": 0.0, "partial": 0.2, "stripped": 1.0, "again": 1.0}
 SURE = 0.99
 
@@ -62,10 +66,20 @@ def documents(text: str) -> Iterator[str]:
         yield "\n\n".join(paragraphs) + "\n"
 
 
-def audit(command: list[str], folder: Path, *paths: str) -> list[dict]:
+def locale_file(document: str) -> str:
+    strings = dict(enumerate(document.strip().split("\n\n")))
+    return json.dumps(strings, ensure_ascii=False, indent=0).replace("\ufffc", "{0}") + "\n"
+
+
+def drop(gold: str, rate: float, unit: re.Pattern[str], chance: random.Random) -> str:
+    return unit.sub(lambda each: unaccent(each[0]) if chance.random() < rate else each[0], gold)
+
+
+def audit(command: list[str], folder: Path, *paths: str, language: str = "") -> list[dict]:
     """Audit `paths` in place and return every finding."""
+    flags = ["--language", language] if language else []
     run = subprocess.run(
-        [*command, "audit", "--json", *(str(folder / path) for path in paths)],
+        [*command, "audit", "--json", *(str(folder / path) for path in paths), *flags],
         env={**os.environ, "SEGUE_HOME": str(folder / ".segue")},
         capture_output=True,
         text=True,
@@ -109,35 +123,43 @@ def tally(gold: str, typed: str, written: str, reviews: list[dict], errors: Coun
         final = proposed.get(at, after[at])
         count.update(words=1, missing=missing, wrong=wrong, silent=silent)
         count.update(fixed=missing and after[at] == word, right=final == word)
+        count.update(harmed=not missing and final != word)
         if final != word:
             errors["wrong" if wrong else "silent" if silent else "ranked", word, final] += 1
     return count
 
 
-def audit_texts(command: list[str], texts: list[str]) -> tuple[list[str], list[list[dict]]]:
+def audit_texts(
+    command: list[str], texts: list[str], ui: bool, language: str
+) -> tuple[list[str], list[list[dict]]]:
     """Audit `texts` in a new folder; return what each became, and its REVIEW entries."""
+    inner, ending = (f"locales/{language or 'pt-BR'}", "json") if ui else ("docs", "txt")
     with tempfile.TemporaryDirectory() as name:
-        Path(name, "docs").mkdir()
-        paths = [Path(name, "docs", f"{number}.txt") for number in range(len(texts))]
+        Path(name, inner).mkdir(parents=True)
+        paths = [Path(name, inner, f"{number}.{ending}") for number in range(len(texts))]
         for path, text in zip(paths, texts, strict=True):
             path.write_text(text, "utf-8")
         reviews: list[list[dict]] = [[] for _ in texts]
-        for finding in audit(command, Path(name), "docs"):
+        for finding in audit(command, Path(name), inner, language=language):
             if finding["verdict"] == "REVIEW":
                 reviews[int(Path(finding["path"]).stem)].append(finding)
         return [path.read_text("utf-8") for path in paths], reviews
 
 
-def score(command: list[str], text: str, condition: str, errors: Counter) -> dict[str, float]:
+def score(
+    command: list[str],
+    text: str,
+    condition: str,
+    errors: Counter,
+    ui: bool = False,
+    language: str = "",
+) -> dict[str, float]:
     chance, rate = random.Random(0), DROP_RATES[condition]
-    golds = list(documents(text))
-    drafts = [
-        WORD.sub(lambda w: unaccent(w[0]) if chance.random() < rate else w[0], gold)
-        for gold in golds
-    ]
-    written, reviews = audit_texts(command, drafts)
+    golds = [locale_file(each) if ui else each for each in documents(text)]
+    drafts = [drop(gold, rate, LINE if ui else WORD, chance) for gold in golds]
+    written, reviews = audit_texts(command, drafts, ui, language)
     if condition == "again":
-        written, reviews = audit_texts(command, written)
+        written, reviews = audit_texts(command, written, ui, language)
     count: Counter = Counter()
     for document in zip(golds, drafts, written, reviews, strict=True):
         count += tally(*document, errors)
@@ -147,6 +169,7 @@ def score(command: list[str], text: str, condition: str, errors: Counter) -> dic
         "silent": 100 * count["silent"] / max(1, count["missing"]),
         "review": 1000 * count["review"] / count["words"],
         "unsure": 1000 * count["unsure"] / count["words"],
+        "harmed": 1000 * count["harmed"] / count["words"],
         "sure_bad": 100 * count["sure_bad"] / max(1, count["sure"]),
         "accuracy": 100 * count["right"] / count["words"],
     }
@@ -175,6 +198,7 @@ def main() -> None:
     parser.add_argument("--errors", action="store_true", help="list the commonest mistakes")
     parser.add_argument("--typos", type=Path, help="right forms of words that FILE misspells")
     parser.add_argument("--peers", action="store_true", help="also score Hunspell and Aspell")
+    parser.add_argument("--language", default="", help="passed on to the audit")
     options = parser.parse_args()
     right_forms = options.typos.read_text("utf-8").split() if options.typos else []
     for path in options.files:
@@ -184,7 +208,8 @@ def main() -> None:
             print(f"{path.stem:11}{peer:9}clean review {review:.2f}  stripped silent {silent:.2f}")
         for condition in DROP_RATES:
             errors: Counter = Counter()
-            figures = score(options.command, text, condition, errors)
+            ui = path.stem.startswith("ui")
+            figures = score(options.command, text, condition, errors, ui, options.language)
             cells = "  ".join(f"{key} {round(value, 2):<6g}" for key, value in figures.items())
             print(f"{path.stem:11}{condition:9}{cells}", flush=True)
             for kind in ("wrong", "silent", "ranked") if options.errors else ():

@@ -19,6 +19,7 @@ def accepted(text, **options):
         "O pedido tem valorTotal, endereco e situacao.",
         "A resposta traz \ufffc, descricao, \ufffc, entre outros.",
         "Cada linha guarda um pedido da loja.\n\ncliente_id\n\ndescricao\n\nendereco: texto livre",
+        "O papel da conta (admin | usuario | visitante) muda a tela.",
         "refactor: renomeia descricao para observacao no DTO",
         "Troca no modelo do pedido: descricao -> observacao",
         "O valor vem de pedido.descricao quando existe.",

@@ -1,4 +1,4 @@
-"""French, alone and beside Portuguese."""
+"""Spanish and French, alone and beside Portuguese."""
 
 import subprocess
 import sys
@@ -7,12 +7,13 @@ import pytest
 
 from segue.accents import lacking_accents, load, unaccent
 from tests.accents.harness import assess, fixed, forms, found, ruling, written
-from tests.support import write
+from tests.support import output, write
 
-FR = {"languages": ("fr",)}
-ALL = {"languages": ("pt-BR", "fr")}
+ES, FR = {"languages": ("es",)}, {"languages": ("fr",)}
+ALL = {"languages": ("pt-BR", "es", "fr")}
 SAMPLES = {
     "pt-BR": "O usuário não salvou a configuração do serviço.",
+    "es": "El usuario también perdió la contraseña de su sesión.",
     "fr": "Le fichier a déjà été transmis par l'hôpital sur le réseau.",
 }
 
@@ -25,6 +26,7 @@ def accepted(text, **options):
 @pytest.mark.parametrize(
     ("right", "options"),
     [
+        ("El señor vive aquí, y su antigüedad es también una lección.", ES),
         ("Je n'ai pas reçu la leçon qu'il écrivait pendant l'été.", FR),
         ("Vous pouvez peut-être le vérifier, ou vérifiez-le plus tard.", FR),
     ],
@@ -36,6 +38,9 @@ def test_words_of_one_spelling_are_fixed(right, options):
 @pytest.mark.parametrize(
     ("right", "options"),
     [
+        ("¿Cómo sabes que la conexión falló hace un año?", ES),
+        ("El fallo está en tu código, y no hay más.", ES),
+        ("Si él no viene, tú tendrás que cerrar la sesión.", ES),
         ("Il a parlé à son frère, là où le marché se tient.", FR),
         ("Le compte a été supprimé, et le serveur passe à la suite.", FR),
     ],
@@ -49,9 +54,15 @@ def test_context_recommends_but_never_rewrites(right, options):
 @pytest.mark.parametrize(
     ("text", "options"),
     [
+        ("Solo tú sabes si este es el guion de la película.", ES),
+        ("Sólo tú sabes si éste es el guión de la película.", ES),
+        ("Vos tenés razón: mirá la página, fijate qué pasó y avisame si podés.", ES),
+        ("Si te gusta el curso, apóyalo, revísalo y cámbialo también.", ES),
+        ("Qué hora es? No lo sé.", ES),
         ("Il paraît que le coût de l'événement va entraîner une réponse ambiguë.", FR),
         ("Il parait que le cout de l'évènement va entrainer une réponse ambigüe.", FR),
         ("Sa sœur a mis tout son cœur à l'œuvre.", FR),
+        ("Les certificats sont persistés dans le volume.", FR),
         ("Sa soeur a mis tout son coeur à l'oeuvre.", FR),
         ("A la fin de la journée, il était déjà très fatigué.", FR),
     ],
@@ -63,11 +74,16 @@ def test_either_of_two_right_spellings_passes(text, options):
 @pytest.mark.parametrize(
     ("text", "word", "options"),
     [
+        ("Solo necesitas la configuracion de la sesion.", "Solo", ES),
         ("Il faut deja connaitre le reseau.", "connaitre", FR),
     ],
 )
 def test_an_optional_accent_is_not_asked_about_beside_a_missing_one(text, word, options):
     assert ruling(text, word, **options) is None
+
+
+def test_a_command_of_voseo_is_never_fixed():
+    assert "asegurate" in fixed("Por favor asegurate de cerrar la sesion.", **ES)
 
 
 def test_a_circumflex_that_tells_two_words_apart_is_not_optional():
@@ -87,6 +103,13 @@ def test_each_passage_is_judged_in_its_own_language():
     assert found(right, "REVIEW", **ALL) == []
 
 
+def test_a_passage_that_could_be_either_gets_no_fix_on_which_they_disagree():
+    text = unaccent("\n\n".join([SAMPLES["pt-BR"]] * 5 + ["Calendario"]))
+    assert fixed(text).endswith("Calendário")
+    assert ruling(text, "Calendario", **ALL) == ("REVIEW", "unsure-language")
+    assert fixed(text.replace("Calendario", "Codigo"), **ALL).endswith("Código")
+
+
 @pytest.mark.parametrize("tag", SAMPLES)
 def test_a_language_that_is_off_is_named_and_left_alone(tag):
     others = tuple(each for each in SAMPLES if each != tag)
@@ -99,7 +122,7 @@ def test_a_language_that_is_off_is_named_and_left_alone(tag):
 
 
 def test_an_unknown_language_is_refused_with_the_known_ones():
-    with pytest.raises(ValueError, match="Choose from fr, pt-BR"):
+    with pytest.raises(ValueError, match="Choose from es, fr, pt-BR"):
         load("tlh")
 
 
@@ -107,7 +130,7 @@ def test_a_languages_data_is_loaded_only_when_it_is_needed():
     script = f"""if True:
         from segue.accents import Policy, Text, judge, lexicon, network
         from segue.prose import Passage
-        judge([Text([Passage({unaccent(SAMPLES["fr"])!r})], "fr")], Policy(**{ALL!r}))
+        judge([Text([Passage({unaccent(SAMPLES["es"])!r})], "es")], Policy(**{ALL!r}))
         print(lexicon.table.cache_info().currsize, network.weights.cache_info().currsize)"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "2 1\n"
 
@@ -122,13 +145,22 @@ def test_the_setting_and_the_flag_turn_a_language_on(cli):
 
     contract = cli("audit", "locales", exit=0)
     assert (contract["result"], audited()) == ("partial", {"pt-BR"})
-    (french,) = (line for line in contract["unverified"] if "locales/fr.json" in line)
-    assert 'languages = ["pt-BR", "fr"]' in french
+    (spanish,) = (line for line in contract["unverified"] if "locales/es.json" in line)
+    assert 'languages = ["pt-BR", "es"]' in spanish
+    assert "locales/fr.json" not in spanish
     cli("audit", "locales", "--language", "fr", "--language", "pt-BR", exit=0)
     assert audited() == {"pt-BR", "fr"}
-    write("segue.toml", '[audit]\nlanguages = ["pt-BR", "fr"]\n')
+    write("segue.toml", '[audit]\nlanguages = ["pt-BR", "es", "fr"]\n')
     assert cli("audit", "locales")["result"] == "success"
     assert audited() == set(SAMPLES)
+
+
+def test_decide_judges_again_in_the_languages_of_its_audit(cli):
+    path = write("aviso.md", "La conexion fallo hace un ano.\n")
+    audit = cli("audit", path, "--language", "es", exit=10)
+    assert "ano" in {each["word"] for each in output(audit)["findings"]}
+    assert cli("decide", audit["id"], "--accept-rest", exit=0)["result"] == "success"
+    assert path.read_text("utf-8") == "La conexión falló hace un año.\n"
 
 
 def test_a_wrong_language_is_a_clear_error(cli):

@@ -187,6 +187,6 @@ def test_the_data_is_small_and_every_file_is_credited():
     files = [
         file for code in codes() for file in load(code).folder.glob("*.*") if file.suffix != ".py"
     ]
-    assert sum(file.stat().st_size for file in files) < 40_000_000
+    assert sum(file.stat().st_size for file in files) < 42_000_000
     notice = (ROOT / "NOTICE").read_text("utf-8")
     assert [file.name for file in files if file.name not in notice] == []

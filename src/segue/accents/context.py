@@ -41,7 +41,7 @@ _TRAITS = np.dtype(
         ("same", bool, MOST_FORMS),
         ("fuller", bool, MOST_FORMS),
         ("optional", bool, MOST_FORMS),
-        ("capital", bool, MOST_FORMS),
+        ("customary", bool, MOST_FORMS),
         ("least_rate", float),
         ("required", bool),
         ("evidence", bool),
@@ -49,7 +49,7 @@ _TRAITS = np.dtype(
     ]
 )
 """Of a typed word. For each form: whether it is the typed one, only adds marks to it, is the same
-word spelt another right way, or only marks a capital that many leave bare. Then the least rate of
+word spelt another right way, or has a mark that many do without. Then the least rate of
 dropped accents to assume, whether the word is no form at all, whether it is evidence of its
 passage's rate, and whether it may be a name that has lost an accent."""
 
@@ -108,7 +108,9 @@ def _channel(is_whole_text: bool, traits: Array, rate: Array) -> Array:
     # An optional accent is only worth restoring to a whole text that has lost the others too.
     damaged = (rate >= _DAMAGED) & is_whole_text
     channel[traits["optional"] & ~(fuller & damaged[:, None])] = ABSENT
-    channel[traits["capital"] & (rate < _DAMAGED)[:, None] & ~traits["required"][:, None]] = ABSENT
+    channel[traits["customary"] & (rate < _DAMAGED)[:, None] & ~traits["required"][:, None]] = (
+        ABSENT
+    )
     return channel
 
 
@@ -171,21 +173,27 @@ def _traits(language: Language, word: Word) -> bytes:
     common = word.shape == "lower" or len(typed) < 4
     rival = any(form.use.zipf > bare.use.zipf and form.use.capital > 2 for form in marked)
     optional = [typed != form and language.both_right(typed, form) for form in forms]
-    customary = language.bare_capitals and bare.standing != "none"
-    capital = [
-        customary and marks_a_capital(word.text, form) and form[1:] == typed[1:] for form in forms
+    customary = [
+        bare.standing != "none"
+        and typed == bare.text != form.text
+        and (language.is_regional(typed, form) or _is_bare_capital(language, word.text, form.text))
+        for form in word.entry.forms[:MOST_FORMS]
     ]
     traits = (
         [typed == form for form in forms] + absent,
         [adds_marks(typed, form) for form in forms] + absent,
         optional + absent,
-        capital + absent,
+        customary + absent,
         least_rate,
         word.state != "ambiguous",
-        word.state == "ambiguous" and common and not any(optional + capital),
+        word.state == "ambiguous" and common and not any(optional + customary),
         word.shape == "title" and not common and rival and bare.standing != "word",
     )
     return np.array(traits, _TRAITS).tobytes()
+
+
+def _is_bare_capital(language: Language, typed: str, form: str) -> bool:
+    return language.bare_capitals and marks_a_capital(typed, form) and form[1:].isascii()
 
 
 def _name_bonus(words: list[Word]) -> Array:

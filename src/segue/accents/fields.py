@@ -26,7 +26,7 @@ def is_in_list(cues: Cues, words: list[Word], position: int, is_noun: bool) -> b
     def joins(at: int) -> bool:
         return words[at].text in _SEPARATORS or unaccent(words[at].text) in cues.conjunctions
 
-    items, alone = [], True
+    items, joiners, alone = [], [], True
     for step in (-1, 1):
         at = position + step
         alone &= not 0 <= at < len(words) or joins(at) or not words[at].entry
@@ -34,11 +34,18 @@ def is_in_list(cues: Cues, words: list[Word], position: int, is_noun: bool) -> b
             if not (0 <= at + step < len(words) and joins(at)):
                 break
             items.append(words[at + step].text)
+            joiners.append(words[at].text)
             at += 2 * step
     # At either end of a list, a word may just as well carry on the sentence.
     if not (alone or (is_noun and len(items) > 1)):
         return False
-    return any(map(_IDENTIFIER.fullmatch, items)) or (alone and is_noun and items.count(MASK) > 1)
+    bars, commas = joiners.count("|"), "," in joiners
+    # Bars part the values that a field may take: `admin | usuario | visitante`.
+    return (
+        bars > 1
+        or any(map(_IDENTIFIER.fullmatch, items))
+        or (alone and is_noun and MASK in items and commas)
+    )
 
 
 def is_in_column(passages: Sequence[Passage], number: int, start: int) -> bool:

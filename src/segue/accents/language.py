@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from segue.accents.sentences import token_pattern
 
 if TYPE_CHECKING:
-    from segue.accents.entries import Entry
+    from segue.accents.entries import Entry, Form
     from segue.accents.lexicon import Listing
     from segue.accents.usage import Use
     from segue.accents.words import Word
@@ -85,6 +85,10 @@ class Language:
     """Whether a form that is listed as a word may be no more than a verb before its `pronouns`."""
     both_right: Callable[[str, str], bool] = lambda typed, form: False
     """Whether two listed spellings are one word, which may be written either way."""
+    is_regular: Callable[[str, "Form"], bool] = lambda typed, form: False
+    """Whether a spelling that the dictionary lacks is a regular inflection of a listed form."""
+    is_regional: Callable[[str, "Form"], bool] = lambda typed, form: False
+    """Whether a listed bare word is how some regions say `form`, and so sound in accented text."""
     unlisted_neighbour: Callable[["Entry", float], float] = lambda entry, zipf: 0.0
     """Guess a word's Zipf frequency in a close language that wordfreq lacks, from its own."""
     variant: Variant | None = None

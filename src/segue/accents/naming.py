@@ -23,7 +23,7 @@ _CLASS = word_set("class classe clase interface struct enum")
 _PROGRAMS = word_set(
     """npm npx pnpm yarn bun node git gh docker kubectl helm make cargo pip uv poetry conda rake
     rails artisan composer dotnet mvn gradle terraform systemctl sudo cd mkdir touch ls rm
-    SELECT FROM WHERE JOIN INTO UPDATE TABLE BY"""
+    SELECT FROM WHERE JOIN INTO UPDATE TABLE BY GET POST PUT PATCH DELETE"""
 )
 EVERYDAY = 5.8
 """The frequency from which a word, such as `não`, is too common to be anything's name."""

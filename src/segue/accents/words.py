@@ -102,6 +102,9 @@ class Words(dict[str, Word]):
             return "ambiguous"
         if typed in spellings(self.language, entry.key, self.dictionary):
             return "right"
+        rules = self.language
+        if any(rules.is_regular(typed, f) or rules.both_right(typed, f.text) for f in entry.forms):
+            return "right"
         if entry.certain and adds_marks(typed, entry.certain.text):
             return "dropped"
         if any(adds_marks(typed, form.text) for form in entry.forms):

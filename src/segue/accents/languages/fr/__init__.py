@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from segue.accents.entries import Form
 from segue.accents.language import Cues, Language
 from segue.accents.spelling import word_set
 
@@ -18,6 +19,11 @@ def _reformed(word: str) -> str:
     if not _KEEPS_CIRCUMFLEX.fullmatch(word):
         word = word.replace("î", "i").replace("û", "u")
     return _MUTE.sub("è", word).replace("guë", "güe").replace("guï", "güi")
+
+
+def _is_participle(typed: str, form: Form) -> bool:
+    """The dictionary gives an intransitive verb no `persistés`, but programmers do."""
+    return "v" in form.use.tag and re.sub("é(?=s?$)", "e", typed) == form.text
 
 
 LANGUAGE = Language(
@@ -65,5 +71,6 @@ LANGUAGE = Language(
     elisions="[cdjlmnst]|qu|jusqu|lorsqu|puisqu|quoiqu|quelqu",
     particles="t|je|tu|ils?|elles?|on|[nv]ous|ce|l[ae]|les|lui|leur|[mt]oi|en|y|ci",
     bare_capitals=True,
+    is_regular=_is_participle,
     both_right=lambda typed, form: _reformed(typed) == _reformed(form),
 )
