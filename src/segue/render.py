@@ -13,7 +13,7 @@ LIMIT = 7900
 """Characters. An agent pays for each one, and hosts cut longer output without saying where."""
 
 _SHARE = 1000
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
+_CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)"
 _COMMAND = re.compile(r"\bsegue ([a-z]+)")
 _RUN = re.compile(r"run: segue ([a-z]+)(.*)")
 _COLOURS = {"success": "32", "partial": "33", "blocked": "33", "failed": "31"}
@@ -138,4 +138,4 @@ def as_text(contract: Contract, colour: bool = False, full: bool = False) -> str
 
 def _safe(text: str) -> str:
     """Users' text must not drive the terminal, nor reorder what an approver reads."""
-    return _CONTROL.sub("\ufffd", text)
+    return re.sub(_CONTROL, "\ufffd", text)

@@ -74,6 +74,8 @@ def entry_for(
     bare, *marked = (
         Form(text, standing, usage.forms.get(text, UNUSED)) for text, standing in standings.items()
     )
+    if not marked:
+        return Entry(key, (bare,), usage.languages, None)
     marked.sort(key=lambda form: -form.use.zipf)
     best = max(form.use.zipf for form in (bare, *marked))
     forms = (bare, *(form for form in marked if not _is_negligible(form, best)))

@@ -45,10 +45,11 @@ def scores_of(language: Language, entry: Entry, *, capitalised: bool) -> Scores:
     common = entry.certain and entry.certain.use.lower > 3 * entry.certain.use.capital
     weight = 0.6 if capitalised and not common else 1.0
     least, most = max(_UNSEEN, own - _MOST), own + _MOST
-    return tuple(
+    scores = [
         weight * ((least if zipf < least else most if zipf > most else zipf) - own)
         for zipf in (*entry.languages[1:], neighbour, unknown)
-    )
+    ]
+    return tuple(scores)
 
 
 def total(words: Iterable[Scores]) -> Scores:

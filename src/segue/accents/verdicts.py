@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from operator import ne
 from typing import TYPE_CHECKING
 
 from segue.accents import fields, guards, identify, naming, variants
@@ -29,7 +30,7 @@ AS_TYPED = 0.7
 _FOREIGN_PHRASE = -3.0
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class DocumentVerdicts:
     """Gives the verdicts on a document's sentences in one language, a sentence at a time."""
 
@@ -98,7 +99,7 @@ class DocumentVerdicts:
         rule, chances = _review_rule(word, entry, odds), _chances(word, entry, odds)
         variant = self.known.language.variant
         remarked = word.state == "mismarked" and not any(adds_marks(typed, f) for f in chances)
-        differs = variant and any(variant.respell(form) != form for form in chances)
+        differs = variant and any(map(ne, map(variant.respell, chances), chances))
         share = self._variant_share(sentence) if remarked or differs else 0.0
         if share and remarked and (differs or share == variants.LIKELY):
             return None

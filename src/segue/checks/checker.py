@@ -33,7 +33,7 @@ class Lines:
         return self._text[self.offset(line, 1) : self.offset(line + 1, 1)].rstrip("\r\n")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class File:
     """What a checker is to judge. `text` is exact; in a replay, it may differ from the disk's."""
 
@@ -114,7 +114,7 @@ Guard = Callable[[Workspace, Sequence[tuple[File, Result]]], Iterable[Result]]
 """A step after all files are judged and before any is written. It returns each file's result."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Checker:
     """`check` gets all its files at once, and yields a result for each, in order."""
 

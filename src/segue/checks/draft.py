@@ -39,7 +39,7 @@ class Version(NamedTuple):
         return [*self.applied, *(each for each in found if each.chosen)]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Draft:
     """`versions` starts with the file as it was read, and gains one with each pass."""
 

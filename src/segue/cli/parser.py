@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -39,21 +40,31 @@ class Parser(argparse.ArgumentParser):
 
 def parse(words: list[str]) -> argparse.Namespace:
     """Only the named command's module is imported, and only its parser is built."""
-    if any(re.search("[\ud800-\udfff]", word) for word in words):
+    if any(
+        "\ud800" <= letter <= "\udfff" for word in words if not word.isascii() for letter in word
+    ):
         raise SegueError("An argument is not valid UTF-8.", "Rename the file, or retype the text.")
     name = next((word for word in words if word not in ("--json", "--full")), None)
     if name not in COMMANDS:
         _overview(words)
     module, summary = COMMANDS[name]
     parser = Parser(
-        prog=f"segue {name}", description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+        prog=f"segue {name}",
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        allow_abbrev=False,
+        add_help=False,
     )
+    if "--help" not in words and "-h" not in words:
+        # With no width given, argparse imports shutil and its compressors to ask the terminal.
+        parser.formatter_class = partial(argparse.HelpFormatter, width=80)
+    parser.add_argument("-h", "--help", action="help", help="show this help message and exit")
     parser.add_argument("--json", action="store_true", help="print the contract as JSON")
     parser.add_argument("--full", action="store_true", help="lift the bound on the output's size")
     define: Callable[[Parser], Act] = getattr(import_module(f"segue.cli.{module}"), name)
     parser.set_defaults(act=define(parser))
     words.remove(name)
-    return parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
+    intermixed = len(words) > 1 and "--" not in words
+    return parser.parse_intermixed_args(words) if intermixed else parser.parse_args(words)
 
 
 def _overview(words: list[str]) -> NoReturn:

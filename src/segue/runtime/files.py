@@ -3,7 +3,6 @@
 import errno
 import hashlib
 import os
-import shutil
 import stat
 import sys
 from collections.abc import Callable, Iterable
@@ -166,7 +165,7 @@ def _copy_permissions(source: Path, target: Path) -> None:
             # Only a privileged user may set the system's own labels, such as SELinux's.
             if not name.startswith(("security.", "trusted.")):
                 raise
-    shutil.copymode(source, target)
+    target.chmod(stat.S_IMODE(source.stat().st_mode))
 
 
 def _attribute_names(path: Path) -> set[str]:

@@ -2,11 +2,13 @@
 
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
+
+from msgspec import Struct
 
 from segue.contract import Effect, SegueError
 from segue.ledger.records import digest
@@ -28,8 +30,7 @@ _YIELDING = frozenset({"check"})
 """Built-in tools that came after the first release, so that a user's tool may have the name."""
 
 
-@dataclass(frozen=True)
-class Marked(Generic[T]):
+class Marked(Struct, Generic[T], frozen=True):
     """What a decorator other than `@tool` attached to a function of an agent's file."""
 
     value: T

@@ -5,7 +5,7 @@ at their absolute paths, so that relative paths between them still hold.
 """
 
 import os
-import shutil
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -129,7 +129,7 @@ def lay_out(turn: Workspace, scratch: Path) -> None:
         else:
             copy.write_bytes(content)
             if real.is_file():
-                shutil.copymode(real, copy)
+                copy.chmod(stat.S_IMODE(real.stat().st_mode))
 
 
 def collect(turn: Workspace, scratch: Path) -> list[str]:

@@ -14,7 +14,7 @@ _PRONOUN = "(?:[mts]e|lhes?|[nv]os|[ln]?[oa]s?|(?:m|t|lh)[oa]s?)"
 _TENSE = "(?:[aá]s?|[aã]o|ei|emos|eis|ias?|iam|[ií]amos|[ií]eis)"
 _PRONOUNS = rf"(?i:(?:-{_PRONOUN}){{1,2}}(?:-{_TENSE})?)"
 """What may follow a verb in one word: `fazê-lo`, `deu-se-lhe`, `dir-se-á`."""
-_VERB = re.compile(rf"([^-]+)({_PRONOUNS})")
+_VERB = rf"([^-]+)({_PRONOUNS})"
 _FUTURE = {"a": "á", "as": "ás", "ao": "ão", "iamos": "íamos", "ieis": "íeis"}
 
 _ENDINGS = {
@@ -67,7 +67,7 @@ def split_verb(word: str) -> tuple[str, str] | None:
     A verb's accents depend only on whether `lo`, `la`, `los` or `las` comes next, and on whether
     a tense ending follows. Indexing one of each kind spares millions of keys.
     """
-    if not (verb := _VERB.fullmatch(word)):
+    if not (verb := re.fullmatch(_VERB, word)):
         return None
     first, *rest = verb[2][1:].split("-")
     pronoun = "-lo" if first in ("lo", "la", "los", "las") else "-se"
