@@ -29,7 +29,12 @@ def judge(texts: Sequence[Text], policy: Policy = _DEFAULT) -> list[Assessment]:
     `ValueError` when it names a language that is not installed.
     """
     languages = list(dict.fromkeys(map(load, policy.languages)))
-    return [_assess(text, policy, languages) for text in texts]
+    assessments = []
+    for text in texts:
+        assessments.append(_assess(text, policy, languages))
+        for language in languages:
+            words_for(policy, language).trim(assessments[-1].words)
+    return assessments
 
 
 def warm(policy: Policy = _DEFAULT) -> None:
@@ -52,8 +57,6 @@ def _assess(text: Text, policy: Policy, languages: list[Language]) -> Assessment
         declared = {code_of(tag) for tag in tags if tag}
         return Assessment([], 0, 0, True, lacking_accents(prose, declared))
 
-    for language in languages:
-        words_for(policy, language).trim()
     if spoilt := garbled.find(text.passages, languages):
         text = text._replace(passages=garbled.mended(text.passages, spoilt))
     found = sort(text, languages, policy)

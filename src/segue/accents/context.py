@@ -4,6 +4,7 @@ The network says what was probably meant, and the rate of dropped accents how li
 who meant it was to type what stands there. Start at `weigh`.
 """
 
+from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import pairwise
@@ -155,7 +156,7 @@ def in_context(
     return result
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=8192)
 def _traits(language: Language, word: Word) -> bytes:
     assert word.entry, "only words have forms"
     typed, (bare, *marked) = word.text.lower(), word.entry.forms
@@ -220,7 +221,9 @@ def _rates(sentences: Sequence[Sentence], reading: Reading, traits: Array, bare:
         np.log(np.where(typed_bare, right + (1 - right) * it, 1 - it)) for it in states[:, None]
     )
     owners = reading.sentence[evidence]
-    ambiguous = np.stack([np.bincount(owners, term, len(sentences)) for term in terms], 1)
+    ambiguous = np.stack(
+        [np.bincount(owners, term, len(sentences)) for term in terms], 1, dtype=float
+    )
 
     def tally(state: str) -> Array:
         marked = np.array([w.state == state and w.shape == "lower" for w in reading.types])
@@ -230,7 +233,8 @@ def _rates(sentences: Sequence[Sentence], reading: Reading, traits: Array, bare:
     passages = [sentence.passage for sentence in sentences]
 
     def estimate(scores: Array) -> Array:
-        return np.array(damage.rates(np.exp(normalised(scores)).tolist(), passages))
+        columns = [array("d", each.tobytes()) for each in np.exp(normalised(scores)).T]
+        return np.array(damage.rates(columns, passages))
 
     rates = estimate(ambiguous)
     if (dropped := tally("dropped")).any():

@@ -4,7 +4,9 @@ A hidden Markov model: the text is in one of a few states, from clean to strippe
 changes state except between passages. Real files are often half right.
 """
 
+from array import array
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 RATES = (0.0005, 0.03, 0.25, 0.98)
 """The share of accents dropped in each state: clean, careless, half right, stripped."""
@@ -16,11 +18,17 @@ _States = tuple[float, float, float, float]
 
 
 def rates(likelihoods: Sequence[Sequence[float]], passages: Sequence[int]) -> list[float]:
-    """Return each sentence's expected rate, given how likely each state makes its spelling."""
+    """Return each sentence's expected rate, given how likely each state makes its spelling.
+
+    `likelihoods` has a column for each state. Rows of Python's numbers take five times the memory.
+    """
     before = _beliefs(likelihoods, passages)
-    after = [*_beliefs(likelihoods[::-1], passages[::-1])][::-1]
+    flat = array(
+        "d", chain.from_iterable(_beliefs([it[::-1] for it in likelihoods], passages[::-1]))
+    )
+    after = zip(*(flat[state::4][::-1] for state in range(4)), strict=True)
     expected = []
-    for past, future, own in zip(before, after, likelihoods, strict=True):
+    for past, future, *own in zip(before, after, *likelihoods, strict=True):
         # The chain is reversible, so the two passes differ only in counting the prior twice.
         odds = [a * b * c / prior for a, b, c, prior in zip(past, future, own, _PRIOR, strict=True)]
         expected.append(sum(map(float.__mul__, odds, RATES)) / sum(odds))
@@ -31,7 +39,7 @@ def _beliefs(likelihoods: Sequence[Sequence[float]], passages: Sequence[int]) ->
     """Yield each sentence's state probabilities, given only the sentences before it."""
     a, b, c, d = prior_a, prior_b, prior_c, prior_d = _PRIOR
     last = None
-    for (like_a, like_b, like_c, like_d), passage in zip(likelihoods, passages, strict=True):
+    for like_a, like_b, like_c, like_d, passage in zip(*likelihoods, passages, strict=True):
         change = _CHANGE_WITHIN if passage == last else _CHANGE_BETWEEN
         stay = (1 - change) / (a + b + c + d)
         a, b = a * stay + prior_a * change, b * stay + prior_b * change

@@ -95,7 +95,7 @@ def read(text: Text, known: Words) -> list[Sentence]:
             text = text._replace(language=None)
 
     undeclared, declared = identify.priors_of((each.scores, each.size) for each in found)
-    weighed = []
+    done = 0
     for _, group in groupby(found, attrgetter("passage")):
         members = list(group)
         tag = tag_of(text, members[0])
@@ -109,8 +109,8 @@ def read(text: Text, known: Words) -> list[Sentence]:
                 margin = -math.inf
             elif margin < identify.SURE:
                 margin = max(margin, _frame_margin(each.words, prior))
-            weighed.append(Sentence(*each[:-1], margin))
-    return weighed
+            found[done], done = Sentence(*each[:-1], margin), done + 1
+    return found
 
 
 def quotations(words: list[Word]) -> list[range]:

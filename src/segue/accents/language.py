@@ -54,7 +54,7 @@ class Variant(NamedTuple):
     """1 for a word that points to this standard, -1 for one that points away, and otherwise 0."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Language:
     """One language's rules. Patterns are matched against lower-case letters without accents."""
 

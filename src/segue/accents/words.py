@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 State = Literal["right", "kept", "dropped", "ambiguous", "mismarked", "skipped"]
 """`kept` and `dropped` are words of one spelling, typed with and without their accents."""
 
-_MOST_WORDS = 100_000
+_MOST_WORDS, _LONG_TEXT = 100_000, 500_000
 
 
 @dataclass(slots=True, eq=False)
@@ -65,9 +65,12 @@ class Words(dict[str, Word]):
         word = self[token] = self._classify(token)
         return word
 
-    def trim(self) -> None:
-        """Forget everything once it has grown large, so that a server's memory stays bounded."""
-        if len(self) > _MOST_WORDS:
+    def trim(self, read: int) -> None:
+        """Forget everything once it has grown large, so that a server's memory stays bounded.
+
+        Also after `read` words of one long text, whose findings will need the room.
+        """
+        if len(self) > _MOST_WORDS or read > _LONG_TEXT:
             self.clear()
             self.entries.clear()
 

@@ -15,6 +15,8 @@ from segue.prose.pieces import Hole, Piece, cut
 BOM = "\ufeff"
 MAX_DEPTH = 200
 """How deep data and markup may nest."""
+_MOST_MAPS = 256
+"""Passages are asked about in order, so few need their pieces at hand."""
 Edit = tuple[int, int, str]
 
 
@@ -115,6 +117,8 @@ class ParsedFile:
 
     def _span(self, passage: int, offset: int) -> tuple[int, int]:
         if passage not in self._maps:
+            if len(self._maps) > _MOST_MAPS:
+                self._maps.clear()
             origin = self._origins[passage]
             pieces = cut(origin.pieces, origin.holes)
             self._maps[passage] = pieces, [0, *accumulate(len(piece[0]) for piece in pieces[:-1])]
