@@ -90,7 +90,8 @@ def test_one_audit_and_one_decide_settle_a_stripped_article(cli):
     audit = cli("audit", path, exit=10)
     entries = [each for each in output(audit)["findings"] if each["verdict"] == "REVIEW"]
     assert len(report) <= 8000
-    assert [each["id"] for each in entries if f"[{each['id']} " not in report] == []
+    asked = {each.get("group") or each["id"] for each in entries}
+    assert [id for id in asked if f"[{id} " not in report] == []
     cli("decide", audit["id"], "--accept-rest", exit=0)
     cli("audit", path, exit=0)
     assert len(mistakes(path.read_text("utf-8"))) <= 8

@@ -81,10 +81,11 @@ def test_a_filter_that_fails_loses_no_text(cli):
 
 
 def test_long_output_is_cut_and_names_the_command_for_the_rest(cli):
-    write("a.md", "".join(f"Na pagina {n}, voce nao viu que ela esta la?\n\n" for n in range(400)))
+    # Each `esta` stands before another word, so that no group answers two of them.
+    write("a.md", "".join(f"Voce nao viu que ela esta {n} dias fora?\n\n" for n in range(400)))
     audited = cli("audit", "a.md", exit=10)
     assert f"segue show {audited['id']} --full" in audited["summary"]
-    assert "r800 " in cli("show", audited["id"], "--full")["summary"]
+    assert "r400 " in cli("show", audited["id"], "--full")["summary"]
     assert len(cli.raw("audit", "a.md").stdout.decode()) < 8000
 
 
