@@ -209,9 +209,8 @@ def payment_of(job: Job) -> Act:
 def _keeping(job: Job, audit: str) -> Act:
     def keep(runtime: Runtime) -> Contract:
         decided = runtime.call("decide", {"turn": audit, "choices": {"r1": "idéia"}})
-        if (
-            "The PostgreSQL ledger cannot be used" not in decided.reason
-        ):  # It is crashed on purpose.
+        # The server is crashed on purpose, and a decide that meets that must fail.
+        if "The PostgreSQL ledger cannot be used" not in decided.reason:
             outcome = "success" if decided.result == "success" else f"refused: {decided.reason}"
             log(f"decided {job.n} {outcome}")
         return decided
