@@ -93,14 +93,14 @@ class Reading:
         counts = np.array([len(word.entry.forms) for word in self.choosers if word.entry])
         self.absent = np.arange(MOST_FORMS) >= counts[:, None]
 
-        self.at = np.flatnonzero(several[self.tokens])
+        self.at = np.flatnonzero(several[self.tokens]).astype(np.int32)
         self.chooser = (several.cumsum(dtype=np.int32) - 1)[self.tokens[self.at]]
         """Each target's index in `choosers`."""
         names = [word.shape != "lower" and len(word.text) > 3 for word in self.choosers]
         self.kind = np.array(names, np.int8)[self.chooser]
         """1 for a target that may be a name, which is calibrated apart, and 0 for the others."""
-        self.sentence = np.searchsorted(self.starts, self.at, "right") - 1
-        self.position = self.at - self.starts[self.sentence]
+        self.sentence = np.searchsorted(self.starts, self.at, "right").astype(np.int32) - 1
+        self.position = self.at - self.starts.astype(np.int32)[self.sentence]
 
     def glance(self) -> Array:
         """Score every target from its nearest neighbours."""

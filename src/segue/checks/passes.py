@@ -93,7 +93,8 @@ class Passes:
             results = list(guard(turn, list(zip(given, results, strict=True))))
         for draft, result in zip(drafts, results, strict=True):
             named = [replace(it, checker=name) if not it.checker else it for it in result.findings]
-            draft.now.results[name] = result._replace(findings=named)
+            # The notes were for the guards, and can hold most of a file's text.
+            draft.now.results[name] = result._replace(findings=named, notes=None)
 
     def _given(self, checker: Checker, draft: Draft) -> File:
         file = draft.now.file
