@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from segue.api.runtime import Runtime, project_of
 from segue.checks.decoding import check_encoding, decode
-from segue.contract import Contract
+from segue.contract import Contract, SegueError
 from segue.runtime.files import SIZE_LIMIT
 
 __all__ = ["SIZE_LIMIT", "call", "check_encoding", "decode"]
@@ -27,5 +28,6 @@ def call(tool: str, args: Mapping[str, Any], progress: Callable[[int, int], None
     with Runtime() as runtime:
         project = project_of(runtime)
         project.progress = progress
-        project.refresh()
+        with suppress(SegueError, OSError):  # The call says what is wrong with the settings.
+            project.refresh()
         return runtime.call(project.toolbox.builtin_name(tool), given(args))
