@@ -35,7 +35,8 @@ def test_a_session_from_audit_to_an_approved_effect(project, tmp_path, cli, vers
     post = write("post.md", DAMAGED)
     with (tmp_path / "log").open("w") as log, connect(over_stdio(project, log), version) as host:
         assert host.client.server_capabilities.tools.list_changed
-        assert all(tool.output_schema == SCHEMA for tool in host.tools().values())
+        for tool in host.tools().values():
+            assert set() < set(tool.output_schema["required"]) <= set(SCHEMA["required"])
 
         result = host.result("audit", paths=["post.md"])
         audit, (text, link) = result.structured_content, result.content

@@ -12,6 +12,8 @@ from segue.ledger.records import Turn
 from segue.runtime.project import Project
 from segue.runtime.tool import Parameter, Tool
 
+_ALWAYS = ("id", "tool", "result", "next", "reason", "summary", "instruction", "data")
+
 
 def is_failed_read(turn: Turn) -> bool:
     """Whether a call failed and can have changed nothing, so that another may be tried.
@@ -36,7 +38,14 @@ def forgiving(turn: Turn) -> Contract:
 
 def told(project: Project, turn: Turn, tools: Collection[str]) -> dict[str, Any]:
     rest = f'call {reader(project).name} with {{"turn": "{turn.id}"}}'
-    return render.bounded(render.for_model(forgiving(turn), tools), rest=rest)
+    fields = render.bounded(render.for_model(forgiving(turn), tools), rest=rest)
+    # A small model copies a long record where it would have answered from a short one.
+    fields["scope"] = fields["scope"] if any(fields["scope"].values()) else None
+    return {
+        name: value
+        for name, value in fields.items()
+        if name in _ALWAYS or (value and name not in ("version", "artifact"))
+    }
 
 
 def is_shortened(project: Project, turn: Turn) -> bool:
