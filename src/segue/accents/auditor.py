@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import repeat
+from itertools import count, repeat
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from segue.accents.context import Odds
 
 _DEFAULT = Policy()
+_MOST_WEIGHED, _NEAR = 300, 10
+"""Each spoilt word costs a run of the model, so only so many get one, on so many tokens a side."""
 _LEFT_SPOILT = {"mojibake": 0.005, "lost-letter": 0.02}
 """The chance that a spoilt word is meant as it stands, as in a page about encodings."""
 
@@ -129,18 +131,21 @@ def _spoilt_words(
     from segue.accents.verdicts import AS_TYPED
 
     places = [sentence[:2] for sentence in sentences]
+    weighed = count()
     for each in spoilt:
         sentence = sentences[max(0, bisect_right(places, each[:2]) - 1)]
         if sentence.passage != each.passage or not sentence.start <= each.start < sentence.end:
             continue
         passage, span = text.passages[each.passage], (sentence.start, sentence.end)
         weights = each.mended
-        if len(weights) > 1:
+        if len(weights) > 1 and next(weighed) < _MOST_WEIGHED:
             from segue.accents.context import in_context
 
             tokens = known.language.token.finditer(passage.text, *span)
             position = sum(token.start() < each.start for token in tokens)
-            weights = in_context(known, sentence.words, position, weights)
+            first = max(0, position - _NEAR)
+            near = sentence.words[first : position + _NEAR + 1]
+            weights = in_context(known, near, position - first, weights)
         if (
             each.rule == "lost-letter"
             and each.word[0] in "?\ufffd"
