@@ -141,25 +141,3 @@ def test_a_prune_killed_at_any_moment_is_finished_by_the_next(runtime):
         if not was_killed:
             break
     assert 5 < moment < 79
-
-
-@pytest.mark.parametrize(("limit", "dropped"), [(100, True), (100_000, False)])
-def test_a_decide_drops_the_large_artifact_that_it_supersedes(runtime, monkeypatch, limit, dropped):
-    monkeypatch.setattr("segue.ledger.artifacts.LARGE", limit)
-    audited = runtime.call("audit", {"paths": [str(write("a.md", OPEN.format(1)))]})
-    content = (file := Path(audited.artifact)).read_bytes()
-    assert runtime.call("decide", {"turn": audited.id, "choices": {"r99": "x"}}).exit_code == 2
-    assert file.exists()
-    decided = runtime.call("decide", {"turn": audited.id, "accept_rest": True})
-    assert (file.exists(), Path(decided.artifact).exists()) == (not dropped, True)
-    assert runtime.verify().exit_code == 0
-    assert Path(runtime.show(audited.id).artifact).read_bytes() == content
-    runtime.replay(decided.id)
-    assert file.exists()
-
-
-def test_the_newest_large_artifact_must_not_go_missing(project, monkeypatch):
-    monkeypatch.setattr("segue.ledger.artifacts.LARGE", 100)
-    with Runtime() as runtime:
-        Path(runtime.call("read", {"path": "a.txt"}).artifact).unlink()
-        assert "was removed" in runtime.verify().reason

@@ -20,7 +20,7 @@ def answered(
         if repair:
             recover(project)
         contract = request()
-        if contract.id and contract.artifact:
+        if project.database_url and contract.id and contract.artifact:
             artifacts.fetch(project.ledger, contract.id)
     except SegueError as error:
         contract = error.contract

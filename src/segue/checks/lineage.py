@@ -61,7 +61,7 @@ def current(
         ]
     if reasons:
         raise freshness.stale(named, reasons, f"Nothing was written. Run: {report.again(output)}")
-    turn.rest_on(base, supersedes=True)
+    turn.rest_on(base)
     if not output.checkers:  # The first release recorded neither spans nor checkers.
         return follow.released(turn, output, checkers, asked), checkers
     return follow.follow(turn, output, checkers, moved, asked) if moved else output, checkers

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -15,8 +14,6 @@ from segue.ledger.records import Turn
 from segue.ledger.store import Ledger, fresh_id
 
 _VERSION = 1
-LARGE = 100_000
-"""Bytes over which the file of a superseded artifact is not kept. `restore` writes it anew."""
 _MOST_ITEMS = 5000
 _GAP = b"\0"
 """Holds the place of a long list. JSON has no such byte."""
@@ -72,12 +69,6 @@ def path_of(home: Path, id: str) -> Path:
     return home.joinpath("artifacts", f"{id}.json")
 
 
-def drop_if_large(home: Path, id: str) -> None:
-    with suppress(OSError):
-        if (path := path_of(home, id)).stat().st_size > LARGE:
-            path.unlink()
-
-
 def time_of(path: Path) -> str | None:
     """When the turn of an artifact's file was recorded. That stands near the start."""
     with path.open("rb") as file:
@@ -102,7 +93,7 @@ def restore(ledger: Ledger, turn: Turn) -> Path | None:
 
 
 def fetch(ledger: Ledger, id: str) -> None:
-    """`restore`, for a turn that another machine may have taken, or whose file was dropped."""
+    """`restore`, for a turn that another machine may have taken."""
     if not path_of(ledger.home, id).exists() and (turn := ledger.find(id)):
         restore(ledger, turn)
 

@@ -1,12 +1,11 @@
 """Passes over the whole ledger: checking its integrity, and choosing what retention removes."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from segue.contract import count
 from segue.ledger import artifacts
-from segue.ledger.database import Altered, LedgerError
+from segue.ledger.database import LedgerError
 from segue.ledger.records import Turn, digest
 from segue.ledger.store import Ledger, withheld_key
 
@@ -85,17 +84,10 @@ def _check_contents(ledger: Ledger, turn: Turn, sound: set[str]) -> Iterator[tup
         return
     path = artifacts.path_of(ledger.home, turn.id)
     if not path.is_file():
-        if ledger.database.embedded and not _may_be_dropped(ledger, turn):
+        if ledger.database.embedded:
             yield f"The artifact file of turn {turn.id} was removed.", True
     elif digest(path.read_bytes()) != turn.artifact:
         yield f"The artifact file of turn {turn.id} was edited.", False
-
-
-def _may_be_dropped(ledger: Ledger, turn: Turn) -> bool:
-    with suppress(Altered):  # That is reported by itself.
-        is_large = len(ledger.find_content(turn.artifact or "") or b"") > artifacts.LARGE
-        return is_large and bool(ledger.filed_under(f"after:{turn.id}"))
-    return False
 
 
 def _contents(turn: Turn) -> set[str]:

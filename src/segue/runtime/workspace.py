@@ -58,7 +58,6 @@ class Workspace(ABC):
         self.parents = [self.ledger.turn(id) for id in call.parents]
         self.unqueued = False
         self.inputs: Final[dict[str, Input]] = {}
-        self.supersedes: str | None = None
         self.outdates: Final[set[str]] = set()
         """Earlier turns whose open question this turn asks anew, or answers."""
         self.only_read: Final[set[str]] = set()
@@ -180,9 +179,8 @@ class Workspace(ABC):
         """Leave a note, which takes effect when the turn is recorded. None removes it."""
         self._noted[key] = jsonable(value)
 
-    def rest_on(self, earlier: Turn, supersedes: bool = False) -> None:
-        """Make this turn a continuation of `earlier`. It `supersedes` one that it repeats."""
-        self.supersedes = earlier.id if supersedes and self.access.live else None
+    def rest_on(self, earlier: Turn) -> None:
+        """Make this turn a continuation of `earlier`."""
         self.parents = [earlier]
         self.call = replace(self.call, after=earlier.id, also_after=[], run=earlier.call.run)
 

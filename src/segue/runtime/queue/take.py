@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from segue.contract import Contract, SegueError, stamped
-from segue.ledger import LedgerError, artifacts
+from segue.ledger import LedgerError
 from segue.ledger.database import OUTAGE, Interrupted
 from segue.ledger.records import Call, Item, Turn
 from segue.runtime import arguments, flows, freshness, loops, states
@@ -49,10 +49,7 @@ def take(project: Project, call: Call, item: Item | None = None, go_on: bool = F
         contract = _unless_denied(turn, routing.complete(turn, turn.without_secrets(contract)))
         if doubts := overridden(turn):
             contract = stamped(contract, unverified=contract.unverified + doubts)
-        taken = _commit_patiently(turn, contract, go_on and not loops.is_cancelled())
-        if turn.supersedes and contract.result in ("success", "partial"):
-            artifacts.drop_if_large(project.home, turn.supersedes)
-        return taken
+        return _commit_patiently(turn, contract, go_on and not loops.is_cancelled())
     except BaseException as error:
         if turn.item if turn else item:
             # Release this worker's lock, so that recovery treats the turn as crashed.
