@@ -143,6 +143,22 @@ def test_a_template_is_matched_by_all_its_parts(runtime):
     assert "Usuario" in read("a.js") and "Usuário" in read("b.js")
 
 
+def test_escaped_quotation_marks_do_not_hide_a_template(runtime):
+    write("a.js", code := "throw new Error(`A funcao '${f}' espera ${n} parametros.`);\n")
+    write("a.test.js", "expect(m).toBe('A funcao \\'f\\' espera 2 parametros.');\n")
+    runtime.call("decide", {"turn": audit(runtime, "a.js").id, "accept_rest": True})
+    assert read("a.js") == code
+
+
+def test_taking_the_rest_leaves_a_tests_input_and_mends_its_title(runtime):
+    write("a.test.js", "it('nao aceita a opcao', () => run('escrever nao falso com a opcao'));\n")
+    runtime.call("decide", {"turn": audit(runtime).id, "accept_rest": True})
+    assert (
+        read("a.test.js")
+        == "it('não aceita a opção', () => run('escrever nao falso com a opcao'));\n"
+    )
+
+
 def test_a_whole_audit_asks_once_and_remembers(runtime):
     write("servico.mjs", THROWS)
     write("outro.mjs", THROWS)

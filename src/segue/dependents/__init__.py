@@ -5,8 +5,8 @@ word in the files, `places` reads the literal around it, `uses` says whether a p
 that, and `matching` whether it could match another.
 """
 
-from segue.dependents.places import respelt
+from segue.dependents.places import is_test_data, respelt
 from segue.dependents.search import Word, find
 from segue.dependents.uses import is_test
 
-__all__ = ["Word", "find", "is_test", "respelt"]
+__all__ = ["Word", "find", "is_test", "is_test_data", "respelt"]

@@ -70,7 +70,7 @@ def _share_a_phrase(one: Wording, other: Wording) -> bool:
 
 def _fills(template: Wording, text: Wording) -> bool:
     """Whether `text` holds every part of `template` that lies between its gaps."""
-    return all(part.strip() in text.whole for part in template.whole.split(GAP))
+    return all(part.strip(" .!?:") in text.whole for part in template.whole.split(GAP))
 
 
 def _lies_in(part: Wording, whole: Wording) -> bool:

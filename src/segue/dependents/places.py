@@ -27,6 +27,7 @@ _GAPS = r"""[$\#]?\{[^{}]*\}+|[{}"'`“”|]|%(?:\(\w+\)|\d\$)?[\d.]*[a-z]?|\$\w
     |\\(?:u\w{4}|x\w\w|[dDwWS][*+?]?)|\btext=|\.[*+]\??|\*"""
 _GAP = re.compile(_GAPS, re.VERBOSE)
 _GAP_IN_PATTERN = re.compile(rf"{_GAPS}|\[[^\]]*\][*+?]?|.?\?:?|(?<!\\)[().+]", re.VERBOSE)
+_PATTERN_SIGN = re.compile(r"[|^\[]|\\[bdsw.()]|\.[*+]|[^\s\w]\?")
 _SPACE = re.compile(r"(?:\s|\\[snrt][*+]?)+")
 _UNPRINTED = re.compile(r"\\b|\\(?=\W)|\^|\$$")
 _EDGE = re.compile(r"[<>{}|]|(?<=\w): |=|^\s*- ")
@@ -125,6 +126,11 @@ def place_at(path: str, source: str, start: int, size: int) -> Place | None:
     return _unquoted(path, source, line, at, start, typed)
 
 
+def is_test_data(path: str, source: str, start: int) -> bool:
+    """Whether a word is in a test's input or expectation, and not in its title or a comment."""
+    return uses.is_test(path) and place_at(path, source, start, 1) is not None
+
+
 def _in_literal(
     path: str, source: str, first: int, token: re.Match[str], at: int, typed: str
 ) -> Place | None:
@@ -144,7 +150,7 @@ def _in_literal(
     if uses.is_test(path):
         use = max(use, Use.SOUGHT if " " in text or is_pattern else Use.EQUALLED)
     prefix = (token["prefix"] or "").lower()
-    may_be_pattern = use == Use.SOUGHT and re.search(r"[\\|^\[]|\.[*+]|[^\s\w]\?|n\.o", text)
+    may_be_pattern = use == Use.SOUGHT and _PATTERN_SIGN.search(text)
     if typed[0] == "]":  # In `[Nn]ao`, the class is the word's first letter.
         text, inner = GAP + text[inner - 1] + text[inner + 1 :], 1
     said = wording(text, inner, is_pattern or bool(may_be_pattern))

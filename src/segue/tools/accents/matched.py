@@ -67,6 +67,8 @@ def guard(
         in_held = (at[0], each.passage) in held and passages[at].role != "prose"
         if in_held and at not in changed and each.verdict != "SKIP":
             changed[at] = _held(each, [it for it in each.candidates if it.text != each.word])
+        elif at not in changed and each.is_open and passages[at].role == "string":
+            changed[at] = _spared_in_a_test(relative(at[0], turn.project.root), texts[at[0]], each)
     for file, result in judged:
         if changed and file.path:
             path, own = file.path, result.findings
@@ -211,6 +213,18 @@ def _as_one_entry(
         entry = _held(entry, [replace(each, edits=tuple(edits(each.text))) for each in forms])
     entry = replace(entry, places=tuple(filter(None, others.values())))
     return {at: _skipped(each, "same-text") for at, each in own.items()} | {lead: entry}
+
+
+def _spared_in_a_test(path: str, text: str, entry: Finding) -> Finding:
+    """A test's strings are what it feeds a program or expects of it, so none is recommended."""
+    from segue.dependents import is_test_data
+
+    if entry.candidates[0].text == entry.word or not is_test_data(
+        path, text, (entry.span or (0,))[0]
+    ):
+        return entry
+    forms = [each for each in entry.candidates if each.text != entry.word]
+    return replace(entry, candidates=_held(entry, forms).candidates)
 
 
 def _held(finding: Finding, forms: list[Candidate]) -> Finding:
