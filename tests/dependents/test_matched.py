@@ -82,6 +82,23 @@ def test_a_matched_text_changes_everywhere_or_nowhere(runtime, name, code):
     assert read(name) == f"{respelt}\n"
 
 
+@pytest.mark.parametrize(
+    ("typed", "right"),
+    [("utiliza-las", "utilizá-las"), ("faze-lo", "fazê-lo")],
+)
+def test_a_word_with_a_hyphen_is_matched_like_any_other(runtime, typed, right):
+    shown = f'throw new Error("Veja as rotas e como {typed} depois.");\n'
+    sought = f'if (e.message.includes("e como {typed}")) stop();\n'
+    write("servico.mjs", shown)
+    write("rota.mjs", sought)
+    audited = audit(runtime, "servico.mjs")
+    assert [each["rule"] for each in entries(audited)] == ["matched"]
+    assert read("servico.mjs") == shown
+    assert choose(runtime, audited, right).result == "success"
+    assert read("servico.mjs") == shown.replace(typed, right)
+    assert read("rota.mjs") == sought.replace(typed, right)
+
+
 UNRELATED = {
     "whole-word": ("rota.ts", 'const vazio = tipo === "nao";'),
     "whole-phrase": ("rota.ts", 'const falta = status === "nao foi";'),

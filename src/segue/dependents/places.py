@@ -114,7 +114,7 @@ def place_at(path: str, source: str, start: int, size: int) -> Place | None:
     last = source.find("\n", start, start + _LONGEST_LINE)
     line = source[first : last if last >= 0 else start + _LONGEST_LINE].rstrip("\r")
     at = start - first
-    letters = re.match(r".[^\W\d_]*", source[start : start + size], re.DOTALL)
+    letters = re.match(r".(?:-?[^\W\d_])*", source[start : start + size], re.DOTALL)
     typed = letters[0] if letters else ""
     for token in _TOKEN.finditer(line):
         if token.start() > at:

@@ -103,7 +103,7 @@ def _folded(content: bytes) -> bytes:
 
 def _patterns(word: str, stem: str) -> set[tuple[bytes, int]]:
     """What to look for, and how many of the word's letters come before that: `[Nn]ao`."""
-    end = b" " * (stem == word)
+    end, stem = b" " * (stem == word), stem.replace("-", " ")
     found = {(b" " + each.encode().lower() + end, 0) for each in (stem, stem.upper())}
     if len(stem) > 2 and stem.isascii():
         found.add((b" " + stem[1:].encode() + end, 1))

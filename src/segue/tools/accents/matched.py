@@ -78,7 +78,8 @@ def guard(
 
 
 def _may_be_matched(finding: Finding, passage: Passage) -> bool:
-    if not finding.word.isalpha() or (finding.verdict == "SKIP" and finding.rule != "kept"):
+    is_a_word = finding.word.replace("-", "").isalpha()
+    if not is_a_word or (finding.verdict == "SKIP" and finding.rule != "kept"):
         return False
     return passage.role != "prose" or _is_an_answer(finding, passage)
 
