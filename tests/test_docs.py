@@ -23,7 +23,13 @@ from tests.support import ROOT, SEGUE
 
 PAGES = sorted(
     path.relative_to(ROOT).as_posix()
-    for pattern in ("README.md", "CONTRIBUTING.md", "docs/**/*.md", "examples/*/README.md", "skills/**/*.md")
+    for pattern in (
+        "README.md",
+        "CONTRIBUTING.md",
+        "docs/**/*.md",
+        "examples/*/README.md",
+        "skills/**/*.md",
+    )
     for path in ROOT.glob(pattern)
 )
 PATH = f"{Path(SEGUE).parent}{os.pathsep}{os.environ['PATH']}"

@@ -1,6 +1,6 @@
 """`record`, with what version 2 of the ledger adds: packed contents and records, and leases.
 
-    python -m tests.compatibility.record_v2 tests/compatibility/v2
+python -m tests.compatibility.record_v2 tests/compatibility/v2
 """
 
 import sys
@@ -32,5 +32,8 @@ def work(runtime):
 
 if __name__ == "__main__":
     # An approval that names its folder is void in a copy, and every test works on a copy.
-    with patch.object(record, "work", work), patch("segue.runtime.turn.gate.home_of", lambda _: None):
+    with (
+        patch.object(record, "work", work),
+        patch("segue.runtime.turn.gate.home_of", lambda _: None),
+    ):
         record.main(Path(sys.argv[1]).resolve())
