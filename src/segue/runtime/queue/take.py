@@ -46,9 +46,7 @@ def take(project: Project, call: Call, item: Item | None = None, go_on: bool = F
             raise
         except SegueError as refusal:
             contract = refusal.contract
-        contract = _unless_denied(turn, routing.complete(turn, turn.without_secrets(contract)))
-        if doubts := overridden(turn):
-            contract = stamped(contract, unverified=contract.unverified + doubts)
+        contract = turn.without_secrets(contract)
         return _commit_patiently(turn, contract, go_on and not loops.is_cancelled())
     except BaseException as error:
         if turn.item if turn else item:
@@ -79,12 +77,20 @@ def _attempt(turn: OpenTurn) -> Contract:
         return request.for_approval(turn, tool, widenings)
     if not gated and tool.effect == "local" and not tool.reads_own_files and turn.access.live:
         turn.commit_intent(in_place=True)
-    contract = execute(turn, tool, secrets or arguments.secrets(tool, turn.args))
+    # Read first: the ledger may be out of reach by the time the tool ends.
     terms = turn.ledger.turn(turn.approval).contract.data if turn.approval else {}
+    contract = execute(turn, tool, secrets or arguments.secrets(tool, turn.args))
     if "corrected" in terms:
         told = f"It ran as {terms['by']} corrected it: {'; '.join(terms['corrected'])}."
         return stamped(contract, reason=f"{contract.reason} {told}")
     return contract
+
+
+def _completed(turn: OpenTurn, contract: Contract) -> Contract:
+    """The tool's contract, with what the flow and the ledger add to it."""
+    contract = _unless_denied(turn, routing.complete(turn, contract))
+    doubts = overridden(turn)
+    return stamped(contract, unverified=contract.unverified + doubts) if doubts else contract
 
 
 def _unless_denied(turn: OpenTurn, contract: Contract) -> Contract:
@@ -121,7 +127,8 @@ def _commit_patiently(turn: OpenTurn, contract: Contract, go_on: bool) -> Taken:
             if deadline and (recorded := turn.ledger.find(turn.id)):
                 # Only the commit's answer was lost. Recovery queues a next step that it claimed.
                 return Taken(stamped(recorded.contract, output=contract.output))
-            return _commit(copy(turn), contract, go_on)  # Recording empties it of its contents.
+            completed = _completed(turn, contract)
+            return _commit(copy(turn), completed, go_on)  # Recording empties it of its contents.
         except Interrupted:
             deadline = deadline or time.monotonic() + OUTAGE
             if time.monotonic() > deadline:
