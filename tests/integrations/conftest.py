@@ -24,7 +24,8 @@ def release(project, tmp_path, monkeypatch):
     """A git repository of Segue as the working tree has it, for others' tools to install from."""
     folder = tmp_path / "segue"
     shutil.copytree(ROOT / "src", folder / "src", ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copytree(ROOT / "licenses", folder / "licenses")
+    for name in ("licenses", "skills"):
+        shutil.copytree(ROOT / name, folder / name)
     for name in (*_PACKAGED, ".pre-commit-hooks.yaml", "action.yml"):
         shutil.copy(ROOT / name, folder)
     git("init", "--quiet", cwd=folder)
