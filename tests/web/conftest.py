@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Keyboard, Locator, expect, sync_playwright
 
 from segue import Runtime
 from tests.support import drop_in, write
@@ -36,8 +36,26 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
 
 
+def wait_for_scripts(page, monkeypatch):
+    """Playwright acts as soon as the markup is there, which may be before the scripts listen."""
+
+    def patient(action):
+        def act(target, *args, **options):
+            if isinstance(target, Locator):
+                target.wait_for(state="attached")
+            getattr(target, "page", page).wait_for_load_state()
+            return action(target, *args, **options)
+
+        return act
+
+    for name in ("check", "click", "dblclick", "fill", "focus", "press", "select_option"):
+        monkeypatch.setattr(Locator, name, patient(getattr(Locator, name)))
+    for name in ("press", "type"):
+        monkeypatch.setattr(Keyboard, name, patient(getattr(Keyboard, name)))
+
+
 @pytest.fixture
-def page(browser, site):
+def page(browser, site, monkeypatch):
     """A tab that holds the token. A script's error, or a request to elsewhere, fails the test."""
     name, _, value = site.cookie.partition("=")
     faults = []
@@ -45,6 +63,7 @@ def page(browser, site):
         context.set_default_timeout(PATIENCE)
         context.add_cookies([{"name": name, "value": value, "url": site.origin}])
         page = context.new_page()
+        wait_for_scripts(page, monkeypatch)
         page.on("pageerror", faults.append)
         page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
         page.on("request", lambda it: it.url.startswith(site.origin) or faults.append(it.url))
