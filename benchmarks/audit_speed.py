@@ -33,10 +33,7 @@ PEERS = {
 PAGE_WORDS, SCALE_WORDS, LARGE_BYTES = 800, 25_000, 7_800_000
 ENGLISH = Path(__file__).parents[1] / "docs" / "architecture.md"
 # What the hook imports of other people's code. No change to Segue's own can start sooner.
-LIBRARIES = (
-    "argparse, dataclasses, hashlib, json, marisa_trie, msgspec, pathlib, pyromark, sqlite3,"
-    " subprocess"
-)
+LIBRARIES = "json, marisa_trie, pathlib, pyromark, typing"
 # An installed command has its bytecode, and a first run leaves that behind.
 ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 ENV.pop("SEGUE_HOME", None)
@@ -136,8 +133,10 @@ def hook(rounds: int) -> None:
             return time.perf_counter() - began
 
         _, *times = ([*map(seconds, commands.values())] for _ in range(rounds + 1))
-        if not any(Path(scratch, ".segue", "artifacts").glob("*.json")):
-            raise SystemExit("the hook audited nothing")
+        page.write_text(f"{text}\n\nVoce nao recebeu nenhum aviso.\n", "utf-8")
+        told = subprocess.check_output([SEGUE[0], "hook"], cwd=scratch, env=ENV, input=event)
+        if b"restored" not in told:
+            raise SystemExit("the hook does not read the page")
     medians = [*map(statistics.median, zip(*times, strict=True))]
     print("\n| start-up | time | ratio |\n|---|--:|--:|")
     for name, median in zip(commands, medians, strict=True):

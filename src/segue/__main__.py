@@ -1,12 +1,19 @@
 """The `segue` command, and `python -m segue`. An agent waits for it after every edit."""
 
 import gc
+import io
 import os
 import sys
 
 
 def run() -> int:
     gc.set_threshold(200_000)  # Start-up makes many objects, and almost no garbage.
+    if sys.argv[1:] in (["hook"], ["hook", "--changed"]) and sys.stdin and not sys.stdin.isatty():
+        from segue.hook.precheck import needs_no_audit
+
+        if needs_no_audit(event := sys.stdin.buffer.read()):
+            os._exit(0)
+        sys.stdin = io.TextIOWrapper(io.BytesIO(event))
     from segue.cli import main
 
     code = main()

@@ -3,7 +3,7 @@
 Start at `auditor.judge`. docs/model.md explains the method and docs/rules.md the rules.
 """
 
-from segue.accents.auditor import judge, warm
+from segue.accents.auditor import is_foreign, judge, warm
 from segue.accents.language import code_of, codes, load
 from segue.accents.rules import RULES
 from segue.accents.screening import lacking_accents
@@ -31,6 +31,7 @@ __all__ = [
     "Verdict",
     "code_of",
     "codes",
+    "is_foreign",
     "judge",
     "lacking_accents",
     "load",

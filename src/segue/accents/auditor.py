@@ -6,7 +6,7 @@ from itertools import count, repeat
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from segue.accents import garbled
+from segue.accents import garbled, identify
 from segue.accents.document import Sentence, Sentences, sort
 from segue.accents.language import Language, code_of, codes, load
 from segue.accents.lexicon import table
@@ -39,6 +39,23 @@ def judge(texts: Sequence[Text], policy: Policy = _DEFAULT) -> list[Assessment]:
     return assessments
 
 
+def is_foreign(text: Text, policy: Policy = _DEFAULT) -> bool:
+    """Whether a text is in no language that is on, so that `judge` could only skip its words.
+
+    A label such as "OK" may be in any language, and counts as foreign if it needs no accents.
+    """
+    languages = list(dict.fromkeys(map(load, policy.languages)))
+    if garbled.find(text.passages, languages):
+        return False
+    found = sort(text, languages, policy)
+    return not _unaudited(text, found, languages) and all(
+        identify.margin(sentence.scores) < identify.SURE
+        and all(word.state in ("right", "skipped") for word in sentence.words)
+        for sentences in found.by_language.values()
+        for sentence in sentences
+    )
+
+
 def warm(policy: Policy = _DEFAULT) -> None:
     """Load all data now, as a server does before its first request or a pool before it forks."""
     from segue.accents import context, network, verdicts  # noqa: F401
@@ -52,7 +69,7 @@ def warm(policy: Policy = _DEFAULT) -> None:
 
 
 def _assess(text: Text, policy: Policy, languages: list[Language]) -> Assessment:
-    off = [code for code in codes() if all(code != language.code for language in languages)]
+    off = _others(languages)
     tags = {passage.language or text.language for passage in text.passages}
     if not text.language_is_default and tags and all(tag and code_of(tag) in off for tag in tags):
         prose = "\n".join(passage.text for passage in text.passages)
@@ -63,8 +80,7 @@ def _assess(text: Text, policy: Policy, languages: list[Language]) -> Assessment
         text = text._replace(passages=garbled.mended(text.passages, spoilt))
     found = sort(text, languages, policy)
     words = sum(each.size for _, each in found.foreign)
-    foreign = (text.passages[each.passage].text[each.start : each.end] for _, each in found.foreign)
-    unaudited = lacking_accents("\n".join(foreign), off) if found.foreign else None
+    unaudited = _unaudited(text, found, languages)
     if not found.by_language:
         return Assessment([], words, 0, bool(found.foreign), unaudited)
 
@@ -84,6 +100,21 @@ def _assess(text: Text, policy: Policy, languages: list[Language]) -> Assessment
     for field in ("start", "passage"):  # Twice, to make no key for each of very many.
         judgements.sort(key=attrgetter(field))
     return Assessment(judgements, words, passed, False, unaudited)
+
+
+def _others(languages: list[Language]) -> list[str]:
+    return [code for code in codes() if all(code != language.code for language in languages)]
+
+
+def _unaudited(text: Text, found: Sentences, languages: list[Language]) -> str | None:
+    """Return a language that is off, if the foreign sentences are in it and lack its accents."""
+    others = _others(languages)
+    foreign = [
+        text.passages[each.passage].text[each.start : each.end]
+        for language, each in found.foreign
+        if any(identify.beats_english(language, other, each.scores) for other in others)
+    ]
+    return lacking_accents("\n".join(foreign), others) if foreign else None
 
 
 def _judge_sentences(

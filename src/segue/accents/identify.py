@@ -69,6 +69,12 @@ def may_be(language: Language, rival: Language, scores: Scores) -> bool:
     return rival.code not in rivals or -scores[rivals.index(rival.code)] < SURE
 
 
+def beats_english(language: Language, rival: str, scores: Scores) -> bool:
+    """Whether words scored for `language` are likelier in the one coded `rival` than in English."""
+    rivals = language.frequencies[1:]
+    return rival not in rivals or scores[rivals.index(rival)] > scores[0] + 0.5
+
+
 def priors_of(sentences: Iterable[tuple[Scores, int]]) -> tuple[Scores, Scores]:
     """Return a document's log odds of the language against each rival, from its sentences and their
     sizes: for passages that declare no language, and for those that declare this one."""

@@ -5,8 +5,7 @@ A language is a folder in `languages/`: its data files, and an `__init__.py` wit
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -54,8 +53,7 @@ class Variant(NamedTuple):
     """1 for a word that points to this standard, -1 for one that points away, and otherwise 0."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Language:
+class Language(NamedTuple):
     """One language's rules. Patterns are matched against lower-case letters without accents."""
 
     tag: str
@@ -98,11 +96,14 @@ class Language:
     """By how many powers of ten a word on the web outnumbers the same word typed without accents,
     at the least. If the bare letters are more common than that, they are also used on purpose."""
 
-    @cached_property
+    # Each is made once, and is the key of many caches.
+    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__  # type: ignore[misc]
+
+    @property
     def code(self) -> str:
         return self.folder.name
 
-    @cached_property
+    @property
     def token(self) -> re.Pattern[str]:
         return token_pattern(self.pronouns)
 

@@ -1,7 +1,6 @@
 """Classify a token as typed, once, so that its later occurrences cost one dictionary look-up."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
@@ -22,18 +21,24 @@ State = Literal["right", "kept", "dropped", "ambiguous", "mismarked", "skipped"]
 _MOST_WORDS, _LONG_TEXT = 100_000, 500_000
 
 
-@dataclass(slots=True, eq=False)
 class Word:
     """A distinct token. `skip` names the rule under which it is reported when left alone."""
 
-    text: str
-    shape: Shape
-    entry: Entry | None = None
-    state: State = "right"
-    scores: identify.Scores = identify.NEUTRAL
-    skip: str | None = None
-    vectors: tuple[bytes, bytes] = (b"", b"")
-    """Where the context model keeps this word's vector, and its forms' if it has a choice."""
+    __slots__ = "entry", "scores", "shape", "skip", "state", "text", "vectors"
+
+    def __init__(
+        self,
+        text: str,
+        shape: Shape,
+        entry: Entry | None = None,
+        state: State = "right",
+        scores: identify.Scores = identify.NEUTRAL,
+        skip: str | None = None,
+    ) -> None:
+        self.text, self.shape, self.entry = text, shape, entry
+        self.state, self.scores, self.skip = state, scores, skip
+        self.vectors = b"", b""
+        """Where the context model keeps this word's vector, and its forms' if it has a choice."""
 
     def has_choice(self) -> bool:
         """Whether the context model is asked which form was meant."""

@@ -12,10 +12,10 @@ from typing import Any
 from msgspec import structs
 
 from segue import render
-from segue.api import events
 from segue.api.auditing import given, use_one_thread
 from segue.api.runtime import Runtime, project_of
 from segue.contract import Contract, SegueError
+from segue.hook import events
 from segue.runtime.history.prune import prune_hook_turns
 from segue.runtime.paths import leads_into, relative
 from segue.runtime.project import Project
@@ -38,7 +38,7 @@ _CHECKED = (
 def reply(event: Any, args: Mapping[str, Any], served: Runtime | None = None) -> str:
     """The hook's output for a host's event; empty if there is nothing to tell.
 
-    With `served`, only files in that runtime's folder are audited. Raises `SegueError` for JSON
+    With `served`, only files in that runtime's folder are audited. Raises ValueError for JSON
     that is no event. Any other failure is told to the agent.
     """
     if (written := events.written(event, project_of(served).folder if served else Path())) is None:

@@ -13,7 +13,6 @@ from segue.api.hook import reply
 from segue.cli.auditing import add_language, add_standing_choice
 from segue.cli.console import Console
 from segue.cli.parser import Act, Parser
-from segue.contract import SegueError
 
 
 def hook(parser: Parser) -> Act:
@@ -45,7 +44,7 @@ def hook(parser: Parser) -> Act:
         try:
             if output := reply(json.loads(sys.stdin.buffer.read()), args):
                 console.write(f"{output}\n".encode())
-        except (ValueError, RecursionError, SegueError) as error:
+        except (ValueError, RecursionError) as error:
             console.write(f"segue hook: this is no PostToolUse event: {error!a}\n".encode(), 2)
         return 0
 

@@ -10,7 +10,6 @@ from mcp import types
 
 from segue.api import Runtime
 from segue.api.hook import reply
-from segue.contract import SegueError
 
 NAME = "hook"
 
@@ -32,6 +31,6 @@ def call(runtime: Runtime, args: dict[str, Any]) -> types.CallToolResult:
         flags = msgspec.structs.asdict(msgspec.convert(args, _Input))
         event = {"cwd": flags.pop("cwd"), "tool_input": {"file_path": flags.pop("file_path")}}
         text, failed = reply(event, flags, runtime), False
-    except (msgspec.ValidationError, SegueError) as error:
+    except (msgspec.ValidationError, ValueError) as error:
         text, failed = f"The input of Segue's hook is wrong: {error}", True
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
-from segue.prose import anchors, identifiers
+from segue.prose import anchors
 from segue.prose.folding import blank, fold
 from segue.prose.languages import UNDETERMINED, normalise_tag
 from segue.prose.masks import BREAK, holes_in
@@ -42,7 +42,7 @@ class Draft:
 
     def __init__(self, text: str, language: str | None, path: Path | None = None) -> None:
         self.path = path
-        self._bom = BOM if text.startswith(BOM) else ""
+        self.bom = BOM if text.startswith(BOM) else ""
         self.source = text.removeprefix(BOM)
         self.folded = fold(self.source)
         self.language = None if language == UNDETERMINED else language
@@ -62,7 +62,7 @@ class Draft:
         self.examples: list[tuple[int, int]] = []
         """Ordered ranges of quoted code, where a marker is only being shown."""
         self._entries: list[_Entry] = []
-        self._links: list[Link] = []
+        self.links: list[Link] = []
 
     @classmethod
     def of(cls, part: str, language: str | None = None) -> "Draft":
@@ -106,7 +106,7 @@ class Draft:
                 from urllib.parse import unquote
 
                 target, fragment = unquote(target), unquote(fragment)
-            self._links.append(Link(target, normalize("NFC", fragment)))
+            self.links.append(Link(target, normalize("NFC", fragment)))
 
     def error(self, offset: int, cause: str, remedy: str = "") -> ProseError:
         """The error for a fault at `offset`."""
@@ -149,7 +149,7 @@ class Draft:
             self.unread.append(unread._replace(line=bisect_right(self._line_starts, start)))
         self.examples += [(joined.start_of(a), joined.start_of(b)) for a, b in inner.examples]
         self.code += inner.code
-        self._links += inner._links
+        self.links += inner.links
         self.masked += inner.masked
         return inner
 
@@ -175,18 +175,7 @@ class Draft:
                     passage = Passage(text, kind, language, fragments, role)
                     passages.append(self.matches.applied_to(passage, prompt))
                     origins.append(Origin(part, holes, escape))
-        return ParsedFile(
-            self._bom,
-            self.source,
-            origins,
-            passages,
-            self._links,
-            self.masked,
-            self.language,
-            self.language_is_default,
-            identifiers.Names(self.code),
-            list(dict.fromkeys(self.unread)),
-        )
+        return ParsedFile(self, passages, origins)
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -3,14 +3,17 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise, takewhile
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 
+from segue.prose.identifiers import Names
 from segue.prose.passage import Link, Passage, Unread
 from segue.prose.pieces import Hole, Piece, cut
+
+if TYPE_CHECKING:
+    from segue.prose.draft import Draft
 
 BOM = "\ufeff"
 MAX_DEPTH = 200
@@ -49,26 +52,24 @@ class Origin(NamedTuple):
     escape: Escape | None
 
 
-@dataclass(repr=False, eq=False)
 class ParsedFile:
     """The prose of one file."""
 
-    _bom: str
-    _source: str
-    _origins: Sequence[Origin]
-    passages: Sequence[Passage]
-    links: Sequence[Link]
-    """Every link that has a fragment."""
-    masked: int
-    """How many spans of code, URLs and markup were set aside."""
-    language: str | None
-    """The tag that the file declares, else the one that its path does."""
-    language_is_default: bool
-    """Whether that tag is only a page's `<html lang>`, which templates fill in unasked."""
-    identifiers: Container[str]
-    """The names, folded and in lower case, that a document's own code blocks define or use."""
-    unread: Sequence[Unread]
-    _maps: dict[int, tuple[list[Piece], list[int]]] = field(default_factory=dict)
+    def __init__(self, draft: "Draft", passages: list[Passage], origins: list[Origin]) -> None:
+        self._bom, self._source, self._origins = draft.bom, draft.source, origins
+        self._maps: dict[int, tuple[list[Piece], list[int]]] = {}
+        self.passages: Sequence[Passage] = passages
+        self.links: Sequence[Link] = draft.links
+        """Every link that has a fragment."""
+        self.masked = draft.masked
+        """How many spans of code, URLs and markup were set aside."""
+        self.language = draft.language
+        """The tag that the file declares, else the one that its path does."""
+        self.language_is_default = draft.language_is_default
+        """Whether that tag is only a page's `<html lang>`, which templates fill in unasked."""
+        self.identifiers: Container[str] = Names(draft.code)
+        """The names, folded and in lower case, that a document's own code blocks define or use."""
+        self.unread: Sequence[Unread] = list(dict.fromkeys(draft.unread))
 
     def position(self, passage: int, offset: int) -> tuple[int, int]:
         """The line and column of a passage's character: from 1, in code points, without the BOM."""

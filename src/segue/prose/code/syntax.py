@@ -1,7 +1,6 @@
 """The table that describes a programming language to the reader."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
@@ -45,8 +44,7 @@ class Split(NamedTuple):
 Rule = Callable[[Draft, Node, Context], Split]
 
 
-@dataclass(frozen=True, eq=False)
-class Syntax:
+class Syntax(NamedTuple):
     """A tree-sitter grammar, and which of its node types play which part.
 
     Types are separated by spaces. The children of a type that is not listed have an unknown use.
@@ -72,9 +70,9 @@ class Syntax:
     """Brackets and the like, whose children are used as they themselves are."""
     lists: str = ""
     annotations: str = ""
-    uses: Mapping[Use, str] = field(default_factory=dict)
+    uses: Mapping[Use, str] = {}
     """Types whose children have a fixed use. `type.field` limits that to one field."""
-    rules: Mapping[str, Rule] = field(default_factory=dict)
+    rules: Mapping[str, Rule] = {}
     """For what no column above can say."""
 
     escapes: Dialect = "code"
@@ -89,3 +87,6 @@ class Syntax:
     If a pattern has a group, only that is replaced."""
     lenient: bool = False
     """Whether to overlook a missing terminator, which the grammar wants in too many places."""
+
+    # Each is made once, and is the key of caches.
+    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__  # type: ignore[misc]

@@ -1,7 +1,5 @@
 """JavaScript, TypeScript and JSX."""
 
-from dataclasses import replace
-
 from tree_sitter import Node
 
 from segue.prose import code
@@ -70,10 +68,10 @@ _JAVASCRIPT = code.Syntax(
 )
 _DIALECTS = {
     "JavaScript": _JAVASCRIPT,
-    "TypeScript": replace(
-        _JAVASCRIPT, name="TypeScript", grammars="tree_sitter_typescript.language_typescript"
+    "TypeScript": _JAVASCRIPT._replace(
+        name="TypeScript", grammars="tree_sitter_typescript.language_typescript"
     ),
-    "TSX": replace(_JAVASCRIPT, name="TSX", grammars="tree_sitter_typescript.language_tsx"),
+    "TSX": _JAVASCRIPT._replace(name="TSX", grammars="tree_sitter_typescript.language_tsx"),
 }
 
 

@@ -1,7 +1,6 @@
 """PHP: its code, the arrays of a locale, and the HTML around its tags."""
 
 import re
-from dataclasses import replace
 
 from tree_sitter import Tree
 
@@ -43,7 +42,7 @@ _PHP = code.Syntax(
         (r"\$\w++(\{\$?\w++\})", ""),  # A string's character, before PHP 8.
     ),
 )
-_STATEMENTS = replace(_PHP, grammars="tree_sitter_php.language_php_only")
+_STATEMENTS = _PHP._replace(grammars="tree_sitter_php.language_php_only")
 _TAG = re.compile(r"<\?(?:=|php\s++(?:echo|print)\b)")
 
 

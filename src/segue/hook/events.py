@@ -11,8 +11,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from segue.contract import SegueError
-
 _AFTER = "PostToolUse", "postToolUse", "AfterTool", "afterFileEdit"
 _WRITERS = {
     *("Write", "Edit", "MultiEdit"),  # Claude Code, Cursor
@@ -31,11 +29,14 @@ class Written(NamedTuple):
 
 
 def written(event: Any, default: Path) -> Written | None:
-    """None for another kind of event. `default` is the agent's folder if the event names none."""
+    """None for another kind of event. `default` is the agent's folder if the event names none.
+
+    Raises ValueError for JSON that is no event.
+    """
     try:
         return _written(event, default)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise SegueError(f"It names no file: {error!a}.") from None
+        raise ValueError(f"It names no file: {error!a}.") from None
 
 
 def _written(event: Any, default: Path) -> Written | None:
