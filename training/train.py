@@ -16,31 +16,15 @@ from torch.nn import functional
 
 from training import corpus
 from training.examples import CLASSES, Examples, load
+from training.optimisers import Muon, Table
 
 WINDOW = 2
 BATCH_TOKENS = 1400
 HIDE, DROP = 0.15, 0.22
 """The shares of a token's features, and of units, that a training step goes without."""
-
-
-class Table:
-    """Summed feature vectors, trained by row-wise Adagrad so that a step touches few rows."""
-
-    def __init__(self, rows: int, width: int) -> None:
-        self.vectors = torch.randn(rows + 1, width) * 0.03
-        self.vectors[0] = 0
-        self.squares = torch.full((rows + 1,), 1e-7)
-
-    def __call__(self, features: Tensor) -> Tensor:
-        self.rows, local = features.unique(return_inverse=True)
-        self.live = self.vectors[self.rows].requires_grad_()
-        return functional.embedding_bag(local, self.live, mode="sum")
-
-    def step(self, rate: float) -> None:
-        gradient = self.live.grad
-        self.squares[self.rows] += gradient.square().mean(1)
-        self.vectors[self.rows] -= gradient * (rate * self.squares[self.rows].rsqrt())[:, None]
-        self.vectors[0] = 0
+DECAY = 0.03
+LEVELS = 31
+"""A feature's vector is stored as whole numbers up to this. Few levels keep the wheel small."""
 
 
 class Network(nn.Module):
@@ -142,9 +126,10 @@ def held_out_loss(network: Network, examples: Examples) -> str:
 def train(network: Network, examples: Examples, epochs: int, folder: Path) -> None:
     """Train, and write the weights after each epoch."""
     chance = np.random.default_rng(0)
-    optimiser = torch.optim.AdamW(
-        network.parameters(), betas=(0.9, 0.98), weight_decay=0.03, fused=True
-    )
+    inner = network.lower, network.upper, network.read, network.glance
+    muon = Muon([each for part in inner for each in part.parameters() if each.ndim == 2])
+    others = [each for each in network.parameters() if each not in muon.momenta]
+    optimiser = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=DECAY, fused=True)
     began = time.monotonic()
     for number in range(epochs):
         drawn = epoch(examples, chance)
@@ -153,11 +138,12 @@ def train(network: Network, examples: Examples, epochs: int, folder: Path) -> No
             pace = min(done * 200 + 0.01, 1, (1 - done) / 0.7)
             optimiser.param_groups[0]["lr"] = 3e-3 * pace
             read, glance, neighbours = network(examples, tokens)
-            optimiser.zero_grad()
-            ((read + 0.3 * glance + 0.025 * neighbours) / 400).backward()
+            network.zero_grad()
+            ((read + 0.3 * glance + 0.12 * neighbours) / 400).backward()
             nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
             optimiser.step()
-            network.inputs.step(0.08 * pace)
+            muon.step(4e-3 * pace, DECAY)
+            network.inputs.step(0.07 * pace)
             network.candidates.step(0.04 * pace)
             if at % 1000 == 999:
                 minutes = (time.monotonic() - began) / 60
@@ -193,7 +179,7 @@ def export(network: Network, examples: Examples, folder: Path) -> None:
         trie.save(str(folder / f"{name}.marisa"))
         # Row N belongs to the trie's key N, and the last row, all zeros, to unknown features.
         vectors = table.vectors.numpy()[[*(np.argsort([trie[n] for n in names]) + 1), 0]]
-        scale = np.abs(vectors).max(1, keepdims=True) / 127
+        scale = np.abs(vectors).max(1, keepdims=True) / LEVELS
         kept[name] = np.round(vectors / np.maximum(scale, 1e-12)).astype(np.int8)
         kept[f"{name}.scale"] = scale
 

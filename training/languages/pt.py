@@ -32,6 +32,7 @@ WEIGHTS = {
     "rust-book": 1.5,
     "debian-handbook": 1.2,
     "gnome-help": 1.2,
+    "ui": 1.3,
     "tatoeba": 1.0,
     "wikipedia": 0.9,
     "python-docs": 0.6,
