@@ -27,11 +27,15 @@ def rates(likelihoods: Sequence[Sequence[float]], passages: Sequence[int]) -> li
         "d", chain.from_iterable(_beliefs([it[::-1] for it in likelihoods], passages[::-1]))
     )
     after = zip(*(flat[state::4][::-1] for state in range(4)), strict=True)
+    (prior_a, prior_b, prior_c, prior_d), (rate_a, rate_b, rate_c, rate_d) = _PRIOR, RATES
     expected = []
-    for past, future, *own in zip(before, after, *likelihoods, strict=True):
+    for past, future, a, b, c, d in zip(before, after, *likelihoods, strict=True):
         # The chain is reversible, so the two passes differ only in counting the prior twice.
-        odds = [a * b * c / prior for a, b, c, prior in zip(past, future, own, _PRIOR, strict=True)]
-        expected.append(sum(map(float.__mul__, odds, RATES)) / sum(odds))
+        a *= past[0] * future[0] / prior_a
+        b *= past[1] * future[1] / prior_b
+        c *= past[2] * future[2] / prior_c
+        d *= past[3] * future[3] / prior_d
+        expected.append((a * rate_a + b * rate_b + c * rate_c + d * rate_d) / (a + b + c + d))
     return expected
 
 

@@ -81,35 +81,36 @@ def tag_of(text: Text, sentence: Sentence) -> str | None:
 
 def read(text: Text, known: Words) -> list[Sentence]:
     """Tokenise `text` and weigh how likely each sentence is to be in the language of `known`."""
-    found, tokens = [], known.language.token.findall
+    tokens, word_of = known.language.token.findall, known.__getitem__
+    spans, weighed = [], []
     for number, passage in enumerate(text.passages):
         for start, end, opens in sentences(passage.text):
-            words = list(map(known.__getitem__, tokens(passage.text, start, end)))
+            words = [*map(word_of, tokens(passage.text, start, end))]
             if size := len([*filter(_ENTRY, words)]):
-                scores = identify.total(map(_SCORES, words))
-                found.append(Sentence(number, start, end, opens, words, size, scores, 0.0))
+                spans.append((number, start, end, opens, words))
+                weighed.append((size, identify.total(map(_SCORES, words))))
     if text.language_is_default and code_of(text.language or "") == "en":
         # Templates write lang="en" unasked, so a page that is mostly in this language overrules it.
-        ours = sum(each.size for each in found if identify.margin(each.scores) >= identify.SURE)
-        if 2 * ours > sum(each.size for each in found):
+        ours = sum(size for size, scores in weighed if identify.margin(scores) >= identify.SURE)
+        if 2 * ours > sum(size for size, _ in weighed):
             text = text._replace(language=None)
 
-    undeclared, declared = identify.priors_of((each.scores, each.size) for each in found)
-    done = 0
-    for _, group in groupby(found, attrgetter("passage")):
+    undeclared, declared = identify.priors_of(weighed)
+    found = []
+    for number, group in groupby(zip(spans, weighed, strict=True), lambda each: each[0][0]):
         members = list(group)
-        tag = tag_of(text, members[0])
+        tag = text.passages[number].language or text.language
         prior = declared if tag else undeclared
         # A short sentence in a foreign paragraph gets no benefit from the document's language.
-        if members[1:] and identify.margin(identify.total(map(_SCORES, members))) < -4:
+        if members[1:] and identify.margin(identify.joined(it for _, (_, it) in members)) < -4:
             prior = tuple(min(odds, 0.0) for odds in prior)
-        for each in members:
-            margin = identify.margin(each.scores, prior)
+        for span, (size, scores) in members:
+            margin = identify.margin(scores, prior)
             if tag and code_of(tag) != known.language.code:
                 margin = -math.inf
             elif margin < identify.SURE:
-                margin = max(margin, _frame_margin(each.words, prior))
-            found[done], done = Sentence(*each[:-1], margin), done + 1
+                margin = max(margin, _frame_margin(span[-1], prior))
+            found.append(Sentence(*span, size, scores, margin))
     return found
 
 

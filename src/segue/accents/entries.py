@@ -4,8 +4,6 @@ Start at `entry_for`. It joins a dictionary's spellings with the usage table, an
 one of them is so far ahead that the bare letters can mean nothing else.
 """
 
-import re
-from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from segue.accents.language import Language
@@ -18,6 +16,7 @@ if TYPE_CHECKING:
 Standing = Literal["word", "name", "seen", "regular", "none"]
 """Why a form is a candidate: the dictionary has it as a word or as a name, it is in use, it
 follows a regular ending, or it is merely what was typed."""
+_SHORTEST_STEM = 4
 
 
 class Form(NamedTuple):
@@ -54,8 +53,9 @@ def entry_for(
             standings[text] = "name"
         elif not stem or usage.forms.get(text, UNUSED).lower >= 10:
             standings[text] = "word"
-    standings.update((text.lower(), "word" if text.islower() else "name") for text in extra)
-    listed = any(standing == "word" for standing in standings.values())
+    for text in extra:
+        standings[text.lower()] = "word" if text.islower() else "name"
+    listed = "word" in standings.values()
     for text in usage.forms:
         if (
             text not in standings
@@ -71,9 +71,9 @@ def entry_for(
     if standings == {key: "none"} and (regular := regular_form(language, key)):
         standings[regular] = "regular"
 
-    bare, *marked = (
+    bare, *marked = [
         Form(text, standing, usage.forms.get(text, UNUSED)) for text, standing in standings.items()
-    )
+    ]
     if not marked:
         return Entry(key, (bare,), usage.languages, None)
     marked.sort(key=lambda form: -form.use.zipf)
@@ -84,13 +84,10 @@ def entry_for(
 
 def regular_form(language: Language, key: str) -> str | None:
     """Return the accents that a word's ending calls for, whether or not a dictionary has it."""
-    found = _regular(language).fullmatch(key)
-    return found and found[1] + language.endings[found[2]]
-
-
-@cache
-def _regular(language: Language) -> re.Pattern[str]:
-    return re.compile(rf"(.{{4,}}?)({'|'.join(language.endings)})")
+    for at in range(_SHORTEST_STEM, len(key)):
+        if key[at:] in language.endings:
+            return key[:at] + language.endings[key[at:]]
+    return None
 
 
 def _is_current(language: Language, text: str, usage: Usage, listed: bool) -> bool:

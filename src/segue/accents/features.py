@@ -38,10 +38,13 @@ def token_features(token: str, shape: Shape, entry: Entry | None) -> list[str]:
             return [f"w {_DIGIT.sub('0', token[:6])}", "number"]
         return [f"w {key_of(token)}", "identifier" if len(token) > 1 else "symbol"]
     key = entry.key
-    first, *others = sorted(entry.forms, key=lambda form: (-form.use.zipf, not form.use.tag))
-    tags = "/".join(form.use.tag for form in (first, *others[:1]))
-    lower = sum(form.use.lower for form in entry.forms)
-    capital = sum(form.use.capital for form in entry.forms)
+    first = entry.forms[0]
+    _, lower, capital, tags = first.use
+    if entry.forms[1:]:
+        first, second, *_ = sorted(entry.forms, key=lambda form: (-form.use.zipf, not form.use.tag))
+        tags = f"{first.use.tag}/{second.use.tag}"
+        lower = sum(form.use.lower for form in entry.forms)
+        capital = sum(form.use.capital for form in entry.forms)
     habit = round(4 * capital / (lower + capital)) if lower + capital > 3 else "rare"
     return [
         f"w {key}",

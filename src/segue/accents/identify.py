@@ -6,6 +6,7 @@ document is written in, these give a margin: the odds, in powers of ten, of this
 """
 
 import math
+import struct
 from collections.abc import Iterable
 from operator import sub
 
@@ -17,7 +18,12 @@ Scores = tuple[float, ...]
 """A score for each rival in `Language.frequencies`, its unlisted neighbour, and any other."""
 
 NEUTRAL: Scores = (0.0,) * (LANGUAGES + 1)
-OTHER: Scores = (*NEUTRAL[1:], 1.0)
+
+Packed = int
+"""Scores in thousandths, 64 bits each, so that adding two numbers adds all of their scores."""
+_FIELDS = struct.Struct(f"<{len(NEUTRAL)}q")
+_SIGNS = int.from_bytes(_FIELDS.pack(*[-(2**63)] * len(NEUTRAL)), "little")
+OTHER: Packed = 1000 << 64 * LANGUAGES
 """The scores of a word with letters that the language doesn't use."""
 
 SURE = 1.5
@@ -33,28 +39,33 @@ _DECLARED = 300
 _DEFAULT_PRIOR = (*NEUTRAL[2:], 2.0, 0.0)
 
 
-def scores_of(language: Language, entry: Entry, *, capitalised: bool) -> Scores:
+def scores_of(language: Language, entry: Entry, *, capitalised: bool) -> Packed:
     """Score a word. One that may be a name counts for less: names belong to every language."""
     own, english, *_ = entry.languages
-    if any(form.standing == "word" for form in entry.forms) or "-" in entry.key:
-        own = max(own, 3.0)
+    if own < 3.0 and (any(form.standing == "word" for form in entry.forms) or "-" in entry.key):
+        own = 3.0
     neighbour = language.unlisted_neighbour(entry, own)
     # Any language has most short strings as words, and few of the long ones.
     unknown = max(7.4 - 1.05 * len(entry.key), 2.4)
     own = max(own, english - 1.2, _UNSEEN)
     common = entry.certain and entry.certain.use.lower > 3 * entry.certain.use.capital
-    weight = 0.6 if capitalised and not common else 1.0
+    weight = 600 if capitalised and not common else 1000
     least, most = max(_UNSEEN, own - _MOST), own + _MOST
     scores = [
-        weight * ((least if zipf < least else most if zipf > most else zipf) - own)
+        round(weight * ((least if zipf < least else most if zipf > most else zipf) - own))
         for zipf in (*entry.languages[1:], neighbour, unknown)
     ]
-    return tuple(scores)
+    return (int.from_bytes(_FIELDS.pack(*scores), "little") ^ _SIGNS) - _SIGNS
 
 
-def total(words: Iterable[Scores]) -> Scores:
+def total(words: Iterable[Packed]) -> Scores:
     """Add up the scores of a run of words."""
-    return tuple(map(sum, zip(NEUTRAL, *words, strict=True)))
+    fields = (sum(words, _SIGNS) ^ _SIGNS).to_bytes(_FIELDS.size, "little")
+    return tuple([score / 1000 for score in _FIELDS.unpack(fields)])
+
+
+def joined(sentences: Iterable[Scores]) -> Scores:
+    return tuple(map(sum, zip(*sentences, strict=True)))
 
 
 def margin(scores: Scores, prior: Scores = _DEFAULT_PRIOR) -> float:
@@ -75,11 +86,11 @@ def beats_english(language: Language, rival: str, scores: Scores) -> bool:
     return rival not in rivals or scores[rivals.index(rival)] > scores[0] + 0.5
 
 
-def priors_of(sentences: Iterable[tuple[Scores, int]]) -> tuple[Scores, Scores]:
-    """Return a document's log odds of the language against each rival, from its sentences and their
-    sizes: for passages that declare no language, and for those that declare this one."""
+def priors_of(sentences: Iterable[tuple[int, Scores]]) -> tuple[Scores, Scores]:
+    """Return a document's log odds of the language against each rival, from each sentence's size
+    and scores: for passages that declare no language, and for those that declare this one."""
     own, rivals = 0.0, list(NEUTRAL)
-    for scores, size in sentences:
+    for size, scores in sentences:
         odds = list(map(sub, _DEFAULT_PRIOR, scores))
         if (least := min(odds)) >= SURE:
             own += size

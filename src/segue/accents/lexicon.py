@@ -49,5 +49,5 @@ def spellings(
 
 def indexed(language: Language, key: str) -> dict[str, Listing]:
     """Return the forms that the lexicon stores under this very key."""
-    records = sorted(record.decode() for record in table(language, "lexicon").get(key, ()))
+    records = sorted(map(bytes.decode, table(language, "lexicon").get(key, ())))
     return {with_marks(key, record[1:]): cast(Listing, record[0]) for record in records}

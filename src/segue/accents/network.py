@@ -9,7 +9,7 @@ import math
 import mmap
 from array import array
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache, partial
 from itertools import chain, pairwise
 from typing import Any
 
@@ -157,7 +157,7 @@ class Reading:
         model = self.model
         hidden = np.maximum(inputs @ model[f"{head}.hidden"] + model[f"{head}.hidden.bias"], 0)
         summary = hidden @ model[f"{head}.out"] + model[f"{head}.out.bias"]
-        scores = (self.forms[choosers] @ summary[:, :, None])[:, :, 0]
+        scores = np.einsum("nfc,nc->nf", self.forms[choosers], summary)
         return normalised(np.where(self.absent[choosers], -np.inf, scores))
 
 
@@ -175,6 +175,7 @@ def by_blocks(function: Callable[..., Array], *arrays: Array) -> Array:
 
 def normalised(scores: Array) -> Array:
     """Turn each row of scores into log probabilities."""
+    scores = np.asfortranarray(scores)  # NumPy reduces short rows far faster in this order.
     shifted = scores - scores.max(1, keepdims=True)
     logs: Array = np.maximum(shifted - np.log(np.exp(shifted).sum(1, keepdims=True)), ABSENT)
     return logs
@@ -222,24 +223,30 @@ def _lstm(
 def _embed(language: Language, words: list[Word]) -> None:
     """Give each word its vector, and its forms theirs if the model must choose among them."""
     inputs, candidates = array("i"), array("i")
+    of_input, of_candidate = _numbering(language, "inputs"), _numbering(language, "candidates")
     choosers: dict[Word, int] = {}
     for word in words:
         names = token_features(word.text, word.shape, word.entry)
-        inputs.extend(_numbers(language, "inputs", names, TOKEN_FEATURES))
+        inputs.fromlist(_numbers(of_input, names, TOKEN_FEATURES))
         if word.entry and word.has_choice():
             choosers[word] = len(choosers)
             forms = [form_features(form, word.shape, word.entry) for form in word.entry.forms]
             for names in (forms + [[]] * MOST_FORMS)[:MOST_FORMS]:
-                candidates.extend(_numbers(language, "candidates", names, FORM_FEATURES))
+                candidates.fromlist(_numbers(of_candidate, names, FORM_FEATURES))
     choices = _sums(language, "candidates", candidates, FORM_FEATURES)
     for word, vector in zip(words, _sums(language, "inputs", inputs, TOKEN_FEATURES), strict=True):
         first = MOST_FORMS * choosers.get(word, len(choosers))
         word.vectors = vector.tobytes(), choices[first : first + MOST_FORMS].tobytes()
 
 
-def _numbers(language: Language, table: str, names: list[str], width: int) -> list[int]:
-    number = feature_names(language, table).get
-    return [number(name, -1) for name in names] + [-1] * (width - len(names))
+@cache
+def _numbering(language: Language, table: str) -> Callable[[str], int]:
+    """Most features are shared by many words, and a search of the trie is slow."""
+    return lru_cache(16384)(partial(feature_names(language, table).get, default=-1))
+
+
+def _numbers(number: Callable[[str], int], names: list[str], width: int) -> list[int]:
+    return [*map(number, names), *[-1] * (width - len(names))]
 
 
 def _sums(language: Language, table: str, numbers: "array[int]", width: int) -> Array:

@@ -20,7 +20,7 @@ _TITLES = re.compile(
 def token_pattern(pronouns: str = "") -> re.Pattern[str]:
     """Match a word, with any `pronouns` that end it, or one other character."""
     attached = rf"(?:(?=-){pronouns}(?![\w-]))?" if pronouns else ""
-    return re.compile(rf"[\w\u0300-\u036f]{{1,{LONGEST}}}{attached}|\S")
+    return re.compile(rf"[\w\u0300-\u036f]{{1,{LONGEST}}}+{attached}|\S")
 
 
 def sentences(text: str) -> Iterator[tuple[int, int, bool]]:

@@ -28,8 +28,11 @@ def by_words(variant: Variant, sentences: Sequence[Sentence]) -> float:
     own: set[Word] = set()
     for each in sentences:
         # A quotation is spelt as its own author spells.
-        quoted = {position for span in quotations(each.words) for position in span}
-        own.update(word for position, word in enumerate(each.words) if position not in quoted)
+        start = 0
+        for span in quotations(each.words):
+            own.update(each.words[start : span.start])
+            start = span.stop
+        own.update(each.words[start:])
     signs = Counter(map(variant.evidence, own))
     if signs[1] > signs[-1]:
         return LIKELY

@@ -32,7 +32,7 @@ class Word:
         shape: Shape,
         entry: Entry | None = None,
         state: State = "right",
-        scores: identify.Scores = identify.NEUTRAL,
+        scores: identify.Packed = 0,
         skip: str | None = None,
     ) -> None:
         self.text, self.shape, self.entry = text, shape, entry
@@ -85,7 +85,7 @@ class Words(dict[str, Word]):
             foreign = (
                 token.isalpha() and len(token) > 2 and not self.language.can_write(token.lower())
             )
-            return Word(token, shape, scores=identify.OTHER if foreign else identify.NEUTRAL)
+            return Word(token, shape, scores=identify.OTHER if foreign else 0)
         typed, key = token.lower(), key_of(token)
         if not (entry := self.entries.get(key)):
             entry = self.entries[key] = entry_for(
@@ -128,7 +128,7 @@ class Words(dict[str, Word]):
 def _bare_state(shape: Shape, entry: Entry, skip: str | None) -> State:
     if entry.certain:
         return "dropped"
-    marked = max((form.use.zipf for form in entry.forms[1:]), default=None)
+    marked = entry.forms[1].use.zipf if entry.forms[1:] else None
     if marked is None or (skip == "loanword" and marked < min(4.0, entry.languages[1] - 1)):
         return "skipped" if skip else "right"
     return "ambiguous"

@@ -40,6 +40,7 @@ def _respell(form: str) -> str:
     return form if form.startswith(_SHARED) else re.sub(_CLOSED, lambda it: _ACUTE[it[0]], form)
 
 
+@lru_cache(maxsize=8192)
 def _evidence(word: Word) -> int:
     if not (entry := word.entry):
         return 0
