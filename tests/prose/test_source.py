@@ -129,6 +129,7 @@ const a = <><Link>Inicio</Link><Link className="um padrao" title="Nao sei"><Icon
         "interface A<in out T> {}",
         "type A = { [K in keyof readonly any[]]?: 1 };",
         "export default function (): void;",
+        "function f(then: (any) => void, name: (number) => string) {}",
         "type A = ({\n  a\n}: {\n  a: 1;\n}) => {\n  b: 1;\n};",
         'export { a } from "a" with { type: "json" };',
         'declare module "a" {\n  global {\n    var a: 1;\n  }\n}',

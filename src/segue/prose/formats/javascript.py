@@ -61,6 +61,7 @@ _JAVASCRIPT = code.Syntax(
         (r"(?<!await )\bimport\(['\"][^()\n]*+\)", "x"),
         (r"default function(?= ?[(<])", "function x"),
         (r"(?<=\()\{[\w\s,]*+\}(?=:)", "x"),
+        (r"(?<=\()(?:any|boolean|number|object|string|symbol)(?=\) ?=>)", "x"),
         (r"(?<=keyof )readonly\b", ""),
         (r"(?<=  )global(?= \{)", ""),
         (r"&", "|"),  # Bare, in JSX text.
