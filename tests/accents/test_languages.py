@@ -57,6 +57,9 @@ def test_context_recommends_but_never_rewrites(right, options):
         ("Solo tú sabes si este es el guion de la película.", ES),
         ("Sólo tú sabes si éste es el guión de la película.", ES),
         ("Vos tenés razón: mirá la página, fijate qué pasó y avisame si podés.", ES),
+        ("En el servidor ejecutá las migraciones, y después debés elegir un punto.", ES),
+        ("Seleccioná al menos un archivo para eliminar.", ES),
+        ("Después hay que limpiar los cachés del sistema.", ES),
         ("Si te gusta el curso, apóyalo, revísalo y cámbialo también.", ES),
         ("Qué hora es? No lo sé.", ES),
         ("Il paraît que le coût de l'événement va entraîner une réponse ambiguë.", FR),
@@ -80,6 +83,14 @@ def test_either_of_two_right_spellings_passes(text, options):
 )
 def test_an_optional_accent_is_not_asked_about_beside_a_missing_one(text, word, options):
     assert ruling(text, word, **options) is None
+
+
+@pytest.mark.parametrize(
+    ("label", "word"), [("origin / referer", "referer"), ("Activite not found", "Activite")]
+)
+def test_a_word_with_only_english_around_it_is_not_fixed(label, word):
+    text = "\n\n".join([SAMPLES["fr"]] * 9 + [label])
+    assert ruling(text, word, **FR) == ("REVIEW", "unsure-language")
 
 
 def test_a_command_of_voseo_is_never_fixed():

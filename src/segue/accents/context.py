@@ -34,6 +34,8 @@ _CLOSER_LOOK = 8.0
 """The glance may understate that chance by this factor and the word still be read in full."""
 _EVIDENT = 0.9995
 """When the glance is this sure of a form, reading the sentence adds nothing."""
+_SELDOM = 20
+"""Fewer uses in training than this teach the model little about a form."""
 _NAME_BONUS = 3.0
 """Log odds in favour of a name's spelling that the document uses elsewhere."""
 
@@ -173,7 +175,11 @@ def _traits(language: Language, word: Word) -> bytes:
     # A name's bare spelling may be its owner's choice, so names are no evidence.
     common = word.shape == "lower" or len(typed) < 4
     rival = any(form.use.zipf > bare.use.zipf and form.use.capital > 2 for form in marked)
-    optional = [typed != form and language.both_right(typed, form) for form in forms]
+    meant = _is_rare_and_marked(word)
+    optional = [
+        typed != form and (language.both_right(typed, form) or (meant and adds_marks(form, typed)))
+        for form in forms
+    ]
     customary = [
         bare.standing != "none"
         and typed == bare.text != form.text
@@ -191,6 +197,14 @@ def _traits(language: Language, word: Word) -> bytes:
         word.shape == "title" and not common and rival and bare.standing != "word",
     )
     return np.array(traits, _TRAITS).tobytes()
+
+
+def _is_rare_and_marked(word: Word) -> bool:
+    """Whether it is a word that the model has hardly met, so that its accents must be believed."""
+    return not word.text.isascii() and any(
+        (form.text, form.standing) == (word.text.lower(), "word") and form.use.lower < _SELDOM
+        for form in (word.entry.forms if word.entry else ())
+    )
 
 
 def _is_bare_capital(language: Language, typed: str, form: str) -> bool:

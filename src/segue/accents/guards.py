@@ -53,6 +53,15 @@ def may_be_borrowed(words: list[Word], position: int) -> bool:
     return False
 
 
+def is_among_english(words: list[Word], position: int) -> bool:
+    """Whether a sentence's other words, of which one is in lower case, are all plainly English."""
+    others = [word for at, word in enumerate(words) if word.entry and at != position]
+    return any(word.shape == "lower" for word in others) and all(
+        word.skip == "loanword" and identify.margin(identify.total([word.scores])) < -0.5
+        for word in others
+    )
+
+
 def opens_sentence(sentence: Sentence, position: int) -> bool:
     """Whether only punctuation, symbols and numbering come before a word."""
     before = sentence.words[:position]

@@ -208,6 +208,7 @@ class DocumentVerdicts:
         if passage.kind == "literal":
             return "literal"
         unsure = sentence.margin < identify.SURE or phrase < -1.0
+        unsure = unsure or guards.is_among_english(sentence.words, position)
         borrowed = guards.may_be_borrowed(sentence.words, position)
         if unsure or borrowed or self._is_disputed(sentence, word, form):
             return "unsure-language"

@@ -29,10 +29,12 @@ def _is_voseo(typed: str, form: Form) -> bool:
     return "e" in form.use.tag and bool(re.search("[aei](?:me|te|nos|l[oae]s?)$", typed))
 
 
-def _is_for_vos(typed: str, form: Form) -> bool:
-    """The dictionary lacks some irregular verbs' forms for vos: `podés` is `poder` less its r."""
-    stem = re.fullmatch("([a-zñ]+[áéí])s?", typed)
-    return bool(stem and indexed(LANGUAGE, f"{key_of(stem[1])}r"))
+def _is_regular(typed: str, form: Form) -> bool:
+    """The dictionary lacks some plurals (`cachés`), and forms for vos (`podés`, of `poder`)."""
+    if not (stem := re.fullmatch("([a-zñ]+[áéí])s?", typed)):
+        return False
+    key = key_of(stem[1])
+    return stem[1] in indexed(LANGUAGE, key) or bool(indexed(LANGUAGE, f"{key}r"))
 
 
 def _galician(entry: Entry, zipf: float) -> float:
@@ -87,7 +89,7 @@ LANGUAGE: Language = Language(
     ),
     slips=0.5,
     is_regional=_is_voseo,
-    is_regular=_is_for_vos,
+    is_regular=_is_regular,
     both_right=_both_right,
     unlisted_neighbour=_galician,
 )
