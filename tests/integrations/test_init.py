@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import tomllib
 from pathlib import Path
@@ -80,6 +81,21 @@ def test_it_sets_up_the_hosts_that_it_finds_and_says_what_an_audit_would_change(
     assert "An audit would fix 2 words and ask 1 question" in done.instruction.splitlines()[-1]
     assert read("post.md").startswith(DAMAGED)
     assert runtime.queue().data["waiting"] == 0
+
+
+def test_it_offers_the_languages_that_it_sees_and_adds_only_those_named(runtime):
+    write("segue.toml", "[audit]\n# Ours.\nignore = ['x']\n")
+    write("locales/fr.json", '{"a": "Le fichier a déjà été transmis."}')
+    write("aviso.md", "El usuario tambien perdio la contrasena de su sesion.\n")
+    offered = re.findall(r"segue init --language (\S+)", runtime.init().instruction)
+    assert (offered, "languages" in read("segue.toml")) == (["es", "fr"], False)
+    done = runtime.init(languages=["es", "es-MX", "pt-BR"])
+    assert tomllib.loads(read("segue.toml"))["audit"]["languages"] == ["pt-BR", "es"]
+    assert "# Ours." in read("segue.toml")
+    assert re.findall(r"--language (\S+)", done.instruction) == ["fr"]
+    assert "An audit would fix 4 words" in done.instruction.splitlines()[-1]
+    assert runtime.init(languages=["es"]).changed == []
+    assert "Choose from" in runtime.init(languages=["klingon"]).reason
 
 
 @pytest.mark.parametrize(

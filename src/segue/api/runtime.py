@@ -222,6 +222,7 @@ class Runtime:
 
     @command(
         hosts=Flag("NAME", "set up this host, not those that are found", "--host", many=True),
+        languages=Flag("TAG", "also audit this language, such as es", "--language", many=True),
         check=Flag(help="show what it would write, and write nothing"),
         checks=Flag(help="have the hook run the project's checkers too"),
         warm=Flag(help="have Claude Code call the hook in the MCP server, which is quicker"),
@@ -231,6 +232,7 @@ class Runtime:
         self,
         *,
         hosts: Iterable[str] = (),
+        languages: Iterable[str] = (),
         check: bool = False,
         checks: bool = False,
         warm: bool = False,
@@ -238,11 +240,11 @@ class Runtime:
         """Set this repository up: settings, checkers, agent hosts and pre-commit."""
         from segue.tools import init
 
-        done = init.init(self._project, list(hosts), check, checks, warm)
+        done = init.init(self._project, list(hosts), list(languages), check, checks, warm)
         if check:
             return done
         everything = {"paths": [self._project.shown(self._project.root)], "check": True}
-        return init.with_forecast(done, self.call("audit", everything))
+        return init.with_forecast(self._project, done, self.call("audit", everything))
 
     @command(tool=Word("TOOL"), effect=Flag(choices=get_args(Effect)))
     @_request

@@ -12,22 +12,31 @@ from segue.contract import Contract, SegueError, count
 from segue.runtime.history.undo import NEW_FOLDERS
 from segue.runtime.project import Project, find_root
 from segue.runtime.turn.record import bookkeeping
-from segue.tools.init import checkers, pre_commit
+from segue.tools.init import checkers, languages, pre_commit
 from segue.tools.init.hosts import HOSTS, Host, Wanted
 from segue.tools.init.plan import Plan
 
 _SKILL = "segue/SKILL.md"
 
 
-def init(project: Project, named: Sequence[str], check: bool, checks: bool, warm: bool) -> Contract:
+def init(
+    project: Project,
+    named: Sequence[str],
+    tags: Sequence[str],
+    check: bool,
+    checks: bool,
+    warm: bool,
+) -> Contract:
     """With `check`, the contract shows the edits, and nothing is written or recorded."""
     _check_place(project)
     if unknown := [each for each in named if each not in HOSTS]:
         raise SegueError(f"There is no host {unknown[0]!r}.", f"Name one of: {', '.join(HOSTS)}.")
-    turn = bookkeeping(project, "init", {"hosts": list(named), "checks": checks, "warm": warm})
+    args = {"hosts": list(named), "languages": list(tags), "checks": checks, "warm": warm}
+    turn = bookkeeping(project, "init", args)
     plan = Plan(turn, project.root)
     hosts = [it for name, it in HOSTS.items() if name in named or (not named and it.is_used(plan))]
     checkers.set_up(plan, project)
+    languages.set_up(plan, project, tags)
     _set_up_hosts(plan, hosts, Wanted(_can_serve(plan, hosts, warm), checks, warm))
     pre_commit.set_up(plan)
     if not shutil.which("segue"):
@@ -60,7 +69,7 @@ def init(project: Project, named: Sequence[str], check: bool, checks: bool, warm
     return turn.finish(contract) if contract.changed else contract
 
 
-def with_forecast(done: Contract, audit: Contract) -> Contract:
+def with_forecast(project: Project, done: Contract, audit: Contract) -> Contract:
     """`done`, ending with what `audit`, which only checked the project, would change."""
     fixes, asked = audit.data.get("pending", 0), audit.data.get("review", 0)
     questions = audit.data.get("questions", asked)
@@ -71,13 +80,14 @@ def with_forecast(done: Contract, audit: Contract) -> Contract:
     elif not fixes and not asked:
         forecast = f"An audit would change nothing in {count(audit.data['files'], 'file')}."
     gaps = list(unread.facts(audit.output.unread)) if audit.output else []
+    offers = languages.offers(project, audit.output) if audit.output else ()
     if failed := audit.data.get("failed"):
         gaps.append(f"an audit would fail on {count(failed, 'file')}: {audit.reason}")
     return replace(
         done,
         result="partial" if gaps or audit.result == "failed" else done.result,
         unverified=done.unverified + gaps,
-        instruction=f"{done.instruction}\n{forecast}".strip(),
+        instruction="\n".join([done.instruction, *offers, forecast]).strip(),
         data=done.data | {"audit": {"turn": audit.id, "fixes": fixes, "questions": questions}},
     )
 
