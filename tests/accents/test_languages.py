@@ -93,6 +93,24 @@ def test_a_word_with_only_english_around_it_is_not_fixed(label, word):
     assert ruling(text, word, **FR) == ("REVIEW", "unsure-language")
 
 
+def first_choice(text, word, **options):
+    (own,) = (each for each in assess(text, **options).judgements if each.word == word)
+    return own.candidates[0]
+
+
+def test_no_standing_choice_respells_a_name_unless_the_text_shows_its_accent():
+    text = "La reunion empezo tarde, segun explico Pedro Rodriguez en la sesion."
+    form, p = first_choice(text, "Rodriguez", **ES)
+    assert (form, p < 0.99) == ("Rodríguez", True)
+    assert first_choice(f"{text} Lo dijo Rodríguez.", "Rodriguez", **ES)[1] >= 0.99
+
+
+def test_no_standing_choice_respells_a_word_that_touches_code():
+    text = "Il n'a pas besoin de s'abonner a cette region{} car tout est deja pret."
+    assert first_choice(text.format(""), "region", **FR)[1] >= 0.99
+    assert first_choice(text.format(":*"), "region", **FR)[1] < 0.99
+
+
 def test_a_command_of_voseo_is_never_fixed():
     assert "asegurate" in fixed("Por favor asegurate de cerrar la sesion.", **ES)
 

@@ -17,7 +17,9 @@ _GLUED_BEFORE = re.compile(rf"(?:[-/\\@#$%&=+~^<{{{MASK}]|\w[.:*|,;?]|(?<!\.)\.)
 _ELIDED = re.compile(r"(\w+)['’]\Z")
 _CODE_BEFORE = re.compile(r"(?:[@#$]|\w\.|(?<![\w-])--?)\Z")
 _CODE_AFTER = re.compile(r"\.[a-z]|\(\)|=")
-_GLUED_AFTER = re.compile(rf"[-/\\@=+>}}\[{MASK}]|[.:*|,;?'’]\w|\((?![aeos]{{1,3}}\))| ?:?=")
+_GLUED_AFTER = re.compile(
+    rf"[-/\\@=+>}}\[{MASK}]|[.:*|,;?'’]\w|:\*(?!\*)|\((?![aeos]{{1,3}}\))| ?:?="
+)
 _COMPOUND_BEFORE, _COMPOUND_AFTER = re.compile(r"(?:\w+-)*\Z"), re.compile(r"(?:-\w+)*")
 _QUOTES = {"''", '""', "“”", "‘’", "«»", "``", "[]"}
 _BREAKS = frozenset('"“”«»()[]:;—–|')
@@ -83,6 +85,15 @@ def may_be_name(sentence: Sentence, position: int, form: Form, names: set[str]) 
         or form.use.capital > form.use.lower + 1
         or (form.use.lower < 3 and (bare.use.zipf > 0 or len(form.text) < 9))
     )
+
+
+def is_spelt_both_ways(word: Word, form: str) -> bool:
+    """Whether `form` is a name that some of its owners write bare, as the word is typed."""
+    uses = {each.text: each.use for each in word.entry.forms} if word.entry else {}
+    typed, marked = uses.get(word.text.lower()), uses.get(form)
+    if word.shape == "lower" or not typed or not marked:
+        return False
+    return marked.capital > marked.lower and (typed.capital > 0 or typed.zipf > marked.zipf - 0.8)
 
 
 def names_in(sentences: list[Sentence]) -> set[str]:

@@ -22,7 +22,13 @@ if TYPE_CHECKING:
 _Ruling = tuple[Verdict, str, dict[str, float]]
 """A verdict, its rule, and the probability of each lower-case spelling."""
 
-_DOUBT = {"literal": 0.1, "identifier": 0.1, "unsure-language": 0.2, "meant-bare": 0.1}
+_DOUBT = {
+    "literal": 0.1,
+    "identifier": 0.1,
+    "unsure-language": 0.2,
+    "meant-bare": 0.1,
+    "name": 0.02,
+}
 """The chance that a guard is right, which the model, trained on plain prose, can't know."""
 AS_TYPED = 0.7
 """That chance where the evidence is strong, so that the word as typed is the first candidate."""
@@ -44,6 +50,10 @@ class DocumentVerdicts:
     @cached_property
     def names(self) -> set[str]:
         return guards.names_in(self.sentences)
+
+    @cached_property
+    def spellings(self) -> set[str]:
+        return {word.text.lower() for each in self.sentences for word in each.words}
 
     @cached_property
     def accented(self) -> bool:
@@ -114,13 +124,15 @@ class DocumentVerdicts:
             asked = asked or guard != "capitalised" or guards.opens_sentence(sentence, position)
         if not asked:
             return ("REVIEW", JUDGED_RIGHT, chances) if self.text.review_all else None
-        doubt = _DOUBT.get(rule, 0.0)
+        doubt, best = _DOUBT.get(rule, 0.0), max(chances, key=chances.__getitem__)
         if as_typed:
             rule, doubt = as_typed, AS_TYPED
-        elif passage.kind == "literal" or self._may_be_named(sentence, position):
+        elif passage.kind == "literal" or self._may_be_identifier(sentence, position, start, best):
             doubt = max(doubt, _DOUBT["identifier"])
-        elif self._may_be_meant_bare(sentence, position, max(chances, key=chances.__getitem__)):
+        elif self._may_be_meant_bare(sentence, position, best):
             doubt = max(doubt, _DOUBT["meant-bare"])
+        elif guards.is_spelt_both_ways(word, best) and best not in self.spellings:
+            doubt = max(doubt, _DOUBT["name"])
         chances = {form: p * (1 - doubt) + doubt * (form == typed) for form, p in chances.items()}
         return "REVIEW", rule, chances
 
@@ -162,6 +174,11 @@ class DocumentVerdicts:
             )
         )
         return "identifier" if evident else None
+
+    def _may_be_identifier(self, sentence: Sentence, position: int, start: int, form: str) -> bool:
+        text, end = self.text.passages[sentence.passage].text, start + len(form)
+        glued = guards.may_be_identifier(text, start, end, form, self.known)
+        return glued or self._may_be_named(sentence, position)
 
     def _may_be_named(self, sentence: Sentence, position: int) -> bool:
         """Whether a word may be the name of something, by the code or the words around it."""
@@ -212,10 +229,9 @@ class DocumentVerdicts:
         borrowed = guards.may_be_borrowed(sentence.words, position)
         if unsure or borrowed or self._is_disputed(sentence, word, form):
             return "unsure-language"
-        glued = guards.may_be_identifier(
-            passage.text, start, start + len(word.text), form.text, self.known
+        return (
+            "identifier" if self._may_be_identifier(sentence, position, start, form.text) else None
         )
-        return "identifier" if glued or self._may_be_named(sentence, position) else None
 
 
 def _chances(word: Word, entry: Entry, odds: "Odds | None") -> dict[str, float]:
