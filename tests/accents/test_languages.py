@@ -94,15 +94,20 @@ def test_a_word_with_only_english_around_it_is_not_fixed(label, word):
 
 
 def first_choice(text, word, **options):
-    (own,) = (each for each in assess(text, **options).judgements if each.word == word)
-    return own.candidates[0]
+    return next(it.candidates[0] for it in assess(text, **options).judgements if it.word == word)
 
 
 def test_no_standing_choice_respells_a_name_unless_the_text_shows_its_accent():
-    text = "La reunion empezo tarde, segun explico Pedro Rodriguez en la sesion."
-    form, p = first_choice(text, "Rodriguez", **ES)
-    assert (form, p < 0.99) == ("Rodríguez", True)
-    assert first_choice(f"{text} Lo dijo Rodríguez.", "Rodriguez", **ES)[1] >= 0.99
+    text = "La reunion empezo tarde, segun explico Pedro Alvarez en la sesion."
+    form, p = first_choice(text, "Alvarez", **ES)
+    assert (form, p < 0.99) == ("Álvarez", True)
+    assert first_choice(f"{text} Lo dijo Álvarez.", "Alvarez", **ES)[1] >= 0.99
+
+
+def test_no_standing_choice_adds_an_optional_accent():
+    text = "Il faut deja rafraichir la page, car le reseau a ete tres lent des le debut. " * 8
+    form, p = first_choice(text, "rafraichir", **FR)
+    assert (form, p < 0.99) == ("rafraîchir", True)
 
 
 def test_no_standing_choice_respells_a_word_that_touches_code():

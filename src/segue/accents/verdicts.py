@@ -192,9 +192,11 @@ class DocumentVerdicts:
         return naming.is_named(self.known.language.cues, words, position, form, accented)
 
     def _may_be_meant_bare(self, sentence: Sentence, position: int, form: str) -> bool:
-        """Whether a writer who types accents may mean this word bare, by custom or as English."""
-        word = sentence.words[position]
-        if self.known.language.bare_capitals and marks_a_capital(word.text, form):
+        """Whether this word may be meant bare: by custom, as a right spelling, or as English."""
+        word, language = sentence.words[position], self.known.language
+        if language.bare_capitals and marks_a_capital(word.text, form):
+            return True
+        if language.both_right(word.text.lower(), form):
             return True
         near = sentence.words[max(0, position - 1) : position + 2]
         english = word.entry and word.text == word.entry.key and word.entry.languages[1] >= 4
