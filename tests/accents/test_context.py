@@ -50,6 +50,11 @@ def test_the_sentence_ranks_the_candidates(text, word, first):
     assert forms(text, word)[0] == first
 
 
+def test_a_close_call_on_a_name_leaves_it_as_typed():
+    text = "A reuniao nao comecou, segundo Celia Santos e Joao Lima."
+    assert (forms(text, "Celia"), forms(text, "Joao")[0]) == (["Celia", "Célia"], "João")
+
+
 def test_stripped_text_gets_a_short_list_that_restores_it():
     judgements = [each for each in assess(STRIPPED).judgements if each.verdict != "SKIP"]
     assert sum(each.verdict == "REVIEW" for each in judgements) < 90

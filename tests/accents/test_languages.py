@@ -98,10 +98,10 @@ def first_choice(text, word, **options):
 
 
 def test_no_standing_choice_respells_a_name_unless_the_text_shows_its_accent():
-    text = "La reunion empezo tarde, segun explico Pedro Alvarez en la sesion."
-    form, p = first_choice(text, "Alvarez", **ES)
-    assert (form, p < 0.99) == ("Álvarez", True)
-    assert first_choice(f"{text} Lo dijo Álvarez.", "Alvarez", **ES)[1] >= 0.99
+    text = "La reunion empezo tarde, segun explico Pedro Roldan en la sesion."
+    form, p = first_choice(text, "Roldan", **ES)
+    assert (form, p < 0.99) == ("Roldán", True)
+    assert first_choice(f"{text} Lo dijo Roldán.", "Roldan", **ES)[1] >= 0.99
 
 
 def test_no_standing_choice_adds_an_optional_accent():

@@ -14,6 +14,7 @@ import numpy as np
 
 from segue.accents import damage
 from segue.accents.document import Sentence
+from segue.accents.entries import Entry
 from segue.accents.features import MOST_FORMS
 from segue.accents.language import Language
 from segue.accents.network import ABSENT, Array, Reading, by_blocks, normalised
@@ -36,6 +37,8 @@ _EVIDENT = 0.9995
 """When the glance is this sure of a form, reading the sentence adds nothing."""
 _SELDOM = 20
 """Fewer uses in training than this teach the model little about a form."""
+_NAME_CAUTION = 4
+"""By what `Language.caution` is multiplied for a name, whose owner may do without its accent."""
 _NAME_BONUS = 3.0
 """Log odds in favour of a name's spelling that the document uses elsewhere."""
 
@@ -46,6 +49,7 @@ _TRAITS = np.dtype(
         ("optional", bool, MOST_FORMS),
         ("customary", bool, MOST_FORMS),
         ("least_rate", float),
+        ("caution", np.float32),
         ("required", bool),
         ("evidence", bool),
         ("name", bool),
@@ -53,8 +57,9 @@ _TRAITS = np.dtype(
 )
 """Of a typed word. For each form: whether it is the typed one, only adds marks to it, is the same
 word spelt another right way, or has a mark that many do without. Then the least rate of
-dropped accents to assume, whether the word is no form at all, whether it is evidence of its
-passage's rate, and whether it may be a name that has lost an accent."""
+dropped accents to assume, the log odds by which close calls lean to it, whether the word is
+no form at all, whether it is evidence of its passage's rate, and whether it may be a name that has
+lost an accent."""
 
 
 class Odds(NamedTuple):
@@ -97,7 +102,8 @@ def weigh(
     # The bonus only ranks. If it could list a word, one decision would raise new questions.
     bonus = _name_bonus(words)
     odds = by_blocks(
-        lambda rows: np.exp(normalised(scores[rows] + channel[rows] + bonus[chooser[rows]])), chosen
+        lambda rows: _ranked(scores[rows] + channel[rows] + bonus[chooser[rows]], traits[rows]),
+        chosen,
     )
     ends = np.searchsorted(reading.sentence[chosen], np.arange(len(sentences)), "right")
     columns = (column[chosen] for column in (reading.position, doubted, always))
@@ -128,6 +134,12 @@ def _limit(traits: Array, rate: Array) -> Array:
 def _doubt(scores: Array, channel: Array, same: Array) -> Array:
     wrong: Array = 1 - (np.exp(normalised(scores + channel)) * same).sum(1)
     return wrong
+
+
+def _ranked(scores: Array, traits: Array) -> Array:
+    """Each form's probability. A close call leans to the typed form, and a clear one is left."""
+    typed = np.exp(normalised(scores)) * traits["same"]
+    return np.exp(normalised(scores + traits["caution"][:, None] * 4 * typed * (1 - typed)))
 
 
 def _by_sentence(ends: list[int], *columns: Array) -> Iterator[dict[int, Odds]]:
@@ -192,11 +204,16 @@ def _traits(language: Language, word: Word) -> bytes:
         optional + absent,
         customary + absent,
         least_rate,
+        language.caution * (_NAME_CAUTION if not common and _is_name(word.entry) else 1),
         word.state != "ambiguous",
         word.state == "ambiguous" and common and not any(optional + customary),
         word.shape == "title" and not common and rival and bare.standing != "word",
     )
     return np.array(traits, _TRAITS).tobytes()
+
+
+def _is_name(entry: Entry) -> bool:
+    return sum(form.use.capital - form.use.lower for form in entry.forms) >= 0
 
 
 def _is_rare_and_marked(word: Word) -> bool:

@@ -92,6 +92,10 @@ class Language(NamedTuple):
     variant: Variant | None = None
     bare_capitals: bool = False
     """Whether many careful writers leave the accent off a capital, though the rules want it."""
+    bare_names: float = 0.02
+    """The least chance that a name is meant bare. It is 0 if the training text shows how often."""
+    caution: float = 0.0
+    """Log odds for the typed form in a close call, so that accepting spoils fewer right words."""
     slips: float = 1.0
     """By how many powers of ten a word on the web outnumbers the same word typed without accents,
     at the least. If the bare letters are more common than that, they are also used on purpose."""

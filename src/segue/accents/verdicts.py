@@ -22,13 +22,7 @@ if TYPE_CHECKING:
 _Ruling = tuple[Verdict, str, dict[str, float]]
 """A verdict, its rule, and the probability of each lower-case spelling."""
 
-_DOUBT = {
-    "literal": 0.1,
-    "identifier": 0.1,
-    "unsure-language": 0.2,
-    "meant-bare": 0.1,
-    "name": 0.02,
-}
+_DOUBT = {"literal": 0.1, "identifier": 0.1, "unsure-language": 0.2, "meant-bare": 0.1}
 """The chance that a guard is right, which the model, trained on plain prose, can't know."""
 AS_TYPED = 0.7
 """That chance where the evidence is strong, so that the word as typed is the first candidate."""
@@ -132,7 +126,7 @@ class DocumentVerdicts:
         elif self._may_be_meant_bare(sentence, position, best):
             doubt = max(doubt, _DOUBT["meant-bare"])
         elif guards.is_spelt_both_ways(word, best) and best not in self.spellings:
-            doubt = max(doubt, _DOUBT["name"])
+            doubt = max(doubt, self.known.language.bare_names)
         chances = {form: p * (1 - doubt) + doubt * (form == typed) for form, p in chances.items()}
         return "REVIEW", rule, chances
 

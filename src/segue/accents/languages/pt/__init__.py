@@ -148,6 +148,8 @@ LANGUAGE: Language = Language(
         renamed_to=word_set("de para como"),
         noun_endings=("ão", "ões", "ário", "ários", "ório", "órios"),
     ),
+    bare_names=0.0,
+    caution=0.2,
     elisions="d",
     pronouns=_PRONOUNS,
     verb_spellings=_verb_spellings,
