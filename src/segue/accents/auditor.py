@@ -112,7 +112,7 @@ def _unaudited(text: Text, found: Sentences, languages: list[Language]) -> str |
     foreign = [
         text.passages[each.passage].text[each.start : each.end]
         for language, each in found.foreign
-        if any(identify.beats_english(language, other, each.scores) for other in others)
+        if identify.beats_english(language, others, each.scores)
     ]
     return lacking_accents("\n".join(foreign), others) if foreign else None
 

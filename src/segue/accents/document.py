@@ -26,9 +26,12 @@ class Sentence(NamedTuple):
     words: list[Word]
     size: int
     """How many of its tokens are words."""
-    scores: identify.Scores
     margin: float
     """The log odds that it is in that language, given the rest of the document."""
+
+    @property
+    def scores(self) -> identify.Scores:
+        return identify.total(map(_SCORES, self.words))
 
 
 class Sentences(NamedTuple):
@@ -110,7 +113,7 @@ def read(text: Text, known: Words) -> list[Sentence]:
                 margin = -math.inf
             elif margin < identify.SURE:
                 margin = max(margin, _frame_margin(span[-1], prior))
-            found.append(Sentence(*span, size, scores, margin))
+            found.append(Sentence(*span, size, margin))
     return found
 
 

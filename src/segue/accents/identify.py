@@ -80,10 +80,10 @@ def may_be(language: Language, rival: Language, scores: Scores) -> bool:
     return rival.code not in rivals or -scores[rivals.index(rival.code)] < SURE
 
 
-def beats_english(language: Language, rival: str, scores: Scores) -> bool:
-    """Whether words scored for `language` are likelier in the one coded `rival` than in English."""
+def beats_english(language: Language, codes: Iterable[str], scores: Scores) -> bool:
+    """Whether words scored for `language` are likelier in one of `codes` than in English."""
     rivals = language.frequencies[1:]
-    return rival not in rivals or scores[rivals.index(rival)] > scores[0] + 0.5
+    return any(it not in rivals or scores[rivals.index(it)] > scores[0] + 0.5 for it in codes)
 
 
 def priors_of(sentences: Iterable[tuple[int, Scores]]) -> tuple[Scores, Scores]:

@@ -92,8 +92,8 @@ def settle(
         changed.append(f"{turn.shown(paths[name])}: {_changes(own[name])}")
     noun = "word" if all(each.spelling for each in decided) else "finding"
     changed += kept.write(writes, noun)
-    for name, path in paths.items():
-        memory.remember(turn, sources[name], turn.read(path) or b"", by_path[name], checkers)
+    for name in paths:
+        memory.remember(turn, sources[name], by_path[name], checkers)
     text = checked.text and new.get("-", checked.text)
     output = replace(checked, findings=findings, text=text, diff=None)
     return Settled(output, decided, accepted, changed)

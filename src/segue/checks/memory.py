@@ -30,12 +30,11 @@ def still_open(turn: Workspace, checker: str, source: Source) -> frozenset[str]:
 def remember(
     turn: Workspace,
     source: Source,
-    content: bytes,
     findings: Sequence[Finding],
     checkers: Sequence[Checker],
     asks: bool = True,
 ) -> None:
-    """Note how this turn leaves a file, for each checker that judged it.
+    """Note how this turn leaves a file that it read, for each checker that judged it.
 
     A turn that `asks` nobody, as in CI, leaves an earlier turn's open question in the queue.
     """
@@ -51,7 +50,11 @@ def remember(
             closed = {identity(each) for each in own if each.verdict == "REVIEW" and each.chosen}
             open |= set(before.get("open", ())) - closed
         waits = any(each.is_open or each.is_pending for each in own)
-        clean = digest(content) if source.whole and complete and not waits else None
+        clean = (
+            turn.inputs[turn.project.stored(path)].left
+            if source.whole and complete and not waits
+            else None
+        )
         note = {"turn": turn.id, "clean": clean, "open": sorted(open), "code": codes[checker]}
         if asker := before.get("asker") or before.get("turn"):
             if asks:

@@ -97,8 +97,7 @@ class Sweep:
         output, _ = self._run(drafts)
         by_path, asks = grouped(output.findings), self._asks(output)
         for source in output.sources:
-            content = turn.read(turn.project.located(source.stored or "")) or b""
-            memory.remember(turn, source, content, by_path[source.path], self._checkers, asks)
+            memory.remember(turn, source, by_path[source.path], self._checkers, asks)
         met = [each.now.file.source.path for each in drafts]
         met += [each.path for each in self.failures] + [each.path for each in self._unread]
         folders = {turn.folder / name.rpartition("/")[0] for name in met}

@@ -129,7 +129,12 @@ def _packed(content: Pieces, prefix: bytes | None) -> bytes:
     known = prefix and zstd.ZstdDict(prefix, is_raw=True).as_prefix
     packer = zstd.ZstdCompressor(options=options, zstd_dict=known)
     packer.set_pledged_input_size(content.size)
-    return b"".join([*map(packer.compress, content.make()), packer.flush()])
+    parts, left = [], content.size
+    for piece in content.make():
+        # A content that is whole and ends its frame at once is packed without being copied.
+        left -= len(piece)
+        parts.append(packer.compress(piece, packer.CONTINUE if left else packer.FLUSH_FRAME))
+    return b"".join(parts)
 
 
 def _unpacked(frame: bytes, prefix: bytes | None) -> bytes | None:
