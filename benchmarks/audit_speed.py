@@ -34,6 +34,8 @@ PAGE_WORDS, SCALE_WORDS, LARGE_BYTES = 800, 25_000, 7_800_000
 ENGLISH = Path(__file__).parents[1] / "docs" / "architecture.md"
 # What the hook imports of other people's code. No change to Segue's own can start sooner.
 LIBRARIES = "json, marisa_trie, pathlib, pyromark, typing"
+AUDIT_LIBRARIES = f"{LIBRARIES}, argparse, dataclasses, hashlib, msgspec, numpy, sqlite3"
+ONE_THREAD = "import os; os.environ['OPENBLAS_NUM_THREADS'] = '1'"
 # An installed command has its bytecode, and a first run leaves that behind.
 ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 ENV.pop("SEGUE_HOME", None)
@@ -94,13 +96,13 @@ def pages(text: str, words: int) -> Iterator[str]:
             page, size = [], 0
 
 
-def compare(name: str, inputs: list[Files]) -> None:
+def compare(name: str, inputs: list[Files], own: list[str] = SEGUE) -> None:
     """Print the median time over `inputs`. The contenders take turns, so noise falls on all."""
-    commands = {"segue": SEGUE, **PEERS}
+    commands = {"segue": own, **PEERS}
     rounds = [[run(command, files).seconds for command in commands.values()] for files in inputs]
     segue, *peers = map(statistics.median, zip(*rounds, strict=True))
     cells = " | ".join(f"{seconds:.2f} s | {segue / seconds:.2f}" for seconds in peers)
-    megabytes = run(SEGUE, inputs[0], weigh=True).megabytes
+    megabytes = run(own, inputs[0], weigh=True).megabytes
     print(f"| {name} | {segue:.2f} s | {megabytes:.0f} MB | {cells} |", flush=True)
 
 
@@ -173,6 +175,8 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|--:|--:|")
     rounds = [{"page.md": page} for page in short[: options.rounds]]
     compare(f"a stripped page of {PAGE_WORDS} words", rounds)
+    imports = [sys.executable, "-c", f"{ONE_THREAD}; import {AUDIT_LIBRARIES}"]
+    compare("the same, if Segue only imported its libraries", rounds, imports)
     compare(f"{len(folder)} files, {sum(map(len, folder.values())) / 1e6:.1f} MB", [folder])
     hook(options.rounds)
 
