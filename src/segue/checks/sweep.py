@@ -182,8 +182,6 @@ class Sweep:
         for draft in unwritten:
             del draft.versions[1:]
         self._passes.judge(unwritten)
-        for version in (version for draft in drafts for version in draft.versions[:-1]):
-            version.results.clear()  # Their memory then serves for the numbered findings.
         sources = [source for each in drafts if (source := self._judged(each))]
         self.failures[:0] = self._passes.failures
         # A guard saw neither of these as they now are, so its places in them are wrong.
@@ -191,10 +189,14 @@ class Sweep:
             it for it in drafts if it.is_changed and not any(c.contextual for c in it.checkers)
         ]
         moved = {each.now.file.source.path for each in (*unwritten, *unseen)}
-        found = (
+        findings = self._skipped + [
             edits.unplaced(it, moved) if moved else it for own in outcome(drafts) for it in own
-        )
-        findings = with_groups(numbered([*self._skipped, *found]), self._checkers)
+        ]
+        # Each step copies the findings, of which there may be very many, so the older ones go.
+        for version in (version for draft in drafts for version in draft.versions):
+            version.results.clear()
+        findings = numbered(findings)
+        findings = with_groups(findings, self._checkers)
         errors = [str(each) for each in self.failures]
         codes = {each.name: each.code for each in self._checkers}
         files = [(it.now.file.path, checker) for it in drafts for checker in it.checkers]
