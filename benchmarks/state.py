@@ -60,16 +60,20 @@ def small_audits(runtime: Runtime, lines: list[str]) -> Rows:
             yield f"{number} small audits, each with a `decide`", written, *sizes(runtime)
 
 
-def long_review(runtime: Runtime, lines: list[str]) -> Rows:
-    strings = {f"message.{number}": line for number, line in enumerate(lines[:STRINGS])}
-    file = Path("pt-BR.json")
-    file.write_text(json.dumps(strings, ensure_ascii=False, indent=2), "utf-8")
-    audited = runtime.call("audit", {"paths": [file.name]})
+def in_turns(runtime: Runtime, audited: Contract) -> None:
     open = entries(audited)
     for turn in range(TURNS):
         choices = {each["id"]: each["candidates"][0]["text"] for each in open[turn::TURNS]}
         decided = runtime.call("decide", {"turn": audited.id, "choices": choices})
         assert decided.data["decided"], decided
+
+
+def long_review(runtime: Runtime, lines: list[str]) -> Rows:
+    strings = {f"message.{number}": line for number, line in enumerate(lines[:STRINGS])}
+    file = Path("pt-BR.json")
+    file.write_text(json.dumps(strings, ensure_ascii=False, indent=2), "utf-8")
+    audited = runtime.call("audit", {"paths": [file.name]})
+    in_turns(runtime, audited)
     yield f"a locale file settled in {TURNS} turns", file.stat().st_size, *sizes(runtime)
 
 
@@ -77,10 +81,9 @@ def repository(runtime: Runtime, folder: Path) -> Rows:
     shutil.copytree(folder, "repository", ignore=shutil.ignore_patterns(".git"))
     size = sum(path.stat().st_size for path in Path("repository").rglob("*") if path.is_file())
     audited = runtime.call("audit", {"paths": ["repository"]})
-    for args in ({"accept_above": 0.99}, {"accept_rest": True}):
-        assert runtime.call("decide", {"turn": audited.id, **args}).result != "failed"
+    in_turns(runtime, audited)
     runtime.call("audit", {"paths": ["repository"]})
-    yield "a repository audited, decided twice, audited again", size, *sizes(runtime)
+    yield f"a repository settled in {TURNS} turns, and audited again", size, *sizes(runtime)
 
 
 def measure(workload: Callable[[Runtime, Any], Rows], given: object) -> None:

@@ -223,6 +223,8 @@ class Output(Struct, frozen=True):
     """The named folders that held nothing to check."""
     staged: bool = False
     """Whether a commit's hook ran the check, with the unstaged changes perhaps set aside."""
+    skips_in: str | None = None
+    """The earlier turn whose artifact has the SKIP findings that this one leaves out."""
 
     def files(self) -> list[Source]:
         """Those that a decision may edit: the sources, and the files of the findings' places."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from segue.checks import follow, report
 from segue.checks.checker import Checker
@@ -15,6 +16,9 @@ from segue.runtime import freshness
 from segue.runtime.confinement import named_turn
 from segue.runtime.workspace import Workspace
 
+_MOST_REPEATED = 2000
+"""SKIP findings, which come to about a megabyte."""
+
 
 def has_findings(turn: Turn) -> bool:
     """Whether a turn's output is an `Output`: that of a check, or of a `decide`."""
@@ -22,6 +26,32 @@ def has_findings(turn: Turn) -> bool:
 
 
 def output_of(ledger: Ledger, turn: Turn) -> Output:
+    """With every finding, also those that its artifact leaves out."""
+    output = _stored(ledger, turn)
+    if not output.skips_in:
+        return output
+    own = {each.id: each for each in output.findings}
+    earlier = _stored(ledger, ledger.turn(output.skips_in)).findings
+    return replace(output, findings=[own.get(each.id, each) for each in earlier])
+
+
+def shortened(turn: Workspace, output: Output) -> Output:
+    """A `decide`'s output, without the SKIPs that an earlier artifact has, if they are many."""
+    whole, parent = replace(output, skips_in=None), turn.parent
+    skips = sum(each.verdict == "SKIP" for each in output.findings)
+    # A hook's turn is pruned unasked, so nothing may rest on its artifact.
+    if skips <= _MOST_REPEATED or not parent or parent.call.by_hook:
+        return whole
+    first = output.skips_in or parent.id
+    earlier = _stored(turn.ledger, turn.ledger.turn(first)).findings
+    if [each.id for each in earlier] != [each.id for each in output.findings]:
+        return whole
+    pairs = zip(earlier, output.findings, strict=True)
+    own = [new for old, new in pairs if new.verdict != "SKIP" or new != old]
+    return replace(output, findings=own, skips_in=first)
+
+
+def _stored(ledger: Ledger, turn: Turn) -> Output:
     return msgspec.convert(artifacts.output_of(ledger, turn), Output)
 
 

@@ -36,4 +36,6 @@ def decide(
         )
 
     checked, loaded = lineage.current(this, turn, asked, load)
-    return contracts.of_decide(this.id, decisions.settle(this, checked, loaded, asked))
+    settled = decisions.settle(this, checked, loaded, asked)
+    stored = lineage.shortened(this, settled.output)
+    return contracts.of_decide(this.id, settled._replace(output=stored))
