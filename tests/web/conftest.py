@@ -8,6 +8,7 @@ from tests.support import drop_in, write
 from tests.web.support import CHROMIUM_FLAGS, TOOLS, served
 
 PATIENCE = 60_000
+PAINTED = "() => performance.getEntriesByType('paint').length"
 
 
 @pytest.fixture
@@ -37,13 +38,18 @@ def browser():
 
 
 def wait_for_scripts(page, monkeypatch):
-    """Playwright acts as soon as the markup is there, which may be before the scripts listen."""
+    """Playwright acts as soon as the markup is there, which may be before the scripts listen.
+
+    Chromium may also drop a key that comes before the page is first painted.
+    """
 
     def patient(action):
         def act(target, *args, **options):
             if isinstance(target, Locator):
                 target.wait_for(state="attached")
-            getattr(target, "page", page).wait_for_load_state()
+            tab = getattr(target, "page", page)
+            tab.wait_for_load_state()
+            tab.wait_for_function(PAINTED)
             return action(target, *args, **options)
 
         return act

@@ -120,7 +120,7 @@ def test_one_item_is_found_by_its_file_or_text_and_the_pager_works_on_a_phone(si
     folder = "/".join(["uma-pasta-de-nome-comprido"] * 8)
     for number in range(7):
         write(f"{folder}/carta-{number}.md", "Sem ação.\n" if number == 4 else "Nada.\n")
-        site.runtime.call("send", {"draft": f"{folder}/carta-{number}.md", "to": f"p{number}"})
+        site.runtime.call("send", {"draft": f"{folder}/carta-{number}.md", "to": f"p-{number}"})
     page.set_viewport_size({"width": 320, "height": 640})
     rows = page.locator(".rows .what")
     with patch.object(lists, "PAGE", 2):
@@ -132,7 +132,7 @@ def test_one_item_is_found_by_its_file_or_text_and_the_pager_works_on_a_phone(si
         for control in page.locator(".pager :is(a, button)").all():
             box = control.bounding_box()
             assert min(box["width"], box["height"]) >= 44 and box["x"] + box["width"] <= 320
-        for search, found in (("carta-6", "p6"), ("SEM ACAO", "p4"), ("p3", "p3")):
+        for search, found in (("carta-6", "p-6"), ("SEM ACAO", "p-4"), ("p-3", "p-3")):
             page.locator("main").press("/")
             page.get_by_role("searchbox").fill(search)
             page.keyboard.press("Enter")
