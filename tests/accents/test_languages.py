@@ -57,9 +57,9 @@ def test_context_recommends_but_never_rewrites(right, options):
         ("Solo tú sabes si este es el guion de la película.", ES),
         ("Sólo tú sabes si éste es el guión de la película.", ES),
         ("Vos tenés razón: mirá la página, fijate qué pasó y avisame si podés.", ES),
-        ("En el servidor ejecutá las migraciones, y después debés elegir un punto.", ES),
-        ("Seleccioná al menos un archivo para eliminar.", ES),
-        ("Después hay que limpiar los cachés del sistema.", ES),
+        ("Primero ejecutá la prueba, y después debés revisar el informe.", ES),
+        ("Seleccioná una canción de la lista.", ES),
+        ("Los cachés también ocupan mucho espacio.", ES),
         ("Si te gusta el curso, apóyalo, revísalo y cámbialo también.", ES),
         ("Qué hora es? No lo sé.", ES),
         ("Il paraît que le coût de l'événement va entraîner une réponse ambiguë.", FR),
@@ -86,7 +86,7 @@ def test_an_optional_accent_is_not_asked_about_beside_a_missing_one(text, word, 
 
 
 @pytest.mark.parametrize(
-    ("label", "word"), [("origin / referer", "referer"), ("Activite not found", "Activite")]
+    ("label", "word"), [("header / referer", "referer"), ("Requete not allowed", "Requete")]
 )
 def test_a_word_with_only_english_around_it_is_not_fixed(label, word):
     text = "\n\n".join([SAMPLES["fr"]] * 9 + [label])
@@ -111,7 +111,7 @@ def test_no_standing_choice_adds_an_optional_accent():
 
 
 def test_no_standing_choice_respells_a_word_that_touches_code():
-    text = "Il n'a pas besoin de s'abonner a cette region{} car tout est deja pret."
+    text = "Le cache garde les donnees de cette region{} tant que tout est deja pret."
     assert first_choice(text.format(""), "region", **FR)[1] >= 0.99
     assert first_choice(text.format(":*"), "region", **FR)[1] < 0.99
 

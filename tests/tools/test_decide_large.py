@@ -1,6 +1,8 @@
 """What a `decide` stores of an audit with very many findings."""
 
+import json
 from itertools import product
+from pathlib import Path
 
 import pytest
 
@@ -36,6 +38,8 @@ def test_each_decide_stores_only_the_skips_that_changed_and_loses_none(runtime):
     for each in (first, second):
         assert output(each)["skips_in"] == audit.id
         assert [it["word"] for it in output(each)["findings"]] == ["Sao", "nao", "pagina", "Zorq"]
+    versions = [json.loads(Path(it.artifact).read_bytes())["version"] for it in (audit, second)]
+    assert versions == [1, 2]
     before, after = whole(runtime, audit), whole(runtime, second)
     assert len(after) > 2000
     assert after[4:] == before[4:]

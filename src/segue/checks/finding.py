@@ -226,6 +226,11 @@ class Output(Struct, frozen=True):
     skips_in: str | None = None
     """The earlier turn whose artifact has the SKIP findings that this one leaves out."""
 
+    @property
+    def artifact_version(self) -> int:
+        """A reader of version 1 would take the findings of a shortened one for all of them."""
+        return 2 if self.skips_in else 1
+
     def files(self) -> list[Source]:
         """Those that a decision may edit: the sources, and the files of the findings' places."""
         places = (place for each in self.findings if each.is_open for place in each.places)

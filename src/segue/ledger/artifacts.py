@@ -51,7 +51,7 @@ def _filled(around: bytes, items: tuple[Any, ...]) -> Iterator[bytes]:
 def _render(turn: Turn, output: Any) -> bytes:
     return msgspec.json.encode(
         {
-            "version": _VERSION,
+            "version": getattr(output, "artifact_version", _VERSION),
             "id": turn.id,
             "run": turn.call.run,
             "after": turn.call.after,
