@@ -9,7 +9,7 @@ from segue import Runtime
 from segue.ledger import open_ledger
 from tests import postgres
 from tests.scripted import scripted
-from tests.support import Cli
+from tests.support import Cli, git
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
@@ -33,6 +33,12 @@ def project(tmp_path, monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
     return folder
+
+
+@pytest.fixture
+def repository(project):
+    git("init", "--quiet", "--initial-branch=main")
+    return project
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,8 @@
 """What tests share besides fixtures."""
 
 import json
+import re
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -9,11 +11,17 @@ from importlib.resources import files
 from pathlib import Path
 
 import jsonschema
+import pytest
 
 ROOT = Path(__file__).parent.parent
 SEGUE = str(Path(sys.executable).with_name("segue"))
 SCHEMA = json.loads(files("segue").joinpath("contract.schema.json").read_text())
 _VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
+
+DAMAGED = "Voce nao recebeu nenhum aviso.\n"
+FIXED = "Você não recebeu nenhum aviso.\n"
+# A capitalised word in mid-sentence is asked about, whatever the model makes of it.
+DOUBTFUL = "Eu moro em Sao Paulo com meu gato.\n"
 
 HEADER = """\
 import os, time
@@ -92,3 +100,22 @@ def wait_for(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
+
+
+def documented(title):
+    """The block that docs/integrations.md gives for a file, so that it is the one tested."""
+    page = (ROOT / "docs/integrations.md").read_text(encoding="utf-8")
+    return re.search(rf'(?s)```\w+ title="{re.escape(title)}"\n(.*?)```', page)[1]
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def read(path):
+    return Path(path).read_bytes().decode()
+
+
+def commit(message="Change"):
+    git("add", "--all")
+    git("commit", "--quiet", "--message", message)

@@ -11,8 +11,8 @@ import pytest
 
 from segue import Runtime
 from segue.api.runtime import project_of
-from segue.runtime import parallel, processes
-from tests.runtime.test_processes import is_gone
+from segue.runtime.system import parallel, processes
+from tests.runtime.system.test_processes import is_gone
 from tests.support import drop_in, effects, output, wait_for, write
 
 TYPED, FIXED = "Voce nao sabe → 5 €.\r\n", "Você não sabe → 5 €.\r\n"
@@ -177,7 +177,7 @@ def test_a_batch_file_is_given_nothing_that_it_would_run(monkeypatch):
 
 
 def test_another_mcp_server_is_gated(project):
-    command = [sys.executable, "-S", str(Path(__file__).parent / "servers/shop.py")]
+    command = [sys.executable, "-S", str(Path(__file__).parent / "runtime/sources/shop.py")]
     write("segue.toml", f"[servers.shop]\ncommand = {json.dumps(command)}\nstart_timeout = 120")
     with Runtime() as runtime:
         runtime.approve(runtime.call("shop_buy", {"item": "tea"}).id)

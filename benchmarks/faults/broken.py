@@ -11,10 +11,9 @@ from msgspec.structs import replace
 
 from segue.ledger.records import Item
 from segue.ledger.sqlite import Sqlite
-from segue.runtime import states
 from segue.runtime.project import Project
 from segue.runtime.queue import recovery
-from segue.runtime.turn import gate, precedents
+from segue.runtime.turn import gate, precedents, states
 from segue.runtime.turn.record import OpenTurn
 
 _commit_intent, _differences = OpenTurn.commit_intent, gate.differences

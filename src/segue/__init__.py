@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from segue.api import Runtime
+    from segue.checkers.accents.examine import audit_text
     from segue.checkers.python import Problem, checker
     from segue.checks.finding import Candidate, Finding
     from segue.contract import Allow, Contract, Scope, Step
-    from segue.runtime.tool import Secret, tool
-    from segue.tools.accents.examine import audit_text
+    from segue.runtime.tool.definition import Secret, tool
 
 __all__ = [
     "Allow",
@@ -35,11 +35,11 @@ _HOMES = {
     "Problem": "checkers.python",
     "Runtime": "api",
     "Scope": "contract",
-    "Secret": "runtime.tool",
+    "Secret": "runtime.tool.definition",
     "Step": "contract",
-    "audit_text": "tools.accents.examine",
+    "audit_text": "checkers.accents.examine",
     "checker": "checkers.python",
-    "tool": "runtime.tool",
+    "tool": "runtime.tool.definition",
 }
 
 if not TYPE_CHECKING:

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from segue.accents import JUDGED_RIGHT, unaccent
-from segue.tools.accents.examine import RULES
+from segue.checkers.accents.examine import RULES
 from tests.accents.harness import ARTICLE, assess, fixed, forms, found, ruling
 from tests.support import ROOT
 

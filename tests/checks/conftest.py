@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from segue.checkers import loading
 from segue.checks.checker import Checker, CheckerError, Result
 from segue.checks.finding import Edit
-from segue.tools import checkers
 
 
 def findings_in(file):
@@ -36,4 +36,4 @@ SHELL = Checker("shell", "1", lambda source: source.path.endswith(".sh"), check)
 
 @pytest.fixture
 def shell(monkeypatch):
-    monkeypatch.setattr(checkers, "BUILT_IN", [*checkers.BUILT_IN, lambda project, options: SHELL])
+    monkeypatch.setattr(loading, "BUILT_IN", [*loading.BUILT_IN, lambda project, options: SHELL])

@@ -14,8 +14,7 @@ from hypothesis import strategies as st
 from segue import Runtime
 from segue.checks import patterns
 from segue.cli import main, sarif
-from tests.integrations.support import DAMAGED, FIXED, commit, read
-from tests.support import git, output, write
+from tests.support import DAMAGED, FIXED, commit, git, output, read, write
 
 COMMENT = f"// {DAMAGED}"
 LOST = "Voce nao tem permissao para abrir as configuracoes.\n"

@@ -13,12 +13,11 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from segue import Runtime
+from segue.checkers import loading
 from segue.checks.finding import Candidate, Edit, Place
 from segue.checks.patch import edited, patch
 from segue.cli import main
-from segue.tools import checkers
-from tests.integrations.support import DAMAGED, FIXED, read
-from tests.support import output, write
+from tests.support import DAMAGED, FIXED, output, read, write
 from tests.web.support import served
 
 pytestmark = pytest.mark.usefixtures("shell")
@@ -98,9 +97,9 @@ def test_a_checker_fails_alone(runtime):
 
 
 def guard(monkeypatch, step):
-    *others, load = checkers.BUILT_IN
+    *others, load = loading.BUILT_IN
     guarded = replace(load(None, {}), guards=[step])
-    monkeypatch.setattr(checkers, "BUILT_IN", [*others, lambda project, options: guarded])
+    monkeypatch.setattr(loading, "BUILT_IN", [*others, lambda project, options: guarded])
 
 
 @pytest.fixture

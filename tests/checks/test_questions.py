@@ -9,8 +9,7 @@ import pytest
 
 from segue import Runtime
 from segue.accents import unaccent
-from tests.integrations.support import DAMAGED, DOUBTFUL, FIXED, read
-from tests.support import ROOT, output, write
+from tests.support import DAMAGED, DOUBTFUL, FIXED, ROOT, output, read, write
 
 KEPT = Path(".segue-decisions/kept.jsonl")
 PAGES = "Abra a pagina de ajuda.\n\nFeche a pagina de busca.\n\nPagina inicial do site\n"

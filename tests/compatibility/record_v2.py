@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from segue.api import project_of
-from segue.api.hook import audit_written
+from segue.hook.reply import audit_written
 from tests.compatibility import record
 from tests.support import write
 

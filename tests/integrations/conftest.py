@@ -14,12 +14,6 @@ def store(project):
 
 
 @pytest.fixture
-def repository(project):
-    git("init", "--quiet", "--initial-branch=main")
-    return project
-
-
-@pytest.fixture
 def release(project, tmp_path, monkeypatch):
     """A git repository of Segue as the working tree has it, for others' tools to install from."""
     folder = tmp_path / "segue"

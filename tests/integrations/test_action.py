@@ -11,8 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.integrations.support import DAMAGED, FIXED, commit, documented, program, read
-from tests.support import ROOT, git, write
+from tests.support import DAMAGED, FIXED, ROOT, commit, documented, git, program, read, write
 
 WORKFLOW = ".github/workflows/accents.yml"
 ACTION = yaml.safe_load((ROOT / "action.yml").read_bytes())

@@ -5,8 +5,7 @@ import shutil
 
 import yaml
 
-from tests.integrations.support import DAMAGED, DOUBTFUL, read
-from tests.support import ROOT, write
+from tests.support import DAMAGED, DOUBTFUL, ROOT, read, write
 
 SKILL = ROOT / "skills/segue/SKILL.md"
 

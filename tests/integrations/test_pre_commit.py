@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.integrations.support import DAMAGED, DOUBTFUL, FIXED, documented, read
-from tests.support import git, write
+from tests.support import DAMAGED, DOUBTFUL, FIXED, documented, git, read, write
 
 CONFIG = ".pre-commit-config.yaml"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from segue.api import Runtime, project_of
-from segue.api.hook import audit_written
+from segue.hook.reply import audit_written
 from segue.ledger.records import digest
 from tests.faults.kills import killed_at
 from tests.support import effects, write

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from segue import Runtime, audit_text
 from segue.accents import unaccent
-from segue.runtime import files
+from segue.runtime.system import disk
 from tests.support import output, write
 
 TYPED, RIGHT = "Voce nao recebeu o relatorio.\n", "Você não recebeu o relatório.\n"
@@ -110,16 +110,16 @@ def test_a_symlink_stays_and_its_target_is_fixed_once(audit):
 
 def test_a_file_that_changed_meanwhile_is_not_overwritten(project):
     write("a.md", TYPED)
-    expected = files.fingerprint(project / "a.md")
+    expected = disk.fingerprint(project / "a.md")
     write("a.md", "typed meanwhile")
     with pytest.raises(OSError, match="changed meanwhile"):
-        files.replace(project / "a.md", RIGHT.encode(), expected, "turn")
+        disk.replace(project / "a.md", RIGHT.encode(), expected, "turn")
     assert read("a.md") == "typed meanwhile"
     assert not list(project.glob("*.tmp"))
 
 
 def too_large(path):
-    os.truncate(write(path, ""), files.SIZE_LIMIT + 1)
+    os.truncate(write(path, ""), disk.SIZE_LIMIT + 1)
 
 
 @pytest.mark.parametrize(

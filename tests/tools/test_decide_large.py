@@ -8,8 +8,8 @@ import pytest
 
 from segue import Runtime
 from segue.api import project_of
-from segue.api.hook import reply
 from segue.checks.lineage import output_of
+from segue.hook.reply import reply
 from tests.support import output, write
 
 TERMS = ["zor" + "".join(each) for each in product("bdfgklmnptvxz", repeat=3)]

@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from segue.api import project_of
-from segue.api.pages import choices, review
-from segue.api.pages.choices import carried
 from segue.ledger import Ledger
+from segue.web.pages import choices, review
+from segue.web.pages.choices import carried
 from tests.support import write
 from tests.web.support import button, choose, entry, findings
 

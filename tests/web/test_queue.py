@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from segue.api import project_of
-from segue.api.pages import lists
 from segue.runtime.values import timestamp
+from segue.web.pages import lists
 from tests.support import write
 from tests.web.support import button
 

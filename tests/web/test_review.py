@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from segue.api.pages import review
 from segue.checks import sweep
+from segue.web.pages import review
 from tests.support import git, output, write
 from tests.web.support import button, freeze
 

@@ -19,7 +19,7 @@ from langgraph.types import Command, interrupt
 from pydantic import BaseModel
 
 from segue.adapters import shared
-from segue.api.gating import Gate, Outcome, Wrapped, WrappedCall
+from segue.adapters.gating import Gate, Outcome, Wrapped, WrappedCall
 from segue.contract import Effect, SegueError
 
 Caller = str | Callable[[RunnableConfig], str] | None

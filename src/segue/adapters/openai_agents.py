@@ -18,7 +18,7 @@ from agents.tool import set_function_tool_failure_error_function as on_failure
 from agents.tool_context import ToolContext
 
 from segue.adapters import shared
-from segue.api.gating import Gate, Wrapped, WrappedCall, request_of
+from segue.adapters.gating import Gate, Wrapped, WrappedCall, request_of
 from segue.contract import Contract, Effect, SegueError
 
 Caller = str | Callable[[RunContextWrapper[Any]], str] | None

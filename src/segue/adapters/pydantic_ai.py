@@ -15,7 +15,7 @@ from pydantic_ai.messages import ModelResponse, ToolReturn, is_multi_modal_conte
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
 from segue.adapters import shared
-from segue.api.gating import Gate, Wrapped, WrappedCall
+from segue.adapters.gating import Gate, Wrapped, WrappedCall
 from segue.contract import Effect
 
 Caller = str | Callable[[RunContext[Any]], str] | None

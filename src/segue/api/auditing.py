@@ -8,7 +8,7 @@ from typing import Any
 from segue.api.runtime import Runtime, project_of
 from segue.checks.decoding import check_encoding, decode
 from segue.contract import Contract, SegueError
-from segue.runtime.files import SIZE_LIMIT
+from segue.runtime.system.disk import SIZE_LIMIT
 
 __all__ = ["SIZE_LIMIT", "call", "check_encoding", "decode"]
 

@@ -10,14 +10,14 @@ from typing import Annotated, Any, Concatenate, ParamSpec, Self, get_args
 
 from msgspec import Meta
 
-from segue.api.asynchronous import awaitable
-from segue.api.declaration import COMMANDS, Flag, Word, command
-from segue.api.requests import answered, identified
 from segue.contract import Contract, Effect
-from segue.runtime import loops
+from segue.declaration import COMMANDS, Flag, Word, command
 from segue.runtime.project import Project
 from segue.runtime.queue import dispatch
-from segue.runtime.tool import tool_of
+from segue.runtime.requests import answered, identified
+from segue.runtime.system import loops
+from segue.runtime.system.asynchronous import awaitable
+from segue.runtime.tool.definition import tool_of
 from segue.tools import BUILTINS, FLOWS, enforce_requires
 
 P = ParamSpec("P")
@@ -238,7 +238,7 @@ class Runtime:
         warm: bool = False,
     ) -> Contract:
         """Set this repository up: settings, checkers, agent hosts and pre-commit."""
-        from segue.tools import init
+        from segue import init
 
         done = init.init(self._project, list(hosts), list(languages), check, checks, warm)
         if check:
@@ -250,9 +250,9 @@ class Runtime:
     @_request
     def declare(self, tool: str, effect: Effect) -> Contract:
         """Set the effect of a tool that declares none."""
-        from segue.runtime import effects
+        from segue.runtime import declaring
 
-        return effects.declare(self._project, tool, effect)
+        return declaring.declare(self._project, tool, effect)
 
     @command(turn=_TURN)
     @_request

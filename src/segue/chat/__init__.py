@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from segue.api import Runtime
-from segue.api.conversation.state import Conversation, Pause
+from segue.chat.conversation import Conversation, Pause
 from segue.contract import Contract
 
 

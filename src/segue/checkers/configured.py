@@ -15,9 +15,9 @@ from segue.checks.checker import Checker, CheckerError, File, Result
 from segue.checks.finding import Source
 from segue.contract import SegueError
 from segue.ledger.records import digest
-from segue.runtime.paths import relative
 from segue.runtime.project import Project
-from segue.runtime.tool import NAME
+from segue.runtime.system.paths import relative
+from segue.runtime.tool.definition import NAME
 
 _KNOWN = ("ruff", "eslint")
 """Those that need only their name. Like each `output`, they are the module of that name."""

@@ -17,7 +17,7 @@ from segue.checkers import secrets
 from segue.checkers.settings import CheckSettings
 from segue.checks.checker import CheckerError
 from segue.ledger.records import digest
-from segue.runtime import files, processes
+from segue.runtime.system import disk, processes
 
 T = TypeVar("T")
 
@@ -164,4 +164,4 @@ def _version(path: Path) -> str | None:
         return None
     if status.st_size > _LARGEST_HASHED:
         return f"{status.st_size}:{status.st_mtime_ns}"
-    return files.fingerprint(path)
+    return disk.fingerprint(path)

@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple, TypeVar, overload
 from segue.checkers import secrets
 from segue.checks.checker import CheckerError, File, Result
 from segue.checks.finding import Edit, Failure, Finding
-from segue.runtime.timeouts import TimedOut, within
-from segue.runtime.tool import mark
+from segue.runtime.system.timeouts import TimedOut, within
+from segue.runtime.tool.definition import mark
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from itertools import accumulate
 from pathlib import Path
 
 from segue.contract import SegueError
-from segue.runtime import files
-from segue.runtime.git import GitError, git
+from segue.runtime.system import disk
+from segue.runtime.system.git import GitError, git
 
 Ranges = list[tuple[int, int]]
 """The first line of each range, and the one past its last."""
@@ -60,7 +60,7 @@ def _hunks(top: Path, base: str) -> Iterator[tuple[bytes, Ranges]]:
 def _renumbered(path: Path, ranges: Ranges) -> Ranges:
     """Git's lines as findings number them, for which a lone carriage return ends one too."""
     try:
-        content = files.read(path) or b""
+        content = disk.read(path) or b""
     except OSError:
         return ranges  # The audit reports that, if the file is one of its own.
     if not _LONE_CR.search(content):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from segue.checks.finding import KEEP, Candidate, Edit, Failure, Finding, Source, Unread, Verdict
 from segue.checks.patch import preview
-from segue.runtime.workspace import Workspace
+from segue.runtime.files.workspace import Workspace
 
 
 class Lines:

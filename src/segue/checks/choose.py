@@ -13,9 +13,9 @@ from segue.checks.kept import FOLDER
 from segue.checks.listing import names_under
 from segue.checks.origin import Origins
 from segue.contract import SegueError
-from segue.runtime.paths import leads_into, relative
+from segue.runtime.files.workspace import Workspace
 from segue.runtime.project import STATE, Project
-from segue.runtime.workspace import Workspace
+from segue.runtime.system.paths import leads_into, relative
 
 _NOT_CONTENT = (".git", ".hg", ".svn", STATE, FOLDER)
 _UNLISTED = "-"

@@ -14,11 +14,11 @@ from segue.checks.changed import changed_lines
 from segue.checks.checker import Checker, File
 from segue.checks.choices import Request, resolve
 from segue.checks.decoding import decode
-from segue.checks.draft import Ranges
 from segue.checks.finding import Finding, Output, grouped
 from segue.checks.kept import Kept, is_among
+from segue.checks.working_copy import Ranges
 from segue.contract import SegueError, count
-from segue.runtime.workspace import Workspace
+from segue.runtime.files.workspace import Workspace
 
 
 class Settled(NamedTuple):
@@ -72,14 +72,14 @@ def settle(
 
     to_fix = {*new, *(each.path for each in wanted)}
     pairs = {name: (file(name), edited) for name, edited in after.items() if name in to_fix}
-    if drafts := recheck.drafts_of(
+    if copies := recheck.copies_of(
         findings, wanted, pairs, checkers, partial(_lines, turn, checked)
     ):
         earlier = {each.id for each in findings if each.chosen} - chosen.keys()
         findings = recheck.recheck(
-            turn, replace(checked, findings=findings), checkers, kept, drafts
+            turn, replace(checked, findings=findings), checkers, kept, copies
         )
-        new |= {it.now.file.source.path: it.now.file.text for it in drafts if it.is_changed}
+        new |= {it.now.file.source.path: it.now.file.text for it in copies if it.is_changed}
         made = [each for each in findings if each.chosen and each.id not in earlier]
         named = {*chosen, *(each.id for each in wanted)}
         decided = [each for each in made if each.id in named]

@@ -11,7 +11,7 @@ from segue.checks.finding import JUDGED_RIGHT, RULES, Finding, Output
 from segue.checks.kept import identity, is_among
 from segue.checks.questions import neighbours
 from segue.checks.sweep import Options, Sweep
-from segue.runtime.workspace import Workspace
+from segue.runtime.files.workspace import Workspace
 
 
 def released(

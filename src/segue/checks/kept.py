@@ -15,10 +15,10 @@ from msgspec.structs import replace
 from segue.checks.checker import File, Result
 from segue.checks.finding import RULES, Finding
 from segue.contract import SegueError, count
-from segue.runtime import linesets
-from segue.runtime.paths import relative
+from segue.runtime.files import linesets
+from segue.runtime.files.workspace import Workspace
 from segue.runtime.project import STATE, find_root
-from segue.runtime.workspace import Workspace
+from segue.runtime.system.paths import relative
 
 FOLDER = ".segue-decisions"
 VERSION = 1

@@ -12,9 +12,9 @@ from segue.checks.finding import Output
 from segue.contract import SegueError
 from segue.ledger import Ledger, artifacts
 from segue.ledger.records import Turn, digest
-from segue.runtime import freshness
-from segue.runtime.confinement import named_turn
-from segue.runtime.workspace import Workspace
+from segue.runtime.files import freshness
+from segue.runtime.files.confinement import named_turn
+from segue.runtime.files.workspace import Workspace
 
 _MOST_REPEATED = 2000
 """SKIP findings, which come to about a megabyte."""

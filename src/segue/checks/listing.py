@@ -8,8 +8,8 @@ from pathlib import Path
 from segue.checks import patterns
 from segue.checks.patterns import Pattern
 from segue.contract import SegueError
-from segue.runtime.paths import relative
 from segue.runtime.project import find_root
+from segue.runtime.system.paths import relative
 
 
 def names_under(folder: Path, root: Path, enters: Callable[[str], bool], only: str) -> list[str]:
@@ -36,7 +36,7 @@ def names_under(folder: Path, root: Path, enters: Callable[[str], bool], only: s
 
 
 def _git(folder: Path, *args: str) -> bytes:
-    from segue.runtime.git import git
+    from segue.runtime.system.git import git
 
     # A file monitor is a command that the repository names, and the hook must run none.
     literal = {"GIT_LITERAL_PATHSPECS": "1" if args[0] == "ls-files" else "0"}

@@ -8,8 +8,8 @@ from segue.checks.checker import Checker
 from segue.checks.finding import JUDGED_RIGHT, Finding, Source
 from segue.checks.kept import identity
 from segue.ledger.records import digest
-from segue.runtime import freshness
-from segue.runtime.workspace import Workspace
+from segue.runtime.files import freshness
+from segue.runtime.files.workspace import Workspace
 
 
 def _note(turn: Workspace, checker: str, stored: str | None) -> dict[str, Any]:

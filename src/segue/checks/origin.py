@@ -8,7 +8,7 @@ from segue.checks import patterns
 from segue.checks.finding import Origin
 from segue.checks.listing import lines_of
 from segue.checks.patterns import Pattern
-from segue.runtime.paths import relative
+from segue.runtime.system.paths import relative
 
 _BY_PATH = re.compile(
     r"""(?P<vendored>(?:^|/)(?:_?vendor|vendors|vendored|(?:third|3rd)[-_]?party|bower_components

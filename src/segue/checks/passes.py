@@ -1,4 +1,4 @@
-"""Has the checkers judge the drafts, and applies their fixes in memory until nothing changes."""
+"""Has the checkers judge the copies, and applies their fixes in memory until nothing changes."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from segue.checks import edits, masking, memory
 from segue.checks.checker import Checker, CheckerError, File, Result
-from segue.checks.draft import Draft
 from segue.checks.finding import Failure, Finding, grouped
 from segue.checks.kept import Kept, identity
-from segue.runtime.workspace import Workspace
+from segue.checks.working_copy import WorkingCopy
+from segue.runtime.files.workspace import Workspace
 
 _MOST_ROUNDS = 5
 
@@ -34,55 +34,55 @@ class Passes:
         self._runs: Counter[str] = Counter()
         self.failures: list[Failure] = []
 
-    def judge(self, drafts: Sequence[Draft]) -> None:
-        """Give each draft its findings, and change no text."""
-        self._judge(self._plain + self._contextual, drafts)
-        self._respell(drafts, write=False)
+    def judge(self, copies: Sequence[WorkingCopy]) -> None:
+        """Give each copy its findings, and change no text."""
+        self._judge(self._plain + self._contextual, copies)
+        self._respell(copies, write=False)
 
-    def fix(self, drafts: Sequence[Draft]) -> None:
-        self._converge(drafts)
+    def fix(self, copies: Sequence[WorkingCopy]) -> None:
+        self._converge(copies)
         for _ in range(_MOST_ROUNDS):
-            self._judge(self._contextual, drafts)
-            self._respell(drafts, write=True)
-            if not self._converge(drafts):
+            self._judge(self._contextual, copies)
+            self._respell(copies, write=True)
+            if not self._converge(copies):
                 return
-            for draft in drafts:
+            for copy in copies:
                 for checker in self._contextual:
-                    draft.forget(checker.name)
-        self.judge(drafts)
+                    copy.forget(checker.name)
+        self.judge(copies)
 
-    def _converge(self, drafts: Sequence[Draft]) -> bool:
+    def _converge(self, copies: Sequence[WorkingCopy]) -> bool:
         """Apply the other checkers' fixes. Returns whether any text changed."""
-        before = [each.now.file for each in drafts]
-        self._judge(self._plain, drafts)
-        while moved := [each for each in drafts if self._plain and each.advance()]:
-            self._judge(self._plain, drafts)
-            for draft in moved:
-                draft.step_back_if_broken()
-        return any(each.now.file is not file for each, file in zip(drafts, before, strict=True))
+        before = [each.now.file for each in copies]
+        self._judge(self._plain, copies)
+        while moved := [each for each in copies if self._plain and each.advance()]:
+            self._judge(self._plain, copies)
+            for copy in moved:
+                copy.step_back_if_broken()
+        return any(each.now.file is not file for each, file in zip(copies, before, strict=True))
 
-    def _judge(self, checkers: Sequence[Checker], drafts: Sequence[Draft]) -> None:
+    def _judge(self, checkers: Sequence[Checker], copies: Sequence[WorkingCopy]) -> None:
         for checker in checkers:
-            own = [each for each in drafts if checker in each.checkers]
+            own = [each for each in copies if checker in each.checkers]
             try:
                 self._run(checker, [each for each in own if checker.name not in each.now.results])
             except CheckerError as error:
                 self.failures.append(Failure(str(error), checker=checker.name))
-                for draft in own:
-                    draft.drop(checker)
-                    draft.is_withheld |= checker.scans
-                self._judge(checkers, drafts)  # A draft may have gone back to an earlier text.
+                for copy in own:
+                    copy.drop(checker)
+                    copy.is_withheld |= checker.scans
+                self._judge(checkers, copies)  # A copy may have gone back to an earlier text.
                 return
 
-    def _run(self, checker: Checker, drafts: list[Draft]) -> None:
+    def _run(self, checker: Checker, copies: list[WorkingCopy]) -> None:
         turn, name = self._turn, checker.name
-        given = [self._given(checker, each) for each in drafts]
+        given = [self._given(checker, each) for each in copies]
         results: list[Result] = []
-        for draft, result in zip(drafts, checker.check(given) if given else (), strict=True):
-            draft.secrets |= result.secrets
-            draft.is_withheld |= bool(result.secrets) or bool(result.failure and checker.scans)
-            results.append(result._replace(findings=_listed(name, draft, result)))
-            turn.project.progress(len(results), len(drafts))
+        for copy, result in zip(copies, checker.check(given) if given else (), strict=True):
+            copy.secrets |= result.secrets
+            copy.is_withheld |= bool(result.secrets) or bool(result.failure and checker.scans)
+            results.append(result._replace(findings=_listed(name, copy, result)))
+            turn.project.progress(len(results), len(copies))
         if not given:
             return
         # Each run is recorded under a name of its own, so that a replay sees each as it was.
@@ -91,52 +91,52 @@ class Passes:
         results = self._kept.applied(run, list(zip(given, results, strict=True)))
         for guard in checker.guards:
             results = list(guard(turn, list(zip(given, results, strict=True))))
-        for draft, result in zip(drafts, results, strict=True):
+        for copy, result in zip(copies, results, strict=True):
             named = [replace(it, checker=name) if not it.checker else it for it in result.findings]
             # The notes were for the guards, and can hold most of a file's text.
-            draft.now.results[name] = result._replace(findings=named, notes=None)
+            copy.now.results[name] = result._replace(findings=named, notes=None)
 
-    def _given(self, checker: Checker, draft: Draft) -> File:
-        file = draft.now.file
+    def _given(self, checker: Checker, copy: WorkingCopy) -> File:
+        file = copy.now.file
         if not checker.contextual or not file.path:
             return file
         noted = memory.still_open(self._turn, checker.name, file.source)
-        return with_fields(file, still_open=noted | draft.still_open)
+        return with_fields(file, still_open=noted | copy.still_open)
 
-    def _respell(self, drafts: Sequence[Draft], write: bool) -> None:
+    def _respell(self, copies: Sequence[WorkingCopy], write: bool) -> None:
         """Plan the contextual checkers' fixes and standing choices and, with `write`, make them."""
         names = {each.name for each in self._contextual}
         plan, findings = edits.Plan(), list[Finding]()
-        for draft in drafts:
-            for name in names & draft.now.results.keys():
-                findings += (self._planned(it, plan) for it in draft.now.results[name].findings)
+        for copy in copies:
+            for name in names & copy.now.results.keys():
+                findings += (self._planned(it, plan) for it in copy.now.results[name].findings)
         new: dict[str, str] = {}
-        by_path = grouped(each for draft in drafts for each in draft.now.applied)
+        by_path = grouped(each for copy in copies for each in copy.now.applied)
         if write and plan.edits:
             choices = [
                 it.candidates[0].text if it.is_pending or _is_accepted(it) else None
                 for it in findings
             ]
-            old = {each.now.file.source.path: each.now.file.text for each in drafts}
-            earlier = [each for draft in drafts for each in draft.now.applied]
+            old = {each.now.file.source.path: each.now.file.text for each in copies}
+            earlier = [each for copy in copies for each in copy.now.applied]
             choices += [None] * len(earlier)
             new, moved = edits.apply_in_order(old, [*findings, *earlier], choices, plan)
             findings = moved[: len(findings)]
             by_path = grouped(moved[len(findings) :])
         own = grouped(findings)
-        for draft in drafts:
-            path = draft.now.file.source.path
+        for copy in copies:
+            path = copy.now.file.source.path
             results = {
                 name: result._replace(findings=[it for it in own[path] if it.checker == name])
-                for name, result in draft.now.results.items()
+                for name, result in copy.now.results.items()
                 if name in names
             }
             if path in new:
-                draft.push(new[path], plan, by_path[path], results)
+                copy.push(new[path], plan, by_path[path], results)
             else:
-                draft.now.results.update(results)
+                copy.now.results.update(results)
             if self._plain:
-                draft.still_open |= {identity(each) for each in own[path] if each.is_open}
+                copy.still_open |= {identity(each) for each in own[path] if each.is_open}
 
     def _planned(self, finding: Finding, plan: edits.Plan) -> Finding:
         """Put a FIX in the plan, or an entry that the standing choice covers."""
@@ -158,15 +158,15 @@ def _is_accepted(finding: Finding) -> bool:
     return finding.is_open and finding.accepted_above is not None
 
 
-def _listed(checker: str, draft: Draft, result: Result) -> list[Finding]:
+def _listed(checker: str, copy: WorkingCopy, result: Result) -> list[Finding]:
     """Those on the lines that were asked for. A word within a secret is none to respell."""
-    lines, text = draft.now.lines, draft.now.file.text
+    lines, text = copy.now.lines, copy.now.file.text
     found = [
         each if each.checker == checker else replace(each, checker=checker)
         for each in result.findings
         if lines is None or each.span is None or any(_lies_on(each, *it) for it in lines)
     ]
-    if not (secrets := frozenset(draft.secrets)):
+    if not (secrets := frozenset(copy.secrets)):
         return found
     outside = (it for it in found if not (it.spelling and masking.touches(it, text, secrets)))
     return [masking.starred(each, text, secrets) for each in outside]
@@ -178,23 +178,23 @@ def _lies_on(finding: Finding, first: int, end: int) -> bool:
     return finding.line < end and first <= max(finding.line, last - (column == 1))
 
 
-def outcome(drafts: Sequence[Draft]) -> list[list[Finding]]:
-    """Each draft's findings in reading order, with no secret in them."""
-    secrets = frozenset(secret for each in drafts for secret in each.secrets)
+def outcome(copies: Sequence[WorkingCopy]) -> list[list[Finding]]:
+    """Each copy's findings in reading order, with no secret in them."""
+    secrets = frozenset(secret for each in copies for secret in each.secrets)
     found = []
-    for draft in drafts:
-        text, own = draft.now.file.text, [*draft.now.applied, *draft.findings()]
-        if draft.now.applied or len(draft.now.results) > 1:
+    for copy in copies:
+        text, own = copy.now.file.text, [*copy.now.applied, *copy.findings()]
+        if copy.now.applied or len(copy.now.results) > 1:
             own.sort(key=lambda each: (each.line, each.column))
         found.append([masking.masked(each, text, secrets) for each in own] if secrets else own)
     return found
 
 
-def protect(turn: Workspace, drafts: Sequence[Draft]) -> None:
+def protect(turn: Workspace, copies: Sequence[WorkingCopy]) -> None:
     """Have the ledger record each file that holds a secret by its hash alone, before and after."""
-    long = frozenset(it for each in drafts for it in each.secrets if len(it) >= masking.DISTINCTIVE)
-    for draft in drafts:
-        file = draft.now.file
+    long = frozenset(it for each in copies for it in each.secrets if len(it) >= masking.DISTINCTIVE)
+    for copy in copies:
+        file = copy.now.file
         shares = long and masking.hidden(file.text, long) != file.text
-        if file.path and (draft.is_withheld or shares):
+        if file.path and (copy.is_withheld or shares):
             turn.withhold(file.path)

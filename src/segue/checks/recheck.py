@@ -8,22 +8,22 @@ from msgspec.structs import replace
 
 from segue.checks import edits, passes
 from segue.checks.checker import Checker, File, Result
-from segue.checks.draft import Draft, Ranges, Version
 from segue.checks.finding import Finding, Output, grouped
 from segue.checks.kept import Kept, identity
+from segue.checks.working_copy import Ranges, Version, WorkingCopy
 from segue.contract import SegueError
-from segue.runtime.workspace import Workspace
+from segue.runtime.files.workspace import Workspace
 
 
-def drafts_of(
+def copies_of(
     findings: Sequence[Finding],
     wanted: Sequence[Finding],
     files: Mapping[str, tuple[File, File]],
     checkers: Sequence[Checker],
     lines_of: Callable[[File], Ranges | None],
-) -> list[Draft]:
+) -> list[WorkingCopy]:
     """One for each of `files`, which are given before and after their words were respelt."""
-    by_path, wishes, drafts = grouped(findings), grouped(wanted), []
+    by_path, wishes, copies = grouped(findings), grouped(wanted), []
     for name, (old, file) in files.items():
         own = [each for each in checkers if each.name in file.source.checkers]
         if all(each.contextual for each in own):
@@ -35,8 +35,8 @@ def drafts_of(
         results = {it: Result([each for each in standing if each.checker == it]) for it in known}
         done = [each for each in by_path[name] if each.chosen]
         asked, ids = [it for it in standing if it.is_open], {each.id for each in wishes[name]}
-        drafts.append(
-            Draft(
+        copies.append(
+            WorkingCopy(
                 [Version(file, results, lines_of(file), done)],
                 own,
                 wanted=wishes[name],
@@ -44,7 +44,7 @@ def drafts_of(
                 still_open=frozenset(map(identity, asked)),
             )
         )
-    return drafts
+    return copies
 
 
 def _refuse_overlaps(wanted: Sequence[Finding], checkers: Sequence[Checker]) -> None:
@@ -62,26 +62,26 @@ def recheck(
     checked: Output,
     checkers: Sequence[Checker],
     kept: Kept,
-    drafts: list[Draft],
+    copies: list[WorkingCopy],
 ) -> list[Finding]:
-    """The findings of `checked`, with those of the drafts' files found anew."""
+    """The findings of `checked`, with those of the copies' files found anew."""
     runner = passes.Passes(turn, checkers, kept)
-    runner.fix(drafts)
-    passes.protect(turn, drafts)
-    results = (result for draft in drafts for result in draft.now.results.values())
+    runner.fix(copies)
+    passes.protect(turn, copies)
+    results = (result for copy in copies for result in copy.now.results.values())
     if failure := next(iter(runner.failures + [it.failure for it in results if it.failure]), None):
         remedy = "Nothing was written. Put that right, then run the command again."
         raise SegueError(f"{str(failure).rstrip('.')}.", remedy)
     by_path, new_id = grouped(checked.findings), _numbering(checked.findings)
-    moved = {each.now.file.source.path for each in drafts if each.is_changed}
+    moved = {each.now.file.source.path for each in copies if each.is_changed}
     for name, own in by_path.items():
         by_path[name] = [edits.unplaced(each, moved) for each in own]
-    for draft, found in zip(drafts, passes.outcome(drafts), strict=True):
-        name = draft.now.file.source.path
+    for copy, found in zip(copies, passes.outcome(copies), strict=True):
+        name = copy.now.file.source.path
         found, kept_again = _without_kept(found)
-        if path := draft.now.file.path:
+        if path := copy.now.file.path:
             kept.add(path, kept_again)
-        by_path[name] = _identified(found, by_path[name], draft.wanted, new_id)
+        by_path[name] = _identified(found, by_path[name], copy.wanted, new_id)
     return [each for own in by_path.values() for each in own]
 
 

@@ -14,7 +14,6 @@ from segue.checks import edits, memory, unread
 from segue.checks.checker import Checker, File, Result, Skip
 from segue.checks.choose import Chooser
 from segue.checks.decoding import DecodingError, decode
-from segue.checks.draft import Draft, Ranges, Version
 from segue.checks.finding import (
     Failure,
     Finding,
@@ -30,9 +29,10 @@ from segue.checks.masking import hidden
 from segue.checks.passes import Passes, outcome, protect
 from segue.checks.patch import hunks, patch
 from segue.checks.questions import with_groups
-from segue.runtime import files
-from segue.runtime.paths import relative
-from segue.runtime.workspace import Workspace
+from segue.checks.working_copy import Ranges, Version, WorkingCopy
+from segue.runtime.files.workspace import Workspace
+from segue.runtime.system import disk
+from segue.runtime.system.paths import relative
 
 
 class Options(NamedTuple):
@@ -58,14 +58,14 @@ class Sweep:
         self.counts: Counter[str] = Counter()
 
     def over_text(self, text: str, format: str) -> Output:
-        drafts = []
-        if len(text) > files.SIZE_LIMIT:
+        copies = []
+        if len(text) > disk.SIZE_LIMIT:
             self.failures.append(Failure("The text is over the limit of 50 MB; split it"))
         else:
             file = File(text, Source("-", format), review_all=self._options.review_all)
             takers = [each for each in self._checkers if each.takes(file.source) is True]
-            drafts.append(Draft([Version(file, {})], takers))
-        output, texts = self._run(drafts)
+            copies.append(WorkingCopy([Version(file, {})], takers))
+        output, texts = self._run(copies)
         self._asks(output)
         return replace(output, text=texts.get("-", text))
 
@@ -78,7 +78,7 @@ class Sweep:
             changed = turn.observe(
                 f"changed:{revision}", lambda: changed_lines(turn.folder, revision)
             )
-        drafts = []
+        copies = []
         for path, source, rule in chooser.choose(turn, paths):
             try:
                 if rule != "bad-name" and turn.access.is_missing(path):
@@ -88,17 +88,17 @@ class Sweep:
                 lines = changed and changed[os.path.realpath(path)]
                 if rule:
                     self._skip(path, source, rule)
-                elif draft := self._read(path, source, lines, self._options.encoding):
-                    drafts.append(draft)
+                elif copy := self._read(path, source, lines, self._options.encoding):
+                    copies.append(copy)
             except OSError as error:
                 self.failures.append(Failure(error.strerror or str(error), source.path))
             except DecodingError as error:
                 self._undecodable(path, source, error)
-        output, _ = self._run(drafts)
+        output, _ = self._run(copies)
         by_path, asks = grouped(output.findings), self._asks(output)
         for source in output.sources:
             memory.remember(turn, source, by_path[source.path], self._checkers, asks)
-        met = [each.now.file.source.path for each in drafts]
+        met = [each.now.file.source.path for each in copies]
         met += [each.path for each in self.failures] + [each.path for each in self._unread]
         folders = {turn.folder / name.rpartition("/")[0] for name in met}
         empty = [
@@ -112,16 +112,16 @@ class Sweep:
 
     def over_sources(self, sources: Sequence[Source], text: str) -> Output:
         """Check again what an earlier sweep did, leaving no note. `text` is that of no file."""
-        drafts = []
+        copies = []
         for source in sources:
             path = self._turn.project.located(source.stored) if source.stored else None
             if path is None:
                 version = Version(File(text, source, review_all=True), {})
-                drafts.append(Draft([version], [*self._checkers]))
+                copies.append(WorkingCopy([version], [*self._checkers]))
                 continue
             with suppress(OSError, DecodingError):  # Its entries are then reported as edited.
-                drafts += filter(None, [self._read(path, source, None, source.encoding)])
-        return self._run(drafts)[0]
+                copies += filter(None, [self._read(path, source, None, source.encoding)])
+        return self._run(copies)[0]
 
     def _asks(self, output: Output) -> bool:
         """Whether this turn takes over the question. One that only reports queues nothing."""
@@ -148,7 +148,7 @@ class Sweep:
 
     def _read(
         self, path: Path, source: Source, lines: Ranges | None, encoding: str | None
-    ) -> Draft | None:
+    ) -> WorkingCopy | None:
         """None if no checker takes the file."""
         checkers, results, why = [], {}, Skip("unknown-kind", "")
         for checker in self._checkers:
@@ -169,76 +169,76 @@ class Sweep:
         file = File(text, source, path, review_all=self._options.review_all)
         if not source.format and (cause := unread.suspicion(path, source, self._checkers)):
             self._unread.append(Unread(source.path, cause))
-        return Draft([Version(file, results, lines)], checkers)
+        return WorkingCopy([Version(file, results, lines)], checkers)
 
-    def _run(self, drafts: list[Draft]) -> tuple[Output, dict[str, str]]:
+    def _run(self, copies: list[WorkingCopy]) -> tuple[Output, dict[str, str]]:
         """The output, and the texts that were fixed."""
         turn, options = self._turn, self._options
-        (self._passes.fix if options.write else self._passes.judge)(drafts)
-        diff = self._diff(drafts) if options.diff else None
-        protect(turn, drafts)
-        unwritten = self._write(drafts)
+        (self._passes.fix if options.write else self._passes.judge)(copies)
+        diff = self._diff(copies) if options.diff else None
+        protect(turn, copies)
+        unwritten = self._write(copies)
         # In a file that cannot be written, the fixes stay pending.
-        for draft in unwritten:
-            del draft.versions[1:]
+        for copy in unwritten:
+            del copy.versions[1:]
         self._passes.judge(unwritten)
-        sources = [source for each in drafts if (source := self._judged(each))]
+        sources = [source for each in copies if (source := self._judged(each))]
         self.failures[:0] = self._passes.failures
         # A guard saw neither of these as they now are, so its places in them are wrong.
         unseen = [
-            it for it in drafts if it.is_changed and not any(c.contextual for c in it.checkers)
+            it for it in copies if it.is_changed and not any(c.contextual for c in it.checkers)
         ]
         moved = {each.now.file.source.path for each in (*unwritten, *unseen)}
         findings = self._skipped + [
-            edits.unplaced(it, moved) if moved else it for own in outcome(drafts) for it in own
+            edits.unplaced(it, moved) if moved else it for own in outcome(copies) for it in own
         ]
         # Each step copies the findings, of which there may be very many, so the older ones go.
-        for version in (version for draft in drafts for version in draft.versions):
+        for version in (version for copy in copies for version in copy.versions):
             version.results.clear()
         findings = numbered(findings)
         findings = with_groups(findings, self._checkers)
         errors = [str(each) for each in self.failures]
         codes = {each.name: each.code for each in self._checkers}
-        files = [(it.now.file.path, checker) for it in drafts for checker in it.checkers]
+        files = [(it.now.file.path, checker) for it in copies for checker in it.checkers]
         config = {each for path, checker in files if path for each in checker.config(path)}
         output = Output(findings, sources, [], errors, None, diff, {}, self.failures, codes)
         output = replace(
             output, unread=self._unread, config=sorted(map(turn.project.stored, config))
         )
-        return output, {it.now.file.source.path: it.now.file.text for it in drafts if it.is_changed}
+        return output, {it.now.file.source.path: it.now.file.text for it in copies if it.is_changed}
 
-    def _judged(self, draft: Draft) -> Source | None:
+    def _judged(self, copy: WorkingCopy) -> Source | None:
         """Take in a file's failures and counts. None if no checker could judge it."""
-        results = draft.now.results
+        results = copy.now.results
         judged = {name: each for name, each in results.items() if not each.failure}
         self.failures += [each.failure for each in results.values() if each.failure]
         for result in judged.values():
             self.counts.update(result.counts)
             self._unread += result.unread
         complete = {name: each.complete for name, each in judged.items()}
-        return replace(draft.now.file.source, checkers=complete) if judged else None
+        return replace(copy.now.file.source, checkers=complete) if judged else None
 
-    def _diff(self, drafts: list[Draft]) -> str:
-        copies = [each.copy() for each in drafts]
+    def _diff(self, copies: list[WorkingCopy]) -> str:
+        copies = [each.copy() for each in copies]
         self._passes.fix(copies)
-        secrets = frozenset(secret for each in (*drafts, *copies) for secret in each.secrets)
+        secrets = frozenset(secret for each in (*copies, *copies) for secret in each.secrets)
         # A patch can't reach above the folder in which it is applied.
-        folder, paths = self._turn.folder, [each.now.file.path for each in drafts]
+        folder, paths = self._turn.folder, [each.now.file.path for each in copies]
         inside = all(each.is_relative_to(folder) for each in paths if each)
         base, patches = folder if inside else self._turn.project.root, []
-        for draft in (each for each in copies if each.is_changed):
-            old, (new, *_, own) = draft.versions[0].file, draft.now
-            changes = own if len(draft.versions) == 2 else hunks(old.text, new.text)
+        for copy in (each for each in copies if each.is_changed):
+            old, (new, *_, own) = copy.versions[0].file, copy.now
+            changes = own if len(copy.versions) == 2 else hunks(old.text, new.text)
             patches.append(patch(relative(old.path, base) if old.path else "-", old.text, changes))
         return hidden("".join(patches), secrets)
 
-    def _write(self, drafts: list[Draft]) -> list[Draft]:
+    def _write(self, copies: list[WorkingCopy]) -> list[WorkingCopy]:
         """Returns those that stayed as they were."""
-        changed = {each.now.file.path: each for each in drafts if each.is_changed}
+        changed = {each.now.file.path: each for each in copies if each.is_changed}
         contents: dict[Path, bytes | None] = {}
         failed = {}
-        for path, draft in changed.items():
-            text, encoding = draft.now.file.text, draft.now.file.source.encoding
+        for path, copy in changed.items():
+            text, encoding = copy.now.file.text, copy.now.file.source.encoding
             try:
                 contents |= {path: text.encode(encoding)} if path else {}
             except UnicodeError:

@@ -90,8 +90,8 @@ def audit(parser: Parser) -> Act:
 
 def _formatted(contract: Contract, format: str, console: Console) -> Contract:
     """The findings go to standard output, and what is left of the contract to standard error."""
-    from segue.api.findings import problems_of
     from segue.cli import github, sarif
+    from segue.cli.problems import problems_of
 
     problems = problems_of(contract)
     text = sarif.render(problems) if format == "sarif" else github.render(problems)

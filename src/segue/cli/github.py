@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from segue.api.findings import Problem
+from segue.cli.problems import Problem
 from segue.contract import Contract
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}

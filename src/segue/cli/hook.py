@@ -9,10 +9,10 @@ import sys
 from argparse import Namespace
 from typing import NoReturn
 
-from segue.api.hook import reply
 from segue.cli.auditing import add_language, add_standing_choice
 from segue.cli.console import Console
 from segue.cli.parser import Act, Parser
+from segue.hook.reply import reply
 
 
 def hook(parser: Parser) -> Act:

@@ -6,11 +6,11 @@ from argparse import Namespace
 from dataclasses import replace
 
 from segue.api import Runtime
-from segue.api.declaration import COMMANDS
 from segue.cli.console import Console
 from segue.cli.parser import Act, Parser
 from segue.cli.turns import add_parameters, arguments_of
 from segue.contract import Contract
+from segue.declaration import COMMANDS
 
 
 def init(parser: Parser) -> Act:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from segue.api import declaration
+from segue import declaration
 from segue.cli.console import Console
 from segue.contract import Contract, SegueError
 

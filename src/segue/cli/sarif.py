@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from segue.api.findings import FAILURE, Problem
+from segue.cli.problems import FAILURE, Problem
 
 LIMIT = 25_000
 """Results in a run. GitHub refuses a log with more."""

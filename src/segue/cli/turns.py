@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 from segue.api import Runtime
-from segue.api.declaration import COMMANDS, Command, Flag, Word
 from segue.cli.console import Console
 from segue.cli.parser import GATHERERS, READERS, Act, Parser
 from segue.contract import Contract
+from segue.declaration import COMMANDS, Command, Flag, Word
 
 
 def __getattr__(name: str) -> Callable[[Parser], Act]:

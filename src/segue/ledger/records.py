@@ -124,6 +124,11 @@ class Call(Struct, frozen=True, omit_defaults=True):
         return self.run if self.by_hook else ""
 
     @property
+    def forks(self) -> list[Fork]:
+        """The forks that it is inside, outermost first."""
+        return self.flow.forks if self.flow else []
+
+    @property
     def parents(self) -> list[str]:
         return [self.after, *self.also_after] if self.after else []
 

@@ -7,7 +7,8 @@ which would let an agent do a person's part, or run other people's work.
 from collections.abc import Callable
 from typing import Any
 
-from segue.api import Runtime, declaration
+from segue import declaration
+from segue.api import Runtime
 from segue.contract import Contract, SegueError
 
 

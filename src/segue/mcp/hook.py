@@ -9,7 +9,7 @@ import msgspec
 from mcp import types
 
 from segue.api import Runtime
-from segue.api.hook import reply
+from segue.hook.reply import reply
 
 NAME = "hook"
 

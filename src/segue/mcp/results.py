@@ -8,8 +8,8 @@ from pathlib import Path
 from mcp import MCPError, types
 
 from segue import render
-from segue.api.catalog import Catalog, Served
 from segue.contract import Contract, SegueError
+from segue.mcp.catalog import Catalog, Served
 
 _OUTPUT = {"type": "object", "required": ["id", "result", "next", "reason"]}
 """The whole schema would be repeated for each tool, so it is a resource."""

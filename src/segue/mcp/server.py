@@ -21,9 +21,9 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from mcp.types.version import is_version_at_least
 
 from segue.api import Runtime, identified
-from segue.api.catalog import Catalog, warm
 from segue.contract import SegueError
 from segue.mcp import commands, hook, results, roots
+from segue.mcp.catalog import Catalog, warm
 
 Context = ServerRequestContext[Any]
 

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 
 from segue.ledger import Ledger, open_ledger
 from segue.runtime import settings
-from segue.runtime.paths import leads_into, relative
 from segue.runtime.settings import Settings
 from segue.runtime.sources.toolbox import Toolbox
-from segue.runtime.tool import Tool
+from segue.runtime.system.paths import leads_into, relative
+from segue.runtime.tool.definition import Tool
 
 if TYPE_CHECKING:
-    from segue.runtime.workspace import Workspace
+    from segue.runtime.files.workspace import Workspace
 
 STATE = ".segue"
 

@@ -1,6 +1,7 @@
 """JSON values: comparing them, quoting them in a message, and times as they are stored."""
 
 import time
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, TypeGuard
 
@@ -16,6 +17,15 @@ def same(one: Any, other: Any) -> bool:
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(same, one, other))
     return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
+
+
+def distinct(pairs: Iterable[tuple[str, Any]]) -> dict[str, list[Any]]:
+    """The different values of known name."""
+    found: dict[str, list[Any]] = {}
+    for name, value in pairs:
+        if not any(same(value, known) for known in found.setdefault(name, [])):
+            found[name].append(value)
+    return found
 
 
 def quoted(value: Any, limit: int | None = None) -> str:

@@ -7,12 +7,14 @@ from segue.contract import Contract, count
 from segue.ledger import artifacts, upkeep
 from segue.ledger.records import Item, Turn
 from segue.ledger.store import withheld_key
-from segue.runtime import arguments, flows, freshness
-from segue.runtime.confinement import named_turn, reaches
+from segue.runtime.files import freshness
+from segue.runtime.files.confinement import named_turn, reaches
+from segue.runtime.flows import positions
 from segue.runtime.project import Project
-from segue.runtime.queue import notices, withdrawal
-from segue.runtime.tool import Tool
-from segue.runtime.turn import precedents
+from segue.runtime.queue import notices
+from segue.runtime.tool import arguments
+from segue.runtime.tool.definition import Tool
+from segue.runtime.turn import precedents, withdrawal
 from segue.runtime.values import quoted, timestamp
 
 PAGE = 15
@@ -201,7 +203,7 @@ def tools(project: Project, name: str | None) -> Contract:
         return _read(f"The tool {name}.", lines, _tool_row(tool) | {"schema": schema})
     loaded, broken = [box.get(each) for each in box.names()], box.broken()
     lines = [f"- {_tool_line(tool)}: {_tool_row(tool)['description']}" for tool in loaded]
-    lines += [f"- flow {flow}: {flows.outline(steps)}" for flow, steps in project.flows.items()]
+    lines += [f"- flow {flow}: {positions.outline(steps)}" for flow, steps in project.flows.items()]
     return _read(
         f"{count(len(loaded), 'tool')} loaded"
         + (f"; {count(len(broken), 'source is', 'sources are')} broken." if broken else "."),

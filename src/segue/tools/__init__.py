@@ -3,24 +3,24 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from segue.runtime.tool import Tool
-    from segue.runtime.workspace import Workspace
+    from segue.runtime.files.workspace import Workspace
+    from segue.runtime.tool.definition import Tool
 
 BUILTINS = {
     "audit": "segue.tools.audit",
     "check": "segue.tools.check",
     "decide": "segue.tools.decide",
-    "draft": "segue.tools.draft",
-    "learn": "segue.tools.learn",
-    "model": "segue.tools.model",
-    "publish": "segue.tools.publish",
-    "submit": "segue.tools.submit",
+    "draft": "segue.tools.model.draft",
+    "learn": "segue.tools.learn.learn",
+    "model": "segue.tools.model.model",
+    "publish": "segue.tools.publish.publish",
+    "submit": "segue.tools.publish.submit",
 }
 
 FLOWS = {"article": ["audit", "publish"]}
 
 
 def enforce_requires(turn: "Workspace", tool: "Tool") -> None:
-    from segue.tools.requires import enforce
+    from segue.checkers.requires import enforce
 
     enforce(turn, tool)

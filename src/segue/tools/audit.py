@@ -4,15 +4,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from segue.checkers import loading
+from segue.checkers.accents import config
+from segue.checkers.accents.checker import CODE
 from segue.checks import choose, contracts, decoding
 from segue.checks.finding import Probability
 from segue.checks.sweep import Options, Sweep
 from segue.contract import Contract, SegueError
-from segue.runtime.tool import define
-from segue.runtime.workspace import current
-from segue.tools import checkers
-from segue.tools.accents import config
-from segue.tools.accents.checker import CODE
+from segue.runtime.files.workspace import current
+from segue.runtime.tool.definition import define
 
 
 @define("local", reads_own_files=True, sha256=CODE)
@@ -56,7 +56,7 @@ def audit(
     options |= {"strict": ""} if strict else {}
     options |= {} if accept_above is None else {"accept-above": str(accept_above)}
     least = config.load(turn.project).accept_above if accept_above is None else accept_above
-    loaded = checkers.built_in(turn.project, options)
+    loaded = loading.built_in(turn.project, options)
     sweep = Sweep(
         turn, loaded, Options(not (check or diff), diff, review_all, encoding, changed, least)
     )

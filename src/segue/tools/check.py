@@ -4,23 +4,23 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from segue.checkers import loading
+from segue.checkers.accents import config
+from segue.checkers.accents.checker import CODE
 from segue.checks import contracts
 from segue.checks.choose import Chooser
 from segue.checks.finding import Probability
 from segue.checks.sweep import Options, Sweep
 from segue.contract import Contract, SegueError
+from segue.runtime.files.workspace import current
 from segue.runtime.project import Project
-from segue.runtime.tool import define
-from segue.runtime.workspace import current
-from segue.tools import checkers
-from segue.tools.accents import config
-from segue.tools.accents.checker import CODE
+from segue.runtime.tool.definition import define
 
 
 def _version(project: Project) -> str:
     """A check is stale once any of its checkers is another."""
     try:
-        return " ".join(each.code for each in checkers.every(project, {}))
+        return " ".join(each.code for each in loading.every(project, {}))
     except SegueError:
         return ""  # The check itself says what is wrong with the settings.
 
@@ -50,7 +50,7 @@ def check(
     options |= {} if accept_above is None else {"accept-above": str(accept_above)}
     options |= config.language_option(languages)
     least = config.load(turn.project).accept_above if accept_above is None else accept_above
-    loaded = checkers.every(turn.project, options)
+    loaded = loading.every(turn.project, options)
     how = Options(not (check or diff), diff, changed=changed, accept_above=least)
     sweep = Sweep(turn, loaded, how)
     output = sweep.over_files(Chooser(turn.project), [*map(turn.locate, named)])

@@ -1,14 +1,14 @@
 """`decide`: settle the REVIEW entries of an audit."""
 
+from segue.checkers import loading
+from segue.checkers.accents.checker import CODE
 from segue.checks import contracts, decisions, lineage
 from segue.checks.checker import Checker
 from segue.checks.choices import request
 from segue.checks.finding import Output, Probability
 from segue.contract import Contract
-from segue.runtime.tool import define
-from segue.runtime.workspace import current
-from segue.tools import checkers
-from segue.tools.accents.checker import CODE
+from segue.runtime.files.workspace import current
+from segue.runtime.tool.definition import define
 
 
 @define("local", reads_own_files=True, sha256=CODE)
@@ -31,7 +31,7 @@ def decide(
     asked = request(choices or {}, spelt or {}, keep or [], 0.0 if accept_rest else accept_above)
 
     def load(output: Output) -> list[Checker]:
-        return (checkers.every if output.command == "check" else checkers.built_in)(
+        return (loading.every if output.command == "check" else loading.built_in)(
             this.project, output.options
         )
 

@@ -10,9 +10,9 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from segue.api import Runtime, pages
+from segue.api import Runtime
 from segue.contract import SegueError
-from segue.web import decisions, lists, turns, versions
+from segue.web import decisions, lists, pages, turns, versions
 from segue.web.visit import Visit, rendered
 
 View = Callable[[Visit], Response]

@@ -5,11 +5,11 @@ from typing import Any
 
 from starlette.responses import Response
 
-from segue.api.pages import choices
-from segue.api.pages.evidence import numbers_in
-from segue.api.pages.standing import Standing, check_again, is_recorded, standing_of
 from segue.contract import Contract, SegueError
 from segue.web import forms, turns, typed
+from segue.web.pages import choices
+from segue.web.pages.evidence import numbers_in
+from segue.web.pages.standing import Standing, check_again, is_recorded, standing_of
 from segue.web.visit import Visit, see
 
 

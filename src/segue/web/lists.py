@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from segue.api.pages import lists
-from segue.api.pages.timeline import timeline_of
+from segue.web.pages import lists
+from segue.web.pages.timeline import timeline_of
 from segue.web.visit import Visit, see
 
 _USUAL_KINDS = ("accents", "approval", "input", "review")

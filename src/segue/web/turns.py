@@ -5,13 +5,13 @@ from urllib.parse import quote
 import msgspec
 from starlette.responses import Response
 
-from segue.api.pages import evidence
-from segue.api.pages.choices import Choices, carried
-from segue.api.pages.parameters import parameters
-from segue.api.pages.review import review_of
-from segue.api.pages.standing import Standing, standing_of
 from segue.contract import Contract, SegueError
 from segue.web import forms, text
+from segue.web.pages import evidence
+from segue.web.pages.choices import Choices, carried
+from segue.web.pages.parameters import parameters
+from segue.web.pages.review import review_of
+from segue.web.pages.standing import Standing, standing_of
 from segue.web.visit import Visit
 
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from starlette.responses import Response
 
-from segue.api.pages.parameters import parameters
-from segue.api.pages.standing import is_recorded, standing_of
-from segue.api.pages.versions import comparison, replay_options
 from segue.contract import Contract, SegueError
 from segue.web import forms
+from segue.web.pages.parameters import parameters
+from segue.web.pages.standing import is_recorded, standing_of
+from segue.web.pages.versions import comparison, replay_options
 from segue.web.visit import Visit, see
 
 

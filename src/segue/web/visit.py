@@ -8,12 +8,12 @@ from typing import Any
 import jinja2
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from segue.api import Runtime, pages
-from segue.api.pages.lists import totals
-from segue.api.pages.parameters import takes
+from segue.api import Runtime
 from segue.contract import Contract, count
-from segue.web import forms, text
+from segue.web import forms, pages, text
 from segue.web.diffs import side_by_side
+from segue.web.pages.lists import totals
+from segue.web.pages.parameters import takes
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("segue.web"),

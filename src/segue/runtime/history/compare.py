@@ -7,7 +7,7 @@ from typing import Any
 from segue.contract import Contract, count
 from segue.ledger import artifacts
 from segue.ledger.records import Turn
-from segue.runtime.confinement import named_turn
+from segue.runtime.files.confinement import named_turn
 from segue.runtime.history.pick import changes_by_picking, is_unfinished
 from segue.runtime.project import Project
 from segue.runtime.values import quoted

@@ -5,11 +5,10 @@ from functools import partial
 
 from segue.contract import Contract, SegueError, count
 from segue.ledger.records import Turn
-from segue.runtime import freshness, linesets
+from segue.runtime.files import freshness, linesets, snapshot
+from segue.runtime.flows import repeats, routing
 from segue.runtime.history.undo import hash_on_reading
 from segue.runtime.project import Project
-from segue.runtime.queue import repeats, routing
-from segue.runtime.turn import snapshot
 from segue.runtime.turn.record import bookkeeping
 
 

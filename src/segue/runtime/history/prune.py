@@ -6,7 +6,7 @@ from collections.abc import Collection
 from segue.contract import Contract, count
 from segue.ledger import artifacts, contents, leases, upkeep
 from segue.runtime.project import Project
-from segue.runtime.queue import withdrawal
+from segue.runtime.turn import withdrawal
 from segue.runtime.turn.record import OpenTurn, bookkeeping
 from segue.runtime.values import timestamp
 

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from segue.contract import Contract, SegueError, stamped
 from segue.ledger.records import Replay
-from segue.runtime import arguments, files
-from segue.runtime.confinement import named_turn
+from segue.runtime.files.confinement import named_turn
 from segue.runtime.history.pick import changes_by_picking
 from segue.runtime.project import Project
 from segue.runtime.queue.take import take
+from segue.runtime.system import disk
+from segue.runtime.tool import arguments
 from segue.runtime.turn.record import OpenTurn
 
 
@@ -68,7 +69,7 @@ def replay(
 
 
 def _add_file(turn: OpenTurn, recorded: dict[str, str | None], path: Path, source: str) -> None:
-    content = files.read(turn.locate(turn.project.folder / source))
+    content = disk.read(turn.locate(turn.project.folder / source))
     if content is None:
         raise SegueError(f"There is no file {source}.", "Name a file that exists.")
     if turn.holds_secret(content):
@@ -78,7 +79,7 @@ def _add_file(turn: OpenTurn, recorded: dict[str, str | None], path: Path, sourc
     for folder in path.parents:
         if listed := recorded.get(key := f"{turn.project.stored(folder)}/"):
             names = {
-                *files.names_in(turn.content(listed) or b""),
+                *disk.names_in(turn.content(listed) or b""),
                 path.relative_to(folder).as_posix(),
             }
-            recorded[key] = turn.hold(files.as_listing(names))
+            recorded[key] = turn.hold(disk.as_listing(names))

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from segue.contract import Contract, count
 from segue.ledger.records import digest
-from segue.runtime import freshness, linesets
+from segue.runtime.files import freshness, linesets
+from segue.runtime.files.workspace import Workspace
 from segue.runtime.project import Project
 from segue.runtime.turn.record import bookkeeping
-from segue.runtime.workspace import Workspace
 
 NEW_FOLDERS = "new folders"
 """A turn that observes a list of folders under this key has them removed by its undo, if empty."""

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from segue.contract import SegueError
 from segue.ledger.records import Call, Turn
-from segue.runtime import arguments
+from segue.runtime.files.workspace import as_current
+from segue.runtime.tool import arguments
 from segue.runtime.turn import bounds, gate
 from segue.runtime.turn.prepare import prepare
 from segue.runtime.turn.record import OpenTurn
 from segue.runtime.values import is_number, quoted, same, timestamp
-from segue.runtime.workspace import as_current
 
 _LONGEST_EXPIRY = 100 * 365 * 86400
 _JSON_TYPES = {

@@ -10,14 +10,16 @@ from msgspec.structs import replace
 
 from segue.contract import Contract, SegueError, jsonable
 from segue.ledger.records import Call, Code, FlowPosition, Item, digest
-from segue.runtime import arguments, flows, freshness, states
-from segue.runtime.confinement import named_turn
+from segue.runtime.files import freshness
+from segue.runtime.files.confinement import named_turn
+from segue.runtime.files.workspace import Overtaken
+from segue.runtime.flows import bound, halts, joins, positions, repeats, routing
 from segue.runtime.project import Project
-from segue.runtime.queue import bound, halts, joins, repeats, routing, runs, settle
-from segue.runtime.turn import precedents
+from segue.runtime.queue import runs, settle
+from segue.runtime.tool import arguments
+from segue.runtime.turn import precedents, states
 from segue.runtime.turn.record import OpenTurn, bookkeeping
 from segue.runtime.values import check_name, same
-from segue.runtime.workspace import Overtaken
 
 
 def new_call(
@@ -43,7 +45,10 @@ def new_run(project: Project, name: str, args: Mapping[str, Any]) -> Call:
             f"There is no flow {name!r}, and no such tool. Flows: {', '.join(project.flows)}.",
             "To see the flows and tools, and what did not load, run: segue tools",
         )
-    tools, plain = [box.get(step) for step in flows.tools_of(steps)], dereferenced(project, args)
+    tools, plain = (
+        [box.get(step) for step in positions.tools_of(steps)],
+        dereferenced(project, args),
+    )
     for tool in tools:
         arguments.check(tool, {key: plain[key] for key in tool.parameters if key in plain})
     known = list(dict.fromkeys(key for tool in tools for key in tool.parameters))
@@ -223,7 +228,7 @@ def _go_on(project: Project, call: Call) -> Contract:
 
 def _claim_and_take(project: Project, item: Item) -> Contract:
     if (held := states.CLAIM.apply(project.ledger, item)) is None:
-        if flows.forks_of(item.call):
+        if item.call.forks:
             return _go_on(project, item.call)
         raise Overtaken
     return runs.drive(

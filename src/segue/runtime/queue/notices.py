@@ -192,7 +192,7 @@ def _channels(project: Project) -> dict[str, Send]:
 def _through_command(project: Project, contract: Contract) -> None:
     from subprocess import TimeoutExpired
 
-    from segue.runtime import processes
+    from segue.runtime.system import processes
 
     command, told = project.settings.notify.command or [], msgspec.json.encode(contract.to_dict())
     try:

@@ -6,10 +6,11 @@ from msgspec.structs import replace
 
 from segue.contract import Contract, stamped
 from segue.ledger.records import Call, Item, Turn
-from segue.runtime import files, freshness, linesets, states
+from segue.runtime.files import freshness, linesets, snapshot
+from segue.runtime.flows import halts, joins
 from segue.runtime.project import Project
-from segue.runtime.queue import halts, joins
-from segue.runtime.turn import snapshot
+from segue.runtime.system import disk
+from segue.runtime.turn import states
 from segue.runtime.turn.execute import unknown_outcome
 from segue.runtime.turn.record import OpenTurn, bookkeeping
 
@@ -119,7 +120,7 @@ def _remove_staged_files(project: Project, intent: Turn) -> None:
     with_lines = intent.noted.get(linesets.note_key(intent.id)) or ()
     for stored in (*(each.path for each in intent.inputs), *with_lines):
         with suppress(OSError):
-            files.temporary(project.located(stored), intent.id).unlink()
+            disk.temporary(project.located(stored), intent.id).unlink()
 
 
 def _record_partial_writes(turn: OpenTurn, intent: Turn) -> None:

@@ -5,11 +5,12 @@ from dataclasses import replace as with_fields
 
 from segue.contract import Contract, SegueError, stamped
 from segue.ledger.records import Call, Item
-from segue.runtime import flows, loops, states
+from segue.runtime.flows import halts, joins
 from segue.runtime.project import Project
-from segue.runtime.queue import halts, joins
 from segue.runtime.queue.recovery import recover
 from segue.runtime.queue.take import take
+from segue.runtime.system import loops
+from segue.runtime.turn import states
 
 POLL = 0.2
 
@@ -22,7 +23,7 @@ def drive(project: Project, call: Call, item: Item | None, go_on: bool = True) -
         try:
             contract, held = take(project, call, item, go_on)
             contracts.append(contract)
-            forked = forked or bool(go_on and flows.forks_of(call))
+            forked = forked or bool(go_on and call.forks)
             more = forked and not loops.is_cancelled()
             item = held or (claim_next(project, call) if more else None)
         except SegueError as error:

@@ -7,13 +7,15 @@ from msgspec.structs import replace
 
 from segue.contract import Contract, SegueError
 from segue.ledger.records import Item, Turn
-from segue.runtime import arguments, freshness, states
+from segue.runtime.files import freshness
+from segue.runtime.files.workspace import Overtaken
+from segue.runtime.flows import bound, halts, joins, routing
 from segue.runtime.project import Project
-from segue.runtime.queue import approval, bound, halts, joins, routing
-from segue.runtime.turn import gate, precedents, scope
+from segue.runtime.queue import approval
+from segue.runtime.tool import arguments
+from segue.runtime.turn import gate, precedents, scope, states
 from segue.runtime.turn.record import OpenTurn, bookkeeping
 from segue.runtime.values import check_name, same, timestamp
-from segue.runtime.workspace import Overtaken
 
 _WHAT_NEXT = {
     "ready": "To act on it, run: segue work --drain",

@@ -14,16 +14,18 @@ from segue.contract import Contract, SegueError, stamped
 from segue.ledger import LedgerError
 from segue.ledger.database import OUTAGE, Interrupted
 from segue.ledger.records import Call, Item, Turn
-from segue.runtime import arguments, flows, freshness, loops, states
+from segue.runtime.files import freshness
+from segue.runtime.files.workspace import as_current
+from segue.runtime.flows import bound, halts, joins, routing
+from segue.runtime.flows.rewind import rewound
 from segue.runtime.project import Project
-from segue.runtime.queue import bound, halts, joins, routing
 from segue.runtime.queue.recovery import reclaim
-from segue.runtime.queue.rewind import rewound
-from segue.runtime.turn import gate, precedents, request, scope
+from segue.runtime.system import loops
+from segue.runtime.tool import arguments
+from segue.runtime.turn import gate, precedents, request, scope, states
 from segue.runtime.turn.execute import execute
 from segue.runtime.turn.prepare import overridden, prepare
 from segue.runtime.turn.record import OpenTurn
-from segue.runtime.workspace import as_current
 
 
 class Taken(NamedTuple):
@@ -139,7 +141,7 @@ def _commit_patiently(turn: OpenTurn, contract: Contract, go_on: bool) -> Taken:
 def _commit(turn: OpenTurn, contract: Contract, go_on: bool) -> Taken:
     project, ledger, call = turn.project, turn.ledger, turn.call
     with ledger.transaction():
-        if flows.forks_of(call) and turn.access.live:
+        if call.forks and turn.access.live:
             joins.lock(ledger, call)
             contract = halts.in_branch(ledger, call, contract)
         repeats = []

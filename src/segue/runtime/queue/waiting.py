@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from segue.contract import Contract, SegueError
 from segue.ledger.records import Turn
-from segue.runtime import freshness, loops
-from segue.runtime.confinement import named_turn
+from segue.runtime.files import freshness
+from segue.runtime.files.confinement import named_turn
 from segue.runtime.project import Project
+from segue.runtime.system import loops
 
 _POLL = 0.1
 

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator
 
 from segue.contract import Contract, Result, SegueError, count
 from segue.ledger.database import OUTAGE, Interrupted
-from segue.runtime import states
 from segue.runtime.project import Project
-from segue.runtime.queue import withdrawal
 from segue.runtime.queue.dispatch import worth_retaking
 from segue.runtime.queue.recovery import recover
 from segue.runtime.queue.runs import POLL as POLL
 from segue.runtime.queue.take import take
+from segue.runtime.turn import states, withdrawal
 
 SWEEP = 60.0
 _GLANCE = 0.03

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from segue.contract import Contract
-from segue.runtime import arguments, exits, modules, outcomes
 from segue.runtime.sources import brainstem, imports, loading
-from segue.runtime.timeouts import TimedOut, within
-from segue.runtime.tool import TIMEOUT, Broken, Source, Tool
+from segue.runtime.system.timeouts import TimedOut, within
+from segue.runtime.tool import arguments, exits, modules, outcomes
+from segue.runtime.tool.definition import TIMEOUT, Broken, Source, Tool
 
 if TYPE_CHECKING:
     from segue.runtime.sources.isolated import Child

@@ -15,7 +15,7 @@ from importlib.machinery import ModuleSpec
 from typing import Any, Literal
 
 from segue.contract import Contract, Next, Result, jsonable
-from segue.runtime.tool import REQUIRED, Parameter, Tool
+from segue.runtime.tool.definition import REQUIRED, Parameter, Tool
 from segue.runtime.values import quoted
 
 MODULE = "basic_agent"

@@ -13,9 +13,10 @@ import msgspec
 
 from segue.contract import Contract, Next, Result, SegueError
 from segue.ledger.records import digest
-from segue.runtime import outcomes, processes
 from segue.runtime.settings import ToolSettings
-from segue.runtime.tool import NAME, TIMEOUT, TYPES, Broken, Parameter, Source, Tool
+from segue.runtime.system import processes
+from segue.runtime.tool import outcomes
+from segue.runtime.tool.definition import NAME, TIMEOUT, TYPES, Broken, Parameter, Source, Tool
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([A-Za-z_]\w*)\}")
 _RESULTS: dict[Next, Result] = {

@@ -8,7 +8,7 @@ from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
-from segue.runtime import modules
+from segue.runtime.tool import modules
 
 _PACKAGE = "segue_agents"
 _placed: set[str] = set()

@@ -20,9 +20,10 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any
 
 from segue.contract import Contract, SegueError
-from segue.runtime import outcomes, processes
 from segue.runtime.sources import loading
-from segue.runtime.tool import Tool
+from segue.runtime.system import processes
+from segue.runtime.tool import outcomes
+from segue.runtime.tool.definition import Tool
 
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _SLACK = 30.0

@@ -4,7 +4,7 @@ import types
 from pathlib import Path
 
 from segue.runtime.sources import brainstem, imports
-from segue.runtime.tool import mark_of, tool_of
+from segue.runtime.tool.definition import mark_of, tool_of
 
 TIMEOUT = 30.0
 """Seconds for a file to load, so that one that hangs does not block the others."""

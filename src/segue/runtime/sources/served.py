@@ -16,9 +16,9 @@ import msgspec
 
 from segue.contract import Contract, SegueError
 from segue.ledger.records import digest
-from segue.runtime import outcomes
 from segue.runtime.settings import ServerSettings
-from segue.runtime.tool import REQUIRED, Parameter, Source, Tool
+from segue.runtime.tool import outcomes
+from segue.runtime.tool.definition import REQUIRED, Parameter, Source, Tool
 from segue.runtime.values import quoted
 
 Json = dict[str, Any]

@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING, Any
 
 from segue import extras
 from segue.contract import Contract, SegueError
-from segue.runtime import outcomes
-from segue.runtime.secrets import Secrets
 from segue.runtime.settings import ServerSettings
 from segue.runtime.sources import served
-from segue.runtime.tool import NAME, TIMEOUT, Broken, Source, Tool
+from segue.runtime.tool import outcomes
+from segue.runtime.tool.definition import NAME, TIMEOUT, Broken, Source, Tool
+from segue.runtime.tool.secrets import Secrets
 
 if TYPE_CHECKING:
     from segue.runtime.sources.connection import Address, Connection

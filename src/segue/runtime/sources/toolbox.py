@@ -12,9 +12,9 @@ from msgspec import Struct
 
 from segue.contract import Effect, SegueError
 from segue.ledger.records import digest
-from segue.runtime.paths import relative
 from segue.runtime.settings import Settings
-from segue.runtime.tool import TYPES, Broken, Source, Tool, tool_of
+from segue.runtime.system.paths import relative
+from segue.runtime.tool.definition import TYPES, Broken, Source, Tool, tool_of
 
 if TYPE_CHECKING:
     from segue.runtime.project import Project

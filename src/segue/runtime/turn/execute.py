@@ -10,11 +10,11 @@ from typing import Any
 
 from segue.contract import Contract, Result, SegueError
 from segue.ledger import LedgerError
-from segue.runtime import arguments, outcomes
-from segue.runtime.secrets import rewritten
-from segue.runtime.tool import Tool
-from segue.runtime.turn import snapshot
-from segue.runtime.turn.folders import working_in
+from segue.runtime.files import snapshot
+from segue.runtime.system.folders import working_in
+from segue.runtime.tool import arguments, outcomes
+from segue.runtime.tool.definition import Tool
+from segue.runtime.tool.secrets import rewritten
 from segue.runtime.turn.record import OpenTurn
 
 

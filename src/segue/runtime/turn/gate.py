@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from segue.ledger.records import Input, Item, Turn, digest
-from segue.runtime import freshness
+from segue.runtime.files import freshness
 from segue.runtime.project import Project
 from segue.runtime.turn import bounds
 from segue.runtime.turn.record import OpenTurn

@@ -3,11 +3,12 @@
 from typing import Any
 
 from segue.contract import SegueError
-from segue.runtime import arguments, flows, freshness
-from segue.runtime.tool import Tool
-from segue.runtime.turn import request, scope, snapshot
+from segue.runtime.files import freshness, snapshot
+from segue.runtime.tool import arguments
+from segue.runtime.tool.definition import Tool
+from segue.runtime.turn import request, scope
 from segue.runtime.turn.record import OpenTurn
-from segue.runtime.values import same
+from segue.runtime.values import distinct, same
 
 
 def prepare(turn: OpenTurn, tool: Tool) -> list[str]:
@@ -66,7 +67,7 @@ def _earlier_data(turn: OpenTurn) -> tuple[dict[str, Any], dict[str, list[Any]]]
     """What earlier turns offer by name, and the names on whose values they disagree."""
     if flow := turn.call.flow:
         return flow.args | flow.data, flow.conflicts
-    values = flows.distinct(each for past in turn.parents for each in past.contract.data.items())
+    values = distinct(each for past in turn.parents for each in past.contract.data.items())
     data = {name: each[0] for name, each in values.items()}
     return data, {name: each for name, each in values.items() if len(each) > 1}
 

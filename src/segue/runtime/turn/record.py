@@ -12,13 +12,13 @@ from segue.contract import Contract, SegueError, stamped
 from segue.ledger import artifacts
 from segue.ledger.records import Basis, Call, Code, Item, Turn
 from segue.ledger.store import subject
-from segue.runtime import freshness, states
-from segue.runtime.access import Disk, Hashes
-from segue.runtime.paths import relative
+from segue.runtime.files import freshness
+from segue.runtime.files.access import Disk, Hashes
+from segue.runtime.files.workspace import Overtaken, Workspace
 from segue.runtime.project import Project
-from segue.runtime.turn import precedents
+from segue.runtime.system.paths import relative
+from segue.runtime.turn import precedents, states
 from segue.runtime.values import timestamp
-from segue.runtime.workspace import Overtaken, Workspace
 
 _UNFINISHED = Contract(result="partial", next="stop", reason="Not yet finished.")
 

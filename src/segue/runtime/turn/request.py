@@ -5,9 +5,9 @@ from typing import Any
 
 from segue.contract import Contract, Scope, SegueError
 from segue.ledger.records import Turn, digest
-from segue.runtime import arguments
-from segue.runtime.confinement import reaches
-from segue.runtime.tool import Tool
+from segue.runtime.files.confinement import reaches
+from segue.runtime.tool import arguments
+from segue.runtime.tool.definition import Tool
 from segue.runtime.turn import gate, precedents
 from segue.runtime.turn.record import OpenTurn
 from segue.runtime.values import quoted, same

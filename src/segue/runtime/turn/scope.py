@@ -6,7 +6,7 @@ from typing import Any
 from segue.contract import Scope, SegueError
 from segue.ledger.records import Turn
 from segue.runtime.project import Project
-from segue.runtime.tool import Tool
+from segue.runtime.tool.definition import Tool
 from segue.runtime.values import quoted, same
 
 

@@ -1,0 +1,99 @@
+"""What the contracts of a conversation permit the model to do next."""
+
+from dataclasses import dataclass, replace
+
+from segue.contract import SegueError
+from segue.ledger.records import Turn
+from segue.runtime.files import freshness
+from segue.runtime.project import Project
+from segue.runtime.tool.definition import Tool
+from segue.runtime.turn import scope
+from segue.tools.model import telling
+
+
+@dataclass(frozen=True)
+class Branch:
+    last: Turn | None = None
+    """The turn that the next call continues from."""
+    denials: tuple[Turn, ...] = ()
+    """Turns whose `denies` still hold, so that a harmless call in between lifts nothing."""
+    closed_by: Turn | None = None
+    failed: Turn | None = None
+    """A read that failed, unless a tool has given a result since."""
+
+    def after(self, turn: Turn) -> "Branch":
+        """The branch once the model is told of `turn`."""
+        name, contract = turn.tool.name, turn.contract
+        if name == "deny":
+            return replace(self, closed_by=self.closed_by or turn)
+        # Refusals, decisions and requests for approval are the runtime's words, not a tool's.
+        if turn.tool.kind == "runtime" or contract.decision == "approval":
+            return self
+        if telling.is_failed_read(turn) and not contract.scope.denies:
+            return replace(self, failed=turn)
+        answered = contract.result in ("success", "partial")
+        held = [each for each in self.denials if not (answered and _follows_up(each, name))]
+        return Branch(
+            last=turn,
+            denials=(*held, turn) if contract.scope.denies else tuple(held),
+            closed_by=self.closed_by or (turn if contract.next == "stop" else None),
+        )
+
+    def reopened(self) -> "Branch":
+        """The branch once a person writes: a new task, under the denials and pins that stand."""
+        last = self.last and self.last.contract
+        pins = last and last.next == "continue" and last.scope.allows and not self.closed_by
+        return Branch(self.last if pins else None, self.denials)
+
+    def rules_out(self, turn: Turn) -> bool:
+        """Whether a tool's result forbids a call that was already waiting beside it."""
+        names = {turn.tool.name, f"effect:{turn.tool.effect}"}
+        stopped = self.closed_by is not None and not self.is_denied
+        return stopped or any(names & set(each.contract.scope.denies) for each in self.denials)
+
+    @property
+    def is_denied(self) -> bool:
+        """Whether it was a person who closed the branch."""
+        closer = self.closed_by
+        return closer is not None and (
+            closer.tool.name == "deny" or "denied" in closer.contract.data
+        )
+
+    def parent_for(self, project: Project, tool: Tool) -> Turn | None:
+        """The turn from which `tool` may continue. Raises if it may not be called."""
+        if self.closed_by:
+            raise SegueError(
+                f"Turn {self.closed_by.id} closed this branch, so {tool.name} did not run.",
+                "Call nothing more. Tell the person why.",
+                result="blocked",
+            )
+        for each in self.denials:
+            denied = {tool.name, f"effect:{tool.effect}"} & set(each.contract.scope.denies)
+            # Going stale lifts nothing, or an edit to the file would be a way around.
+            if denied and not _is_renewal(project, each, tool):
+                scope.check_open(project, each, tool)
+        if self.last is None:
+            return None
+        contract = self.last.contract
+        if contract.next == "continue" and not contract.scope.allows:
+            return None if freshness.why_stale(project, self.last) else self.last
+        if _is_renewal(project, self.last, tool):
+            return None
+        unnamed = scope.pinned(contract.scope, tool.name, {}) is None
+        if contract.next == "review" and tool.name == self.last.tool.name and unnamed:
+            return None  # Asking again is no departure from what the review supports.
+        scope.check_open(project, self.last, tool)
+        return self.last
+
+
+def _is_renewal(project: Project, turn: Turn, tool: Tool) -> bool:
+    """Whether `turn` is stale. If so, it holds back every tool but its own, which may renew it."""
+    reasons, name = freshness.why_stale(project, turn), turn.tool.name
+    if reasons and tool.name != name:
+        raise freshness.stale(turn, reasons, f"Nothing ran. Call {name} again first.")
+    return bool(reasons)
+
+
+def _follows_up(turn: Turn, name: str) -> bool:
+    """Whether the tool `name` is the one that gave `turn`, or one that it asked for."""
+    return name == turn.tool.name or scope.pinned(turn.contract.scope, name, {}) is not None

@@ -1,0 +1,187 @@
+"""A text to its findings. Nothing here touches a file or the ledger."""
+
+from collections.abc import Mapping, Sequence, Set
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from segue import accents, prose
+from segue.accents import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text
+from segue.checkers.accents.generated import has_notice
+from segue.checks import finding
+from segue.checks.checker import File, Result
+from segue.checks.finding import (
+    Candidate,
+    Edit,
+    Failure,
+    Finding,
+    Source,
+    Unread,
+    numbered,
+    skipped_file,
+)
+from segue.checks.kept import word_identity
+
+NAME = "audit"
+RULES = {
+    **accents.RULES,
+    "linked-heading": "A link points at this heading, and an accent would change its anchor.",
+    "matched": "Other code matches this text, so one choice changes every place or none.",
+    "same-text": "It changes with another entry, which lists this place.",
+    "still-open": "An earlier audit asked about it, and nobody has decided.",
+    "foreign-file": "The file is in another language.",
+    "string": "The settings do not let strings in code be changed unasked.",
+    **finding.RULES,
+}
+
+
+class Notes(NamedTuple):
+    """What the guards need of a file: its links, and by number each passage with an entry."""
+
+    links: Sequence[prose.Link] = ()
+    passages: Mapping[int, prose.Passage] = {}
+
+
+def audit_text(text: str, *, format: str = "markdown", review_all: bool = False) -> list[Finding]:
+    """The findings for a string, in reading order, with no files, settings or ledger.
+
+    Raises ValueError for an unknown format, or a text that does not parse in it.
+    """
+    source = Source("-", prose.format_named(format) or format)
+    result = examine(File(text, source, review_all=review_all), Policy())
+    if result.failure:
+        raise ValueError(str(replace(result.failure, path="")))
+    return numbered(result.findings)
+
+
+def readable(text: str) -> str:
+    """A passage's text as a finding shows it. Every character keeps its offset."""
+    return text.replace("\n", " ").replace("\r", " ").replace("\t", " ").replace(prose.MASK, "…")
+
+
+def is_foreign(tag: str | None, policy: Policy) -> bool:
+    """Whether a tag names a language that is not on."""
+    return accents.code_of(tag or "und") not in ("und", *map(accents.code_of, policy.languages))
+
+
+def seems_to_be(tag: str) -> str:
+    return f"It seems to be {accents.load(tag).name} without its accents."
+
+
+def language_is_off(tag: str, policy: Policy) -> str:
+    """Why a text that has lost its accents was left alone, and the setting that changes that."""
+    setting = ", ".join(f'"{each}"' for each in (*policy.languages, tag))
+    return f"{seems_to_be(tag)} To audit it, set under [audit]: languages = [{setting}]"
+
+
+def examine(file: File, policy: Policy) -> Result:
+    source = file.source
+    foreign = skipped_file(source.path, "foreign-file", RULES["foreign-file"])
+    if source.origin != "own" and file.path and has_notice(file.text, source.format):
+        return Result([skipped_file(source.path, "generated")], notes=Notes())
+    try:
+        parsed = prose.read(file.text, source.format, source.language, file.path)
+    except prose.ProseError as error:
+        if is_foreign(error.language, policy):
+            return Result([foreign], notes=Notes())
+        failure = Failure(f"{error.cause}. {error.remedy}.", source.path, error.line)
+        return Result(failure=failure, notes=Notes())
+    review_all = file.review_all or bool(file.still_open)
+    text = Text(
+        parsed.passages, parsed.language, review_all, parsed.identifiers, parsed.language_is_default
+    )
+    (assessment,) = accents.judge([text], policy)
+    findings = [foreign] if assessment.foreign else []
+    passed = assessment.judged_right
+    judgements, place, context = assessment.judgements, None, ""
+    judgements.reverse()
+    while judgements:  # Each is let go once it is a finding, as there may be very many.
+        judgement = judgements.pop()
+        if place != (place := (judgement.passage, judgement.sentence)):
+            context = readable(parsed.passages[judgement.passage].text[slice(*judgement.sentence)])
+        if found := _finding(file, parsed, judgement, context):
+            findings.append(found)
+        else:
+            passed += 1
+    listed = {each.passage for each in findings if each.verdict != "SKIP"}
+    notes = Notes(parsed.links, {number: parsed.passages[number] for number in listed})
+    counts = {"words": assessment.words, "judged_right": passed, "masked": parsed.masked}
+    unread = [
+        Unread(source.path, f"{each.cause[0].upper()}{each.cause[1:]}. {each.remedy}.", each.line)
+        for each in parsed.unread
+        if each.text is None or accents.lacking_accents(each.text, policy.languages)
+    ]
+    complete = _sees_the_prose(file) and not unread
+    if assessment.unaudited:
+        unread.append(Unread(source.path, language_is_off(assessment.unaudited, policy)))
+    result = Result(findings, None, counts, complete, notes, unread)
+    return with_links(result, {link.fragment.lower() for link in parsed.links if not link.target})
+
+
+def _finding(
+    file: File, parsed: prose.ParsedFile, judgement: Judgement, context: str
+) -> Finding | None:
+    """None if the word is not listed."""
+    passage, start, word, verdict, rule, ranked, (first, _) = judgement
+    if rule == JUDGED_RIGHT:
+        if file.still_open and word_identity(context, start - first, word) in file.still_open:
+            rule = "still-open"
+        elif not file.review_all:
+            return None
+    span = parsed.span(passage, start, len(word))
+    plain = file.text[slice(*span)] == word and not parsed.escapes(passage)
+    candidates = _candidates(ranked)
+    if not plain:
+        candidates = tuple(
+            replace(it, edits=_edits(parsed, passage, start, word, it.text))
+            if it.text != word
+            else it
+            for it in candidates
+        )
+    line, column = parsed.position(passage, start)
+    return Finding(
+        *("", verdict, rule, RULES[rule], file.source.path, line, column, word, candidates),
+        *(context, start - first, passage, start),
+        checker=NAME,
+        span=span,
+    )
+
+
+@lru_cache(maxsize=8192)
+def _candidates(ranked: tuple[RankedSpelling, ...]) -> tuple[Candidate, ...]:
+    """Like findings share them, which saves memory in a large file."""
+    return tuple(Candidate(form, int(p * 10_000) / 10_000) for form, p in ranked)
+
+
+def _edits(
+    parsed: prose.ParsedFile, passage: int, start: int, old: str, new: str
+) -> tuple[Edit, ...]:
+    return tuple(Edit(*each) for each in parsed.edits(passage, start, len(old), new))
+
+
+def asked(finding: Finding, rule: str) -> Finding:
+    """A FIX as a REVIEW by this rule; any other finding as it is."""
+    if finding.verdict != "FIX":
+        return finding
+    candidates = (*finding.candidates, Candidate(finding.word, 0.0))
+    return replace(finding, verdict="REVIEW", rule=rule, reason=RULES[rule], candidates=candidates)
+
+
+def with_links(result: Result, linked: Set[str]) -> Result:
+    """Hold back each change to a heading that has one of the `linked` anchors."""
+    if not linked:
+        return result
+    findings = []
+    for each in result.findings:
+        if each.verdict != "SKIP" and linked & {*result.notes.passages[each.passage].anchors}:
+            each = replace(asked(each, "linked-heading"), breaks_link=True)
+        findings.append(each)
+    return result._replace(findings=findings)
+
+
+def _sees_the_prose(file: File) -> bool:
+    """Read as a commit message, say, a page is clean whatever its headings hold."""
+    format = file.source.format
+    own = (file.path and prose.format_of(file.path)) or format
+    return format in (own, "markdown", "mdx", "text") or {own, format} == {"json", "jsonc"}

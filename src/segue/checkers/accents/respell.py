@@ -1,0 +1,37 @@
+"""Spellings that the audit did not offer: a FIX taken back, or a word that someone typed."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from segue import prose
+from segue.checkers.accents.examine import readable
+from segue.checks.checker import File
+from segue.checks.finding import Candidate, Edit, Finding
+
+
+def speller(file: File) -> Callable[[Finding, str], Finding]:
+    parsed = prose.read(file.text, file.source.format, file.source.language, file.path)
+    texts = [readable(each.text) for each in parsed.passages]
+
+    def respell(finding: Finding, word: str) -> Finding:
+        passage, first = _sentence_of(finding, texts)
+        start, length = first + finding.offset, len(finding.chosen or finding.word)
+        edits = tuple(Edit(*each) for each in parsed.edits(passage, start, length, word))
+        others = (each for each in finding.candidates if each.text != word)
+        line, column = parsed.position(passage, start)
+        moved = replace(finding, line=line, column=column, span=parsed.span(passage, start, length))
+        return replace(moved, candidates=(*others, Candidate(word, 0.0, edits)))
+
+    return respell
+
+
+def _sentence_of(finding: Finding, texts: list[str]) -> tuple[int, int]:
+    """Its passage and its offset there. After an edit to the file it may have moved."""
+    context, first = finding.context, finding.start - finding.offset
+    if finding.passage < len(texts) and texts[finding.passage].startswith(context, first):
+        return finding.passage, first
+    found = [(number, text.find(context)) for number, text in enumerate(texts) if context in text]
+    if len(found) != 1 or texts[found[0][0]].count(context) > 1:
+        raise ValueError("its sentence has changed, or is now there twice")
+    return found[0]

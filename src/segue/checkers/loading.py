@@ -1,0 +1,38 @@
+"""The checkers that a project has."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+
+from segue.checkers.accents import checker as accents
+from segue.checkers.accents import config
+from segue.checks.checker import Checker, Skip
+from segue.checks.finding import RULES, Source
+from segue.runtime.project import Project
+
+BUILT_IN: list[Callable[[Project, Mapping[str, str]], Checker]] = [accents.load]
+"""Those of `audit` and the hook. Each is made from the settings and an `Output`'s `options`."""
+
+
+def built_in(project: Project, options: Mapping[str, str]) -> list[Checker]:
+    return [load(project, options) for load in BUILT_IN]
+
+
+def within_settings(project: Project, options: Mapping[str, str]) -> list[Checker]:
+    """The built-in ones, each leaving what `[audit] exclude` names. That is for them alone."""
+    chooser = config.chooser(project)
+
+    def takes(checker: Checker, source: Source) -> bool | Skip:
+        if chooser.excludes(project.located(source.stored or "")):
+            return Skip("excluded", RULES["excluded"])
+        return checker.takes(source)
+
+    return [replace(each, takes=partial(takes, each)) for each in built_in(project, options)]
+
+
+def every(project: Project, options: Mapping[str, str]) -> list[Checker]:
+    """Those of `check`. This loads the project's agents."""
+    from segue.checkers import configured
+
+    own = within_settings(project, options)
+    return own + configured.load(project, [each.name for each in own])

@@ -1,0 +1,93 @@
+"""`requires`: a tool runs only on bytes that have a fresh, clean result of the checks it names."""
+
+import shlex
+from functools import cache
+from pathlib import Path
+
+from segue.checkers import loading
+from segue.checkers.accents import config
+from segue.checkers.accents.examine import NAME as AUDITOR
+from segue.checks import memory, report
+from segue.checks.checker import Checker
+from segue.checks.choose import Chooser
+from segue.contract import SegueError
+from segue.runtime.files.workspace import Workspace
+from segue.runtime.system.paths import relative
+from segue.runtime.tool import arguments
+from segue.runtime.tool.definition import Tool
+from segue.runtime.turn.record import bookkeeping
+
+
+def enforce(turn: Workspace, tool: Tool) -> None:
+    """Raises unless every file that the turn has recorded is clean."""
+    project = turn.project
+    required, chooser = _required(turn, tool), Chooser(project)
+    inputs = [each for each in turn.inputs.values() if not each.consulted]
+    if not inputs:
+        raise SegueError(
+            f"{tool.name} requires {', '.join(tool.requires)}, but this call has no file to check.",
+            f"Give it a Path argument, or set `reads` under [tools.{tool.name}] in the settings.",
+        )
+    named = {turn.locate(each) for each in arguments.paths_in(tool, turn.args)}
+    # A replay knows only the checks of its own day, and no check could ever be added to those.
+    views = [turn] if turn.access.live else [turn, bookkeeping(project, tool.name, {})]
+
+    @cache
+    def listed() -> set[str]:
+        return {name for name, rule in chooser.walk(project.root) or () if not rule}
+
+    def is_needed(checker: Checker, path: Path) -> bool:
+        """A named file of an unknown kind may be prose, so the auditor must have read it."""
+        if path in named and checker.name == AUDITOR:
+            return True
+        unlisted = (
+            path.is_relative_to(project.root) and relative(path, project.root) not in listed()
+        )
+        taken = checker.takes(chooser.source(path, turn.shown(path))) is True
+        return taken and (path in named or not unlisted)
+
+    paths = [project.located(it.path) for it in inputs if it.sha256 and not it.path.endswith("/")]
+    for checker in required:
+        unclean = [
+            path
+            for path in paths
+            if not any(memory.is_clean(it, checker, path, turn.read(path) or b"") for it in views)
+            and is_needed(checker, path)
+        ]
+        if unclean:
+            raise _refusal(turn, checker, unclean)
+
+
+def _required(turn: Workspace, tool: Tool) -> list[Checker]:
+    """The project's own code is loaded only if a checker of its own is named."""
+    known = {each.name: each for each in loading.within_settings(turn.project, {})}
+    if not known.keys() >= set(tool.requires):
+        known = {each.name: each for each in loading.every(turn.project, {})}
+    if unknown := [name for name in tool.requires if name not in known]:
+        raise SegueError(
+            f"{tool.name} requires {unknown[0]!r}, which is not among the checkers: "
+            f"{', '.join(known)}.",
+            f"Correct `requires` under [tools.{tool.name}] in the settings.",
+        )
+    return [known[name] for name in tool.requires]
+
+
+def _refusal(turn: Workspace, checker: Checker, paths: list[Path]) -> SegueError:
+    first, names = paths[0], [turn.shown(each) for each in paths]
+    remedy, what, command = "Run", f"result of {checker.name}", report.command_line("check", names)
+    if checker.name == AUDITOR:
+        chooser = config.chooser(turn.project)
+        source = chooser.source(first, "")
+        flags = [] if checker.takes(source) is True else [f"--as={source.format or 'text'}"]
+        what, command = "audit", report.command_line("audit", names[:1] if flags else names, *flags)
+        if chooser.excludes(first):
+            remedy = "The settings exclude it from audits: take it out of `exclude`, then run"
+    if replay := turn.call.replay:
+        repeat = shlex.join(["segue", "replay", replay.of, "--file", names[0]])
+        command += f". Once it is clean, run: {repeat}"
+    more = f" (nor have {len(names) - 1:,} more)" if names[1:] else ""
+    return SegueError(
+        f"{names[0]} has no fresh, clean {what} of these exact bytes{more}.",
+        f"Nothing ran. {remedy}: {command}",
+        result="blocked",
+    )

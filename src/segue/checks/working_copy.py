@@ -1,0 +1,207 @@
+"""One file on its way through passes of fixes, and what happens when fixes do not agree."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from dataclasses import replace as with_fields
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from segue.checks import edits
+from segue.checks.checker import Checker, File, Result
+from segue.checks.finding import Edit, Finding
+from segue.checks.kept import identity
+
+MOST_PASSES = 20
+_FINE = Result()
+
+Ranges = Sequence[tuple[int, int]]
+Rule = tuple[str, str]
+"""A checker's name, and one of its rules."""
+
+
+class Version(NamedTuple):
+    """One text of a file. `results` fills up by checker, and `lines` limits the findings."""
+
+    file: File
+    results: dict[str, Result]
+    lines: Ranges | None = None
+    applied: Sequence[Finding] = ()
+    """The fixes that led here."""
+    made_by: Sequence[Rule] = ()
+    """The rule of each fix of the last pass."""
+    edits: Sequence[Edit] = ()
+    """Those of the last pass."""
+
+    def fixes(self) -> list[Finding]:
+        """Every fix that the text has had."""
+        found = (each for result in self.results.values() for each in result.findings)
+        return [*self.applied, *(each for each in found if each.chosen)]
+
+
+@dataclass(eq=False, repr=False)
+class WorkingCopy:
+    """`versions` starts with the file as it was read, and gains one with each pass."""
+
+    versions: list[Version]
+    checkers: list[Checker]
+    wanted: Sequence[Finding] = ()
+    """Entries whose fix was `chosen`, to be applied in whichever pass has room for it."""
+    unwanted: frozenset[str] = frozenset()
+    """The `identity` of each other entry, which no choice may be mistaken for."""
+    still_open: frozenset[str] = frozenset()
+    """The `identity` of each entry that an earlier pass left open."""
+    secrets: set[str] = field(default_factory=set)
+    is_withheld: bool = False
+    """Whether it holds a secret, or a scanner could not say."""
+    _barred: dict[Rule, str] = field(default_factory=dict)
+    _most: int | None = None
+
+    @property
+    def now(self) -> Version:
+        return self.versions[-1]
+
+    @property
+    def is_changed(self) -> bool:
+        return self.now.file.text != self.versions[0].file.text
+
+    def copy(self) -> "WorkingCopy":
+        return WorkingCopy([self.now._replace(results={**self.now.results})], self.checkers)
+
+    def findings(self) -> list[Finding]:
+        """Those that stand, with each FIX that cannot be trusted handed back."""
+        results = [each for each in self.now.results.values() if not each.failure]
+        found = [each for result in results for each in result.findings]
+        doubts = self._clashes(found)
+        for index, each in enumerate(found):
+            why = self._barred.get((each.checker, each.rule)) or doubts.get(index)
+            if why and (each.is_pending or each.is_open):
+                reason = f"{each.reason} {why}"
+                found[index] = replace(each, verdict="REVIEW", reason=reason, held=True)
+        return found
+
+    def _clashes(self, found: list[Finding]) -> dict[int, str]:
+        """Fixes that overlap, where no checker says that the next pass will sort that out."""
+        patient = {each.name for each in self.checkers if each.iterative or each.contextual}
+        plan, clashing, doubts = edits.Plan(), edits.Plan(), dict[int, str]()
+        fixes = {n: it for n, it in enumerate(found) if it.is_pending and it.checker not in patient}
+        for index, each in fixes.items():
+            if each.places or not plan.add(each, each.candidates[0].text):
+                doubts[index] = "Its fix overlaps another, or reaches into another file."
+                clashing.add(each, each.candidates[0].text)
+        for index, each in fixes.items() if doubts else ():
+            own = each.edits(each.candidates[0].text)
+            if any(clashing.collides(each.path, edit) for edit in own):
+                doubts[index] = "Its fix overlaps another."
+        return doubts
+
+    def advance(self) -> bool:
+        """Make one pass of the fixes that are due. False if there is none."""
+        while True:
+            plan, taken = self._plan()
+            if not taken:
+                return False
+            rules = [(each.checker, each.rule) for each in taken]
+            name, text = self.now.file.source.path, self.now.file.text
+            new = plan.texts({name: text}).get(name, text)
+            seen = [each.file.text for each in self.versions]
+            if new == text:
+                self._bar(rules, "Its fix changes nothing.")
+            elif new in seen:
+                since = seen.index(new) + 1
+                rules += [rule for each in self.versions[since:] for rule in each.made_by]
+                names = " and ".join(sorted({f"{checker} ({rule})" for checker, rule in rules}))
+                self._bar(
+                    rules, f"The fixes of {names} undo each other, so none was applied.", since
+                )
+            elif len(self.versions) > MOST_PASSES:
+                self._bar(rules, f"Its fixes had not settled after {MOST_PASSES} passes.", 1)
+            else:
+                self._apply(plan, taken)
+                return True
+
+    def _plan(self) -> tuple[edits.Plan, list[Finding]]:
+        """The fixes that are due and do not overlap, each with its `chosen`."""
+        contextual = {each.name for each in self.checkers if each.contextual}
+        done = {each.id for each in self.now.applied}
+        waiting = [each for each in self.wanted if each.id not in done]
+        plan, taken = edits.Plan(), list[Finding]()
+        for each in sorted(self.findings(), key=_first_edit):
+            if each.checker in contextual or (each.checker, each.rule) in self._barred:
+                continue
+            wish = self._wish_for(each, waiting) if each.is_open else None
+            choice = wish.chosen if wish else each.is_pending and each.candidates[0].text
+            if choice and len(taken) != self._most and plan.add(each, choice):
+                taken.append(replace(each, id=wish.id if wish else each.id, chosen=choice))
+                waiting = [it for it in waiting if it is not wish]
+        return plan, taken
+
+    def _wish_for(self, entry: Finding, waiting: list[Finding]) -> Finding | None:
+        """An entry that a later pass found anew has no id, and its line may have been edited."""
+        offered = {each.text for each in entry.candidates}
+        alike = [it for it in waiting if _said(it) == _said(entry) and it.chosen in offered]
+        if entry.id or not alike:
+            return next((each for each in alike if each.id == entry.id), None)
+        same = next((each for each in alike if identity(each) == identity(entry)), None)
+        return same or (None if identity(entry) in self.unwanted else alike[0])
+
+    def _bar(self, rules: Iterable[Rule], why: str, keep: int | None = None) -> None:
+        self._barred |= dict.fromkeys(rules, why)
+        self.versions[:] = self.versions[:keep]
+
+    def _apply(self, plan: edits.Plan, taken: list[Finding]) -> None:
+        name, text = self.now.file.source.path, self.now.file.text
+        new, moved = edits.apply({name: text}, [*self.now.fixes(), *taken], {}, plan)
+        self.push(new[name], plan, moved, {}, [(each.checker, each.rule) for each in taken])
+
+    def forget(self, checker: str) -> None:
+        """Have a checker judge the text again."""
+        if result := self.now.results.pop(checker, None):
+            fixes = [*self.now.applied, *(each for each in result.findings if each.chosen)]
+            self.versions[-1] = self.now._replace(applied=fixes)
+
+    def push(
+        self,
+        text: str,
+        plan: edits.Plan,
+        applied: Sequence[Finding],
+        results: Mapping[str, Result],
+        made_by: Sequence[Rule] = (),
+    ) -> None:
+        """Go on from a new text, for which `results` still hold."""
+        old, own = self.now, plan.edits[self.now.file.source.path]
+        file = with_fields(old.file, text=text)
+        lines = old.lines and edits.moved_lines(old.lines, old.file, file, own)
+        self.versions.append(Version(file, dict(results), lines, applied, made_by, own))
+
+    def step_back_if_broken(self) -> None:
+        """Take back a pass after which a checker cannot read the file, to try fewer fixes."""
+        if not self.now.made_by:
+            return
+        before, made_by = self.versions[-2].results, self.now.made_by
+        failures = {name: it.failure for name, it in self.now.results.items() if it.failure}
+        self._most = None
+        if broken := [it for name, it in failures.items() if not before.get(name, _FINE).failure]:
+            self.versions.pop()
+            if len(made_by) > 1:
+                self._most = len(made_by) // 2
+            else:
+                self._bar(made_by, f"Its fix would break the file: {broken[0].cause}")
+
+    def drop(self, checker: Checker) -> None:
+        """Go on as if a checker that has failed had never run."""
+        self.checkers = [each for each in self.checkers if each is not checker]
+        if any(each.checker == checker.name for each in self.now.applied):
+            del self.versions[1:]
+        for version in self.versions:
+            version.results.pop(checker.name, None)
+
+
+def _said(finding: Finding) -> tuple[str, str, str]:
+    return finding.checker, finding.rule, finding.reason
+
+
+def _first_edit(finding: Finding) -> int:
+    """Of two fixes that overlap, the one that starts first goes first, as linters have it."""
+    own = finding.edits(finding.candidates[0].text) if finding.candidates else ()
+    return min((each.start for each in own), default=0)

@@ -1,0 +1,52 @@
+"""The edits that `init` means to make. Nothing is written until all of them are known."""
+
+from codecs import BOM_UTF8
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from segue.contract import SegueError
+from segue.init.jsonc import Unmergeable
+from segue.runtime.files.workspace import Workspace
+from segue.runtime.system.paths import leads_into
+
+
+@dataclass
+class Plan:
+    """Files are named from `root`. `left` says what was not set up, and what to do about it."""
+
+    turn: Workspace
+    root: Path
+    contents: dict[Path, bytes] = field(default_factory=dict)
+    purposes: dict[Path, list[str]] = field(default_factory=dict)
+    left: list[str] = field(default_factory=list)
+
+    def has(self, *patterns: str) -> bool:
+        return any(next(self.root.glob(each), None) for each in patterns)
+
+    def content(self, name: str) -> bytes:
+        """As it will be, if `edit` has looked at it."""
+        path = (self.root / name).resolve()
+        known = self.turn.project.stored(path) in self.turn.inputs
+        return self.contents.get(path) or (self.turn.read(path) if known else None) or b""
+
+    def edit(self, name: str, purpose: str, change: Callable[[str], str], blank: str = "") -> None:
+        """`change` gets the file's text with LF line ends and no BOM, or `blank` if it has none."""
+        path = self.root / name
+        try:
+            if not leads_into(path, self.root):
+                raise Unmergeable("it is a link that leads out of the project")
+            path = path.resolve()  # Hosts often share one file or folder through a link.
+            old = self.contents.get(path) or self.turn.read(path) or b""
+            text = old.decode("utf-8-sig")
+            crlf = 0 < text.count("\r\n") == text.count("\n")
+            before = text.replace("\r\n", "\n") if crlf else text
+            after = change(before if before.strip() else blank)
+        except (Unmergeable, UnicodeDecodeError, OSError, SegueError) as error:
+            cause = "it is not UTF-8" if isinstance(error, UnicodeError) else str(error).rstrip(".")
+            self.left.append(f"{name} did not get {purpose}: {cause}")
+            return
+        if after != before:
+            new = after.replace("\n", "\r\n") if crlf else after
+            self.contents[path] = BOM_UTF8 * old.startswith(BOM_UTF8) + new.encode()
+            self.purposes.setdefault(path, []).append(purpose)

@@ -1,0 +1,276 @@
+"""What an agent is served: each command, tool and flow, under a name of its own."""
+
+import inspect
+import logging
+import re
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args, get_type_hints
+
+from segue.api.runtime import Runtime, project_of
+from segue.contract import Contract, Effect, SegueError
+from segue.declaration import COMMANDS, Flag
+from segue.runtime.files.confinement import named_turn
+from segue.runtime.flows import positions
+from segue.runtime.sources.toolbox import RESERVED
+from segue.runtime.tool import aliases, arguments
+from segue.runtime.tool.definition import Parameter, Tool
+
+Json = dict[str, Any]
+
+_log = logging.getLogger(__name__)
+_AFTER = {"type": "string", "description": "the id of the turn to continue from"}
+_FULL = Parameter(bool, False, "do not shorten the result")
+_GATED = "It runs once a person approves it, and you call `work`."
+_CLOSED_WORLD = frozenset({"audit", "decide"})
+"""The built-in tools that are known to reach nothing beyond the project."""
+_LONGEST_NAME = 56
+"""Model providers take 64 characters, and a collision adds a few."""
+
+
+@dataclass(frozen=True)
+class Served:
+    description: str
+    schema: Json
+    effect: Effect
+    call: Callable[[Json], Contract] = field(compare=False)
+    idempotent: bool = False
+    overwrites: bool = True
+    """Whether an effect of its may replace what was there, and not only add to it."""
+    open_world: bool | None = None
+    """Whether it reaches beyond the project; None where that is not known."""
+    is_view: bool = False
+    """A view says all in its summary, and records nothing: `full` is the way to the rest of it."""
+
+
+class Catalog:
+    """`served` is the list as last read. Methods may block, and are thread-safe.
+
+    Each of `commands` takes the runtime first, and has the name of a declared command.
+    """
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        commands: Iterable[Callable[..., Contract]],
+        on_progress: Callable[[int, int], None],
+    ) -> None:
+        self._runtime, self._project = runtime, project_of(runtime)
+        self.folder = self._project.folder
+        self._project.progress = on_progress
+        self._commands = {each.__name__: _of_command(runtime, each) for each in commands}
+        self._mutex = threading.Lock()
+        self._stamp: object = None
+        self.served: dict[str, Served] = {}
+
+    def refresh(self, always: bool = False) -> None:
+        """Read the list anew if its files have changed: reading runs each broken agent again."""
+        with self._mutex:
+            stamp = self._files()
+            if stamp == self._stamp and not always:
+                return
+            try:
+                self._project.refresh()
+            except (SegueError, OSError) as error:
+                # Each call says so too, and the server outlives the fault.
+                _log.warning("%s", error)
+            served: dict[str, Served] = {}
+            for kind, wanted, entry in self._entries():
+                name = re.sub(r"[^A-Za-z0-9_-]", "_", wanted)[:_LONGEST_NAME]
+                if name in served or (kind != "command" and name in RESERVED) or not name:
+                    name = _free(f"{kind}_{name}", served)
+                served[name] = _offered(entry)
+            self.served, self._stamp = served, stamp
+
+    def get(self, name: str) -> Served:
+        self._project.reopen_if_removed()
+        if name in RESERVED and name in COMMANDS and not COMMANDS[name].agent:
+            raise SegueError(
+                f"`{name}` is for a person to do, so it is not served here.",
+                f"Ask a person to run: segue {name}",
+            )
+        self.refresh(always=name not in self.served)
+        if found := self.served.get(name):
+            return found
+        self._project.refresh()  # Bad settings may be why it is missing.
+        raise SegueError(
+            f"There is no tool {name!r}.", "To see what is loaded and what is broken, call `tools`."
+        )
+
+    def limit_to(self, roots: list[Path] | None) -> None:
+        """Take only paths that lie in one of `roots`, as well as in the served folder."""
+        self._project.roots = roots
+
+    def artifact(self, turn: str) -> str:
+        """A turn's artifact. It comes from the ledger, so no id leads to a file."""
+        return self._project.ledger.content(named_turn(self._project, turn).artifact or "").decode()
+
+    def _files(self) -> list[object]:
+        project = self._project
+        paths = [project.settings_file]
+        with suppress(OSError):
+            paths += sorted((project.root / project.settings.agents).glob("*.py"))
+        return [*((path, _status(path)) for path in paths), project.toolbox.changes()]
+
+    def _entries(self) -> Iterator[tuple[str, str, Served]]:
+        """In the order in which they keep their names: a new file takes no other tool's."""
+        runtime, box = self._runtime, self._project.toolbox
+        tools = [tool for tool in map(box.find, box.names()) if tool]
+        for name, served in self._commands.items():
+            yield "command", name, served
+        for tool in tools:
+            if tool.kind == "builtin" and tool.name != "model":  # That one is for `segue chat`.
+                yield "tool", tool.name, _of_tool(runtime, tool)
+        for name, steps in self._project.flows.items():
+            yield (
+                "flow",
+                name,
+                _of_flow(runtime, name, steps, list(map(box.find, positions.tools_of(steps)))),
+            )
+        for tool in tools:
+            if tool.kind != "builtin":
+                yield "agent", tool.name, _of_tool(runtime, tool)
+
+
+def _status(path: Path) -> tuple[int, ...] | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
+
+
+def _free(name: str, taken: Json) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _offered(served: Served) -> Served:
+    """With names that every host takes, and a schema that costs its model few tokens."""
+    schema, required = served.schema, served.schema.get("required", [])
+    properties = {
+        name: each if name in required else _brief(each)
+        for name, each in schema["properties"].items()
+    }
+    brief = {key: it for key, it in schema.items() if it != []} | {"properties": properties}
+    return replace(
+        served,
+        description=re.sub(r"(?<=\S)\n(?=[\w`])", " ", served.description),
+        schema=aliases.offered(brief),
+        call=lambda args: served.call(aliases.restored(args, schema)),
+    )
+
+
+def _brief(schema: Json) -> Json:
+    """Leave out what an optional parameter means anyway: nothing, unless it is given."""
+    told = {key: value for key, value in schema.items() if key != "anyOf"}
+    if told.get("default") is False or told.get("default") == "":
+        del told["default"]
+    kinds = schema.get("anyOf", [])
+    if schema.get("default") is None:
+        kinds = [each for each in kinds if each != {"type": "null"}]
+    return told | (kinds[0] if len(kinds) == 1 else {"anyOf": kinds} if kinds else {})
+
+
+def _open_world(tool: Tool) -> bool | None:
+    if tool.kind == "builtin" and tool.name in _CLOSED_WORLD:
+        return False
+    return True if tool.effect == "external" else None
+
+
+def _without(name: str, args: Json) -> Json:
+    return {key: value for key, value in args.items() if key != name}
+
+
+def _as_tool(function: Callable[..., Contract]) -> Tool:
+    """A command, in the form that has a schema and a check of its arguments."""
+    declared, hints = COMMANDS[function.__name__], get_type_hints(function, include_extras=True)
+    parameters = {}
+    for name, each in list(inspect.signature(function).parameters.items())[1:]:
+        told = declared.parameters.get(name, Flag())
+        if not isinstance(told, Flag) or told.for_agents:
+            parameters[name] = Parameter(hints[name], each.default, told.help)
+    return Tool(
+        name=function.__name__,
+        description=inspect.getdoc(function) or "",
+        function=function,
+        parameters=parameters | ({"full": _FULL} if declared.agent == "none" else {}),
+        declared=declared.agent,
+        sha256="",
+    )
+
+
+def _of_command(runtime: Runtime, function: Callable[..., Contract]) -> Served:
+    command = _as_tool(function)
+
+    def call(args: Json) -> Contract:
+        usage = f"Call {command.name} again, with the arguments that its schema gives."
+        try:
+            arguments.check(command, args)
+        except SegueError as error:
+            raise SegueError(error.contract.reason, usage) from None
+        if missing := arguments.missing(command, args):
+            raise SegueError(f"{command.name} needs: {', '.join(missing)}.", usage)
+        return function(runtime, **_without("full", args))
+
+    is_view, only_records = command.effect == "none", command.name == "answer"
+    return Served(
+        command.description,
+        arguments.schema(command),
+        command.effect,
+        call,
+        overwrites=not only_records,
+        open_world=False if is_view or only_records else _open_world(command),
+        is_view=is_view,
+    )
+
+
+def _of_tool(runtime: Runtime, tool: Tool) -> Served:
+    schema = arguments.schema(tool)
+    link = _free("after", schema["properties"])  # A tool may have an `after` of its own.
+    schema["properties"][link] = _AFTER
+
+    def call(args: Json) -> Contract:
+        after = args.get(link)
+        if not isinstance(after, str | None):
+            raise SegueError(f"`{link}` is not a turn's id.", "Give the `id` of a contract.")
+        return runtime.call(tool.name, _without(link, args), after=after or None)
+
+    description = tool.description or f"The tool {tool.name}."
+    if tool.effect == "external":
+        description += f"\n\n{_GATED}"
+    return Served(
+        description, schema, tool.effect, call, tool.idempotent, open_world=_open_world(tool)
+    )
+
+
+def _of_flow(
+    runtime: Runtime, name: str, steps: positions.Steps, tools: list[Tool | None]
+) -> Served:
+    """It takes what any step takes. Only the first step's needs are sure: data may fill others."""
+    schemas = [arguments.schema(tool) for tool in tools if tool]
+    schema: Json = {"type": "object", "properties": {}, "additionalProperties": False}
+    for each in schemas:
+        for key in ("properties", "$defs") & each.keys():
+            schema[key] = each[key] | schema.get(key, {})
+    schema["required"] = schemas[0]["required"] if tools[0] else []
+    effects: list[Effect] = [tool.effect if tool else "external" for tool in tools]
+    description = (
+        f"The flow {positions.outline(steps)}. Each argument goes to the steps that take it. "
+        "Once what stopped it is settled, make the same call again, and it goes on."
+    )
+    effect = max(effects, key=get_args(Effect).index)
+    reach = {_open_world(tool) if tool else True for tool in tools}
+    open_world = True if True in reach else None if None in reach else False
+    return Served(description, schema, effect, partial(runtime.run, name), open_world=open_world)
+
+
+def warm() -> None:
+    """Load the auditor's data now, so that a server's first audit is as quick as the rest."""
+    from segue import accents
+
+    accents.warm()

@@ -1,0 +1,109 @@
+"""Joins the places of a word that must keep one spelling: a text, and all that matches it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from segue.prose.dependents.matching import Index, matches
+from segue.prose.dependents.places import Place, place_at, wording
+from segue.prose.dependents.scan import Scan
+from segue.prose.dependents.uses import Use
+
+_STEM = 5
+"""Letters. A pattern may end within a word, as /obrigatori/ does, but not sooner than this."""
+
+Position = tuple[str, int]
+
+
+class Word(NamedTuple):
+    """A word that may be respelt, at `start` in a file and at `offset` in its `passage`."""
+
+    path: str
+    start: int
+    typed: str
+    passage: str
+    offset: int
+    first_change: int
+    """The first of its letters that a candidate changes."""
+    certain: bool
+    """Whether it is respelt unasked, unless something depends on it."""
+    offered: bool = False
+    """Whether the passage tells its reader what to answer."""
+
+
+def find(
+    words: Sequence[Word],
+    texts: Mapping[str, str],
+    files: Iterable[tuple[str, bytes]],
+    counts: Callable[[str, bool], bool],
+) -> Iterator[list[Place]]:
+    """Each group of places that must change together, and that holds one of `words`.
+
+    `texts` holds the words' own files, and `files` is all that is searched, by path from the root.
+    `counts` says whether a file's places matter, given whether they only show their text.
+    """
+    by_spelling: dict[str, list[Word]] = defaultdict(list)
+    for word in words:
+        by_spelling[word.typed.lower()].append(word)
+    stems = {
+        spelling: spelling[: max(_STEM, 1 + min(each.first_change for each in found))]
+        for spelling, found in by_spelling.items()
+    }
+    scan = Scan(stems, files, counts)
+    for spelling, found in by_spelling.items():
+        own = {(each.path, each.start): _own_place(each, texts[each.path]) for each in found}
+        certain = {(each.path, each.start) for each in found if each.certain}
+        near = scan.places(spelling, own, [(each.passage, each.offset) for each in found])
+        places = [*own.values(), *near]
+        if any(each.use > Use.SHOWN for each in places) and (held := _held(own, places, certain)):
+            yield from _groups(held, Index([*own.values(), *scan.places(spelling, own, None)]))
+
+
+def _own_place(word: Word, text: str) -> Place:
+    """Its wording is the passage's, since a format's reader knows that better than a scan does."""
+    seen = place_at(word.path, text, word.start, len(word.typed))
+    place = Place(word.path, word.start, word.typed, wording(word.passage, word.offset), Use.SHOWN)
+    if seen and seen.quoted:
+        place = place._replace(use=seen.use, any_case=seen.any_case)
+    return place._replace(offered=word.offered)
+
+
+def _held(
+    own: Mapping[Position, Place], places: list[Place], certain: set[Position]
+) -> list[Place]:
+    """Those of our places that depend on another, or that another depends on."""
+
+    def depends(matcher: Place, other: Place) -> bool:
+        # A stored text may never be compared. If both are fixed now, they agree either way.
+        in_step = matcher.use == Use.STORED and {matcher.position, other.position} <= certain
+        return not in_step and matches(matcher, other)
+
+    everything, matchers = Index(places), Index(each for each in places if each.use > Use.SHOWN)
+    held, verdicts = [], dict[tuple[Place, bool], bool]()
+    for place in own.values():
+        if (kind := (place.kind, place.position in certain)) not in verdicts:
+            verdicts[kind] = any(
+                other is not place and (depends(other, place) or depends(place, other))
+                for other in (everything if place.use > Use.SHOWN else matchers).near(place)
+            )
+        held += [place] * verdicts[kind]
+    return held
+
+
+def _groups(held: list[Place], index: Index) -> Iterator[list[Place]]:
+    """A pattern that matches one text may match others, which then have to change with it."""
+    taken: set[Position] = set()
+    for first in held:
+        if first.position in taken:
+            continue
+        taken.add(first.position)
+        group, expanded = [first], set()
+        for place in group:
+            if place.kind in expanded:
+                continue
+            expanded.add(place.kind)
+            for other in index.near(place):
+                if other.position not in taken and (matches(place, other) or matches(other, place)):
+                    taken.add(other.position)
+                    group.append(other)
+        yield sorted(group)

@@ -1,0 +1,1 @@
+"""What follows a turn: the next steps of its run, their forks and joins, and going back."""

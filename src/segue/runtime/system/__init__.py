@@ -1,0 +1,1 @@
+"""What the runtime needs of the machine: the disk, processes, threads and git."""

@@ -1,0 +1,1 @@
+"""`model` and `draft`, which ask a language model. `client` sends the request for both."""

@@ -1,0 +1,214 @@
+"""Choices that a person has made on the page: writing them, and moving them to a later check.
+
+They map the id of an entry, a group or an unmarked word to a text; `keep:WORD` keeps a word.
+"""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from segue.api import Runtime, project_of
+from segue.checks.checker import Lines
+from segue.checks.finding import Finding
+from segue.checks.lineage import has_findings, output_of
+from segue.contract import Contract, SegueError
+from segue.ledger.records import Turn
+from segue.runtime.project import Project
+from segue.web.pages import folded
+from segue.web.pages.review import WORD, questions_of
+
+Choices = dict[str, str]
+
+_KEEP = "keep:"
+_TOKEN = re.compile(r"[\w\u0300-\u036f]+")
+_REACH = 200
+"""Words on each side that may tell two like places apart."""
+_MOST_ALIKE = 200
+"""Among more like places than this, a choice in an edited file is dropped, not searched for."""
+
+
+def write(runtime: Runtime, id: str, choices: Choices, accept_above: float | None) -> Contract:
+    """One `decide`. A text that is no candidate is a spelling of the person's own."""
+    ledger = project_of(runtime).ledger
+    if not has_findings(turn := ledger.turn(id)):
+        raise SegueError(f"Turn {id} has no findings.", "Reload the page.")
+    offered = {
+        pair
+        for each in output_of(ledger, turn).findings
+        for text in (each.as_is, *(candidate.text for candidate in each.candidates))
+        for pair in ((each.id, text), (each.group, text.lower()))
+    }
+    named = {name: text for name, text in choices.items() if not name.startswith(_KEEP)}
+    args: dict[str, Any] = {
+        "choices": {name: text for name, text in named.items() if (name, text) in offered},
+        "spelt": {name: text for name, text in named.items() if (name, text) not in offered},
+        "keep": [text for name, text in choices.items() if name not in named],
+        "accept_above": accept_above,
+    }
+    given = {name: value for name, value in args.items() if value or value == 0}
+    return runtime.call("decide", {"turn": id, **given})
+
+
+@dataclass(frozen=True)
+class Carried:
+    """`earlier` has what stays with each earlier turn: choices in files that this one left out."""
+
+    choices: Choices = field(default_factory=dict)
+    earlier: dict[str, Choices] = field(default_factory=dict)
+    dropped: list[str] = field(default_factory=list)
+
+
+def carried(runtime: Runtime, id: str, unwritten: Mapping[str, Choices]) -> Carried:
+    """Give each choice made on an earlier turn to the entry at its place in this one, if any."""
+    project, result = project_of(runtime), Carried()
+    now = _Check(project, project.ledger.turn(id))
+    for turn in sorted(filter(None, map(project.ledger.find, unwritten)), key=lambda it: it.time):
+        if turn.time >= now.turn.time or not has_findings(turn):
+            continue
+        result.earlier[turn.id] = left = {}
+        try:
+            then = _Check(project, turn)
+        except SegueError:
+            continue  # It was pruned, and its choices mean nothing now.
+        paths = then.paths_in(now)
+        for name, text, entry in then.one_by_one(unwritten[turn.id]):
+            if not paths or (entry and entry.path not in paths):
+                left[name] = text
+            elif entry is None:
+                result.choices[name] = text
+            elif heir := _heir(name, text, entry, then, now, paths[entry.path]):
+                result.choices[heir] = text
+            else:
+                result.dropped.append(f"“{text}” in {entry.path}, line {entry.line}")
+        if not paths:
+            del result.earlier[turn.id]
+    for group, members in questions_of(now.output).items():
+        text = result.choices.get(members[0].id, "").lower()
+        if members[1:] and all(result.choices.get(it.id) == _cased(text, it) for it in members):
+            for each in members:
+                del result.choices[each.id]
+            result.choices[group] = text
+    return result
+
+
+def _cased(text: str, entry: Finding) -> str:
+    """A group's choice as `decide` gives it to one of its entries."""
+    if not (entry.spelling and text.islower() and entry.word[0].isupper()):
+        return text
+    return text.upper() if entry.word.isupper() else text.capitalize()
+
+
+class _Text(NamedTuple):
+    """A file's words, without case or accents, and each finding's place among them."""
+
+    words: list[str]
+    places: dict[str, int]
+    alike: dict[object, list[Finding]]
+
+
+class _Check:
+    """A turn's findings, and the files as it left them."""
+
+    def __init__(self, project: Project, turn: Turn) -> None:
+        self.project, self.turn, self.output = project, turn, output_of(project.ledger, turn)
+        self._sources = {each.path: each for each in self.output.sources}
+        self._in_file: dict[str, list[Finding]] = defaultdict(list)
+        for each in self.output.findings:
+            self._in_file[each.path].append(each)
+        self._texts: dict[str, _Text] = {}
+
+    def paths_in(self, later: "_Check") -> dict[str, str]:
+        """The name there of each file that both checked. A renamed one is known by its bytes."""
+        if self.output.text is not None:
+            same = self.turn.call.run == later.turn.call.run or self.turn.args == later.turn.args
+            return {path: path for path in self._sources if same}
+        files, found = later.turn.basis.files, {}
+        names = {each.stored: each.path for each in later.output.sources if each.stored}
+        by_bytes = {files.get(it): names[it] for it in names if it not in self.turn.basis.files}
+        for path, source in self._sources.items():
+            if source.stored in names:
+                found[path] = names[source.stored]
+            elif source.stored and not self.project.located(source.stored).exists():
+                found[path] = by_bytes.get(self.turn.basis.files.get(source.stored), "")
+        return found if any(found.values()) else {}
+
+    def one_by_one(self, choices: Choices) -> Iterator[tuple[str, str, Finding | None]]:
+        """Each choice with its finding, and a group's once for each entry that has no other."""
+        by_id = {each.id: each for each in self.output.findings}
+        for each in by_id.values():
+            if each.is_open and each.group in choices and each.id not in choices:
+                yield each.id, _cased(choices[each.group], each), each
+        for name, text in choices.items():
+            if (entry := by_id.get(name.partition("@")[0])) or name.startswith(_KEEP):
+                yield name, text, entry
+
+    def text(self, path: str) -> _Text:
+        if path not in self._texts:
+            whole, source = self.output.text or "", self._sources.get(path)
+            if source and (hash := self.turn.basis.files.get(source.stored or "")):
+                content = self.project.ledger.find_content(hash)  # None if it holds a secret.
+                whole = (content or b"").decode(source.encoding, "replace")
+            words, lines = list(_TOKEN.finditer(whole)), Lines(whole)
+            starts, places, alike = [each.start() for each in words], {}, defaultdict(list)
+            for each in self._in_file[path]:
+                places[each.id] = bisect_left(starts, lines.offset(each.line, each.column))
+                alike[_likeness(each)].append(each)
+            self._texts[path] = _Text([folded(each[0]) for each in words], places, alike)
+        return self._texts[path]
+
+
+def _likeness(finding: Finding) -> object:
+    """A word and its two neighbours in the sentence; for code, the rule too."""
+    end = finding.offset + len(finding.chosen or finding.word if finding.spelling else finding.word)
+    before = _TOKEN.findall(folded(finding.context[: finding.offset]))[-1:]
+    after = _TOKEN.findall(folded(finding.context[end:]))[:1]
+    rule = "" if finding.spelling else finding.rule
+    return finding.checker, rule, folded(finding.word), tuple(before), tuple(after)
+
+
+def _heir(name: str, text: str, entry: Finding, then: _Check, now: _Check, path: str) -> str | None:
+    """The name under which a choice goes on, if its place is known and still takes it."""
+    if (found := _same_place(entry, then.text(entry.path), now.text(path))) is None:
+        return None
+    if (offset := name.partition("@")[2]).isdecimal():
+        was = int(offset)
+        at = was - entry.offset + found.offset
+        # The word has moved with its entry, unless the text between the two was edited.
+        word = WORD.match(entry.context, was)
+        again = {(each.start(), each[0]) for each in WORD.finditer(found.context)}
+        return f"{found.id}@{at}" if word and (at, word[0]) in again else None
+    offered = found.spelling or any(each.text == text for each in found.candidates)
+    asks = found.is_open or found.verdict == entry.verdict == "FIX"
+    return found.id if asks and offered else None
+
+
+def _same_place(entry: Finding, old: _Text, new: _Text) -> Finding | None:
+    """The like finding whose surroundings agree best with the entry's, on both sides.
+
+    No other pairing of either may do as well, so a repeated sentence never takes another's choice.
+    """
+    rivals, heirs = old.alike[_likeness(entry)], new.alike.get(_likeness(entry), [])
+    if old.words and old.words == new.words:
+        return next((it for it in heirs if new.places[it.id] == old.places[entry.id]), None)
+    if not heirs or max(len(rivals), len(heirs)) > _MOST_ALIKE:
+        return None
+
+    def agreement(one: Finding, other: Finding) -> tuple[int, int]:
+        a, b = old.places[one.id], new.places[other.id]
+        before = old.words[max(0, a - _REACH) : a][::-1], new.words[max(0, b - _REACH) : b][::-1]
+        return _common(*before), _common(old.words[a : a + _REACH], new.words[b : b + _REACH])
+
+    best = max(heirs, key=lambda each: sum(agreement(entry, each)))
+    own = agreement(entry, best)
+    others = [agreement(entry, each) for each in heirs if each is not best]
+    others += [agreement(each, best) for each in rivals if each is not entry]
+    beaten = all(it != own and it[0] <= own[0] and it[1] <= own[1] for it in others)
+    return best if beaten else None
+
+
+def _common(one: list[str], other: list[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, one, other)))

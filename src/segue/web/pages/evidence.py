@@ -1,0 +1,188 @@
+"""What a person needs to judge a turn: its arguments and files, as recorded, and what changed."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+from segue.api import Runtime, project_of
+from segue.contract import SegueError, count
+from segue.ledger.records import Input, Turn
+from segue.runtime.history.compare import diff
+from segue.runtime.history.pick import versions
+from segue.runtime.project import Project
+from segue.runtime.turn import gate, precedents
+from segue.runtime.values import is_number, same
+from segue.web.pages import Pages
+
+FILES = 20
+MOST_CHARACTERS = 200_000
+MOST_LINES = 5000
+_MOST_BOUNDS = 12
+
+
+class Baseline(NamedTuple):
+    """What a turn is set against: an earlier request, or its own files as it found them."""
+
+    label: str
+    id: str
+    args: dict[str, Any]
+    files: dict[str, str | None]
+
+
+class Earlier(NamedTuple):
+    """Another value that a baseline had. Long ones come with a `diff`."""
+
+    label: str
+    value: Any
+    diff: str | None
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    value: Any
+    was: list[Earlier]
+
+
+@dataclass(frozen=True)
+class File:
+    """`text` is None where there is none to show, and `note` then says why."""
+
+    path: str
+    hash: str | None
+    note: str
+    text: str | None = None
+    left_out: int = 0
+    diffs: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`precedents` tell of earlier runs and denials of the call, by the id of their turn.
+
+    `since` lists how a request differs from each earlier one, and `numbers` what can be bounded.
+    """
+
+    arguments: list[Argument]
+    files: list[File]
+    pages: Pages
+    precedents: dict[str, str]
+    since: list[tuple[Baseline, list[str]]]
+    numbers: dict[str, float]
+    description: str
+    undeclared: bool
+    folder: Path
+    versions: list[Turn]
+
+
+def evidence_of(runtime: Runtime, id: str, page: int) -> Evidence:
+    project = project_of(runtime)
+    turn = project.ledger.turn(id)
+    asks = turn.contract.decision == "approval"
+    since = list(_earlier_requests(project, turn)) if asks else []
+    baselines = [each for each, _ in since] if asks else [_baseline("Before", turn)]
+    inputs = [each for each in turn.inputs if not each.path.endswith("/")]
+    inputs = [each for each in inputs if asks or not each.consulted]
+    inputs.sort(key=lambda it: all(each.files.get(it.path) == it.left for each in baselines))
+    pages, tool = Pages(page, FILES, len(inputs)), project.toolbox.find(turn.tool.name)
+    tool = tool if tool and tool.sha256 == turn.tool.sha256 else None
+    return Evidence(
+        arguments=[_argument(name, value, baselines) for name, value in turn.args.items()],
+        files=[_file(project, each, baselines) for each in pages.of(inputs)],
+        pages=pages,
+        precedents=_precedents(project, turn) if asks else {},
+        since=since,
+        numbers=dict(islice(numbers_in(turn.args), _MOST_BOUNDS)),
+        description=tool.description if tool else "",
+        undeclared=bool(tool and tool.declared is None),
+        folder=project.located(turn.call.folder),
+        versions=versions(project, turn),
+    )
+
+
+def _precedents(project: Project, asked: Turn) -> dict[str, str]:
+    ledger, data, found = project.ledger, asked.contract.data, {}
+    # While the request waits, the same call may run under another approval.
+    waits = ledger.queue.get(asked.id)
+    if ran := (waits and precedents.earlier_run(ledger, asked)) or data.get("already_ran"):
+        found[ran] = precedents.describe_run(ledger, ran)
+    if denial := data.get("denied") and ledger.turn(data["denied"]):
+        found[denial.args["turn"]] = f"{precedents.describe_denial(denial)}."
+    return found
+
+
+def _earlier_requests(project: Project, asked: Turn) -> Iterator[tuple[Baseline, list[str]]]:
+    ledger, data = project.ledger, asked.contract.data
+    denied = data.get("denied") and ledger.turn(data["denied"]).args["turn"]
+    for label, id in (("Replaced request", data.get("replaces")), ("Denied request", denied)):
+        if id and id != data.get("last_approved"):
+            earlier = ledger.turn(id)
+            yield _baseline(label, earlier), gate.differences(project, earlier, asked, {})
+    if id := data.get("last_approved"):
+        approvals = [it for it in ledger.filed_under(f"settles:{id}") if it.tool.name == "approve"]
+        terms = approvals[-1].contract.data if approvals else {}
+        corrected = {name: terms[name] for name in ("args", "files") if name in terms}
+        yield _baseline("Last approved", ledger.turn(id))._replace(**corrected), data["changes"]
+
+
+def _baseline(label: str, turn: Turn) -> Baseline:
+    return Baseline(label, turn.id, turn.args, {each.path: each.sha256 for each in turn.inputs})
+
+
+def numbers_in(value: Any, name: str = "") -> Iterator[tuple[str, float]]:
+    """Each with its dotted name."""
+    if is_number(value):
+        yield name.removeprefix("."), value
+    elif isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from numbers_in(each, f"{name}.{key}")
+
+
+def _argument(name: str, value: Any, baselines: list[Baseline]) -> Argument:
+    was = []
+    for each in baselines:
+        if name in each.args and not same(before := each.args[name], value):
+            texts = _as_text(before), _as_text(value)
+            long = all(text.count("\n") > 8 * (not isinstance(value, str)) for text in texts)
+            was.append(Earlier(each.label, before, diff(*texts) if long else None))
+    return Argument(name, value, was)
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def _file(project: Project, recorded: Input, baselines: list[Baseline]) -> File:
+    path, hash = project.shown(project.located(recorded.path)), recorded.left
+    if hash is None:
+        return File(path, None, "deleted" if recorded.sha256 else "does not exist")
+    if (content := project.ledger.find_content(hash)) is None:
+        return File(path, None, project.ledger.why_absent(hash))
+    note = count(len(content), "byte")
+    if b"\0" in content:
+        return File(path, hash, f"{note}, not text")
+    # A byte that is not UTF-8 survives this, to be shown by its number.
+    whole = content.decode(errors="surrogateescape")
+    shown = "\n".join(whole[:MOST_CHARACTERS].split("\n")[:MOST_LINES])
+    diffs = {}
+    for each in baselines:
+        earlier = each.files.get(recorded.path)
+        old = project.ledger.find_content(earlier) if earlier and earlier != hash else None
+        if old is not None and b"\0" not in old:
+            diffs[each.label] = diff(old.decode(errors="surrogateescape"), whole)
+    note += ", CRLF" * ("\r\n" in whole)
+    return File(path, hash, note, shown, len(whole) - len(shown), diffs)
+
+
+def content(runtime: Runtime, id: str, hash: str) -> tuple[str, bytes]:
+    """The name and bytes of a file that a turn recorded, or of its artifact."""
+    ledger = project_of(runtime).ledger
+    turn = ledger.turn(id)
+    names = {each.left: PurePath(each.path).name for each in turn.inputs}
+    names[turn.artifact] = f"{id}.json"
+    if hash not in names:
+        raise SegueError(f"Turn {id} recorded no such content.")
+    return names[hash], ledger.content(hash)

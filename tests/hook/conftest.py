@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture
+def store(project):
+    """Nothing here depends on the store, so one is enough."""
+    return "sqlite"
