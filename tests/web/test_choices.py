@@ -178,7 +178,7 @@ def test_an_open_page_says_that_it_was_withdrawn_and_what_took_its_place(site, p
     page.keyboard.press("1")
     write("post.md", f"{A}\n\n{TWICE}\n")
     site.runtime.work(drain=True)
-    expect(page.locator("#standing")).to_contain_text("withdrew this, and nothing has taken its")
+    expect(page.locator("#standing")).to_contain_text("was withdrawn, and nothing has taken its")
     expect(button(page, "Audit again")).to_be_visible()
     later = audit(site, A, TWICE)
     expect(page.locator("#standing")).to_contain_text(f"Turn {later.id} took its place")

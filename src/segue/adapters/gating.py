@@ -8,9 +8,9 @@ recorded result and no second request.
 import inspect
 import os
 import re
-import time
 import weakref
 from collections.abc import Awaitable, Callable, Collection, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,14 +23,17 @@ from segue.contract import Contract, Effect, SegueError, jsonable
 from segue.ledger.records import Call, Item, Turn, digest
 from segue.runtime.files.workspace import Overtaken
 from segue.runtime.queue import dispatch
-from segue.runtime.queue.recovery import recover
+from segue.runtime.queue.claims import polling
 from segue.runtime.requests import answered, identified
 from segue.runtime.sources.toolbox import RESERVED
-from segue.runtime.system import loops
 from segue.runtime.system.asynchronous import in_thread
 from segue.runtime.tool import callables
 from segue.runtime.tool.definition import Parameter, Tool, tool_of
 from segue.runtime.turn import gate
+from segue.runtime.turn.decisions import (
+    Answer,
+    decision_on,
+)
 from segue.runtime.turn.prepare import prepare
 from segue.runtime.turn.record import OpenTurn
 from segue.tools import BUILTINS
@@ -38,7 +41,6 @@ from segue.tools.model import telling
 
 Json = dict[str, Any]
 
-_POLL = 0.1
 _PATH_FORMATS = ("path", "file-path", "directory-path")
 
 
@@ -165,23 +167,19 @@ class Gate:
     def _resume(self, run: str, tool: Tool, may_run: bool) -> Contract | None:
         """Go on with a call that was made before. None if its request is gone unanswered."""
         project = self._project
-        while True:
+        for _ in polling(project):
             last, item = self._standing(run, tool.name)
             if item is None:
                 return self._recorded(last)
-            if item.state == "running" and not loops.is_cancelled():
-                time.sleep(_POLL)  # The same run, resumed elsewhere. Its result is this one's too.
-                recover(project)
-            elif item.state == "ready" and not may_run and self._is_approved(item.call, tool):
+            if item.state == "ready" and not may_run and self._is_approved(item.call, tool):
                 return _MAY_RUN
-            elif item.state == "waiting" and not dispatch.worth_retaking(project, item):
+            if item.state == "waiting" and not dispatch.worth_retaking(project, item):
                 return last.contract
-            else:
-                try:
+            # Otherwise the same run was resumed elsewhere too, and that result is this one's.
+            if item.state != "running":
+                with suppress(Overtaken):
                     return dispatch.take_up(project, item)
-                except Overtaken:
-                    if loops.is_cancelled():
-                        raise
+        raise Overtaken
 
     def _standing(self, run: str, name: str) -> tuple[Turn, Item | None]:
         ledger = self._project.ledger
@@ -193,8 +191,8 @@ class Gate:
     def _recorded(self, last: Turn) -> Contract | None:
         contract = last.contract
         if contract.decision == "outcome":
-            said = self._project.ledger.filed_under(f"settles:{last.id}")
-            return said[-1].contract if said and said[-1].tool.name == "answer" else None
+            decision = decision_on(self._project.ledger, last.id)
+            return decision.record.contract if isinstance(decision, Answer) else None
         if not last.approval:
             return None
         told = f"This call already ran at {last.time[:19]}Z, so it was not run again."

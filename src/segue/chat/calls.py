@@ -1,13 +1,11 @@
 """One call that the model asked for: refused, or taken through the runtime as far as it goes."""
 
-import time
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
 from segue.chat import transcript
-from segue.chat.limits import Branch
+from segue.chat.limits import Limits
 from segue.contract import Contract, SegueError
 from segue.ledger import LedgerError
 from segue.ledger.records import Call, Item, Turn
@@ -15,13 +13,15 @@ from segue.runtime.files.confinement import named_turn
 from segue.runtime.files.workspace import Overtaken
 from segue.runtime.project import Project
 from segue.runtime.queue import dispatch
-from segue.runtime.queue.recovery import recover
 from segue.runtime.queue.take import take
-from segue.runtime.queue.worker import POLL
 from segue.runtime.tool import aliases, arguments
 from segue.runtime.tool.definition import Tool
-from segue.runtime.turn import precedents, scope, states
-from segue.runtime.turn.record import OpenTurn, bookkeeping
+from segue.runtime.turn import precedents, scope, withdrawal
+from segue.runtime.turn.decisions import (
+    Denial,
+    decisions_on,
+)
+from segue.runtime.turn.record import OpenTurn
 from segue.runtime.values import quoted
 from segue.tools.model import client, model, telling
 
@@ -47,12 +47,12 @@ def is_gated(project: Project, reply: Turn, index: int) -> bool:
     return tool is not None and tool.effect == "external"
 
 
-def make(project: Project, reply: Turn, index: int, branch: Branch, again: bool) -> Contract:
+def make(project: Project, reply: Turn, index: int, limits: Limits, again: bool) -> Contract:
     asked = reply.contract.data["calls"][index]
     try:
         if asked["tool"] == telling.reader(project).name:
             return _read(project, reply, index)
-        args, parent = _checked(project, asked["tool"], asked["args"], branch)
+        args, parent = _checked(project, asked["tool"], asked["args"], limits)
     except LedgerError:
         raise
     except SegueError as error:
@@ -64,7 +64,7 @@ def make(project: Project, reply: Turn, index: int, branch: Branch, again: bool)
 
 
 def _checked(
-    project: Project, name: str, given: Any, branch: Branch
+    project: Project, name: str, given: Any, limits: Limits
 ) -> tuple[dict[str, Any], Turn | None]:
     """A mistake of the model's is refused here, where it closes nothing and can be corrected."""
     if name not in offered(project):
@@ -73,7 +73,7 @@ def _checked(
             "Call one of the tools on offer. Only a person can approve, deny or answer.",
         )
     tool = project.toolbox.get(name)
-    parent = branch.parent_for(project, tool)
+    parent = limits.parent_for(project, tool)
     return _arguments(project, tool, given, parent), parent
 
 
@@ -108,7 +108,7 @@ def refuse(project: Project, reply: Turn, index: int, why: Contract) -> Contract
     """Record that a call was not made. The turn bears no name of the model's choosing."""
     name = reply.contract.data["calls"][index]["tool"]
     turn = OpenTurn(project, _call(reply, index, REFUSE, {"tool": name}))
-    # `stop` would tell the model that the branch is closed; its `instruction` says if it is.
+    # `stop` would tell the model to call nothing more. The `instruction` says so if it must.
     refusal = Contract(
         result="blocked", next="retry", reason=why.reason, instruction=why.instruction
     )
@@ -119,20 +119,6 @@ def _call(reply: Turn, index: int, tool: str, args: dict[str, Any]) -> Call:
     origin = transcript.origin_of(reply, index)
     folder, run, caller = reply.call.folder, reply.call.run, reply.call.caller
     return Call(tool, args, folder, run, origin, rests_on=[reply.id], caller=caller)
-
-
-def follow(project: Project, reply: Turn, index: int) -> Iterator[Contract]:
-    """Take the call's queued attempts (retries, or one that is approved) until it ends or waits."""
-    queue = project.ledger.queue
-    while items := queue.begun_by(transcript.origin_of(reply, index)):
-        item = items[0]
-        if item.state == "waiting":
-            return
-        if item.state == "running" or item.due > time.time():
-            time.sleep(POLL)
-            recover(project)
-        elif held := states.CLAIM.apply(project.ledger, item):
-            yield take(project, held.call, held).contract
 
 
 def waiting(project: Project, turn: Turn) -> Item | None:
@@ -146,7 +132,7 @@ def unused_request(project: Project, turn: Turn) -> Item | None:
     return item if item and item.state != "running" else None
 
 
-def refuse_as_denied(project: Project, request: Turn, denial: Turn) -> Contract:
+def refuse_as_denied(project: Project, request: Turn, denial: Denial) -> Contract:
     """Give the call its result, in place of a request that no longer stands."""
     turn = OpenTurn(project, request.call, tool=request.tool)
     return turn.record(precedents.refusal(denial, request.contract)).contract
@@ -158,10 +144,6 @@ def ask_again(project: Project, item: Item) -> Contract:
 
 
 def withdraw(project: Project, item: Item, why: str) -> Contract:
-    turn = bookkeeping(project, "withdraw", {"turn": item.id}, item.call.run)
-    reason = f"Turn {item.id} no longer waits: {why}."
-    with project.ledger.transaction():
-        if not states.WITHDRAW.apply(project.ledger, item):
-            raise Overtaken
-        contract = Contract(result="success", next="continue", reason=reason, changed=[reason])
-        return turn.record(contract, f"settles:{item.id}").contract
+    if not withdrawal.withdraw(project, item, why):
+        raise Overtaken
+    return decisions_on(project.ledger, item.id)[-1].record.contract

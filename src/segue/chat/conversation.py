@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from segue.api.runtime import Runtime, project_of
 from segue.chat import calls, transcript
-from segue.chat.limits import Branch
+from segue.chat.limits import Limits
 from segue.contract import Contract, SegueError, count
 from segue.ledger.records import Call, Turn, digest
+from segue.runtime.queue import runs
 from segue.runtime.queue.recovery import recover
 from segue.runtime.queue.take import take
 from segue.runtime.requests import notify
@@ -44,7 +45,7 @@ class Conversation:
         self.taken: list[Contract] = []
         self._on_turn = on_turn
         self._head: Turn | None = None
-        self._branch = Branch()
+        self._limits = Limits()
         self._prompt = ""
         self._told: set[str] = set()
         self._reviews: list[Turn] = []
@@ -59,7 +60,7 @@ class Conversation:
     @property
     def is_closed(self) -> bool:
         """Whether a contract has said `stop`, so that no call is taken until the next prompt."""
-        return self._branch.closed_by is not None
+        return self._limits.closed_by is not None
 
     @property
     def resume_command(self) -> str:
@@ -102,7 +103,7 @@ class Conversation:
         return ""
 
     def _load(self, id: str | None) -> None:
-        self.run, self._head, self._branch, self._prompt = id, None, Branch(), ""
+        self.run, self._head, self._limits, self._prompt = id, None, Limits(), ""
         self._told, self._reviews = set(), []
         for turn in transcript.model_turns(self._project, id) if id else ():
             self._advance(turn)
@@ -111,19 +112,19 @@ class Conversation:
         """Take in a model turn, and what it told the model."""
         for id in [*(turn.args.get("results") or []), *(turn.args.get("news") or [])]:
             told = self._project.ledger.turn(id)
-            self._branch = self._branch.after(told)
+            self._limits = self._limits.after(told)
             self._told.add(id)
             self._reviews += [told] if told.contract.next == "review" else []
         if turn.args.get("prompt"):
             self._reviews = []
-            self._branch, self._prompt = self._branch.reopened(), turn.args["prompt"]
+            self._limits, self._prompt = self._limits.reopened(), turn.args["prompt"]
         self._head, self.run = turn, turn.call.run
 
     def _is_unfinished(self) -> bool:
         if self._head is None or self._head.contract.result == "failed":
             return self._head is not None
-        wanted = self._head.contract.data["calls"] or self._news(self._branch.last)
-        return bool(wanted) and not self._branch.closed_by
+        wanted = self._head.contract.data["calls"] or self._news(self._limits.last)
+        return bool(wanted) and not self._limits.closed_by
 
     def ask(self, prompt: str, results: list[str], news: list[str]) -> None:
         """Take a model turn, which tells the model of these."""
@@ -159,14 +160,14 @@ class Conversation:
         With `overruled`, a person has written again, so a call that was not yet made is refused.
         """
         assert self._head
-        reply, branch, results, news = self._head, self._branch, [], []
+        reply, limits, results, news = self._head, self._limits, [], []
         requests: list[Contract] = []
         for index in range(len(reply.contract.data.get("calls", ()))):
             # Requests wait together. A call that would run at once keeps its place after them.
             if requests and not calls.is_gated(self._project, reply, index):
                 break
             try:
-                turn = self._take_call(reply, index, branch, overruled)
+                turn = self._take_call(reply, index, limits, overruled)
             except Pause as pause:
                 if pause.contract.decision == "approval":
                     requests.append(pause.contract)
@@ -178,12 +179,12 @@ class Conversation:
             results.append(turn.id)
             news += settled
             for each in [turn, *map(self._project.ledger.turn, settled)]:
-                branch = branch.after(each)
+                limits = limits.after(each)
         if requests:
             raise Pause(_together(requests))
-        return results, news if results else self._news(branch.last)
+        return results, news if results else self._news(limits.last)
 
-    def _take_call(self, reply: Turn, index: int, branch: Branch, overruled: bool) -> Turn:
+    def _take_call(self, reply: Turn, index: int, limits: Limits, overruled: bool) -> Turn:
         project = self._project
         project.refresh()
         turn = transcript.outcome(project, reply, index)
@@ -191,17 +192,17 @@ class Conversation:
             calls.refuse(project, reply, index, _OVERRULED)
         elif turn is None:
             self._check_bound()
-            self._note(calls.make(project, reply, index, branch, self._again))
+            self._note(calls.make(project, reply, index, limits, self._again))
         elif turn.contract.decision == "approval" and (denial := denial_of(project.ledger, turn)):
             self._note(calls.refuse_as_denied(project, turn, denial))
-        elif branch.rules_out(turn) and (item := calls.unused_request(project, turn)):
+        elif limits.rules_out(turn) and (item := calls.unused_request(project, turn)):
             self._note(calls.withdraw(project, item, "an earlier call of its reply rules it out"))
             calls.refuse(project, reply, index, _RULED_OUT)
         elif not overruled and (item := calls.waiting(project, turn)):
             again = calls.ask_again(project, item) if item.decision == "approval" else turn.contract
             if again.id != turn.id:
                 self._note(again)
-        for contract in calls.follow(project, reply, index):
+        for contract in runs.attempts(project, transcript.origin_of(reply, index)):
             self._note(contract)
         if (turn := transcript.outcome(project, reply, index)) is None:
             raise SegueError(
@@ -235,14 +236,14 @@ class Conversation:
         """The model has the last word, but the contracts say how the work stands."""
         assert self._head
         reply = self._head.contract
-        if closer := self._branch.closed_by:
+        if closer := self._limits.closed_by:
             ended = closer.contract
-            result = "blocked" if self._branch.is_denied else ended.result
+            result = "blocked" if self._limits.is_denied else ended.result
             ended = replace(ended, result=result, next="stop")
         elif open := [each for each in self._reviews if calls.waiting(self._project, each)]:
             ended = open[-1].contract
-        elif self._branch.failed:
-            ended = self._branch.failed.contract
+        elif self._limits.failed:
+            ended = self._limits.failed.contract
         else:
             ended = replace(reply, instruction="")
         return replace(ended, summary=reply.data["text"] or ended.summary)

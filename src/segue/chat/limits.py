@@ -8,11 +8,15 @@ from segue.runtime.files import freshness
 from segue.runtime.project import Project
 from segue.runtime.tool.definition import Tool
 from segue.runtime.turn import scope
+from segue.runtime.turn.decisions import (
+    Denial,
+    decision_in,
+)
 from segue.tools.model import telling
 
 
 @dataclass(frozen=True)
-class Branch:
+class Limits:
     last: Turn | None = None
     """The turn that the next call continues from."""
     denials: tuple[Turn, ...] = ()
@@ -21,10 +25,10 @@ class Branch:
     failed: Turn | None = None
     """A read that failed, unless a tool has given a result since."""
 
-    def after(self, turn: Turn) -> "Branch":
-        """The branch once the model is told of `turn`."""
+    def after(self, turn: Turn) -> "Limits":
+        """The limits once the model is told of `turn`."""
         name, contract = turn.tool.name, turn.contract
-        if name == "deny":
+        if isinstance(decision_in(turn), Denial):
             return replace(self, closed_by=self.closed_by or turn)
         # Refusals, decisions and requests for approval are the runtime's words, not a tool's.
         if turn.tool.kind == "runtime" or contract.decision == "approval":
@@ -33,17 +37,17 @@ class Branch:
             return replace(self, failed=turn)
         answered = contract.result in ("success", "partial")
         held = [each for each in self.denials if not (answered and _follows_up(each, name))]
-        return Branch(
+        return Limits(
             last=turn,
             denials=(*held, turn) if contract.scope.denies else tuple(held),
             closed_by=self.closed_by or (turn if contract.next == "stop" else None),
         )
 
-    def reopened(self) -> "Branch":
-        """The branch once a person writes: a new task, under the denials and pins that stand."""
+    def reopened(self) -> "Limits":
+        """The limits once a person writes: a new task, under the denials and pins that stand."""
         last = self.last and self.last.contract
         pins = last and last.next == "continue" and last.scope.allows and not self.closed_by
-        return Branch(self.last if pins else None, self.denials)
+        return Limits(self.last if pins else None, self.denials)
 
     def rules_out(self, turn: Turn) -> bool:
         """Whether a tool's result forbids a call that was already waiting beside it."""
@@ -53,17 +57,17 @@ class Branch:
 
     @property
     def is_denied(self) -> bool:
-        """Whether it was a person who closed the branch."""
+        """Whether it was a person who stopped the conversation."""
         closer = self.closed_by
         return closer is not None and (
-            closer.tool.name == "deny" or "denied" in closer.contract.data
+            isinstance(decision_in(closer), Denial) or "denied" in closer.contract.data
         )
 
     def parent_for(self, project: Project, tool: Tool) -> Turn | None:
         """The turn from which `tool` may continue. Raises if it may not be called."""
         if self.closed_by:
             raise SegueError(
-                f"Turn {self.closed_by.id} closed this branch, so {tool.name} did not run.",
+                f"Turn {self.closed_by.id} said `stop`, so {tool.name} did not run.",
                 "Call nothing more. Tell the person why.",
                 result="blocked",
             )

@@ -7,6 +7,11 @@ from segue.ledger.records import Turn, digest
 from segue.runtime.files import freshness
 from segue.runtime.history.pick import resting_on
 from segue.runtime.project import Project
+from segue.runtime.turn.decisions import (
+    Denial,
+    decision_in,
+    decisions_on,
+)
 from segue.tools.model import model
 
 
@@ -37,10 +42,10 @@ def settling(project: Project, turn: Turn) -> list[Turn]:
     """What people did about a turn that waited: their decisions, and calls that it asked for."""
     if turn.contract.next == "stop" and (id := turn.contract.data.get("denied")):
         denial = project.ledger.find(str(id))
-        return [denial] if denial and denial.tool.name == "deny" else []
+        return [denial] if denial and isinstance(decision_in(denial), Denial) else []
     if turn.contract.next not in ("review", "ask"):
         return []
-    found = project.ledger.filed_under(f"settles:{turn.id}")
+    found = [decision.record for decision in decisions_on(project.ledger, turn.id)]
     while calls := [
         each
         for each in project.ledger.filed_under(f"after:{turn.id}")

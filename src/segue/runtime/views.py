@@ -15,6 +15,9 @@ from segue.runtime.queue import notices
 from segue.runtime.tool import arguments
 from segue.runtime.tool.definition import Tool
 from segue.runtime.turn import precedents, withdrawal
+from segue.runtime.turn.decisions import (
+    decisions_on,
+)
 from segue.runtime.values import quoted, timestamp
 
 PAGE = 15
@@ -133,7 +136,6 @@ def show(project: Project, id: str, with_files: bool) -> Contract:
     contract = turn.contract
     stale = freshness.why_stale(project, turn)
     path = artifacts.restore(ledger, turn)
-    decisions = ledger.filed_under(f"settles:{id}")
     replaced_by = ledger.note(precedents.replaced_key(id))
     facts = {
         "when": turn.time,
@@ -153,7 +155,7 @@ def show(project: Project, id: str, with_files: bool) -> Contract:
     lines += [f"- {name}: {value}" for name, value in facts.items() if value]
     for label, entries in (
         ("stale", stale),
-        ("settled", [each.contract.changed[0] for each in decisions]),
+        ("settled", [decision.record.contract.changed[0] for decision in decisions_on(ledger, id)]),
         ("changed", contract.changed),
         ("unverified", contract.unverified),
     ):

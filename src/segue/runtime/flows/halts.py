@@ -46,7 +46,7 @@ def halt(project: Project, call: Call, by: str, resumable: bool) -> None:
         ledger.write_notes({_key(call): Halt(earlier.by, [*earlier.calls, call])})
         return
     waiting = (item for item in joins.items_of(ledger, call) if item.state == "waiting")
-    closed = joins.withdraw(project, waiting, f"{call.tool} stopped beside it, in turn {by}")
+    closed = joins.set_aside(project, waiting, f"{call.tool} stopped beside it, in turn {by}")
     ledger.write_notes({_key(call): Halt(by, [call, *(item.call for item in closed)])})
     if resumable:
         ledger.write_notes({_resumable_key(call): call.run})

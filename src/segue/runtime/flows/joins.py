@@ -8,13 +8,11 @@ from collections.abc import Iterable
 
 import msgspec
 
-from segue.contract import Contract
 from segue.ledger import Ledger
 from segue.ledger.records import Call, FlowPosition, Fork, Item
 from segue.runtime.flows import positions
 from segue.runtime.project import Project
-from segue.runtime.turn import states
-from segue.runtime.turn.record import bookkeeping
+from segue.runtime.turn.withdrawal import withdraw
 
 
 def lock(ledger: Ledger, call: Call) -> None:
@@ -63,26 +61,16 @@ def abandon(project: Project, call: Call, forks: list[Fork]) -> None:
     ledger = project.ledger
     ledger.write_notes({f"{_key(fork)}:abandoned": True for fork in forks})
     left = (item for item in items_of(ledger, call) if is_abandoned(ledger, item.call))
-    withdraw(project, left, "its run went back to an earlier step")
+    set_aside(project, left, "its run went back to an earlier step")
 
 
-def withdraw(project: Project, items: Iterable[Item], why: str) -> list[Item]:
-    """Close those of `items` that are not running, and ask nothing about an effect's outcome."""
-    closed = []
-    for item in items:
-        if item.state == "running" or item.decision == "outcome":
-            continue
-        if not states.WITHDRAW.apply(project.ledger, item):
-            continue
-        closed.append(item)
-        if item.decision:
-            fact = f"turn {item.id} no longer waits, as {why}"
-            told = Contract(
-                result="success", next="stop", reason=f"Recorded: {fact}.", changed=[fact]
-            )
-            turn = bookkeeping(project, "withdraw", {"turn": item.id}, item.call.run)
-            turn.record(told, f"settles:{item.id}")
-    return closed
+def set_aside(project: Project, items: Iterable[Item], why: str) -> list[Item]:
+    """Withdraw those of `items` that are not running, and return them.
+
+    Whether an effect happened must still be settled, so an item that asks that stays.
+    """
+    idle = (item for item in items if item.state != "running" and item.decision != "outcome")
+    return [item for item in idle if withdraw(project, item, why)]
 
 
 def _key(fork: Fork) -> str:

@@ -6,7 +6,8 @@ from functools import partial
 from segue.contract import Contract, SegueError, count
 from segue.ledger.records import Turn
 from segue.runtime.files import freshness, linesets, snapshot
-from segue.runtime.flows import repeats, routing
+from segue.runtime.flows import routing
+from segue.runtime.flows.picks import as_part_of, picked_key
 from segue.runtime.history.undo import hash_on_reading
 from segue.runtime.project import Project
 from segue.runtime.turn.record import bookkeeping
@@ -71,7 +72,7 @@ def pick(project: Project, id: str, even_if_failed: bool) -> Contract:
     sets = linesets.write(turn, linesets.redone(project, [picked], before), contents)
     if first.call.origin and (targets or not picked.call.replay):
         held = {"pick": turn.id, "turn": id} if picked.call.replay else None
-        turn.remember(repeats.key(first.call.origin), held)
+        turn.remember(picked_key(first.call.origin), held)
     turn.mark(stale := [each.id for each in others])
     notes = {freshness.superseded_key(each): turn.id for each in stale}
     for key, value in {**picked.noted, **notes, freshness.superseded_key(id): None}.items():
@@ -79,7 +80,7 @@ def pick(project: Project, id: str, even_if_failed: bool) -> Contract:
     with ledger.transaction():
         # The first version's flow has gone on from it once already, unless a pick undid that.
         go_on = not ledger.queue.get(id) and bool(picks or picked.call.replay)
-        adopted = repeats.as_part_of(first.call.origin, picked)
+        adopted = as_part_of(first.call.origin, picked)
         following = routing.reroute(project, adopted, stale, go_on)
         contract = Contract(
             result="success",

@@ -13,7 +13,7 @@ from segue.ledger.records import Call, Code, FlowPosition, Item, digest
 from segue.runtime.files import freshness
 from segue.runtime.files.confinement import named_turn
 from segue.runtime.files.workspace import Overtaken
-from segue.runtime.flows import bound, halts, joins, positions, repeats, routing
+from segue.runtime.flows import bound, halts, joins, picks, positions, routing
 from segue.runtime.project import Project
 from segue.runtime.queue import runs, settle
 from segue.runtime.tool import arguments
@@ -155,7 +155,7 @@ def proceed(project: Project, call: Call) -> Contract:
         return (_repeat_run if call.flow else _repeat_call)(project, call, begun)
     if step := _named_step(project, call):
         return runs.drive(project, step.call, step, go_on=False)
-    instead = repeats.in_place_of(project, call)
+    instead = picks.in_place_of(project, call)
     if isinstance(instead, Contract):
         return instead
     if instead or (call.flow and call.flow.step < 0):

@@ -12,7 +12,8 @@ from segue.runtime.project import Project
 from segue.runtime.system import disk
 from segue.runtime.turn import states
 from segue.runtime.turn.execute import unknown_outcome
-from segue.runtime.turn.record import OpenTurn, bookkeeping
+from segue.runtime.turn.record import OpenTurn
+from segue.runtime.turn.withdrawal import withdraw
 
 CRASHES = 20
 """A call that has brought down this many workers is not handed to another."""
@@ -59,11 +60,21 @@ def _settle(project: Project, item: Item) -> None:
         halts.halt(project, turn.call, turn.id, resumable=True)
 
 
-def reclaim(turn: OpenTurn, claim: Item, contract: Contract) -> bool:
+def release(turn: OpenTurn, contract: Contract) -> bool:
+    """Close the item that a recorded turn had claimed. Returns whether its run goes on from it."""
+    claim = turn.item
+    return (
+        not claim
+        or bool(states.FINISH.apply(turn.ledger, claim))
+        or _reclaim(turn, claim, contract)
+    )
+
+
+def _reclaim(turn: OpenTurn, claim: Item, contract: Contract) -> bool:
     """For a turn that finished after its `claim` was given up for dead: undo what recovery queued.
 
-    That happens when a process loses its connection, and lives. Returns whether the run goes on
-    from this turn; it does not if others have already taken it further.
+    That happens when a process loses its connection, and lives. Returns False if others have
+    already taken the run further.
     """
     ledger = turn.ledger
     if asked := ledger.note(_question_key(turn.id)):
@@ -71,15 +82,9 @@ def reclaim(turn: OpenTurn, claim: Item, contract: Contract) -> bool:
         # Also after an approval to try again, for as long as that has not been used.
         if not (item and item.decision == "outcome" and not item.intent):
             return False
-        if not states.OUTCOME_FOUND.apply(ledger, item):
-            return reclaim(turn, claim, contract)
-        fact = f"turn {asked} no longer waits, as turn {turn.id} recorded the outcome after all"
-        closed = Contract(
-            result="success", next="stop", reason=f"Recorded: {fact}.", changed=[fact]
-        )
-        closing = bookkeeping(turn.project, "withdraw", {"turn": asked}, turn.call.run)
-        closing.record(closed, f"settles:{asked}")
-        return True
+        why = f"turn {turn.id} recorded the outcome after all"
+        closed = withdraw(turn.project, item, why, transition=states.OUTCOME_FOUND)
+        return closed or _reclaim(turn, claim, contract)  # The item has just changed: look again.
     if claim.id == turn.id and not turn.approval:
         return True  # A direct call, for which recovery queues nothing.
     if not turn.approval and contract.result in ("blocked", "failed"):

@@ -1,18 +1,15 @@
 """Takes a run's turns in this process, as far as they go, and makes one contract of them."""
 
-import time
+from collections.abc import Iterator
 from dataclasses import replace as with_fields
 
 from segue.contract import Contract, SegueError, stamped
 from segue.ledger.records import Call, Item
 from segue.runtime.flows import halts, joins
 from segue.runtime.project import Project
-from segue.runtime.queue.recovery import recover
+from segue.runtime.queue import claims
 from segue.runtime.queue.take import take
 from segue.runtime.system import loops
-from segue.runtime.turn import states
-
-POLL = 0.2
 
 
 def drive(project: Project, call: Call, item: Item | None, go_on: bool = True) -> Contract:
@@ -39,17 +36,14 @@ def drive(project: Project, call: Call, item: Item | None, go_on: bool = True) -
 
 
 def claim_next(project: Project, call: Call) -> Item | None:
-    """Another ready step of the run. It waits for those that workers hold, which may open more."""
-    while True:
-        items = joins.items_of(project.ledger, call)
-        due = [item for item in items if item.state == "ready" and item.due <= time.time()]
-        for item in due:
-            if held := states.CLAIM.apply(project.ledger, item):
-                return held
-        if not due and not any(item.state == "running" for item in items):
-            return None
-        time.sleep(POLL)
-        recover(project)
+    """Another ready step of the run that `call` belongs to."""
+    return claims.claim(project, lambda: joins.items_of(project.ledger, call), await_backoff=False)
+
+
+def attempts(project: Project, origin: str) -> Iterator[Contract]:
+    """Take one call's queued attempts (retries, or one that is approved) until it ends or waits."""
+    while item := claims.claim(project, lambda: project.ledger.queue.begun_by(origin)[:1]):
+        yield take(project, item.call, item).contract
 
 
 def standing(project: Project, call: Call) -> Contract:

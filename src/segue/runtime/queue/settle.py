@@ -14,6 +14,11 @@ from segue.runtime.project import Project
 from segue.runtime.queue import approval
 from segue.runtime.tool import arguments
 from segue.runtime.turn import gate, precedents, scope, states
+from segue.runtime.turn.decisions import (
+    Approval,
+    decision_in,
+    filing_key,
+)
 from segue.runtime.turn.record import OpenTurn, bookkeeping
 from segue.runtime.values import check_name, same, timestamp
 
@@ -84,7 +89,7 @@ def _go_on_from(
             # It may have the closed item's id, which another decision must not take for that one.
             states.add(ledger, replace(each, revision=item.revision + 1))
         contract = _recorded(fact, data, _WHAT_NEXT["ready"] if following else "")
-        return turn.record(contract, f"settles:{item.id}").contract
+        return turn.record(contract, filing_key(item.id)).contract
 
 
 def pass_bound(project: Project, item: Item) -> None:
@@ -131,7 +136,7 @@ def _give_up(project: Project, id: str, by: str | None, why: str) -> Contract | 
     fact = f"{terms['by']} gave up run {stopped.call.run}, so a repeat begins anew"
     with ledger.transaction():
         halts.give_up(ledger, stopped.call)
-        return turn.finish(_recorded(fact, terms), f"settles:{id}")
+        return turn.finish(_recorded(fact, terms), filing_key(id))
 
 
 def answer(project: Project, id: str, args: dict[str, Any]) -> Contract:
@@ -170,8 +175,8 @@ def _confirm(project: Project, asked: Turn, item: Item, args: dict[str, Any]) ->
 def _open_item(project: Project, id: str, fresh: bool) -> tuple[Turn, Item]:
     item = project.ledger.queue.get(id)
     asked = project.ledger.turn(item.opener if item else id)
-    if asked.tool.name == "approve" and not fresh:
-        asked = project.ledger.turn(asked.args["turn"])
+    if not fresh and isinstance(named := decision_in(asked), Approval):
+        asked = project.ledger.turn(named.about)
         item = project.ledger.queue.get(asked.id)
     # What an effect did is a question about the past, whatever has changed since.
     about_past = item and item.decision == "outcome"
@@ -211,7 +216,7 @@ def _record(
     with turn.ledger.transaction():
         if not change.apply(turn.ledger, item, **fields):
             raise Overtaken
-        return turn.record(contract, f"settles:{item.id}").contract
+        return turn.record(contract, filing_key(item.id)).contract
 
 
 def _recorded(fact: str, data: dict[str, Any], instruction: str = "") -> Contract:

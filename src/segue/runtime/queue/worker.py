@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 
 from segue.contract import Contract, Result, SegueError, count
 from segue.ledger.database import OUTAGE, Interrupted
+from segue.ledger.records import Item
 from segue.runtime.project import Project
+from segue.runtime.queue import claims
 from segue.runtime.queue.dispatch import worth_retaking
 from segue.runtime.queue.recovery import recover
-from segue.runtime.queue.runs import POLL as POLL
 from segue.runtime.queue.take import take
 from segue.runtime.turn import states, withdrawal
 
@@ -40,37 +41,48 @@ def _runnable(project: Project) -> list[str]:
 
 
 def _poll(project: Project, drain: bool, observe: Observer, stopping: threading.Event) -> None:
-    next_sweep = 0.0
-    while not stopping.is_set():
+    tidy = _tidier(project)
+
+    def first_ready() -> list[Item]:
         _refresh(project)
-        recover(project)
-        if time.monotonic() >= next_sweep:
-            sweep(project)
-            next_sweep = time.monotonic() + SWEEP
+        tidy()
         # An item for a tool that this worker lacks is left for one that has it.
         item = project.ledger.queue.first_ready(_runnable(project))
-        if item is None and drain:
+        return [item] if item else []
+
+    while not stopping.is_set():
+        held = claims.claim(project, first_ready, is_stopped=stopping.is_set)
+        if held is None and drain:
             return
-        if item is None or item.due > time.time():
-            time.sleep(POLL)
-            continue
-        held = states.CLAIM.apply(project.ledger, item)
+        if held is None:
+            time.sleep(claims.PAUSE)
         while held:
             contract, held = take(project, held.call, held, go_on=not stopping.is_set())
             observe(contract)
             project.refresh()
 
 
+def _tidier(project: Project) -> Callable[[], None]:
+    """A function that recovers, and sweeps if it has not lately."""
+    next_sweep = 0.0
+
+    def tidy() -> None:
+        nonlocal next_sweep
+        recover(project)
+        # Not on every pass: two runs that edit one file would make each other stale for ever.
+        if time.monotonic() >= next_sweep:
+            sweep(project)
+            next_sweep = time.monotonic() + SWEEP
+
+    return tidy
+
+
 def _serve(project: Project, drain: bool, observe: Observer, stopping: threading.Event) -> None:
     """Be a Procrastinate worker, and a new one whenever the tools change or the server is back."""
-    last_reached, next_sweep = time.monotonic(), 0.0
+    last_reached, tidy = time.monotonic(), _tidier(project)
     while not stopping.is_set():
         try:
-            recover(project)
-            # Not on every pass: two runs that edit one file would make each other stale for ever.
-            if time.monotonic() >= next_sweep:
-                sweep(project)
-                next_sweep = time.monotonic() + SWEEP
+            tidy()
             if drain and not project.ledger.queue.first_ready(_runnable(project)):
                 return
             for contract in _take_jobs(project, drain, stopping):
@@ -80,7 +92,7 @@ def _serve(project: Project, drain: bool, observe: Observer, stopping: threading
         except Interrupted:
             if drain and time.monotonic() > last_reached + OUTAGE:
                 raise
-            stopping.wait(POLL)
+            stopping.wait(claims.PAUSE)
 
 
 def _take_jobs(
@@ -93,7 +105,7 @@ def _take_jobs(
     idle_since = time.monotonic()
     with Jobs(project.database_url or "", tools) as jobs:
         while not stopping.is_set() and tools == _runnable(project):
-            with jobs.next(timeout=_GLANCE if drain else POLL) as job:
+            with jobs.next(timeout=_GLANCE if drain else claims.PAUSE) as job:
                 _refresh(project)
                 taken = _do(project, job.item, job.sweep) if job else []
             if job and job.item:

@@ -12,8 +12,12 @@ from segue.ledger.records import Input, Item, Turn, digest
 from segue.runtime.files import freshness
 from segue.runtime.project import Project
 from segue.runtime.turn import bounds
+from segue.runtime.turn.decisions import (
+    Approval,
+    decision_on,
+)
 from segue.runtime.turn.record import OpenTurn
-from segue.runtime.values import quoted, same, timestamp
+from segue.runtime.values import quoted, same
 
 BOUNDED = "bounded"
 HOME = "home"
@@ -49,12 +53,11 @@ def is_covered(turn: OpenTurn) -> bool:
     return any(_covering(turn))
 
 
-def _covering(turn: OpenTurn) -> Iterator[tuple[Item, Turn]]:
+def _covering(turn: OpenTurn) -> Iterator[tuple[Item, Approval]]:
     for item in _offers(turn):
         # The records decide, as an edit to the queue's rows would go unnoticed.
-        asked = turn.ledger.turn(item.id)
-        approval = (turn.ledger.filed_under(f"settles:{item.id}") or [asked])[-1]
-        if (approval.id, approval.tool.name) != (item.approval, "approve"):
+        asked, approval = turn.ledger.turn(item.id), decision_on(turn.ledger, item.id)
+        if not isinstance(approval, Approval) or approval.id != item.approval:
             continue
         if not (objections(turn, asked, approval) or freshness.why_stale(turn.project, asked)):
             yield item, approval
@@ -72,16 +75,15 @@ def _offers(turn: OpenTurn) -> list[Item]:
     ]
 
 
-def objections(turn: OpenTurn, asked: Turn, approval: Turn) -> list[str]:
+def objections(turn: OpenTurn, asked: Turn, approval: Approval) -> list[str]:
     """Why `approval`, given for the turn `asked`, does not cover this call."""
-    terms = approval.contract.data
-    if "corrected" in terms:
-        inputs = [Input(path, hash, hash) for path, hash in terms["files"].items()]
-        asked = replace(asked, args=terms["args"], inputs=inputs)
-    found = differences(turn.project, asked, turn.as_turn(asked.contract), terms["max"])
-    if terms["expires"] and terms["expires"] <= timestamp():
-        found.append(f"the approval expired at {terms['expires']}")
-    given, present = approval.recalled.get(HOME), home_of(turn.project)
+    if approval.corrected:
+        inputs = [Input(path, hash, hash) for path, hash in approval.files.items()]
+        asked = replace(asked, args=approval.args, inputs=inputs)
+    found = differences(turn.project, asked, turn.as_turn(asked.contract), approval.max)
+    if approval.has_expired:
+        found.append(f"the approval expired at {approval.expires}")
+    given, present = approval.record.recalled.get(HOME), home_of(turn.project)
     if given and present and _is_copy(given, present):
         found.append("the project was copied, and the call may have run in the original")
     return found

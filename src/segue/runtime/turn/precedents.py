@@ -10,6 +10,13 @@ import msgspec
 from segue.contract import Contract
 from segue.ledger import Ledger
 from segue.ledger.records import Turn, digest
+from segue.runtime.turn.decisions import (
+    Answer,
+    Approval,
+    Denial,
+    decision_on,
+    read_approval,
+)
 from segue.runtime.values import quoted
 
 DENIABLE = "approval", "input", "review"
@@ -51,9 +58,9 @@ def replaced_key(turn: str) -> str:
 def run_notes(ledger: Ledger, ran: Turn) -> dict[str, Any]:
     """Notes for a turn that used an approval: a repeat finds it also if it changed its files."""
     calls = [(ran, _found(ran)), (ran, _left(ran))]
-    approval = ledger.turn(ran.approval or "")
-    if "corrected" in approval.contract.data:
-        asked = ledger.turn(approval.args["turn"])
+    approval = read_approval(ledger, ran.approval or "")
+    if approval.corrected:
+        asked = ledger.turn(approval.about)
         calls.append((asked, _found(asked)))
     return {f"ran:{_identity(*each)}": ran.id for each in calls}
 
@@ -71,39 +78,32 @@ def describe_run(ledger: Ledger, id: str) -> str:
     if contract.decision != "outcome":
         reason = quoted(contract.reason, 200)
         return f"This very call already ran {when}, with the result {contract.result}: {reason}."
-    word = [each.tool.name for each in ledger.filed_under(f"settles:{id}")][-1:]
-    if word == ["answer"]:
+    decision = decision_on(ledger, id)
+    if isinstance(decision, Answer):
         return f"This very call already ran {when}, and a person confirmed its effect."
-    if word == ["approve"]:
+    if isinstance(decision, Approval):
         return f"This very call was tried {when}, and a person found that it had no effect."
     return f"This very call may already have run {when}: its outcome is unknown."
 
 
-def denial_of(ledger: Ledger, asked: Turn) -> Turn | None:
-    """The turn by which a person denied the question that `asked` raised."""
+def denial_of(ledger: Ledger, asked: Turn) -> Denial | None:
+    """A person's denial of the question that `asked` raised."""
     if asked.contract.decision not in DENIABLE:
         return None
-    last = ledger.filed_under(f"settles:{asked.id}")[-1:]
-    return next((each for each in last if each.tool.name == "deny"), None)
+    decision = decision_on(ledger, asked.id)
+    return decision if isinstance(decision, Denial) else None
 
 
-def describe_denial(denial: Turn) -> str:
-    terms = denial.contract.data
-    why = f": {terms['reason'].removesuffix('.')}" if terms["reason"] else ", and gave no reason"
-    return f"{terms['by']} denied turn {terms['turn']} at {terms['at'][:19]}Z{why}"
-
-
-def refusal(denial: Turn, question: Contract) -> Contract:
+def refusal(denial: Denial, question: Contract) -> Contract:
     """What a call gets in place of asking the `question` that `denial` has answered."""
-    terms = denial.contract.data
     return Contract(
         result="blocked",
         next="stop",
-        reason=f"This very call was denied. {describe_denial(denial)}.",
+        reason=f"This very call was denied. {denial}.",
         changed=question.changed,
         instruction=(
             "Do not repeat the call: report the denial and its reason. Other arguments or content "
             "ask anew. So does a person who repeats the command with --again."
         ),
-        data={"denied": denial.id, "by": terms["by"], "reason": terms["reason"]},
+        data={"denied": denial.id, "by": denial.by, "reason": denial.reason},
     )

@@ -9,6 +9,13 @@ from segue.runtime.files.confinement import reaches
 from segue.runtime.tool import arguments
 from segue.runtime.tool.definition import Tool
 from segue.runtime.turn import gate, precedents
+from segue.runtime.turn.decisions import (
+    Approval,
+    Denial,
+    decision_on,
+    read_approval,
+    read_denial,
+)
 from segue.runtime.turn.record import OpenTurn
 from segue.runtime.values import quoted, same
 
@@ -34,7 +41,7 @@ def for_input(
     )
 
 
-def _related_approval(turn: OpenTurn, call: Turn) -> tuple[Turn | None, list[str]]:
+def _related_approval(turn: OpenTurn, call: Turn) -> tuple[Approval | None, list[str]]:
     """The approval that this call is a version of, if any, and why it does not cover the call."""
     ledger = turn.ledger
     own = (turn.item.approval if turn.item else None) or turn.call.last_approved
@@ -42,8 +49,8 @@ def _related_approval(turn: OpenTurn, call: Turn) -> tuple[Turn | None, list[str
     recent = ledger.note(precedents.recent_key("approved", call)) or []
     for ids in ([own], [*(item.approval for item in exact), *recent]):
         related = []
-        for approval in map(ledger.turn, filter(None, ids)):
-            asked = ledger.turn(approval.args["turn"])
+        for approval in (read_approval(ledger, id) for id in ids if id):
+            asked = ledger.turn(approval.about)
             if (asked.tool.name, asked.call.caller) == (turn.tool.name, turn.call.caller) and (
                 approval.id == own or _is_version(turn, asked)
             ):
@@ -65,18 +72,18 @@ def _is_version(turn: OpenTurn, asked: Turn) -> bool:
     return is_unused and (changed == 1 or changed < len(names))
 
 
-def _earlier_denial(turn: OpenTurn, call: Turn) -> tuple[Turn | None, list[str]]:
+def _earlier_denial(turn: OpenTurn, call: Turn) -> tuple[Denial | None, list[str]]:
     """Of the denials that no approval has followed, the closest, and how this call differs."""
     ledger, found = turn.ledger, []
     ids = [ledger.note(precedents.denied_key(call))]
     ids += ledger.note(precedents.recent_key("denied", call)) or []
-    for denial in map(ledger.turn, filter(None, ids)):
-        if reaches(turn.project, asked := ledger.turn(denial.args["turn"])):
+    for denial in (read_denial(ledger, id) for id in ids if id):
+        if reaches(turn.project, asked := ledger.turn(denial.about)):
             found.append((denial, gate.differences(turn.project, asked, call, {})))
     return min(found, key=lambda each: len(each[1])) if found else (None, [])
 
 
-def _earlier_run(turn: OpenTurn, call: Turn, approval: Turn | None) -> str | None:
+def _earlier_run(turn: OpenTurn, call: Turn, approval: Approval | None) -> str | None:
     if ran := precedents.earlier_run(turn.ledger, call):
         return ran
     # A ledger of version 1 has no such notes, but it lists each tool's latest approvals.
@@ -92,7 +99,7 @@ def _replaced(turn: OpenTurn) -> str | None:
     ids = [each.id for each in repeats if each.state == "waiting" and turn.call.origin]
     for asked in map(turn.ledger.turn, filter(None, [*ids, turn.call.replaces])):
         is_request = (asked.tool.name, asked.contract.decision) == (turn.tool.name, "approval")
-        if is_request and not turn.ledger.filed_under(f"settles:{asked.id}"):
+        if is_request and not decision_on(turn.ledger, asked.id):
             return asked.id
     return None
 
@@ -100,7 +107,7 @@ def _replaced(turn: OpenTurn) -> str | None:
 def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str]) -> Contract:
     call = turn.as_turn(_REQUEST)
     approval, changes = _related_approval(turn, call)
-    approved = approval and approval.args["turn"]
+    approved = approval and approval.about
     denial, since_denial = _earlier_denial(turn, call)
     ran = _earlier_run(turn, call, approval)
     if widenings:
@@ -115,7 +122,7 @@ def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str]) -> Contract:
         reason += f" Since turn {approved} was approved, {'; '.join(changes[:5])}."
     if denial:
         since = "; ".join(since_denial[:5]) or "nothing changed"
-        reason += f" Earlier, {precedents.describe_denial(denial)}. Since then, {since}."
+        reason += f" Earlier, {denial}. Since then, {since}."
     if tool.kind == "program":
         # An approver's process lacks the tool, and needs this to check corrected arguments.
         turn.observe("schema", lambda: arguments.schema(tool))

@@ -1,4 +1,4 @@
-"""Closes waiting items that nobody could settle any more."""
+"""Closes an item whose question no longer stands, and records why."""
 
 import os
 
@@ -6,8 +6,35 @@ from segue.contract import Contract
 from segue.ledger.records import Item
 from segue.runtime.files import freshness
 from segue.runtime.project import Project
-from segue.runtime.turn import states
+from segue.runtime.turn import precedents, states
+from segue.runtime.turn.decisions import filing_key
 from segue.runtime.turn.record import bookkeeping
+
+
+def withdraw(
+    project: Project,
+    item: Item,
+    why: str,
+    successor: str | None = None,
+    transition: states.Transition = states.WITHDRAW,
+) -> bool:
+    """False if another process changed the item first. `successor` is the turn in its place.
+
+    An item that never asked for a decision goes without a record: nobody was told of it.
+    """
+    with project.ledger.transaction():
+        if not transition.apply(project.ledger, item):
+            return False
+        if item.decision:
+            turn = bookkeeping(project, "withdraw", {"turn": item.id}, item.call.run)
+            if successor:
+                turn.remember(precedents.replaced_key(item.id), successor)
+            fact = f"{item.id} no longer waits, as {why}"
+            contract = Contract(
+                result="success", next="continue", reason=f"Turn {fact}.", changed=[f"turn {fact}"]
+            )
+            turn.record(contract, filing_key(item.id))
+    return True
 
 
 def if_stale(project: Project, item: Item) -> bool:
@@ -15,7 +42,7 @@ def if_stale(project: Project, item: Item) -> bool:
     if item.state != "waiting" or item.decision == "outcome":
         return False
     reasons = freshness.why_stale(project, project.ledger.turn(item.id))
-    return bool(reasons) and _withdraw(project, item, f"it is stale: {'; '.join(reasons[:5])}")
+    return bool(reasons) and withdraw(project, item, f"it is stale: {'; '.join(reasons[:5])}")
 
 
 def if_files_are_gone(project: Project, item: Item) -> bool:
@@ -27,7 +54,7 @@ def if_files_are_gone(project: Project, item: Item) -> bool:
     own = [each.path for each in inputs if each.left and not each.consulted]
     if not own or any(os.path.lexists(project.located(path)) for path in own):
         return False
-    return _withdraw(project, item, "its files are gone")
+    return withdraw(project, item, "its files are gone")
 
 
 def clear_page(project: Project, size: int, start: int) -> None:
@@ -36,12 +63,3 @@ def clear_page(project: Project, size: int, start: int) -> None:
     while more:
         page = project.ledger.queue.in_state("waiting", size, start)
         more = sum(if_files_are_gone(project, item) for item in page) > 0
-
-
-def _withdraw(project: Project, item: Item, cause: str) -> bool:
-    turn = bookkeeping(project, "withdraw", {"turn": item.id}, item.call.run)
-    reason = f"Turn {item.id} no longer waits, as {cause}."
-    with project.ledger.transaction():
-        if closed := states.WITHDRAW.apply(project.ledger, item):
-            turn.record(Contract(result="success", next="stop", reason=reason))
-    return bool(closed)

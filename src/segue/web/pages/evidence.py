@@ -14,6 +14,11 @@ from segue.runtime.history.compare import diff
 from segue.runtime.history.pick import versions
 from segue.runtime.project import Project
 from segue.runtime.turn import gate, precedents
+from segue.runtime.turn.decisions import (
+    Approval,
+    decisions_on,
+    read_denial,
+)
 from segue.runtime.values import is_number, same
 from segue.web.pages import Pages
 
@@ -109,23 +114,24 @@ def _precedents(project: Project, asked: Turn) -> dict[str, str]:
     waits = ledger.queue.get(asked.id)
     if ran := (waits and precedents.earlier_run(ledger, asked)) or data.get("already_ran"):
         found[ran] = precedents.describe_run(ledger, ran)
-    if denial := data.get("denied") and ledger.turn(data["denied"]):
-        found[denial.args["turn"]] = f"{precedents.describe_denial(denial)}."
+    if denial := data.get("denied") and read_denial(ledger, data["denied"]):
+        found[denial.about] = f"{denial}."
     return found
 
 
 def _earlier_requests(project: Project, asked: Turn) -> Iterator[tuple[Baseline, list[str]]]:
     ledger, data = project.ledger, asked.contract.data
-    denied = data.get("denied") and ledger.turn(data["denied"]).args["turn"]
+    denied = data.get("denied") and read_denial(ledger, data["denied"]).about
     for label, id in (("Replaced request", data.get("replaces")), ("Denied request", denied)):
         if id and id != data.get("last_approved"):
             earlier = ledger.turn(id)
             yield _baseline(label, earlier), gate.differences(project, earlier, asked, {})
     if id := data.get("last_approved"):
-        approvals = [it for it in ledger.filed_under(f"settles:{id}") if it.tool.name == "approve"]
-        terms = approvals[-1].contract.data if approvals else {}
-        corrected = {name: terms[name] for name in ("args", "files") if name in terms}
-        yield _baseline("Last approved", ledger.turn(id))._replace(**corrected), data["changes"]
+        baseline = _baseline("Last approved", ledger.turn(id))
+        approvals = [found for found in decisions_on(ledger, id) if isinstance(found, Approval)]
+        if approvals and approvals[-1].corrected:
+            baseline = baseline._replace(args=approvals[-1].args, files=approvals[-1].files)
+        yield baseline, data["changes"]
 
 
 def _baseline(label: str, turn: Turn) -> Baseline:

@@ -11,10 +11,15 @@ from segue.ledger.records import Item, Turn
 from segue.runtime.files import freshness
 from segue.runtime.project import Project
 from segue.runtime.system.paths import relative
-from segue.runtime.turn import states
+from segue.runtime.turn.decisions import (
+    Approval,
+    Decision,
+    Withdrawal,
+    decisions_on,
+    read_approval,
+)
 from segue.runtime.turn.precedents import replaced_key
-from segue.runtime.turn.record import bookkeeping
-from segue.runtime.values import timestamp
+from segue.runtime.turn.withdrawal import withdraw
 from segue.web.pages.lists import subject
 
 _RECENT = 20
@@ -34,13 +39,12 @@ class Standing:
     has_findings: bool
     item: Item | None
     stale: list[str]
-    decisions: list[Turn]
-    terms: dict[str, Any] | None
-    expired: bool
+    decisions: list[Decision]
+    approval: Approval | None
     onward: Item | None
     latest: Turn | None
     successor: Turn | None
-    withdrawn: bool
+    withdrawal: Withdrawal | None
     gone: list[str]
 
     @property
@@ -70,7 +74,7 @@ def standing_of(runtime: Runtime, id: str) -> Standing:
     project = project_of(runtime)
     ledger = project.ledger
     turn, item = ledger.turn(id), ledger.queue.get(id)
-    terms = ledger.turn(item.approval).contract.data if item and item.approval else None
+    decisions = decisions_on(ledger, id)
     recent = ledger.latest(_RECENT, run=turn.call.run)
     # Steps that run side by side are queued under their opener's id and a number.
     ids = (f"{each.id}{branch}" for each in recent for branch in ("", ".1", ".2"))
@@ -84,13 +88,12 @@ def standing_of(runtime: Runtime, id: str) -> Standing:
         has_findings=has_findings(turn),
         item=item,
         stale=stale,
-        decisions=ledger.filed_under(f"settles:{id}"),
-        terms=terms,
-        expired=bool(terms and terms["expires"] and terms["expires"] <= timestamp()),
+        decisions=[decision for decision in decisions if not isinstance(decision, Withdrawal)],
+        approval=read_approval(ledger, item.approval) if item and item.approval else None,
         onward=next(filter(None, others), None),
         latest=last if last.id != id and last.time >= turn.time else None,
         successor=None if item else _successor(project, turn),
-        withdrawn=any(it.tool.name == "withdraw" and it.args.get("turn") == id for it in recent),
+        withdrawal=next((found for found in decisions if isinstance(found, Withdrawal)), None),
         gone=[project.shown(path) for path in files if not path.exists()],
     )
 
@@ -156,9 +159,4 @@ def _replace(project: Project, id: str, by: str) -> None:
     """A new check closes an old one by itself only if it read all of the same files."""
     item = project.ledger.queue.get(id)
     if item and item.state == "waiting":
-        turn = bookkeeping(project, "withdraw", {"turn": id}, item.call.run)
-        turn.remember(replaced_key(id), by)
-        reason = f"Turn {id} no longer waits: turn {by} took its place."
-        with project.ledger.transaction():
-            if states.WITHDRAW.apply(project.ledger, item):
-                turn.record(Contract(result="success", next="stop", reason=reason))
+        withdraw(project, item, f"turn {by} took its place", successor=by)

@@ -11,7 +11,7 @@ from segue.runtime.flows import routing
 from segue.runtime.project import Project
 
 
-def key(origin: str) -> str:
+def picked_key(origin: str) -> str:
     return f"picked:{origin}"
 
 
@@ -27,7 +27,7 @@ def in_place_of(project: Project, call: Call) -> Turn | Contract | None:
     step is left, the answer is the last one's contract.
     """
     ledger = project.ledger
-    held = ledger.note(key(call.origin)) if call.origin else None
+    held = ledger.note(picked_key(call.origin)) if call.origin else None
     if not held or call.again or ledger.filed_under(f"undo:{held['pick']}"):
         return None
     picked = as_part_of(call.origin, ledger.turn(held["turn"]))
