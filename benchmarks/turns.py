@@ -18,7 +18,6 @@ from pathlib import Path
 from typing import TypedDict
 
 from segue import Runtime, tool
-from segue.api import project_of
 
 STEPS, ROUNDS = 100, 15
 Job = Callable[[], object]
@@ -150,7 +149,7 @@ def filled(folder: Path, turns: int) -> tuple[Runtime, list[str]]:
     runtime = open_runtime(folder)
     ids = [runtime.call("add", {"n": 0}).id]
     for _ in range(turns // 100):
-        with project_of(runtime).ledger.transaction():  # Only to fill it sooner.
+        with runtime.project.ledger.transaction():  # Only to fill it sooner.
             for _ in range(90):
                 ids.append(runtime.call("add", after=ids[-1]).id)
             for earlier in ids[-10:]:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from segue import Runtime
-from segue.ledger import open_ledger
+from segue.ledger.opening import open_ledger
 from tests import postgres
 from tests.scripted import scripted
 from tests.support import Cli, git

@@ -10,7 +10,6 @@ import psutil
 import pytest
 
 from segue import Runtime
-from segue.api.runtime import project_of
 from segue.runtime.system import parallel, processes
 from tests.runtime.system.test_processes import is_gone
 from tests.support import drop_in, effects, output, wait_for, write
@@ -115,7 +114,7 @@ def test_cores_are_counted_without_affinity(monkeypatch):
 
 def test_a_commit_is_flushed_in_full(project):
     with Runtime() as runtime:
-        assert project_of(runtime).ledger.database.execute("PRAGMA fullfsync") == [(1,)]
+        assert runtime.project.ledger.database.execute("PRAGMA fullfsync") == [(1,)]
 
 
 def test_an_approved_tool_works_on_copies_and_a_replay_on_the_record(project):

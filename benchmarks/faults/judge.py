@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.faults import plan
-from segue.api.runtime import project_of
 
 _ENDS = {
     "approve": {"paid and closed"},
@@ -30,7 +29,7 @@ def judge(person: plan.Person, counts: Counter[str]) -> Iterator[str]:
 
 
 def _in_the_world(person: plan.Person, paid: Counter[int], counts: Counter[str]) -> Iterator[str]:
-    ledger = project_of(person.runtime).ledger
+    ledger = person.runtime.project.ledger
     approved: set[tuple[int, str]] = set()
     counted: set[tuple[int, str]] = set()
     for what, n, detail in plan.events():
@@ -60,7 +59,7 @@ def _in_the_world(person: plan.Person, paid: Counter[int], counts: Counter[str])
 def _at_the_end(person: plan.Person, paid: Counter[int], counts: Counter[str]) -> Iterator[str]:
     waiting = {
         (item.call.flow or item.call).args.get("n"): f"{item.state} for {item.decision}"
-        for item in project_of(person.runtime).ledger.queue.everything()
+        for item in person.runtime.project.ledger.queue.everything()
     }
     for job in person.jobs:
         end = waiting.get(job.n) or _end(person, job, bool(paid[job.n]))
@@ -86,7 +85,7 @@ def _end(person: plan.Person, job: plan.Job, paid: bool) -> str:
     if job.kind == "append":
         text = job.file.read_text()
         return "appended once" if text == plan.ORIGINAL + plan.APPENDED else repr(text)
-    turns = project_of(person.runtime).ledger.latest(1000, run=job.run)
+    turns = person.runtime.project.ledger.latest(1000, run=job.run)
     done = Counter(turn.tool.name for turn in turns if turn.contract.result == "success")
     if job.kind == "join" and done["count"] != 3:
         return f"counted {done['count']} times"

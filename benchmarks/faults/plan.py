@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from segue import Contract, Runtime
-from segue.api.runtime import project_of
 from segue.ledger.records import Item
 
 WORLD = Path("world.log")
@@ -148,7 +147,7 @@ class Person:
 
     def decide(self) -> bool:
         """Whether there was anything to decide."""
-        waiting = project_of(self.runtime).ledger.queue.in_state("waiting")
+        waiting = self.runtime.project.ledger.queue.in_state("waiting")
         items = [item for item in waiting if item.call.tool != "audit"]
         # Read after the queue, so that it holds whatever the dead processes did.
         paid = {n for what, n, _ in events() if what == "paid"}
@@ -176,7 +175,7 @@ class Person:
         return self._approve(job, item)
 
     def _approve(self, job: Job, item: Item) -> Contract:
-        ledger = project_of(self.runtime).ledger
+        ledger = self.runtime.project.ledger
         (invoice,) = ledger.turn(item.id).inputs
         log(f"approved {job.n} {ledger.content(invoice.sha256 or '').decode()}")
         approval = self.runtime.approve(item.id)

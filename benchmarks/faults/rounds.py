@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from benchmarks.faults import plan
 from benchmarks.faults.judge import judge
 from segue import Contract, Runtime
-from segue.api.runtime import project_of
 from tests.faults.kills import die_at
 from tests.postgres import Server
 
@@ -76,7 +75,7 @@ def _fork(act: plan.Act, moment: int, mid_call: bool) -> int:
         signal.alarm(_STUCK)
         runtime = Runtime()
         if runtime.tools("pay").result == "success":  # It fails while the server is down.
-            die_at(moment, project_of(runtime).ledger.database, mid_call)
+            die_at(moment, runtime.project.ledger.database, mid_call)
             plan.acknowledged(act(runtime))
         os._exit(0)
     except BaseException:

@@ -8,6 +8,9 @@ import sys
 
 def run() -> int:
     gc.set_threshold(200_000)  # Start-up makes many objects, and almost no garbage.
+    if sys.argv[1:2] in (["audit"], ["check"], ["decide"], ["hook"], ["mcp"]):
+        # The model's matrices are small: BLAS threads cost more to start than they save.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.argv[1:] in (["hook"], ["hook", "--changed"]) and sys.stdin and not sys.stdin.isatty():
         from segue.hook.precheck import needs_no_audit
 

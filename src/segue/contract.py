@@ -1,5 +1,6 @@
 """The vocabulary: what every tool call hands back to whoever acts next."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
@@ -14,6 +15,8 @@ SENSELESS: frozenset[tuple[Result, Next]] = frozenset(
     {("success", "retry"), ("blocked", "continue"), ("failed", "continue")}
 )
 STEP_LIMIT = 1000
+BUILT_IN = "segue_"
+"""A user's tool keeps its name. A built-in tool that has the same one takes this prefix."""
 _DENIABLE = [f"effect:{effect}" for effect in get_args(Effect)]
 
 
@@ -44,6 +47,28 @@ class Step(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     args: dict[str, Any] = {}
 
 
+class ToRun(msgspec.Struct, frozen=True, array_like=True):
+    """A sentence of an instruction that names a command, for each front to word for its reader.
+
+    On a command line, `ToRun("To list the turns,", "log")` is `To list the turns, run: segue log`.
+    """
+
+    lead: str
+    command: str
+
+    def __str__(self) -> str:
+        return (
+            f"{self.lead} run: segue {self.command}" if self.lead else f"Run: segue {self.command}"
+        )
+
+
+Advice = str | ToRun
+"""A part of an instruction. A reader needs no command line to follow one that is plain text."""
+
+WORK = "work --drain"
+"""The command that goes on with queued work. A conversation and an agent's run have their own."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Contract:
     """A tool's result: what changed, what is unverified, and what may happen next.
@@ -51,6 +76,7 @@ class Contract:
     An author sets `result`, `next`, `reason` and what else applies. The runtime sets `id`, `tool`
     and `artifact`. `output` is the full result: it goes to the artifact, not into `to_dict()`.
     `then` names the steps to take once the work may continue; an inner list runs side by side.
+    `advice` is the runtime's too: `instruction` in parts, as `advised` sets it.
     """
 
     version: Literal[1] = 1
@@ -69,6 +95,7 @@ class Contract:
     data: dict[str, Any] = field(default_factory=dict)
     then: list[Step | list[Step]] = field(default_factory=list)
     output: Any = field(default=None, repr=False, compare=False)
+    advice: list[Advice] = field(default_factory=list, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         fields = vars(self)
@@ -96,7 +123,7 @@ class Contract:
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, as `contract.schema.json` describes it."""
         fields = vars(self).copy()
-        del fields["output"]
+        del fields["output"], fields["advice"]
         return dict(jsonable(fields))
 
 
@@ -114,6 +141,7 @@ class _Checked(msgspec.Struct):
     instruction: str
     data: dict[str, Any]
     then: list[Step | list[Step]]
+    advice: list[Advice]
 
 
 _OPEN = Scope()
@@ -124,6 +152,32 @@ def stamped(contract: Contract, **fields: Any) -> Contract:
     copy = object.__new__(Contract)
     vars(copy).update(vars(contract), **fields)
     return copy
+
+
+def advised(contract: Contract, *parts: Advice) -> Contract:
+    """`contract` with these parts as its instruction. Empty ones are left out."""
+    has_command = any(isinstance(part, ToRun) for part in parts)
+    advice = [part for part in parts if part] if has_command else []
+    return stamped(contract, instruction=worded(parts), advice=advice)
+
+
+def advice_of(contract: Contract) -> list[Advice]:
+    """The parts of its instruction. One that was set as text, as a tool's own is, is one part."""
+    if worded(contract.advice) == contract.instruction:
+        return contract.advice
+    return [contract.instruction] if contract.instruction else []
+
+
+def worded(parts: Iterable[Advice]) -> str:
+    """The parts as one text. A command ends in no full stop unless another sentence follows."""
+    text, after_command = "", False
+    for part in filter(None, parts):
+        sentence = str(part)
+        if after_command and not text.endswith("."):
+            text += "," if sentence[0].islower() else "."
+        text += f" {sentence}" if text else sentence
+        after_command = isinstance(part, ToRun)
+    return text
 
 
 def jsonable(value: Any) -> Any:
@@ -145,10 +199,10 @@ def _plain(value: object) -> Any:
 class SegueError(Exception):
     """Ends a request with a contract in place of a traceback; by default, a failed one."""
 
-    def __init__(self, cause: str, remedy: str = "", **fields: Any) -> None:
-        super().__init__(f"{cause} {remedy}".strip())
+    def __init__(self, cause: str, *remedy: Advice, **fields: Any) -> None:
+        super().__init__(f"{cause} {worded(remedy)}".strip())
         fields = {"result": "failed", "next": "stop", **fields}
-        self.contract = Contract(reason=cause, instruction=remedy, **fields)
+        self.contract = advised(Contract(reason=cause, **fields), *remedy)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

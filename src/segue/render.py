@@ -2,20 +2,25 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any
 
 import msgspec
 
-from segue.contract import Contract
+from segue.contract import (
+    BUILT_IN,
+    Advice,
+    Contract,
+    ToRun,
+    advice_of,
+    stamped,
+    worded,
+)
 
 LIMIT = 7900
 """Characters. An agent pays for each one, and hosts cut longer output without saying where."""
 
 _SHARE = 1000
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)"
-_COMMAND = re.compile(r"\bsegue ([a-z]+)")
-_RUN = re.compile(r"run: segue ([a-z]+)(.*)")
 _COLOURS = {"success": "32", "partial": "33", "blocked": "33", "failed": "31"}
 
 
@@ -54,22 +59,36 @@ def bounded(contract: Contract, with_data: bool = True, rest: str = "") -> dict[
 
 
 def for_model(contract: Contract, tools: Collection[str] = ()) -> Contract:
-    """The contract with an `instruction` that agrees with `next`, and needs nothing but `tools`."""
-    instruction, commands = contract.instruction, _COMMAND.findall(contract.instruction)
-    allowed = [each for each in contract.scope.allows if each.tool in tools]
-    settles = any(each.tool in commands for each in allowed)
+    """The contract for a reader that has no command line, and can call only `tools`."""
+    return stamped(contract, instruction=_model_instruction(contract, tools))
+
+
+def _model_instruction(contract: Contract, tools: Collection[str]) -> str:
     if contract.next == "stop":
-        instruction = "Do not go on with this. Tell the person why."
-    elif contract.next == "review" and allowed and (settles or not instruction):
-        calls = (each.tool + f" with {as_json(each.args)}" * bool(each.args) for each in allowed)
-        instruction = f"To settle what `summary` lists, call {' or '.join(calls)}."
-    elif commands and all(name in tools for name in commands):
-        instruction = _RUN.sub(r"call the tool \1 for:\2", instruction).removesuffix(" for:")
-    elif contract.next in ("review", "ask") and (commands or not instruction):
-        instruction = f"Only a person can settle this. Tell them that turn {contract.id} waits."
-    if _COMMAND.search(instruction):
-        instruction = "Correct the call, or try another tool." * (contract.next == "retry")
-    return replace(contract, instruction=instruction)
+        return "Do not go on with this. Tell the person why."
+    advice = advice_of(contract)
+    commands = {part.command.split()[0] for part in advice if isinstance(part, ToRun)}
+    allowed = [call for call in contract.scope.allows if call.tool in tools]
+    settles = not advice or any(call.tool.removeprefix(BUILT_IN) in commands for call in allowed)
+    if contract.next == "review" and allowed and settles:
+        calls = (
+            f"{call.tool} with {as_json(call.args)}" if call.args else call.tool for call in allowed
+        )
+        return f"To settle what `summary` lists, call {' or '.join(calls)}."
+    if advice and commands.issubset(tools):
+        return worded(_as_tool_call(part, tools) for part in advice)
+    if contract.next in ("review", "ask"):
+        return f"Only a person can settle this. Tell them that turn {contract.id} waits."
+    return "Correct the call, or try another tool." if commands and contract.next == "retry" else ""
+
+
+def _as_tool_call(part: Advice, tools: Collection[str]) -> str:
+    if isinstance(part, str):
+        return part
+    name, _, words = part.command.partition(" ")
+    name = BUILT_IN + name if BUILT_IN + name in tools else name
+    call = f"{part.lead} call" if part.lead else "Call"
+    return f"{call} the tool {name} for: {words}" if words else f"{call} the tool {name}"
 
 
 def piece(text: str, start: int) -> str:

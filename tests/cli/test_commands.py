@@ -10,14 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from segue.cli.parser import COMMANDS, parse
+from segue.cli.parser import names, parse
 from tests.support import SEGUE, drop_in, effects, output, write
 
 TYPED = "Voce nao viu que a pagina esta vazia?\n"
 RIGHT = "Você não viu que a página está vazia?\n"
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", names())
 def test_every_command_has_help(name, capsys):
     with pytest.raises(SystemExit, match="0"):
         parse([name, "--help"])

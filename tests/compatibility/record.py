@@ -13,11 +13,10 @@ import shutil
 import sys
 import tempfile
 from contextlib import chdir
-from importlib import import_module
 from pathlib import Path
 
 import segue
-from segue.cli.parser import COMMANDS
+from segue.cli import parser as cli
 from segue.mcp import commands
 from segue.tools import BUILTINS
 from segue.web.app import ROUTES
@@ -57,9 +56,9 @@ def surface():
                     yield from _parameters(f"python Runtime.{method}", function)
         elif inspect.isfunction(thing) or dataclasses.is_dataclass(thing):
             yield from _parameters(f"python {name}", thing)
-    for command, (module, _) in COMMANDS.items():
+    for command in cli.names():
         parser = argparse.ArgumentParser(add_help=False)
-        getattr(import_module(f"segue.cli.{module}"), command)(parser)
+        cli.define(command, parser)
         yield f"command {command}"
         yield from (f"command {command} {flag}" for flag in parser._option_string_actions)
     with tempfile.TemporaryDirectory() as folder, segue.Runtime(folder) as runtime:

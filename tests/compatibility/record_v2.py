@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 from unittest.mock import patch
 
-from segue.api import project_of
 from segue.hook.reply import audit_written
 from tests.compatibility import record
 from tests.support import write
@@ -26,7 +25,7 @@ def work(runtime):
         write("long.md", long_text(lines))
         ids[name] = runtime.call("audit", {"paths": ["long.md"]}, caller="editor").id
     written = write("hooked.md", LINE.format(0)).resolve()
-    ids["hook"] = audit_written(project_of(runtime), [written], {}).id
+    ids["hook"] = audit_written(runtime.project, [written], {}).id
     return ids | _work(runtime)
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from segue import Runtime
-from segue.api import project_of
 from segue.runtime.history.prune import prune_hook_turns
 from tests.compatibility.record_v2 import long_text
 from tests.support import write
@@ -26,7 +25,7 @@ def old(project, store):
 
 
 def test_contents_and_records_that_were_packed_against_others_read_back(old):
-    database = project_of(old).ledger.database
+    database = old.project.ledger.database
     assert database.execute("SELECT 1 FROM blobs WHERE depth > 2")
     assert database.execute("SELECT 1 FROM records WHERE body = ''")
     assert old.show(IDS["longer"]).data["caller"] == "editor"
@@ -36,8 +35,8 @@ def test_contents_and_records_that_were_packed_against_others_read_back(old):
 
 def test_only_the_hooks_turn_is_pruned_unasked(old):
     write("segue.toml", "retention.hook_days = 0")
-    project_of(old).refresh()
-    project_of(old).ledger.database.execute("UPDATE leases SET since = 1")
-    prune_hook_turns(project_of(old))
+    old.project.refresh()
+    old.project.ledger.database.execute("UPDATE leases SET since = 1")
+    prune_hook_turns(old.project)
     assert [name for name, id in IDS.items() if old.show(id).artifact is None] == ["hook"]
     assert old.verify().result == "success"

@@ -13,7 +13,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from segue import Runtime
-from segue.api import project_of
 
 OLD = "Voce nao sabe a informacao. {}\n"
 NEW = "Você não sabe a informação. {}\n"
@@ -43,7 +42,7 @@ def check(trial, turns_before):
     assert all(Path(name).read_bytes() == text(NEW, name, trial) for name in changed)
     with Runtime() as runtime:
         added = runtime.log().data["total"] - turns_before
-        turns = project_of(runtime).ledger.latest(added)
+        turns = runtime.project.ledger.latest(added)
         on_record = {fact.partition(":")[0] for turn in turns for fact in turn.contract.changed}
         assert on_record == changed
         assert not list(Path().glob(".segue-*"))

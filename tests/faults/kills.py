@@ -7,7 +7,6 @@ import sys
 import threading
 
 from segue import Runtime
-from segue.api import project_of
 from tests.support import wait_for
 
 
@@ -49,7 +48,7 @@ def killed_at(moment, action):
     if not (child := os.fork()):
         try:
             with Runtime() as runtime:
-                die_at(moment, project_of(runtime).ledger.database)
+                die_at(moment, runtime.project.ledger.database)
                 os._exit(action(runtime).exit_code)
         finally:
             os._exit(1)

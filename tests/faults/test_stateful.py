@@ -20,7 +20,6 @@ from hypothesis.stateful import (
 )
 
 from segue import Runtime
-from segue.api import project_of
 from tests.support import drop_in, effects, write
 
 TOOLS = """
@@ -56,7 +55,7 @@ class Gate(RuleBasedStateMachine):
         write("letter.txt", "one")
         self.edit_code("v1")
         self.runtime = Runtime()
-        self.ledger = project_of(self.runtime).ledger
+        self.ledger = self.runtime.project.ledger
         self.unused, self.replays, self.checked, self.seen = [], [], 0, seen
         self.call("ana", "run")
 
@@ -87,7 +86,7 @@ class Gate(RuleBasedStateMachine):
         text = self.ledger.content(file.sha256).decode()
         if self.runtime.approve(asked.id).result == "success":
             effect = f"{self.version} {asked.args['to']} {text}"
-            assert asked.tool == project_of(self.runtime).toolbox.get("send").code
+            assert asked.tool == self.runtime.project.toolbox.get("send").code
             assert asked.call.replay or Path("letter.txt").read_text() == text
             self.unused.append(Approval(asked.id, effect, bool(asked.call.replay)))
         else:

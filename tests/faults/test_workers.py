@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from segue import Runtime
-from segue.api import project_of
 from segue.ledger.records import Call, Item
 from tests import postgres
 from tests.support import SEGUE, drop_in, effects, wait_for, write
@@ -81,7 +80,7 @@ def quick_recovery(server, monkeypatch):
 
 def items(runtime):
     """The queue as it stands, without the recovery that a request begins with."""
-    return [(each.state, each.decision) for each in project_of(runtime).ledger.queue.everything()]
+    return [(each.state, each.decision) for each in runtime.project.ledger.queue.everything()]
 
 
 def turn_jobs(database):
@@ -173,7 +172,7 @@ def test_a_running_worker_takes_up_a_tool_that_is_dropped_in(runtime):
 
 def test_a_call_that_kills_every_worker_is_given_up(runtime):
     poison = Item("a", "running", Call("close", {}, ".", "a"), 1.0, owner="gone", crashes=19)
-    project_of(runtime).ledger.queue.add(poison)
+    runtime.project.ledger.queue.add_item(poison)
     assert "Gave up: 20 processes died" in runtime.log().data["turns"][0]["reason"]
     assert items(runtime) == []
 

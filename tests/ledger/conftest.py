@@ -1,6 +1,5 @@
 import pytest
 
-from segue.api import project_of
 from tests.support import drop_in, write
 
 TOOLS = """
@@ -28,4 +27,4 @@ def tools(project):
 
 @pytest.fixture
 def ledger(runtime):
-    return project_of(runtime).ledger
+    return runtime.project.ledger

@@ -8,7 +8,6 @@ import msgspec
 import pytest
 
 from segue import Runtime, tool
-from segue.api import project_of
 from segue.ledger import artifacts, contents
 from segue.ledger.records import digest
 from tests.support import write
@@ -25,7 +24,7 @@ def versions(total, size=50_000):
 
 def keep_all(ledger, every):
     for content in every:
-        ledger.keep({digest(content): content}, {digest(content): "one file"})
+        ledger.keep_contents({digest(content): content}, {digest(content): "one file"})
 
 
 def stored_size(ledger):
@@ -39,7 +38,7 @@ def test_an_artifact_written_in_pieces_is_the_same_json(tmp_path, monkeypatch, f
     monkeypatch.setattr(artifacts, "_MOST_ITEMS", 2)
     with Runtime(tmp_path) as runtime:
         contract = runtime.call("audit", {"text": "Ele nao veio.\0\n\n" * findings})
-        ledger = project_of(runtime).ledger
+        ledger = runtime.project.ledger
         stored = ledger.content(ledger.turn(contract.id).artifact)
     assert stored == (tmp_path / contract.artifact).read_bytes()
     assert stored.endswith(b',"output":%b}' % msgspec.json.encode(contract.output))
@@ -98,7 +97,7 @@ def test_turns_on_one_file_share_its_bytes_their_records_and_their_artifacts(sto
     Path("big").write_bytes(*versions(1))
     notes = next(versions(1, 20_000)).hex()
     with Runtime(tools=[touch_up]) as runtime:
-        ledger = project_of(runtime).ledger
+        ledger = runtime.project.ledger
         first = runtime.call("touch_up", {"path": "big", "notes": notes})
         once = stored_size(ledger)
         for _ in range(5):

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from segue import Runtime
-from segue.api import project_of
-from segue.ledger import open_ledger, sqlite
+from segue.ledger import sqlite
+from segue.ledger.opening import open_ledger
 from tests.support import ROOT
 
 RELEASE = ROOT / "tests/compatibility/v1"
@@ -46,7 +46,7 @@ def store(request, project, monkeypatch):
 
 def test_old_and_new_turns_share_one_ledger(runtime):
     assert runtime.verify().exit_code == 0
-    ledger = project_of(runtime).ledger
+    ledger = runtime.project.ledger
     assert ledger.database.execute("SELECT DISTINCT depth, lasting FROM blobs") == [(0, 1)]
     assert runtime.work(drain=True).data["waiting"] == 2
     assert Path("sent.txt").read_text("utf-8").startswith("ana: ")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from segue import Runtime
-from segue.api import project_of
+from segue.runtime.turn import states
 from tests.postgres import sql
 from tests.support import effects, output, write
 
@@ -97,8 +97,8 @@ def test_a_move_that_fails_midway_changes_neither(embedded, shared, database):
 
 def test_a_running_turn_stops_the_move_and_a_dead_one_is_recovered_after_it(embedded, shared):
     queued = embedded.call("read", {"path": "a.txt"}, enqueue=True)
-    queue = project_of(embedded).ledger.queue
-    queue.claim(queue.get(queued.id))
+    queue = embedded.project.ledger.queue
+    states.CLAIM.apply(embedded.project.ledger, queue.get(queued.id))
     assert "Stop its workers" in shared.move().instruction
     embedded.close()
     assert shared.move().exit_code == 0

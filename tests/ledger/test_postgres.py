@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from segue import Runtime, extras
-from segue.api import project_of
-from segue.ledger import LedgerError
+from segue.ledger.database import LedgerError
 from segue.ledger.records import digest
 from tests.postgres import sql
 from tests.support import wait_for
@@ -97,7 +96,7 @@ def test_a_plain_role_needs_only_a_schema_beside_an_applications_tables(server, 
 def test_commits_are_synced_whatever_the_server_says(server, database):
     server.sql(f"ALTER DATABASE {database.rpartition('/')[2]} SET synchronous_commit = off")
     with Runtime() as runtime:
-        assert project_of(runtime).ledger.database.execute("SHOW synchronous_commit") == [("on",)]
+        assert runtime.project.ledger.database.execute("SHOW synchronous_commit") == [("on",)]
 
 
 def test_an_open_transaction_holds_up_no_unrelated_run(runtime, ledger, cli, database):
@@ -136,7 +135,7 @@ def test_a_lost_connection_is_made_anew(runtime, ledger, database):
     sql(database, f"SELECT pg_terminate_backend(pid, 60000) {OTHER_SESSIONS}")
     assert runtime.call("read", {"path": "a.txt"}).result == "success"
     with Runtime() as other:
-        assert project_of(other).ledger.database.is_alive(token)
+        assert other.project.ledger.database.is_alive(token)
 
 
 @pytest.mark.parametrize("committed", [False, True])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from segue.api import Runtime, project_of
+from segue.api import Runtime
 from segue.hook.reply import audit_written
 from segue.ledger.records import digest
 from tests.faults.kills import killed_at
@@ -20,7 +20,7 @@ DAY = 86400
 def hook(name, text=CLEAN):
     write(name, text.format(name))
     with Runtime() as runtime:
-        return audit_written(project_of(runtime), [Path(name).resolve()], {})
+        return audit_written(runtime.project, [Path(name).resolve()], {})
 
 
 def age(ledger, days):

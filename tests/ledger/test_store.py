@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from segue import Runtime
-from segue.ledger import LedgerError, open_ledger
+from segue.ledger.database import LedgerError
+from segue.ledger.opening import open_ledger
 from segue.ledger.records import Call, Item
 from tests.support import drop_in, output, write
 
@@ -25,16 +26,16 @@ def other(ledger):
 def test_a_failed_transaction_leaves_nothing(ledger):
     with pytest.raises(LedgerError), ledger.transaction():
         ledger.write_notes({"key": 1})
-        ledger.queue.add(ITEM)
-        ledger.queue.add(ITEM)
+        ledger.queue.add_item(ITEM)
+        ledger.queue.add_item(ITEM)
     assert (ledger.note("key"), ledger.queue.everything(), ledger.queue.totals()) == (None, [], {})
 
 
 def test_one_claim_wins(ledger, other):
-    ledger.queue.add(ITEM)
-    assert other.queue.claim(ITEM)
-    assert not ledger.queue.claim(ITEM)
-    assert not ledger.queue.remove(ITEM)
+    ledger.queue.add_item(ITEM)
+    assert other.queue.change_item(ITEM, state="running")
+    assert not ledger.queue.change_item(ITEM, state="running")
+    assert not ledger.queue.remove_item(ITEM)
     assert ledger.queue.totals() == {("running", ""): 1}
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from segue import Runtime
-from segue.api import project_of
 from segue.checks.lineage import output_of
 from segue.hook.reply import reply
 from tests.support import output, write
@@ -26,7 +25,7 @@ def runtime(project):
 
 
 def whole(runtime, contract):
-    ledger = project_of(runtime).ledger
+    ledger = runtime.project.ledger
     return output_of(ledger, ledger.turn(contract.id)).findings
 
 
@@ -59,6 +58,6 @@ def test_a_decide_that_adds_a_finding_stores_them_all(runtime):
 
 def test_nothing_rests_on_the_artifact_of_a_hook(runtime):
     reply({"tool_input": {"file_path": "page.md"}}, {}, runtime)
-    (audit,) = project_of(runtime).ledger.latest(1)
+    (audit,) = runtime.project.ledger.latest(1)
     done = runtime.call("decide", {"turn": audit.id, "accept_rest": True})
     assert (output(done)["skips_in"], len(output(done)["findings"]) > 2000) == (None, True)

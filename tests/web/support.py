@@ -8,7 +8,6 @@ from html import unescape
 from types import SimpleNamespace
 from urllib.parse import urlencode, urlsplit
 
-from segue.api import project_of
 from segue.web.server import Server
 from tests.support import output
 
@@ -90,10 +89,10 @@ class Site:
         )
 
     def item(self, id):
-        return project_of(self.runtime).ledger.queue.get(id)
+        return self.runtime.project.ledger.queue.get(id)
 
     def waiting(self):
-        return project_of(self.runtime).ledger.queue.in_state("waiting")
+        return self.runtime.project.ledger.queue.in_state("waiting")
 
 
 @contextmanager

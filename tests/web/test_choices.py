@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from segue.api import project_of
-from segue.ledger import Ledger
+from segue.ledger.store import Ledger
 from segue.web.pages import choices, review
 from segue.web.pages.choices import carried
 from tests.support import write
@@ -61,7 +60,7 @@ def test_without_the_recorded_text_only_a_lone_place_keeps_its_choice(site, monk
 
 
 def inputs(site, contract):
-    return project_of(site.runtime).ledger.turn(contract.id).inputs
+    return site.runtime.project.ledger.turn(contract.id).inputs
 
 
 def test_choices_in_other_files_and_of_later_turns_stay_where_they_are(site):

@@ -7,7 +7,6 @@ from unittest.mock import patch
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from segue.api import project_of
 from segue.runtime.values import timestamp
 from segue.web.pages import lists
 from tests.support import write
@@ -34,15 +33,15 @@ def test_it_follows_the_ledger_by_itself_and_keeps_the_focus(site, page, store):
 
 
 def test_it_pages_through_ten_thousand_items_of_each_kind(site, page, asked):
-    ledger = project_of(site.runtime).ledger
+    ledger = site.runtime.project.ledger
     turn, item = ledger.turn(asked), site.item(asked)
     start = time.time() - 3.5 * 86400
     with ledger.transaction():
-        ledger.queue.remove(item)
+        ledger.queue.remove_item(item)
         for n in range(10_000):
             id, decision = f"n{n:05}", "approval" if n % 4 else "input"
-            ledger.append(replace(turn, id=id))
-            ledger.queue.add(replace(item, id=id, since=start + n, decision=decision))
+            ledger.append_record(replace(turn, id=id))
+            ledger.queue.add_item(replace(item, id=id, since=start + n, decision=decision))
 
     def shows(numbers):
         expect(page.locator(".rows .id")).to_have_text([f"n{n:05}" for n in numbers])

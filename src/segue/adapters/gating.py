@@ -7,7 +7,6 @@ recorded result and no second request.
 
 import inspect
 import os
-import re
 import weakref
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import suppress
@@ -18,16 +17,16 @@ from typing import Any, get_args
 
 import msgspec
 
-from segue.api.runtime import Runtime, project_of
+from segue.api import Runtime
 from segue.contract import Contract, Effect, SegueError, jsonable
 from segue.ledger.records import Call, Item, Turn, digest
-from segue.runtime.files.workspace import Overtaken
+from segue.runtime.files.workspace import Overtaken, as_current
 from segue.runtime.queue import dispatch
 from segue.runtime.queue.claims import polling
-from segue.runtime.requests import answered, identified
+from segue.runtime.requests import answered, identified, remember
 from segue.runtime.sources.toolbox import RESERVED
 from segue.runtime.system.asynchronous import in_thread
-from segue.runtime.tool import callables
+from segue.runtime.tool import callables, names
 from segue.runtime.tool.definition import Parameter, Tool, tool_of
 from segue.runtime.turn import gate
 from segue.runtime.turn.decisions import (
@@ -36,7 +35,7 @@ from segue.runtime.turn.decisions import (
 )
 from segue.runtime.turn.prepare import prepare
 from segue.runtime.turn.record import OpenTurn
-from segue.tools import BUILTINS
+from segue.tools import open_project
 from segue.tools.model import telling
 
 Json = dict[str, Any]
@@ -87,9 +86,9 @@ _IN_HAND: ContextVar[tuple[WrappedCall, Outcome]] = ContextVar("in_hand")
 
 
 class Gate:
-    """It has a runtime of its own, since no worker can run a tool without the framework's run.
+    """It opens the project for itself, since no worker can run a tool without the framework's run.
 
-    `names` are those of the tools, if they are known beforehand.
+    `known` has the tools' names, if they are known beforehand.
     """
 
     def __init__(
@@ -97,15 +96,15 @@ class Gate:
         folder: str | os.PathLike[str],
         effects: Mapping[str, Effect] | None,
         again: bool,
-        names: Collection[str] | None = None,
+        known: Collection[str] | None = None,
     ) -> None:
         self._effects, self._again = dict(effects or {}), again
         for name, effect in self._effects.items():
             if effect not in get_args(Effect):
                 raise ValueError(f'The effect of {name} must be "none", "local" or "external".')
-            if names is not None and name not in names:
-                raise ValueError(f"`effects` names {name!r}, but the tools are: {list(names)}")
-        self._project = project_of(Runtime(folder))
+            if known is not None and name not in known:
+                raise ValueError(f"`effects` names {name!r}, but the tools are: {list(known)}")
+        self._project = open_project(Path(folder))
         self._known: dict[str, tuple[object, Tool]] = {}
         weakref.finalize(self, self._project.close)
 
@@ -159,9 +158,7 @@ class Gate:
             contract = dispatch.proceed(project, call)
         contract = self._to_its_end(contract) if may_run else contract
         if key and (turn := project.ledger.find(contract.id)):
-            notes = {key: turn.call.run, _request_key(wrapped.id or ""): turn.id}
-            if any(project.ledger.note(name) != value for name, value in notes.items()):
-                project.ledger.write_notes(notes)
+            remember(project, {key: turn.call.run, _request_key(wrapped.id or ""): turn.id})
         return contract
 
     def _resume(self, run: str, tool: Tool, may_run: bool) -> Contract | None:
@@ -183,7 +180,7 @@ class Gate:
 
     def _standing(self, run: str, name: str) -> tuple[Turn, Item | None]:
         ledger = self._project.ledger
-        with ledger.database.snapshot():
+        with ledger.snapshot():
             turns = ledger.latest(ledger.total(run), 0, run)
             last = next(each for each in turns if each.tool.name == name and not each.call.replay)
             return last, ledger.queue.get(last.id)
@@ -206,7 +203,8 @@ class Gate:
 
     def _is_approved(self, call: Call, tool: Tool) -> bool:
         turn = OpenTurn(self._project, call)
-        prepare(turn, tool)
+        with as_current(turn):
+            prepare(turn, tool)
         return gate.is_covered(turn)
 
     def _tool(self, wrapped: Wrapped) -> Tool:
@@ -225,7 +223,7 @@ _MAY_RUN = Contract(result="success", next="continue", reason="The call needs no
 def request_of(folder: str | os.PathLike[str], call_id: str) -> Contract:
     """The latest contract of the call that has this id in its framework."""
     with Runtime(folder) as runtime:
-        ledger = project_of(runtime).ledger
+        ledger = runtime.project.ledger
         if (id := ledger.note(_request_key(call_id))) is None:
             raise LookupError(f"The call {call_id!r} made no request in {Path(folder).resolve()}.")
         return ledger.turn(id).contract
@@ -237,7 +235,7 @@ def _request_key(call_id: str) -> str:
 
 def _tool(wrapped: Wrapped, effects: Mapping[str, Effect]) -> Tool:
     """The framework checks the arguments, so only paths and secrets are typed here."""
-    name = re.sub(r"^(?![A-Za-z_])|[^A-Za-z0-9_-]", "_", wrapped.name)[:58]
+    name = names.safe(wrapped.name)[:58]
     marked = tool_of(wrapped.function) if wrapped.function else None
     kinds = {key: _path_kind(it) for key, it in wrapped.schema.get("properties", {}).items()}
     parameters = {key: Parameter(kind | None, None) for key, kind in kinds.items() if kind}
@@ -248,7 +246,7 @@ def _tool(wrapped: Wrapped, effects: Mapping[str, Effect]) -> Tool:
     declared = [each for each in get_args(Effect) if each in stated]
     told = msgspec.json.encode([wrapped.description, wrapped.schema], order="sorted")
     return Tool(
-        name=f"agent_{name}" if name in RESERVED or name in BUILTINS else name,
+        name=f"agent_{name}" if name in RESERVED else name,
         description=wrapped.description or "",
         function=_run,
         parameters=parameters,

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic_core import to_jsonable_python
 
 from segue import render
-from segue.contract import Contract
+from segue.contract import WORK, Contract, ToRun, advice_of, advised
 
 C = TypeVar("C")
 
@@ -32,5 +32,10 @@ def for_the_model(contract: Contract) -> str:
 
 def for_the_program(contract: Contract) -> dict[str, Any]:
     """The contract with which a run pauses. No worker has the tool: only that run can go on."""
-    instruction = contract.instruction.replace("run: segue work --drain", "resume the agent's run")
-    return contract.to_dict() | {"instruction": instruction}
+    advice = [
+        f"{part.lead} resume the agent's run."
+        if isinstance(part, ToRun) and part.command == WORK
+        else part
+        for part in advice_of(contract)
+    ]
+    return advised(contract, *advice).to_dict()

@@ -1,11 +1,11 @@
-"""The caller: a fixed loop between a model and the runtime, which knows no tool."""
+"""A fixed loop between a model and the runtime, which knows no tool."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from segue.api import Runtime
 from segue.chat.conversation import Conversation, Pause
-from segue.contract import Contract
+from segue.contract import WORK, Contract, ToRun, advice_of, advised
 
 
 class Chat:
@@ -50,8 +50,7 @@ class Chat:
 
     def _report(self, last: Contract) -> Contract:
         """`last`, with all that this command changed, and how to go on."""
-        conversation, instruction = self._conversation, last.instruction
-        taken, resume = conversation.taken, conversation.resume_command
+        conversation, taken = self._conversation, self._conversation.taken
         # What a review was about is not carried on: it is settled by now, or it is `last`.
         doubts = [fact for each in taken if each.next != "review" for fact in each.unverified]
         doubts += [
@@ -60,16 +59,12 @@ class Chat:
             if each.result == "failed" and each.id != last.id
         ]
         if last.next != "continue" and not conversation.is_closed:
-            if "segue work --drain" in instruction:
-                instruction = instruction.replace("segue work --drain", resume)
-            else:
-                instruction = f"{instruction}\nTo go on, run: {resume}".strip()
+            last = _with_resume(last, conversation.resume_command)
         return replace(
             last,
             tool="chat",
             changed=[fact for each in taken for fact in each.changed],
             unverified=list(dict.fromkeys([*doubts, *last.unverified])),
-            instruction=instruction,
             data={
                 "run": conversation.run,
                 "turns": [each.id for each in taken],
@@ -77,3 +72,12 @@ class Chat:
                 "waiting": last.data["waiting"] if last.decision == "approval" else [],
             },
         )
+
+
+def _with_resume(contract: Contract, resume: str) -> Contract:
+    """A worker would take the queued call, but only `resume` goes on with the conversation."""
+    advice = advice_of(contract)
+    for at, part in enumerate(advice):
+        if isinstance(part, ToRun) and part.command == WORK:
+            return advised(contract, *advice[:at], ToRun(part.lead, resume), *advice[at + 1 :])
+    return advised(contract, *advice, ToRun("To go on,", resume))

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from segue.chat import transcript
 from segue.chat.limits import Limits
-from segue.contract import Contract, SegueError
-from segue.ledger import LedgerError
+from segue.contract import Contract, SegueError, ToRun, advice_of, advised
+from segue.ledger.database import LedgerError
 from segue.ledger.records import Call, Item, Turn
 from segue.runtime.files.confinement import named_turn
 from segue.runtime.files.workspace import Overtaken
@@ -30,13 +30,14 @@ REFUSE = "refuse"
 
 def offered(project: Project) -> list[str]:
     """Approving, denying, answering and declaring are no tools, so no model is offered them."""
-    names = [name for name in project.toolbox.names() if name != model.NAME]
+    names = project.toolbox.names()
+    names.remove(project.toolbox.builtin_name(model.NAME))
     if (chosen := client.settings_of(project).tools) is None:
         return names
     if unknown := [name for name in chosen if name not in names]:
         raise SegueError(
             f"`tools` under [model] names {unknown[0]!r}, which is no tool that is loaded.",
-            "Correct the settings. To see what is loaded, run: segue tools",
+            ToRun("Correct the settings. To see what is loaded,", "tools"),
         )
     return list(dict.fromkeys(chosen))
 
@@ -109,10 +110,8 @@ def refuse(project: Project, reply: Turn, index: int, why: Contract) -> Contract
     name = reply.contract.data["calls"][index]["tool"]
     turn = OpenTurn(project, _call(reply, index, REFUSE, {"tool": name}))
     # `stop` would tell the model to call nothing more. The `instruction` says so if it must.
-    refusal = Contract(
-        result="blocked", next="retry", reason=why.reason, instruction=why.instruction
-    )
-    return turn.record(refusal).contract
+    refusal = Contract(result="blocked", next="retry", reason=why.reason)
+    return turn.record(advised(refusal, *advice_of(why))).contract
 
 
 def _call(reply: Turn, index: int, tool: str, args: dict[str, Any]) -> Call:

@@ -3,15 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from segue.api.runtime import Runtime, project_of
+from segue.api import Runtime
 from segue.chat import calls, transcript
 from segue.chat.limits import Limits
-from segue.contract import Contract, SegueError, count
+from segue.contract import (
+    WORK,
+    Contract,
+    SegueError,
+    ToRun,
+    advised,
+    count,
+)
 from segue.ledger.records import Call, Turn, digest
-from segue.runtime.queue import runs
+from segue.runtime.queue import notices, runs
 from segue.runtime.queue.recovery import recover
 from segue.runtime.queue.take import take
-from segue.runtime.requests import notify
+from segue.runtime.requests import remember
 from segue.runtime.turn.precedents import denial_of
 from segue.tools.model import client, model, telling
 
@@ -39,7 +46,7 @@ class Conversation:
     def __init__(
         self, runtime: Runtime, run: str | None, on_turn: Callable[[Contract], object], again: bool
     ) -> None:
-        self._project = project_of(runtime)
+        self._project = runtime.project
         self._caller, self._again = runtime.caller, again
         self.run = run
         self.taken: list[Contract] = []
@@ -64,7 +71,7 @@ class Conversation:
 
     @property
     def resume_command(self) -> str:
-        return f"segue chat --resume {self.run}"
+        return f"chat --resume {self.run}"
 
     @property
     def refused(self) -> list[str]:
@@ -78,7 +85,7 @@ class Conversation:
 
     def notify(self) -> None:
         """Send the notices of whatever has started to wait."""
-        notify(self._project)
+        notices.send(self._project)
 
     def open(self, prompt: str) -> str:
         """Read the conversation back, or begin it. Returns the prompt, unless the model has it."""
@@ -99,7 +106,7 @@ class Conversation:
         if self._head:
             return prompt
         self.ask(prompt, [], [])
-        project.ledger.write_notes({key: self.run})
+        remember(project, {key: self.run})
         return ""
 
     def _load(self, id: str | None) -> None:
@@ -141,6 +148,7 @@ class Conversation:
             self.run or "",
             rests_on=[head.id, *results, *news] if head else [],
             caller=head.call.caller if head else self._caller or "",
+            kind="builtin",
         )
         contract = self._note(take(project, call).contract)
         self._advance(project.ledger.turn(contract.id))
@@ -206,7 +214,7 @@ class Conversation:
             self._note(contract)
         if (turn := transcript.outcome(project, reply, index)) is None:
             raise SegueError(
-                "Another version was picked meanwhile.", f"To go on, run: {self.resume_command}"
+                "Another version was picked meanwhile.", ToRun("To go on,", self.resume_command)
             )
         if item := calls.waiting(project, turn):
             if overruled and item.decision in ("approval", "input"):
@@ -254,14 +262,22 @@ def _together(requests: list[Contract]) -> Contract:
     first, ids = requests[0], [each.id for each in requests]
     if len(requests) == 1:
         return replace(first, data={"waiting": ids})
-    approvals = "; ".join(f"segue approve {id}" for id in ids)
-    return replace(
+    approvals = "; segue ".join(f"approve {id}" for id in ids)
+    tools = ", ".join(request.tool for request in requests)
+    together = replace(
         first,
-        reason=f"{len(ids)} calls need an approval: {', '.join(each.tool for each in requests)}.",
-        summary="\n\n".join(f"{each.id}: {each.reason}\n\n{each.summary}" for each in requests),
-        instruction=(
-            f"These did not run. Ask a person to check each one and run: {approvals} "
-            "(or, for any of them: segue deny ID). Once they have, run: segue work --drain"
+        reason=f"{len(ids)} calls need an approval: {tools}.",
+        summary="\n\n".join(
+            f"{request.id}: {request.reason}\n\n{request.summary}" for request in requests
         ),
         data={"waiting": ids},
+    )
+    return advised(
+        together,
+        "These did not run.",
+        ToRun(
+            "Ask a person to check each one and",
+            f"{approvals} (or, for any of them: segue deny ID)",
+        ),
+        ToRun("Once they have,", WORK),
     )

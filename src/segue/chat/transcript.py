@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from segue.contract import SegueError
+from segue.contract import SegueError, ToRun
 from segue.ledger.records import Turn, digest
 from segue.runtime.files import freshness
 from segue.runtime.history.pick import resting_on
@@ -23,13 +23,13 @@ def origin_of(reply: Turn, index: int) -> str:
 def model_turns(project: Project, id: str) -> Iterator[Turn]:
     """Those of the conversation that the turn `id` belongs to, oldest first."""
     first = project.ledger.turn(project.ledger.turn(id).call.run)
-    if first.tool.name != model.NAME:
-        raise SegueError(f"Turn {id} is not part of a conversation.", "To find one, run: segue log")
+    if not first.tool.is_builtin(model.NAME):
+        raise SegueError(f"Turn {id} is not part of a conversation.", ToRun("To find one,", "log"))
     turn = _current(project, [first])
     while turn:
         yield turn
         resting = resting_on(project, turn)
-        turn = _current(project, [each for each in resting if each.tool.name == model.NAME])
+        turn = _current(project, [each for each in resting if each.tool.is_builtin(model.NAME)])
 
 
 def outcome(project: Project, reply: Turn, index: int) -> Turn | None:

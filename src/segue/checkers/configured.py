@@ -17,7 +17,7 @@ from segue.contract import SegueError
 from segue.ledger.records import digest
 from segue.runtime.project import Project
 from segue.runtime.system.paths import relative
-from segue.runtime.tool.definition import NAME
+from segue.runtime.tool.names import VALID
 
 _KNOWN = ("ruff", "eslint")
 """Those that need only their name. Like each `output`, they are the module of that name."""
@@ -32,7 +32,7 @@ def load(project: Project, taken: Sequence[str]) -> list[Checker]:
     checkers = []
     for name in entries | marked:
         entry = entries.get(name, CheckSettings())
-        if name in taken or not NAME.fullmatch(name):
+        if name in taken or not VALID.fullmatch(name):
             raise _bad(name, "the name is taken, or holds more than ASCII letters, digits, _ and -")
         if name in marked:
             declared, code = marked[name].value, marked[name].sha256

@@ -8,6 +8,7 @@ from segue.checkers.accents import checker as accents
 from segue.checkers.accents import config
 from segue.checks.checker import Checker, Skip
 from segue.checks.finding import RULES, Source
+from segue.contract import SegueError
 from segue.runtime.project import Project
 
 BUILT_IN: list[Callable[[Project, Mapping[str, str]], Checker]] = [accents.load]
@@ -36,3 +37,11 @@ def every(project: Project, options: Mapping[str, str]) -> list[Checker]:
 
     own = within_settings(project, options)
     return own + configured.load(project, [each.name for each in own])
+
+
+def code_of_every(project: Project) -> str:
+    """Differs once any checker of `check` is another."""
+    try:
+        return " ".join(checker.code for checker in every(project, {}))
+    except SegueError:
+        return ""  # The check itself says what is wrong with the settings.

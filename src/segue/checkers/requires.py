@@ -10,16 +10,17 @@ from segue.checkers.accents.examine import NAME as AUDITOR
 from segue.checks import memory, report
 from segue.checks.checker import Checker
 from segue.checks.choose import Chooser
-from segue.contract import SegueError
-from segue.runtime.files.workspace import Workspace
+from segue.contract import SegueError, ToRun
+from segue.runtime.files.workspace import Workspace, current
 from segue.runtime.system.paths import relative
 from segue.runtime.tool import arguments
 from segue.runtime.tool.definition import Tool
 from segue.runtime.turn.record import bookkeeping
 
 
-def enforce(turn: Workspace, tool: Tool) -> None:
-    """Raises unless every file that the turn has recorded is clean."""
+def enforce(tool: Tool) -> None:
+    """Raises unless every file that the current turn has recorded is clean."""
+    turn = current()
     project = turn.project
     required, chooser = _required(turn, tool), Chooser(project)
     inputs = [each for each in turn.inputs.values() if not each.consulted]
@@ -74,20 +75,23 @@ def _required(turn: Workspace, tool: Tool) -> list[Checker]:
 
 def _refusal(turn: Workspace, checker: Checker, paths: list[Path]) -> SegueError:
     first, names = paths[0], [turn.shown(each) for each in paths]
-    remedy, what, command = "Run", f"result of {checker.name}", report.command_line("check", names)
+    lead, what, command = "", f"result of {checker.name}", report.command_line("check", names)
     if checker.name == AUDITOR:
         chooser = config.chooser(turn.project)
         source = chooser.source(first, "")
         flags = [] if checker.takes(source) is True else [f"--as={source.format or 'text'}"]
         what, command = "audit", report.command_line("audit", names[:1] if flags else names, *flags)
         if chooser.excludes(first):
-            remedy = "The settings exclude it from audits: take it out of `exclude`, then run"
+            lead = "The settings exclude it from audits: take it out of `exclude`, then"
+    remedy = [ToRun(lead, command)]
     if replay := turn.call.replay:
-        repeat = shlex.join(["segue", "replay", replay.of, "--file", names[0]])
-        command += f". Once it is clean, run: {repeat}"
+        remedy.append(
+            ToRun("Once it is clean,", shlex.join(["replay", replay.of, "--file", names[0]]))
+        )
     more = f" (nor have {len(names) - 1:,} more)" if names[1:] else ""
     return SegueError(
         f"{names[0]} has no fresh, clean {what} of these exact bytes{more}.",
-        f"Nothing ran. {remedy}: {command}",
+        "Nothing ran.",
+        *remedy,
         result="blocked",
     )

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from segue.checks.edits import Plan
 from segue.checks.finding import RULES, Finding
 from segue.checks.kept import is_among
-from segue.contract import SegueError
+from segue.contract import SegueError, ToRun
 
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 
@@ -189,7 +189,8 @@ def _check_changeable(entry: Finding) -> None:
     if not by_the_check:
         raise SegueError(
             f"{entry.id} is already decided, as {entry.chosen!r}.",
-            "Nothing was written. To take that back, undo the decide that made it: segue log",
+            "Nothing was written. To take that back, undo the decide that made it.",
+            ToRun("To find it,", "log"),
         )
     if not entry.spelling:
         raise SegueError(

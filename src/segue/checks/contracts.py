@@ -9,14 +9,23 @@ from segue.checks.checker import Checker
 from segue.checks.entries import listed
 from segue.checks.finding import Finding, Output, grouped
 from segue.checks.questions import questions
-from segue.contract import Allow, Contract, Scope, count
+from segue.contract import (
+    Advice,
+    Allow,
+    Contract,
+    Scope,
+    ToRun,
+    advised,
+    count,
+)
+from segue.runtime.files.workspace import Workspace
 
 if TYPE_CHECKING:  # An audit has no need to import deciding.
     from segue.checks.decisions import Settled
 
 
 def of_check(
-    id: str, output: Output, checkers: Sequence[Checker], counts: Mapping[str, int]
+    turn: Workspace, output: Output, checkers: Sequence[Checker], counts: Mapping[str, int]
 ) -> Contract:
     findings, errors = output.findings, output.errors
     fixed = [each for each in findings if each.verdict == "FIX" and each.chosen]
@@ -36,13 +45,13 @@ def of_check(
         reason = f"Nothing to read in {', '.join(output.empty)}"
     if gaps := len({each.path for each in output.unread}):
         reason += f"; {count(gaps, 'file')} not read"
-    steps = [report.decide_instruction(id, open)] if open else []
+    steps = report.decide_instruction(turn.id, open) if open else []
     if errors:
         more = f" ({count(len(errors) - 1, 'more file')} failed too)" if errors[1:] else ""
         reason = errors[0].rstrip(".") + more + (f". Elsewhere: {reason}" if any(facts) else "")
-        steps.append(f"Put right what failed, then run: {report.again(output)}")
+        steps.append(ToRun("Put right what failed, then", report.again(output)))
     elif pending:
-        steps.append(f"To apply the fixes, run: {report.again(output)}")
+        steps.append(ToRun("To apply the fixes,", report.again(output)))
     elif _strict(output) and not open:
         steps.append(_strict(output))
     nouns = {each.name: each.fixed for each in checkers}
@@ -67,22 +76,22 @@ def of_check(
         **dict.fromkeys(("words", "judged_right", "masked"), 0),
         **counts,
     }
-    return Contract(
+    contract = Contract(
         result="failed" if errors else "partial" if waits or _gaps(output) else "success",
         next="review" if open or (pending and not errors) else "stop" if stops else "continue",
         decision=_decision(open or pending),
         reason=f"{reason}.",
         changed=changed if output.text is None else [],
         unverified=unverified,
-        scope=_only_decide(id) if waits else Scope(),
+        scope=_only_decide(turn) if waits else Scope(),
         summary=f"{output.diff}\n{summary}" if output.diff else summary,
-        instruction=" ".join(steps),
         data=data if output.text is None else {**data, "text": output.text},
         output=output,
     )
+    return advised(contract, *steps)
 
 
-def of_decide(id: str, settled: "Settled") -> Contract:
+def of_decide(turn: Workspace, settled: "Settled") -> Contract:
     output, decided, accepted, changed = settled
     open = [finding for finding in output.findings if finding.is_open]
     pending = sum(finding.is_pending for finding in output.findings)
@@ -96,26 +105,26 @@ def of_decide(id: str, settled: "Settled") -> Contract:
         for each in respelt
         if each.breaks_link
     ]
-    instruction = _strict(output)
+    steps = [_strict(output)]
     if open:
-        instruction = report.decide_instruction(id, open)
+        steps = report.decide_instruction(turn.id, open)
     elif pending:
-        instruction = f"To apply the certain fixes too, run: {report.again(output)}"
+        steps = [ToRun("To apply the certain fixes too,", report.again(output))]
     data = {"decided": len(decided), "respelt": len(respelt), "review": len(open)}
     data["questions"] = len(questions(open))
-    return Contract(
+    contract = Contract(
         result="partial" if open or pending or output.errors or _gaps(output) else "success",
         next="review" if open else "stop" if pending or _strict(output) else "continue",
         decision=_decision(open) if open else None,
         reason=reason,
         changed=changed,
         unverified=unverified,
-        scope=_only_decide(id) if open else Scope(),
+        scope=_only_decide(turn) if open else Scope(),
         summary=listed(open, _room(changed, unverified)),
-        instruction=instruction,
         data=data if output.text is None else {**data, "text": output.text},
         output=output,
     )
+    return advised(contract, *steps)
 
 
 def _room(changed: list[str], unverified: list[str]) -> int:
@@ -132,10 +141,10 @@ def _gaps(output: Output) -> list[str]:
     return [*unread.facts(output.unread), *empty]
 
 
-def _strict(output: Output) -> str:
+def _strict(output: Output) -> Advice:
     """What to do, if `--strict` stops the work."""
     if output.unread and "strict" in output.options:
-        return f"Put right what was not read, or exclude it. Then run: {report.again(output)}"
+        return ToRun("Put right what was not read, or exclude it. Then", report.again(output))
     return ""
 
 
@@ -144,5 +153,6 @@ def _decision(waiting: list[Finding]) -> str:
     return "accents" if all(each.spelling for each in waiting) else "findings"
 
 
-def _only_decide(id: str) -> Scope:
-    return Scope([Allow("decide", {"turn": id})], ["effect:external"])
+def _only_decide(turn: Workspace) -> Scope:
+    decide = turn.project.toolbox.builtin_name("decide")
+    return Scope([Allow(decide, {"turn": turn.id})], ["effect:external"])

@@ -9,9 +9,10 @@ from segue.checks import follow, report
 from segue.checks.checker import Checker
 from segue.checks.choices import Request
 from segue.checks.finding import Output
-from segue.contract import SegueError
-from segue.ledger import Ledger, artifacts
+from segue.contract import SegueError, ToRun
+from segue.ledger import artifacts
 from segue.ledger.records import Turn, digest
+from segue.ledger.store import Ledger
 from segue.runtime.files import freshness
 from segue.runtime.files.confinement import named_turn
 from segue.runtime.files.workspace import Workspace
@@ -61,7 +62,7 @@ def current(
     """The findings as they stand in the files, and their checkers. Refuses if they are stale."""
     project, named = turn.project, named_turn(turn.project, id)
     if not has_findings(named):
-        raise SegueError(f"Turn {id} is not an audit with findings.", "To find one, run: segue log")
+        raise SegueError(f"Turn {id} is not an audit with findings.", ToRun("To find one,", "log"))
     base = turn.parent if turn.parent and not turn.access.live else _latest(turn, named)
     output = output_of(turn.ledger, base)
     checkers = load(output)
@@ -90,7 +91,9 @@ def current(
             for each in sorted(moved)
         ]
     if reasons:
-        raise freshness.stale(named, reasons, f"Nothing was written. Run: {report.again(output)}")
+        raise freshness.stale(
+            named, reasons, "Nothing was written.", ToRun("", report.again(output))
+        )
     turn.rest_on(base)
     if not output.checkers:  # The first release recorded neither spans nor checkers.
         return follow.released(turn, output, checkers, asked), checkers
@@ -106,11 +109,11 @@ def _lineage(turn: Workspace, named: Turn) -> list[Turn]:
     found = [named]
     for earlier in found:
         later = turn.ledger.filed_under(f"after:{earlier.id}")
-        found += [each for each in later if each.tool.name == "decide" and has_findings(each)]
+        found += [each for each in later if each.tool.is_builtin("decide") and has_findings(each)]
     standing = (
         each
         for each in sorted(found, key=lambda each: each.time)[::-1]
-        if each.tool.name != "decide" or not turn.ledger.filed_under(f"undo:{each.id}")
+        if not each.tool.is_builtin("decide") or not turn.ledger.filed_under(f"undo:{each.id}")
     )
     return list(standing)
 
@@ -141,10 +144,10 @@ def _may_follow(
         return True
     ledger = turn.ledger
     # In this order: a turn that has written is either still running, or recorded by then.
-    running = [each for each in ledger.queue.in_state("running") if each.call.tool == "decide"]
+    running = [each for each in ledger.queue.in_state("running") if each.call.run == named.call.run]
     intents = [ledger.find(each.intent, "intent") for each in running if each.intent]
-    others = [each for each in intents if each and each.call.run == named.call.run]
-    others += [each for each in _lineage(turn, named) if each.tool.name == "decide"]
+    others = [each for each in intents if each and each.tool.is_builtin("decide")]
+    others += [each for each in _lineage(turn, named) if each.tool.is_builtin("decide")]
     if asked.only_takes_back:
         others += ledger.filed_under(f"undo:{named.id}")
     return now <= {(each.path, each.left) for other in others for each in other.inputs}

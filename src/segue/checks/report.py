@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from segue.checks.entries import listed
 from segue.checks.finding import Finding, Output, grouped
-from segue.contract import count
+from segue.contract import Advice, ToRun, count
 
 ROOM = 6500
 """Characters of summary that fit the output bound beside the rest of a contract."""
@@ -14,14 +14,14 @@ _MOST_FILES = 5
 
 
 def again(output: Output) -> str:
-    """The command that checks the same text again, and no other."""
+    """The command that checks the same text again, and no other, as `ToRun` takes it."""
     flags = (f"--{flag}={value}".removesuffix("=") for flag, value in output.options.items())
     return command_line(output.command, output.paths, *flags)
 
 
 def command_line(name: str, paths: list[str], *flags: str) -> str:
     named = [f"./{path}" if path.startswith("-") and path != "-" else path for path in paths]
-    command = shlex.join(["segue", name, *flags])
+    command = shlex.join([name, *flags])
     if len(" ".join(named)) > 400:
         return f"{command} PATH... (the same {len(named):,} paths)"
     return f"{command} {shlex.join(named)}"
@@ -33,9 +33,9 @@ def counted(findings: list[Finding], verb: str = "") -> str:
     return f"{count(len(findings), noun)} {verb}{'s' * bool(verb and len(findings) == 1)}".strip()
 
 
-def decide_instruction(turn: str, open: list[Finding]) -> str:
-    steps = [
-        f"Choose, then run: segue decide {turn} ID=WORD ...",
+def decide_instruction(turn: str, open: list[Finding]) -> list[Advice]:
+    steps: list[Advice] = [
+        ToRun("Choose, then", f"decide {turn} ID=WORD ..."),
         "Add --accept-rest to take the first candidate of every entry that you don't name.",
     ]
     if not all(each.spelling for each in open):
@@ -43,14 +43,14 @@ def decide_instruction(turn: str, open: list[Finding]) -> str:
         if any(each.spelling for each in open):
             steps.append(problems)
         else:
-            steps = [f"For each entry, run: segue decide {turn} ID=fix or ID=keep.", problems]
+            steps = [ToRun("For each entry,", f"decide {turn} ID=fix or ID=keep"), problems]
     if any(each.group for each in open):
         steps.append("A g id answers all its places; an r id overrides it.")
     if any(each.breaks_link for each in open):
         steps.append("Entries marked `linked` must be named: an accent there breaks a link.")
     if any(each.held for each in open):
         steps.append("Entries marked `held` must be named: something may depend on that text.")
-    return " ".join(steps)
+    return steps
 
 
 def awaiting(findings: list[Finding]) -> list[str]:

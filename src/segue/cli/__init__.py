@@ -4,10 +4,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from segue.api import identified
 from segue.cli.console import Console
 from segue.cli.parser import parse
 from segue.contract import Contract, SegueError
+from segue.runtime.requests import identified
 
 
 def main(argv: Sequence[str] | None = None) -> int:

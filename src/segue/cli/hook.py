@@ -9,20 +9,19 @@ import sys
 from argparse import Namespace
 from typing import NoReturn
 
-from segue.cli.auditing import add_language, add_standing_choice
+from segue.cli import flags
 from segue.cli.console import Console
 from segue.cli.parser import Act, Parser
+from segue.declaration import command_of
 from segue.hook.reply import reply
+from segue.tools.checking import check
 
 
 def hook(parser: Parser) -> Act:
-    parser.epilog = "It reads the event on standard input. docs/integrations.md has the settings."
-    parser.add_argument(
-        "--changed", nargs="?", const="HEAD", metavar="REF", help="only lines changed since REF"
-    )
+    flags.declare(command_of(check), parser, only=["changed", "accept_above", "languages"])
     parser.add_argument("--checks", action="store_true", help="also run the project's checkers")
-    add_standing_choice(parser)
-    add_language(parser)
+    parser.description = "Audit the files that an agent just wrote, as its host's hook."
+    parser.epilog = "It reads the event on standard input. docs/integrations.md has the settings."
 
     def misused(message: str) -> NoReturn:
         # The usual 2 would be the host's code for "blocked"; it shows a 1 to the user and goes on.
@@ -33,16 +32,11 @@ def hook(parser: Parser) -> Act:
     def act(options: Namespace, console: Console) -> int:
         if os.isatty(0):
             misused("it is for an agent host to run; to audit a file, run: segue audit PATH")
-        args = {
-            "changed": options.changed,
-            "accept_above": options.accept_above,
-            "languages": options.languages,
-            "checks": options.checks,
-        }
+        args = flags.arguments(command_of(check), options)
         if options.checks:
             console.reserve_output()
         try:
-            if output := reply(json.loads(sys.stdin.buffer.read()), args):
+            if output := reply(json.loads(sys.stdin.buffer.read()), args, options.checks):
                 console.write(f"{output}\n".encode())
         except (ValueError, RecursionError) as error:
             console.write(f"segue hook: this is no PostToolUse event: {error!a}\n".encode(), 2)

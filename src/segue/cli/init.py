@@ -5,20 +5,19 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 
-from segue.api import Runtime
+from segue.api import COMMANDS, Runtime
+from segue.cli import flags
 from segue.cli.console import Console
 from segue.cli.parser import Act, Parser
-from segue.cli.turns import add_parameters, arguments_of
 from segue.contract import Contract
-from segue.declaration import COMMANDS
 
 
 def init(parser: Parser) -> Act:
-    add_parameters(COMMANDS["init"], parser)
+    flags.declare(COMMANDS["init"], parser)
     parser.add_argument("--yes", "-y", action="store_true", help="write without asking")
 
     def act(options: Namespace, console: Console) -> Contract:
-        given = arguments_of(COMMANDS["init"], options)
+        given = flags.arguments(COMMANDS["init"], options)
         asks = os.isatty(0) and os.isatty(1) and not (options.yes or options.check or console.json)
         with Runtime() as runtime:
             if not asks or not (planned := runtime.init(**given, check=True)).data.get("files"):

@@ -1,6 +1,5 @@
 """`segue mcp`."""
 
-import os
 import signal
 from argparse import Namespace
 from pathlib import Path
@@ -15,6 +14,7 @@ _UNNAMED = Path()
 
 
 def mcp(parser: Parser) -> Act:
+    parser.description = "Serve the tools to an MCP host, over standard input and output."
     parser.add_argument(
         "folder",
         nargs="?",
@@ -32,8 +32,6 @@ def mcp(parser: Parser) -> Act:
         folder = Path(options.folder).expanduser()
         if not folder.is_dir():
             raise SegueError(f"There is no folder {folder}.", "Name the folder to serve.")
-        # The model's matrices are small: BLAS threads cost more than they save.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # The thread that reads standard input cannot be interrupted, so Python would wait for it.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         from segue.mcp.server import serve

@@ -4,13 +4,15 @@ import signal
 from argparse import ArgumentTypeError, Namespace
 
 from segue import extras
-from segue.api import Runtime, identified
+from segue.api import Runtime
 from segue.cli.console import Console
 from segue.cli.parser import Act, Parser
 from segue.contract import Contract
+from segue.runtime.requests import identified
 
 
 def ui(parser: Parser) -> Act:
+    parser.description = "Serve the review page on this machine."
     parser.add_argument(
         "--port", type=_port, help="0 for any free one (default: 7348 if it is free, else any)"
     )

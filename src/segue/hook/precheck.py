@@ -7,11 +7,11 @@ the readers and the engine, and on any doubt leaves the edit to the audit.
 import json
 import os
 import re
-from contextlib import closing
 from pathlib import Path
 
 from segue import accents, prose
 from segue.hook import events
+from segue.ledger.glance import queue_mentions
 
 _LARGEST = 200_000
 """Bytes. Reading a larger file twice would cost more than is saved."""
@@ -73,11 +73,4 @@ def _may_be_in_queue(file: Path, folders: set[Path]) -> bool:
         return True
     home = os.environ.get("SEGUE_HOME")
     homes = [Path(home)] if home else [folder / ".segue" for folder in folders]
-    for ledger in filter(Path.exists, (each / "ledger.sqlite3" for each in homes)):
-        import sqlite3
-
-        name = json.dumps(file.name, ensure_ascii=False)[1:]
-        with closing(sqlite3.connect(ledger, timeout=0.1)) as database:
-            if database.execute("SELECT 1 FROM items WHERE instr(body, ?)", [name]).fetchone():
-                return True
-    return False
+    return any(queue_mentions(home, file.name) for home in homes)

@@ -5,6 +5,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,14 +13,17 @@ from typing import Any
 from msgspec import structs
 
 from segue import render
-from segue.api.auditing import given, use_one_thread
-from segue.api.runtime import Runtime, project_of
-from segue.contract import Contract, SegueError
+from segue.checkers import loading
+from segue.checkers.accents import config
+from segue.checks import unread
+from segue.checks.choose import Chooser
+from segue.contract import BUILT_IN, Contract, SegueError
 from segue.hook import events
 from segue.runtime.history.prune import prune_hook_turns
 from segue.runtime.project import Project
 from segue.runtime.queue import dispatch
 from segue.runtime.system.paths import leads_into, relative
+from segue.tools import open_project
 
 LIMIT = 10_000
 """Claude Code's bound on added context, which it counts in UTF-16 units."""
@@ -35,26 +39,28 @@ _CHECKED = (
 )
 
 
-def reply(event: Any, args: Mapping[str, Any], served: Runtime | None = None) -> str:
+def reply(
+    event: Any, args: Mapping[str, Any], checks: bool = False, served: Project | None = None
+) -> str:
     """The hook's output for a host's event; empty if there is nothing to tell.
 
-    With `served`, only files in that runtime's folder are audited. Raises ValueError for JSON
+    `args` are for `audit` or, with `checks`, for `check`.
+    With `served`, only files in that project's folder are audited. Raises ValueError for JSON
     that is no event. Any other failure is told to the agent.
     """
-    if (written := events.written(event, project_of(served).folder if served else Path())) is None:
+    if (written := events.written(event, served.folder if served else Path())) is None:
         return ""
-    use_one_thread()
     told, by_folder = [], defaultdict(list)
     try:
         for file in filter(Path.is_file, written.files):
-            folder = project_of(served).folder if served else _folder_for(written.cwd, file)
+            folder = served.folder if served else _folder_for(written.cwd, file)
             by_folder[folder].append(file)
         for folder, files in by_folder.items():
             if served:
-                contract = audit_written(project_of(served), files, args)
+                contract = audit_written(served, files, args, checks)
             else:
-                with Runtime(folder) as runtime:
-                    contract = audit_written(project_of(runtime), files, args)
+                with closing(open_project(folder)) as project:
+                    contract = audit_written(project, files, args, checks)
             if contract and (contract.result != "success" or contract.changed):
                 told.append((contract, None if folder == written.cwd else folder))
     except SegueError as error:
@@ -73,7 +79,7 @@ def _folder_for(cwd: Path, file: Path) -> Path:
     That is the agent's own, where its `segue decide` will run, unless the file belongs to another
     project, whose settings must hold.
     """
-    ours, its = (project_of(Runtime(folder)) for folder in (cwd, file.parent))
+    ours, its = (open_project(folder) for folder in (cwd, file.parent))
     if cwd.is_dir() and file.is_relative_to(ours.root):
         return cwd
     is_project = its.settings_file.exists() or (its.root / ".git").exists()
@@ -81,27 +87,17 @@ def _folder_for(cwd: Path, file: Path) -> Path:
 
 
 def audit_written(
-    project: Project, files: Sequence[Path], args: Mapping[str, Any]
+    project: Project, files: Sequence[Path], args: Mapping[str, Any], checks: bool = False
 ) -> Contract | None:
     """Audit files that nobody chose by name. None if the project's own audit would read none."""
-    from segue.checkers import loading
-    from segue.checkers.accents import config
-    from segue.checks import unread
-    from segue.checks.choose import Chooser
 
     project.reopen_if_removed()
     project.refresh()
-    folder, args = project.folder, dict(args)
-    options = config.language_option(args.get("languages"))
-    if args.pop("checks", False):
-        tool, chooser = project.toolbox.builtin_name("check"), Chooser(project)
-        loaded = loading.every(project, options)
+    folder, options = project.folder, config.language_option(args.get("languages"))
+    if checks:
+        tool, chooser, loaded = "check", Chooser(project), loading.every(project, options)
     else:
-        tool, chooser, loaded = (
-            "audit",
-            config.chooser(project),
-            loading.built_in(project, options),
-        )
+        tool, chooser, loaded = "audit", config.chooser(project), loading.built_in(project, options)
 
     def is_wanted(file: Path) -> bool:
         if project.confined and not (leads_into(file, folder) and project.in_roots(file)):
@@ -120,13 +116,15 @@ def audit_written(
     prune_hook_turns(project)
     # `Runtime.call` would first settle crashed turns, which can import the project's agents.
     # A hook runs with no permission prompt, so unasked it runs none of the project's code.
-    call = dispatch.new_call(project, tool, {"paths": paths, **given(args)}, None)
+    call = dispatch.new_call(project, tool, {"paths": paths, **args}, kind="builtin")
     return dispatch.proceed(project, structs.replace(call, by_hook=True))
 
 
 def _message(contract: Contract, elsewhere: Path | None) -> str:
     """Segue's own words first. Whatever may hold a file's text or name follows, quoted."""
-    failed, done, fixed = _AUDITED if contract.tool in ("audit", "") else _CHECKED
+    failed, done, fixed = (
+        _AUDITED if contract.tool.removeprefix(BUILT_IN) in ("audit", "") else _CHECKED
+    )
     if contract.result in ("failed", "blocked"):
         lines = [failed, *[fixed] * bool(contract.changed)]
     elif not contract.data["files"]:

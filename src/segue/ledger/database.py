@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from segue.contract import SegueError
+from segue.contract import SegueError, ToRun
 
 OUTAGE = 60.0
 """Seconds for which a finished turn, or a drain, waits for a store that has gone away."""
@@ -59,7 +59,7 @@ class Altered(LedgerError):
     """A record or a content is not what was stored."""
 
     def __init__(self, cause: str) -> None:
-        super().__init__(cause, "To see all the damage, run: segue verify")
+        super().__init__(cause, ToRun("To see all the damage,", "verify"))
 
 
 def newer_ledger(found: int, known: int) -> LedgerError:

@@ -2,20 +2,24 @@
 
 from contextlib import closing
 
-from segue.contract import Contract, count
+from segue.contract import ToRun
 from segue.ledger import sqlite, upkeep
 from segue.ledger.database import LedgerError
+from segue.ledger.glance import FILE
 from segue.ledger.store import Ledger
 
 
-def move(target: Ledger) -> Contract:
-    """Copy the ledger in `target.home`, and seal it. Turns that `target` has already stay."""
+def move(target: Ledger) -> dict[str, int] | None:
+    """Copy the ledger in `target.home`, and seal it. Turns that `target` has already stay.
+
+    Returns how many things of each kind were copied, or None if that was done before.
+    """
     if target.database.embedded:
         raise LedgerError(
             "There is nowhere to move the ledger to.",
-            "Set SEGUE_DATABASE_URL to a PostgreSQL database, then run: segue move",
+            ToRun("Set SEGUE_DATABASE_URL to a PostgreSQL database, then", "move"),
         )
-    if not (target.home / sqlite.FILE).is_file():
+    if not (target.home / FILE).is_file():
         raise LedgerError(
             f"There is no embedded ledger in {target.home}.",
             "Run this in the project whose ledger it is, or set SEGUE_HOME.",
@@ -33,34 +37,26 @@ def move(target: Ledger) -> Contract:
         if ours and theirs and ours != theirs:
             raise LedgerError(
                 "Another embedded ledger has been moved into this database.",
-                "Set SEGUE_DATABASE_URL to a new database, then run: segue move",
+                ToRun("Set SEGUE_DATABASE_URL to a new database, then", "move"),
             )
-        moved = {"records": 0, "contents": 0, "items": 0}
+        moved = None
         if not theirs:
             _check(source)
             moved = _copy(source, target)
         embedded.seal()
-    facts = ", ".join(count(total, name.removesuffix("s")) for name, total in moved.items())
-    return Contract(
-        result="success",
-        next="continue",
-        reason="The ledger had been moved already." if theirs else f"Moved to PostgreSQL: {facts}.",
-        changed=[] if theirs else [f"copied {facts}", f"sealed {sqlite.FILE}"],
-        instruction="Set SEGUE_DATABASE_URL wherever Segue runs. To check, run: segue verify",
-        data=moved,
-    )
+    return moved
 
 
 def _check(source: Ledger) -> None:
     if any(source.database.is_alive(item.owner) for item in source.queue.in_state("running")):
         raise LedgerError(
             "A turn is running on the embedded ledger, so nothing was moved.",
-            "Stop its workers, then run: segue move",
+            ToRun("Stop its workers, then", "move"),
         )
     if problems := upkeep.verify(source).problems:
         raise LedgerError(
             f"The embedded ledger is damaged, so nothing was moved. {problems[0]}",
-            "To see all the damage, unset SEGUE_DATABASE_URL and run: segue verify",
+            ToRun("To see all the damage, unset SEGUE_DATABASE_URL and", "verify"),
         )
 
 
@@ -84,5 +80,5 @@ def _copy(source: Ledger, target: Ledger) -> dict[str, int]:
         write("INSERT INTO leases VALUES (?, ?, ?)", *lease)
     for note in read("SELECT key, value FROM notes WHERE key <> 'created'"):
         write("INSERT INTO notes VALUES (?, ?) ON CONFLICT DO NOTHING", *note)
-    items = [target.queue.add(item) for item in source.queue.everything()]
+    items = [target.queue.add_item(item) for item in source.queue.everything()]
     return {"records": records, "contents": len(hashes), "items": len(items)}

@@ -17,6 +17,7 @@ import psycopg
 from psycopg import errors
 from psycopg.pq import TransactionStatus
 
+from segue.contract import Advice, ToRun
 from segue.ledger import postgres_schema, postgres_url
 from segue.ledger.database import Interrupted, LedgerError
 from segue.ledger.records import digest
@@ -229,6 +230,7 @@ def explain(error: psycopg.Error) -> LedgerError:
     said = error.diag.message_primary or str(error).strip().partition("\n")[0]
     cause = f"The PostgreSQL ledger cannot be used: {' '.join(said.split()).rstrip('.')}."
     state = error.sqlstate or ""
+    remedy: Advice
     if state.startswith("40"):
         return Interrupted(cause, "Run the command again.")
     if isinstance(error, errors.DiskFull):
@@ -236,7 +238,7 @@ def explain(error: psycopg.Error) -> LedgerError:
     elif isinstance(error, errors.InsufficientPrivilege | errors.ReadOnlySqlTransaction):
         remedy = "Set SEGUE_DATABASE_URL to the primary server, and a role that owns the database."
     elif isinstance(error, errors.UniqueViolation):
-        remedy = "Another process got there first. To see where things stand, run: segue queue"
+        remedy = ToRun("Another process got there first. To see where things stand,", "queue")
     elif isinstance(error, psycopg.OperationalError):
         remedy = "Check SEGUE_DATABASE_URL, that the server is up, and that the database exists."
         return Interrupted(cause, remedy)

@@ -14,7 +14,7 @@ _COLUMNS = "state, decision, tool, origin, covers, due, revision, body"
 
 def _values(item: Item) -> tuple[object, ...]:
     return (
-        *(item.state, item.decision, item.call.tool, item.origin, item.covers),
+        *(item.state, item.decision, item.call.queue_name, item.origin, item.covers),
         *(item.due or item.since, item.revision, msgspec.json.encode(item).decode()),
     )
 
@@ -23,17 +23,17 @@ class Queue:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, item: Item) -> Item:
+    def add_item(self, item: Item) -> Item:
         sql = f"INSERT INTO items (id, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
         self._database.execute(sql, item.id, *_values(item))
         return item
 
-    def remove(self, item: Item) -> bool:
+    def remove_item(self, item: Item) -> bool:
         """False if somebody else changed the item since it was read."""
         sql = "DELETE FROM items WHERE id = ? AND revision = ? RETURNING id"
         return bool(self._database.execute(sql, item.id, item.revision))
 
-    def change(self, item: Item, **fields: Any) -> Item | None:
+    def change_item(self, item: Item, **fields: Any) -> Item | None:
         """None if somebody else changed the item since it was read."""
         changed = replace(item, revision=item.revision + 1, **fields)
         sql = (
@@ -46,9 +46,6 @@ class Queue:
     def nudge(self, item: Item) -> None:
         """Change nothing; but on PostgreSQL, a ready item gets another job."""
         self._database.execute("UPDATE items SET due = due WHERE id = ?", item.id)
-
-    def claim(self, item: Item) -> Item | None:
-        return self.change(item, state="running", owner=self._database.owner())
 
     def get(self, id: str) -> Item | None:
         return next(iter(self._select("id = ?", id)), None)

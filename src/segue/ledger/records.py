@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from segue.contract import Contract, Effect, Step
+from segue.contract import BUILT_IN, Contract, Effect, Step
 
 VERSION = 2
 
@@ -25,6 +25,10 @@ class Code(Struct, frozen=True):
     sha256: str = ""
     effect: Effect = "none"
     kind: Literal["builtin", "agent", "command", "server", "program", "runtime"] = "runtime"
+
+    def is_builtin(self, name: str) -> bool:
+        """Whether it is Segue's own tool of this name, and not a user's."""
+        return self.kind == "builtin" and self.name.removeprefix(BUILT_IN) == name
 
 
 class Input(Struct, frozen=True, omit_defaults=True):
@@ -117,6 +121,13 @@ class Call(Struct, frozen=True, omit_defaults=True):
     """The files that an interrupted attempt at it changed, with the hashes that it left."""
     by_hook: bool = False
     """Whether an agent's hook made it, so that its turn is pruned unasked once it is old."""
+    kind: str = ""
+    """`builtin` or `program`, if `tool` is a built-in's name and must mean only that kind."""
+
+    @property
+    def queue_name(self) -> str:
+        """What a worker finds it by. One that has only the built-in must leave a program's call."""
+        return f"program:{self.tool}" if self.kind == "program" else self.tool
 
     @property
     def lease(self) -> str:

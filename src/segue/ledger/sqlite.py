@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from segue.ledger.database import LedgerError, newer_ledger
+from segue.ledger.glance import FILE
 
-FILE = "ledger.sqlite3"
 BUSY_TIMEOUT = 60.0
 _OLDEST_LIBRARY = 3, 35
 _JOINED = nullcontext()

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from segue.contract import SegueError
+from segue.contract import SegueError, ToRun
 from segue.ledger import contents
 from segue.ledger.database import Altered, Database
 from segue.ledger.queue import Queue
@@ -64,6 +64,7 @@ class Ledger:
         self.home = home
         self.queue = Queue(database)
         self.transaction = database.transaction
+        self.snapshot = database.snapshot
         self._unused: set[str] = set()
 
     def new_id(self) -> str:
@@ -75,14 +76,14 @@ class Ledger:
             sql = f"SELECT id FROM records WHERE id IN ({', '.join('?' * len(ids))})"
             self._unused = ids - {id for (id,) in self.database.execute(sql, *ids)}
 
-    def append(self, turn: Turn, kind: Kind = "turn", ref: str | None = None) -> None:
+    def append_record(self, turn: Turn, kind: Kind = "turn", ref: str | None = None) -> None:
         with self.transaction():
             chain, length, previous = self.database.free_chain()
             record = Record(VERSION, chain, length + 1, previous, kind, ref, turn)
             body = msgspec.json.encode(record)
             hash = digest(body)
             if len(body) > _LONGEST_BODY:
-                self.keep({hash: body}, {hash: f"record:{subject(turn)}"})
+                self.keep_contents({hash: body}, {hash: f"record:{subject(turn)}"})
                 body = b""
             self.database.execute(
                 "INSERT INTO records (kind, id, run, ref, body, hash) VALUES (?, ?, ?, ?, ?, ?)",
@@ -98,7 +99,7 @@ class Ledger:
     def turn(self, id: str) -> Turn:
         if turn := self.find(id):
             return turn
-        raise SegueError(f"There is no turn {id!r}.", "To list the turns, run: segue log")
+        raise SegueError(f"There is no turn {id!r}.", ToRun("To list the turns,", "log"))
 
     def filed_under(self, ref: str) -> list[Turn]:
         """Oldest first."""
@@ -127,7 +128,7 @@ class Ledger:
             yield from batch
             last = batch[-1][0]
 
-    def keep(
+    def keep_contents(
         self,
         by_hash: Mapping[str, bytes | contents.Pieces],
         series: Mapping[str, str] = {},

@@ -11,13 +11,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
-from segue.api.runtime import Runtime, project_of
+from segue.api import COMMANDS, Runtime
 from segue.contract import Contract, Effect, SegueError
-from segue.declaration import COMMANDS, Flag
+from segue.declaration import Flag
 from segue.runtime.files.confinement import named_turn
 from segue.runtime.flows import positions
 from segue.runtime.sources.toolbox import RESERVED
-from segue.runtime.tool import aliases, arguments
+from segue.runtime.tool import aliases, arguments, names
 from segue.runtime.tool.definition import Parameter, Tool
 
 Json = dict[str, Any]
@@ -59,7 +59,7 @@ class Catalog:
         commands: Iterable[Callable[..., Contract]],
         on_progress: Callable[[int, int], None],
     ) -> None:
-        self._runtime, self._project = runtime, project_of(runtime)
+        self._runtime, self._project = runtime, runtime.project
         self.folder = self._project.folder
         self._project.progress = on_progress
         self._commands = {each.__name__: _of_command(runtime, each) for each in commands}
@@ -80,9 +80,11 @@ class Catalog:
                 _log.warning("%s", error)
             served: dict[str, Served] = {}
             for kind, wanted, entry in self._entries():
-                name = re.sub(r"[^A-Za-z0-9_-]", "_", wanted)[:_LONGEST_NAME]
-                if name in served or (kind != "command" and name in RESERVED) or not name:
-                    name = _free(f"{kind}_{name}", served)
+                name = names.safe(f"_{wanted}")[1:][
+                    :_LONGEST_NAME
+                ]  # A flow may begin with a digit.
+                if name in served or (kind != "command" and name in RESERVED) or not wanted:
+                    name = names.unused(f"{kind}_{name}", served)
                 served[name] = _offered(entry)
             self.served, self._stamp = served, stamp
 
@@ -123,7 +125,7 @@ class Catalog:
         for name, served in self._commands.items():
             yield "command", name, served
         for tool in tools:
-            if tool.kind == "builtin" and tool.name != "model":  # That one is for `segue chat`.
+            if tool.kind == "builtin" and not tool.code.is_builtin("model"):  # That is for `chat`.
                 yield "tool", tool.name, _of_tool(runtime, tool)
         for name, steps in self._project.flows.items():
             yield (
@@ -141,12 +143,6 @@ def _status(path: Path) -> tuple[int, ...] | None:
         status = path.stat()
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return None
-
-
-def _free(name: str, taken: Json) -> str:
-    while name in taken:
-        name += "_"
-    return name
 
 
 def _offered(served: Served) -> Served:
@@ -177,7 +173,7 @@ def _brief(schema: Json) -> Json:
 
 
 def _open_world(tool: Tool) -> bool | None:
-    if tool.kind == "builtin" and tool.name in _CLOSED_WORLD:
+    if any(map(tool.code.is_builtin, _CLOSED_WORLD)):
         return False
     return True if tool.effect == "external" else None
 
@@ -231,7 +227,7 @@ def _of_command(runtime: Runtime, function: Callable[..., Contract]) -> Served:
 
 def _of_tool(runtime: Runtime, tool: Tool) -> Served:
     schema = arguments.schema(tool)
-    link = _free("after", schema["properties"])  # A tool may have an `after` of its own.
+    link = names.unused("after", schema["properties"])  # A tool may have an `after` of its own.
     schema["properties"][link] = _AFTER
 
     def call(args: Json) -> Contract:

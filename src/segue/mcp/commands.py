@@ -7,7 +7,7 @@ which would let an agent do a person's part, or run other people's work.
 from collections.abc import Callable
 from typing import Any
 
-from segue import declaration
+from segue.api import COMMANDS as DECLARED
 from segue.api import Runtime
 from segue.contract import Contract, SegueError
 
@@ -33,8 +33,4 @@ def work(runtime: Runtime, turn: str) -> Contract:
 
 
 _OWN: dict[str, Callable[..., Contract]] = {"answer": answer, "work": work}
-COMMANDS = [
-    _OWN.get(name, command.method)
-    for name, command in declaration.COMMANDS.items()
-    if command.agent
-]
+COMMANDS = [_OWN.get(name, command.function) for name, command in DECLARED.items() if command.agent]

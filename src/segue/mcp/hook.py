@@ -30,7 +30,9 @@ def call(runtime: Runtime, args: dict[str, Any]) -> types.CallToolResult:
     try:
         flags = msgspec.structs.asdict(msgspec.convert(args, _Input))
         event = {"cwd": flags.pop("cwd"), "tool_input": {"file_path": flags.pop("file_path")}}
-        text, failed = reply(event, flags, runtime), False
+        checks = flags.pop("checks")
+        given = {name: value for name, value in flags.items() if value is not None}
+        text, failed = reply(event, given, checks, runtime.project), False
     except (msgspec.ValidationError, ValueError) as error:
         text, failed = f"The input of Segue's hook is wrong: {error}", True
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)

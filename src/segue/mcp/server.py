@@ -20,10 +20,11 @@ from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from mcp.types.version import is_version_at_least
 
-from segue.api import Runtime, identified
+from segue.api import Runtime
 from segue.contract import SegueError
 from segue.mcp import commands, hook, results, roots
 from segue.mcp.catalog import Catalog, warm
+from segue.runtime.requests import identified
 
 Context = ServerRequestContext[Any]
 

@@ -9,9 +9,11 @@ from segue.runtime.turn.record import bookkeeping
 def declare(project: Project, name: str, effect: Effect) -> Contract:
     path = project.settings_file
     # A program's own tool is loaded only in that program, so here it is known by its request.
-    asks = any(item.call.tool == name for item in project.ledger.queue.in_state("waiting"))
-    tool = project.toolbox.find(name) if asks else project.toolbox.get(name)
-    if tool and tool.kind != "command" and (own := project.toolbox.own_effect(name)):
+    waiting = (item.call for item in project.ledger.queue.in_state("waiting"))
+    asked = next((call for call in waiting if call.tool == name), None)
+    kind = asked.kind if asked else ""
+    tool = project.toolbox.find(name, kind) if asked else project.toolbox.get(name)
+    if tool and tool.kind != "command" and (own := project.toolbox.own_effect(name, kind)):
         raise SegueError(
             f"{name} declares its own effect, `{own}`.", "Change it in the tool's code."
         )

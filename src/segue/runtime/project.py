@@ -3,20 +3,18 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from io import FileIO
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from segue.ledger import Ledger, open_ledger
+from segue.ledger.glance import FILE
+from segue.ledger.opening import open_ledger
+from segue.ledger.store import Ledger
 from segue.runtime import settings
 from segue.runtime.settings import Settings
 from segue.runtime.sources.toolbox import Toolbox
 from segue.runtime.system.paths import leads_into, relative
 from segue.runtime.tool.definition import Tool
-
-if TYPE_CHECKING:
-    from segue.runtime.files.workspace import Workspace
 
 STATE = ".segue"
 
@@ -30,18 +28,18 @@ def find_root(folder: Path, markers: Iterable[str] = (".git", STATE)) -> Path:
 
 
 class Project:
-    """`builtins` maps a name to the module that defines it, which is imported on first use.
+    """`builtins` maps a name to the function that gives that tool.
 
-    `enforce_requires` raises for a call whose files lack a check that its tool requires.
+    `enforce_requires` raises if the current turn's files lack a check that its tool requires.
     A `confined` project refuses paths outside `folder`.
     """
 
     def __init__(
         self,
         folder: Path,
-        builtins: Mapping[str, str],
+        builtins: Mapping[str, Callable[["Project"], Tool]],
         flows: Mapping[str, list[str]],
-        enforce_requires: "Callable[[Workspace, Tool], None]",
+        enforce_requires: Callable[[Tool], None],
         tools: Iterable[Tool] = (),
         confined: bool = False,
     ) -> None:
@@ -56,7 +54,9 @@ class Project:
         self.database_url = os.environ.get("SEGUE_DATABASE_URL") or None
         self.settings = Settings()
         self.progress: Callable[[int, int], None] = lambda done, total: None
-        self.toolbox = Toolbox(self, builtins, tools)
+        self.toolbox = Toolbox(
+            self.root, {name: partial(load, self) for name, load in builtins.items()}, tools
+        )
         self.enforce_requires = enforce_requires
         self._builtin_flows = flows
         self._settings_read = b""
@@ -82,7 +82,7 @@ class Project:
     def _home_identity(self) -> tuple[int, ...] | None:
         try:
             status = (self.home / ".gitignore").stat()
-            ledger = 0 if self.database_url else (self.home / "ledger.sqlite3").stat().st_ino
+            ledger = 0 if self.database_url else (self.home / FILE).stat().st_ino
         except OSError:
             return None
         return status.st_ino, status.st_mtime_ns, ledger

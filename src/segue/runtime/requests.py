@@ -1,12 +1,14 @@
-"""What every request begins and ends with."""
+"""What a request from any front begins and ends with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from segue.contract import Contract, SegueError
 from segue.ledger import artifacts
 from segue.ledger.store import fresh_id
 from segue.runtime.project import Project
+from segue.runtime.queue import dispatch, notices
 from segue.runtime.queue.recovery import recover
 
 
@@ -28,15 +30,26 @@ def answered(
         cause = f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."
         contract = SegueError(cause, "Put that right, then run the command again.").contract
     if repair:
-        notify(project, retry=not reads_only)
+        notices.send(project, retry=not reads_only)
     return contract
 
 
-def notify(project: Project, retry: bool = True) -> None:
-    if project.settings.notify.command or project.settings.notify.urls:
-        from segue.runtime.queue import notices
+def call_builtin(
+    project: Project, name: str, args: Mapping[str, Any], caller: str | None = None
+) -> Contract:
+    """Call a built-in tool. Unlike `Runtime.call`, it loads no agent to look for the name."""
 
-        notices.send(project, retry)
+    def request() -> Contract:
+        call = dispatch.new_call(project, name, args, kind="builtin")
+        return dispatch.proceed(project, dispatch.made_by(call, caller, again=False))
+
+    return identified(answered(project, request), name)
+
+
+def remember(project: Project, notes: Mapping[str, Any]) -> None:
+    """Keep a front's own notes, such as which run a framework's call became."""
+    if any(project.ledger.note(key) != value for key, value in notes.items()):
+        project.ledger.write_notes(notes)
 
 
 def identified(contract: Contract, tool: str) -> Contract:

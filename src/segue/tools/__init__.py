@@ -1,14 +1,18 @@
 """The built-in tools. Each is the function of its name in its module, imported on first use."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache, partial
+from importlib import import_module
+from pathlib import Path
 
-if TYPE_CHECKING:
-    from segue.runtime.files.workspace import Workspace
-    from segue.runtime.tool.definition import Tool
+from segue.ledger.records import digest
+from segue.runtime.project import Project
+from segue.runtime.tool.definition import Tool, tool_of
 
 BUILTINS = {
-    "audit": "segue.tools.audit",
-    "check": "segue.tools.check",
+    "audit": "segue.tools.checking",
+    "check": "segue.tools.checking",
     "decide": "segue.tools.decide",
     "draft": "segue.tools.model.draft",
     "learn": "segue.tools.learn.learn",
@@ -17,10 +21,33 @@ BUILTINS = {
     "submit": "segue.tools.publish.submit",
 }
 
-FLOWS = {"article": ["audit", "publish"]}
+_FLOWS = {"article": ["audit", "publish"]}
 
 
-def enforce_requires(turn: "Workspace", tool: "Tool") -> None:
+def open_project(folder: Path, tools: Iterable[Tool] = (), confined: bool = False) -> Project:
+    """The project around `folder`, with the built-in tools and flows, and a program's `tools`."""
+    builtins = {name: partial(_for_project, name) for name in BUILTINS}
+    return Project(folder, builtins, _FLOWS, _enforce_requires, tools, confined)
+
+
+@cache
+def _builtin(name: str) -> Tool:
+    tool = tool_of(getattr(import_module(BUILTINS[name]), name))
+    assert tool, f"{BUILTINS[name]}.{name} is not a tool"
+    return replace(tool, kind="builtin")
+
+
+def _for_project(name: str, project: Project) -> Tool:
+    """`check` runs the project's checkers, so they count as its code."""
+    tool = _builtin(name)
+    if name != "check":
+        return tool
+    from segue.checkers.loading import code_of_every
+
+    return replace(tool, sha256=digest(f"{tool.sha256} {code_of_every(project)}".encode()))
+
+
+def _enforce_requires(tool: Tool) -> None:
     from segue.checkers.requires import enforce
 
-    enforce(turn, tool)
+    enforce(tool)

@@ -7,10 +7,19 @@ from segue.checks.checker import Checker
 from segue.checks.choices import request
 from segue.checks.finding import Output, Probability
 from segue.contract import Contract
+from segue.declaration import Flag, Word, command
 from segue.runtime.files.workspace import current
 from segue.runtime.tool.definition import define
 
 
+@command(
+    turn=Word("TURN", "the audit's id"),
+    choices=Word("ID=WORD", "an entry, group or FIX, and a candidate", many=True),
+    keep=Flag("WORD", "keep it as typed, everywhere, from now on", many=True),
+    spelt=Flag("ID=WORD", "a spelling that is no candidate", many=True),
+    accept_above=Flag("P", "take first candidates with p of P or more"),
+    accept_rest=Flag(help="take the first candidate of every other entry"),
+)
 @define("local", reads_own_files=True, sha256=CODE)
 def decide(
     turn: str,
@@ -38,4 +47,4 @@ def decide(
     checked, loaded = lineage.current(this, turn, asked, load)
     settled = decisions.settle(this, checked, loaded, asked)
     stored = lineage.shortened(this, settled.output)
-    return contracts.of_decide(this.id, settled._replace(output=stored))
+    return contracts.of_decide(this, settled._replace(output=stored))

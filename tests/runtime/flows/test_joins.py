@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from segue.api import project_of
 from segue.runtime.turn import states
 from tests.support import drop_in, effects, wait_for, write
 
@@ -238,7 +237,7 @@ def test_a_malformed_flow_runs_nothing(runtime, steps):
 def test_a_run_whose_branch_was_withdrawn_is_no_success(runtime):
     plan(left=REVIEW, right=REVIEW)
     runtime.run("f")
-    ledger, ids = project_of(runtime).ledger, waiting(runtime)
+    ledger, ids = runtime.project.ledger, waiting(runtime)
     states.WITHDRAW.apply(ledger, ledger.queue.get(ids["left"]))
     plan()
     states.RETAKE.apply(ledger, ledger.queue.get(ids["right"]))

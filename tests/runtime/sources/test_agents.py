@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from segue import Runtime
-from segue.api import project_of
 from segue.runtime.sources import loading
 from tests.support import HEADER, drop_in, effects, write
 
@@ -148,7 +147,7 @@ def test_a_file_offers_other_marked_objects_with_its_code_hash(runtime):
     def offered(number):
         drop_in(f"import segue.runtime.tool.definition as t\ncheck = t.mark(lambda: 0, {number})")
         assert runtime.tools().data["broken"] == {}
-        return project_of(runtime).toolbox.marked(int)
+        return runtime.project.toolbox.marked(int)
 
     [first], [second] = offered(1), offered(2)
     assert (first.value, second.value, second.file.name) == (1, 2, "test_agent.py")

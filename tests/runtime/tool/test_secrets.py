@@ -1,6 +1,5 @@
 import pytest
 
-from segue.api import project_of
 from tests.support import drop_in, effects, write
 
 VALUE = "correct-horse-battery"
@@ -22,7 +21,7 @@ def never_stored(runtime, project, monkeypatch):
     """)
     write("segue.toml", '[flows]\nboth = ["prepare", "post"]')
     yield
-    database = (ledger := project_of(runtime).ledger).database
+    database = (ledger := runtime.project.ledger).database
     stored = [repr(database.execute(f"SELECT * FROM {t}")) for t in ("records", "blobs", "items")]
     stored += [repr(ledger.content(hash)) for (hash,) in database.execute("SELECT hash FROM blobs")]
     stored += [repr(file.read_bytes()) for file in project.glob(".segue/**/*") if file.is_file()]

@@ -11,7 +11,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from segue.api import project_of
 from segue.runtime.tool.secrets import Secrets
 from tests.support import drop_in, write
 
@@ -72,7 +71,7 @@ def guarded(runtime, project, monkeypatch):
     """)
     yield runtime
     assert runtime.verify().result == "success"
-    ledger = project_of(runtime).ledger
+    ledger = runtime.project.ledger
     hashes = [hash for (hash,) in ledger.database.execute("SELECT hash FROM blobs")]
     stored = [ledger.content(hash) for hash in hashes] + ledger.latest(100)
     stored += [file.read_bytes() for file in project.glob(".segue/**/*") if file.is_file()]

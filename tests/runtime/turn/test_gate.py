@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from segue import Runtime
-from segue.api import project_of
 from tests.support import drop_in, effects, wait_for, write
 
 AGENT = """
@@ -186,11 +185,11 @@ def test_an_approval_can_be_revoked(runtime, asked, name_the_approval):
 
 
 def test_a_row_put_back_in_the_queue_does_not_revive_a_revoked_approval(runtime, asked):
-    queue = project_of(runtime).ledger.queue
+    queue = runtime.project.ledger.queue
     runtime.approve(asked.id)
     row = queue.get(asked.id)
     runtime.deny(asked.id)
-    queue.add(row)
+    queue.add_item(row)
     assert (runtime.work(drain=True).exit_code, effects()) == (10, [])
 
 

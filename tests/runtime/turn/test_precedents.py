@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from segue import Runtime
-from segue.api import project_of
 from tests.support import drop_in, effects, write
 
 AGENT = """
@@ -127,7 +126,7 @@ def test_a_request_says_first_that_the_call_already_ran(runtime, ask):
 def test_a_run_that_a_ledger_of_version_1_holds_is_found(runtime):
     runtime.approve(runtime.call("pay", ARGS).id)
     ran = runtime.call("pay", ARGS)
-    project_of(runtime).ledger.database.execute("DELETE FROM notes WHERE key LIKE ?", "ran:%")
+    runtime.project.ledger.database.execute("DELETE FROM notes WHERE key LIKE ?", "ran:%")
     assert runtime.call("pay", ARGS).data["already_ran"] == ran.id
 
 

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from segue.api import project_of
 from segue.ledger.records import Call
 from segue.runtime.turn import states
 from tests.support import ROOT
@@ -15,7 +14,7 @@ def test_no_other_module_changes_an_item():
     changing = {
         path.relative_to(source).as_posix()
         for path in source.rglob("*.py")
-        if re.search(r"queue\.(add|change|claim|remove)\(", path.read_text("utf-8"))
+        if re.search(r"\.(add|change|remove)_item\(", path.read_text("utf-8"))
     }
     assert changing == {
         "runtime/turn/states.py",
@@ -24,7 +23,7 @@ def test_no_other_module_changes_an_item():
 
 
 def test_a_transition_needs_its_state_and_the_latest_revision(runtime):
-    ledger = project_of(runtime).ledger
+    ledger = runtime.project.ledger
     item = states.add(ledger, states.ready("a", Call("audit", {}, ".", "a")))
     with pytest.raises(AssertionError):
         states.FINISH.apply(ledger, item)

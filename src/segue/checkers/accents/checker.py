@@ -26,7 +26,7 @@ from segue.runtime.system import parallel
 from segue.runtime.tool.hashes import hash_of
 
 CODE = hash_of(
-    "checks", "checkers/accents", "tools/audit.py", "tools/decide.py", "accents", "prose"
+    "checks", "checkers/accents", "tools/checking.py", "tools/decide.py", "accents", "prose"
 )
 _IN_CODE = frozenset(("literal", "identifier", "string"))
 """The rules whose doubt is not about spelling, but about what a program does with the word."""

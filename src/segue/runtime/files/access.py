@@ -4,16 +4,14 @@ import errno
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from msgspec import Struct
 
 from segue.ledger.records import Replay, digest
+from segue.runtime.project import Project
 from segue.runtime.system import disk, patterns
 from segue.runtime.system.paths import leads_into
-
-if TYPE_CHECKING:
-    from segue.runtime.project import Project
 
 Hashes = Mapping[Path, str | None]
 
@@ -21,7 +19,7 @@ Hashes = Mapping[Path, str | None]
 class Disk(Struct, frozen=True):
     """The project's files and the ledger's notes, as they are now."""
 
-    project: "Project"
+    project: Project
     live: ClassVar = True
     """Whether a turn sees the present. If not, it cannot go stale, and changes nothing unasked."""
 

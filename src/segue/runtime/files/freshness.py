@@ -1,15 +1,12 @@
 """Whether what a turn rests on still holds."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
-from segue.contract import SegueError
+from segue.contract import Advice, SegueError
 from segue.ledger.records import Basis, Call, Code, Input, Turn, digest
 from segue.runtime.files import siblings
+from segue.runtime.project import Project
 from segue.runtime.system import disk, patterns
-
-if TYPE_CHECKING:
-    from segue.runtime.project import Project
 
 
 def superseded_key(turn: str) -> str:
@@ -20,7 +17,7 @@ def resting_key(turn: str) -> str:
     return f"resting:{turn}"
 
 
-def present_hash(project: "Project", stored: str) -> str | None:
+def present_hash(project: Project, stored: str) -> str | None:
     path, is_folder = project.located(stored), stored.endswith("/")
     if not (is_folder and patterns.is_pattern(path)):
         return disk.fingerprint(path, is_folder)
@@ -31,7 +28,7 @@ def present_hash(project: "Project", stored: str) -> str | None:
 
 
 def why_stale(
-    project: "Project",
+    project: Project,
     turn: Turn,
     seen: Mapping[str, str | None] | None = None,
     spare_created: bool = False,
@@ -48,7 +45,7 @@ def why_stale(
     if pick := project.ledger.note(superseded_key(turn.id)):
         reasons.append(f"turn {pick} picked another version of what it rests on")
     for name, code in turn.basis.tools.items():
-        tool = project.toolbox.find(name)
+        tool = project.toolbox.find(name, code.kind)
         # A server may be away for a while, or out of this process's reach.
         if tool is None and code.kind not in ("program", "server"):
             reasons.append(f"the tool {name} is gone")
@@ -69,18 +66,18 @@ def why_stale(
     return reasons
 
 
-def stale(turn: Turn, reasons: list[str], remedy: str) -> SegueError:
+def stale(turn: Turn, reasons: list[str], *remedy: Advice) -> SegueError:
     """The refusal to act on a stale turn."""
     more = f", and {len(reasons) - 5} more" if len(reasons) > 5 else ""
     return SegueError(
         f"Turn {turn.id} is stale: {'; '.join(reasons[:5])}{more}.",
-        remedy,
+        *remedy,
         result="blocked",
         data={"stale": reasons},
     )
 
 
-def merged(project: "Project", turns: list[Turn]) -> Basis:
+def merged(project: Project, turns: list[Turn]) -> Basis:
     """What several turns rest on together. If one of them edited a file, its version counts."""
     if len(turns) == 1:
         return turns[0].basis

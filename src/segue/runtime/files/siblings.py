@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from segue.ledger import Ledger
 from segue.ledger.records import Call, Fork, Turn
+from segue.ledger.store import Ledger
 
 _RECENT_TURNS = 2000
 

@@ -11,19 +11,23 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
 
 from msgspec.structs import replace
 
-from segue.contract import Contract, SegueError, jsonable, stamped
+from segue.contract import (
+    Contract,
+    SegueError,
+    ToRun,
+    jsonable,
+    stamped,
+)
 from segue.ledger.records import Call, Code, Input, Turn, digest
 from segue.ledger.store import WITHHELD, withheld_key
 from segue.runtime.files.access import Disk, Hashes, Recording
+from segue.runtime.project import Project
 from segue.runtime.system.paths import leads_into, relative
 from segue.runtime.tool.secrets import LONG, Secrets
-
-if TYPE_CHECKING:
-    from segue.runtime.project import Project
 
 CURRENT: ContextVar["Workspace"] = ContextVar("workspace")
 _HELD_LIMIT = 32 * 2**20
@@ -46,7 +50,7 @@ def as_current(turn: "Workspace") -> Iterator[None]:
 class Workspace(ABC):
     """Others read its attributes, and change them only through its methods."""
 
-    def __init__(self, project: "Project", call: Call, tool: Code) -> None:
+    def __init__(self, project: Project, call: Call, tool: Code) -> None:
         self.project: Final = project
         self.ledger: Final = project.ledger
         self.id: Final = self.ledger.new_id()
@@ -268,7 +272,7 @@ class Workspace(ABC):
     def store_contents(self) -> None:
         files = self.inputs.values()
         series = {hash: each.path for each in files for hash in (each.sha256, each.left) if hash}
-        self.ledger.keep(self._held, series, self.call.lease)
+        self.ledger.keep_contents(self._held, series, self.call.lease)
         self._held, self._held_size = {}, 0
 
 
@@ -278,6 +282,6 @@ class Overtaken(SegueError):
     def __init__(self) -> None:
         super().__init__(
             "Another process acted on this item first, so nothing was done here.",
-            "To see where it stands, run: segue queue",
+            ToRun("To see where it stands,", "queue"),
             result="blocked",
         )

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from segue.contract import Contract, count, stamped
-from segue.ledger import Ledger
+from segue.contract import Contract, ToRun, advised, count, stamped
+from segue.ledger.store import Ledger
 from segue.runtime.turn.record import OpenTurn
 
 DECISION = "bound"
@@ -21,7 +21,7 @@ def held_at_bound(turn: OpenTurn, contract: Contract) -> Contract:
     tools = Counter(each.tool.name for each in ledger.latest(bound - 1, run=run))
     tools[turn.tool.name] += 1
     repeating = ", ".join(f"{name} ({n} times)" for name, n in tools.most_common(8) if n > 1)
-    return stamped(
+    held = stamped(
         contract,
         result="partial",
         next="review",
@@ -30,10 +30,14 @@ def held_at_bound(turn: OpenTurn, contract: Contract) -> Contract:
             f"The run stopped at its bound of {count(bound, 'turn')}. "
             f"Repeating: {repeating or 'no step'}. {contract.reason}"
         ),
-        instruction=(
-            f"To go on for as many turns more, repeat the command, or have a person run: segue "
-            f"approve {turn.id}. To raise the bound, set `turns` under [runs] in the settings."
+    )
+    return advised(
+        held,
+        ToRun(
+            "To go on for as many turns more, repeat the command, or have a person",
+            f"approve {turn.id}",
         ),
+        "To raise the bound, set `turns` under [runs] in the settings.",
     )
 
 

@@ -8,8 +8,8 @@ import msgspec
 from msgspec.structs import replace
 
 from segue.contract import Contract, stamped
-from segue.ledger import Ledger
 from segue.ledger.records import Call, Item
+from segue.ledger.store import Ledger
 from segue.runtime.flows import joins
 from segue.runtime.project import Project
 from segue.runtime.turn import states

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 import msgspec
 
-from segue.ledger import Ledger
 from segue.ledger.records import Call, FlowPosition, Fork, Item
+from segue.ledger.store import Ledger
 from segue.runtime.flows import positions
 from segue.runtime.project import Project
 from segue.runtime.turn.withdrawal import withdraw

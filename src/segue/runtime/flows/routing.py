@@ -6,14 +6,24 @@ from dataclasses import replace as with_fields
 
 from msgspec.structs import replace
 
-from segue.contract import Contract, Next, count, stamped
-from segue.ledger.records import Call, FlowPosition, Item, Turn, digest
+from segue.contract import (
+    WORK,
+    Contract,
+    Next,
+    ToRun,
+    advice_of,
+    advised,
+    count,
+    stamped,
+)
+from segue.ledger.records import Call, Code, FlowPosition, Item, Turn, digest
 from segue.ledger.store import fresh_id
 from segue.runtime.flows import bound, halts, joins, positions
 from segue.runtime.project import Project
 from segue.runtime.tool.definition import ATTEMPTS, BACKOFF
 from segue.runtime.turn import states
 from segue.runtime.turn.record import OpenTurn
+from segue.runtime.turn.request import ask_a_person
 
 LONGEST_BACKOFF = 300.0
 
@@ -21,30 +31,39 @@ LONGEST_BACKOFF = 300.0
 def complete(turn: OpenTurn, contract: Contract) -> Contract:
     """Bound a retry or a loop, and say what the work needs in order to go on."""
     attempt, id = turn.call.attempt, turn.id
-    if contract.next == "retry" and attempt >= _retries(turn.project, turn.tool.name)[0]:
+    if contract.next == "retry" and attempt >= _retries(turn.project, turn.tool)[0]:
         reason = f"Gave up after {count(attempt, 'attempt')}: {contract.reason}"
         return with_fields(contract, next="stop", reason=reason, instruction="")
     if contract.then and contract.next == "continue" and turn.access.live:
         if turn.call.flow:
             contract = bound.held_at_bound(turn, contract)
         elif turn.is_direct and not turn.call.rests_on:
-            queued = "The steps in `then` are queued. To have them taken, run: segue work --drain"
-            contract = stamped(contract, instruction=f"{contract.instruction} {queued}".strip())
+            queued = ToRun("The steps in `then` are queued. To have them taken,", WORK)
+            contract = advised(contract, *advice_of(contract), queued)
     resumes = turn.call.flow and (turn.call.after or turn.call.flow.forks) and turn.access.live
     if resumes and (contract.result, contract.next) == ("failed", "stop"):
-        hint = f"A repeat of the run resumes at this step, unless a person runs: segue deny {id}"
-        contract = stamped(contract, instruction=f"{contract.instruction}\n{hint}".strip())
-    decision, instruction = {
-        "retry": (None, "It is queued for another attempt. Run: segue work --drain"),
-        "ask": ("input", f"Supply what is missing: segue answer {id} --args '{{...}}'"),
-        "review": (
-            contract.decision or "review",
-            f"Ask a person to check this and run: segue approve {id} (or: segue deny {id})",
-        ),
-    }.get(contract.next, (None, ""))
-    if (decision, instruction) == (contract.decision, ""):
-        return contract
-    return with_fields(contract, decision=decision, instruction=contract.instruction or instruction)
+        give_up = ToRun("To begin anew instead, have a person", f"deny {id}")
+        contract = advised(
+            contract, *advice_of(contract), "A repeat of the run resumes at this step.", give_up
+        )
+    return _with_decision(contract, id)
+
+
+def _with_decision(contract: Contract, id: str) -> Contract:
+    """Name the decision that the contract waits for and, unless its tool has, how to give it."""
+    decision, advice = None, None
+    if contract.next == "retry":
+        advice = ToRun("It is queued for another attempt. To have that taken,", WORK)
+    elif contract.next == "ask":
+        decision, advice = (
+            "input",
+            ToRun("To supply what is missing,", f"answer {id} --args '{{...}}'"),
+        )
+    elif contract.next == "review":
+        decision, advice = contract.decision or "review", ask_a_person(id)
+    if advice and not contract.instruction:
+        contract = advised(contract, advice)
+    return stamped(contract, decision=decision)
 
 
 def goes_on(turn: Turn) -> bool:
@@ -89,6 +108,7 @@ def stage_after(flow: FlowPosition, call: Call, opener: str, last: list[str]) ->
         replay=None,
         attempt=1,
         interrupted={},
+        kind="",
     )
     if len(stage) == 1:
         ids, places = [opener], [flow]
@@ -101,15 +121,15 @@ def stage_after(flow: FlowPosition, call: Call, opener: str, last: list[str]) ->
     ]
 
 
-def _retries(project: Project, name: str) -> tuple[int, float]:
+def _retries(project: Project, code: Code) -> tuple[int, float]:
     """A tool's attempts and back-off. Its file may have gone while it ran."""
-    tool = project.toolbox.find(name)
+    tool = project.toolbox.find(code.name, code.kind)
     return (tool.attempts, tool.backoff) if tool else (ATTEMPTS, BACKOFF)
 
 
 def _again_later(project: Project, turn: Turn) -> list[Item]:
     attempt = turn.call.attempt
-    delay = _retries(project, turn.tool.name)[1] * 2 ** min(attempt - 1, 30)
+    delay = _retries(project, turn.tool)[1] * 2 ** min(attempt - 1, 30)
     due = time.time() + min(delay, LONGEST_BACKOFF)
     return [states.ready(turn.id, replace(turn.call, attempt=attempt + 1), due)]
 

@@ -1,1 +1,1 @@
-"""Acting on the past: undo, replay, compare, pick and prune."""
+"""Acting on the past: undo, replay, compare, pick, prune and move."""

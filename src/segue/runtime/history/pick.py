@@ -3,7 +3,12 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from segue.contract import Contract, SegueError, count
+from segue.contract import (
+    Contract,
+    SegueError,
+    ToRun,
+    count,
+)
 from segue.ledger.records import Turn
 from segue.runtime.files import freshness, linesets, snapshot
 from segue.runtime.flows import routing
@@ -42,7 +47,9 @@ def pick(project: Project, id: str, even_if_failed: bool) -> Contract:
     picked = ledger.turn(id)
     first, others, picks = _rivals(project, picked)
     if not others:
-        raise SegueError(f"Turn {id} has only one version.", f"To make another: segue replay {id}")
+        raise SegueError(
+            f"Turn {id} has only one version.", ToRun("To make another,", f"replay {id}")
+        )
     if picked.contract.decision == "approval":
         raise SegueError(f"Turn {id} only asks for an approval.", picked.contract.instruction)
     if picks and picks[-1].args["turn"] == id and not ledger.filed_under(f"undo:{picks[-1].id}"):
@@ -50,8 +57,8 @@ def pick(project: Project, id: str, even_if_failed: bool) -> Contract:
     if is_unfinished(picked) and not even_if_failed:
         raise SegueError(
             f"Turn {id} did not finish, so it was not picked: {picked.contract.reason}",
-            f"Correct that, and replay it. To adopt its files as they are, run: "
-            f"segue pick {id} --even-if-failed",
+            "Correct that, and replay it.",
+            ToRun("To adopt its files as they are,", f"pick {id} --even-if-failed"),
             result="blocked",
         )
     turn = bookkeeping(project, "pick", {"turn": id}, picked.call.run)
@@ -64,7 +71,7 @@ def pick(project: Project, id: str, even_if_failed: bool) -> Contract:
         picks,
     )
     if edited:
-        remedy = f"Nothing was written. To use today's files, run: segue replay {id} --file PATH"
+        remedy = ToRun("Nothing was written. To use today's files,", f"replay {id} --file PATH")
         raise freshness.stale(picked, edited, remedy)
     contents = {project.located(path): turn.content(hash) for path, hash in targets.items()}
     # As with files, the lines of a later turn stay, and a replay's are there only after a pick.

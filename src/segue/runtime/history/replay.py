@@ -6,7 +6,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from segue.contract import Contract, SegueError, stamped
+from segue.contract import (
+    Contract,
+    SegueError,
+    ToRun,
+    advice_of,
+    advised,
+)
 from segue.ledger.records import Replay
 from segue.runtime.files.confinement import named_turn
 from segue.runtime.history.pick import changes_by_picking
@@ -25,9 +31,9 @@ def replay(
     if original.tool.kind == "runtime":
         raise SegueError(
             f"Turn {id} records a `{original.tool.name}`, which is no tool call to replay.",
-            "To find the call, run: segue log",
+            ToRun("To find the call,", "log"),
         )
-    tool = project.toolbox.get(original.tool.name)
+    tool = project.toolbox.get(original.tool.name, original.tool.kind)
     merged = {**original.args, **args}
     if agent and "tools" in tool.parameters:
         merged["tools"] = [
@@ -54,6 +60,7 @@ def replay(
         origin="",
         attempt=1,
         by_hook=False,
+        kind="builtin" if tool.kind == "builtin" else "",
     )
     contract = take(project, call).contract
     if contract.decision == "approval" or contract.result in ("blocked", "failed"):
@@ -61,11 +68,13 @@ def replay(
     changes = changes_by_picking(project, project.ledger.turn(contract.id))
     lost = ", ".join([path for path, how in changes.items() if how == "delete"][:5])
     warning = f", which would delete {lost}" if lost else ""
-    adopt = (
-        f"No file changes until this version is picked{warning}. To see how it differs, run: "
-        f"segue compare {id} {contract.id}. To adopt it, run: segue pick {contract.id}"
+    return advised(
+        contract,
+        f"No file changes until this version is picked{warning}.",
+        ToRun("To see how it differs,", f"compare {id} {contract.id}"),
+        ToRun("To adopt it,", f"pick {contract.id}"),
+        *advice_of(contract),
     )
-    return stamped(contract, instruction=f"{adopt}. {contract.instruction}".removesuffix(". "))
 
 
 def _add_file(turn: OpenTurn, recorded: dict[str, str | None], path: Path, source: str) -> None:

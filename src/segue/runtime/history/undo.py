@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from segue.contract import Contract, count
+from segue.contract import Contract, ToRun, count
 from segue.ledger.records import digest
 from segue.runtime.files import freshness, linesets
 from segue.runtime.files.workspace import Workspace
@@ -31,7 +31,7 @@ def undo(project: Project, id: str) -> Contract:
         elif now != each.sha256:
             changed_since.append(f"{project.shown(path)} {'changed' if now else 'is gone'}")
     if changed_since:
-        remedy = "Nothing was written. Undo later turns first; to list them, run: segue log"
+        remedy = ToRun("Nothing was written. Undo later turns first; to list them,", "log")
         raise freshness.stale(undone, changed_since, remedy)
     sets = linesets.write(
         turn, linesets.redone(project, [], [undone] if is_applied else []), restored

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from segue.contract import SegueError
+from segue.contract import SegueError, ToRun
 from segue.ledger.records import Call, Turn
 from segue.runtime.files.workspace import as_current
 from segue.runtime.tool import arguments
@@ -49,7 +49,7 @@ def terms(
             cause = f"Turn {asked.id} asks for {name} = {value}, which {bound} does not bound"
         else:
             continue
-        raise SegueError(f"{cause}, so nothing was approved.", f"Run: segue show {asked.id}")
+        raise SegueError(f"{cause}, so nothing was approved.", ToRun("", f"show {asked.id}"))
     turn.observe(gate.HOME, lambda: gate.home_of(turn.project))
     return found
 
@@ -68,7 +68,7 @@ def corrected_call(asked: Turn, call: Call, changes: dict[str, Any]) -> Call:
 def _corrected(turn: OpenTurn, asked: Turn, changes: dict[str, Any]) -> dict[str, Any]:
     """What the call runs on once it has `changes`: all its arguments, and its files' hashes."""
     args, inputs = asked.args | changes, asked.inputs
-    if tool := turn.project.toolbox.find(asked.tool.name):
+    if tool := turn.project.toolbox.find(asked.tool.name, asked.tool.kind):
         arguments.check(tool, changes)
         trial = OpenTurn(turn.project, corrected_call(asked, asked.call, changes))
         with as_current(trial):

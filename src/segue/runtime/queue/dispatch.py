@@ -8,7 +8,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from segue.contract import Contract, SegueError, jsonable
+from segue.contract import (
+    Contract,
+    SegueError,
+    ToRun,
+    jsonable,
+)
 from segue.ledger.records import Call, Code, FlowPosition, Item, digest
 from segue.runtime.files import freshness
 from segue.runtime.files.confinement import named_turn
@@ -23,15 +28,21 @@ from segue.runtime.values import check_name, same
 
 
 def new_call(
-    project: Project, tool: str, args: Mapping[str, Any], after: str | Sequence[str] | None
+    project: Project,
+    tool: str,
+    args: Mapping[str, Any],
+    after: str | Sequence[str] | None = None,
+    kind: str = "",
 ) -> Call:
-    project.toolbox.get(tool)
+    """With `kind="builtin"`, the call is for Segue's own tool, whatever tools the project has."""
+    found = project.toolbox.get(tool, kind)
+    tool, kind = found.name, kind or project.toolbox.kind_of(found)
     folder, plain = project.stored(project.folder), dereferenced(project, args)
     ids = list(dict.fromkeys(filter(None, [after] if isinstance(after, str) else after or ())))
     parents = [named_turn(project, id) for id in ids]
     first, run = (ids[0], parents[0].call.run) if ids else (None, "")
     origin = _origin("call", tool, plain, folder, first, *ids[1:])
-    return Call(tool, plain, folder, run, origin, first, also_after=ids[1:])
+    return Call(tool, plain, folder, run, origin, first, also_after=ids[1:], kind=kind)
 
 
 def new_run(project: Project, name: str, args: Mapping[str, Any]) -> Call:
@@ -43,7 +54,7 @@ def new_run(project: Project, name: str, args: Mapping[str, Any]) -> Call:
     if name not in project.flows and not box.find(name):
         raise SegueError(
             f"There is no flow {name!r}, and no such tool. Flows: {', '.join(project.flows)}.",
-            "To see the flows and tools, and what did not load, run: segue tools",
+            ToRun("To see the flows and tools, and what did not load,", "tools"),
         )
     tools, plain = (
         [box.get(step) for step in positions.tools_of(steps)],
@@ -110,7 +121,7 @@ def _origin(*command: object) -> str:
 
 
 def enqueue(project: Project, call: Call) -> Contract:
-    arguments.check(project.toolbox.get(call.tool), call.args)
+    arguments.check(project.toolbox.get(call.tool, call.kind), call.args)
     with project.ledger.transaction():
         if resumed := halts.resume(project.ledger, call):
             run = resumed[0].call.run
@@ -253,7 +264,7 @@ def resume(project: Project, id: str) -> Contract:
     if item is None or item.state == "running":
         raise SegueError(
             f"Run {run} is running elsewhere." if item else f"Nothing of run {run} is left to do.",
-            f"To see where it stands, run: segue log --run {run}",
+            ToRun("To see where it stands,", f"log --run {run}"),
             result="blocked",
         )
     opener = named_turn(project, item.opener)

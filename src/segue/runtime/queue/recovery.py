@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from segue.contract import Contract, stamped
+from segue.contract import Contract, ToRun, advice_of, advised, stamped
 from segue.ledger.records import Call, Item, Turn
 from segue.runtime.files import freshness, linesets, snapshot
 from segue.runtime.flows import halts, joins
@@ -38,7 +38,7 @@ def _settle(project: Project, item: Item) -> None:
     if intent:
         _remove_staged_files(project, intent)
     if intent and (intent.approval or intent.contract.decision == "outcome"):
-        tool = project.toolbox.find(intent.tool.name)
+        tool = project.toolbox.find(intent.tool.name, intent.tool.kind)
         if not (tool and tool.idempotent and tool.code == intent.tool and again.crashes < CRASHES):
             turn = OpenTurn.resumed(project, intent)
             turn.record(_unknown_outcome(turn))
@@ -112,13 +112,9 @@ def _unknown_outcome(turn: OpenTurn) -> Contract:
         return contract
     problems = snapshot.observe(turn)
     changed = _changed(turn)
-    restore = f"To put its files back as they were, run: segue undo {turn.id}. " if changed else ""
-    return stamped(
-        contract,
-        changed=changed,
-        unverified=contract.unverified + problems,
-        instruction=restore + contract.instruction,
-    )
+    undo = ToRun("To put its files back as they were,", f"undo {turn.id}") if changed else ""
+    contract = stamped(contract, changed=changed, unverified=contract.unverified + problems)
+    return advised(contract, undo, *advice_of(contract))
 
 
 def _remove_staged_files(project: Project, intent: Turn) -> None:
@@ -137,16 +133,12 @@ def _record_partial_writes(turn: OpenTurn, intent: Turn) -> None:
         is_edit = each.left != each.sha256
         if is_edit and freshness.present_hash(turn.project, each.path) == each.sha256:
             turn.inputs[each.path] = replace(each, left=each.sha256)
-    turn.record(
-        Contract(
-            result="partial",
-            next="stop",
-            reason=f"{intent.tool.name} was interrupted. {state}",
-            changed=_changed(turn),
-            unverified=problems,
-            instruction=f"Run the command again to finish, or go back with: segue undo {turn.id}",
-        )
+    reason = f"{intent.tool.name} was interrupted. {state}"
+    contract = Contract(
+        result="partial", next="stop", reason=reason, changed=_changed(turn), unverified=problems
     )
+    go_back = ToRun("To go back,", f"undo {turn.id}")
+    turn.record(advised(contract, "Run the command again to finish.", go_back))
 
 
 def _changed(turn: OpenTurn) -> list[str]:

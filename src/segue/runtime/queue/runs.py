@@ -3,7 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace as with_fields
 
-from segue.contract import Contract, SegueError, stamped
+from segue.contract import (
+    Contract,
+    SegueError,
+    ToRun,
+    stamped,
+)
 from segue.ledger.records import Call, Item
 from segue.runtime.flows import halts, joins
 from segue.runtime.project import Project
@@ -78,7 +83,7 @@ def _ended(reason: str) -> Contract:
 def running_elsewhere(call: Call) -> SegueError:
     return SegueError(
         "Another process is running this very call, so nothing was done here.",
-        f"To see how it ends, run: segue log --run {call.run}",
+        ToRun("To see how it ends,", f"log --run {call.run}"),
         result="blocked",
     )
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from segue.contract import Contract, SegueError
+from segue.contract import WORK, Advice, Contract, SegueError, ToRun, advice_of, advised
 from segue.ledger.records import Item, Turn
 from segue.runtime.files import freshness
 from segue.runtime.files.workspace import Overtaken
@@ -22,10 +22,7 @@ from segue.runtime.turn.decisions import (
 from segue.runtime.turn.record import OpenTurn, bookkeeping
 from segue.runtime.values import check_name, same, timestamp
 
-_WHAT_NEXT = {
-    "ready": "To act on it, run: segue work --drain",
-    "waiting": "To see how to settle it, run: segue show {}",
-}
+_ACT_ON_IT = ToRun("To act on it,", WORK)
 
 
 def approve(
@@ -88,7 +85,7 @@ def _go_on_from(
         for each in following:
             # It may have the closed item's id, which another decision must not take for that one.
             states.add(ledger, replace(each, revision=item.revision + 1))
-        contract = _recorded(fact, data, _WHAT_NEXT["ready"] if following else "")
+        contract = _recorded(fact, data, _ACT_ON_IT if following else "")
         return turn.record(contract, filing_key(item.id)).contract
 
 
@@ -149,7 +146,7 @@ def answer(project: Project, id: str, args: dict[str, Any]) -> Contract:
         raise _wrong_kind(asked, "got an empty answer")
     call = item.call
     # A program's own tool is not loaded here; its recorded schema still says what is secret.
-    tool = project.toolbox.find(call.tool)
+    tool = project.toolbox.find(call.tool, call.kind)
     if tool:
         arguments.check(tool, args)
     else:
@@ -181,7 +178,7 @@ def _open_item(project: Project, id: str, fresh: bool) -> tuple[Turn, Item]:
     # What an effect did is a question about the past, whatever has changed since.
     about_past = item and item.decision == "outcome"
     if fresh and not about_past and (reasons := freshness.why_stale(project, asked)):
-        remedy = "Nothing was recorded. To have it asked anew, run: segue work --drain"
+        remedy = ToRun("Nothing was recorded. To have it asked anew,", WORK)
         raise freshness.stale(asked, reasons, remedy)
     if item is None or item.state == "running":
         state = "is running now" if item else "does not wait: it never did, or it has been settled"
@@ -190,14 +187,15 @@ def _open_item(project: Project, id: str, fresh: bool) -> tuple[Turn, Item]:
         waited = item or asked.contract.decision
         raise SegueError(
             f"Turn {asked.id} {state}.",
-            "To see what waits, run: segue queue",
+            ToRun("To see what waits,", "queue"),
             result="blocked" if waited else "failed",
         )
     return asked, item
 
 
 def _wrong_kind(asked: Turn, what: str) -> SegueError:
-    return SegueError(f"Turn {asked.id} {what}.", asked.contract.instruction or "Run: segue queue")
+    remedy = advice_of(asked.contract) or [ToRun("", "queue")]
+    return SegueError(f"Turn {asked.id} {what}.", *remedy)
 
 
 def _record(
@@ -209,25 +207,24 @@ def _record(
     **fields: Any,
 ) -> Contract:
     """Record a decision together with its change to the item."""
-    instruction = _WHAT_NEXT.get(change.after, "").format(item.id)
+    advice: Advice = ""
     if change is states.APPROVE and turn.ledger.turn(item.id).tool.kind == "program":
-        instruction = "Only the program that asked has the tool. Have it go on, or call again."
-    contract = _recorded(fact, data, instruction)
+        advice = "Only the program that asked has the tool. Have it go on, or call again."
+    elif change.after == "ready":
+        advice = _ACT_ON_IT
+    elif change.after == "waiting":
+        advice = ToRun("To see how to settle it,", f"show {item.id}")
+    contract = _recorded(fact, data, advice)
     with turn.ledger.transaction():
         if not change.apply(turn.ledger, item, **fields):
             raise Overtaken
         return turn.record(contract, filing_key(item.id)).contract
 
 
-def _recorded(fact: str, data: dict[str, Any], instruction: str = "") -> Contract:
-    return Contract(
-        result="success",
-        next="continue",
-        reason=f"Recorded: {fact}.",
-        changed=[fact],
-        instruction=instruction,
-        data=data,
-    )
+def _recorded(fact: str, data: dict[str, Any], advice: Advice = "") -> Contract:
+    reason = f"Recorded: {fact}."
+    contract = Contract(result="success", next="continue", reason=reason, changed=[fact], data=data)
+    return advised(contract, advice)
 
 
 def _who(by: str | None) -> str:

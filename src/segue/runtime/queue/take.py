@@ -8,9 +8,13 @@ import time
 from copy import copy
 from typing import NamedTuple
 
-from segue.contract import Contract, SegueError, stamped
-from segue.ledger import LedgerError
-from segue.ledger.database import OUTAGE, Interrupted
+from segue.contract import (
+    Contract,
+    SegueError,
+    ToRun,
+    stamped,
+)
+from segue.ledger.database import OUTAGE, Interrupted, LedgerError
 from segue.ledger.records import Call, Item
 from segue.runtime.files.workspace import as_current
 from segue.runtime.flows import halts, joins, routing
@@ -70,7 +74,7 @@ def take(project: Project, call: Call, item: Item | None = None, go_on: bool = F
 
 
 def _attempt(turn: OpenTurn) -> Contract:
-    tool = turn.project.toolbox.get(turn.call.tool)
+    tool = turn.project.toolbox.get(turn.call.tool, turn.call.kind)
     widenings = prepare(turn, tool)
     gated = tool.effect == "external" or bool(widenings)
     # Read the secrets before using the approval, so that a missing one does not waste it. Asking
@@ -117,7 +121,8 @@ def _unrecorded(turn: OpenTurn, contract: Contract | None, error: BaseException)
     cause = error.contract.reason if isinstance(error, SegueError) else repr(error)
     return SegueError(
         f"{name} {how}, but its turn could not be recorded: {cause}",
-        "Do not repeat the call. Put that right. A person then settles its outcome: segue queue",
+        "Do not repeat the call. Put that right.",
+        ToRun("A person then settles its outcome. To find it,", "queue"),
         changed=contract.changed if contract else [],
         unverified=[f"whether the effect of {name} happened"],
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from segue.contract import Contract, SegueError
+from segue.contract import Contract, SegueError, ToRun
 from segue.ledger.records import Turn
 from segue.runtime.files import freshness
 from segue.runtime.files.confinement import named_turn
@@ -36,7 +36,7 @@ def _settled(project: Project, asked: Turn) -> Contract:
     if not (waited and found) or isinstance(decision, Withdrawal):
         raise SegueError(
             f"Turn {asked.id} {'was withdrawn or replaced' if waited else 'never waited'}.",
-            "To see what waits, run: segue queue",
+            ToRun("To see what waits,", "queue"),
             result="blocked" if waited else "failed",
         )
     contract = replace(found[-1].contract, changed=[])

@@ -135,7 +135,7 @@ def _do(project: Project, id: str | None, with_sweep: bool) -> list[Contract]:
     taken = []
     item = queue.get(id)
     if item and item.state == "ready":
-        if item.call.tool not in _runnable(project):
+        if item.call.queue_name not in _runnable(project):
             queue.nudge(item)
             return []
         held = states.CLAIM.apply(project.ledger, item)
@@ -148,7 +148,10 @@ def _do(project: Project, id: str | None, with_sweep: bool) -> list[Contract]:
 def sweep(project: Project) -> None:
     """Deal with waiting items that have gone stale, which nobody could settle any more."""
     for item in project.ledger.queue.in_state("waiting"):
-        if not project.toolbox.find(item.call.tool) and not project.ledger.database.embedded:
+        if (
+            not project.toolbox.find(item.call.tool, item.call.kind)
+            and not project.ledger.database.embedded
+        ):
             continue  # It is for other workers to judge.
         if withdrawal.if_files_are_gone(project, item):
             continue

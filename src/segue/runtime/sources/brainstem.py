@@ -15,6 +15,7 @@ from importlib.machinery import ModuleSpec
 from typing import Any, Literal
 
 from segue.contract import Contract, Next, Result, jsonable
+from segue.runtime.tool import names
 from segue.runtime.tool.definition import REQUIRED, Parameter, Tool
 from segue.runtime.values import quoted
 
@@ -142,10 +143,9 @@ def _metadata(agent: Any) -> object:
 def _tool(kind: type, sample: Any, metadata: dict[str, Any]) -> Tool:
     # The usual base class gives its own name to an agent that sets none.
     own = inspect.getattr_static(sample, "name", None) and getattr(sample, "name", None)
-    names = own, metadata.get("name"), kind.__name__
-    given = next(each for each in names if each and each != BasicAgent.__name__)
-    name = re.sub(r"[^A-Za-z0-9_-]+", "_", str(given))
-    name = ("_" * (not re.match("[A-Za-z_]", name)) + name)[:64]
+    candidates = own, metadata.get("name"), kind.__name__
+    given = next(name for name in candidates if name and name != BasicAgent.__name__)
+    name = names.safe(str(given), merge_runs=True)[: names.LONGEST]
     schema = metadata.get("parameters") or {}
     declared = schema.get("properties") or {} if isinstance(schema, dict) else None
     if not isinstance(declared, dict) or not isinstance(schema.get("required") or [], list):

@@ -15,8 +15,8 @@ from segue.contract import Contract, Next, Result, SegueError
 from segue.ledger.records import digest
 from segue.runtime.settings import ToolSettings
 from segue.runtime.system import processes
-from segue.runtime.tool import outcomes
-from segue.runtime.tool.definition import NAME, TIMEOUT, TYPES, Broken, Parameter, Source, Tool
+from segue.runtime.tool import names, outcomes
+from segue.runtime.tool.definition import TIMEOUT, TYPES, Broken, Parameter, Source, Tool
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([A-Za-z_]\w*)\}")
 _RESULTS: dict[Next, Result] = {
@@ -37,7 +37,7 @@ class Command(Source):
         self._name, self._entry, self._root = name, entry, root
 
     def open(self) -> None:
-        if not NAME.fullmatch(self._name):
+        if not names.VALID.fullmatch(self._name):
             raise Broken("a tool's name takes ASCII letters, digits, _ and - only.")
 
     def list(self) -> Sequence[Tool]:

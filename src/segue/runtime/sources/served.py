@@ -4,7 +4,6 @@ All of it is an outsider's word. A hint lifts no gate, and a result is only ever
 scope, and name no next step.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,16 +13,15 @@ from typing import Any
 
 import msgspec
 
-from segue.contract import Contract, SegueError
+from segue.contract import Contract, SegueError, ToRun
 from segue.ledger.records import digest
 from segue.runtime.settings import ServerSettings
-from segue.runtime.tool import outcomes
+from segue.runtime.tool import names, outcomes
 from segue.runtime.tool.definition import REQUIRED, Parameter, Source, Tool
 from segue.runtime.values import quoted
 
 Json = dict[str, Any]
 
-_LONGEST_NAME = 64
 _OPEN_KEYS = ("patternProperties", "allOf", "anyOf", "oneOf", "$ref")
 
 
@@ -31,15 +29,15 @@ def tools_of(
     server: str, entry: ServerSettings, listed: Sequence[Json], source: Source
 ) -> dict[str, Tool]:
     """Each listed tool, by the name that the server knows it by."""
-    safe = {each["name"]: re.sub(r"[^A-Za-z0-9_-]", "_", each["name"]) for each in listed}
-    uses = Counter(safe.values())
+    full = {tool["name"]: f"{server}_{tool['name']}" for tool in listed}
+    uses = Counter(map(names.safe, full.values()))
     tools = {}
-    for each in listed:
-        own = safe[each["name"]]
-        alike = own != each["name"] and uses[own] > 1
-        if len(name := f"{server}_{own}") > _LONGEST_NAME or alike:
-            name = f"{name[: _LONGEST_NAME - 7]}_{digest(each['name'].encode())[:6]}"
-        tools[each["name"]] = _tool(name, entry, each, source)
+    for tool in listed:
+        original = tool["name"]
+        name = names.safe(full[original])
+        if len(name) > names.LONGEST or (name != full[original] and uses[name] > 1):
+            name = f"{name[: names.LONGEST - 7]}_{digest(original.encode())[:6]}"
+        tools[original] = _tool(name, entry, tool, source)
     return tools
 
 
@@ -94,7 +92,7 @@ def _checker(name: str, schema: Json) -> Callable[[Json], Json]:
                 what = f"argument {where} of {name} is" if where else f"arguments of {name} are"
                 raise SegueError(
                     f"The {what} wrong: {error.message[:300]}.",
-                    f"To see what it takes, run: segue tools {name}",
+                    ToRun("To see what it takes,", f"tools {name}"),
                 )
         return args
 

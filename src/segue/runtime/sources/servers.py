@@ -17,8 +17,8 @@ from segue import extras
 from segue.contract import Contract, SegueError
 from segue.runtime.settings import ServerSettings
 from segue.runtime.sources import served
-from segue.runtime.tool import outcomes
-from segue.runtime.tool.definition import NAME, TIMEOUT, Broken, Source, Tool
+from segue.runtime.tool import names, outcomes
+from segue.runtime.tool.definition import TIMEOUT, Broken, Source, Tool
 from segue.runtime.tool.secrets import Secrets
 
 if TYPE_CHECKING:
@@ -144,7 +144,7 @@ class Server(Source):
 
     def _address(self) -> "Address":
         entry = self._entry
-        if not NAME.fullmatch(self._name):
+        if not names.VALID.fullmatch(self._name):
             raise Broken("a server's name takes ASCII letters, digits, _ and - only.")
         if bool(entry.command) == bool(entry.url):
             raise Broken("it needs either a `command` or a `url`.")

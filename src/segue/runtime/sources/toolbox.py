@@ -3,21 +3,16 @@
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
-from importlib import import_module
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
+from typing import Any, Generic, TypeVar, get_args
 
 from msgspec import Struct
 
-from segue.contract import Effect, SegueError
-from segue.ledger.records import digest
+from segue.contract import BUILT_IN, Effect, SegueError, ToRun
 from segue.runtime.settings import Settings
 from segue.runtime.system.paths import relative
-from segue.runtime.tool.definition import TYPES, Broken, Source, Tool, tool_of
-
-if TYPE_CHECKING:
-    from segue.runtime.project import Project
+from segue.runtime.tool.definition import TYPES, Broken, Source, Tool
 
 T = TypeVar("T")
 
@@ -26,8 +21,6 @@ RESERVED = frozenset(
     | {"refuse"}
 )
 """The runtime records its own turns under these names, and trusts them."""
-_YIELDING = frozenset({"check"})
-"""Built-in tools that came after the first release, so that a user's tool may have the name."""
 
 
 class Marked(Struct, Generic[T], frozen=True):
@@ -65,16 +58,19 @@ def _recipes(root: Path, settings: Settings) -> dict[str, _Recipe]:
 
 
 class Toolbox:
-    """Each source is opened once a request, and only for a name that it could have."""
+    """Each source is opened once a request, and only for a name that it could have.
+
+    A user's tool keeps its name, and a built-in tool of the same name is then `segue_NAME`. So to
+    find a tool by name alone, the project's agents are loaded. A record or a call that says which
+    `kind` it means is not open to that doubt, and finding a built-in by its kind loads nothing.
+    """
 
     def __init__(
-        self, project: "Project", builtins: Mapping[str, str], given: Iterable[Tool]
+        self, root: Path, builtins: Mapping[str, Callable[[], Tool]], given: Iterable[Tool]
     ) -> None:
-        self._project, self._root = project, project.root
-        self._builtins = builtins
-        self._taken = RESERVED | builtins.keys() - _YIELDING
+        self._root, self._builtins = root, builtins
         self._given = {tool.name: tool for tool in given}
-        if taken := self._given.keys() & self._taken:
+        if taken := self._given.keys() & RESERVED:
             raise ValueError(f"The tool name {min(taken)!r} is Segue's own; choose another.")
         self._settings = Settings()
         self._sources: dict[str, tuple[_Recipe, Source]] = {}
@@ -90,36 +86,39 @@ class Toolbox:
         with self._mutex:
             self._settings, self._loaded, self._opened = settings, None, set()
 
-    def find(self, name: str) -> Tool | None:
+    def find(self, name: str, kind: str = "") -> Tool | None:
         """The tool, if it is at hand: a slow server is not waited for."""
-        tool = self._own(name) or self._listed(name)[0].get(name)
+        tool = self._lookup(name, kind, needed=False)
         return tool and self._configured(tool)
 
-    def get(self, name: str) -> Tool:
-        """The tool as it is now, for a caller that needs it."""
-        if tool := self._own(name):
+    def get(self, name: str, kind: str = "") -> Tool:
+        """The tool as it is now, for code that cannot do without it."""
+        if tool := self._lookup(name, kind, needed=True):
             return self._configured(tool)
-        tools, broken = self._listed(name, needed=True)
-        if name in tools:
-            return self._configured(tools[name])
+        broken = self._listed(name)[1]
         causes = "".join(f" {label} is broken: {why}" for label, why in broken.items())
         raise SegueError(
-            f"There is no tool {name!r}.{causes}", "To see what is loaded, run: segue tools"
+            f"There is no tool {name!r}.{causes}", ToRun("To see what is loaded,", "tools")
         )
 
-    def own_effect(self, name: str) -> Effect | None:
+    def own_effect(self, name: str, kind: str = "") -> Effect | None:
         """What a tool declares itself, whatever the settings say."""
-        tool = self._own(name) or self._load()[0].get(name)
+        tool = self._lookup(name, kind, needed=False)
         return tool.declared if tool else None
 
+    def kind_of(self, tool: Tool) -> str:
+        """What a call must say of its tool, so that another process takes no built-in for it."""
+        return "program" if tool.kind == "program" and tool.name in self._builtins else ""
+
     def names(self) -> list[str]:
-        return sorted(
-            {*map(self.builtin_name, self._builtins), *self._given, *self._listed(None)[0]}
-        )
+        own = {*self._given, *self._listed(None)[0]}
+        return sorted({*own, *map(self.builtin_name, self._builtins)})
 
     def runnable(self, queued: Callable[[], Iterable[str]]) -> list[str]:
-        """`names`, for a worker. It starts no server, but counts in the `queued` tools of any."""
-        names = {*map(self.builtin_name, self._builtins), *self._given, *self._load()[0]}
+        """What a worker can take. It starts no server, but counts in the `queued` tools of any."""
+        names = {*self._given, *self._load()[0], *self._builtins}
+        names.update(map(self.builtin_name, self._builtins))
+        names.update(f"program:{name}" for name in self._given.keys() & self._builtins)
         if prefixes := tuple(source.prefix for source in self._servers(None).values()):
             names.update(name for name in queued() if name.startswith(prefixes))
         return sorted(names)
@@ -153,22 +152,27 @@ class Toolbox:
             self._loaded, self._opened = None, set()
 
     def builtin_name(self, name: str) -> str:
-        """The name under which a built-in tool is found in this project."""
-        if name in _YIELDING and any(
-            name in own for own in (self._given, self._settings.flows, self._load()[0])
-        ):
-            return f"segue_{name}"
-        return name
+        """A built-in tool's name in this project, as far as is known without loading an agent."""
+        loaded = self._loaded[0] if self._loaded else {}
+        is_claimed = name in self._given or name in loaded or self._settings.of_tool(name).command
+        return BUILT_IN + name if is_claimed else name
 
-    def _own(self, name: str) -> Tool | None:
-        plain = name.removeprefix("segue_")
-        if plain not in self._builtins or name != self.builtin_name(plain):
-            return self._given.get(name)
-        tool = _builtin(plain, self._builtins[plain])
-        if tool.version is None:
+    def _lookup(self, name: str, kind: str, needed: bool) -> Tool | None:
+        plain = name.removeprefix(BUILT_IN)
+        if kind == "builtin":
+            return self._builtin(plain, name)
+        if tool := self._given.get(name) or self._listed(name, needed)[0].get(name):
             return tool
-        sha256 = digest(f"{tool.sha256} {tool.version(self._project)}".encode())
-        return replace(tool, name=name, sha256=sha256)
+        if kind in ("", "runtime") and name == self.builtin_name(plain):
+            return self._builtin(plain, name)
+        return None
+
+    def _builtin(self, plain: str, asked: str) -> Tool | None:
+        if plain not in self._builtins:
+            return None
+        tool = self._builtins[plain]()
+        name = self.builtin_name(plain) if asked == plain else asked
+        return tool if name == plain else replace(tool, name=name)
 
     def _listed(self, name: str | None, needed: bool = False) -> _Listing:
         """The files' and commands' tools, and those of each server that could have `name`."""
@@ -207,7 +211,7 @@ class Toolbox:
         tools, broken = listing
         try:
             for tool in listed():
-                if tool.name in tools or tool.name in self._taken:
+                if tool.name in tools or tool.name in RESERVED:
                     broken[label] = f"the name {tool.name} is taken; rename the tool."
                 else:
                     tools[tool.name] = tool
@@ -256,10 +260,3 @@ class Toolbox:
 def _opened_list(source: Source) -> Sequence[Tool]:
     source.open()
     return source.list()
-
-
-@cache
-def _builtin(name: str, module: str) -> Tool:
-    tool = tool_of(getattr(import_module(module), name))
-    assert tool, f"{module}.{name} is not a tool"
-    return replace(tool, kind="builtin")

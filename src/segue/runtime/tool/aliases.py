@@ -4,9 +4,10 @@ A provider refuses the whole list of tools over one name such as `endereço`.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
+
+from segue.runtime.tool.names import safe, unaccented
 
 Json = dict[str, Any]
 
@@ -63,8 +64,7 @@ def _alternatives(schema: Any, definitions: Json, seen: set[str]) -> Iterator[Js
 def _aliases(names: Iterable[str]) -> dict[str, str]:
     taken, aliases = {name for name in names if _ACCEPTED.fullmatch(name)}, {}
     for name in [name for name in names if name not in taken]:
-        letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-        stem = re.sub(r"^(?![A-Za-z_])|[^A-Za-z0-9_.-]", "_", "".join(letters))[:58]
+        stem = safe(unaccented(name))[:58]
         alias, number = stem, 1
         while alias in taken:
             alias = f"{stem}_{(number := number + 1)}"

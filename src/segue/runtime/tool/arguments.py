@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from segue.contract import SegueError, jsonable
+from segue.contract import SegueError, ToRun, jsonable
 from segue.runtime.tool import pydantic_types
 from segue.runtime.tool.definition import REQUIRED, Parameter, Secret, Tool
 
@@ -25,7 +25,7 @@ def missing(tool: Tool, args: Mapping[str, Any]) -> list[str]:
 
 def check(tool: Tool, args: Mapping[str, Any]) -> None:
     """Refuse arguments that the tool cannot take. Some may still be missing."""
-    usage = f"To see what it takes, run: segue tools {tool.name}"
+    usage = ToRun("To see what it takes,", f"tools {tool.name}")
     if not tool.takes_any and (unknown := [name for name in args if name not in tool.parameters]):
         known = ", ".join(tool.parameters) or "none"
         raise SegueError(f"{tool.name} has no parameter {unknown[0]!r}; it has: {known}.", usage)

@@ -1,7 +1,6 @@
 """What a tool is, what a source of tools is, and `@tool`, which makes one of a function."""
 
 import inspect
-import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
@@ -21,13 +20,11 @@ from typing import (
 
 from segue.contract import Contract, Effect
 from segue.ledger.records import Code
-from segue.runtime.tool import callables, pydantic_types
+from segue.runtime.tool import callables, names, pydantic_types
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
-if TYPE_CHECKING:
-    from segue.runtime.project import Project
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -46,7 +43,6 @@ TYPES: dict[str, Any] = {
 """The types that settings can give a parameter."""
 
 REQUIRED: Any = inspect.Parameter.empty
-NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 TIMEOUT = 600.0
 """Seconds for a tool from a `Source` that has no time limit of its own."""
 ATTEMPTS, BACKOFF = 4, 0.5
@@ -117,8 +113,6 @@ class Tool:
     """Runs before the gate, to refuse early or to spell out arguments for the approver."""
     requires: tuple[str, ...] = ()
     """The checkers that must have found its files clean."""
-    version: "Callable[[Project], str] | None" = None
-    """For a built-in tool that runs a project's programs: what counts as its code besides."""
     upstream: str | None = None
     """A parameter that, unless it is given, takes all the `data` of the turn before."""
     reads_own_files: bool = False
@@ -221,7 +215,7 @@ def define(
 
     def decorate(function: F) -> F:
         called = name or callables.name_of(function)
-        if not NAME.fullmatch(called):
+        if not names.VALID.fullmatch(called):
             raise ValueError(f"{called!r} cannot name a tool: use ASCII letters, digits, _ and -.")
         made = Tool(
             name=called,

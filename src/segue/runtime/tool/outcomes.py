@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from segue.contract import Contract, Result, SegueError, jsonable
-from segue.ledger import LedgerError
+from segue.ledger.database import LedgerError
 from segue.runtime.system.loops import Cancelled
 from segue.runtime.system.timeouts import TimedOut, awaited, within
 from segue.runtime.tool.definition import APPROVED, Tool

@@ -15,7 +15,7 @@ LONG = 8
 _ESCAPES = {"\n": "n", "\r": "r", "\t": "t", "\b": "b", "\f": "f"}
 _ENTITIES = {"&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos"}
 _SLASH = r"(?:\\|%(?:25){0,2}5[Cc])"
-_TEXTS = ("reason", "changed", "unverified", "summary", "instruction", "data", "output")
+_TEXTS = ("reason", "changed", "unverified", "summary", "instruction", "advice", "data", "output")
 
 
 class Secrets:
@@ -59,7 +59,7 @@ def rewritten(contract: Contract, rewrite: Callable[[str], str]) -> Contract:
             return value
         return value if (text := rewrite(str(value))) == str(value) else text
 
-    fields = contract.to_dict() | {"output": jsonable(contract.output)}
+    fields = contract.to_dict() | jsonable({"output": contract.output, "advice": contract.advice})
     for call in _calls(list(fields["scope"]["allows"]) + fields.get("then", [])):
         call["args"] = clean(call["args"])
     return Contract(**fields | {name: clean(fields[name]) for name in _TEXTS})

@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from segue.ledger import Ledger
 from segue.ledger.records import Turn
+from segue.ledger.store import Ledger
 from segue.runtime.values import timestamp
 
 

@@ -8,8 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from segue.contract import Contract, Result, SegueError
-from segue.ledger import LedgerError
+from segue.contract import (
+    Contract,
+    Result,
+    SegueError,
+    ToRun,
+    advised,
+)
+from segue.ledger.database import LedgerError
 from segue.runtime.files import snapshot
 from segue.runtime.system.folders import working_in
 from segue.runtime.tool import arguments, outcomes
@@ -82,12 +88,14 @@ def unknown_outcome(turn: str, tool: str, cause: str, result: Result = "blocked"
 
 
 def _with_question(turn: str, contract: Contract) -> Contract:
-    instruction = (
-        "A person must check whether the effect happened. If it did, they run: "
-        f"""segue answer {turn} --args '{{"happened": true}}'. If it did not, they run: """
-        f"segue approve {turn} to try again, or: segue deny {turn}"
+    if contract.instruction:
+        return contract
+    return advised(
+        contract,
+        "A person must check whether the effect happened.",
+        ToRun("If it did, they", f"""answer {turn} --args '{{"happened": true}}'"""),
+        ToRun("If it did not, they", f"approve {turn} to try again, or: segue deny {turn}"),
     )
-    return replace(contract, instruction=contract.instruction or instruction)
 
 
 def _without_scratch(contract: Contract, scratch: Path, folder: Path) -> Contract:

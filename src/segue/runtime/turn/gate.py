@@ -70,7 +70,7 @@ def _offers(turn: OpenTurn) -> list[Item]:
     return [
         item
         for covers in (call_digest(turn.call.folder, turn.args), BOUNDED)
-        for item in turn.ledger.queue.approved(turn.tool.name, covers)
+        for item in turn.ledger.queue.approved(turn.call.queue_name, covers)
         if item.state == "ready" and not item.call.replay
     ]
 

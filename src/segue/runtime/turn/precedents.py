@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from segue.contract import Contract
-from segue.ledger import Ledger
 from segue.ledger.records import Turn, digest
+from segue.ledger.store import Ledger
 from segue.runtime.turn.decisions import (
     Answer,
     Approval,

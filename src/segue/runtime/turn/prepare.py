@@ -16,7 +16,7 @@ def prepare(turn: OpenTurn, tool: Tool) -> list[str]:
 
     Raises if the call cannot go on as it is.
     """
-    turn.bind(tool.code)
+    turn.bind(tool)
     data, conflicts = _earlier_data(turn)
     given = _given(turn, tool)
     unsettled = {
@@ -44,7 +44,7 @@ def prepare(turn: OpenTurn, tool: Tool) -> list[str]:
         }
         turn.set_args(turn.args | ({tool.upstream: upstream} if upstream else {}))
     if tool.requires:
-        turn.project.enforce_requires(turn, tool)
+        turn.project.enforce_requires(tool)
     if tool.prepare:
         turn.set_args(tool.prepare(turn.args))
     if turn.inputs:

@@ -8,7 +8,12 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
-from segue.contract import Contract, SegueError, stamped
+from segue.contract import (
+    Contract,
+    SegueError,
+    ToRun,
+    stamped,
+)
 from segue.ledger import artifacts
 from segue.ledger.records import Basis, Call, Code, Item, Turn
 from segue.ledger.store import subject
@@ -17,6 +22,7 @@ from segue.runtime.files.access import Disk, Hashes
 from segue.runtime.files.workspace import Overtaken, Workspace
 from segue.runtime.project import Project
 from segue.runtime.system.paths import relative
+from segue.runtime.tool.definition import Tool
 from segue.runtime.turn import precedents, states
 from segue.runtime.values import timestamp
 
@@ -49,9 +55,11 @@ class OpenTurn(Workspace):
         """Whether the call came straight from a caller, and not from an item of the queue."""
         return self.item is None or self.item.id == self.id
 
-    def bind(self, tool: Code) -> None:
-        """Say which code the call's tool stands for."""
-        self.tool = tool
+    def bind(self, tool: Tool) -> None:
+        """Say which tool the call's name stands for."""
+        self.tool = tool.code
+        if kind := self.project.toolbox.kind_of(tool):
+            self.call = replace(self.call, kind=kind)
 
     def mark(self, turns: Sequence[str]) -> None:
         """Name the turns that a `pick` supersedes, or whose contents a `prune` removes."""
@@ -98,7 +106,7 @@ class OpenTurn(Workspace):
             # The store lets an approval be filed as used only once. The one exception is the
             # rerun of an idempotent tool, which recovery marks as such.
             spent = self.approval and f"used:{self.approval}" + f":{row.reruns}" * bool(row.reruns)
-            self.ledger.append(intent, "intent", spent)
+            self.ledger.append_record(intent, "intent", spent)
             if self.approval:
                 self.ledger.write_notes(precedents.run_notes(self.ledger, intent))
         self.item = held
@@ -140,19 +148,21 @@ class OpenTurn(Workspace):
                 path.unlink()
             raise SegueError(
                 f"Turn {self.id} cannot be recorded in {path.parent}: {error.strerror}.",
-                "Put that right. Then, to see what it had changed, run: segue log",
+                ToRun("Put that right. Then, to see what it had changed,", "log"),
             ) from error
         turn = replace(turn, artifact=hash)
         with self.ledger.transaction():
             self.store_contents()
-            self.ledger.keep({hash: rendered}, {hash: f"artifact:{subject(turn)}"}, self.call.lease)
+            self.ledger.keep_contents(
+                {hash: rendered}, {hash: f"artifact:{subject(turn)}"}, self.call.lease
+            )
             if self.call.replay:
                 ref = f"replay:{self.call.replay.of}"
             else:
                 self._write_notes()
             if self.approval:
                 self.ledger.write_notes(precedents.run_notes(self.ledger, turn))
-            self.ledger.append(
+            self.ledger.append_record(
                 turn, "turn", ref or (turn.call.after and f"after:{turn.call.after}")
             )
         return turn

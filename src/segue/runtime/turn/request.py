@@ -3,7 +3,15 @@
 import re
 from typing import Any
 
-from segue.contract import Contract, Scope, SegueError
+from segue.contract import (
+    WORK,
+    Advice,
+    Contract,
+    Scope,
+    SegueError,
+    ToRun,
+    advised,
+)
 from segue.ledger.records import Turn, digest
 from segue.runtime.files.confinement import reaches
 from segue.runtime.tool import arguments
@@ -33,7 +41,8 @@ def for_input(
     example = quoted(dict.fromkeys(missing, "..."))
     return SegueError(
         f"{tool.name} needs: {', '.join(missing)}.{choices}",
-        f"Fill in and run: segue answer {turn.id} --args '{example}', then run: segue work --drain",
+        ToRun("Fill in and", f"answer {turn.id} --args '{example}'"),
+        ToRun("then", WORK),
         result="blocked",
         next="ask",
         data={"missing": missing, "schema": arguments.schema(tool)}
@@ -45,7 +54,9 @@ def _related_approval(turn: OpenTurn, call: Turn) -> tuple[Approval | None, list
     """The approval that this call is a version of, if any, and why it does not cover the call."""
     ledger = turn.ledger
     own = (turn.item.approval if turn.item else None) or turn.call.last_approved
-    exact = ledger.queue.approved(turn.tool.name, gate.call_digest(turn.call.folder, turn.args))
+    exact = ledger.queue.approved(
+        turn.call.queue_name, gate.call_digest(turn.call.folder, turn.args)
+    )
     recent = ledger.note(precedents.recent_key("approved", call)) or []
     for ids in ([own], [*(item.approval for item in exact), *recent]):
         related = []
@@ -126,15 +137,6 @@ def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str]) -> Contract:
     if tool.kind == "program":
         # An approver's process lacks the tool, and needs this to check corrected arguments.
         turn.observe("schema", lambda: arguments.schema(tool))
-    instruction = (
-        f"Nothing ran. Ask a person to check this and run: segue approve {turn.id} "
-        f"(or: segue deny {turn.id}). Once they have, run: segue work --drain"
-    )
-    if tool.declared is None:
-        instruction += (
-            f". If the tool only reads, they can lift its gate for good with: "
-            f"segue declare {tool.name} --effect none"
-        ) + " (its server says so, by readOnlyHint, which proves nothing)" * bool(tool.suggested)
     inputs = {turn.shown(turn.project.located(each.path)): each for each in turn.inputs.values()}
     caller = f" for {quoted(turn.call.caller)}" if turn.call.caller else ""
     what = f"`{tool.name}`{caller} (effect: {tool.effect}, code {tool.sha256[:12]})"
@@ -143,7 +145,7 @@ def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str]) -> Contract:
     for path, each in inputs.items():
         if not each.path.endswith("/"):
             lines += ["", *_preview(path, turn.content(each.sha256), turn.id)]
-    return Contract(
+    request = Contract(
         result="blocked",
         next="review",
         decision="approval",
@@ -151,7 +153,6 @@ def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str]) -> Contract:
         unverified=[*dict.fromkeys(d for each in turn.parents for d in each.contract.unverified)],
         scope=Scope(denies=["effect:external"]),
         summary="\n".join(lines),
-        instruction=instruction,
         data={
             "args": turn.args,
             "files": {path: each.sha256 for path, each in inputs.items()},
@@ -162,6 +163,23 @@ def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str]) -> Contract:
             "replaces": _replaced(turn),
         },
     )
+    return advised(request, *_how_to_approve(turn.id, tool))
+
+
+def ask_a_person(id: str) -> ToRun:
+    return ToRun("Ask a person to check this and", f"approve {id} (or: segue deny {id})")
+
+
+def _how_to_approve(id: str, tool: Tool) -> list[Advice]:
+    advice: list[Advice] = ["Nothing ran.", ask_a_person(id), ToRun("Once they have,", WORK)]
+    if tool.declared is None:
+        command = f"declare {tool.name} --effect none"
+        if tool.suggested:
+            command += " (its server says so, by readOnlyHint, which proves nothing)"
+        advice.append(
+            ToRun("If the tool only reads, then to lift its gate for good, they", command)
+        )
+    return advice
 
 
 def _argument(name: str, value: Any) -> list[str]:

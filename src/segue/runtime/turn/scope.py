@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from segue.contract import Scope, SegueError
+from segue.contract import BUILT_IN, Scope, SegueError, ToRun
 from segue.ledger.records import Turn
 from segue.runtime.project import Project
 from segue.runtime.tool.definition import Tool
@@ -16,7 +16,8 @@ def accepted_key(turn: str) -> str:
 
 def pinned(scope: Scope, tool: str, args: Mapping[str, Any]) -> dict[str, Any] | None:
     """The pins for `tool` that lie closest to `args`; None if the scope does not name it."""
-    options = [allowed.args for allowed in scope.allows if allowed.tool == tool]
+    name = tool.removeprefix(BUILT_IN)
+    options = [call.args for call in scope.allows if call.tool.removeprefix(BUILT_IN) == name]
     return min(options, key=lambda pins: len(_departures(pins, args)), default=None)
 
 
@@ -43,7 +44,7 @@ def check_open(project: Project, earlier: Turn, tool: Tool) -> None:
         cause = f"Turn {earlier.id} says `{contract.next}`, not `continue`"
     raise SegueError(
         f"{cause}, so {tool.name} did not run.",
-        f"To see what may follow it, run: segue show {earlier.id}",
+        ToRun("To see what may follow it,", f"show {earlier.id}"),
         result="blocked",
     )
 

@@ -14,8 +14,8 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from segue.ledger import Ledger
 from segue.ledger.records import Call, Item
+from segue.ledger.store import Ledger
 
 
 class Transition(Struct, frozen=True):
@@ -27,10 +27,10 @@ class Transition(Struct, frozen=True):
         """The item as it now is, or was when closed. None if another process changed it first."""
         assert item.state in self.before, f"{self} does not apply to a {item.state} item"
         if self.after == "closed":
-            return item if ledger.queue.remove(item) else None
+            return item if ledger.queue.remove_item(item) else None
         if self.after == "running":
             fields["owner"] = ledger.database.owner()
-        return ledger.queue.change(item, state=self.after, **self.resets, **fields)
+        return ledger.queue.change_item(item, state=self.after, **self.resets, **fields)
 
 
 _IDLE = "ready", "waiting"
@@ -77,7 +77,7 @@ def add(ledger: Ledger, item: Item, claimed: bool = False) -> Item:
     """Put a new item in the queue. One that is `claimed` begins as this process's own."""
     if claimed:
         item = replace(item, state="running", owner=ledger.database.owner())
-    return ledger.queue.add(item)
+    return ledger.queue.add_item(item)
 
 
 def asked_anew(item: Item) -> Call:

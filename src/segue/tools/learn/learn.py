@@ -4,15 +4,15 @@ import ast
 import io
 import re
 import tokenize
-import unicodedata
 from pathlib import Path
 from typing import Any
 
-from segue.contract import Contract, SegueError
+from segue.contract import Contract, SegueError, ToRun, advised
 from segue.runtime.files.workspace import Workspace, current
 from segue.runtime.sources import imports
 from segue.runtime.tool.definition import define
 from segue.runtime.tool.hashes import hash_of
+from segue.runtime.tool.names import unaccented
 from segue.runtime.values import quoted
 from segue.tools.learn import trial
 from segue.tools.model import client
@@ -99,10 +99,7 @@ def first_tool(source: str) -> str:
 def _stem(name: str) -> str:
     """`HackerNewsAgent` and `hacker_news_agent.py` both give `hacker_news`."""
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[ -]", "_", name.removesuffix(".py")).lower()
-    letters = (
-        each for each in unicodedata.normalize("NFD", words) if not unicodedata.combining(each)
-    )
-    stem = "".join(letters).removesuffix("_agent")
+    stem = unaccented(words).removesuffix("_agent")
     if not _STEM.fullmatch(stem) or stem == "basic":
         raise SegueError(
             f"{name!r} cannot name an agent's file.", "Give a `name` of letters, digits and _."
@@ -148,18 +145,20 @@ def learn(
     _check_free(turn, path, tried.tools)
     turn.write_all({path: source.encode()})
     agent, names = turn.shown(path), ", ".join(tried.tools)
-    return Contract(
+    learned = Contract(
         result="success",
         next="continue",
         reason=f"Learned {names}. It loads on the next request.",
         changed=[f"{agent}: installed"],
         unverified=[f"{each} loads, but has not been called" for each in tried.uncalled],
-        instruction=(
-            f"To use it, run: segue call {tried.tools[0]} --args JSON. To share it, run: "
-            f"segue call submit --args '{quoted({'agent': agent, 'remote': 'REMOTE'})}'"
-        ),
         data={"agent": agent, "learned": tried.tools},
         output={"tools": tried.tools, "example": tried.example},
+    )
+    shared = quoted({"agent": agent, "remote": "REMOTE"})
+    return advised(
+        learned,
+        ToRun("To use it,", f"call {tried.tools[0]} --args JSON"),
+        ToRun("To share it,", f"call submit --args '{shared}'"),
     )
 
 

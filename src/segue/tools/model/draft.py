@@ -4,7 +4,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from segue.contract import Contract, SegueError, count
+from segue.contract import (
+    WORK,
+    Contract,
+    SegueError,
+    ToRun,
+    count,
+)
 from segue.runtime.files import confinement
 from segue.runtime.files.workspace import current
 from segue.runtime.tool.definition import define
@@ -62,10 +68,11 @@ def draft(
     turn = current()
     target = turn.locate(path)
     if turn.read(target) and not overwrite:
+        answer = f"""answer {turn.id} --args '{{"overwrite": true}}'"""
         raise SegueError(
             f"{path} exists, so nothing was drafted.",
-            f"""To replace it, run: segue answer {turn.id} --args '{{"overwrite": true}}' """
-            "(or give another `path`), then run: segue work --drain",
+            ToRun("To replace it,", f"{answer} (or give another `path`)"),
+            ToRun("then", WORK),
             result="blocked",
             next="ask",
         )

@@ -10,9 +10,15 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from segue import render
-from segue.contract import Contract, SegueError, count
-from segue.ledger import Ledger, artifacts
+from segue.contract import (
+    Contract,
+    SegueError,
+    ToRun,
+    count,
+)
+from segue.ledger import artifacts
 from segue.ledger.records import Input, Turn
+from segue.ledger.store import Ledger
 from segue.runtime.files.confinement import named_turn
 from segue.runtime.files.workspace import Workspace, current
 from segue.runtime.tool import aliases, arguments
@@ -60,7 +66,7 @@ def model(
     turn = current()
     system = client.settings_of(turn.project).system
     if not (prompt or previous):
-        raise SegueError("The model was given no prompt.", 'Run: segue chat "PROMPT"')
+        raise SegueError("The model was given no prompt.", ToRun("", 'chat "PROMPT"'))
     earlier = _conversation(turn, previous)
     offered = _offered(turn, earlier, tools or [])
     instructions = _recorded(turn, earlier, "instructions", f"{_INSTRUCTIONS}\n\n{system}".strip())
@@ -75,8 +81,8 @@ def _conversation(turn: Workspace, previous: str | None) -> list[Turn]:
     turns = []
     while previous:
         turns.append(past := named_turn(turn.project, previous))
-        if past.tool.name != NAME:
-            raise SegueError(f"Turn {previous} is no model turn.", "To find one, run: segue log")
+        if not past.tool.is_builtin(NAME):
+            raise SegueError(f"Turn {previous} is no model turn.", ToRun("To find one,", "log"))
         previous = past.args.get("previous")
     return turns[::-1]
 

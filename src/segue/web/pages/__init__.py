@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 from unicodedata import normalize
 
-from segue.api import Runtime, project_of
+from segue.api import Runtime
 from segue.contract import SegueError
-from segue.ledger import LedgerError
+from segue.ledger.database import LedgerError
 from segue.runtime.queue.recovery import recover
 
 T = TypeVar("T")
@@ -27,7 +27,7 @@ class Unavailable(SegueError):
 @contextmanager
 def reading(runtime: Runtime) -> Iterator[None]:
     """Start from the present settings, agents and queue, as each command does."""
-    project = project_of(runtime)
+    project = runtime.project
     try:
         project.reopen_if_removed()
         project.refresh()
@@ -41,7 +41,7 @@ def reading(runtime: Runtime) -> Iterator[None]:
 
 
 def root(runtime: Runtime) -> Path:
-    return project_of(runtime).root
+    return runtime.project.root
 
 
 def worded(value: Any) -> str:

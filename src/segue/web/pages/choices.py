@@ -11,13 +11,14 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from segue.api import Runtime, project_of
+from segue.api import Runtime
 from segue.checks.checker import Lines
 from segue.checks.finding import Finding
 from segue.checks.lineage import has_findings, output_of
 from segue.contract import Contract, SegueError
 from segue.ledger.records import Turn
 from segue.runtime.project import Project
+from segue.runtime.requests import call_builtin
 from segue.web.pages import folded
 from segue.web.pages.review import WORD, questions_of
 
@@ -33,7 +34,7 @@ _MOST_ALIKE = 200
 
 def write(runtime: Runtime, id: str, choices: Choices, accept_above: float | None) -> Contract:
     """One `decide`. A text that is no candidate is a spelling of the person's own."""
-    ledger = project_of(runtime).ledger
+    ledger = runtime.project.ledger
     if not has_findings(turn := ledger.turn(id)):
         raise SegueError(f"Turn {id} has no findings.", "Reload the page.")
     offered = {
@@ -50,7 +51,7 @@ def write(runtime: Runtime, id: str, choices: Choices, accept_above: float | Non
         "accept_above": accept_above,
     }
     given = {name: value for name, value in args.items() if value or value == 0}
-    return runtime.call("decide", {"turn": id, **given})
+    return call_builtin(runtime.project, "decide", {"turn": id, **given}, runtime.caller)
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Carried:
 
 def carried(runtime: Runtime, id: str, unwritten: Mapping[str, Choices]) -> Carried:
     """Give each choice made on an earlier turn to the entry at its place in this one, if any."""
-    project, result = project_of(runtime), Carried()
+    project, result = runtime.project, Carried()
     now = _Check(project, project.ledger.turn(id))
     for turn in sorted(filter(None, map(project.ledger.find, unwritten)), key=lambda it: it.time):
         if turn.time >= now.turn.time or not has_findings(turn):

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
-from segue.api import Runtime, project_of
+from segue.api import Runtime
 from segue.contract import SegueError, count
 from segue.ledger.records import Input, Turn
 from segue.runtime.history.compare import diff
@@ -84,7 +84,7 @@ class Evidence:
 
 
 def evidence_of(runtime: Runtime, id: str, page: int) -> Evidence:
-    project = project_of(runtime)
+    project = runtime.project
     turn = project.ledger.turn(id)
     asks = turn.contract.decision == "approval"
     since = list(_earlier_requests(project, turn)) if asks else []
@@ -92,7 +92,10 @@ def evidence_of(runtime: Runtime, id: str, page: int) -> Evidence:
     inputs = [each for each in turn.inputs if not each.path.endswith("/")]
     inputs = [each for each in inputs if asks or not each.consulted]
     inputs.sort(key=lambda it: all(each.files.get(it.path) == it.left for each in baselines))
-    pages, tool = Pages(page, FILES, len(inputs)), project.toolbox.find(turn.tool.name)
+    pages, tool = (
+        Pages(page, FILES, len(inputs)),
+        project.toolbox.find(turn.tool.name, turn.tool.kind),
+    )
     tool = tool if tool and tool.sha256 == turn.tool.sha256 else None
     return Evidence(
         arguments=[_argument(name, value, baselines) for name, value in turn.args.items()],
@@ -185,7 +188,7 @@ def _file(project: Project, recorded: Input, baselines: list[Baseline]) -> File:
 
 def content(runtime: Runtime, id: str, hash: str) -> tuple[str, bytes]:
     """The name and bytes of a file that a turn recorded, or of its artifact."""
-    ledger = project_of(runtime).ledger
+    ledger = runtime.project.ledger
     turn = ledger.turn(id)
     names = {each.left: PurePath(each.path).name for each in turn.inputs}
     names[turn.artifact] = f"{id}.json"

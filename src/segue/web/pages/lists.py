@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from segue.api import Runtime, project_of
+from segue.api import Runtime
 from segue.checks.lineage import has_findings
 from segue.contract import count
 from segue.ledger.records import Item, Turn
@@ -20,7 +20,7 @@ _SEARCHED_FILES = 200
 def totals(runtime: Runtime) -> tuple[Counter[str], Counter[str]]:
     """How many items are in each state, and how many wait for each kind of decision."""
     by_state, by_kind = Counter[str](), Counter[str]()
-    for (state, decision), total in sorted(project_of(runtime).ledger.queue.totals().items()):
+    for (state, decision), total in sorted(runtime.project.ledger.queue.totals().items()):
         by_state[state] += total
         if state == "waiting":
             by_kind[decision] = total
@@ -31,7 +31,7 @@ def queue(
     runtime: Runtime, state: str, kind: str | None, search: str, page: int
 ) -> tuple[list[dict[str, Any]], Pages]:
     """The items in a state, oldest first; with `kind`, those that wait for such a decision."""
-    project, (by_state, by_kind) = project_of(runtime), totals(runtime)
+    project, (by_state, by_kind) = runtime.project, totals(runtime)
     if search.strip():
         finds, every = searcher(search), project.ledger.queue.in_state(state, decision=kind)
         found = [each for each in every if any(map(finds, _texts(project, each)))]
@@ -87,14 +87,14 @@ def _listed(args: dict[str, Any]) -> str:
 
 def next_waiting(runtime: Runtime) -> str | None:
     """The oldest item that can be settled as it is."""
-    project = project_of(runtime)
+    project = runtime.project
     oldest = project.ledger.queue.in_state("waiting", PAGE)
     return next((each.id for each in oldest if not describe_item(project, each)["stale"]), None)
 
 
 def history(runtime: Runtime, page: int) -> tuple[list[tuple[Turn, str]], Pages]:
     """Turns with their subjects, newest first."""
-    project = project_of(runtime)
+    project = runtime.project
     pages = Pages(page, PAGE, project.ledger.total())
     turns = project.ledger.latest(PAGE, pages.start)
     return [(turn, subject(project, turn)) for turn in turns], pages

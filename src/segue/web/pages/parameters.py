@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from segue.api import Runtime, project_of
+from segue.api import Runtime
 from segue.contract import SegueError
 from segue.ledger.records import Turn
 from segue.runtime.tool import arguments
@@ -13,9 +13,9 @@ def parameters(
     runtime: Runtime, id: str, missing: Collection[str] = ()
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The schema of a turn's tool, with only `missing` required, and the turn's other arguments."""
-    project = project_of(runtime)
+    project = runtime.project
     turn = project.ledger.turn(id)
-    tool = project.toolbox.find(turn.tool.name)
+    tool = project.toolbox.find(turn.tool.name, turn.tool.kind)
     schema = arguments.schema(tool) if tool else _recorded_schema(turn)
     properties = dict(schema.get("properties", {}))
     if schema.get("additionalProperties", True):
@@ -31,10 +31,10 @@ def _recorded_schema(turn: Turn) -> Any:
 
 def takes(runtime: Runtime, id: str, name: str, value: Any) -> bool:
     """Whether a turn's tool would take this value for an argument."""
-    project = project_of(runtime)
+    project = runtime.project
     turn = project.ledger.turn(id)
     try:
-        if tool := project.toolbox.find(turn.tool.name):
+        if tool := project.toolbox.find(turn.tool.name, turn.tool.kind):
             arguments.check(tool, {name: value})
         else:
             arguments.check_against(turn.tool.name, _recorded_schema(turn), {name: value})

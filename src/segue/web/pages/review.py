@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from segue.api import Runtime, project_of
+from segue.api import Runtime
 from segue.checks.finding import Finding, Output
 from segue.checks.lineage import output_of
 from segue.checks.questions import questions
@@ -69,7 +69,7 @@ class Review:
 
 def review_of(runtime: Runtime, id: str, view: str, search: str, page: int) -> Review | None:
     """None if the findings were pruned."""
-    project = project_of(runtime)
+    project = runtime.project
     ledger = project.ledger
     turn = ledger.turn(id)
     if not turn.artifact or ledger.find_content(turn.artifact) is None:

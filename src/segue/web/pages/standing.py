@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from segue.api import Runtime, project_of
+from segue.api import Runtime
 from segue.checks.lineage import has_findings
 from segue.contract import Contract, SegueError
 from segue.ledger.records import Item, Turn
 from segue.runtime.files import freshness
 from segue.runtime.project import Project
+from segue.runtime.requests import call_builtin
 from segue.runtime.system.paths import relative
 from segue.runtime.turn.decisions import (
     Approval,
@@ -71,7 +72,7 @@ class Standing:
 
 
 def standing_of(runtime: Runtime, id: str) -> Standing:
-    project = project_of(runtime)
+    project = runtime.project
     ledger = project.ledger
     turn, item = ledger.turn(id), ledger.queue.get(id)
     decisions = decisions_on(ledger, id)
@@ -116,7 +117,7 @@ def _successor(project: Project, turn: Turn) -> Turn | None:
 
 def is_recorded(runtime: Runtime, id: str) -> bool:
     """A request that was refused before it began has an id, but no turn."""
-    return project_of(runtime).ledger.find(id) is not None
+    return runtime.project.ledger.find(id) is not None
 
 
 def check_again(runtime: Runtime, id: str, renamed: str = "") -> Contract:
@@ -124,11 +125,11 @@ def check_again(runtime: Runtime, id: str, renamed: str = "") -> Contract:
 
     Files that are gone are left out, and `renamed` is checked in their stead.
     """
-    project = project_of(runtime)
+    project = runtime.project
     turn, item = project.ledger.turn(id), project.ledger.queue.get(id)
     if not has_findings(turn):
         raise SegueError(f"Turn {id} is not an audit.", "Reload the page.")
-    while turn.tool.name == "decide" and turn.call.after:
+    while turn.tool.is_builtin("decide") and turn.call.after:
         turn = project.ledger.turn(turn.call.after)
     folder, flow = project.located(turn.call.folder), item and item.call.flow
     if renamed and not (project.folder / renamed).exists():
@@ -138,7 +139,12 @@ def check_again(runtime: Runtime, id: str, renamed: str = "") -> Contract:
         if flow:
             again = there.run(flow.name, _with_present_paths(flow.args, folder, new))
         else:
-            again = there.call(turn.tool.name, _with_present_paths(turn.args, folder, new))
+            again = call_builtin(
+                there.project,
+                turn.tool.name,
+                _with_present_paths(turn.args, folder, new),
+                there.caller,
+            )
     if again.result != "failed" and again.id != id and is_recorded(runtime, again.id):
         _replace(project, id, again.id)
     return again

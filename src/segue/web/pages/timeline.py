@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from segue.api import Runtime, project_of
+from segue.api import Runtime
 from segue.ledger.records import Turn
 from segue.runtime.files import freshness
 from segue.runtime.flows.positions import outline
@@ -66,7 +66,7 @@ def steps(turns: list[Turn]) -> Iterator[Step]:
 
 def timeline_of(runtime: Runtime, id: str, page: int) -> Timeline:
     """The run of a turn. Page 0 is the one that holds that turn."""
-    project = project_of(runtime)
+    project = runtime.project
     turn = project.ledger.turn(id)
     ordered = list(steps(project.ledger.latest(2**62, run=turn.call.run)[::-1]))
     place = next(number for number, step in enumerate(ordered) if step.turn.id == turn.id)

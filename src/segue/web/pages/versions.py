@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from segue.api import Runtime, project_of
+from segue.api import Runtime
 from segue.contract import SegueError
 from segue.ledger.records import Turn
 from segue.runtime.history.pick import is_unfinished, versions
@@ -27,7 +27,7 @@ class Side(NamedTuple):
 
 def replay_options(runtime: Runtime, id: str) -> tuple[list[str], list[str]]:
     """The files that a turn recorded, and the tools that could run in its place."""
-    project = project_of(runtime)
+    project = runtime.project
     turn = project.ledger.turn(id)
     paths = [each.path for each in turn.inputs if not (each.consulted or each.path.endswith("/"))]
     files = [project.shown(project.located(path)) for path in paths[:_LISTED_FILES]]
@@ -36,7 +36,7 @@ def replay_options(runtime: Runtime, id: str) -> tuple[list[str], list[str]]:
 
 def comparison(runtime: Runtime, a: str, b: str) -> tuple[list[Side], dict[str, str]]:
     """Two turns, and a unified diff of each part in which they differ."""
-    project = project_of(runtime)
+    project = runtime.project
     pair = project.ledger.turn(a), project.ledger.turn(b)
     if (compared := runtime.compare(a, b)).result != "success":
         raise SegueError(compared.reason, compared.instruction)

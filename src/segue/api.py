@@ -11,14 +11,15 @@ from typing import Annotated, Any, Concatenate, ParamSpec, Self, get_args
 from msgspec import Meta
 
 from segue.contract import Contract, Effect
-from segue.declaration import COMMANDS, Flag, Word, command
-from segue.runtime.project import Project
-from segue.runtime.queue import dispatch
-from segue.runtime.requests import answered, identified
+from segue.declaration import Flag, Word, command, command_of
+from segue.runtime import declaring, views
+from segue.runtime.history import compare, move, pick, prune, replay, undo
+from segue.runtime.queue import dispatch, notices, settle, waiting, worker
+from segue.runtime.requests import answered, call_builtin, identified
 from segue.runtime.system import loops
 from segue.runtime.system.asynchronous import awaitable
 from segue.runtime.tool.definition import tool_of
-from segue.tools import BUILTINS, FLOWS, enforce_requires
+from segue.tools import open_project
 
 P = ParamSpec("P")
 Args = Mapping[str, Any] | None
@@ -41,11 +42,11 @@ def _request(
 
     @wraps(method)
     def request(self: "Runtime", /, *args: P.args, **kwargs: P.kwargs) -> Contract:
-        if any(isinstance(each, Contract) for each in (*args, *kwargs.values())):
+        if any(isinstance(given, Contract) for given in (*args, *kwargs.values())):
             raise TypeError(f"{name} takes a turn's id, not its contract: give `contract.id`.")
         reads_only = name in COMMANDS and COMMANDS[name].agent == "none"
         act = partial(method, self, *args, **kwargs)
-        contract = answered(self._project, act, reads_only, repair=name != "verify")
+        contract = answered(self.project, act, reads_only, repair=name != "verify")
         return identified(contract, str(args[0]) if name == "call" and args else name)
 
     return request
@@ -74,7 +75,8 @@ class Runtime:
             if (found := tool_of(function)) is None:
                 raise TypeError(f"{function!r} is not a tool: decorate it with @tool(effect=...).")
             given.append(found)
-        self._project = Project(Path(folder), BUILTINS, FLOWS, enforce_requires, given, confined)
+        self.project = open_project(Path(folder), given, confined)
+        """For the fronts, which read through it. It is no part of the public API."""
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
@@ -90,7 +92,7 @@ class Runtime:
         await self.aclose()
 
     def close(self) -> None:
-        self._project.close()
+        self.project.close()
 
     @command(
         tool=Word("TOOL"),
@@ -112,9 +114,9 @@ class Runtime:
         again: bool = False,
     ) -> Contract:
         """Take one turn of any tool."""
-        call = dispatch.new_call(self._project, tool, args or {}, after)
+        call = dispatch.new_call(self.project, tool, args or {}, after)
         call = dispatch.made_by(call, caller or self.caller, again)
-        return (dispatch.enqueue if enqueue else dispatch.proceed)(self._project, call)
+        return (dispatch.enqueue if enqueue else dispatch.proceed)(self.project, call)
 
     @command(flow=Word("FLOW"), args=_ARGS, enqueue=_ENQUEUE, caller=_CALLER, again=_AGAIN)
     @_request
@@ -128,9 +130,9 @@ class Runtime:
         again: bool = False,
     ) -> Contract:
         """Take a flow's steps, or a tool and those it names, as far as their contracts allow."""
-        call = dispatch.new_run(self._project, flow, args or {})
+        call = dispatch.new_run(self.project, flow, args or {})
         call = dispatch.made_by(call, caller or self.caller, again)
-        return (dispatch.enqueue if enqueue else dispatch.proceed)(self._project, call)
+        return (dispatch.enqueue if enqueue else dispatch.proceed)(self.project, call)
 
     @command(for_agents="external", drain=Flag(help="end when nothing can run"))
     @_request
@@ -141,8 +143,6 @@ class Runtime:
 
         It goes on until `stop` or, with `drain`, until nothing can run.
         """
-        from segue.runtime.queue import notices, worker
-
         taken: list[Contract] = []
 
         def observe(contract: Contract) -> None:
@@ -152,16 +152,16 @@ class Runtime:
                 on_turn(contract)
 
         try:
-            with loops.on_cancel(self.stop), notices.watching(self._project):
-                worker.work(self._project, drain, observe, self._stopping)
+            with loops.on_cancel(self.stop), notices.watching(self.project):
+                worker.work(self.project, drain, observe, self._stopping)
         finally:
             self._stopping.clear()
-        return worker.report(self._project, taken)
+        return worker.report(self.project, taken)
 
     @_request
     def resume(self, turn: str) -> Contract:
         """Do a worker's job for the run of one turn. One that still waits is returned as it is."""
-        return dispatch.resume(self._project, turn)
+        return dispatch.resume(self.project, turn)
 
     @_request
     def decision(self, turn: str, *, timeout: float | None = None) -> Contract:
@@ -169,9 +169,7 @@ class Runtime:
 
         After `timeout` seconds, the request itself is returned.
         """
-        from segue.runtime.queue import waiting
-
-        return waiting.decision(self._project, turn, timeout)
+        return waiting.decision(self.project, turn, timeout)
 
     def stop(self) -> None:
         """Have `work` return once the turn in hand is recorded."""
@@ -199,26 +197,20 @@ class Runtime:
         The approval lasts `expires` seconds. `max` bounds numeric arguments, a nested one by a
         name such as `order.price`. `args` corrects arguments, and the caller is told what ran.
         """
-        from segue.runtime.queue import settle
-
-        changes = dispatch.dereferenced(self._project, args or {})
-        return settle.approve(self._project, turn, by, expires, max or {}, changes)
+        changes = dispatch.dereferenced(self.project, args or {})
+        return settle.approve(self.project, turn, by, expires, max or {}, changes)
 
     @command(turn=_TURN, by=_BY, reason=Flag("REASON", "why: whoever repeats the call is told"))
     @_request
     def deny(self, turn: str, *, by: str | None = None, reason: str = "") -> Contract:
         """Close a waiting item, or revoke its approval."""
-        from segue.runtime.queue import settle
-
-        return settle.deny(self._project, turn, by, reason)
+        return settle.deny(self.project, turn, by, reason)
 
     @command(for_agents="local", turn=_TURN, args=Flag("JSON", "what was missing"))
     @_request
     def answer(self, turn: str, args: Mapping[str, Any]) -> Contract:
         """Supply what a waiting turn asked for."""
-        from segue.runtime.queue import settle
-
-        return settle.answer(self._project, turn, dispatch.dereferenced(self._project, args))
+        return settle.answer(self.project, turn, dispatch.dereferenced(self.project, args))
 
     @command(
         hosts=Flag("NAME", "set up this host, not those that are found", "--host", many=True),
@@ -240,27 +232,25 @@ class Runtime:
         """Set this repository up: settings, checkers, agent hosts and pre-commit."""
         from segue import init
 
-        done = init.init(self._project, list(hosts), list(languages), check, checks, warm)
+        done = init.init(self.project, list(hosts), list(languages), check, checks, warm)
         if check:
             return done
-        everything = {"paths": [self._project.shown(self._project.root)], "check": True}
-        return init.with_forecast(self._project, done, self.call("audit", everything))
+        everything = {"paths": [self.project.shown(self.project.root)], "check": True}
+        return init.with_forecast(
+            self.project, done, call_builtin(self.project, "audit", everything, self.caller)
+        )
 
     @command(tool=Word("TOOL"), effect=Flag(choices=get_args(Effect)))
     @_request
     def declare(self, tool: str, effect: Effect) -> Contract:
         """Set the effect of a tool that declares none."""
-        from segue.runtime import declaring
-
-        return declaring.declare(self._project, tool, effect)
+        return declaring.declare(self.project, tool, effect)
 
     @command(turn=_TURN)
     @_request
     def undo(self, turn: str) -> Contract:
         """Restore the bytes that a turn changed, unless a file has changed since."""
-        from segue.runtime.history.undo import undo
-
-        return undo(self._project, turn)
+        return undo.undo(self.project, turn)
 
     @command(
         for_agents="local",
@@ -287,26 +277,20 @@ class Runtime:
         `files` maps a path of the turn to the file of today that takes its place. The original
         stays, and a person picks between versions. An external effect waits for a new approval.
         """
-        from segue.runtime.history.replay import replay
-
-        merged = dispatch.dereferenced(self._project, args or {}) | ({"note": note} if note else {})
-        return replay(self._project, turn, merged, files or {}, agent)
+        merged = dispatch.dereferenced(self.project, args or {}) | ({"note": note} if note else {})
+        return replay.replay(self.project, turn, merged, files or {}, agent)
 
     @command(for_agents="none", a=Word("A"), b=Word("B"))
     @_request
     def compare(self, a: str, b: str) -> Contract:
         """Show two turns side by side, with a diff of their arguments, results and files."""
-        from segue.runtime.history.compare import compare
-
-        return compare(self._project, a, b)
+        return compare.compare(self.project, a, b)
 
     @command(turn=_TURN, even_if_failed=Flag(help="adopt it although it did not finish"))
     @_request
     def pick(self, turn: str, *, even_if_failed: bool = False) -> Contract:
         """Adopt one version of a replayed turn; what rested on the others becomes stale."""
-        from segue.runtime.history.pick import pick
-
-        return pick(self._project, turn, even_if_failed)
+        return pick.pick(self.project, turn, even_if_failed)
 
     @command(older_than=Flag("DURATION", "default: 30d"))
     @_request
@@ -315,57 +299,43 @@ class Runtime:
 
         They are those of closed runs, older than so many seconds.
         """
-        from segue.runtime.history.prune import prune
-
-        return prune(self._project, older_than)
+        return prune.prune(self.project, older_than)
 
     @command()
     @_request
     def move(self) -> Contract:
         """Move the embedded ledger to the database at SEGUE_DATABASE_URL."""
-        from segue.ledger.move import move
-
-        return move(self._project.ledger)
+        return move.move(self.project)
 
     @command(for_agents="none", page=_PAGE)
     @_request
     def queue(self, *, page: Page = 1) -> Contract:
         """List what waits, what is ready and what is running."""
-        from segue.runtime import views
-
-        return views.queue(self._project, page)
+        return views.queue(self.project, page)
 
     @command(for_agents="none", run=Flag("TURN", "only the run of this turn"), page=_PAGE)
     @_request
     def log(self, *, run: str | None = None, page: Page = 1) -> Contract:
         """List turns, newest first."""
-        from segue.runtime import views
-
-        return views.log(self._project, run, page)
+        return views.log(self.project, run, page)
 
     @command(for_agents="none", turn=_TURN, files=Flag(help="add its files, as recorded"))
     @_request
     def show(self, turn: str, *, files: bool = False) -> Contract:
         """Show one turn: its contract, whether it still waits, and why it is stale."""
-        from segue.runtime import views
-
-        return views.show(self._project, turn, files)
+        return views.show(self.project, turn, files)
 
     @command(for_agents="none", name=Word("TOOL"))
     @_request
     def tools(self, name: str | None = None) -> Contract:
         """List the tools and flows, and what failed to load; or describe one tool."""
-        from segue.runtime import views
-
-        return views.tools(self._project, name)
+        return views.tools(self.project, name)
 
     @command()
     @_request
     def verify(self) -> Contract:
         """Check that no record, content or artifact was edited, removed or reordered."""
-        from segue.runtime import views
-
-        return views.verify(self._project)
+        return views.verify(self.project)
 
     aclose = awaitable(close)
     acall = awaitable(call)
@@ -391,6 +361,9 @@ class Runtime:
     averify = awaitable(verify)
 
 
-def project_of(runtime: Runtime) -> Project:
-    """For the other modules of the API. A front does not use it."""
-    return runtime._project
+COMMANDS = {
+    name: command_of(method)
+    for name, method in vars(Runtime).items()
+    if hasattr(method, "command") and method.__name__ == name
+}
+"""The methods that are commands. An asynchronous twin has its method's name, so it is left out."""

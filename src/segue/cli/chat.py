@@ -13,6 +13,7 @@ from segue.contract import Contract, SegueError
 
 
 def chat(parser: Parser) -> Act:
+    parser.description = "Have a model call the tools, as their contracts allow."
     parser.add_argument(
         "prompt", metavar="PROMPT", nargs="*", help="without one, each line of input is a prompt"
     )

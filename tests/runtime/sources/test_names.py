@@ -1,0 +1,96 @@
+"""A user's tool keeps its name, and a built-in tool of the same name is then `segue_NAME`."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from segue import Runtime, tool
+from segue.runtime.tool import names
+from segue.tools import BUILTINS
+from tests.support import DAMAGED, DOUBTFUL, FIXED, drop_in, effects, read, write
+
+
+def own(name, effect="none"):
+    return drop_in(
+        f"""
+        mark("loaded")
+
+        @tool(effect="{effect}")
+        def {name}() -> str:
+            return "mine"
+        """
+    )
+
+
+@pytest.mark.parametrize("name", BUILTINS)
+def test_each_of_the_two_has_a_name(project, name):
+    own(name)
+    with Runtime() as runtime:
+        assert runtime.call(name).summary == "mine"
+        assert runtime.run(name).summary.startswith("mine")
+        kinds = {row["name"]: row["kind"] for row in runtime.tools().data["tools"]}
+    assert (kinds[name], kinds[f"segue_{name}"]) == ("agent", "builtin")
+
+
+def test_the_prefix_is_no_way_around_a_built_in_tools_settings(project):
+    with Runtime() as runtime:
+        assert "There is no tool" in runtime.call("segue_publish").reason
+
+
+@pytest.mark.parametrize("name", ["audit", "decide"])
+def test_the_commands_and_the_hook_stay_segues_and_load_no_agent(cli, name):
+    own(name)
+    write("post.md", DOUBTFUL)
+    asked = cli("audit", "post.md", exit=10)
+    cli("decide", asked["id"], "--accept-rest", exit=0)
+    event = {"cwd": str(Path.cwd()), "tool_input": {"file_path": str(write("b.md", DAMAGED))}}
+    cli.raw("hook", input=json.dumps(event).encode())
+    assert ("São" in read("post.md"), read("b.md"), effects()) == (True, FIXED, [])
+    assert cli("queue")["data"]["waiting"] == 0
+
+
+def test_an_audit_names_the_decide_that_settles_it(runtime):
+    own("decide")
+    write("post.md", DOUBTFUL)
+    asked = runtime.call("audit", {"path": "post.md"})
+    (allowed,) = asked.scope.allows
+    assert allowed.tool == "segue_decide"
+    done = runtime.call(allowed.tool, allowed.args | {"accept_rest": True}, after=asked.id)
+    assert (done.result, runtime.queue().data["waiting"]) == ("success", 0)
+
+
+def test_settings_under_the_name_are_for_the_users_tool(cli):
+    own("check")
+    write("segue.toml", 'tools.check.effect = "external"')
+    write("post.md", DAMAGED)
+    cli("check", "post.md", exit=0)
+    assert cli("call", "check")["decision"] == "approval"
+
+
+def test_a_flow_takes_no_name_from_a_tool(runtime):
+    write("segue.toml", 'flows.audit = ["audit"]')
+    write("post.md", DAMAGED)
+    assert (runtime.run("audit", {"path": "post.md"}).result, read("post.md")) == ("success", FIXED)
+
+
+def test_another_process_does_not_take_the_built_in_for_a_programs_tool(runtime):
+    @tool(effect="external")
+    def publish(text: str) -> str:
+        return f"mine: {text}"
+
+    with Runtime(tools=[publish]) as program:
+        asked = program.call("publish", {"text": "a"})
+        assert runtime.approve(asked.id).result == "success"
+        assert runtime.work(drain=True).data == {"turns": 0, "failed": 0, "waiting": 0, "ready": 1}
+        assert program.call("publish", {"text": "a"}).summary == "mine: a"
+        runtime.approve(program.call("publish", {"text": "b"}).id)
+        assert program.work(drain=True).data["turns"] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "plain", "merged"),
+    [("get-sum", "get-sum", "get-sum"), ("A & B", "A___B", "A_B"), ("2ção", "_2__o", "_2_o")],
+)
+def test_the_names_that_settings_refer_to_stay_as_they_are(text, plain, merged):
+    assert (names.safe(text), names.safe(text, merge_runs=True)) == (plain, merged)
