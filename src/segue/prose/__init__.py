@@ -1,4 +1,4 @@
-"""A file's text to passages of prose, and edits back. Start reading at `read`, then `draft`.
+"""A file's text to passages of prose, and edits back. Start reading at `read`, then `builder`.
 
 A pattern that a plain Markdown file does not need is kept as a string until it is used, since
 compiling them all would delay every hook.
@@ -6,10 +6,10 @@ compiling them all would delay every hook.
 
 from pathlib import Path
 
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder, ProseError
 from segue.prose.formats import FORMATS, fallback_encoding, format_named, format_of, reader_of
 from segue.prose.languages import language_of
-from segue.prose.parsed import ParsedFile, ProseError
+from segue.prose.parsed import ParsedFile
 from segue.prose.passage import MASK, Kind, Link, Passage, Role, Unread
 
 __all__ = [
@@ -40,6 +40,6 @@ def read(
     """
     if format not in FORMATS:
         raise ValueError(f"unknown format {format!r}: choose one of {', '.join(FORMATS)}")
-    draft = Draft(text, language, path)
-    reader_of(format)(draft)
-    return draft.finish()
+    builder = ProseBuilder(text, language, path)
+    reader_of(format)(builder)
+    return ParsedFile(builder)

@@ -2,74 +2,40 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise, takewhile
-from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 
+from segue.prose.builder import ProseBuilder
 from segue.prose.identifiers import Names
 from segue.prose.passage import Link, Passage, Unread
-from segue.prose.pieces import Hole, Piece, cut
+from segue.prose.pieces import Escape, Piece, cut
 
-if TYPE_CHECKING:
-    from segue.prose.draft import Draft
-
-BOM = "\ufeff"
-MAX_DEPTH = 200
-"""How deep data and markup may nest."""
 _MOST_MAPS = 256
 """Passages are asked about in order, so few need their pieces at hand."""
 Edit = tuple[int, int, str]
 
 
-class ProseError(ValueError):
-    """A file that cannot be read as its format."""
-
-    def __init__(self, line: int, cause: str, remedy: str) -> None:
-        super().__init__(line, cause, remedy)
-        self.line, self.cause, self.remedy = line, cause, remedy
-        self.offset = 0
-        self.language: str | None = None
-        """The tag that the file declares, where the fault matters only if it is to be edited."""
-
-    def __str__(self) -> str:
-        return "line {}: {}. {}.".format(*self.args)
-
-
-class Escape(NamedTuple):
-    """How a passage's syntax spells a non-ASCII letter, and whether new accents must use that."""
-
-    spell: Callable[[str], str]
-    always: bool
-
-
-class Origin(NamedTuple):
-    """Where a passage came from. The holes are cut only for passages that have findings."""
-
-    pieces: list[Piece]
-    holes: Sequence[Hole]
-    escape: Escape | None
-
-
 class ParsedFile:
     """The prose of one file."""
 
-    def __init__(self, draft: "Draft", passages: list[Passage], origins: list[Origin]) -> None:
-        self._bom, self._source, self._origins = draft.bom, draft.source, origins
+    def __init__(self, builder: ProseBuilder) -> None:
+        passages, self._origins = builder.finish()
+        self._bom, self._source = builder.bom, builder.source
         self._maps: dict[int, tuple[list[Piece], list[int]]] = {}
         self.passages: Sequence[Passage] = passages
-        self.links: Sequence[Link] = draft.links
+        self.links: Sequence[Link] = builder.links
         """Every link that has a fragment."""
-        self.masked = draft.masked
+        self.masked = builder.masked
         """How many spans of code, URLs and markup were set aside."""
-        self.language = draft.language
+        self.language = builder.language
         """The tag that the file declares, else the one that its path does."""
-        self.language_is_default = draft.language_is_default
+        self.language_is_default = builder.language_is_default
         """Whether that tag is only a page's `<html lang>`, which templates fill in unasked."""
-        self.identifiers: Container[str] = Names(draft.code)
+        self.identifiers: Container[str] = Names(builder.code)
         """The names, folded and in lower case, that a document's own code blocks define or use."""
-        self.unread: Sequence[Unread] = list(dict.fromkeys(draft.unread))
+        self.unread: Sequence[Unread] = list(dict.fromkeys(builder.unread))
 
     def position(self, passage: int, offset: int) -> tuple[int, int]:
         """The line and column of a passage's character: from 1, in code points, without the BOM."""

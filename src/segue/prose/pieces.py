@@ -1,8 +1,9 @@
 """The map from what a reader sees back to the source: a passage is a list of pieces."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
+from typing import NamedTuple
 from unicodedata import combining, is_normalized, normalize
 
 from segue.prose.passage import MASK
@@ -19,6 +20,13 @@ Hole = tuple[int, int, str]
 
 # Unicode's stream-safe limit. Normalising a longer run of marks takes quadratic time.
 _MOST_MARKS = 30
+
+
+class Escape(NamedTuple):
+    """How a passage's syntax spells a non-ASCII letter, and whether new accents must use that."""
+
+    spell: Callable[[str], str]
+    always: bool
 
 
 class Joined:

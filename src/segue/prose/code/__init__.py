@@ -6,28 +6,28 @@ literals by that.
 
 from tree_sitter import Tree
 
+from segue.prose.builder import ProseBuilder
 from segue.prose.code import comments, jsx, parsing
 from segue.prose.code.strings import Strings
 from segue.prose.code.syntax import Syntax
 from segue.prose.code.uses import walk
-from segue.prose.draft import Draft
 
 __all__ = ["Syntax", "read"]
 
 
-def read(draft: Draft, syntax: Syntax, folded: str | None = None) -> Tree | None:
+def read(builder: ProseBuilder, syntax: Syntax, folded: str | None = None) -> Tree | None:
     """Add comments and display strings. None, with the file noted as unread, if no grammar loads.
 
-    `folded` is parsed in place of the draft's own text, and has the same offsets.
+    `folded` is parsed in place of the builder's own text, and has the same offsets.
     """
-    tree = parsing.tree_of(draft, syntax, folded or draft.folded)
+    tree = parsing.tree_of(builder, syntax, folded or builder.folded)
     if not tree:
         return None
-    strings, elements = Strings(draft, syntax), jsx.Elements(draft)
+    strings, elements = Strings(builder, syntax), jsx.Elements(builder)
     name_kinds, comment_kinds = syntax.names.split(), syntax.comments.split()
     string_kinds = syntax.strings.split()
     remarks, names = [], set()
-    for node, kind, context in walk(draft, tree, syntax):
+    for node, kind, context in walk(builder, tree, syntax):
         if kind in name_kinds:
             names.add(strings.note_name(node, context))
         elif kind in comment_kinds:
@@ -37,6 +37,6 @@ def read(draft: Draft, syntax: Syntax, folded: str | None = None) -> Tree | None
         elif kind in string_kinds and node.is_named and not elements.owns(node):
             strings.add(node, context._replace(language=elements.language(context.language)))
     strings.finish(names)
-    if not draft.ascii_only:  # A comment has no escapes.
-        comments.add_comments(draft, remarks, names, syntax.references)
+    if not builder.ascii_only:  # A comment has no escapes.
+        comments.add_comments(builder, remarks, names, syntax.references)
     return tree

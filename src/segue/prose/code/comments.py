@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from segue.prose import lines
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder
 from segue.prose.folding import fold
-from segue.prose.parsed import Escape
 from segue.prose.passage import MASK
-from segue.prose.pieces import cut, text_of
+from segue.prose.pieces import Escape, cut, text_of
+from segue.prose.readers import lines
 
 _MARGIN = re.compile(r"[ \t]*+(?://++!?|/\*++!?|\*++(?=\s|$)|#++:?(?!!))?")
 _DIRECTIVE = re.compile(
@@ -48,7 +47,7 @@ _ANNOTATION = re.compile(r"\s*+@[A-Z][\w\\]*+\(")
 
 
 def add_comments(
-    draft: Draft, spans: list[tuple[int, int]], names: set[str], references: str
+    builder: ProseBuilder, spans: list[tuple[int, int]], names: set[str], references: str
 ) -> None:
     """Add a file's comments. Those on consecutive lines form paragraphs.
 
@@ -58,32 +57,34 @@ def add_comments(
     run: list[lines.Line] = []
     done = 0
     for start, end in spans:
-        gap = draft.folded[done:start]
+        gap = builder.folded[done:start]
         if gap.strip() or gap.count("\n") > 1:
-            add_documentation(draft, run, names)
+            add_documentation(builder, run, names)
             run = []
         done = end
-        if draft.folded.startswith("/*", start):
-            end = start + len(draft.folded[start : end - 1].rstrip("*"))
-        for first, last in lines.split(draft, start, end):
-            margin = _MARGIN.match(draft.folded, first, last)
+        if builder.folded.startswith("/*", start):
+            end = start + len(builder.folded[start : end - 1].rstrip("*"))
+        for first, last in lines.split(builder, start, end):
+            margin = _MARGIN.match(builder.folded, first, last)
             first = margin.end() if margin else first
-            found = reference.finditer(draft.folded[first:last])
+            found = reference.finditer(builder.folded[first:last])
             # A group is a bare word, which is a reference only if the file has such a name.
             holes = [(*at.span(), MASK) for at in found if not at.lastindex or at[1] in names]
-            run.append(cut([draft.piece(first, last)], holes))
-    add_documentation(draft, run, names)
+            run.append(cut([builder.piece(first, last)], holes))
+    add_documentation(builder, run, names)
 
 
 def add_documentation(
-    draft: Draft, text: Iterable[lines.Line], names: set[str], escape: Escape | None = None
+    builder: ProseBuilder, text: Iterable[lines.Line], names: set[str], escape: Escape | None = None
 ) -> None:
     """Add lines that document code in which `names` are identifiers."""
-    draft.role = "prose"
-    lines.add_paragraphs(draft, _prose(draft, text, names), escape=escape)
+    builder.role = "prose"
+    lines.add_paragraphs(builder, _prose(builder, text, names), escape=escape)
 
 
-def _prose(draft: Draft, text: Iterable[lines.Line], names: set[str]) -> Iterator[lines.Line]:
+def _prose(
+    builder: ProseBuilder, text: Iterable[lines.Line], names: set[str]
+) -> Iterator[lines.Line]:
     example = False
     for line in text:
         line, content = text_of(line)
@@ -93,7 +94,7 @@ def _prose(draft: Draft, text: Iterable[lines.Line], names: set[str]) -> Iterato
         head = _DOCUMENTED_NAME.match(folded)
         name = head and head["name"]
         if example or (ended and "</" in folded) or _DIRECTIVE.match(folded):
-            draft.masked += 1
+            builder.masked += 1
             yield []
         elif _ANNOTATION.match(folded):
             yield line  # Code, whose brackets may take in the next lines.

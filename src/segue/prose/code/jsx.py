@@ -2,9 +2,9 @@
 
 from tree_sitter import Node
 
-from segue.prose.draft import Draft
-from segue.prose.markup import MarkupReader, Tag, decode, spell_entity
-from segue.prose.parsed import Escape
+from segue.prose.builder import ProseBuilder
+from segue.prose.pieces import Escape
+from segue.prose.readers.markup import MarkupReader, Tag, decode, spell_entity
 
 ELEMENTS = ("jsx_element", "jsx_self_closing_element")
 _Expression = tuple[int, int, bool, str | None]
@@ -14,11 +14,11 @@ _Expression = tuple[int, int, bool, str | None]
 class Elements:
     """Reads each outermost element with its children, and remembers what that covered."""
 
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
+    def __init__(self, builder: ProseBuilder) -> None:
+        self._builder = builder
         self._read: set[int] = set()
         self._ahead: list[_Expression] = []
-        self._within: list[_Expression] = [(0, len(draft.source) + 1, False, None)]
+        self._within: list[_Expression] = [(0, len(builder.source) + 1, False, None)]
 
     def owns(self, node: Node) -> bool:
         """Whether a node has been dealt with. Nodes must be asked about in source order."""
@@ -36,9 +36,9 @@ class Elements:
         """Add the prose of an element. Those within its expressions come later, on their own."""
         if self.owns(root):
             return
-        draft, language = self._draft, self.language(language)
-        draft.role = "display"
-        markup = MarkupReader(draft, Escape(spell_entity, always=False), language)
+        builder, language = self._builder, self.language(language)
+        builder.role = "display"
+        markup = MarkupReader(builder, Escape(spell_entity, always=False), language)
         names: list[str] = []
         pending, marked, done = [root], [], root.start_byte
         while pending:
@@ -48,7 +48,7 @@ class Elements:
             if node.type == "jsx_element":
                 pending += reversed(node.children)
             elif node.type not in ("jsx_text", "html_character_reference"):
-                for piece in decode(draft, done, node.start_byte):
+                for piece in decode(builder, done, node.start_byte):
                     markup.text(piece)
                 done = node.end_byte
                 if node.type == "jsx_closing_element":
@@ -61,18 +61,18 @@ class Elements:
                     tag = self._tag(node)
                     markup.open(tag)
                     names += [] if tag.empty else [tag.name]
-                    draft.limit_depth(len(names), tag.start)
+                    builder.limit_depth(len(names), tag.start)
         markup.flush()
         self._ahead += reversed(marked)
 
     def _expression(self, markup: MarkupReader, node: Node) -> None:
-        if self._draft.folded[node.start_byte + 1 : node.start_byte + 5] in ('" "}', "' '}"):
+        if self._builder.folded[node.start_byte + 1 : node.start_byte + 5] in ('" "}', "' '}"):
             markup.text((" ", *node.byte_range))
         elif any(child.type != "comment" for child in node.named_children):
             markup.mask(node.start_byte)
 
     def _tag(self, node: Node) -> Tag:
-        folded, attributes = self._draft.folded, {}
+        folded, attributes = self._builder.folded, {}
         for attribute in node.named_children:
             if attribute.type == "jsx_attribute":
                 key, value = attribute.children[0], attribute.children[-1]

@@ -8,8 +8,8 @@ from importlib import import_module
 
 from tree_sitter import Language, Node, Parser, Tree
 
+from segue.prose.builder import ProseBuilder
 from segue.prose.code.syntax import Syntax
-from segue.prose.draft import Draft
 from segue.prose.folding import NO_BREAK, OTHER
 from segue.prose.passage import Unread
 
@@ -17,7 +17,7 @@ _CHUNK = 4096
 _REMEDY = "Correct the syntax; if it is valid and too new for Segue, exclude the file"
 
 
-def tree_of(draft: Draft, syntax: Syntax, folded: str) -> Tree | None:
+def tree_of(builder: ProseBuilder, syntax: Syntax, folded: str) -> Tree | None:
     """The tree of a folded text. None, with the file noted as unread, if a grammar is missing."""
     faults = []
     for path in syntax.grammars.split():
@@ -26,7 +26,7 @@ def tree_of(draft: Draft, syntax: Syntax, folded: str) -> Tree | None:
             grammar = getattr(import_module(module), function)()
         except ImportError:
             remedy = f"Run: pip install {module.replace('_', '-')}"
-            draft.unread.append(Unread(1, f"the {syntax.name} grammar is not installed", remedy))
+            builder.unread.append(Unread(1, f"the {syntax.name} grammar is not installed", remedy))
             return None
         tree = _parse(grammar, folded, syntax.lenient)
         if isinstance(tree, int) and (bridged := _without_gaps(syntax, folded)) != folded:
@@ -34,7 +34,7 @@ def tree_of(draft: Draft, syntax: Syntax, folded: str) -> Tree | None:
         if isinstance(tree, Tree):
             return tree
         faults.append(tree)
-    raise draft.error(max(faults), f"not valid {syntax.name}", _REMEDY)
+    raise builder.error(max(faults), f"not valid {syntax.name}", _REMEDY)
 
 
 def _without_gaps(syntax: Syntax, folded: str) -> str:

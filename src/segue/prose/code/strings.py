@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from segue.prose import display, escapes, lines
+from segue.prose.builder import ProseBuilder
 from segue.prose.code import comments
 from segue.prose.code.syntax import Context, Syntax
 from segue.prose.code.uses import use_by
-from segue.prose.draft import Draft
 from segue.prose.folding import blank
 from segue.prose.passage import MASK, Kind
 from segue.prose.pieces import Piece
+from segue.prose.readers import display, escapes, lines
 from segue.prose.words import words
 
 _QUOTE = r"""(?P<quote>\"\"\"|'''|["'`])"""
@@ -43,9 +43,9 @@ class _Literal(NamedTuple):
 class Strings:
     """Collects a file's string literals, to judge each knowing which ones the file compares."""
 
-    def __init__(self, draft: Draft, syntax: Syntax) -> None:
-        self._draft, self._syntax = draft, syntax
-        self._escape = escapes.style(draft, syntax.escapes)
+    def __init__(self, builder: ProseBuilder, syntax: Syntax) -> None:
+        self._builder, self._syntax = builder, syntax
+        self._escape = escapes.style(builder, syntax.escapes)
         self._raw, self._opaque = re.compile(syntax.raw), re.compile(syntax.opaque)
         self._found: list[_Literal] = []
         self._joined: set[int] = set()
@@ -56,7 +56,7 @@ class Strings:
 
     def note_name(self, node: Node, context: Context) -> str:
         """An identifier's text. If it is compared, so are the strings that it is bound to."""
-        folded, (start, end) = self._draft.folded, node.byte_range
+        folded, (start, end) = self._builder.folded, node.byte_range
         name = folded[start:end]
         if context.use in ("compared", "searched"):
             whole = not folded.startswith((".", "?.", "(", "->", "::"), end)
@@ -70,44 +70,44 @@ class Strings:
 
     def add(self, node: Node, context: Context) -> None:
         """Note a literal."""
-        draft = self._draft
+        builder = self._builder
         if node.id in self._joined:
             return
         parts = list(self._parts(node))
-        opaque = any(self._opaque.match(draft.folded, start) for start, _, _ in parts)
+        opaque = any(self._opaque.match(builder.folded, start) for start, _, _ in parts)
         raw = any(is_raw for _, is_raw, _ in parts)
         pieces = [piece for _, _, content in parts for piece in content]
         text, context = display.wording(pieces), self._by_own_syntax(node, context)
-        readable = context.use == "documentation" and raw and not draft.ascii_only
+        readable = context.use == "documentation" and raw and not builder.ascii_only
         if context.use in ("compared", "searched", "machine") or (opaque and not readable):
-            draft.masked += 1
-            draft.matches.add(text, context.use)
+            builder.masked += 1
+            builder.matches.add(text, context.use)
         else:
             self._found.append(_Literal(pieces, text, context, raw))
 
     def finish(self, names: set[str]) -> None:
         """Add the literals that are, or may be, prose. `names` are the file's identifiers."""
-        draft = self._draft
+        builder = self._builder
         for literal in self._found:
             pieces, text, context, raw = literal
             escape = None if raw else self._escape
             if context.use == "documentation":
-                comments.add_documentation(draft, lines.broken(pieces), names, escape)
+                comments.add_documentation(builder, lines.broken(pieces), names, escape)
                 continue
-            draft.prompting = context.asks or display.is_prompt(context.name, text)
-            kind = None if raw and draft.ascii_only else self._kind(literal)
-            draft.role = "display" if self._in_locale(context) else "string"
+            builder.prompting = context.asks or display.is_prompt(context.name, text)
+            kind = None if raw and builder.ascii_only else self._kind(literal)
+            builder.role = "display" if self._in_locale(context) else "string"
             if not kind:
-                draft.masked += 1
+                builder.masked += 1
             elif "\n" in text:
-                lines.add_paragraphs(draft, lines.broken(pieces), kind, context.language, escape)
+                lines.add_paragraphs(builder, lines.broken(pieces), kind, context.language, escape)
             else:
-                draft.add(pieces, kind, context.language, escape)
-        draft.prompting = False
+                builder.add(pieces, kind, context.language, escape)
+        builder.prompting = False
 
     def _parts(self, node: Node) -> Iterator[tuple[int, bool, list[Piece]]]:
         """For each of the adjacent literals in a node: its start, whether it is raw, its text."""
-        draft, syntax, (start, end) = self._draft, self._syntax, node.byte_range
+        builder, syntax, (start, end) = self._builder, self._syntax, node.byte_range
         holes, remarks = [], []
         pending = node.named_children[::-1]
         while pending:
@@ -120,7 +120,7 @@ class Strings:
                 self._joined.add(child.id)
                 pending += child.named_children[::-1]
         hidden = sorted((first - start, last - start, " ") for first, last in holes + remarks)
-        text, at = blank(draft.folded[start:end], hidden), 0
+        text, at = blank(builder.folded[start:end], hidden), 0
         holes.reverse()
         while at < len(text):
             raw = bool(self._raw.match(text, at))
@@ -137,11 +137,11 @@ class Strings:
         self, start: int, end: int, holes: list[tuple[int, int]], raw: bool
     ) -> list[Piece]:
         """The pieces of a range. Takes the interpolations within it off the end of `holes`."""
-        draft, pieces = self._draft, []
+        builder, pieces = self._builder, []
         while True:
             stop = min(holes[-1][0], end) if holes else end
-            plain = [draft.piece(start, stop)]
-            pieces += plain if raw else escapes.decode(draft, start, stop, self._syntax.escapes)
+            plain = [builder.piece(start, stop)]
+            pieces += plain if raw else escapes.decode(builder, start, stop, self._syntax.escapes)
             if stop == end:
                 return pieces
             start = holes.pop()[1]
@@ -151,7 +151,7 @@ class Strings:
         """The context of a pattern, or of a literal whose method is called: `"a".equals(b)`."""
         if node.type == "regex":
             return context.used("searched")
-        method = _METHOD.match(self._draft.folded, node.end_byte)
+        method = _METHOD.match(self._builder.folded, node.end_byte)
         if not method or context.use == "documentation":
             return context
         if method[1] in _BYTES:
@@ -179,7 +179,7 @@ class Strings:
             return "label"
         if display.is_for_machines(context.name):
             return display.uncertain(text, named=True)
-        content = shown or self._draft.prompting or display.last_word(context.name) in _CONTENT
+        content = shown or self._builder.prompting or display.last_word(context.name) in _CONTENT
         if not content and len(text) > _LONG and "\n" not in text:
             return "key"
         if raw or context.annotation:
@@ -192,7 +192,7 @@ class Strings:
         return "literal" if shown else display.uncertain(text)
 
     def _in_locale(self, context: Context) -> bool:
-        language = context.language or self._draft.language
+        language = context.language or self._builder.language
         return context.use == "shown" and context.keyed and bool(language)
 
     def _is_looked_up(self, literal: _Literal) -> bool:
@@ -202,5 +202,5 @@ class Strings:
         return (
             (constant and context.name in self._compared_names)
             or (context.listed and context.name in self._tried_names)
-            or literal.text in self._draft.matches.keys
+            or literal.text in self._builder.matches.keys
         )

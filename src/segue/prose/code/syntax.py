@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from segue.prose.draft import Draft
-from segue.prose.escapes import Dialect
+from segue.prose.builder import ProseBuilder
+from segue.prose.readers.escapes import Dialect
 
 Use = Literal["unknown", "shown", "documentation", "translated", "compared", "searched", "machine"]
 """A `searched` string is looked for within others. A `machine` one is a key, a path or a query."""
@@ -41,7 +41,7 @@ class Split(NamedTuple):
     end: int = 0
 
 
-Rule = Callable[[Draft, Node, Context], Split]
+Rule = Callable[[ProseBuilder, Node, Context], Split]
 
 
 class Syntax(NamedTuple):

@@ -6,9 +6,9 @@ from functools import cache, lru_cache, partial
 
 from tree_sitter import Node, Tree
 
-from segue.prose import display
+from segue.prose.builder import ProseBuilder
 from segue.prose.code.syntax import Context, Rule, Split, Syntax, Use
-from segue.prose.draft import Draft
+from segue.prose.readers import display
 from segue.prose.words import words
 
 # Functions, by the last word of their name.
@@ -69,7 +69,7 @@ _COMPARISONS = ("==", "===", "!=", "!==", "<>", "<", ">", "<=", ">=", "is", "is 
 _BRACKETS = {"(": 1, "[": 1, "{": 1, "${": 1, "#[": 1, ")": -1, "]": -1, "}": -1}
 
 
-def walk(draft: Draft, tree: Tree, syntax: Syntax) -> Iterator[tuple[Node, str, Context]]:
+def walk(builder: ProseBuilder, tree: Tree, syntax: Syntax) -> Iterator[tuple[Node, str, Context]]:
     """Every node in source order, with its type and context."""
     cursor, brackets, rules = tree.walk(), 0, _rules(syntax)
     stack = [Split(Context(), Context())]
@@ -78,11 +78,11 @@ def walk(draft: Draft, tree: Tree, syntax: Syntax) -> Iterator[tuple[Node, str, 
         context = inside if end and start <= node.start_byte < end else outside
         if kind in _BRACKETS:
             brackets += _BRACKETS[kind]
-            draft.limit_depth(brackets, node.start_byte)
+            builder.limit_depth(brackets, node.start_byte)
         yield node, kind, context
         if cursor.goto_first_child():
             rule = rules.get(kind)
-            stack.append(rule(draft, node, context) if rule else _unknown(*context[1:3]))
+            stack.append(rule(builder, node, context) if rule else _unknown(*context[1:3]))
             continue
         while not cursor.goto_next_sibling():
             if not cursor.goto_parent():
@@ -126,9 +126,9 @@ def _unknown(language: str | None, annotation: bool) -> Split:
 @cache
 def _rules(syntax: Syntax) -> dict[str, Rule]:
     columns: list[tuple[str, Rule]] = [
-        (syntax.transparent, lambda _draft, _node, context: alike(context)),
-        (syntax.lists, lambda _draft, _node, context: alike(context._replace(listed=True))),
-        (syntax.annotations, lambda _draft, _node, _context: alike(Context(annotation=True))),
+        (syntax.transparent, lambda _builder, _node, context: alike(context)),
+        (syntax.lists, lambda _builder, _node, context: alike(context._replace(listed=True))),
+        (syntax.annotations, lambda _builder, _node, _context: alike(Context(annotation=True))),
         (syntax.arguments, _arguments),
         (syntax.bindings, _binding),
         (syntax.pairs, partial(_binding, keyed=True)),
@@ -142,7 +142,7 @@ def _rules(syntax: Syntax) -> dict[str, Rule]:
     return rules | dict(syntax.rules)
 
 
-def _fixed(use: Use, field: str, _draft: Draft, node: Node, context: Context) -> Split:
+def _fixed(use: Use, field: str, _builder: ProseBuilder, node: Node, context: Context) -> Split:
     if not field:
         return alike(context.used(use))
     if chosen := node.children_by_field_name(field):
@@ -150,16 +150,16 @@ def _fixed(use: Use, field: str, _draft: Draft, node: Node, context: Context) ->
     return alike(context)
 
 
-def _operator(draft: Draft, node: Node, context: Context) -> Split:
+def _operator(builder: ProseBuilder, node: Node, context: Context) -> Split:
     left, sign, *_ = (child for child in node.children if not child.is_extra)
-    text = draft.folded[slice(*sign.byte_range)] if not sign.is_named else ""
+    text = builder.folded[slice(*sign.byte_range)] if not sign.is_named else ""
     if text in ("in", "not in", "!in"):
         return only(left, context.used("searched"), context.used("compared"))
     return alike(context.used("compared") if text in _COMPARISONS else context)
 
 
-def _arguments(draft: Draft, node: Node, context: Context) -> Split:
-    before = draft.folded[max(node.start_byte - 80, 0) : node.start_byte]
+def _arguments(builder: ProseBuilder, node: Node, context: Context) -> Split:
+    before = builder.folded[max(node.start_byte - 80, 0) : node.start_byte]
     callee = _CALLEE.search(_ACCESS.sub(".", before))
     path = callee[1] if callee else ""
     if context.annotation:
@@ -169,19 +169,19 @@ def _arguments(draft: Draft, node: Node, context: Context) -> Split:
     return alike(context.used(use)._replace(asks=path.rpartition(".")[2].lower() in _ASKING))
 
 
-def _binding(draft: Draft, node: Node, context: Context, keyed: bool = False) -> Split:
+def _binding(builder: ProseBuilder, node: Node, context: Context, keyed: bool = False) -> Split:
     children = node.children
     signs = [child for child in children if child.type in _SIGNS]
     if not signs:
         return alike(context)
-    return bound(draft, _name_in(draft, node), signs[-1], context, keyed)
+    return bound(builder, _name_in(builder, node), signs[-1], context, keyed)
 
 
-def bound(draft: Draft, name: str, sign: Node, context: Context, keyed: bool) -> Split:
+def bound(builder: ProseBuilder, name: str, sign: Node, context: Context, keyed: bool) -> Split:
     """The contexts on either side of the sign that gives a value a name."""
-    language = context.language or (None if draft.language else display.key_language(name))
-    keyed |= name.endswith("]") and bool(draft.language)  # As in `$lang["key"] = "Text"`.
-    in_locale = keyed and bool(language or draft.language)
+    language = context.language or (None if builder.language else display.key_language(name))
+    keyed |= name.endswith("]") and bool(builder.language)  # As in `$lang["key"] = "Text"`.
+    in_locale = keyed and bool(language or builder.language)
     use: Use = "shown" if in_locale or display.is_shown(name) else "unknown"
     if display.last_word(name) in _MACHINE_WORDS or name.lower().endswith(_MACHINE_NAMES):
         use = "machine"
@@ -193,11 +193,11 @@ def bound(draft: Draft, name: str, sign: Node, context: Context, keyed: bool) ->
     return Split(context.used("machine"), value, 0, sign.end_byte)
 
 
-def _name_in(draft: Draft, node: Node) -> str:
+def _name_in(builder: ProseBuilder, node: Node) -> str:
     """The end of what a binding binds: enough to hold the last name in it."""
     fields = map(node.child_by_field_name, ("name", "left", "key", "property"))
     unmodified = (child for child in node.named_children if "modifier" not in child.type)
     named = next(filter(None, fields), None) or next(unmodified, node)
     if named.type in ("variable_declaration", "label"):  # The name comes with a colon or a type.
         named = named.children[0]
-    return draft.folded[max(named.start_byte, named.end_byte - 60) : named.end_byte].strip("\"'$")
+    return builder.folded[max(named.start_byte, named.end_byte - 60) : named.end_byte].strip("\"'$")

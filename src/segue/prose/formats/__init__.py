@@ -7,12 +7,9 @@ import re
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
+from segue.prose.builder import ProseBuilder
 from segue.prose.words import words
-
-if TYPE_CHECKING:
-    from segue.prose.draft import Draft
 
 # A format's name, its extensions, its reader as module.function, and that reader's arguments.
 _TABLE: dict[str, tuple[str, str, *tuple[object, ...]]] = {
@@ -62,12 +59,12 @@ _MACHINE_FILE = r"""(?x)
     | (?:vocab|tokenizer|\.?cspell)\.json | donottranslate.*\.xml | \.?(?:segue|_?typos)\.toml"""
 
 
-def reader_of(format: str) -> Callable[["Draft"], None]:
+def reader_of(format: str) -> Callable[[ProseBuilder], None]:
     """The function that reads a format. Its module is imported now."""
     _, reader, *arguments = _TABLE[format]
     module, function = reader.split(".")
     read = getattr(import_module(f"{__name__}.{module}"), function)
-    return lambda draft: read(draft, *arguments)
+    return lambda builder: read(builder, *arguments)
 
 
 def fallback_encoding(format: str) -> str | None:

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder, ProseError
 from segue.prose.folding import Finder
 from segue.prose.formats import html
-from segue.prose.parsed import ProseError
 
 # "@click=" is an attribute, and "a@b" an address.
 _OPENER = re.compile(r"\{\{--|\{\{|\{!!|<\?(?:php|=)|(?<![\w@])@\w++(?![-.:=])(?P<call>[ \t]*+\()?")
@@ -15,44 +14,44 @@ _BRACKET = re.compile(r"""(?s)[()]|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?""")
 _PRINTING = ("{{", "{!!", "<?=", "@json", "@js", "@lang", "@choice", "@yield")
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add the page's text, and the prose in its blocks of PHP."""
-    html.read_around(draft, list(_tags(draft)))
+    html.read_around(builder, list(_tags(builder)))
 
 
-def _tags(draft: Draft) -> Iterator[html.TemplateTag]:
-    finder, at = Finder(draft.folded), 0
-    while opener := _OPENER.search(draft.folded, at):
+def _tags(builder: ProseBuilder) -> Iterator[html.TemplateTag]:
+    finder, at = Finder(builder.folded), 0
+    while opener := _OPENER.search(builder.folded, at):
         start, at = opener.span()
         name = opener[0].rstrip(" \t(")
         if opener["call"]:
-            at = _past_arguments(draft, at - 1)
+            at = _past_arguments(builder, at - 1)
         elif closer := _CLOSERS.get(name):
             end = finder.after(closer, at)
             if not end and closer != "?>":
-                raise draft.error(start, f"not valid Blade: {name} has no {closer}")
-            at = end or len(draft.folded)
+                raise builder.error(start, f"not valid Blade: {name} has no {closer}")
+            at = end or len(builder.folded)
             if name.endswith("php"):
-                _read_php(draft, opener.end(), end - len(closer) if end else at)
+                _read_php(builder, opener.end(), end - len(closer) if end else at)
         if opener["call"] or name in _PRINTING:
-            html.read_expression(draft, start, at)
+            html.read_expression(builder, start, at)
         yield html.TemplateTag(start, at, name in _PRINTING)
 
 
-def _past_arguments(draft: Draft, start: int) -> int:
+def _past_arguments(builder: ProseBuilder, start: int) -> int:
     depth = 0
-    for token in _BRACKET.finditer(draft.folded, start):
+    for token in _BRACKET.finditer(builder.folded, start):
         depth += {"(": 1, ")": -1}.get(token[0], 0)
         if not depth:
             return token.end()
-    raise draft.error(start, "not valid Blade: a directive has no closing bracket")
+    raise builder.error(start, "not valid Blade: a directive has no closing bracket")
 
 
-def _read_php(draft: Draft, start: int, end: int) -> None:
+def _read_php(builder: ProseBuilder, start: int, end: int) -> None:
     from segue.prose.formats import php
 
     try:
-        draft.embed([draft.piece(start, end)], php.read_statements)
+        builder.embed([builder.piece(start, end)], php.read_statements)
     except ProseError:
         # A block may open a loop that a later one closes.
-        draft.pass_over(start, end, "a block of PHP does not parse alone", "Check it by hand")
+        builder.pass_over(start, end, "a block of PHP does not parse alone", "Check it by hand")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from segue.prose import lines
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder
+from segue.prose.readers import lines
 
 _END = re.compile(r"^(?:\S+ -+ >8 -+|diff --git )", re.MULTILINE)
 _TYPE_AND_SCOPE = re.compile(r"(?:[a-z][\w./-]*+(?:\([^()]*+\))?!?:|\[[^\[\]]*+\])\s++")
@@ -19,38 +19,38 @@ _FROM_GIT = ("Signed-off-by: ", "(cherry picked from commit ")
 _AUTOMATIC = "#;@!$%^&|:"
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add the message's paragraphs."""
-    lines.add_paragraphs(draft, _lines(draft))
+    lines.add_paragraphs(builder, _lines(builder))
 
 
-def _lines(draft: Draft) -> Iterator[lines.Line]:
-    cut = _END.search(draft.folded)
-    comment = _comment_prefix(draft, cut.end() if cut and ">8" in cut[0] else len(draft.folded))
-    spans = lines.split(draft, 0, cut.start() if cut else len(draft.folded))
-    message = [span for span in spans if not draft.source.startswith(comment, span[0])]
+def _lines(builder: ProseBuilder) -> Iterator[lines.Line]:
+    cut = _END.search(builder.folded)
+    comment = _comment_prefix(builder, cut.end() if cut and ">8" in cut[0] else len(builder.folded))
+    spans = lines.split(builder, 0, cut.start() if cut else len(builder.folded))
+    message = [span for span in spans if not builder.source.startswith(comment, span[0])]
     subject = True
-    for start, end in message[: _trailers_start([draft.folded[slice(*at)] for at in message])]:
-        if start == end or _NOT_PROSE.match(draft.folded, start, end):
+    for start, end in message[: _trailers_start([builder.folded[slice(*at)] for at in message])]:
+        if start == end or _NOT_PROSE.match(builder.folded, start, end):
             yield []
         elif subject:
             subject = False
-            if not draft.folded.startswith(_QUOTING, start):
-                prefix = _TYPE_AND_SCOPE.match(draft.folded, start, end)
-                yield [draft.piece(prefix.end() if prefix else start, end)]
+            if not builder.folded.startswith(_QUOTING, start):
+                prefix = _TYPE_AND_SCOPE.match(builder.folded, start, end)
+                yield [builder.piece(prefix.end() if prefix else start, end)]
                 yield []
         else:
-            yield [draft.piece(start, end)]
+            yield [builder.piece(start, end)]
 
 
-def _comment_prefix(draft: Draft, end: int) -> str:
+def _comment_prefix(builder: ProseBuilder, end: int) -> str:
     """What git's settings say, where the file lies. `end` is that of the comments git wrote."""
-    if not draft.path:
+    if not builder.path:
         return "#"
     import subprocess
 
     names = r"^core\.comment(char|string)$"
-    command = ["git", "-C", str(draft.path.parent), "config", "-z", "--get-regexp", names]
+    command = ["git", "-C", str(builder.path.parent), "config", "-z", "--get-regexp", names]
     try:
         found = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=10)
     except (OSError, subprocess.TimeoutExpired):
@@ -59,7 +59,7 @@ def _comment_prefix(draft: Draft, end: int) -> str:
     if prefix.lower() != "auto":
         return prefix
     # Git chose a character that opens no line of the message, and ended the file with comments.
-    last = draft.folded[:end].rstrip().rpartition("\n")[2]
+    last = builder.folded[:end].rstrip().rpartition("\n")[2]
     return last[0] if last and last[0] in _AUTOMATIC and last[1:2] in " \t" else "#"
 
 

@@ -1,7 +1,7 @@
 """C#."""
 
 from segue.prose import code
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder
 
 _CSHARP = code.Syntax(
     "C#",
@@ -30,6 +30,6 @@ _CSHARP = code.Syntax(
 )
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add comments and display strings."""
-    code.read(draft, _CSHARP)
+    code.read(builder, _CSHARP)

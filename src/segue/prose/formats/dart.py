@@ -1,7 +1,7 @@
 """Dart, and so Flutter's widgets."""
 
 from segue.prose import code
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder
 
 _DART = code.Syntax(
     "Dart",
@@ -29,6 +29,6 @@ _DART = code.Syntax(
 )
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add comments and display strings."""
-    code.read(draft, _DART)
+    code.read(builder, _DART)

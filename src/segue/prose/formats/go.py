@@ -1,7 +1,7 @@
 """Go."""
 
 from segue.prose import code
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder
 
 _GO = code.Syntax(
     "Go",
@@ -28,6 +28,6 @@ _GO = code.Syntax(
 )
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add comments and display strings."""
-    code.read(draft, _GO)
+    code.read(builder, _GO)

@@ -4,13 +4,12 @@ import re
 from functools import partial
 from typing import NamedTuple
 
-from segue.prose import escapes
-from segue.prose.draft import Draft
-from segue.prose.embedded import Scanner
+from segue.prose.builder import ProseBuilder, ProseError
 from segue.prose.folding import blank
-from segue.prose.markup import MarkupReader, Tag, decode, spell_entity
-from segue.prose.parsed import Escape, ProseError
-from segue.prose.pieces import Piece
+from segue.prose.pieces import Escape, Piece
+from segue.prose.readers import escapes
+from segue.prose.readers.embedded import Scanner
+from segue.prose.readers.markup import MarkupReader, Tag, decode, spell_entity
 
 # The last choices are directives of Angular, Blade or Razor.
 _OPENER = re.compile(
@@ -46,34 +45,34 @@ class TemplateTag(NamedTuple):
     prints: bool
 
 
-def read_around(draft: Draft, tags: list[TemplateTag], components: bool = False) -> None:
+def read_around(builder: ProseBuilder, tags: list[TemplateTag], components: bool = False) -> None:
     """Read a template as HTML, given the ordered ranges that its own language takes."""
     pieces: list[Piece] = []
     done = 0
     for start, end, prints in tags:
-        pieces += draft.piece(done, start), ("{{}}" if prints else "{%%}", start, end)
+        pieces += builder.piece(done, start), ("{{}}" if prints else "{%%}", start, end)
         done = end
-    pieces.append(draft.piece(done, len(draft.source)))
-    draft.ascii_only = _is_legacy(draft) and draft.source.isascii()
-    page = draft.embed(pieces, partial(read, components=components))
-    _declare(draft, page.language or "")
+    pieces.append(builder.piece(done, len(builder.source)))
+    builder.ascii_only = _is_legacy(builder) and builder.source.isascii()
+    page = builder.embed(pieces, partial(read, components=components))
+    _declare(builder, page.language or "")
 
 
-def read_script(draft: Draft, tag: Tag, end: int, strict: bool) -> None:
+def read_script(builder: ProseBuilder, tag: Tag, end: int, strict: bool) -> None:
     """Read a script's content. Unless `strict`, it may be a template, and is never refused."""
     kind, lang = (
-        draft.folded[slice(*tag.attributes.get(name, (0, 0)))] for name in ("type", "lang")
+        builder.folded[slice(*tag.attributes.get(name, (0, 0)))] for name in ("type", "lang")
     )
-    text = draft.folded[tag.end : end]
+    text = builder.folded[tag.end : end]
     minified = len(text) > 500 * (text.count("\n") + 4)
     if not text.strip() or minified or not _SCRIPT_TYPE.fullmatch(kind):
         return
     if lang.lower() not in (*_SCRIPT_DIALECTS, "", "js", "jsx", "javascript"):
-        draft.pass_over(tag.end, end, f"a script in {lang} is not read", "Check it by hand")
+        builder.pass_over(tag.end, end, f"a script in {lang} is not read", "Check it by hand")
         return
     from segue.prose.formats import javascript
 
-    def read_code(script: Draft) -> None:
+    def read_code(script: ProseBuilder) -> None:
         if not strict:
             tags = _TAG_IN_SCRIPT.finditer(script.folded)
             script.folded = blank(
@@ -82,65 +81,65 @@ def read_script(draft: Draft, tag: Tag, end: int, strict: bool) -> None:
         javascript.read(script, _SCRIPT_DIALECTS.get(lang.lower(), "JavaScript"))
 
     try:
-        draft.embed([draft.piece(tag.end, end)], read_code)
+        builder.embed([builder.piece(tag.end, end)], read_code)
     except ProseError as error:
         if strict:
             raise
-        draft.pass_over(tag.end, end, f"a script is {error.cause}", "Check it by hand")
+        builder.pass_over(tag.end, end, f"a script is {error.cause}", "Check it by hand")
 
 
-def read_expression(draft: Draft, start: int, end: int) -> None:
+def read_expression(builder: ProseBuilder, start: int, end: int) -> None:
     """Note what a template's code compares, and add the source strings that it translates."""
-    _note_comparisons(draft, start, end)
-    draft.role = "display"
-    for found in _TRANSLATED.finditer(draft.folded, start, end):
+    _note_comparisons(builder, start, end)
+    builder.role = "display"
+    for found in _TRANSLATED.finditer(builder.folded, start, end):
         if " " in found["text"] or found["text"].istitle():
-            draft.add(escapes.decode(draft, *found.span("text")), "key")
-    if block := _TRANSLATED_BLOCK.match(draft.folded, start, end):
-        draft.add(list(decode(draft, *block.span(1))), "key")
+            builder.add(escapes.decode(builder, *found.span("text")), "key")
+    if block := _TRANSLATED_BLOCK.match(builder.folded, start, end):
+        builder.add(list(decode(builder, *block.span(1))), "key")
 
 
-def read(draft: Draft, components: bool = False) -> None:
+def read(builder: ProseBuilder, components: bool = False) -> None:
     """Add the text, the attributes that readers see, and the prose in scripts.
 
     Among `components`, a tag's letter case matters, and a script is no template.
     """
-    draft.role = "display"
-    draft.ascii_only |= _is_legacy(draft) and draft.source.isascii()
-    markup, scanner = MarkupReader(draft, _escape(draft)), Scanner(draft.folded)
+    builder.role = "display"
+    builder.ascii_only |= _is_legacy(builder) and builder.source.isascii()
+    markup, scanner = MarkupReader(builder, _escape(builder)), Scanner(builder.folded)
     done = at = 0
-    while opener := _OPENER.search(draft.folded, at):
+    while opener := _OPENER.search(builder.folded, at):
         start, at = opener.span()
         end = scanner.template(start) if opener[0][0] == "{" else at
         if opener[0] == "@php":
             end = scanner.after("@endphp", at) or at
         if end:
-            for piece in decode(draft, done, start):
+            for piece in decode(builder, done, start):
                 markup.text(piece)
             if opener[0][0] == "<":
-                done = at = _markup(draft, markup, scanner, start, components)
+                done = at = _markup(builder, markup, scanner, start, components)
                 continue
-            read_expression(draft, start, end)
-            if _joins_text(draft.folded, start, end):
+            read_expression(builder, start, end)
+            if _joins_text(builder.folded, start, end):
                 markup.mask(start)
             else:
-                draft.masked += 1
+                builder.masked += 1
                 markup.flush()
             done = at = end
-    for piece in decode(draft, done, len(draft.folded)):
+    for piece in decode(builder, done, len(builder.folded)):
         markup.text(piece)
     markup.flush()
 
 
-def _declare(draft: Draft, language: str) -> None:
-    by_path = draft.language
-    draft.declare(language)
-    draft.language_is_default = draft.language != by_path
+def _declare(builder: ProseBuilder, language: str) -> None:
+    by_path = builder.language
+    builder.declare(language)
+    builder.language_is_default = builder.language != by_path
 
 
-def _note_comparisons(draft: Draft, start: int, end: int) -> None:
-    for found in _COMPARED.finditer(draft.folded, start, end):
-        draft.matches.add(found["text"], "searched" if found["part"] else "compared")
+def _note_comparisons(builder: ProseBuilder, start: int, end: int) -> None:
+    for found in _COMPARED.finditer(builder.folded, start, end):
+        builder.matches.add(found["text"], "searched" if found["part"] else "compared")
 
 
 def _joins_text(folded: str, start: int, end: int) -> bool:
@@ -150,22 +149,22 @@ def _joins_text(folded: str, start: int, end: int) -> bool:
 
 
 def _markup(
-    draft: Draft, markup: MarkupReader, scanner: Scanner, start: int, components: bool
+    builder: ProseBuilder, markup: MarkupReader, scanner: Scanner, start: int, components: bool
 ) -> int:
     """Deal with whatever opens with "<" at `start`, and return its end."""
-    folded = draft.folded
+    folded = builder.folded
     if tag := scanner.tag(start):
         tag = tag if components else tag._replace(name=tag.name.lower())
         if folded[start + 1] == "/":
             markup.close(tag.name)
             return tag.end
         if tag.name == "html":
-            _declare(draft, draft.source[slice(*tag.attributes.pop("lang", (0, 0)))])
+            _declare(builder, builder.source[slice(*tag.attributes.pop("lang", (0, 0)))])
         markup.open(tag)
-        _note_comparisons(draft, start, tag.end)
+        _note_comparisons(builder, start, tag.end)
         end = scanner.raw_text(tag)
         if tag.name == "script":
-            read_script(draft, tag, end, strict=components)
+            read_script(builder, tag, end, strict=components)
         return end
     if folded.startswith("<!--", start):
         return scanner.after("-->", start + 2) or len(folded)
@@ -177,15 +176,15 @@ def _markup(
     return scanner.template(start) or scanner.after(closer, start) or len(folded)
 
 
-def _is_legacy(draft: Draft) -> bool:
-    charset = re.search(_CHARSET, draft.folded)
+def _is_legacy(builder: ProseBuilder) -> bool:
+    charset = re.search(_CHARSET, builder.folded)
     return bool(charset and not charset[1].lower().startswith("utf"))
 
 
-def _escape(draft: Draft) -> Escape:
+def _escape(builder: ProseBuilder) -> Escape:
     """An ASCII file stays so if it spells accents as entities, or declares a legacy charset."""
-    entities = re.findall(_LETTER_ENTITY, draft.folded)
+    entities = re.findall(_LETTER_ENTITY, builder.folded)
     # XML knows no names for letters.
-    numeric = not any(entities) and bool(entities or draft.folded.startswith("<?xml"))
-    always = draft.ascii_only or (bool(entities) and draft.source.isascii())
+    numeric = not any(entities) and bool(entities or builder.folded.startswith("<?xml"))
+    always = builder.ascii_only or (bool(entities) and builder.source.isascii())
     return Escape((lambda letter: f"&#{ord(letter)};") if numeric else spell_entity, always)

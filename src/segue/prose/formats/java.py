@@ -1,7 +1,7 @@
 """Java."""
 
 from segue.prose import code
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder
 
 _JAVA = code.Syntax(
     "Java",
@@ -28,6 +28,6 @@ _JAVA = code.Syntax(
 )
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add comments and display strings."""
-    code.read(draft, _JAVA)
+    code.read(builder, _JAVA)

@@ -3,24 +3,23 @@
 from tree_sitter import Node
 
 from segue.prose import code
+from segue.prose.builder import ProseBuilder, ProseError
 from segue.prose.code.syntax import Context, Split
 from segue.prose.code.uses import alike, only
-from segue.prose.display import is_shown
-from segue.prose.draft import Draft
-from segue.prose.parsed import ProseError
+from segue.prose.readers.display import is_shown
 
 
-def _attribute(draft: Draft, node: Node, context: Context) -> Split:
-    name = draft.folded[node.start_byte : node.start_byte + 40].partition("=")[0]
+def _attribute(builder: ProseBuilder, node: Node, context: Context) -> Split:
+    name = builder.folded[node.start_byte : node.start_byte + 40].partition("=")[0]
     return alike(context.used("shown" if is_shown(name) else "machine"))
 
 
-def _arrow(_draft: Draft, node: Node, context: Context) -> Split:
+def _arrow(_builder: ProseBuilder, node: Node, context: Context) -> Split:
     result = context.used("shown" if context.use == "shown" else "unknown")
     return only(node.children[-1], result, context.used("unknown"))
 
 
-def _call(_draft: Draft, node: Node, context: Context) -> Split:
+def _call(_builder: ProseBuilder, node: Node, context: Context) -> Split:
     """A tagged template is in some other language: CSS, SQL, GraphQL."""
     last = node.children[-1]
     return only(
@@ -76,11 +75,11 @@ _DIALECTS = {
 }
 
 
-def read(draft: Draft, dialect: str = "JavaScript") -> None:
+def read(builder: ProseBuilder, dialect: str = "JavaScript") -> None:
     """Add comments, JSX text and display strings."""
     try:
-        code.read(draft, _DIALECTS[dialect])
+        code.read(builder, _DIALECTS[dialect])
     except ProseError:
-        if "@flow" not in draft.folded[:2000]:
+        if "@flow" not in builder.folded[:2000]:
             raise
-        draft.pass_over(0, len(draft.source), "Flow's types are not read", "Check it by hand")
+        builder.pass_over(0, len(builder.source), "Flow's types are not read", "Check it by hand")

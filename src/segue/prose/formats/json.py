@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from segue.prose import escapes
-from segue.prose.draft import Draft
-from segue.prose.values import Place, Values
+from segue.prose.builder import ProseBuilder
+from segue.prose.readers import escapes
+from segue.prose.readers.values import Place, Values
 
 _TOKEN = re.compile(
     r"""[ \t\r\n]*+(?:
@@ -30,25 +30,25 @@ P = TypeVar("P")
 Path = tuple[str, ...]
 
 
-def read(draft: Draft, trailing_commas: bool = False) -> None:
+def read(builder: ProseBuilder, trailing_commas: bool = False) -> None:
     """Add the string values that are prose. A file with comments may have trailing commas."""
-    values, escape = Values(draft), escapes.style(draft)
+    values, escape = Values(builder), escapes.style(builder)
     for place, start, end in _walk(
-        draft, Place(), values.under, values.within_list, trailing_commas
+        builder, Place(), values.under, values.within_list, trailing_commas
     ):
-        if draft.folded[start] == '"':
-            values.add(place, [escapes.decode(draft, start + 1, end - 1)], escape)
+        if builder.folded[start] == '"':
+            values.add(place, [escapes.decode(builder, start + 1, end - 1)], escape)
     values.finish()
 
 
-def by_path(draft: Draft) -> Iterator[tuple[Path, int, int]]:
+def by_path(builder: ProseBuilder) -> Iterator[tuple[Path, int, int]]:
     """The first token of each value, with the keys that lead to it, for formats built on JSON."""
     root: Path = ()
-    return _walk(draft, root, lambda path, key, _depth: (*path, key), lambda path: path, False)
+    return _walk(builder, root, lambda path, key, _depth: (*path, key), lambda path: path, False)
 
 
 def _walk(
-    draft: Draft,
+    builder: ProseBuilder,
     place: P,
     under: Callable[[P, str, int], P],
     within_list: Callable[[P], P],
@@ -56,7 +56,7 @@ def _walk(
 ) -> Iterator[tuple[P, int, int]]:
     stack: list[tuple[str, P]] = []
     wanted, may_close = "value", True
-    for token in _TOKEN.finditer(draft.folded):
+    for token in _TOKEN.finditer(builder.folded):
         kind = token.lastgroup or ""
         text, (start, end) = token[kind], token.span(kind)
         if kind == "comment":
@@ -75,7 +75,7 @@ def _walk(
             yield place, start, end
             place = within_list(place) if text == "[" else place
             stack.append(("}" if text == "{" else "]", place))
-            draft.limit_depth(len(stack), start)
+            builder.limit_depth(len(stack), start)
             wanted, may_close = "key" if text == "{" else "value", True
         else:
             if wanted == "value" and kind in ("string", "scalar"):
@@ -83,7 +83,7 @@ def _walk(
             elif stack and may_close and text == stack[-1][0]:
                 stack.pop()
             else:
-                raise draft.error(start if text else token.start(), _fault(wanted, text))
+                raise builder.error(start if text else token.start(), _fault(wanted, text))
             wanted, may_close = "," if stack else "end", True
 
 

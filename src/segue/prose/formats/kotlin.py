@@ -3,19 +3,19 @@
 from tree_sitter import Node
 
 from segue.prose import code
+from segue.prose.builder import ProseBuilder
 from segue.prose.code.syntax import Context, Split
 from segue.prose.code.uses import alike, bound, use_by
-from segue.prose.draft import Draft
 
 
-def _infix(draft: Draft, node: Node, context: Context) -> Split:
+def _infix(builder: ProseBuilder, node: Node, context: Context) -> Split:
     """`key to value` is an entry of a map, and `a shouldBe b` a call."""
     left, function, *_ = (child for child in node.children if not child.is_extra)
-    name = draft.folded[slice(*function.byte_range)]
+    name = builder.folded[slice(*function.byte_range)]
     if name != "to":
         return alike(context.used(use_by(name) or "unknown"))
-    key = draft.folded[max(left.start_byte, left.end_byte - 60) : left.end_byte]
-    return bound(draft, key.strip('"'), function, context, keyed=True)
+    key = builder.folded[max(left.start_byte, left.end_byte - 60) : left.end_byte]
+    return bound(builder, key.strip('"'), function, context, keyed=True)
 
 
 _KOTLIN = code.Syntax(
@@ -45,6 +45,6 @@ _KOTLIN = code.Syntax(
 )
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add comments and display strings."""
-    code.read(draft, _KOTLIN)
+    code.read(builder, _KOTLIN)

@@ -6,14 +6,14 @@ from typing import Any
 import pyromark
 from pyromark import Options
 
-from segue.prose import frontmatter
-from segue.prose.dialects import Dialects, Hidden
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder
 from segue.prose.folding import OTHER
-from segue.prose.lines import alone
-from segue.prose.markup import ELEMENTS, MarkupReader, spell_entity
-from segue.prose.parsed import Escape
 from segue.prose.passage import MASK
+from segue.prose.pieces import Escape
+from segue.prose.readers import frontmatter
+from segue.prose.readers.dialects import Dialects, Hidden
+from segue.prose.readers.lines import alone
+from segue.prose.readers.markup import ELEMENTS, MarkupReader, spell_entity
 
 _OPTIONS = (
     Options.ENABLE_TABLES
@@ -30,31 +30,31 @@ _NAME_IN_ROW = re.compile(rf"[ |]*+{_NAME} *+\|")
 _EXPLICIT_ID = re.compile(r"\{(?::?[^{}#]{0,80}#[^{}]++|/\*[^{}]++)\}[\s#=-]*+$")
 
 
-def read(draft: Draft, mdx: bool = False) -> None:
+def read(builder: ProseBuilder, mdx: bool = False) -> None:
     """Add the prose of a Markdown file."""
-    dialects = Dialects(draft, frontmatter.read(draft), mdx)
+    dialects = Dialects(builder, frontmatter.read(builder), mdx)
     # To the parser, an unknown character is punctuation: mostly it is a dash, a quote or an emoji.
     folded = dialects.folded.replace(OTHER, "?")
-    _Reader(draft, folded, dialects.hidden).run()
+    _Reader(builder, folded, dialects.hidden).run()
     if "]:" in folded:
         for definition in pyromark.reference_definitions(folded, options=_OPTIONS).values():
-            _link(draft, folded, definition["dest"], **definition["span"])
+            _link(builder, folded, definition["dest"], **definition["span"])
 
 
-def _link(draft: Draft, folded: str, destination: str, start: int, end: int) -> None:
+def _link(builder: ProseBuilder, folded: str, destination: str, start: int, end: int) -> None:
     if "#" in destination:
         at = folded.rfind(destination, start, end)
-        draft.link(draft.source[at : at + len(destination)] if at >= 0 else destination)
+        builder.link(builder.source[at : at + len(destination)] if at >= 0 else destination)
 
 
 class _Reader:
     """Feeds the parser's events, and the hidden ranges among them, to a `MarkupReader`."""
 
-    def __init__(self, draft: Draft, folded: str, hidden: list[Hidden]) -> None:
-        self._draft = draft
+    def __init__(self, builder: ProseBuilder, folded: str, hidden: list[Hidden]) -> None:
+        self._builder = builder
         self._folded = folded
         self._hidden = [Hidden(len(folded) + 1, len(folded) + 1, "skip"), *reversed(hidden)]
-        self._markup = MarkupReader(draft, Escape(spell_entity, always=False))
+        self._markup = MarkupReader(builder, Escape(spell_entity, always=False))
         self._done = 0
         """Events that end at or before this offset have been dealt with."""
         self._stop = len(folded)
@@ -74,7 +74,7 @@ class _Reader:
                 if self._captioning:
                     self._markup.flush()
                     self._captioning = False
-                hard = event == "HardBreak" and self._draft.folded[start] not in "\r\n"
+                hard = event == "HardBreak" and self._builder.folded[start] not in "\r\n"
                 self._markup.text(("\n" if hard else " ", start, start))
                 continue
             ((name, value),) = event.items()
@@ -88,16 +88,16 @@ class _Reader:
             elif name != "TaskListMarker" and end > self._done:
                 self._markup.mask(start)
                 if name == "Code":
-                    self._draft.examples.append((start, end))
+                    self._builder.examples.append((start, end))
                     if self._title is not None:
-                        self._title.append(self._draft.source[start:end].strip("` "))
+                        self._title.append(self._builder.source[start:end].strip("` "))
         self._markup.flush()
 
     def _text(self, text: str, start: int, end: int) -> None:
         if len(text) != end - start:
             self._plain(text if len(text) == 1 else MASK, start, end)
             return
-        source, hidden = self._draft.source, self._hidden
+        source, hidden = self._builder.source, self._hidden
         start, end = max(start, self._done), min(end, self._stop)
         while hidden[-1].start < end:
             span = hidden.pop()
@@ -113,7 +113,7 @@ class _Reader:
             self._title.append(text)
         markup, name = self._markup, self._name
         if name and start == name.start(1) and end >= name.end(1) and not markup.hidden:
-            self._draft.add([self._draft.piece(*name.span(1))], "literal", markup.language)
+            self._builder.add([self._builder.piece(*name.span(1))], "literal", markup.language)
             text, start = text[len(name[1]) :], name.end(1)
             markup.mask(start)
         markup.text((text, start, end))
@@ -123,11 +123,11 @@ class _Reader:
         if span.role == "mask":
             markup.mask(span.start)
         elif span.role in ("break", "title"):
-            self._draft.masked += 1
+            self._builder.masked += 1
             self._captioning = span.role == "title"
             markup.flush()
         elif tag:
-            block = tag.name not in ELEMENTS and alone(self._draft.folded, tag.start, tag.end)
+            block = tag.name not in ELEMENTS and alone(self._builder.folded, tag.start, tag.end)
             if block:
                 markup.flush()
             if span.role == "open":
@@ -148,7 +148,7 @@ class _Reader:
         self._captioning = False
         if name == "Heading":
             self._markup.kind = "heading"
-            explicit = _EXPLICIT_ID.search(self._draft.folded, start, end)
+            explicit = _EXPLICIT_ID.search(self._builder.folded, start, end)
             self._title, self._stop = (None, explicit.start()) if explicit else ([], end)
         elif name == "TableCell":
             self._markup.kind = "label"
@@ -156,25 +156,25 @@ class _Reader:
             pattern = _NAME_IN_ITEM if name == "Item" else _NAME_IN_ROW
             self._name = pattern.match(self._folded, start, end)
         elif name in ("CodeBlock", "HtmlBlock"):
-            self._draft.masked += 1
-            self._draft.code_block(start, end)
+            self._builder.masked += 1
+            self._builder.code_block(start, end)
             self._done = end
 
     def _open_link(self, name: str, link: dict[str, Any], start: int, end: int) -> None:
         kind = link["link_type"]
         if kind in ("Inline", "Autolink"):
-            _link(self._draft, self._folded, link["dest_url"], start, end)
+            _link(self._builder, self._folded, link["dest_url"], start, end)
         if name == "Image" or kind not in ("Inline", "Reference"):
             self._markup.mask(start)
         if kind not in ("Inline", "Reference"):
             # The text is the address, or the label by which the definition is found.
             if self._title is not None:
-                self._title.append(self._draft.source[start:end])
+                self._title.append(self._builder.source[start:end])
             self._done = max(self._done, end)
         if kind == "Inline" and link["title"] and not self._markup.hidden and end > self._done:
             at = self._folded.rfind(link["title"], start, end)
             if at >= 0 and self._folded[at + len(link["title"]) + 1 : end].strip() == ")":
-                self._draft.add([self._draft.piece(at, at + len(link["title"]))], "label")
+                self._builder.add([self._builder.piece(at, at + len(link["title"]))], "label")
         if name == "Image":
             self._images.append(self._markup)
             self._markup = self._markup.aside()

@@ -5,7 +5,7 @@ import re
 from tree_sitter import Tree
 
 from segue.prose import code
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder
 from segue.prose.formats import html
 
 _PHP = code.Syntax(
@@ -46,36 +46,36 @@ _STATEMENTS = _PHP._replace(grammars="tree_sitter_php.language_php_only")
 _TAG = re.compile(r"<\?(?:=|php\s++(?:echo|print)\b)")
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add comments, display strings, and the text outside PHP's tags."""
-    tree = code.read(draft, _PHP)
-    outside = _outside(draft, tree) if tree else []
-    if not any(draft.folded[start:end].strip() for start, end in outside):
+    tree = code.read(builder, _PHP)
+    outside = _outside(builder, tree) if tree else []
+    if not any(builder.folded[start:end].strip() for start, end in outside):
         return
     ends = [0, *(end for _, end in outside)]
-    starts = [*(start for start, _ in outside), len(draft.folded)]
+    starts = [*(start for start, _ in outside), len(builder.folded)]
     tags = [
-        html.TemplateTag(start, end, bool(_TAG.match(draft.folded, start)))
+        html.TemplateTag(start, end, bool(_TAG.match(builder.folded, start)))
         for start, end in zip(ends, starts, strict=True)
         if start < end
     ]
-    html.read_around(draft, tags)
+    html.read_around(builder, tags)
 
 
-def read_statements(draft: Draft) -> None:
+def read_statements(builder: ProseBuilder) -> None:
     """Read code that has no opening tag."""
-    code.read(draft, _STATEMENTS)
+    code.read(builder, _STATEMENTS)
 
 
-def _outside(draft: Draft, tree: Tree) -> list[tuple[int, int]]:
+def _outside(builder: ProseBuilder, tree: Tree) -> list[tuple[int, int]]:
     """The ranges between PHP's tags. The tree tells a tag from the same signs in a string."""
     found, start = [], 0
-    for sign in re.finditer(r"<\?|\?>", draft.folded):
+    for sign in re.finditer(r"<\?|\?>", builder.folded):
         node = tree.root_node.descendant_for_byte_range(*sign.span())
         if node and node.type == "php_tag":
             found.append((start, sign.start()))
-            start = len(draft.folded)
+            start = len(builder.folded)
         elif node and node.type in ("php_end_tag", "?>"):
             start = sign.end()
-    found.append((start, len(draft.folded)))
+    found.append((start, len(builder.folded)))
     return [(start, end) for start, end in found if start < end]

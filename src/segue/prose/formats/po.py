@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from segue.prose import escapes
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder
 from segue.prose.passage import MASK
 from segue.prose.pieces import Piece
+from segue.prose.readers import escapes
 
 _TOKEN = re.compile(
     r"""\#[^\n]*+ | (?P<keyword>msgctxt|msgid_plural|msgid|msgstr|domain)(?:\s*+\[\d++\])?
@@ -24,30 +24,30 @@ _MAY_FOLLOW = {
 }
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add the translations."""
-    draft.role = "display"
+    builder.role = "display"
     previous, header, address, last = "", False, False, 0
-    for keyword, start, pieces in _fields(draft):
+    for keyword, start, pieces in _fields(builder):
         if keyword not in _MAY_FOLLOW[previous]:
             cause = f"not a valid PO file: expected {_MAY_FOLLOW[previous][-1] or 'msgid'}"
-            raise draft.error(start if keyword else last, cause)
+            raise builder.error(start if keyword else last, cause)
         if keyword == "msgctxt":
             address = bool(_ADDRESS.search("".join(piece[0] for piece in pieces)))
         elif keyword == "msgid":
             address &= previous == "msgctxt"
             header = previous != "msgctxt" and not any(piece[0] for piece in pieces)
         elif keyword == "msgstr" and header:
-            _header(draft, "".join(piece[0] for piece in pieces), start)
+            _header(builder, "".join(piece[0] for piece in pieces), start)
         elif keyword == "msgstr":
-            draft.add(pieces, "key" if address else "label")
+            builder.add(pieces, "key" if address else "label")
         previous, last = keyword, start
 
 
-def _fields(draft: Draft) -> Iterator[tuple[str, int, list[Piece]]]:
+def _fields(builder: ProseBuilder) -> Iterator[tuple[str, int, list[Piece]]]:
     """Each keyword with its offset and its joined strings, then "" for the end of the file."""
     field: tuple[str, int, list[Piece]] | None = None
-    for token in _TOKEN.finditer(draft.folded):
+    for token in _TOKEN.finditer(builder.folded):
         if token["keyword"]:
             if field:
                 yield field
@@ -56,23 +56,23 @@ def _fields(draft: Draft) -> Iterator[tuple[str, int, list[Piece]]]:
             # A numeric escape is a byte in the file's charset, not a character.
             field[2].extend(
                 (MASK if last - first > len(text) + 1 else text, first, last)
-                for text, first, last in escapes.decode(draft, *token.span("string"))
+                for text, first, last in escapes.decode(builder, *token.span("string"))
             )
         elif token.lastgroup:
             cause = "not a valid PO file: expected a keyword or a quoted string"
-            raise draft.error(token.start(), cause)
+            raise builder.error(token.start(), cause)
     if field:
         yield field
-    yield "", len(draft.folded), []
+    yield "", len(builder.folded), []
 
 
-def _header(draft: Draft, header: str, start: int) -> None:
+def _header(builder: ProseBuilder, header: str, start: int) -> None:
     if language := re.search(r"(?m)^Language:(.*)", header):
-        draft.declare(language[1])
+        builder.declare(language[1])
     charset = re.search(r"charset=(?!(?i:utf-?8|charset)\b)([\w-]+)", header)
     # With non-ASCII text in it, the file was decoded in its charset and will be written in it.
-    if charset and draft.source.isascii():
+    if charset and builder.source.isascii():
         cause = f"the catalogue declares the charset {charset[1]}, so UTF-8 accents would break it"
-        error = draft.error(start, cause, "Convert it with msgconv --to-code=UTF-8")
-        error.language = draft.language
+        error = builder.error(start, cause, "Convert it with msgconv --to-code=UTF-8")
+        error.language = builder.language
         raise error

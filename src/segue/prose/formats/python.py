@@ -5,20 +5,20 @@ import re
 from tree_sitter import Node
 
 from segue.prose import code
+from segue.prose.builder import ProseBuilder
 from segue.prose.code.syntax import Context, Split
 from segue.prose.code.uses import alike, only
-from segue.prose.draft import Draft
 
 _CODING = re.compile(r"(?:[ \t\f\r]*+(?:#.*+)?\n)??[ \t\f]*+#.*?coding[:=][ \t]*+([-\w.]++)")
 _COMMENT_RUN = re.compile(r"^[ \t]*+#.*+(?:\s++#.*+)++", re.MULTILINE)
 
 
-def _statement(_draft: Draft, node: Node, context: Context) -> Split:
+def _statement(_builder: ProseBuilder, node: Node, context: Context) -> Split:
     docstring = node.children[0].type == "string"
     return alike(context.used("documentation") if docstring else context)
 
 
-def _choice(_draft: Draft, node: Node, context: Context) -> Split:
+def _choice(_builder: ProseBuilder, node: Node, context: Context) -> Split:
     """A pair may be a value to store and its label, as in Django's choices."""
     items = node.named_children
     if len(items) == 2 and items[1].type in ("string", "call") and context.use == "unknown":
@@ -26,10 +26,10 @@ def _choice(_draft: Draft, node: Node, context: Context) -> Split:
     return alike(context._replace(listed=True))
 
 
-def _class(draft: Draft, node: Node, context: Context) -> Split:
+def _class(builder: ProseBuilder, node: Node, context: Context) -> Split:
     """An enumeration's values are looked up and stored."""
     bases = node.child_by_field_name("superclasses")
-    enum = bases and "Enum" in draft.folded[slice(*bases.byte_range)]
+    enum = bases and "Enum" in builder.folded[slice(*bases.byte_range)]
     plain = context.used("unknown")
     return only(node.children[-1], context.used("compared") if enum else plain, plain)
 
@@ -62,21 +62,21 @@ _PYTHON = code.Syntax(
 )
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add comments, docstrings and display strings."""
-    _limit_indentation(draft)
-    if coding := _CODING.match(draft.folded):
-        draft.ascii_only = not coding[1].lower().startswith("utf") and draft.source.isascii()
+    _limit_indentation(builder)
+    if coding := _CODING.match(builder.folded):
+        builder.ascii_only = not coding[1].lower().startswith("utf") and builder.source.isascii()
     # The grammar looks past all following comment lines from each one, so a run becomes one line.
-    folded = _COMMENT_RUN.sub(lambda run: re.sub(r"[\r\n]", " ", run[0]), draft.folded)
-    code.read(draft, _PYTHON, folded)
+    folded = _COMMENT_RUN.sub(lambda run: re.sub(r"[\r\n]", " ", run[0]), builder.folded)
+    code.read(builder, _PYTHON, folded)
 
 
-def _limit_indentation(draft: Draft) -> None:
+def _limit_indentation(builder: ProseBuilder) -> None:
     """The grammar's scanner has a fixed buffer for indentation, so this comes before parsing."""
     widths: list[int] = []
-    for indent in re.finditer(r"(?m)^[ \t]*+(?=\S)", draft.folded):
+    for indent in re.finditer(r"(?m)^[ \t]*+(?=\S)", builder.folded):
         while widths and widths[-1] >= len(indent[0]):
             widths.pop()
         widths.append(len(indent[0]))
-        draft.limit_depth(len(widths) - 1, indent.start())
+        builder.limit_depth(len(widths) - 1, indent.start())

@@ -1,16 +1,16 @@
 """.NET resources: the value of each `<data>` that is a string."""
 
-from segue.prose import xml
-from segue.prose.draft import Draft
-from segue.prose.values import Place, Values
+from segue.prose.builder import ProseBuilder
+from segue.prose.readers import xml
+from segue.prose.readers.values import Place, Values
 
 _NOT_SHOWN = (".Name", ".Tag", ".DataPropertyName", ".FieldName", ".ImageKey", ".Mask")
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add the strings."""
-    values, document = Values(draft, catalogue=True), xml.parse(draft)
-    escape = xml.escape(draft)
+    values, document = Values(builder, catalogue=True), xml.parse(builder)
+    escape = xml.escape(builder)
     for data in (each for root in document.children("root") for each in root.children("data")):
         name, kind = data.attributes.get("name", ""), data.attributes.get("type", "System.String")
         # The designer of Windows Forms keeps its own records under ">>".
@@ -21,10 +21,10 @@ def read(draft: Draft) -> None:
         for value in data.children("value"):
             texts = [each for each in value.content if isinstance(each, xml.Text)]
             cdata = [text for text in texts if text.cdata]
-            if cdata and draft.ascii_only:
+            if cdata and builder.ascii_only:
                 cause = "CDATA cannot hold an accent in the encoding that the file declares"
-                draft.pass_over(cdata[0].start, cdata[-1].end, cause, "Declare it as UTF-8")
+                builder.pass_over(cdata[0].start, cdata[-1].end, cause, "Declare it as UTF-8")
             else:
-                pieces = [piece for text in texts for piece in text.pieces(draft)]
+                pieces = [piece for text in texts for piece in text.pieces(builder)]
                 values.add(Place(name), [pieces], None if cdata else escape)
     values.finish()

@@ -6,11 +6,11 @@ It is read line by line, since docutils keeps no offsets.
 import re
 from collections.abc import Iterator
 
-from segue.prose import lines
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder
 from segue.prose.folding import fold
 from segue.prose.passage import MASK, Kind
 from segue.prose.pieces import Hole, Piece, cut, text_of
+from segue.prose.readers import lines
 from segue.prose.words import words
 
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1++$")
@@ -52,22 +52,22 @@ _SHOWN_OPTIONS = ("alt", "caption")
 _SHOWN_ROLES = (":emphasis:", ":strong:", ":dfn:")
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add titles, paragraphs, tables and the directives that hold prose."""
-    _Reader(draft).run()
+    _Reader(builder).run()
 
 
 class _Reader:
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
+    def __init__(self, builder: ProseBuilder) -> None:
+        self._builder = builder
         self._lines: list[tuple[int, str, int]] = []
         """Each line's indentation, its stripped text, and where that starts."""
-        for start, end in lines.split(draft, 0, len(draft.folded)):
-            line = draft.folded[start:end]
+        for start, end in lines.split(builder, 0, len(builder.folded)):
+            line = builder.folded[start:end]
             margin = line[: len(line) - len(line.lstrip())]
             self._lines.append((len(margin.expandtabs()), line.strip(), start + len(margin)))
-        self._lines.append((0, "", len(draft.folded)))
-        found = _REFERENCE.findall(draft.folded)
+        self._lines.append((0, "", len(builder.folded)))
+        found = _REFERENCE.findall(builder.folded)
         self._referred = {_name("".join(groups).rpartition(":")[2]) for groups in found}
         """A title, a term or a link's text is also a name, by which others may refer to it."""
 
@@ -142,8 +142,8 @@ class _Reader:
             return self._code(body, end)
         if name and not name.startswith("auto"):
             cause = f"the directive {name} is not known to hold prose"
-            self._draft.pass_over(start, self._lines[end][2], cause, "Check it by hand")
-        self._draft.masked += 1
+            self._builder.pass_over(start, self._lines[end][2], cause, "Check it by hand")
+        self._builder.masked += 1
         return end
 
     def _table(self, at: int) -> int:
@@ -152,7 +152,7 @@ class _Reader:
         rows = self._lines[at:end]
         if any("::" in text or ">>>" in text for _, text, _ in rows):
             cause = "a table that holds code is not read"
-            self._draft.pass_over(rows[0][2], self._lines[end][2], cause, "Check it by hand")
+            self._builder.pass_over(rows[0][2], self._lines[end][2], cause, "Check it by hand")
             return end
         for row, (_, text, start) in enumerate(rows):
             for column, cell in enumerate(_CELL.finditer(text) if row else ()):
@@ -174,19 +174,19 @@ class _Reader:
         return at
 
     def _code(self, at: int, end: int) -> int:
-        self._draft.masked += 1
-        self._draft.code_block(self._lines[at][2], self._lines[end][2] - self._lines[end][0])
+        self._builder.masked += 1
+        self._builder.code_block(self._lines[at][2], self._lines[end][2] - self._lines[end][0])
         return end
 
     def _add(self, spans: list[tuple[int, int]], kind: Kind) -> None:
         pieces: list[Piece] = []
         for start, end in spans:
             pieces += [(" ", start, start)] if pieces else []
-            pieces.append(self._draft.piece(start, end))
+            pieces.append(self._builder.piece(start, end))
         pieces, text = text_of(pieces)
         folded = fold(text)
         kind = "key" if _name(folded) in self._referred else kind
-        self._draft.add(cut(pieces, self._inline(folded)), kind)
+        self._builder.add(cut(pieces, self._inline(folded)), kind)
 
     def _inline(self, folded: str) -> Iterator[Hole]:
         for found in _INLINE.finditer(folded):

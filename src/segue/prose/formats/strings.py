@@ -2,9 +2,9 @@
 
 import re
 
-from segue.prose import escapes
-from segue.prose.draft import Draft
-from segue.prose.values import Place, Values
+from segue.prose.builder import ProseBuilder
+from segue.prose.readers import escapes
+from segue.prose.readers.values import Place, Values
 
 _TOKEN = re.compile(
     r"""(?P<comment>//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+\*/)
@@ -20,23 +20,23 @@ _STATES = {
 }
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add the values."""
-    values, escape = Values(draft, catalogue=True), escapes.style(draft, "apple")
+    values, escape = Values(builder, catalogue=True), escapes.style(builder, "apple")
     wanted, key, end = "a key", "", 0
-    for token in _TOKEN.finditer(draft.folded):
+    for token in _TOKEN.finditer(builder.folded):
         if token["comment"]:
             continue
         following = _STATES[wanted].get(token.lastgroup or token[0])
         if not following:
             at = token.start() if wanted == "a key" else end
-            raise draft.error(at, f"not a valid strings file: expected {wanted}")
+            raise builder.error(at, f"not a valid strings file: expected {wanted}")
         start, end = token.span()
         if wanted == "a key":
             key = token[0].strip('"')
         elif wanted == "a value" and token[0][0] == '"':
-            values.add(Place(key), [escapes.decode(draft, start + 1, end - 1, "apple")], escape)
+            values.add(Place(key), [escapes.decode(builder, start + 1, end - 1, "apple")], escape)
         wanted = following
     if wanted != "a key":
-        raise draft.error(end, f"not a valid strings file: expected {wanted}")
+        raise builder.error(end, f"not a valid strings file: expected {wanted}")
     values.finish()

@@ -1,17 +1,19 @@
 """Plain text: paragraphs between blank lines."""
 
-from segue.prose import lines
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder
+from segue.prose.readers import lines
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add the file's paragraphs."""
-    rows = [draft.piece(start, end) for start, end in lines.split(draft, 0, len(draft.source))]
+    rows = [
+        builder.piece(start, end) for start, end in lines.split(builder, 0, len(builder.source))
+    ]
     if _is_table([row[0] for row in rows if row[0]]):
         for row in rows:
-            draft.add([row], "data")
+            builder.add([row], "data")
     else:
-        lines.add_paragraphs(draft, ([row] for row in rows))
+        lines.add_paragraphs(builder, ([row] for row in rows))
 
 
 def _is_table(rows: list[str]) -> bool:

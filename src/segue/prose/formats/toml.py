@@ -4,9 +4,9 @@ import re
 import tomllib
 from collections.abc import Iterator
 
-from segue.prose import escapes, lines
-from segue.prose.draft import Draft
-from segue.prose.values import Place, Values
+from segue.prose.builder import ProseBuilder
+from segue.prose.readers import escapes, lines
+from segue.prose.readers.values import Place, Values
 
 _TOKEN = re.compile(
     r"""\#[^\n]*+ | (?P<string> \"\"\"(?:[^"\\]++|\\.|"(?!""))*+"{0,5}
@@ -17,40 +17,42 @@ _TOKEN = re.compile(
 )
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add the string values that are prose."""
-    _check(draft)
-    values, escape = Values(draft), escapes.style(draft)
-    for place, token in _strings(draft, values):
+    _check(builder)
+    values, escape = Values(builder), escapes.style(builder)
+    for place, token in _strings(builder, values):
         quote = 3 if token[0].startswith(('"""', "'''")) else 1
         start, end, basic = token.start() + quote, token.end() - quote, token[0][0] == '"'
-        pieces = escapes.decode(draft, start, end, "toml") if basic else [draft.piece(start, end)]
+        pieces = (
+            escapes.decode(builder, start, end, "toml") if basic else [builder.piece(start, end)]
+        )
         content = list(lines.broken(pieces)) if quote == 3 else [pieces]
         values.add(place, content, escape if basic else None)
     values.finish()
 
 
-def _check(draft: Draft) -> None:
+def _check(builder: ProseBuilder) -> None:
     depth = dots = 0
-    for token in _TOKEN.finditer(draft.folded):  # First, since the library's parser recurses.
+    for token in _TOKEN.finditer(builder.folded):  # First, since the library's parser recurses.
         depth += {"[": 1, "{": 1, "]": -1, "}": -1}.get(token[0], 0)
-        dots = dots + 1 if token.lastgroup and draft.folded[token.start() - 1] == "." else 0
-        draft.limit_depth(depth + dots, token.start())
+        dots = dots + 1 if token.lastgroup and builder.folded[token.start() - 1] == "." else 0
+        builder.limit_depth(depth + dots, token.start())
     try:
-        tomllib.loads(draft.source)
+        tomllib.loads(builder.source)
     except ValueError as error:
         cause, _, place = str(error).partition(" (at ")
         line = re.match(r"line (\d+)", place)
-        rest = draft.folded.split("\n", int(line[1]) - 1)[-1] if line else "\n"
-        raise draft.error(len(draft.folded) - len(rest), f"not valid TOML: {cause}") from None
+        rest = builder.folded.split("\n", int(line[1]) - 1)[-1] if line else "\n"
+        raise builder.error(len(builder.folded) - len(rest), f"not valid TOML: {cause}") from None
 
 
-def _strings(draft: Draft, values: Values) -> Iterator[tuple[Place, re.Match[str]]]:
+def _strings(builder: ProseBuilder, values: Values) -> Iterator[tuple[Place, re.Match[str]]]:
     """Each string value of a valid file, with its place."""
     stack: list[tuple[str, Place]] = []
     table = place = Place()
     state = "key"
-    for token in _TOKEN.finditer(draft.folded):
+    for token in _TOKEN.finditer(builder.folded):
         text = token[0]
         if token.lastgroup and state != "value":
             place = values.under(place, text.strip("\"'"), 1 if place == Place() else 2)

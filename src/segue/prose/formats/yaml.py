@@ -5,12 +5,11 @@ from typing import Any
 
 import yaml
 
-from segue.prose import escapes, lines
-from segue.prose.draft import Draft
+from segue.prose.builder import MAX_DEPTH, ProseBuilder
 from segue.prose.folding import blank
-from segue.prose.parsed import MAX_DEPTH, Escape
-from segue.prose.pieces import Piece
-from segue.prose.values import Place, Values
+from segue.prose.pieces import Escape, Piece
+from segue.prose.readers import escapes, lines
+from segue.prose.readers.values import Place, Values
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PRINTABLE = {code: "x" for code in (*range(32), 127) if chr(code) not in "\t\r\n"}
@@ -23,36 +22,36 @@ _TEMPLATE_TAG = r"\{\{(?:[^{}]|\{(?!\{)|\}(?!\}))*+\}\}|\{%[^%]*+%\}|<%[^%]*+%>"
 _KEYWORDS = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
 
 
-def read(draft: Draft) -> None:
+def read(builder: ProseBuilder) -> None:
     """Add the string values that are prose."""
-    folded = _SYMBOL.sub("x", draft.folded.translate(_PRINTABLE))
+    folded = _SYMBOL.sub("x", builder.folded.translate(_PRINTABLE))
     try:
-        _collect(draft, folded).finish()
+        _collect(builder, folded).finish()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         at = min(mark.index if mark else 0, len(folded.rstrip()))
         if "nesting depth" in str(error.problem):  # Its scanner reads ahead, to a limit of its own.
-            draft.limit_depth(MAX_DEPTH + 1, at)
+            builder.limit_depth(MAX_DEPTH + 1, at)
         if not re.search(_TEMPLATE_SIGN, folded):
-            raise draft.error(at, f"not valid YAML: {error.problem}") from None
-        _read_template(draft, folded)
+            raise builder.error(at, f"not valid YAML: {error.problem}") from None
+        _read_template(builder, folded)
 
 
-def _read_template(draft: Draft, folded: str) -> None:
+def _read_template(builder: ProseBuilder, folded: str) -> None:
     """Helm, Jinja and ERB templates are YAML only once rendered, so they are never refused."""
     tags = [
         (*tag.span(), " " if lines.alone(folded, *tag.span()) else "x")
         for tag in re.finditer(_TEMPLATE_TAG, folded)
     ]
     try:
-        _collect(draft, blank(folded, tags)).finish()
+        _collect(builder, blank(folded, tags)).finish()
     except yaml.MarkedYAMLError:
         cause = "this template is YAML only once it is rendered"
-        draft.pass_over(0, len(folded), cause, "Check it by hand")
+        builder.pass_over(0, len(folded), cause, "Check it by hand")
 
 
-def _collect(draft: Draft, folded: str) -> Values:
-    values, escape = Values(draft), escapes.style(draft)
+def _collect(builder: ProseBuilder, folded: str) -> Values:
+    values, escape = Values(builder), escapes.style(builder)
     # For each open collection: its place, and for a mapping how many nodes it has had so far.
     stack: list[tuple[Place | None, int | None]] = [(Place(), None)]
     keyed: Place | None = None
@@ -76,9 +75,9 @@ def _collect(draft: Draft, folded: str) -> Values:
         if isinstance(event, yaml.CollectionStartEvent):
             mapping = isinstance(event, yaml.MappingStartEvent)
             stack.append((place, 0) if mapping else (place and values.within_list(place), None))
-            draft.limit_depth(len(stack) - 1, _span(event)[0])
+            builder.limit_depth(len(stack) - 1, _span(event)[0])
         elif place and isinstance(event, yaml.ScalarEvent):
-            _scalar(draft, values, place, event, escape)
+            _scalar(builder, values, place, event, escape)
     return values
 
 
@@ -87,26 +86,26 @@ def _span(event: Any) -> tuple[int, int]:
 
 
 def _scalar(
-    draft: Draft, values: Values, place: Place, event: yaml.ScalarEvent, escape: Escape
+    builder: ProseBuilder, values: Values, place: Place, event: yaml.ScalarEvent, escape: Escape
 ) -> None:
     start, end = _span(event)
-    if event.anchor and (properties := _PROPERTIES.match(draft.folded, start, end)):
+    if event.anchor and (properties := _PROPERTIES.match(builder.folded, start, end)):
         start = properties.end()
     if event.style == '"':
-        values.add(place, [escapes.decode(draft, start + 1, end - 1, "yaml")], escape)
+        values.add(place, [escapes.decode(builder, start + 1, end - 1, "yaml")], escape)
     elif event.style == "'":
-        values.add(place, [_folded(draft, start + 1, end - 1, "|''")], None)
+        values.add(place, [_folded(builder, start + 1, end - 1, "|''")], None)
     elif event.style:
-        _header, *body = lines.split(draft, start, end)
-        values.add(place, [[draft.piece(*span)] for span in body] + [[]], None)
+        _header, *body = lines.split(builder, start, end)
+        values.add(place, [[builder.piece(*span)] for span in body] + [[]], None)
     elif event.value.rstrip("x").lower() not in _KEYWORDS:
-        values.add(place, [_folded(draft, start, end)], None)
+        values.add(place, [_folded(builder, start, end)], None)
 
 
-def _folded(draft: Draft, start: int, end: int, quote: str = "") -> list[Piece]:
+def _folded(builder: ProseBuilder, start: int, end: int, quote: str = "") -> list[Piece]:
     pieces: list[Piece] = []
-    for found in re.compile(r"\r?\n\s*+" + quote).finditer(draft.folded, start, end):
+    for found in re.compile(r"\r?\n\s*+" + quote).finditer(builder.folded, start, end):
         text = "'" if found[0] == "''" else " "
-        pieces += draft.piece(start, found.start()), (text, *found.span())
+        pieces += builder.piece(start, found.start()), (text, *found.span())
         start = found.end()
-    return [*pieces, draft.piece(start, end)]
+    return [*pieces, builder.piece(start, end)]

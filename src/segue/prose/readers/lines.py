@@ -7,12 +7,11 @@ set aside, and so is what is fenced, follows a doctest prompt, or is indented un
 import re
 from collections.abc import Iterable, Iterator
 
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder
 from segue.prose.folding import fold
 from segue.prose.masks import ICU, brace_balance
-from segue.prose.parsed import Escape
 from segue.prose.passage import Kind
-from segue.prose.pieces import Piece, text_of
+from segue.prose.pieces import Escape, Piece, text_of
 
 _CODE = r"""(?x)[$%]\ [a-z./] | \#! | \.\.\ [\w_|\[]
     | (?:(?:const|let|var|export|local|set)\ )?[\w.$\[\]"'-]++(?::\ ?[\w\[\]|.]++)?\ *[-+*/|:]?=
@@ -36,9 +35,9 @@ _SHORT_LINE = 50
 Line = list[Piece]
 
 
-def split(draft: Draft, start: int, end: int) -> Iterator[tuple[int, int]]:
+def split(builder: ProseBuilder, start: int, end: int) -> Iterator[tuple[int, int]]:
     """The ranges of the lines within a range, without their line ends."""
-    for line in draft.folded[start:end].split("\n"):
+    for line in builder.folded[start:end].split("\n"):
         yield start, start + len(line.removesuffix("\r"))
         start += len(line) + 1
 
@@ -72,7 +71,7 @@ def is_code(line: str) -> bool:
 
 
 def add_paragraphs(
-    draft: Draft,
+    builder: ProseBuilder,
     lines: Iterable[Line],
     kind: Kind = "text",
     language: str | None = None,
@@ -98,15 +97,15 @@ def add_paragraphs(
         afresh = short and text[:1].isupper()
         short = len(folded) < _SHORT_LINE and text[-4:].isalpha()
         if not within and (code or bullet or afresh or not text):
-            draft.add(paragraph, kind, language, escape)
+            builder.add(paragraph, kind, language, escape)
             paragraph = []
         if code:
-            draft.masked += 1
+            builder.masked += 1
         elif text:
             if paragraph:
                 paragraph.append(("\n", paragraph[-1][2], paragraph[-1][2]))
             paragraph += drop(line, indent + skip)
-    draft.add(paragraph, kind, language, escape)
+    builder.add(paragraph, kind, language, escape)
 
 
 def drop(line: Line, count: int) -> Line:

@@ -6,9 +6,9 @@ from typing import Literal
 
 from segue.prose.folding import HOLE, fold
 from segue.prose.languages import evident_tag
-from segue.prose.lines import is_code
 from segue.prose.passage import Kind
 from segue.prose.pieces import Piece, text_of
+from segue.prose.readers.lines import is_code
 from segue.prose.words import words
 
 Shape = Literal["code", "word", "phrase", "sentence"]

@@ -9,11 +9,11 @@ import re
 from typing import Literal, NamedTuple
 
 from segue.prose.anchors import slug
-from segue.prose.draft import Draft
-from segue.prose.embedded import Scanner
+from segue.prose.builder import ProseBuilder
 from segue.prose.folding import blank
-from segue.prose.lines import alone
-from segue.prose.markup import ELEMENTS, Tag
+from segue.prose.readers.embedded import Scanner
+from segue.prose.readers.lines import alone
+from segue.prose.readers.markup import ELEMENTS, Tag
 
 _START = re.compile(
     r"""[\n`<{$\\\[](?:
@@ -47,13 +47,13 @@ class Hidden(NamedTuple):
 class Dialects:
     """One pass over a document. `folded` is then plain CommonMark, and `hidden` are in order."""
 
-    def __init__(self, draft: Draft, start: int, mdx: bool) -> None:
-        self._draft = draft
+    def __init__(self, builder: ProseBuilder, start: int, mdx: bool) -> None:
+        self._builder = builder
         self._mdx = mdx
         self.hidden: list[Hidden] = []
         self._blanks: list[tuple[int, int, str]] = []
         self._asides: list[tuple[int, int]] = []
-        self._text = " " * start + draft.folded[start:] + "\n"
+        self._text = " " * start + builder.folded[start:] + "\n"
         self._scanner = Scanner(self._text)
         first = _START.match("\n" + self._text[start : start + 1000])
         at = self._line(first, start - 1) if first else start
@@ -91,7 +91,7 @@ class Dialects:
         closer = re.compile(rf"\n[ \t]{{0,{indent + 3}}}{fence}{fence[0]}*+[ \t\r]*+(?=\n)")
         found = closer.search(self._text, start - 1)
         end = found.end() if found else len(self._text) - 1
-        self._draft.code_block(at, end)
+        self._builder.code_block(at, end)
         self._hide(Hidden(at - len(fence), end - 1, "break"))
         self._blanks.append((end - 1, end, "\n"))  # What follows starts a block of its own.
         return end
@@ -114,8 +114,10 @@ class Dialects:
         if found["escape"]:
             return end
         if found["wiki"]:
-            page, _, heading = self._draft.source[start + 2 : end - 2].split("|")[0].partition("#")
-            self._draft.link(f"{page}#{slug(heading)}")
+            page, _, heading = (
+                self._builder.source[start + 2 : end - 2].split("|")[0].partition("#")
+            )
+            self._builder.link(f"{page}#{slug(heading)}")
             return self._hide(Hidden(start, end, "mask"))
         if found[0] == "<" and (past := self._markup(start)):
             return past
@@ -128,7 +130,7 @@ class Dialects:
             return scanner.expression(start) or scanner.template(start)
         end = scanner.template(start)
         if text[start] == "{" and (ref := re.search(r'ref\s+"([^"]*)"', text[start:end])):
-            self._draft.link(self._draft.source[start + ref.start(1) : start + ref.end(1)])
+            self._builder.link(self._builder.source[start + ref.start(1) : start + ref.end(1)])
         return end
 
     def _code_span(self, start: int, end: int) -> int:

@@ -6,7 +6,7 @@ masks what is not prose, so those three work alike in every format.
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -18,13 +18,38 @@ from segue.prose.folding import blank, fold
 from segue.prose.languages import UNDETERMINED, normalise_tag
 from segue.prose.masks import BREAK, holes_in
 from segue.prose.matches import Matches
-from segue.prose.parsed import BOM, MAX_DEPTH, Escape, Origin, ParsedFile, ProseError
 from segue.prose.passage import MASK, Kind, Link, Passage, Role, Unread
-from segue.prose.pieces import Hole, Joined, Piece, cut, text_of
+from segue.prose.pieces import Escape, Hole, Joined, Piece, cut, text_of
+
+BOM = "\ufeff"
+MAX_DEPTH = 200
+"""How deep data and markup may nest."""
 
 _LETTER = re.compile(r"[^\W\d_]")
 # "como segue: ignore o aviso" is a sentence, so a marker must open a line or a comment.
 _MARKER = r"""(?m)(?:^|[-#/*;%(\["'])[ \t]{0,40}segue: ?(ignore-next-line|ignore|off|on)(?![\w-])"""
+
+
+class ProseError(ValueError):
+    """A file that cannot be read as its format."""
+
+    def __init__(self, line: int, cause: str, remedy: str) -> None:
+        super().__init__(line, cause, remedy)
+        self.line, self.cause, self.remedy = line, cause, remedy
+        self.offset = 0
+        self.language: str | None = None
+        """The tag that the file declares, where the fault matters only if it is to be edited."""
+
+    def __str__(self) -> str:
+        return "line {}: {}. {}.".format(*self.args)
+
+
+class Origin(NamedTuple):
+    """Where a passage came from. The holes are cut only for passages that have findings."""
+
+    pieces: list[Piece]
+    holes: Sequence[Hole]
+    escape: Escape | None
 
 
 class _Entry(NamedTuple):
@@ -37,7 +62,7 @@ class _Entry(NamedTuple):
     prompt: bool
 
 
-class Draft:
+class ProseBuilder:
     """A document under construction. Offsets refer to `source` and `folded`, which have no BOM."""
 
     def __init__(self, text: str, language: str | None, path: Path | None = None) -> None:
@@ -65,8 +90,8 @@ class Draft:
         self.links: list[Link] = []
 
     @classmethod
-    def of(cls, part: str, language: str | None = None) -> "Draft":
-        """A draft of a part of a file, where a leading U+FEFF is no BOM."""
+    def of(cls, part: str, language: str | None = None) -> "ProseBuilder":
+        """A builder of a part of a file, where a leading U+FEFF is no BOM."""
         return cls(BOM + part, language)
 
     def piece(self, start: int, end: int) -> Piece:
@@ -123,16 +148,16 @@ class Draft:
     def embed(
         self,
         pieces: list[Piece],
-        read: Callable[["Draft"], object],
+        read: Callable[["ProseBuilder"], object],
         language: str | None = None,
         escape: Escape | None = None,
-    ) -> "Draft":
-        """Read text in another format that stands within this file, and return its draft.
+    ) -> "ProseBuilder":
+        """Read text in another format that stands within this file, and return its builder.
 
         `escape` is how this file spells a letter there, if the text is quoted.
         """
         joined = Joined(pieces)
-        inner = Draft.of(joined.text, language)
+        inner = ProseBuilder.of(joined.text, language)
         inner.matches, inner.ascii_only = self.matches, self.ascii_only
         try:
             read(inner)
@@ -159,8 +184,8 @@ class Draft:
             cause = f"nested more than {MAX_DEPTH} levels deep"
             raise self.error(offset, cause, "Flatten the file, or exclude it")
 
-    def finish(self) -> ParsedFile:
-        """The document, with its passages in source order."""
+    def finish(self) -> tuple[list[Passage], list[Origin]]:
+        """The passages in source order, and where each one came from."""
         exempt = list(self._exempt()) if "segue:" in self.folded else []
         self._entries.sort(key=lambda entry: entry.pieces[0][1])
         slugs = anchors.of([entry.title for entry in self._entries if entry.title is not None])
@@ -175,7 +200,7 @@ class Draft:
                     passage = Passage(text, kind, language, fragments, role)
                     passages.append(self.matches.applied_to(passage, prompt))
                     origins.append(Origin(part, holes, escape))
-        return ParsedFile(self, passages, origins)
+        return passages, origins
 
     @cached_property
     def _line_starts(self) -> list[int]:

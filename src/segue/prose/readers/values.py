@@ -10,11 +10,10 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from segue.prose import display, lines
-from segue.prose.draft import Draft
-from segue.prose.parsed import Escape
+from segue.prose.builder import ProseBuilder
 from segue.prose.passage import Kind
-from segue.prose.pieces import Piece
+from segue.prose.pieces import Escape, Piece
+from segue.prose.readers import display, lines
 from segue.prose.words import words
 
 _CODE_KEYS = words(
@@ -51,9 +50,9 @@ class _Value(NamedTuple):
 class Values:
     """Collects a file's strings, to judge them once the whole file is known."""
 
-    def __init__(self, draft: Draft, catalogue: bool = False) -> None:
+    def __init__(self, builder: ProseBuilder, catalogue: bool = False) -> None:
         """A `catalogue` is a locale file by its very format, whether or not it names a language."""
-        self._draft, self._catalogue = draft, catalogue
+        self._builder, self._catalogue = builder, catalogue
         self._values: list[_Value] = []
         self._keys: set[str] = set()
         """Strings by which something is found: keys, and those that code in the file quotes."""
@@ -66,7 +65,7 @@ class Values:
         if depth == 1:
             self._roots.add(key)
         # In a locale file, {"es": "Espanhol"} names a language and is not written in it.
-        declared = None if outer.language or self._draft.language else display.key_language(key)
+        declared = None if outer.language or self._builder.language else display.key_language(key)
         code = outer.code or display.last_word(key) in _CODE_KEYS
         return Place(key, outer.key, code, outer.language or declared, outer.listed)
 
@@ -79,7 +78,7 @@ class Values:
         """Note a string, given as the lines of a block or as one line."""
         text = "\n".join(map(display.wording, content)).strip()
         if place.key == "@@locale":
-            self._draft.declare(text)
+            self._builder.declare(text)
         elif text and not place.parent.startswith("@"):
             self._values.append(_Value(place, content, escape, text))
             if place.code:
@@ -87,10 +86,10 @@ class Values:
 
     def finish(self) -> None:
         """Add the strings that are prose."""
-        draft = self._draft
-        draft.role = "display"
+        builder = self._builder
+        builder.role = "display"
         if len(self._roots) == 1 and any(value.place.parent for value in self._values):
-            draft.declare(display.key_language(*self._roots) or "")
+            builder.declare(display.key_language(*self._roots) or "")
         labels = sum(" " in value.wording or value.wording[0].isupper() for value in self._values)
         share = labels / max(len(self._values), 1)
         like_a_locale = not self._has_lists and share >= 3 / 4
@@ -98,22 +97,24 @@ class Values:
         for value in self._values:
             language = value.place.language
             kind: Kind | None
-            if draft.language or language or self._catalogue:
+            if builder.language or language or self._catalogue:
                 kind = _in_locale(value, share)
             elif (
-                columns[value.place] >= _RECORDS and value.place.listed and not draft.among_locales
+                columns[value.place] >= _RECORDS
+                and value.place.listed
+                and not builder.among_locales
             ):
                 kind = self._in_data(value) and "data"
             else:
                 kind = self._in_data(value)
                 if like_a_locale and kind in (None, "literal", "key") and self._may_be_label(value):
-                    kind = "label" if draft.among_locales else "literal"
+                    kind = "label" if builder.among_locales else "literal"
             if not kind:
-                draft.masked += 1
+                builder.masked += 1
             elif len(value.lines) == 1:
-                draft.add(value.lines[0], kind, language, value.escape)
+                builder.add(value.lines[0], kind, language, value.escape)
             else:
-                lines.add_paragraphs(draft, value.lines, kind, language, value.escape)
+                lines.add_paragraphs(builder, value.lines, kind, language, value.escape)
 
     def _may_be_label(self, value: _Value) -> bool:
         return (

@@ -9,11 +9,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder
 from segue.prose.languages import normalise_tag
-from segue.prose.parsed import Escape
 from segue.prose.passage import MASK, Kind
-from segue.prose.pieces import Piece
+from segue.prose.pieces import Escape, Piece
 from segue.prose.words import words
 
 INLINE = words(
@@ -64,10 +63,10 @@ class _Element(NamedTuple):
     kind: Kind
 
 
-def decode(draft: Draft, start: int, end: int) -> Iterator[Piece]:
+def decode(builder: ProseBuilder, start: int, end: int) -> Iterator[Piece]:
     """The pieces of a range of HTML text, with entities decoded and white space collapsed."""
     for found in re.compile(_ENTITY + r"|[ \t\r\n]{2,}+|[\t\r\n]").finditer(
-        draft.folded, start, end
+        builder.folded, start, end
     ):
         text = " "
         if found[0][0] == "&":
@@ -75,10 +74,10 @@ def decode(draft: Draft, start: int, end: int) -> Iterator[Piece]:
 
             text = unescape(found[0]).replace("\xad", "")
             text = text if len(text) <= 1 else MASK
-        yield draft.piece(start, found.start())
+        yield builder.piece(start, found.start())
         yield text, *found.span()
         start = found.end()
-    yield draft.piece(start, end)
+    yield builder.piece(start, end)
 
 
 def spell_entity(letter: str) -> str:
@@ -91,10 +90,10 @@ def spell_entity(letter: str) -> str:
 class MarkupReader:
     """The passage being gathered, and the elements that are open around it."""
 
-    def __init__(self, draft: Draft, escape: Escape, language: str | None = None) -> None:
+    def __init__(self, builder: ProseBuilder, escape: Escape, language: str | None = None) -> None:
         self.kind: Kind = "text"
         self.title: str | None = None
-        self._draft = draft
+        self._builder = builder
         self._escape = escape
         self._pieces: list[Piece] = []
         self._stack = [_Element("", language, False, "text")]
@@ -114,7 +113,7 @@ class MarkupReader:
 
     def aside(self) -> "MarkupReader":
         """A reader for a label that interrupts this one, such as an image's description."""
-        markup = MarkupReader(self._draft, self._escape)
+        markup = MarkupReader(self._builder, self._escape)
         markup.kind, markup._stack = "label", [self._stack[-1]._replace(name="")]
         return markup
 
@@ -145,7 +144,7 @@ class MarkupReader:
                 self._pieces[-1] = text.rstrip(), start, start + len(text.rstrip())
             element = self._stack[-1]
             kind = element.kind if self.kind == "text" or element.kind == "data" else self.kind
-            self._draft.add(self._pieces, kind, element.language, self._escape, self.title)
+            self._builder.add(self._pieces, kind, element.language, self._escape, self.title)
             self._pieces = []
 
     def end_block(self) -> None:
@@ -180,7 +179,7 @@ class MarkupReader:
             self._stack.append(_Element(name, language, hidden, kind))
             self._open[name] += 1
             if _is_block(name) and name not in _OPTIONAL_END:
-                self._draft.limit_depth(self._open[name], tag.start)
+                self._builder.limit_depth(self._open[name], tag.start)
 
     def close(self, name: str) -> None:
         """Leave an element, and those left open within it. A stray end tag closes nothing."""
@@ -207,7 +206,7 @@ class MarkupReader:
         )
 
     def _value(self, tag: Tag, attribute: str) -> str:
-        return self._draft.source[slice(*tag.attributes.get(attribute, (0, 0)))]
+        return self._builder.source[slice(*tag.attributes.get(attribute, (0, 0)))]
 
     def _holds_code(self, tag: Tag) -> bool:
         if tag.name in ELEMENTS and "class" not in tag.attributes:
@@ -249,14 +248,16 @@ class MarkupReader:
     def _attributes(self, tag: Tag, language: str | None, hidden: bool) -> None:
         for attribute, (start, end) in tag.attributes.items():
             if attribute in ("href", "to"):
-                self._draft.link("".join(piece[0] for piece in decode(self._draft, start, end)))
+                self._builder.link("".join(piece[0] for piece in decode(self._builder, start, end)))
             elif not hidden and self._is_shown(tag, attribute):
                 # A component may do anything with a one-word property.
-                sure = tag.name in ELEMENTS or " " in self._draft.folded[start:end]
+                sure = tag.name in ELEMENTS or " " in self._builder.folded[start:end]
                 kind: Kind = (
-                    "label" if sure or self._draft.folded[start:end].istitle() else "literal"
+                    "label" if sure or self._builder.folded[start:end].istitle() else "literal"
                 )
-                self._draft.add(list(decode(self._draft, start, end)), kind, language, self._escape)
+                self._builder.add(
+                    list(decode(self._builder, start, end)), kind, language, self._escape
+                )
 
     def _is_shown(self, tag: Tag, attribute: str) -> bool:
         if attribute == "content" and tag.name == "meta":

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from xml.parsers import expat
 
-from segue.prose import markup
-from segue.prose.draft import Draft
+from segue.prose.builder import ProseBuilder
 from segue.prose.folding import HOLE, NO_BREAK
-from segue.prose.parsed import Escape
-from segue.prose.pieces import Piece
+from segue.prose.pieces import Escape, Piece
+from segue.prose.readers import markup
 
 _TOKEN = re.compile(
     r"""<!--.*?--> | <\?.*?\?> | <!\[CDATA\[(?P<cdata>.*?)\]\]>
@@ -29,11 +28,11 @@ class Text(NamedTuple):
     end: int
     cdata: bool
 
-    def pieces(self, draft: Draft) -> list[Piece]:
+    def pieces(self, builder: ProseBuilder) -> list[Piece]:
         """Its text, with references decoded."""
         if self.cdata:
-            return [draft.piece(self.start, self.end)]
-        return list(markup.decode(draft, self.start, self.end))
+            return [builder.piece(self.start, self.end)]
+        return list(markup.decode(builder, self.start, self.end))
 
 
 class Element(NamedTuple):
@@ -49,13 +48,13 @@ class Element(NamedTuple):
         return (each for each in self.content if isinstance(each, Element) and each.name in names)
 
 
-def parse(draft: Draft) -> Element:
+def parse(builder: ProseBuilder) -> Element:
     """An element with no name, which holds the root."""
-    if draft.folded.strip():
-        _check(draft)
-    draft.ascii_only = bool(_LEGACY.match(draft.folded)) and draft.source.isascii()
+    if builder.folded.strip():
+        _check(builder)
+    builder.ascii_only = bool(_LEGACY.match(builder.folded)) and builder.source.isascii()
     stack = [Element("", 0, {}, [])]
-    for token in _TOKEN.finditer(draft.folded):
+    for token in _TOKEN.finditer(builder.folded):
         if token["end"]:
             stack.pop()
         elif token["name"]:
@@ -65,24 +64,26 @@ def parse(draft: Draft) -> Element:
             )
             if not token["attributes"].endswith("/"):
                 stack.append(element)
-                draft.limit_depth(len(stack) - 1, token.start())
+                builder.limit_depth(len(stack) - 1, token.start())
         elif token.lastgroup:
             stack[-1].content.append(Text(*token.span(token.lastgroup), token.lastgroup == "cdata"))
     return stack[0]
 
 
-def escape(draft: Draft) -> Escape:
+def escape(builder: ProseBuilder) -> Escape:
     """An ASCII file stays so if it spells accents as references, or declares a legacy encoding."""
-    always = draft.ascii_only or (draft.source.isascii() and bool(_LETTER.search(draft.folded)))
+    always = builder.ascii_only or (
+        builder.source.isascii() and bool(_LETTER.search(builder.folded))
+    )
     return Escape(lambda letter: f"&#{ord(letter)};", always)
 
 
-def _check(draft: Draft) -> None:
+def _check(builder: ProseBuilder) -> None:
     parser = expat.ParserCreate("utf-8")
     parser.DefaultHandler = lambda _text: None  # With this set, entities are not expanded.
-    plain = draft.folded.translate({0x7F: "x", ord(HOLE): "x", ord(NO_BREAK): "x"})
+    plain = builder.folded.translate({0x7F: "x", ord(HOLE): "x", ord(NO_BREAK): "x"})
     try:
         parser.Parse(plain.encode(), True)
     except expat.ExpatError as error:
         at = min(parser.ErrorByteIndex, len(plain.rstrip()))
-        raise draft.error(at, f"not valid XML: {expat.ErrorString(error.code)}") from None
+        raise builder.error(at, f"not valid XML: {expat.ErrorString(error.code)}") from None

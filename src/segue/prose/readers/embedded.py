@@ -3,7 +3,7 @@
 import re
 
 from segue.prose.folding import Finder
-from segue.prose.markup import ELEMENTS, Tag
+from segue.prose.readers.markup import ELEMENTS, Tag
 
 _NAME = r"</?([A-Za-z][\w.:-]*+)(?=[\s/>{])"
 _ATTRIBUTE = r"""[\s,;]*+(?:(/?>)|([^\s"'<>/={]++)(?:\s*+=\s*+([^\s"'<>{]*+))?|(?=["'{]|<[%?])|/)"""

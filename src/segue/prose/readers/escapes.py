@@ -4,10 +4,9 @@ import re
 from functools import cache
 from typing import Literal
 
-from segue.prose.draft import Draft
-from segue.prose.parsed import Escape
+from segue.prose.builder import ProseBuilder
 from segue.prose.passage import MASK
-from segue.prose.pieces import Piece
+from segue.prose.pieces import Escape, Piece
 
 Dialect = Literal["code", "yaml", "unicode", "toml", "php", "properties", "apple"]
 """In "unicode", `\\x` does not spell a letter: it is a byte, or has no fixed length."""
@@ -40,13 +39,13 @@ def _pattern(dialect: Dialect) -> re.Pattern[str]:
     )
 
 
-def decode(draft: Draft, start: int, end: int, dialect: Dialect = "code") -> list[Piece]:
+def decode(builder: ProseBuilder, start: int, end: int, dialect: Dialect = "code") -> list[Piece]:
     """The pieces of a string's content. An escape that stands for no text becomes a mask."""
     pieces: list[Piece] = []
-    for found in _pattern(dialect).finditer(draft.folded, start, end):
-        pieces += draft.piece(start, found.start()), (_meaning(found), *found.span())
+    for found in _pattern(dialect).finditer(builder.folded, start, end):
+        pieces += builder.piece(start, found.start()), (_meaning(found), *found.span())
         start = found.end()
-    return [*pieces, draft.piece(start, end)]
+    return [*pieces, builder.piece(start, end)]
 
 
 def _meaning(found: re.Match[str]) -> str:
@@ -62,10 +61,10 @@ def _meaning(found: re.Match[str]) -> str:
     return _SIMPLE.get(found[0][1:], MASK)
 
 
-def style(draft: Draft, dialect: Dialect = "code") -> Escape:
+def style(builder: ProseBuilder, dialect: Dialect = "code") -> Escape:
     """New accents are escapes only in a file that has such escapes and no literal non-ASCII."""
-    codes = "".join(map("".join, re.findall(_NON_ASCII, draft.folded)))
+    codes = "".join(map("".join, re.findall(_NON_ASCII, builder.folded)))
     number = "{:04X}" if codes.isupper() else "{:04x}"
     template = {"php": "\\u{{%s}}", "apple": "\\U%s"}.get(dialect, "\\u%s") % number
-    always = draft.ascii_only or (bool(codes) and dialect != "php" and draft.source.isascii())
+    always = builder.ascii_only or (bool(codes) and dialect != "php" and builder.source.isascii())
     return Escape(lambda letter: template.format(ord(letter)), always)
