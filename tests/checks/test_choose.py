@@ -58,7 +58,8 @@ def fixed(request):
 
 
 def skipped(contract):
-    return {each["path"]: each["rule"] for each in output(contract)["findings"] if not each["word"]}
+    findings = output(contract)["findings"]
+    return {finding["path"]: finding["rule"] for finding in findings if not finding["word"]}
 
 
 @pytest.mark.parametrize("in_git", [True, False])
@@ -170,6 +171,39 @@ def test_patterns_match_as_gits_do(project, drawn):
     } & {*NAMES}
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("lines", "path", "covered"),
+    [
+        (["a", "!a/b"], "a/b", True),
+        (["a/**", "!a/b"], "a/b", False),
+        (["/**", "!a"], "a/b", True),
+        (["a[!x]b"], "a/b", False),
+        (["***/b"], "x/y/b", True),
+        (["b"], "line\nbreak/b", True),
+        (["cafe\u0301"], "caf\xe9/a", True),
+        (["caf\xe9"], "cafe\u0301/a", True),
+        (["[a", "a\\", "[z-b]", "[[:alpha:]]", "b"], "b", True),
+        (["[a"], "[a", False),
+    ],
+)
+def test_patterns_at_the_edges(lines, path, covered):
+    assert patterns.covers(patterns.parse(lines), path) == covered
+
+
+def test_pathspec_is_imported_only_for_a_pattern(project):
+    write(".gitattributes", "* text=auto\n")
+    write(".gitignore", "# Nothing yet.\n")
+    write("a.md", DAMAGED)
+    script = """if True:
+        import sys, segue
+        segue.Runtime(".").call("audit", {"paths": ["."]})
+        print("pathspec" in sys.modules)"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+    write(".gitattributes", "api/** linguist-generated\n")
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"
+
+
 def test_files_that_nobody_writes_by_hand_are_skipped_with_their_reason(audit):
     write(".gitattributes", "api/** linguist-generated=true\nvendor/ours/** -linguist-vendored\n")
     write("lib/.gitattributes", "*.js text linguist-vendored\nown.js !linguist-vendored\n")
@@ -235,7 +269,10 @@ def test_strings_in_code_are_asked_about_or_skipped_as_the_settings_say(audit, s
     write("a.js", COMMENT + code)
     contract = audit("a.js")
     assert (contract.exit_code, read("a.js")) == (exit, f"// {FIXED}{code}")
-    assert [each["rule"] for each in output(contract)["findings"]][-2:] == ["string", "string"]
+    assert [finding["rule"] for finding in output(contract)["findings"]][-2:] == [
+        "string",
+        "string",
+    ]
 
 
 def test_an_ascii_file_gets_a_named_encoding_only_if_its_format_allows(audit):
@@ -254,7 +291,7 @@ def test_sarif_keeps_the_most_severe_results_within_the_limit(project, capfd, mo
     main(["audit", "--check", "--format", "sarif", "a.md"])
     printed = capfd.readouterr()
     (run,) = json.loads(printed.out)["runs"]
-    assert [each["level"] for each in run["results"]] == ["error", "error"]
+    assert [result["level"] for result in run["results"]] == ["error", "error"]
     (notice,) = run["invocations"][0]["toolExecutionNotifications"]
     assert "leaves out the 1 least severe of 3" in notice["message"]["text"]
     assert notice["message"]["text"] in printed.err

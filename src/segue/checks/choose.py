@@ -36,7 +36,9 @@ class Chooser:
         self, project: Project, exclude: Sequence[str] = (), format: str | None = None
     ) -> None:
         self._project, self._format = project, format
-        self._exclude = patterns.parse(each[each.startswith("./") :] for each in exclude)
+        self._exclude = patterns.parse(
+            line.removeprefix(".") if line.startswith("./") else line for line in exclude
+        )
         self._origins = Origins(project.root)
 
     def choose(self, turn: Workspace, paths: Sequence[Path]) -> Iterator[tuple[Path, Source, str]]:
@@ -49,7 +51,8 @@ class Chooser:
                 path = named / name
                 if (real := os.path.realpath(path)) not in seen:
                     seen.add(real)
-                    rule = rule or "excluded" * (not name and self.excludes(path))
+                    if not name and not rule and self.excludes(path):
+                        rule = "excluded"
                     yield path, self.source(path, turn.shown(path), by_name=not name), rule
 
     def reaches(self, file: Path, folder: Path) -> bool:
@@ -90,7 +93,7 @@ class Chooser:
             return rule or ((name, why) if (why := self._bars(folder / name, folder)) else None)
 
         found, prefix, real = set(), f"{folder}/", folder.resolve()
-        for name in names_under(folder, self._project.root, lambda it: not skipped(it), only):
+        for name in names_under(folder, self._project.root, lambda name: not skipped(name), only):
             above, _, last = name.rpartition("/")
             if above and (outer := skipped(above)):
                 found.add(outer)
@@ -109,7 +112,7 @@ class Chooser:
                 found.add(
                     (name, "excluded" if self._exclude and self.excludes(folder / name) else "")
                 )
-        return sorted(_storable(*each) for each in found if each[1] != _UNLISTED)
+        return sorted(_storable(name, rule) for name, rule in found if rule != _UNLISTED)
 
     def _bars(self, path: Path, named: Path) -> str:
         """The rule by which a folder inside the `named` one is not entered, if any."""
@@ -123,7 +126,7 @@ class Chooser:
             return "dependency"
         if self.excludes(path, is_folder=True):
             return "excluded"
-        return "checkout" * os.path.lexists(f"{whole}/.git")
+        return "checkout" if os.path.lexists(f"{whole}/.git") else ""
 
 
 def _storable(name: str, rule: str) -> tuple[str, str]:

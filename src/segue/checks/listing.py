@@ -29,14 +29,14 @@ def names_under(folder: Path, root: Path, enters: Callable[[str], bool], only: s
         top = root if folder.is_relative_to(root) else folder
     base = "" if top == folder else f"{relative(folder, top)}/"
     above = ["", *(base[: at + 1] for at, letter in enumerate(base) if letter == "/")][:-1]
-    inherited = [each for name in above for each in _ignore_file(top / name, name)]
+    inherited = [pattern for name in above for pattern in _ignore_file(top / name, name)]
     if base and patterns.covers(inherited, base[:-1], True):
         inherited = []
     return list(_scan(folder, "", base, inherited, enters, only))
 
 
 def _git(folder: Path, *args: str) -> bytes:
-    from segue.runtime.system.git import git
+    from segue.runtime.system.git import git  # It takes 4 ms, and only a repository needs it.
 
     # A file monitor is a command that the repository names, and the hook must run none.
     literal = {"GIT_LITERAL_PATHSPECS": "1" if args[0] == "ls-files" else "0"}

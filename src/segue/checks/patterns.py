@@ -1,28 +1,21 @@
 """gitignore's patterns, for `exclude`, `.gitattributes` and folders that git does not manage.
 
-Importing pathspec would add a quarter to the hook's time. The tests compare this with git.
+pathspec translates each pattern. Its `GitIgnoreSpec` is not used, because that lets `!` bring back
+a file whose folder is ignored, which git does not. The tests compare this module with git.
 """
 
 import re
+import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 from unicodedata import normalize
-
-_TOKEN = re.compile(
-    r"(?P<folders>(?<![^/])\*\*+/)|(?P<rest>(?<=/)\*\*+$)|(?P<run>\*+)|(?P<one>\?)"
-    r"|\[(?P<negated>[!^])?+(?P<members>\]?+(?:\\.|[^\]\\])*)\]|\\?(?P<letter>.)",
-    re.DOTALL,
-)
-_WILDCARDS = {"folders": "(?:[^/]+/)*", "rest": ".+", "run": "[^/]*", "one": "[^/]"}
 
 
 class Pattern(NamedTuple):
     regex: re.Pattern[str]
     negated: bool
     only_folders: bool
-
-    def matches(self, path: str, is_folder: bool) -> bool:
-        return (is_folder or not self.only_folders) and bool(self.regex.fullmatch(path))
 
 
 def parse(lines: Iterable[str], base: str = "") -> list[Pattern]:
@@ -32,32 +25,41 @@ def parse(lines: Iterable[str], base: str = "") -> list[Pattern]:
         line = re.sub(r"(?<!\\) +$", "", normalize("NFC", line))
         glob = line.removeprefix("!").removesuffix("/")
         if glob and not line.startswith("#"):
-            start = re.escape(normalize("NFC", base)) + _WILDCARDS["folders"] * ("/" not in glob)
-            regex = re.compile(start + _TOKEN.sub(_translated, glob.removeprefix("/")), re.DOTALL)
-            patterns.append(Pattern(regex, line.startswith("!"), line.endswith("/")))
+            with suppress(ValueError, re.error):  # A malformed pattern matches nothing, as in git.
+                regex = _regex(glob, normalize("NFC", base))
+                patterns.append(Pattern(regex, line.startswith("!"), line.endswith("/")))
     return patterns
 
 
-def _translated(token: re.Match[str]) -> str:
-    if token["members"] is None:
-        return _WILDCARDS.get(token.lastgroup or "") or re.escape(token["letter"])
-    members = "".join(
-        re.escape(first) + (f"-{re.escape(last)}" if last > first else "")
-        for first, last in re.findall(r"\\?(.)(?:-\\?(.))?", token["members"], re.DOTALL)
-    )
-    return f"(?!/)[{'^' * bool(token['negated'])}{members}]"
+def _regex(glob: str, base: str) -> re.Pattern[str]:
+    """Return an expression for the whole of `./PATH/`, so that it matches nothing below PATH."""
+    # The import takes 10 ms, and many projects have no patterns.
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    glob = re.sub(r"\*{3,}", "**", glob if "/" in glob else f"**/{glob}")
+    whole = f"./{GitIgnoreSpecPattern.escape(base)}{glob.removeprefix('/')}/"
+    if whole.endswith("/**/"):
+        whole += "*/"  # `docs/**` matches what is in the folder, but not the folder.
+    source, _ = GitIgnoreSpecPattern.pattern_to_regex(whole)
+    if source is None:
+        raise ValueError("a bracket is not closed")
+    # pathspec lets brackets such as `[!a]` match a slash.
+    source = re.sub(r"(?<!\\)\[(?!\^/)\^?\]?[^]]*\]", r"(?!/)\g<0>", source)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # For `[[:alpha:]]`.
+        return re.compile(source, re.DOTALL)
 
 
 def ignores(patterns: list[Pattern], path: str, is_folder: bool) -> bool:
     """Whether the last pattern that matches this very path is not a negated one."""
-    path = normalize("NFC", path)
-    last = next((each for each in reversed(patterns) if each.matches(path, is_folder)), None)
-    return last is not None and not last.negated
+    whole = f"./{normalize('NFC', path)}/"
+    for pattern in reversed(patterns):
+        if (is_folder or not pattern.only_folders) and pattern.regex.fullmatch(whole):
+            return not pattern.negated
+    return False
 
 
 def covers(patterns: list[Pattern], path: str, is_folder: bool = False) -> bool:
     """Whether the patterns ignore a path, or a folder above it."""
     folders = (path[: slash.start()] for slash in re.finditer("/", path))
-    return any(ignores(patterns, each, True) for each in folders) or ignores(
-        patterns, path, is_folder
-    )
+    in_ignored_folder = any(ignores(patterns, folder, True) for folder in folders)
+    return in_ignored_folder or ignores(patterns, path, is_folder)

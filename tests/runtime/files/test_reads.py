@@ -29,7 +29,7 @@ def runtime(project):
 
         @tool(effect="external", in_place=True)
         def ship(file: Path):
-            mark(sorted(each.name for each in file.parent.glob("*.py")))
+            mark(sorted(path.name for path in file.parent.glob("*.py")))
             file.write_text("shipped")
     """)
     with Runtime() as opened:
@@ -81,6 +81,9 @@ def test_an_approval_covers_the_reads_of_settings(project, runtime):
         ("*.py", [".hid.py", "a.py"]),
         ("s?b/*", ["sub/c.py", "sub/c.pyi"]),
         ("[id]/*.py", ["b.py"]),
+        ("[i?]/*", ["[id]/b.py"]),
+        ("[as]*", []),
+        ("*", [".hid.py", "a.py"]),
         ("node_modules/**", ["d.py"]),
         ("missing/**", []),
     ],

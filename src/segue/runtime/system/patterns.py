@@ -6,7 +6,6 @@ deleted file is a change.
 
 import errno
 import os
-import re
 from itertools import takewhile
 from pathlib import Path
 
@@ -25,13 +24,12 @@ def is_pattern(path: Path) -> bool:
 def base_of(pattern: Path) -> Path:
     """The folder above its first wildcard, to which the names of its listing are relative."""
     downwards = [*reversed(pattern.parents), pattern]
-    return list(takewhile(lambda each: not _has_wildcard(each.name) or each.is_dir(), downwards))[
-        -1
-    ]
+    *_, base = takewhile(lambda path: not _has_wildcard(path.name) or path.is_dir(), downwards)
+    return base
 
 
 def listing(path: Path) -> bytes | None:
-    """`files.listing`, for a folder or a pattern. None if a pattern matches nothing."""
+    """`disk.listing`, for a folder or a pattern. None if a pattern matches nothing."""
     if not is_pattern(path):
         return disk.listing(path)
     base = base_of(path)
@@ -44,9 +42,8 @@ def _match(folder: Path, prefix: str, parts: tuple[str, ...], names: set[str]) -
     part, rest = parts[0], parts[1:]
     if part == "**":
         _match(folder, prefix, rest or ("*",), names)
-    fits = re.compile(re.escape(part).replace(r"\*", ".*").replace(r"\?", "."), re.DOTALL)
     try:
-        entries = [entry for entry in os.scandir(folder) if fits.fullmatch(entry.name)]
+        entries = _matching(part, list(os.scandir(folder)))
     except (FileNotFoundError, NotADirectoryError):
         return
     for entry in entries:
@@ -59,8 +56,23 @@ def _match(folder: Path, prefix: str, parts: tuple[str, ...], names: set[str]) -
         raise OSError(errno.EFBIG, "it matches over 10,000 files")
 
 
+def _matching(part: str, entries: list[os.DirEntry[str]]) -> list[os.DirEntry[str]]:
+    """The entries whose names fit one part of a pattern. Only `*` and `?` are special in it."""
+    if part in ("*", "**"):
+        return entries
+    if not _has_wildcard(part):
+        return [entry for entry in entries if entry.name == part]
+    # The import takes 10 ms, and a pattern such as `src/**` does without it.
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    glob = part.replace("\\", "\\\\").replace("[", "\\[")
+    # Between slashes, a leading `#` or `!` and a final space are ordinary characters.
+    pattern = GitIgnoreSpecPattern(f"/{glob}/")
+    return [entry for entry in entries if pattern.match_file(f"{entry.name}/")]
+
+
 def _is_own(folder: os.DirEntry[str]) -> bool:
-    """Whether a wildcard enters a folder. Running the tool may itself change the others."""
+    """Whether a wildcard enters a folder. It leaves out those that running a tool may change."""
     marked = any(Path(folder, marker).exists() for marker in _MARKERS)
     return folder.name not in _GENERATED and not marked
 
