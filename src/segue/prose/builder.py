@@ -14,10 +14,10 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from segue.prose import anchors
+from segue.prose.dependents.same_file import Matchers
 from segue.prose.folding import blank, fold
 from segue.prose.languages import UNDETERMINED, normalise_tag
 from segue.prose.masks import BREAK, holes_in
-from segue.prose.matches import Matches
 from segue.prose.passage import MASK, Kind, Link, Passage, Role, Unread
 from segue.prose.pieces import Escape, Hole, Joined, Piece, cut, text_of
 
@@ -79,7 +79,7 @@ class ProseBuilder:
         """Whether those passages may tell a person or a model what to answer."""
         self.ascii_only = False
         """Whether the file's declared charset lets it take accents only as escapes."""
-        self.matches = Matches()
+        self.matchers = Matchers()
         self.code: list[str] = []
         """The blocks of code, folded, whose names the prose may mention."""
         self.unread: list[Unread] = []
@@ -158,7 +158,7 @@ class ProseBuilder:
         """
         joined = Joined(pieces)
         inner = ProseBuilder.of(joined.text, language)
-        inner.matches, inner.ascii_only = self.matches, self.ascii_only
+        inner.matchers, inner.ascii_only = self.matchers, self.ascii_only
         try:
             read(inner)
         except ProseError as error:
@@ -198,7 +198,7 @@ class ProseBuilder:
                 self.masked += text.count(MASK)
                 if _LETTER.search(text):
                     passage = Passage(text, kind, language, fragments, role)
-                    passages.append(self.matches.applied_to(passage, prompt))
+                    passages.append(self.matchers.applied_to(passage, prompt))
                     origins.append(Origin(part, holes, escape))
         return passages, origins
 

@@ -23,7 +23,7 @@ from segue.runtime.project import find_root
 from segue.runtime.system.paths import leads_into, relative
 
 if TYPE_CHECKING:
-    from segue.prose.dependents import Word
+    from segue.prose.dependents.search import Word
 
 _LARGEST_SEARCHED = 5 * 2**20
 _DOCUMENTS = (".md", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".livemd", ".log", ".lock")
@@ -116,7 +116,8 @@ def _search(
 def _groups(
     chooser: Chooser, policy: Policy, root: Path, words: "list[Word]", own: dict[str, str]
 ) -> object:
-    from segue.prose.dependents import find, is_test
+    from segue.prose.dependents.search import find
+    from segue.prose.dependents.surroundings import is_test
 
     def counts(name: str, only_shown: bool) -> bool:
         """A migration, a vendored file or another language's locale keeps its copy of a text."""
@@ -131,7 +132,7 @@ def _groups(
 
 
 def _word(path: str, finding: Finding, passage: Passage) -> "Word":
-    from segue.prose.dependents import Word
+    from segue.prose.dependents.search import Word
 
     changes = (
         index
@@ -147,7 +148,7 @@ def _word(path: str, finding: Finding, passage: Passage) -> "Word":
 
 def _contents(chooser: Chooser, root: Path, own: dict[str, str]) -> Iterator[tuple[str, bytes]]:
     """The files that may match a text. What `exclude` keeps from an audit may match it too."""
-    from segue.prose.dependents import is_test
+    from segue.prose.dependents.surroundings import is_test
 
     for name, rule in chooser.walk(root) or ():
         if rule or (name.lower().endswith(_DOCUMENTS) and not is_test(name)):
@@ -189,7 +190,7 @@ def _as_one_entry(
     texts: _Texts, group: list[_Spot], findings: dict[Position, Finding]
 ) -> dict[Position, Finding]:
     """The group's findings: one entry that changes every place, and a SKIP for each other."""
-    from segue.prose.dependents import respelt
+    from segue.prose.dependents.places import respelt
 
     own = {spot[:2]: findings[spot[:2]] for spot in group if spot[:2] in findings}
     if any(each.verdict == "SKIP" for each in own.values()):
@@ -218,7 +219,7 @@ def _as_one_entry(
 
 def _spared_in_a_test(path: str, text: str, entry: Finding) -> Finding:
     """A test's strings are what it feeds a program or expects of it, so none is recommended."""
-    from segue.prose.dependents import is_test_data
+    from segue.prose.dependents.places import is_test_data
 
     if entry.candidates[0].text == entry.word or not is_test_data(
         path, text, (entry.span or (0,))[0]

@@ -1,16 +1,16 @@
 """The one reader of source code. A language is a `Syntax`: see formats/go.py for a short one.
 
-`parsing` gives the tree, `uses` says what each node's value is used for, and `strings` judges the
-literals by that.
+`parsing` gives the tree, `contexts` says what each node's value is used for, and `strings` decides
+from that which literals are prose.
 """
 
 from tree_sitter import Tree
 
 from segue.prose.builder import ProseBuilder
 from segue.prose.code import comments, jsx, parsing
+from segue.prose.code.contexts import walk
 from segue.prose.code.strings import Strings
 from segue.prose.code.syntax import Syntax
-from segue.prose.code.uses import walk
 
 __all__ = ["Syntax", "read"]
 

@@ -8,8 +8,9 @@ from tree_sitter import Node
 
 from segue.prose.builder import ProseBuilder
 from segue.prose.code import comments
+from segue.prose.code.contexts import use_by
 from segue.prose.code.syntax import Context, Syntax
-from segue.prose.code.uses import use_by
+from segue.prose.dependents.uses import Use
 from segue.prose.folding import blank
 from segue.prose.passage import MASK, Kind
 from segue.prose.pieces import Piece
@@ -58,7 +59,7 @@ class Strings:
         """An identifier's text. If it is compared, so are the strings that it is bound to."""
         folded, (start, end) = self._builder.folded, node.byte_range
         name = folded[start:end]
-        if context.use in ("compared", "searched"):
+        if context.use >= Use.EQUALLED:
             whole = not folded.startswith((".", "?.", "(", "->", "::"), end)
             if whole and (folded[start - 1] not in ".>" or name.isupper()):
                 self._compared_names.add(name)
@@ -78,10 +79,10 @@ class Strings:
         raw = any(is_raw for _, is_raw, _ in parts)
         pieces = [piece for _, _, content in parts for piece in content]
         text, context = display.wording(pieces), self._by_own_syntax(node, context)
-        readable = context.use == "documentation" and raw and not builder.ascii_only
-        if context.use in ("compared", "searched", "machine") or (opaque and not readable):
+        readable = context.use == Use.DOCUMENTATION and raw and not builder.ascii_only
+        if context.use >= Use.MACHINE or (opaque and not readable):
             builder.masked += 1
-            builder.matches.add(text, context.use)
+            builder.matchers.add(text, context.use)
         else:
             self._found.append(_Literal(pieces, text, context, raw))
 
@@ -91,7 +92,7 @@ class Strings:
         for literal in self._found:
             pieces, text, context, raw = literal
             escape = None if raw else self._escape
-            if context.use == "documentation":
+            if context.use == Use.DOCUMENTATION:
                 comments.add_documentation(builder, lines.broken(pieces), names, escape)
                 continue
             builder.prompting = context.asks or display.is_prompt(context.name, text)
@@ -150,25 +151,25 @@ class Strings:
     def _by_own_syntax(self, node: Node, context: Context) -> Context:
         """The context of a pattern, or of a literal whose method is called: `"a".equals(b)`."""
         if node.type == "regex":
-            return context.used("searched")
+            return context.used(Use.SOUGHT)
         method = _METHOD.match(self._builder.folded, node.end_byte)
-        if not method or context.use == "documentation":
+        if not method or context.use == Use.DOCUMENTATION:
             return context
         if method[1] in _BYTES:
-            return context.used("machine")
+            return context.used(Use.MACHINE)
         use = use_by(method[1])
-        if use == "translated":
+        if use == Use.TRANSLATED:
             return context.used(use)
-        compares = use in ("compared", "searched") and not method[1].startswith(("repl", "to"))
-        return context.used("compared") if compares else context
+        compares = use and use >= Use.EQUALLED and not method[1].startswith(("repl", "to"))
+        return context.used(Use.EQUALLED) if compares else context
 
     def _kind(self, literal: _Literal) -> Kind | None:
         _, text, context, raw = literal
-        shape, shown = display.shape(text), context.use == "shown"
+        shape, shown = display.shape(text), context.use == Use.SHOWN
         in_locale = self._in_locale(context)
         if shape == "code" or (raw and shape != "sentence") or (context.annotation and not shown):
             return None
-        if context.use == "translated":
+        if context.use == Use.TRANSLATED:
             return "key" if shape != "word" or text.istitle() else None
         if shape == "word" and not (shown and text[:1].isupper()):
             named = display.is_for_machines(context.name)
@@ -193,7 +194,7 @@ class Strings:
 
     def _in_locale(self, context: Context) -> bool:
         language = context.language or self._builder.language
-        return context.use == "shown" and context.keyed and bool(language)
+        return context.use == Use.SHOWN and context.keyed and bool(language)
 
     def _is_looked_up(self, literal: _Literal) -> bool:
         context = literal.context
@@ -202,5 +203,5 @@ class Strings:
         return (
             (constant and context.name in self._compared_names)
             or (context.listed and context.name in self._tried_names)
-            or literal.text in self._builder.matches.keys
+            or literal.text in self._builder.matchers.texts
         )

@@ -1,21 +1,19 @@
 """The table that describes a programming language to the reader."""
 
 from collections.abc import Callable, Mapping
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from segue.prose.builder import ProseBuilder
+from segue.prose.dependents.uses import Use
 from segue.prose.readers.escapes import Dialect
-
-Use = Literal["unknown", "shown", "documentation", "translated", "compared", "searched", "machine"]
-"""A `searched` string is looked for within others. A `machine` one is a key, a path or a query."""
 
 
 class Context(NamedTuple):
     """What the code around a node says of its value."""
 
-    use: Use = "unknown"
+    use: Use = Use.UNKNOWN
     language: str | None = None
     """The tag that an enclosing key stands for."""
     annotation: bool = False
@@ -87,6 +85,3 @@ class Syntax(NamedTuple):
     If a pattern has a group, only that is replaced."""
     lenient: bool = False
     """Whether to overlook a missing terminator, which the grammar wants in too many places."""
-
-    # Each is made once, and is the key of caches.
-    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__  # type: ignore[misc]

@@ -1,12 +1,12 @@
-"""Finds what else in a project matches a text, so that respelling the text breaks nothing.
+"""Finds the code that matches a text, so that respelling the text breaks nothing.
 
-It needs no grammar, since a match may be in any language's file. Start at `search`. `scan` finds a
-word in the files, `places` reads the literal around it, `uses` says whether a program compares
-that, and `matching` whether it could match another.
+`uses` names what a program may do with a string, and `calls` lists the functions that search or
+compare. The rest applies them at two distances:
+
+- `same_file` holds back the words that a file's own code may match. It runs whenever a file is
+  read, so it needs no project. It changes nothing, so a slight resemblance is enough.
+- `search` finds the places in a project that must be respelt together, so it asks for a real
+  match. It uses no grammar, since a match may be in any language. `scan` finds a word in the files,
+  `places` reads the literal around it, `surroundings` gives that literal's use, and `matching`
+  says whether it could match another.
 """
-
-from segue.prose.dependents.places import is_test_data, respelt
-from segue.prose.dependents.search import Word, find
-from segue.prose.dependents.uses import is_test
-
-__all__ = ["Word", "find", "is_test", "is_test_data", "respelt"]

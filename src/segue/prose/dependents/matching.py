@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from segue.prose.dependents.places import GAP, Place, Wording
-from segue.prose.dependents.uses import Use, is_test
+from segue.prose.dependents.surroundings import is_test
+from segue.prose.dependents.uses import Use
 
 _WORD = re.compile(r"[^\W\d_]+")
 _SHORTEST_ALONE = 3

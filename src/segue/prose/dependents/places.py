@@ -4,7 +4,7 @@ import re
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
-from segue.prose.dependents import uses
+from segue.prose.dependents import surroundings
 from segue.prose.dependents.uses import Use
 
 GAP = "\ufffc"
@@ -128,7 +128,7 @@ def place_at(path: str, source: str, start: int, size: int) -> Place | None:
 
 def is_test_data(path: str, source: str, start: int) -> bool:
     """Whether a word is in a test's input or expectation, and not in its title or a comment."""
-    return uses.is_test(path) and place_at(path, source, start, 1) is not None
+    return surroundings.is_test(path) and place_at(path, source, start, 1) is not None
 
 
 def _in_literal(
@@ -139,15 +139,15 @@ def _in_literal(
     text, inner = token[part], at - token.start(part)
     opens, closes = first + token.start(), first + token.end()
     before, after = source[max(0, opens - _CODE_BEFORE) : opens], source[closes : closes + 40]
-    if not 0 <= inner < len(text) or uses.is_title(before) or _is_interpolated(text, inner):
+    if not 0 <= inner < len(text) or surroundings.is_title(before) or _is_interpolated(text, inner):
         return None
-    use = Use.SOUGHT if is_pattern else uses.use_of(before, text, after, source)
+    use = Use.SOUGHT if is_pattern else surroundings.use_of(before, text, after, source)
     outer, quote, _ = text[:inner].rpartition("'")
     if _QUERY.match(text) and not text.count("'", 0, inner) % 2:
         return None
     if quote and use < Use.EQUALLED:  # A literal within a query or a selector.
-        use = max(use, uses.use_of(outer, text, "", ""))
-    if uses.is_test(path):
+        use = max(use, surroundings.use_of(outer, text, "", ""))
+    if surroundings.is_test(path):
         use = max(use, Use.SOUGHT if " " in text or is_pattern else Use.EQUALLED)
     prefix = (token["prefix"] or "").lower()
     may_be_pattern = use == Use.SOUGHT and _PATTERN_SIGN.search(text)
@@ -155,7 +155,9 @@ def _in_literal(
         text, inner = GAP + text[inner - 1] + text[inner + 1 :], 1
     said = wording(text, inner, is_pattern or bool(may_be_pattern))
     code = before[-80:] + text + after
-    any_case = use > Use.SHOWN and ("i" in (token["flags"] or "") or uses.ignores_case(code))
+    any_case = use > Use.SHOWN and (
+        "i" in (token["flags"] or "") or surroundings.ignores_case(code)
+    )
     escape: Literal["", "bytes"] = "bytes" if "b" in prefix else ""
     return Place(path, first + at, typed, said, use, any_case, escape=escape)
 
@@ -182,5 +184,5 @@ def _unquoted(path: str, source: str, line: str, at: int, start: int, typed: str
         return None
     said = wording(text, at - first)
     ascii_only = path.lower().endswith(".properties")
-    use = Use.SOUGHT if uses.is_test(path) else Use.SHOWN
+    use = Use.SOUGHT if surroundings.is_test(path) else Use.SHOWN
     return Place(path, start, typed, said, use, False, tagged, "unicode" if ascii_only else "")

@@ -1,134 +1,21 @@
-"""What a program does with a literal, judged from the code on each side of it."""
+"""What a program does with a string."""
 
-import re
-from enum import IntEnum
-from functools import lru_cache
+from enum import IntEnum, auto
 
 
 class Use(IntEnum):
-    """In rising order of how much other text depends on the literal."""
+    """In rising order of how much other text depends on the string."""
 
-    SHOWN = 0
+    DOCUMENTATION = auto()
+    TRANSLATED = auto()
+    UNKNOWN = auto()
+    SHOWN = auto()
     """Thrown, returned, printed or rendered."""
-    STORED = 1
+    STORED = auto()
     """Put in a list or a variable, which may be compared somewhere else."""
-    EQUALLED = 2
+    MACHINE = auto()
+    """A name, a path or a query."""
+    EQUALLED = auto()
     """Compared as a whole, or used as a key."""
-    SOUGHT = 3
+    SOUGHT = auto()
     """Looked for within other text, or expected by a test."""
-
-
-_TEST_PATH = re.compile(
-    r"""(?:^|/)_*(?:tests?|testes?|specs?|e2e|cypress|step_definitions|fixtures|snapshots|testdata|golden
-          |android_?test|integration_test)_*/
-      | (?:^|[/._-])(?:tests?|testes?|spec|cy|e2e|conftest)[._-][^/]*$
-      | (?-i:Tests?|Teste|Spec|IT)\.\w+$ | (?-i:\.Tests?)/
-      | \.(?:snap|ambr|feature|robot|golden|bats|hurl)$ | \.(?:approved|verified)\.""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_TITLE = re.compile(
-    r"""(?:\b(?:[fx]?(?:describe|it|test)|context|specify|suite|step|scenario|group|testWidgets
-             |t\.Run|DisplayName)(?:\.(?:only|skip|todo|concurrent|serial))*|\]\))\s*\(?\s*$""",
-    re.VERBOSE,
-)
-_SEARCHING_CALL = re.compile(
-    r"""includes|(?:str_?)?contains\w*|(?:last_?)?index(?:_?of)?|r?find|search|count|split
-      | (?:full_?)?match\w*|is_?match|(?:str_?)?(?:starts|ends)_?with|(?:has|remove)(?:pre|suf)fix
-      | (?:mb_)?str[ri]*(?:pos|str)|preg_\w+|regexp?|\w*compile|partition|locator
-      | \w*by_?(?:\w*text|role|label|title|placeholder)|(?:include|start_with|end_with)\?""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_COMPARING_CALL = re.compile(r"\w*equal\w*|compare\w*|\w*str\w*cmp|in_array|in", re.IGNORECASE)
-_SEARCH = re.compile(
-    r"""(?:\b(?:\w*replace\w*|g?sub)\s*\(|\bi?like|\bgrep(?:\s+-\w+)*|=~|-text\(|\btext\(\)\s*=
-         | \b(?:match|regexp?|pattern|has_?text)\w*\s*[=:])\s*[*%]?$""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_EQUALITY = re.compile(
-    r"""(?:[=!]=|<>|\b(?:case|when|is|eq|ne|msgid(?:_plural)?)
-         | \b(?:get|has|pop|(?:has|contains)_?key)\s*\(|(?<!return)(?<!yield)[\w\])]\[)$""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_IN_A_LIST = re.compile(r" in\s*[\[{][^(){}\[\]]*$")
-_VALUE_OF_A_KEY = re.compile(r"""["']\s*:$""")
-_NAME = re.compile(r"[\w?]*")
-_MEMBERSHIP = re.compile(r"\s*(?:\.\w+\(\)\s*)?(?:not\s+)?in\b(.*)")
-_TEXT_NAME = re.compile(
-    r"str|te?xt|msg|mess|mens|err|exc|detail|out|saida|content|html|resposta|lower|upper|\.data",
-    re.IGNORECASE,
-)
-_EQUALITY_AFTER = re.compile(r"\s*(?:[=!]=|\.(?:equals|compare)\w*\(|=>|->)", re.IGNORECASE)
-_KEY_OPENS = re.compile(r"(?:^|[{,\n])\s*$")
-_ELEMENT = re.compile(
-    r"(?:\[|\b(?:of|Of|asList|Set)\(|=\s*[({])(?:[^()\[\]{}:]*,)?\s*$|[\"'`],\s*\n\s*$"
-)
-_ASSIGNED = re.compile(r"(\w+)(?:\s*:\s*[\w.]+)?\s*:?=\s*$")
-_DISPLAY_NAME = re.compile(
-    r"(?:msg|message|mensagem|erro|error|detail|text|texto|title|titulo|label|placeholder|alt"
-    r"|description|descricao|help|content|html)$",
-    re.IGNORECASE,
-)
-_ANY_CASE = re.compile(
-    r"lower|upper|casefold|ignore_?case|ilike|\(\?i|re\.I\b|by_?(?:text|role|label)|-text\(|['\"]text=",
-    re.IGNORECASE,
-)
-
-
-@lru_cache(maxsize=4096)
-def is_test(path: str) -> bool:
-    """Whether a file, named from the project's root, is a test or what a test expects."""
-    return bool(_TEST_PATH.search(path))
-
-
-def is_title(before: str) -> bool:
-    """Whether a literal names a test, and so is matched against nothing."""
-    return before.rstrip()[-1:] != ":" and bool(_TITLE.search(before[-40:]))
-
-
-def use_of(before: str, text: str, after: str, source: str) -> Use:
-    """The use of the literal `text`, between `before` and `after` in the file `source`."""
-    lead = before.rstrip()[-60:]
-    if _VALUE_OF_A_KEY.search(lead) and "(" not in before:  # Most of a locale file.
-        return Use.SHOWN
-    if use := _compared(before, text, after):
-        return use
-    if named := lead.endswith("=") and _ASSIGNED.search(lead):
-        mentions = re.finditer(rf"\b{named[1]}\b", source) if named[1].isupper() else ()
-        uses = (
-            _compared(
-                source[max(0, at.start() - 80) : at.start()], text, source[at.end() : at.end() + 40]
-            )
-            for at in mentions
-        )
-        fallback = Use.SHOWN if _DISPLAY_NAME.search(named[1]) else Use.STORED
-        return max(filter(None, uses), default=fallback)
-    return Use.STORED if lead[-1:] in "[({," and _ELEMENT.search(before) else Use.SHOWN
-
-
-def _compared(before: str, text: str, after: str) -> Use | None:
-    callee, lead = _callee(before), before.rstrip()[-24:]
-    if _SEARCHING_CALL.fullmatch(callee) or _SEARCH.search(lead):
-        return Use.SOUGHT
-    if within := _MEMBERSHIP.match(after):
-        # One word is more often a key of a dictionary than a part of a message.
-        return Use.SOUGHT if " " in text or _TEXT_NAME.search(within[1]) else Use.EQUALLED
-    is_key = after.lstrip(" ").startswith(":") and _KEY_OPENS.search(before[-80:])
-    is_operand = _EQUALITY.search(lead) or _EQUALITY_AFTER.match(after)
-    if is_key or is_operand or _COMPARING_CALL.fullmatch(callee) or _IN_A_LIST.search(before):
-        return Use.EQUALLED
-    return None
-
-
-def _callee(before: str) -> str:
-    """The name in front of the innermost bracket that is still open; empty if there is none."""
-    at, depth = len(before), 0
-    while (at := max(before.rfind("(", 0, at), before.rfind(")", 0, at))) >= 0:
-        if (depth := depth + (1 if before[at] == ")" else -1)) < 0:
-            backwards = _NAME.match(before[:at].rstrip()[::-1])
-            return backwards[0][::-1] if backwards else ""
-    return ""
-
-
-def ignores_case(code: str) -> bool:
-    """Whether the code around a comparison puts both sides in one letter case."""
-    return bool(_ANY_CASE.search(code))

@@ -2,6 +2,7 @@
 
 from segue.prose import code
 from segue.prose.builder import ProseBuilder
+from segue.prose.dependents.uses import Use
 
 _CSHARP = code.Syntax(
     "C#",
@@ -21,8 +22,8 @@ _CSHARP = code.Syntax(
     lists="collection_expression initializer_expression",
     annotations="attribute global_attribute",
     uses={
-        "compared": "bracketed_argument_list constant_pattern element_binding_expression",
-        "machine": "preproc_line preproc_pragma",
+        Use.EQUALLED: "bracketed_argument_list constant_pattern element_binding_expression",
+        Use.MACHINE: "preproc_line preproc_pragma",
     },
     escapes="unicode",
     raw=r'\$?@|\$*+"""',

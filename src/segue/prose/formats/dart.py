@@ -2,6 +2,7 @@
 
 from segue.prose import code
 from segue.prose.builder import ProseBuilder
+from segue.prose.dependents.uses import Use
 
 _DART = code.Syntax(
     "Dart",
@@ -20,8 +21,8 @@ _DART = code.Syntax(
     lists="list_literal",
     annotations="annotation",
     uses={
-        "compared": "constant_pattern equality_expression index_selector",
-        "machine": "part_of_directive uri",
+        Use.EQUALLED: "constant_pattern equality_expression index_selector",
+        Use.MACHINE: "part_of_directive uri",
     },
     raw="r",
     opaque="r",

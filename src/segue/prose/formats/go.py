@@ -2,6 +2,7 @@
 
 from segue.prose import code
 from segue.prose.builder import ProseBuilder
+from segue.prose.dependents.uses import Use
 
 _GO = code.Syntax(
     "Go",
@@ -16,8 +17,8 @@ _GO = code.Syntax(
         parenthesized_expression selector_expression unary_expression""",
     lists="literal_value",
     uses={
-        "compared": "expression_case.value index_expression.index",
-        "machine": "field_declaration import_spec",
+        Use.EQUALLED: "expression_case.value index_expression.index",
+        Use.MACHINE: "field_declaration import_spec",
     },
     escapes="unicode",
     raw="`",

@@ -5,6 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from segue.prose.builder import ProseBuilder, ProseError
+from segue.prose.dependents.calls import callee, certain_use
+from segue.prose.dependents.uses import Use
 from segue.prose.folding import blank
 from segue.prose.pieces import Escape, Piece
 from segue.prose.readers import escapes
@@ -30,7 +32,7 @@ _SCRIPT_TYPE = re.compile(
 _SCRIPT_DIALECTS = {"ts": "TypeScript", "typescript": "TypeScript", "tsx": "TSX"}
 _TAG_IN_SCRIPT = re.compile(r"(\{\{[^{}]*+\}\}|<[%?]=[^<]*?[%?]>)|\{%[^%]*+%\}|<[%?][^<]*?[%?]>")
 _QUOTED = r"""(?P<quote>["'])(?P<text>(?:(?!(?P=quote))[^\\\n]|\\.){1,1000}+)(?P=quote)"""
-_COMPARED = re.compile(r"(?:[=!]==?\s*+|(?P<part>(?:includes|[cC]ontains|sWith)\())" + _QUOTED)
+_OPERAND = re.compile(rf"(?:[=!]==?\s*+|(?P<call>\())(?={_QUOTED})")
 _TRANSLATED = re.compile(
     r"(?:(?<![\w.])(?:__?|\$?t|trans|gettext|@lang)\(\s*+|\{%-?\s*+trans(?:late)?\s++)" + _QUOTED
 )
@@ -138,8 +140,12 @@ def _declare(builder: ProseBuilder, language: str) -> None:
 
 
 def _note_comparisons(builder: ProseBuilder, start: int, end: int) -> None:
-    for found in _COMPARED.finditer(builder.folded, start, end):
-        builder.matches.add(found["text"], "searched" if found["part"] else "compared")
+    """Note the strings that a template's code compares, or passes to a function that searches."""
+    for found in _OPERAND.finditer(builder.folded, start, end):
+        before = builder.folded[max(found.start() - 40, 0) : found.end()]
+        use = certain_use(callee(before)) if found["call"] else Use.EQUALLED
+        if use:
+            builder.matchers.add(found["text"], use)
 
 
 def _joins_text(folded: str, start: int, end: int) -> bool:

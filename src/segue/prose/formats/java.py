@@ -2,6 +2,7 @@
 
 from segue.prose import code
 from segue.prose.builder import ProseBuilder
+from segue.prose.dependents.uses import Use
 
 _JAVA = code.Syntax(
     "Java",
@@ -16,7 +17,7 @@ _JAVA = code.Syntax(
         object_creation_expression parenthesized_expression ternary_expression""",
     lists="array_initializer",
     annotations="annotation annotation_type_element_declaration",
-    uses={"compared": "array_access.index switch_label"},
+    uses={Use.EQUALLED: "array_access.index switch_label"},
     escapes="unicode",
     gaps=(
         (r"(?<=import )module(?= \w)", ""),

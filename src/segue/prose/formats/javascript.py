@@ -4,26 +4,27 @@ from tree_sitter import Node
 
 from segue.prose import code
 from segue.prose.builder import ProseBuilder, ProseError
+from segue.prose.code.contexts import alike, only
 from segue.prose.code.syntax import Context, Split
-from segue.prose.code.uses import alike, only
+from segue.prose.dependents.uses import Use
 from segue.prose.readers.display import is_shown
 
 
 def _attribute(builder: ProseBuilder, node: Node, context: Context) -> Split:
     name = builder.folded[node.start_byte : node.start_byte + 40].partition("=")[0]
-    return alike(context.used("shown" if is_shown(name) else "machine"))
+    return alike(context.used(Use.SHOWN if is_shown(name) else Use.MACHINE))
 
 
 def _arrow(_builder: ProseBuilder, node: Node, context: Context) -> Split:
-    result = context.used("shown" if context.use == "shown" else "unknown")
-    return only(node.children[-1], result, context.used("unknown"))
+    result = context.used(Use.SHOWN if context.use == Use.SHOWN else Use.UNKNOWN)
+    return only(node.children[-1], result, context.used(Use.UNKNOWN))
 
 
 def _call(_builder: ProseBuilder, node: Node, context: Context) -> Split:
     """A tagged template is in some other language: CSS, SQL, GraphQL."""
     last = node.children[-1]
     return only(
-        last, context.used("machine") if last.type == "template_string" else context, context
+        last, context.used(Use.MACHINE) if last.type == "template_string" else context, context
     )
 
 
@@ -43,9 +44,9 @@ _JAVASCRIPT = code.Syntax(
         parenthesized_expression satisfies_expression ternary_expression""",
     lists="array",
     uses={
-        "shown": "jsx_element",
-        "compared": "subscript_expression.index switch_case.value",
-        "machine": """computed_property_name enum_assignment export_statement.source
+        Use.SHOWN: "jsx_element",
+        Use.EQUALLED: "subscript_expression.index switch_case.value",
+        Use.MACHINE: """computed_property_name enum_assignment export_statement.source
             import_statement literal_type method_definition.name module pair_pattern
             property_signature template_literal_type""",
     },

@@ -4,8 +4,9 @@ from tree_sitter import Node
 
 from segue.prose import code
 from segue.prose.builder import ProseBuilder
+from segue.prose.code.contexts import alike, bound, use_by
 from segue.prose.code.syntax import Context, Split
-from segue.prose.code.uses import alike, bound, use_by
+from segue.prose.dependents.uses import Use
 
 
 def _infix(builder: ProseBuilder, node: Node, context: Context) -> Split:
@@ -13,7 +14,7 @@ def _infix(builder: ProseBuilder, node: Node, context: Context) -> Split:
     left, function, *_ = (child for child in node.children if not child.is_extra)
     name = builder.folded[slice(*function.byte_range)]
     if name != "to":
-        return alike(context.used(use_by(name) or "unknown"))
+        return alike(context.used(use_by(name) or Use.UNKNOWN))
     key = builder.folded[max(left.start_byte, left.end_byte - 60) : left.end_byte]
     return bound(builder, key.strip('"'), function, context, keyed=True)
 
@@ -30,7 +31,7 @@ _KOTLIN = code.Syntax(
     transparent="""call_expression if_expression navigation_expression parenthesized_expression
         range_test when_expression""",
     annotations="annotation file_annotation",
-    uses={"compared": "index_expression when_entry.condition"},
+    uses={Use.EQUALLED: "index_expression when_entry.condition"},
     rules={"infix_expression": _infix},
     escapes="unicode",
     raw='"""',

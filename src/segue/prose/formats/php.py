@@ -6,6 +6,7 @@ from tree_sitter import Tree
 
 from segue.prose import code
 from segue.prose.builder import ProseBuilder
+from segue.prose.dependents.uses import Use
 from segue.prose.formats import html
 
 _PHP = code.Syntax(
@@ -26,9 +27,9 @@ _PHP = code.Syntax(
     lists="array_creation_expression",
     annotations="attribute_list",
     uses={
-        "shown": "echo_statement exit_statement print_intrinsic",
-        "compared": "case_statement.value enum_case match_condition_list subscript_expression",
-        "machine": """include_expression include_once_expression require_expression
+        Use.SHOWN: "echo_statement exit_statement print_intrinsic",
+        Use.EQUALLED: "case_statement.value enum_case match_condition_list subscript_expression",
+        Use.MACHINE: """include_expression include_once_expression require_expression
             require_once_expression""",
     },
     escapes="php",

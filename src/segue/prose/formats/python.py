@@ -6,8 +6,9 @@ from tree_sitter import Node
 
 from segue.prose import code
 from segue.prose.builder import ProseBuilder
+from segue.prose.code.contexts import alike, only
 from segue.prose.code.syntax import Context, Split
-from segue.prose.code.uses import alike, only
+from segue.prose.dependents.uses import Use
 
 _CODING = re.compile(r"(?:[ \t\f\r]*+(?:#.*+)?\n)??[ \t\f]*+#.*?coding[:=][ \t]*+([-\w.]++)")
 _COMMENT_RUN = re.compile(r"^[ \t]*+#.*+(?:\s++#.*+)++", re.MULTILINE)
@@ -15,13 +16,13 @@ _COMMENT_RUN = re.compile(r"^[ \t]*+#.*+(?:\s++#.*+)++", re.MULTILINE)
 
 def _statement(_builder: ProseBuilder, node: Node, context: Context) -> Split:
     docstring = node.children[0].type == "string"
-    return alike(context.used("documentation") if docstring else context)
+    return alike(context.used(Use.DOCUMENTATION) if docstring else context)
 
 
 def _choice(_builder: ProseBuilder, node: Node, context: Context) -> Split:
     """A pair may be a value to store and its label, as in Django's choices."""
     items = node.named_children
-    if len(items) == 2 and items[1].type in ("string", "call") and context.use == "unknown":
+    if len(items) == 2 and items[1].type in ("string", "call") and context.use == Use.UNKNOWN:
         return only(items[0], context._replace(name="value"), context)
     return alike(context._replace(listed=True))
 
@@ -30,8 +31,8 @@ def _class(builder: ProseBuilder, node: Node, context: Context) -> Split:
     """An enumeration's values are looked up and stored."""
     bases = node.child_by_field_name("superclasses")
     enum = bases and "Enum" in builder.folded[slice(*bases.byte_range)]
-    plain = context.used("unknown")
-    return only(node.children[-1], context.used("compared") if enum else plain, plain)
+    plain = context.used(Use.UNKNOWN)
+    return only(node.children[-1], context.used(Use.EQUALLED) if enum else plain, plain)
 
 
 _PYTHON = code.Syntax(
@@ -47,9 +48,9 @@ _PYTHON = code.Syntax(
         dictionary parenthesized_expression""",
     lists="list",
     uses={
-        "compared": """case_pattern dict_pattern keyword_pattern set subscript.subscript
+        Use.EQUALLED: """case_pattern dict_pattern keyword_pattern set subscript.subscript
             union_pattern""",
-        "machine": "type",
+        Use.MACHINE: "type",
     },
     rules={
         "class_definition": _class,

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 
 from tree_sitter import Node, Tree
 
 from segue.prose.builder import ProseBuilder
-from segue.prose.code.syntax import Context, Rule, Split, Syntax, Use
+from segue.prose.code.syntax import Context, Rule, Split, Syntax
+from segue.prose.dependents import calls
+from segue.prose.dependents.uses import Use
 from segue.prose.readers import display
 from segue.prose.words import words
 
@@ -19,18 +21,6 @@ _SHOWING = words(
     "showing",
 )
 # Functions, by their whole name in lower case and without underscores.
-_SEARCHING = words(
-    """compile contains containsstring endswith fullmatch hasprefix hassuffix includes index indexof
-    ismatch lastindexof match matches matchstring mustcompile partition pregmatch pregmatchall
-    pregreplace regex regexp removeprefix removesuffix replace replaceall search split startswith
-    strcontains strendswith stripos stristr strpos strreplace strstartswith strstr sub test"""
-)
-_COMPARING = words(
-    """arraykeyexists arraysearch be compare compareto containskey containsvalue contentequals count
-    deepequal deepstrictequal eq equal equalfold equals equalsignorecase equalto exclude groupby has
-    inarray is isequal isequalto isin literal localecompare shouldbe sortvalues strcasecmp strcmp
-    strictequal valueof"""
-)
 _KEYING = words(
     """addclass config define delete emit eval exec execute executemany fetch get getattr getitem
     hasattr hasclass import map on open path pop popen prepare raw removeclass require route run set
@@ -39,21 +29,9 @@ _KEYING = words(
 _PASSING_ON = words(
     "array arrayof aslist concat format listof mapof mutablelistof of setof sprintf"
 )
-TRANSLATING = words("_ __ _e _l _n _x $t $tc n_ t tr trans trans_choice translate")
+_TRANSLATING = words("_ __ _e _l _n _x $t $tc n_ t tr trans trans_choice translate")
 _ASKING = words("input prompt question readline showinputdialog")
 # Functions, by the end of the dotted path that they are called by.
-_FINDS_TEXT = re.compile(
-    r"""(?:^|\.)(?: to(?:Throw|Contain|Match|HaveText) | \w*By[A-Z] | \w*(?:[wW]ith|has)Text
-                  | assert\w*(?:Contains|See|Regex|Raises) | (?:has|expect\w*)Message
-                  | raises | find\.(?:text|widgetWith) | ErrorContains )[^.]*$""",
-    re.VERBOSE,
-)
-_ASSERTS_OR_LOOKS_UP = re.compile(
-    r"""(?:^|\.)(?: (?:\w*Assert|assert|require)\w*\.\w | [aA]ssert | expect | to[A-Z](?!tring)
-                  | filter | find | (?:or|and)?[wW]here | get_(?:or|object|list)_ | objects\.a?get$
-                )[^.]*$""",
-    re.VERBOSE,
-)
 _FOR_MACHINES = re.compile(
     r"(?i)(?:hash|crypt|query|prepare|select(?:or|raw)|[hs]ql)[^.]*$|(?:^|\.)(?:sha\d|md5)[^.]*$"
     r"|(?:sql|query|hql|classlist)\w*\.\w+$"
@@ -104,26 +82,23 @@ def only(child: Node, inside: Context, outside: Context) -> Split:
 def use_by(path: str) -> Use | None:
     """What a function does with its arguments. None if it passes them on, as `format` does."""
     name = path.rpartition(".")[2]
-    plain = name.lower().replace("_", "")
-    if name in TRANSLATING or "gettext" in name or name in ("esc_html__", "esc_html_e"):
-        return "translated"
-    if plain in _SEARCHING or _FINDS_TEXT.search(path):
-        return "searched"
-    if plain in _COMPARING or _ASSERTS_OR_LOOKS_UP.search(path):
-        return "compared"
+    plain = calls.plain_name(path)
+    if name in _TRANSLATING or "gettext" in name or name in ("esc_html__", "esc_html_e"):
+        return Use.TRANSLATED
+    if use := calls.possible_use(path):
+        return use
     if plain in _KEYING or _FOR_MACHINES.search(path):
-        return "machine"
+        return Use.MACHINE
     if display.last_word(name) in _SHOWING or plain in _ASKING or _REPORTS.search(path):
-        return "shown"
-    return None if plain in _PASSING_ON else "unknown"
+        return Use.SHOWN
+    return None if plain in _PASSING_ON else Use.UNKNOWN
 
 
 @lru_cache(maxsize=256)
 def _unknown(language: str | None, annotation: bool) -> Split:
-    return alike(Context("unknown", language, annotation))
+    return alike(Context(Use.UNKNOWN, language, annotation))
 
 
-@cache
 def _rules(syntax: Syntax) -> dict[str, Rule]:
     columns: list[tuple[str, Rule]] = [
         (syntax.transparent, lambda _builder, _node, context: alike(context)),
@@ -154,8 +129,8 @@ def _operator(builder: ProseBuilder, node: Node, context: Context) -> Split:
     left, sign, *_ = (child for child in node.children if not child.is_extra)
     text = builder.folded[slice(*sign.byte_range)] if not sign.is_named else ""
     if text in ("in", "not in", "!in"):
-        return only(left, context.used("searched"), context.used("compared"))
-    return alike(context.used("compared") if text in _COMPARISONS else context)
+        return only(left, context.used(Use.SOUGHT), context.used(Use.EQUALLED))
+    return alike(context.used(Use.EQUALLED) if text in _COMPARISONS else context)
 
 
 def _arguments(builder: ProseBuilder, node: Node, context: Context) -> Split:
@@ -163,7 +138,7 @@ def _arguments(builder: ProseBuilder, node: Node, context: Context) -> Split:
     callee = _CALLEE.search(_ACCESS.sub(".", before))
     path = callee[1] if callee else ""
     if context.annotation:
-        return alike(context.used("shown" if display.is_shown(path) else "unknown"))
+        return alike(context.used(Use.SHOWN if display.is_shown(path) else Use.UNKNOWN))
     if not (use := use_by(path)):
         return alike(context)
     return alike(context.used(use)._replace(asks=path.rpartition(".")[2].lower() in _ASKING))
@@ -182,15 +157,15 @@ def bound(builder: ProseBuilder, name: str, sign: Node, context: Context, keyed:
     language = context.language or (None if builder.language else display.key_language(name))
     keyed |= name.endswith("]") and bool(builder.language)  # As in `$lang["key"] = "Text"`.
     in_locale = keyed and bool(language or builder.language)
-    use: Use = "shown" if in_locale or display.is_shown(name) else "unknown"
+    use = Use.SHOWN if in_locale or display.is_shown(name) else Use.UNKNOWN
     if display.last_word(name) in _MACHINE_WORDS or name.lower().endswith(_MACHINE_NAMES):
-        use = "machine"
-    if context.use in ("compared", "searched"):
+        use = Use.MACHINE
+    if context.use >= Use.EQUALLED:
         use = context.use
     elif name == "where":
-        use = "compared"
+        use = Use.EQUALLED
     value = Context(use, language, context.annotation, name, keyed)
-    return Split(context.used("machine"), value, 0, sign.end_byte)
+    return Split(context.used(Use.MACHINE), value, 0, sign.end_byte)
 
 
 def _name_in(builder: ProseBuilder, node: Node) -> str:
