@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segue.accents.entries import Entry, entry_for
+from segue.accents.entries import entry_for
 from segue.accents.features import (
     FORM_FEATURES,
     MOST_FORMS,
@@ -19,6 +19,7 @@ from segue.accents.features import (
     shape_of,
     token_features,
 )
+from segue.accents.forms import Entry
 from segue.accents.language import Language
 from segue.accents.sentences import sentences
 from segue.accents.spelling import key_of

@@ -4,18 +4,15 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import count, repeat
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
 from segue.accents import garbled, identify
 from segue.accents.document import Sentence, Sentences, sort
+from segue.accents.forms import Odds, Word
 from segue.accents.language import Language, code_of, codes, load
 from segue.accents.lexicon import table
 from segue.accents.screening import lacking_accents
 from segue.accents.vocabulary import Assessment, Judgement, Policy, RankedSpelling, Text
-from segue.accents.words import Word, Words, words_for
-
-if TYPE_CHECKING:
-    from segue.accents.context import Odds
+from segue.accents.words import Words, words_for
 
 _DEFAULT = Policy()
 _MOST_WEIGHED, _NEAR = 300, 10

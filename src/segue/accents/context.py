@@ -8,18 +8,17 @@ from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from segue.accents import damage
 from segue.accents.document import Sentence
-from segue.accents.entries import Entry
 from segue.accents.features import MOST_FORMS
+from segue.accents.forms import Entry, Odds, Word
 from segue.accents.language import Language
 from segue.accents.network import ABSENT, Array, Reading, by_blocks, normalised
 from segue.accents.spelling import adds_marks, key_of, marks_a_capital
-from segue.accents.words import Word, Words
+from segue.accents.words import Words
 
 _SLIP = 1e-4
 """How often a writer adds or swaps a mark by mistake."""
@@ -60,14 +59,6 @@ word spelt another right way, or has a mark that many do without. Then the least
 dropped accents to assume, the log odds by which close calls lean to it, whether the word is
 no form at all, whether it is evidence of its passage's rate, and whether it may be a name that has
 lost an accent."""
-
-
-class Odds(NamedTuple):
-    """The probability of each of a word's forms, and why it is listed, if it is."""
-
-    forms: list[float]
-    doubted: bool
-    always: bool
 
 
 def weigh(

@@ -7,10 +7,11 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from segue.accents import identify
+from segue.accents.forms import Word
 from segue.accents.language import Language, code_of
 from segue.accents.sentences import sentences
 from segue.accents.vocabulary import Policy, Text
-from segue.accents.words import Word, Words, words_for
+from segue.accents.words import Words, words_for
 
 _SCORES, _ENTRY, _TEXT = attrgetter("scores"), attrgetter("entry"), attrgetter("text")
 _CLOSERS = {'"': '"', "“": "”", "«": "»"}

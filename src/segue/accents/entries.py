@@ -4,42 +4,19 @@ Start at `entry_for`. It joins a dictionary's spellings with the usage table, an
 one of them is so far ahead that the bare letters can mean nothing else.
 """
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
-
+from segue.accents.forms import Entry, Form, Standing
+from segue.accents.hunspell import Dictionary
 from segue.accents.language import Language
 from segue.accents.lexicon import spellings
-from segue.accents.usage import UNUSED, Usage, Use, usage_of
+from segue.accents.usage import UNUSED, Usage, usage_of
 
-if TYPE_CHECKING:
-    from segue.accents.hunspell import Dictionary
-
-Standing = Literal["word", "name", "seen", "regular", "none"]
-"""Why a form is a candidate: the dictionary has it as a word or as a name, it is in use, it
-follows a regular ending, or it is merely what was typed."""
 _SHORTEST_STEM = 4
-
-
-class Form(NamedTuple):
-    """A lower-case spelling and the evidence for it."""
-
-    text: str
-    standing: Standing
-    use: Use
-
-
-class Entry(NamedTuple):
-    """A key's forms, the bare one first. `certain` is the only thing that it can stand for."""
-
-    key: str
-    forms: tuple[Form, ...]
-    languages: tuple[float, ...]
-    certain: Form | None
 
 
 def entry_for(
     language: Language,
     key: str,
-    dictionary: "Dictionary | None" = None,
+    dictionary: Dictionary | None = None,
     extra: tuple[str, ...] = (),
 ) -> Entry:
     """Gather the forms of `key`. `extra` holds spellings that the user vouches for."""

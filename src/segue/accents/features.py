@@ -5,12 +5,9 @@ Training and auditing share these functions; changing one means training again.
 """
 
 import re
-from typing import Literal
 
-from segue.accents.entries import Entry, Form
+from segue.accents.forms import Entry, Form, Shape
 from segue.accents.spelling import key_of, marks_of
-
-Shape = Literal["lower", "title", "upper", "other"]
 
 TOKEN_FEATURES = 10
 FORM_FEATURES = 7

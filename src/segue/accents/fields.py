@@ -6,9 +6,9 @@ Like the guards, this reads bare letters and letter case only.
 import re
 from collections.abc import Sequence
 
+from segue.accents.forms import Word
 from segue.accents.language import Cues
 from segue.accents.spelling import unaccent
-from segue.accents.words import Word
 from segue.prose.passage import MASK, Passage
 
 _IDENTIFIER = re.compile(r"id|[a-z]\w*_\w+|[a-z]{2,}[A-Z][a-z]\w*")

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, product
 from typing import NamedTuple
 
-from segue.accents.entries import Form, entry_for
+from segue.accents.entries import entry_for
+from segue.accents.forms import Form
 from segue.accents.language import Language
 from segue.accents.spelling import key_of, unaccent
 from segue.prose.passage import Passage

@@ -7,10 +7,10 @@ import re
 
 from segue.accents import identify
 from segue.accents.document import Sentence, quotations
-from segue.accents.entries import Form
+from segue.accents.forms import Form, Word
 from segue.accents.lexicon import spellings
 from segue.accents.spelling import key_of
-from segue.accents.words import Word, Words
+from segue.accents.words import Words
 from segue.prose.passage import MASK
 
 _GLUED_BEFORE = re.compile(rf"(?:[-/\\@#$%&=+~^<{{{MASK}]|\w[.:*|,;?]|(?<!\.)\.)\Z")

@@ -7,9 +7,7 @@ Compounding directives are not: Romance dictionaries list their compounds.
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,15 +49,52 @@ _Affixes = dict[str, dict[str, list[Affix]]]
 """Rules by the key of what they add, then by the key of what they strip."""
 
 
-@dataclass(frozen=True, eq=False)
 class Dictionary:
-    """A parsed dictionary. `stems` is indexed by key."""
+    """A dictionary, parsed from the lines of its two files. `stems` is indexed by key."""
 
-    stems: dict[str, list[Stem]]
-    prefixes: _Affixes
-    suffixes: _Affixes
-    forbidden: str | None
-    needs_affix: str | None
+    def __init__(self, aff: list[str], dic: list[str]) -> None:
+        rows = [row for row in map(str.split, aff) if len(row) > 1]
+        settings = {row[0]: row[1] for row in rows}
+        self.forbidden = settings.get("FORBIDDENWORD")
+        self.needs_affix = settings.get("NEEDAFFIX")
+        self._flag = re.compile({"long": "..", "num": r"\d+"}.get(settings.get("FLAG", ""), "."))
+        self._aliases = [row[1] for row in rows if row[0] == "AF"]
+        self.stems = self._read_stems(dic)
+        self.prefixes = self._read_affixes([row for row in rows if row[0] == "PFX"])
+        self.suffixes = self._read_affixes([row for row in rows if row[0] == "SFX"])
+
+    def _read_stems(self, dic: list[str]) -> dict[str, list[Stem]]:
+        if not (dic and dic[0].strip().isdigit()):
+            raise ValueError("the .dic file must start with its number of words")
+        stems: dict[str, list[Stem]] = {}
+        for line in dic[1:]:
+            if line and not line[0].isspace():
+                word, _, flags = _NOTES.split(line)[0].partition("/")
+                stem = word.strip(), self._flags_in(flags.partition(" ")[0])
+                stems.setdefault(key_of(word.strip()), []).append(stem)
+        return stems
+
+    def _read_affixes(self, rows: list[list[str]]) -> _Affixes:
+        affixes: _Affixes = {}
+        combines: dict[str, bool] = {}
+        for row in rows:
+            if len(row) < 4:
+                raise ValueError(f"the rule {' '.join(row)!r} is incomplete")
+            if (flag := row[1]) not in combines:  # A flag's first row is the header of its rules.
+                combines[flag] = row[2] == "Y"
+                continue
+            add, _, flags = row[3].partition("/")
+            strip, add = ("" if text == "0" else text for text in (row[2], add))
+            condition = _pattern(row[4]) if len(row) > 4 else "."
+            passes_on = self._flags_in(flags)
+            rule = Affix(flag, strip, add, condition, combines[flag], passes_on, tuple(row[5:]))
+            affixes.setdefault(key_of(add), {}).setdefault(key_of(strip), []).append(rule)
+        return affixes
+
+    def _flags_in(self, text: str) -> tuple[str, ...]:
+        if self._aliases and text:
+            text = self._aliases[int(text)]
+        return tuple(self._flag.findall(text))
 
     def spellings(self, key: str) -> set[str]:
         """Return every word of the dictionary that has this key, in its own letter case."""
@@ -102,7 +137,7 @@ def read(dic: Path) -> Dictionary:
     try:
         declared = re.search(rb"^\W*SET\s+(\S+)", aff.read_bytes(), re.MULTILINE)
         encoding = declared[1].decode() if declared else "ISO8859-1"
-        return _parse(_lines(aff, encoding), _lines(dic, encoding))
+        return Dictionary(_lines(aff, encoding), _lines(dic, encoding))
     except OSError as error:
         raise DictionaryError(
             f"Can't read {error.filename}: {error.strerror}. "
@@ -118,48 +153,6 @@ def read(dic: Path) -> Dictionary:
 def _lines(path: Path, encoding: str) -> list[str]:
     text = path.read_text(encoding).removeprefix("\ufeff")
     return unicodedata.normalize("NFC", text).splitlines()
-
-
-def _parse(aff: list[str], dic: list[str]) -> Dictionary:
-    rows = [row for row in map(str.split, aff) if len(row) > 1]
-    settings = {row[0]: row[1] for row in rows}
-    flag = re.compile({"long": "..", "num": r"\d+"}.get(settings.get("FLAG", ""), "."))
-    aliases = [row[1] for row in rows if row[0] == "AF"]
-
-    def flags_in(text: str) -> tuple[str, ...]:
-        return tuple(flag.findall(aliases[int(text)] if aliases and text else text))
-
-    if not (dic and dic[0].strip().isdigit()):
-        raise ValueError("the .dic file must start with its number of words")
-    stems = defaultdict(list)
-    for line in dic[1:]:
-        if line and not line[0].isspace():
-            word, _, flags = _NOTES.split(line)[0].partition("/")
-            stems[key_of(word.strip())].append((word.strip(), flags_in(flags.partition(" ")[0])))
-
-    affixes: dict[str, _Affixes] = {"PFX": {}, "SFX": {}}
-    combines: dict[tuple[str, str], bool] = {}
-    for row in (row for row in rows if row[0] in affixes):
-        if len(row) < 4:
-            raise ValueError(f"the rule {' '.join(row)!r} is incomplete")
-        if (row[0], row[1]) not in combines:
-            combines[row[0], row[1]] = row[2] == "Y"
-            continue
-        add, _, passes_on = row[3].partition("/")
-        strip, add = ("" if text == "0" else text for text in (row[2], add))
-        condition = _pattern(row[4]) if len(row) > 4 else "."
-        rule = Affix(
-            row[1],
-            strip,
-            add,
-            condition,
-            combines[row[0], row[1]],
-            flags_in(passes_on),
-            tuple(row[5:]),
-        )
-        affixes[row[0]].setdefault(key_of(add), {}).setdefault(key_of(strip), []).append(rule)
-    forbidden, needs_affix = settings.get("FORBIDDENWORD"), settings.get("NEEDAFFIX")
-    return Dictionary(dict(stems), affixes["PFX"], affixes["SFX"], forbidden, needs_affix)
 
 
 def _pattern(condition: str) -> str:

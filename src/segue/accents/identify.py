@@ -10,7 +10,7 @@ import struct
 from collections.abc import Iterable
 from operator import sub
 
-from segue.accents.entries import Entry
+from segue.accents.forms import Entry
 from segue.accents.language import Language
 from segue.accents.usage import LANGUAGES
 

@@ -8,15 +8,10 @@ from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from segue.accents.forms import Entry, Form, Listing, Use, Word
 from segue.accents.sentences import token_pattern
-
-if TYPE_CHECKING:
-    from segue.accents.entries import Entry, Form
-    from segue.accents.lexicon import Listing
-    from segue.accents.usage import Use
-    from segue.accents.words import Word
 
 _FOLDER = Path(__file__).with_name("languages")
 
@@ -49,7 +44,7 @@ class Variant(NamedTuple):
     """Whether a tag asks for it."""
     respell: Callable[[str], str]
     """Turn one of the lexicon's forms into this standard's."""
-    evidence: Callable[["Word"], int]
+    evidence: Callable[[Word], int]
     """1 for a word that points to this standard, -1 for one that points away, and otherwise 0."""
 
 
@@ -75,19 +70,19 @@ class Language(NamedTuple):
     """A pattern for what a hyphen may join to a word without changing its accents."""
     pronouns: str = ""
     """A pattern for hyphenated pronouns that do change a verb's accents, and so join its token."""
-    verb_spellings: Callable[[str], "dict[str, Listing] | None"] = lambda key: None
+    verb_spellings: Callable[[str], dict[str, Listing] | None] = lambda key: None
     """The forms of a key that `pronouns` made, or None for any other key."""
-    is_certain_verb: Callable[[str, "Use"], bool] = lambda key, use: False
+    is_certain_verb: Callable[[str, Use], bool] = lambda key, use: False
     """Whether such a key can only stand for its one accented form."""
     is_stem: Callable[[str], bool] = lambda form: False
     """Whether a form that is listed as a word may be no more than a verb before its `pronouns`."""
     both_right: Callable[[str, str], bool] = lambda typed, form: False
     """Whether two listed spellings are one word, which may be written either way."""
-    is_regular: Callable[[str, "Form"], bool] = lambda typed, form: False
+    is_regular: Callable[[str, Form], bool] = lambda typed, form: False
     """Whether a spelling that the dictionary lacks is a regular inflection of a listed form."""
-    is_regional: Callable[[str, "Form"], bool] = lambda typed, form: False
+    is_regional: Callable[[str, Form], bool] = lambda typed, form: False
     """Whether a listed bare word is how some regions say `form`, and so sound in accented text."""
-    unlisted_neighbour: Callable[["Entry", float], float] = lambda entry, zipf: 0.0
+    unlisted_neighbour: Callable[[Entry, float], float] = lambda entry, zipf: 0.0
     """Guess a word's Zipf frequency in a close language that wordfreq lacks, from its own."""
     variant: Variant | None = None
     bare_capitals: bool = False

@@ -2,18 +2,14 @@
 
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, cast
+from typing import cast
 
 from marisa_trie import BytesTrie
 
+from segue.accents.forms import Listing
+from segue.accents.hunspell import Dictionary, read
 from segue.accents.language import Language
 from segue.accents.spelling import with_marks
-
-if TYPE_CHECKING:
-    from segue.accents.hunspell import Dictionary
-
-Listing = Literal["w", "n", "s"]
-"""How a form is listed: as a word, only as a name, or only as a verb's stem (`fazê`)."""
 
 
 @cache
@@ -23,13 +19,11 @@ def table(language: Language, name: str) -> BytesTrie:
 
 
 @lru_cache(maxsize=2)
-def _parsed(path: Path, *_modified: int) -> "Dictionary":
-    from segue.accents import hunspell
-
-    return hunspell.read(path)
+def _parsed(path: Path, *_modified: int) -> Dictionary:
+    return read(path)
 
 
-def open_dictionary(dic: str) -> "Dictionary":
+def open_dictionary(dic: str) -> Dictionary:
     """Return a user's dictionary, parsed again only when its files have changed."""
     path = Path(dic)
     files = (path, path.with_suffix(".aff")) if path.name else ()
@@ -37,7 +31,7 @@ def open_dictionary(dic: str) -> "Dictionary":
 
 
 def spellings(
-    language: Language, key: str, dictionary: "Dictionary | None" = None
+    language: Language, key: str, dictionary: Dictionary | None = None
 ) -> dict[str, Listing]:
     """Return the lower-case forms that have this key."""
     if dictionary:

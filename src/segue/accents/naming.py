@@ -5,10 +5,9 @@ does type them probably left this word bare on purpose, so there a cue counts fr
 Fixing only adds accents, so a word that these rules protect is protected in a second audit too.
 """
 
-from segue.accents.entries import Form
+from segue.accents.forms import Form, Word
 from segue.accents.language import Cues
 from segue.accents.spelling import word_set
-from segue.accents.words import Word
 from segue.prose.passage import MASK
 
 _NAMING = word_set(

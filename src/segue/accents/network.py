@@ -24,8 +24,8 @@ from segue.accents.features import (
     form_features,
     token_features,
 )
+from segue.accents.forms import Word
 from segue.accents.language import Language
-from segue.accents.words import Word
 
 Array = np.ndarray[Any, Any]
 

@@ -2,25 +2,13 @@
 
 from typing import NamedTuple
 
+from segue.accents.forms import Use
 from segue.accents.language import Language
 from segue.accents.lexicon import table
 from segue.accents.spelling import with_marks
 
 LANGUAGES = 8
 """How many languages a key has a frequency in: those of `Language.frequencies`."""
-
-
-class Use(NamedTuple):
-    """The evidence for one spelling."""
-
-    zipf: float = 0.0
-    """Log10 of its uses per billion words of general text, misspellings included."""
-    lower: int = 0
-    """Uses in the training corpus, in lower case."""
-    capital: int = 0
-    """Uses there with a capital in mid-sentence."""
-    tag: str = ""
-    """Its parts of speech, as far as the dictionary's affix flags reveal them."""
 
 
 UNUSED = Use()

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from segue.accents.document import Sentence, quotations
+from segue.accents.forms import Word
 from segue.accents.language import Variant
-from segue.accents.words import Word
 
 LIKELY, POSSIBLE = 0.9, 0.2
 _LONG = 120

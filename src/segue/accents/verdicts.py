@@ -6,18 +6,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from operator import ne
-from typing import TYPE_CHECKING
 
 from segue.accents import fields, guards, identify, naming, variants
 from segue.accents.document import Sentence, tag_of
-from segue.accents.entries import Entry, Form
+from segue.accents.forms import Entry, Form, Odds, Word
 from segue.accents.language import code_of, load
 from segue.accents.spelling import adds_marks, in_case_of, marks_a_capital
 from segue.accents.vocabulary import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text, Verdict
-from segue.accents.words import Word, Words, words_for
-
-if TYPE_CHECKING:
-    from segue.accents.context import Odds
+from segue.accents.words import Words, words_for
 
 _Ruling = tuple[Verdict, str, dict[str, float]]
 """A verdict, its rule, and the probability of each lower-case spelling."""
@@ -60,7 +56,7 @@ class DocumentVerdicts:
         variant = self.known.language.variant
         return variants.by_words(variant, self.sentences) if variant else 0.0
 
-    def judgements(self, sentence: Sentence, listed: Mapping[int, "Odds"]) -> Iterator[Judgement]:
+    def judgements(self, sentence: Sentence, listed: Mapping[int, Odds]) -> Iterator[Judgement]:
         """Yield a sentence's findings. `listed` has the odds of the words that the model chose."""
         source, span = self.text.passages[sentence.passage].text, (sentence.start, sentence.end)
         starts: list[int] = []
@@ -84,7 +80,7 @@ class DocumentVerdicts:
             )
 
     def _rule(
-        self, sentence: Sentence, position: int, start: int, odds: "Odds | None"
+        self, sentence: Sentence, position: int, start: int, odds: Odds | None
     ) -> _Ruling | None:
         word = sentence.words[position]
         if not word.entry or not (odds or word.state in ("dropped", "mismarked")):
@@ -230,7 +226,7 @@ class DocumentVerdicts:
         )
 
 
-def _chances(word: Word, entry: Entry, odds: "Odds | None") -> dict[str, float]:
+def _chances(word: Word, entry: Entry, odds: Odds | None) -> dict[str, float]:
     """Return the probability of each form, the typed one included."""
     if odds:
         chances = {form.text: p for form, p in zip(entry.forms, odds.forms, strict=False)}
@@ -244,7 +240,7 @@ def _chances(word: Word, entry: Entry, odds: "Odds | None") -> dict[str, float]:
     return chances
 
 
-def _review_rule(word: Word, entry: Entry, odds: "Odds | None") -> str:
+def _review_rule(word: Word, entry: Entry, odds: Odds | None) -> str:
     if not word.text.isascii():
         return "wrong-mark" if word.state == "mismarked" else "context"
     if odds and odds.always and not odds.doubted:

@@ -2,62 +2,24 @@
 
 from collections import defaultdict
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal
 
 from segue.accents import identify
-from segue.accents.entries import Entry, entry_for
-from segue.accents.features import Shape, shape_of
+from segue.accents.entries import entry_for
+from segue.accents.features import shape_of
+from segue.accents.forms import Entry, Shape, State, Word
+from segue.accents.hunspell import Dictionary
 from segue.accents.language import Language, load
 from segue.accents.lexicon import open_dictionary, spellings
 from segue.accents.spelling import adds_marks, key_of
 from segue.accents.vocabulary import Policy
 
-if TYPE_CHECKING:
-    from segue.accents.hunspell import Dictionary
-
-State = Literal["right", "kept", "dropped", "ambiguous", "mismarked", "skipped"]
-"""`kept` and `dropped` are words of one spelling, typed with and without their accents."""
-
 _MOST_WORDS, _LONG_TEXT = 100_000, 500_000
-
-
-class Word:
-    """A distinct token. `skip` names the rule under which it is reported when left alone."""
-
-    __slots__ = "entry", "scores", "shape", "skip", "state", "text", "vectors"
-
-    def __init__(
-        self,
-        text: str,
-        shape: Shape,
-        entry: Entry | None = None,
-        state: State = "right",
-        scores: identify.Packed = 0,
-        skip: str | None = None,
-    ) -> None:
-        self.text, self.shape, self.entry = text, shape, entry
-        self.state, self.scores, self.skip = state, scores, skip
-        self.vectors = b"", b""
-        """Where the context model keeps this word's vector, and its forms' if it has a choice."""
-
-    def has_choice(self) -> bool:
-        """Whether the context model is asked which form was meant."""
-        if self.state in ("dropped", "mismarked") and self.entry:
-            lone = len(self.entry.forms) == 1 or (self.entry.certain and self.shape == "lower")
-            return not lone
-        return self.state == "ambiguous"
-
-    def is_usual(self) -> bool:
-        """Whether it is typed in a form that is a hundred times as common as any other."""
-        forms = self.entry.forms if self.entry else ()
-        counts = {form.text: form.use.lower for form in forms}
-        return counts.pop(self.text.lower(), 0) > 100 * max([1, *counts.values()])
 
 
 class Words(dict[str, Word]):
     """The words met so far in one language, under one policy. Looking a token up classifies it."""
 
-    def __init__(self, language: Language, policy: Policy, dictionary: "Dictionary | None") -> None:
+    def __init__(self, language: Language, policy: Policy, dictionary: Dictionary | None) -> None:
         self.language = language
         self.dictionary = dictionary
         self.ignored = {word.lower() for word in policy.ignore}

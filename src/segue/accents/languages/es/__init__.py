@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from segue.accents.entries import Entry, Form
+from segue.accents.forms import Entry, Form
 from segue.accents.language import Cues, Language
 from segue.accents.lexicon import indexed
 from segue.accents.spelling import key_of, word_set

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from segue.accents.entries import Form
+from segue.accents.forms import Form
 from segue.accents.language import Cues, Language
 from segue.accents.spelling import word_set
 

@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-from segue.accents.entries import Entry
+from segue.accents.forms import Entry, Listing, Use
 from segue.accents.language import Cues, Language
 from segue.accents.languages.pt.portugal import PORTUGAL
-from segue.accents.lexicon import Listing, indexed
+from segue.accents.lexicon import indexed
 from segue.accents.spelling import key_of, word_set
-from segue.accents.usage import UNUSED, Use, usage_of
+from segue.accents.usage import UNUSED, usage_of
 
 _PRONOUN = "(?:[mts]e|lhes?|[nv]os|[ln]?[oa]s?|(?:m|t|lh)[oa]s?)"
 _TENSE = "(?:[aá]s?|[aã]o|ei|emos|eis|ias?|iam|[ií]amos|[ií]eis)"

@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
+from segue.accents.forms import Word
 from segue.accents.language import Variant
 from segue.accents.spelling import word_set
-from segue.accents.words import Word
 
 _CLOSED = "[êô](?=[mn][aeiou])|(?<=[^cuv])(?<!^[dl])(?<!cr)[êô](?=s?$)(?<!ês)(?!s)"
 """The vowels that are open in Portugal: `econômico` is `económico`, and `bebê` is `bebé`."""
