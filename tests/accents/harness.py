@@ -11,10 +11,7 @@ ARTICLE = Path(__file__).with_name("article.txt").read_text("utf-8")
 
 def assess(text, *, kind="text", language=None, review_all=False, names=(), **policy):
     passages = [Passage(paragraph, kind) for paragraph in text.split("\n\n")]
-    (assessment,) = judge(
-        [Text(passages, language, review_all, frozenset(names))], Policy(**policy)
-    )
-    return assessment
+    return judge(Text(passages, language, review_all, frozenset(names)), Policy(**policy))
 
 
 def found(text, verdict, **options):

@@ -3,6 +3,7 @@
 import random
 import re
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -157,6 +158,6 @@ def test_any_text_gets_well_formed_judgements(text):
 def test_a_rate_carries_over_to_neighbours_that_have_no_evidence():
     clean, stripped, silent = (1.0, 0.5, 0.01, 1e-9), (1e-9, 1e-6, 1e-3, 1.0), (1.0,) * 4
     rows = clean, silent, clean, stripped, silent, stripped
-    rates = damage.rates([*zip(*rows, strict=True)], [0, 0, 0, 1, 1, 1])
+    rates = damage.rates(np.array(rows), [0, 0, 0, 1, 1, 1])
     assert rates[1] < 0.05
     assert rates[4] > 0.9

@@ -164,7 +164,7 @@ def test_a_languages_data_is_loaded_only_when_it_is_needed():
     script = f"""if True:
         from segue.accents import Policy, Text, judge, lexicon, network
         from segue.prose import Passage
-        judge([Text([Passage({unaccent(SAMPLES["es"])!r})], "es")], Policy(**{ALL!r}))
+        judge(Text([Passage({unaccent(SAMPLES["es"])!r})], "es"), Policy(**{ALL!r}))
         print(lexicon.table.cache_info().currsize, network.weights.cache_info().currsize)"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "2 1\n"
 

@@ -10,25 +10,19 @@ from segue.accents.screening import lacking_accents
 from segue.accents.spelling import unaccent
 from segue.accents.vocabulary import (
     JUDGED_RIGHT,
-    Assessment,
     DictionaryError,
     Judgement,
     Policy,
-    RankedSpelling,
     Text,
-    Verdict,
 )
 
 __all__ = [
     "JUDGED_RIGHT",
     "RULES",
-    "Assessment",
     "DictionaryError",
     "Judgement",
     "Policy",
-    "RankedSpelling",
     "Text",
-    "Verdict",
     "code_of",
     "codes",
     "is_foreign",

@@ -1,18 +1,19 @@
 """Judge documents: read each, weigh its ambiguous words, and give the verdicts."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import count, repeat
+from collections.abc import Iterator
+from itertools import count
 from operator import attrgetter
 
 from segue.accents import garbled, identify
 from segue.accents.document import Sentence, Sentences, sort
-from segue.accents.forms import Odds, Word
-from segue.accents.language import Language, code_of, codes, load
+from segue.accents.forms import Odds
+from segue.accents.language import Language, code_of, codes
 from segue.accents.lexicon import table
+from segue.accents.rules import AS_TYPED
 from segue.accents.screening import lacking_accents
 from segue.accents.vocabulary import Assessment, Judgement, Policy, RankedSpelling, Text
-from segue.accents.words import Words, words_for
+from segue.accents.words import Words, languages_of, words_for
 
 _DEFAULT = Policy()
 _MOST_WEIGHED, _NEAR = 300, 10
@@ -21,27 +22,25 @@ _LEFT_SPOILT = {"mojibake": 0.005, "lost-letter": 0.02}
 """The chance that a spoilt word is meant as it stands, as in a page about encodings."""
 
 
-def judge(texts: Sequence[Text], policy: Policy = _DEFAULT) -> list[Assessment]:
-    """Assess each text, independently of the others.
+def judge(text: Text, policy: Policy) -> Assessment:
+    """Give the verdicts on one document.
 
     Raises `DictionaryError` when the policy names a dictionary that can't be read, and
     `ValueError` when it names a language that is not installed.
     """
-    languages = list(dict.fromkeys(map(load, policy.languages)))
-    assessments = []
-    for text in texts:
-        assessments.append(_assess(text, policy, languages))
-        for language in languages:
-            words_for(policy, language).trim(assessments[-1].words)
-    return assessments
+    languages = languages_of(policy)
+    assessment = _assess(text, policy, languages)
+    for language in languages:
+        words_for(policy, language).trim()
+    return assessment
 
 
-def is_foreign(text: Text, policy: Policy = _DEFAULT) -> bool:
+def is_foreign(text: Text, policy: Policy) -> bool:
     """Whether a text is in no language that is on, so that `judge` could only skip its words.
 
     A label such as "OK" may be in any language, and counts as foreign if it needs no accents.
     """
-    languages = list(dict.fromkeys(map(load, policy.languages)))
+    languages = languages_of(policy)
     if garbled.find(text.passages, languages):
         return False
     found = sort(text, languages, policy)
@@ -57,12 +56,12 @@ def warm(policy: Policy = _DEFAULT) -> None:
     """Load all data now, as a server does before its first request or a pool before it forks."""
     from segue.accents import context, network, verdicts  # noqa: F401
 
-    for language in map(load, policy.languages):
+    for language in languages_of(policy):
         table(language, "lexicon")
         table(language, "usage")
         network.weights(language)
-        network.feature_names(language, "inputs")
-        network.feature_names(language, "candidates")
+        network.numbering(language, "inputs")
+        network.numbering(language, "candidates")
 
 
 def _assess(text: Text, policy: Policy, languages: list[Language]) -> Assessment:
@@ -94,8 +93,7 @@ def _assess(text: Text, policy: Policy, languages: list[Language]) -> Assessment
         judgements = [each for each in judgements if each[:2] not in covered]
         for language, sentences in found.by_language.items():
             judgements += _spoilt_words(text, spoilt, sentences, words_for(policy, language))
-    for field in ("start", "passage"):  # Twice, to make no key for each of very many.
-        judgements.sort(key=attrgetter(field))
+    judgements.sort(key=attrgetter("passage", "start"))
     return Assessment(judgements, words, passed, False, unaudited)
 
 
@@ -121,7 +119,7 @@ def _judge_sentences(
     from segue.accents.verdicts import DocumentVerdicts  # A foreign text needs none.
 
     always_ask = frozenset(word.lower() for word in policy.always_ask)
-    listed: Iterator[dict[int, Odds]] = repeat({}, len(sentences))
+    listed: list[dict[int, Odds]] = [{}] * len(sentences)
     if _needs_model(sentences, always_ask, text.review_all):
         from segue.accents.context import weigh  # Importing numpy takes longer than most audits.
 
@@ -138,17 +136,13 @@ def _judge_sentences(
 
 def _needs_model(sentences: list[Sentence], always_ask: frozenset[str], everything: bool) -> bool:
     """Whether any word's context could raise a question. That of `de` can't, in accented text."""
-
-    def words() -> Iterator[Word]:
-        return (word for sentence in sentences for word in sentence.words)
-
-    choices = (word for word in words() if word.has_choice())
-    if not (first := next(choices, None)):
+    words = {word for sentence in sentences for word in sentence.words}
+    if not (choices := [word for word in words if word.has_choice()]):
         return False
-    if everything or not first.is_usual() or not all(map(Word.is_usual, choices)):
+    if everything or not all(word.is_usual() for word in choices):
         return True
-    states = {word.state for word in words()}
-    asked = any(word.text.lower() in always_ask for word in words())
+    states = {word.state for word in words}
+    asked = any(word.text.lower() in always_ask for word in words)
     return asked or "dropped" in states or "kept" not in states
 
 
@@ -156,8 +150,6 @@ def _spoilt_words(
     text: Text, spoilt: list[garbled.Garbled], sentences: list[Sentence], known: Words
 ) -> Iterator[Judgement]:
     """Ask about each spoilt word of `sentences`, which hold it mended."""
-    from segue.accents.verdicts import AS_TYPED
-
     places = [sentence[:2] for sentence in sentences]
     weighed = count()
     for each in spoilt:

@@ -4,10 +4,8 @@ The network says what was probably meant, and the rate of dropped accents how li
 who meant it was to type what stands there. Start at `weigh`.
 """
 
-from array import array
-from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
-from itertools import pairwise
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from segue.accents.document import Sentence
 from segue.accents.features import MOST_FORMS
 from segue.accents.forms import Entry, Odds, Word
 from segue.accents.language import Language
-from segue.accents.network import ABSENT, Array, Reading, by_blocks, normalised
+from segue.accents.network import ABSENT, Array, Reading, normalised
 from segue.accents.spelling import adds_marks, key_of, marks_a_capital
 from segue.accents.words import Words
 
@@ -63,7 +61,7 @@ lost an accent."""
 
 def weigh(
     language: Language, sentences: Sequence[Sentence], always_ask: frozenset[str], everything: bool
-) -> tuple[Iterator[dict[int, Odds]], int]:
+) -> tuple[list[dict[int, Odds]], int]:
     """Return each sentence's words to list (all, with `everything`) by position, and a count."""
     reading = Reading(language, [sentence.words for sentence in sentences])
     words, chooser = reading.choosers, reading.chooser
@@ -71,46 +69,44 @@ def weigh(
     same, required = traits["same"], traits["required"]
     glanced = reading.glance()
     rate = _rates(sentences, reading, traits, np.exp(glanced[:, 0]))[reading.sentence]
-    channel = by_blocks(partial(_channel, reading.lengths.sum() > _WHOLE_TEXT), traits, rate)
-    limit = by_blocks(_limit, traits, rate)
+    channel = _channel(traits, rate, reading.lengths.sum() > _WHOLE_TEXT)
+    limit = _limit(traits, rate)
     always = np.array([word.text.lower() in always_ask for word in words])[chooser]
     unmarked = all(word.text.isascii() for word in reading.types if word.entry)
     always &= unmarked | (rate >= _DAMAGED)
     # In a text with no accents at all, however short, a name may have lost its own.
     name = traits["name"] & unmarked
 
-    doubt = by_blocks(_doubt, glanced, channel, same)
+    doubt = _doubt(glanced, channel, same)
     suspect = doubt > limit / _CLOSER_LOOK
     unsure = glanced.max(1) < np.log(_EVIDENT)
     closer = np.flatnonzero((suspect | always | required | name) & unsure)
     scores = glanced
     if len(closer):
         scores[closer] = reading.read(closer, glanced[closer])
-        doubt[closer] = by_blocks(_doubt, scores[closer], channel[closer], same[closer])
+        doubt[closer] = _doubt(scores[closer], channel[closer], same[closer])
     doubted = (suspect & (doubt > limit)) | name
 
     chosen = np.flatnonzero(doubted | always | required | everything)
     # The bonus only ranks. If it could list a word, one decision would raise new questions.
-    bonus = _name_bonus(words)
-    odds = by_blocks(
-        lambda rows: _ranked(scores[rows] + channel[rows] + bonus[chooser[rows]], traits[rows]),
-        chosen,
-    )
-    ends = np.searchsorted(reading.sentence[chosen], np.arange(len(sentences)), "right")
-    columns = (column[chosen] for column in (reading.position, doubted, always))
-    return _by_sentence(ends.tolist(), odds, *columns), len(chooser)
+    bonus = _name_bonus(words)[chooser[chosen]]
+    odds = _ranked(scores[chosen] + channel[chosen] + bonus, traits[chosen])
+    listed: list[dict[int, Odds]] = [{} for _ in sentences]
+    for target, forms in zip(chosen.tolist(), odds.tolist(), strict=True):
+        in_sentence = listed[reading.sentence[target]]
+        in_sentence[reading.position.item(target)] = Odds(forms, doubted[target], always[target])
+    return listed, len(chooser)
 
 
-def _channel(is_whole_text: bool, traits: Array, rate: Array) -> Array:
+def _channel(traits: Array, rate: Array, is_whole_text: bool) -> Array:
     """The log probability of typing what stands there, for each form that may have been meant."""
     fuller, chance = traits["fuller"], np.maximum(rate, traits["least_rate"])
     channel: Array = np.log(np.where(traits["same"], 1, np.where(fuller, chance[:, None], _SLIP)))
     # An optional accent is only worth restoring to a whole text that has lost the others too.
     damaged = (rate >= _DAMAGED) & is_whole_text
     channel[traits["optional"] & ~(fuller & damaged[:, None])] = ABSENT
-    channel[traits["customary"] & (rate < _DAMAGED)[:, None] & ~traits["required"][:, None]] = (
-        ABSENT
-    )
+    excused = (rate < _DAMAGED) & ~traits["required"]
+    channel[traits["customary"] & excused[:, None]] = ABSENT
     return channel
 
 
@@ -133,16 +129,6 @@ def _ranked(scores: Array, traits: Array) -> Array:
     return np.exp(normalised(scores + traits["caution"][:, None] * 4 * typed * (1 - typed)))
 
 
-def _by_sentence(ends: list[int], *columns: Array) -> Iterator[dict[int, Odds]]:
-    """One sentence at a time: as Python's objects, the odds take ten times the memory."""
-    for first, end in pairwise([0, *ends]):
-        if first == end:
-            yield {}
-            continue
-        rows = zip(*(column[first:end].tolist() for column in columns), strict=True)
-        yield {position: Odds(forms, *why) for forms, position, *why in rows}
-
-
 def in_context(
     known: Words, words: list[Word], position: int, weights: dict[str, float]
 ) -> dict[str, float]:
@@ -161,8 +147,9 @@ def in_context(
     return result
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=8192)  # It saves 5% of the audit of many files.
 def _traits(language: Language, word: Word) -> bytes:
+    """Return a word's row of `_TRAITS`."""
     assert word.entry, "only words have forms"
     typed, (bare, *marked) = word.text.lower(), word.entry.forms
     forms = [form.text for form in word.entry.forms[:MOST_FORMS]]
@@ -253,13 +240,8 @@ def _rates(sentences: Sequence[Sentence], reading: Reading, traits: Array, bare:
         return np.add.reduceat(by_token, reading.starts, dtype=np.int16).astype(int)[:, None]
 
     passages = [sentence.passage for sentence in sentences]
-
-    def estimate(scores: Array) -> Array:
-        columns = [array("d", each.tobytes()) for each in np.exp(normalised(scores)).T]
-        return np.array(damage.rates(columns, passages))
-
-    rates = estimate(ambiguous)
+    rates = damage.rates(np.exp(normalised(ambiguous)), passages)
     if (dropped := tally("dropped")).any():
         one_form = dropped * np.log(states) + tally("kept") * np.log1p(-states)
-        rates = np.maximum(rates, estimate(ambiguous + one_form))
+        rates = np.maximum(rates, damage.rates(np.exp(normalised(ambiguous + one_form)), passages))
     return rates

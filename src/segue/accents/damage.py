@@ -4,9 +4,11 @@ A hidden Markov model: the text is in one of a few states, from clean to strippe
 changes state except between passages. Real files are often half right.
 """
 
-from array import array
 from collections.abc import Iterator, Sequence
-from itertools import chain
+
+import numpy as np
+
+from segue.accents.network import Array
 
 RATES = (0.0005, 0.03, 0.25, 0.98)
 """The share of accents dropped in each state: clean, careless, half right, stripped."""
@@ -14,39 +16,30 @@ RATES = (0.0005, 0.03, 0.25, 0.98)
 _PRIOR = (0.92, 0.02, 0.02, 0.04)
 _CHANGE_WITHIN, _CHANGE_BETWEEN = 0.001, 0.01
 
-_States = tuple[float, float, float, float]
 
-
-def rates(likelihoods: Sequence[Sequence[float]], passages: Sequence[int]) -> list[float]:
+def rates(likelihoods: Array, passages: Sequence[int]) -> Array:
     """Return each sentence's expected rate, given how likely each state makes its spelling.
 
-    `likelihoods` has a column for each state. Rows of Python's numbers take five times the memory.
+    `likelihoods` has a row for each sentence and a column for each state.
     """
-    before = _beliefs(likelihoods, passages)
-    flat = array(
-        "d", chain.from_iterable(_beliefs([it[::-1] for it in likelihoods], passages[::-1]))
-    )
-    after = zip(*(flat[state::4][::-1] for state in range(4)), strict=True)
-    (prior_a, prior_b, prior_c, prior_d), (rate_a, rate_b, rate_c, rate_d) = _PRIOR, RATES
-    expected = []
-    for past, future, a, b, c, d in zip(before, after, *likelihoods, strict=True):
-        # The chain is reversible, so the two passes differ only in counting the prior twice.
-        a *= past[0] * future[0] / prior_a
-        b *= past[1] * future[1] / prior_b
-        c *= past[2] * future[2] / prior_c
-        d *= past[3] * future[3] / prior_d
-        expected.append((a * rate_a + b * rate_b + c * rate_c + d * rate_d) / (a + b + c + d))
+    before = np.fromiter(_beliefs(likelihoods, passages), (float, 4))
+    after = np.fromiter(_beliefs(likelihoods[::-1], passages[::-1]), (float, 4))[::-1]
+    # The chain is reversible, so the product of the two passes only counts the prior twice.
+    weights = likelihoods * (before * after / _PRIOR)
+    expected: Array = (weights * RATES).sum(1) / weights.sum(1)
     return expected
 
 
-def _beliefs(likelihoods: Sequence[Sequence[float]], passages: Sequence[int]) -> Iterator[_States]:
+def _beliefs(likelihoods: Array, passages: Sequence[int]) -> Iterator[tuple[float, ...]]:
     """Yield each sentence's state probabilities, given only the sentences before it."""
+    # The four states are written out: a loop over them adds 2% to the audit of many files.
     a, b, c, d = prior_a, prior_b, prior_c, prior_d = _PRIOR
     last = None
-    for like_a, like_b, like_c, like_d, passage in zip(*likelihoods, passages, strict=True):
+    for likelihood, passage in zip(likelihoods.tolist(), passages, strict=True):
         change = _CHANGE_WITHIN if passage == last else _CHANGE_BETWEEN
         stay = (1 - change) / (a + b + c + d)
         a, b = a * stay + prior_a * change, b * stay + prior_b * change
         c, d = c * stay + prior_c * change, d * stay + prior_d * change
         yield a, b, c, d
-        a, b, c, d, last = a * like_a, b * like_b, c * like_c, d * like_d, passage
+        a, b, c, d = a * likelihood[0], b * likelihood[1], c * likelihood[2], d * likelihood[3]
+        last = passage

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from operator import attrgetter
 from typing import NamedTuple
 
 from segue.accents import identify
@@ -13,7 +12,6 @@ from segue.accents.sentences import sentences
 from segue.accents.vocabulary import Policy, Text
 from segue.accents.words import Words, words_for
 
-_SCORES, _ENTRY, _TEXT = attrgetter("scores"), attrgetter("entry"), attrgetter("text")
 _CLOSERS = {'"': '"', "“": "”", "«": "»"}
 
 
@@ -32,7 +30,7 @@ class Sentence(NamedTuple):
 
     @property
     def scores(self) -> identify.Scores:
-        return identify.total(map(_SCORES, self.words))
+        return identify.total([word.scores for word in self.words])
 
 
 class Sentences(NamedTuple):
@@ -68,8 +66,6 @@ def sort(text: Text, languages: Sequence[Language], policy: Policy) -> Sentences
 
 def _best(readings: dict[Language, list[Sentence]]) -> Iterator[tuple[Language, Sentence]]:
     """Yield each sentence in order, as read in the first language that has its highest margin."""
-    if len(readings) == 1:
-        return ((language, each) for language, own in readings.items() for each in own)
     best: dict[tuple[int, int], tuple[Language, Sentence]] = {}
     for language, reading in readings.items():
         for each in reading:
@@ -85,14 +81,14 @@ def tag_of(text: Text, sentence: Sentence) -> str | None:
 
 def read(text: Text, known: Words) -> list[Sentence]:
     """Tokenise `text` and weigh how likely each sentence is to be in the language of `known`."""
-    tokens, word_of = known.language.token.findall, known.__getitem__
+    tokens_in = known.language.token.findall
     spans, weighed = [], []
     for number, passage in enumerate(text.passages):
         for start, end, opens in sentences(passage.text):
-            words = [*map(word_of, tokens(passage.text, start, end))]
-            if size := len([*filter(_ENTRY, words)]):
+            words = [known[token] for token in tokens_in(passage.text, start, end)]
+            if size := len([word for word in words if word.entry]):
                 spans.append((number, start, end, opens, words))
-                weighed.append((size, identify.total(map(_SCORES, words))))
+                weighed.append((size, identify.total([word.scores for word in words])))
     if text.language_is_default and code_of(text.language or "") == "en":
         # Templates write lang="en" unasked, so a page that is mostly in this language overrules it.
         ours = sum(size for size, scores in weighed if identify.margin(scores) >= identify.SURE)
@@ -120,8 +116,6 @@ def read(text: Text, known: Words) -> list[Sentence]:
 
 def quotations(words: list[Word]) -> list[range]:
     """Return the positions between each pair of quotation marks."""
-    if _CLOSERS.keys().isdisjoint(map(_TEXT, words)):
-        return []
     found, closer, start = [], None, 0
     for position, word in enumerate(words):
         if word.text == closer:

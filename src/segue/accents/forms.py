@@ -44,6 +44,10 @@ class Entry(NamedTuple):
     languages: tuple[float, ...]
     certain: Form | None
 
+    def is_word(self) -> bool:
+        """Whether the dictionary has any of the forms as a common word."""
+        return any(form.standing == "word" for form in self.forms)
+
 
 class Word:
     """A distinct token. `skip` names the rule under which it is reported when left alone."""

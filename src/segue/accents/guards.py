@@ -106,8 +106,9 @@ def names_in(sentences: list[Sentence]) -> set[str]:
     return keys["title"] - keys["lower"]
 
 
-def may_be_identifier(text: str, start: int, end: int, form: str, known: Words) -> bool:
+def may_be_identifier(text: str, start: int, form: str, known: Words) -> bool:
     """Whether a word touches code-like punctuation, or stands alone between quotation marks."""
+    end = start + len(form)
     around = (
         text[max(0, start - 2) : start].rstrip(_THIN)[-1:] + text[end : end + 2].lstrip(_THIN)[:1]
     )
@@ -157,12 +158,10 @@ def is_acronym(words: list[Word], position: int, form: Form) -> bool:
     if word.shape != "upper" or size > 4 or (size > 2 and form.use.zipf >= _FAMILIAR + 1):
         return False
     # In a run of capitals, every word has them.
-    near = [each for each in words[max(0, position - 2) : position + 3] if each.entry]
-    return not any(each.shape == "upper" and each is not word and _is_word(each) for each in near)
-
-
-def _is_word(word: Word) -> bool:
-    return bool(word.entry and any(form.standing == "word" for form in word.entry.forms))
+    return not any(
+        other is not word and other.shape == "upper" and other.entry and other.entry.is_word()
+        for other in words[max(0, position - 2) : position + 3]
+    )
 
 
 def _compound(text: str, start: int, end: int) -> tuple[str, str]:

@@ -42,7 +42,7 @@ _DEFAULT_PRIOR = (*NEUTRAL[2:], 2.0, 0.0)
 def scores_of(language: Language, entry: Entry, *, capitalised: bool) -> Packed:
     """Score a word. One that may be a name counts for less: names belong to every language."""
     own, english, *_ = entry.languages
-    if own < 3.0 and (any(form.standing == "word" for form in entry.forms) or "-" in entry.key):
+    if own < 3.0 and (entry.is_word() or "-" in entry.key):
         own = 3.0
     neighbour = language.unlisted_neighbour(entry, own)
     # Any language has most short strings as words, and few of the long ones.

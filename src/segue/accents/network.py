@@ -7,7 +7,6 @@ cheap enough for every ambiguous word. `read` runs a two-layer BiLSTM over whole
 
 import math
 import mmap
-from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache, partial
 from itertools import chain, pairwise
@@ -50,7 +49,6 @@ def weights(language: Language) -> dict[str, Array]:
     }
 
 
-@cache
 def calibration(language: Language) -> dict[str, Array]:
     """Load the factors that `training/calibrate.py` fitted, a row for each `Reading.kind`."""
     stored = msgspec.json.decode((language.folder / "calibration.json").read_bytes())
@@ -58,9 +56,11 @@ def calibration(language: Language) -> dict[str, Array]:
 
 
 @cache
-def feature_names(language: Language, table: str) -> Trie:
-    """Map a table's feature names, whose numbers are its rows, into memory."""
-    return Trie().mmap(str(language.folder / f"{table}.marisa"))
+def numbering(language: Language, table: str) -> Callable[[str], int]:
+    """Return a function from a feature's name to its row in a table, or to -1 if it has none."""
+    names = Trie().mmap(str(language.folder / f"{table}.marisa"))
+    # Words share most of their features, so the cache saves 1% of the audit of many files.
+    return lru_cache(16384)(partial(names.get, default=-1))
 
 
 class Reading:
@@ -72,13 +72,13 @@ class Reading:
     def __init__(self, language: Language, sentences: Sequence[Sequence[Word]]) -> None:
         self.language, self.model = language, weights(language)
         self.types = list(dict.fromkeys(chain.from_iterable(sentences)))
-        numbers = dict(zip(self.types, range(len(self.types)), strict=True))
+        numbers = {word: number for number, word in enumerate(self.types)}
         # Type -1 is the row of zeros that stands before and after every sentence.
         gap = (-1,) * _WINDOW
-        tokens = array("i", gap)
+        tokens = list(gap)
         for words in sentences:
-            tokens.fromlist([*map(numbers.__getitem__, words), *gap])
-        self.tokens = np.frombuffer(tokens, np.int32)
+            tokens += [*map(numbers.__getitem__, words), *gap]
+        self.tokens = np.array(tokens, np.int32)
         self.lengths = np.array([len(words) for words in sentences])
         self.starts = (self.lengths + _WINDOW).cumsum() - self.lengths
 
@@ -93,14 +93,14 @@ class Reading:
         counts = np.array([len(word.entry.forms) for word in self.choosers if word.entry])
         self.absent = np.arange(MOST_FORMS) >= counts[:, None]
 
-        self.at = np.flatnonzero(several[self.tokens]).astype(np.int32)
-        self.chooser = (several.cumsum(dtype=np.int32) - 1)[self.tokens[self.at]]
+        self.at = np.flatnonzero(several[self.tokens])
+        self.chooser = (several.cumsum() - 1)[self.tokens[self.at]]
         """Each target's index in `choosers`."""
         names = [word.shape != "lower" and len(word.text) > 3 for word in self.choosers]
         self.kind = np.array(names, np.int8)[self.chooser]
         """1 for a target that may be a name, which is calibrated apart, and 0 for the others."""
-        self.sentence = np.searchsorted(self.starts, self.at, "right").astype(np.int32) - 1
-        self.position = self.at - self.starts.astype(np.int32)[self.sentence]
+        self.sentence = np.searchsorted(self.starts, self.at, "right") - 1
+        self.position = self.at - self.starts[self.sentence]
 
     def glance(self) -> Array:
         """Score every target from its nearest neighbours."""
@@ -111,8 +111,9 @@ class Reading:
         return self._calibrated("read", self.kind[targets], self.raw_read(targets), glanced)
 
     def _calibrated(self, reader: str, kind: Array, *scores: Array) -> Array:
-        factors = calibration(self.language)[reader]
-        return by_blocks(lambda kind, *scores: _blend(factors[kind], *scores), kind, *scores)
+        factors = calibration(self.language)[reader][kind]
+        blended = (evidence(*scores) @ factors[:, :, None])[:, :, 0]
+        return normalised(np.where(scores[0] > ABSENT, blended, -np.inf))
 
     def raw_glance(self) -> Array:
         scores = np.empty((len(self.at), MOST_FORMS), np.float32)
@@ -133,8 +134,8 @@ class Reading:
         batch = self.lengths[sentences].cumsum() // _BLOCK
         edges = [0, *(np.flatnonzero(np.diff(batch)) + 1), len(sentences)] if len(batch) else []
         for first, last in pairwise(edges):
-            chosen = order[slice(*np.searchsorted(row, (first, last)))]
-            rows = row[slice(*np.searchsorted(row, (first, last)))] - first
+            part = slice(*np.searchsorted(row, (first, last)))
+            chosen, rows = order[part], row[part] - first
             states = self._states(sentences[first:last], rows, self.position[targets[chosen]])
             scores[chosen] = self._score("read", states, self.chooser[targets[chosen]])
         return scores
@@ -161,21 +162,8 @@ class Reading:
         return normalised(np.where(self.absent[choosers], -np.inf, scores))
 
 
-def by_blocks(function: Callable[..., Array], *arrays: Array) -> Array:
-    """Apply a function of each row alone, so that its temporary arrays stay small."""
-    first = function(*(each[:_BLOCK] for each in arrays))
-    if (size := len(arrays[0])) <= _BLOCK:
-        return first
-    result = np.empty((size, *first.shape[1:]), first.dtype)
-    result[:_BLOCK] = first
-    for at in range(_BLOCK, size, _BLOCK):
-        result[at : at + _BLOCK] = function(*(each[at : at + _BLOCK] for each in arrays))
-    return result
-
-
 def normalised(scores: Array) -> Array:
     """Turn each row of scores into log probabilities."""
-    scores = np.asfortranarray(scores)  # NumPy reduces short rows far faster in this order.
     shifted = scores - scores.max(1, keepdims=True)
     logs: Array = np.maximum(shifted - np.log(np.exp(shifted).sum(1, keepdims=True)), ABSENT)
     return logs
@@ -185,11 +173,6 @@ def evidence(*scores: Array) -> Array:
     """Stack what calibration weighs for each form: the scores, and whether it has accents."""
     marked = np.broadcast_to(np.arange(MOST_FORMS) > 0, scores[0].shape)
     return np.stack([*scores, marked], 2, dtype=np.float32)
-
-
-def _blend(factors: Array, *scores: Array) -> Array:
-    blended = (evidence(*scores) @ factors[:, :, None])[:, :, 0]
-    return normalised(np.where(scores[0] > ABSENT, blended, -np.inf))
 
 
 def _lstm(
@@ -222,35 +205,24 @@ def _lstm(
 
 def _embed(language: Language, words: list[Word]) -> None:
     """Give each word its vector, and its forms theirs if the model must choose among them."""
-    inputs, candidates = array("i"), array("i")
-    of_input, of_candidate = _numbering(language, "inputs"), _numbering(language, "candidates")
+    inputs, candidates = [], []
     choosers: dict[Word, int] = {}
     for word in words:
-        names = token_features(word.text, word.shape, word.entry)
-        inputs.fromlist(_numbers(of_input, names, TOKEN_FEATURES))
+        inputs.append(token_features(word.text, word.shape, word.entry))
         if word.entry and word.has_choice():
             choosers[word] = len(choosers)
             forms = [form_features(form, word.shape, word.entry) for form in word.entry.forms]
-            for names in (forms + [[]] * MOST_FORMS)[:MOST_FORMS]:
-                candidates.fromlist(_numbers(of_candidate, names, FORM_FEATURES))
+            candidates += (forms + [[]] * MOST_FORMS)[:MOST_FORMS]
     choices = _sums(language, "candidates", candidates, FORM_FEATURES)
     for word, vector in zip(words, _sums(language, "inputs", inputs, TOKEN_FEATURES), strict=True):
         first = MOST_FORMS * choosers.get(word, len(choosers))
         word.vectors = vector.tobytes(), choices[first : first + MOST_FORMS].tobytes()
 
 
-@cache
-def _numbering(language: Language, table: str) -> Callable[[str], int]:
-    """Most features are shared by many words, and a search of the trie is slow."""
-    return lru_cache(16384)(partial(feature_names(language, table).get, default=-1))
-
-
-def _numbers(number: Callable[[str], int], names: list[str], width: int) -> list[int]:
-    return [*map(number, names), *[-1] * (width - len(names))]
-
-
-def _sums(language: Language, table: str, numbers: "array[int]", width: int) -> Array:
-    """Add up the 8-bit vectors of each run of `width` features."""
+def _sums(language: Language, table: str, features: list[list[str]], width: int) -> Array:
+    """Add up the 8-bit vectors of each list of features, which has `width` names at most."""
+    number = numbering(language, table)
+    numbers = [[*map(number, names), *[-1] * (width - len(names))] for names in features]
     vectors, scales = weights(language)[table], weights(language)[f"{table}.scale"][:, 0]
     rows = np.array(numbers, np.int32).reshape(-1, width)
     sums: Array = (scales[rows][:, None] @ vectors[rows])[:, 0]

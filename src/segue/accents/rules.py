@@ -2,6 +2,10 @@
 
 from segue.accents.vocabulary import JUDGED_RIGHT
 
+AS_TYPED = 0.7
+"""The chance that a word is right as typed when there is strong evidence that it is code or a
+name. It makes the typed spelling the first candidate."""
+
 RULES = {
     "missing-accent": "The word has one spelling, and it takes an accent.",
     "context": "More than one spelling is a word, so the sentence decides.",

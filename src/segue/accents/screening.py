@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
 from itertools import islice
 
 from segue.accents import identify
@@ -30,17 +29,13 @@ def lacking_accents(text: str, languages: Iterable[str] | None = None) -> str | 
     return max(counts, key=counts.__getitem__) if any(counts.values()) else None
 
 
-@cache
-def _signs(language: Language) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{language.signs})\b", re.IGNORECASE)
-
-
 def _dropped(text: str, language: Language) -> int:
     """Count the words that have lost an accent, in phrases that are surely in the language."""
+    signs = re.finditer(rf"\b(?:{language.signs})\b", text, re.IGNORECASE)
     phrases = {
         _SYNTAX.split(text[max(0, sign.start() - _REACH) : sign.start()])[-1]
         + _SYNTAX.split(text[sign.start() : sign.end() + _REACH])[0]
-        for sign in islice(_signs(language).finditer(text), _MOST_SIGNS)
+        for sign in islice(signs, _MOST_SIGNS)
     }
     if not phrases:
         return 0

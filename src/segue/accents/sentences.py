@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from segue.accents.spelling import key_of
 
@@ -16,8 +15,7 @@ _TITLES = re.compile(
 )
 
 
-@cache
-def token_pattern(pronouns: str = "") -> re.Pattern[str]:
+def token_pattern(pronouns: str) -> re.Pattern[str]:
     """Match a word, with any `pronouns` that end it, or one other character."""
     attached = rf"(?:(?=-){pronouns}(?![\w-]))?" if pronouns else ""
     return re.compile(rf"[\w\u0300-\u036f]{{1,{LONGEST}}}+{attached}|\S")

@@ -1,27 +1,24 @@
 """Give each word of a sentence its verdict, its rule and its candidates."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from operator import ne
+from functools import cached_property
 
 from segue.accents import fields, guards, identify, naming, variants
 from segue.accents.document import Sentence, tag_of
 from segue.accents.forms import Entry, Form, Odds, Word
-from segue.accents.language import code_of, load
+from segue.accents.language import code_of
+from segue.accents.rules import AS_TYPED
 from segue.accents.spelling import adds_marks, in_case_of, marks_a_capital
 from segue.accents.vocabulary import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text, Verdict
-from segue.accents.words import Words, words_for
+from segue.accents.words import Words, languages_of, words_for
 
 _Ruling = tuple[Verdict, str, dict[str, float]]
 """A verdict, its rule, and the probability of each lower-case spelling."""
 
 _DOUBT = {"literal": 0.1, "identifier": 0.1, "unsure-language": 0.2, "meant-bare": 0.1}
 """The chance that a guard is right, which the model, trained on plain prose, can't know."""
-AS_TYPED = 0.7
-"""That chance where the evidence is strong, so that the word as typed is the first candidate."""
 
 _FOREIGN_PHRASE = -3.0
 
@@ -74,7 +71,7 @@ class DocumentVerdicts:
             verdict, rule, odds = ruling
             if verdict == "SKIP":
                 self.reported.add(word.text.lower())
-            ranked = _candidates(word.text, tuple(odds.items())) if odds else ()
+            ranked = _candidates(word.text, odds)
             yield Judgement(
                 sentence.passage, starts[position], word.text, verdict, rule, ranked, span
             )
@@ -99,7 +96,7 @@ class DocumentVerdicts:
         rule, chances = _review_rule(word, entry, odds), _chances(word, entry, odds)
         variant = self.known.language.variant
         remarked = word.state == "mismarked" and not any(adds_marks(typed, f) for f in chances)
-        differs = variant and any(map(ne, map(variant.respell, chances), chances))
+        differs = variant and any(variant.respell(form) != form for form in chances)
         share = self._variant_share(sentence) if remarked or differs else 0.0
         if share and remarked and (differs or share == variants.LIKELY):
             return None
@@ -143,9 +140,8 @@ class DocumentVerdicts:
         keylike = passage.kind == "literal" and (" " not in passage.text or passage.text.isupper())
         if passage.kind == "key" or keylike or (word.entry and word.entry.key in passage.keys):
             return "literal"
-        if not (word.entry and word.entry.forms[1:] and word.text.isascii()):
+        if not (form := _marked_form(word)):
             return None
-        form = word.entry.forms[1]
         if word.shape != "lower":
             if guards.is_acronym(words, position, form) and not (
                 word.shape == "title" and guards.opens_sentence(sentence, position)
@@ -166,20 +162,16 @@ class DocumentVerdicts:
         return "identifier" if evident else None
 
     def _may_be_identifier(self, sentence: Sentence, position: int, start: int, form: str) -> bool:
-        text, end = self.text.passages[sentence.passage].text, start + len(form)
-        glued = guards.may_be_identifier(text, start, end, form, self.known)
-        return glued or self._may_be_named(sentence, position)
-
-    def _may_be_named(self, sentence: Sentence, position: int) -> bool:
-        """Whether a word may be the name of something, by the code or the words around it."""
-        words, word = sentence.words, sentence.words[position]
-        if not (word.entry and word.entry.forms[1:] and word.text.isascii()):
+        """Whether a word may be a name in code, by the punctuation or the words around it."""
+        text, words = self.text.passages[sentence.passage].text, sentence.words
+        if guards.may_be_identifier(text, start, form, self.known):
+            return True
+        if not (marked := _marked_form(words[position])):
             return False
-        form = word.entry.forms[1]
-        if word.text in self.text.identifiers and form.use.zipf < naming.EVERYDAY:
+        if words[position].text in self.text.identifiers and marked.use.zipf < naming.EVERYDAY:
             return True
         accented = self.accented or not all(each.text.isascii() for each in words if each.entry)
-        return naming.is_named(self.known.language.cues, words, position, form, accented)
+        return naming.is_named(self.known.language.cues, words, position, marked, accented)
 
     def _may_be_meant_bare(self, sentence: Sentence, position: int, form: str) -> bool:
         """Whether this word may be meant bare: by custom, as a right spelling, or as English."""
@@ -201,8 +193,8 @@ class DocumentVerdicts:
             and identify.may_be(language, other, sentence.scores)
             and (entry := words_for(self.policy, other)[word.text].entry)
             and (entry.certain or entry.forms[0]).text != form.text
-            and any(each.standing == "word" for each in entry.forms)
-            for other in map(load, self.policy.languages)
+            and entry.is_word()
+            for other in languages_of(self.policy)
         )
 
     def _guard(
@@ -224,6 +216,13 @@ class DocumentVerdicts:
         return (
             "identifier" if self._may_be_identifier(sentence, position, start, form.text) else None
         )
+
+
+def _marked_form(word: Word) -> Form | None:
+    """Return the commonest accented form of a word that is typed without accents."""
+    if word.entry and word.entry.forms[1:] and word.text.isascii():
+        return word.entry.forms[1]
+    return None
 
 
 def _chances(word: Word, entry: Entry, odds: Odds | None) -> dict[str, float]:
@@ -257,12 +256,11 @@ def _review_rule(word: Word, entry: Entry, odds: Odds | None) -> str:
     return "context" if entry.forms[0].standing == "word" else "other-use"
 
 
-@lru_cache(maxsize=8192)
-def _candidates(word: str, chances: tuple[tuple[str, float], ...]) -> tuple[RankedSpelling, ...]:
-    """Rank the spellings, leaving out those that nobody would choose. Like words share them."""
-    ranked = sorted(chances, key=lambda chance: -chance[1])
+def _candidates(word: str, chances: dict[str, float]) -> tuple[RankedSpelling, ...]:
+    """Rank the spellings, leaving out those that nobody would choose."""
+    ranked = sorted(chances.items(), key=lambda chance: -chance[1])
     return tuple(
-        RankedSpelling(sys.intern(in_case_of(word, form)), round(p, 4))
+        RankedSpelling(in_case_of(word, form), round(p, 4))
         for rank, (form, p) in enumerate(ranked)
         if rank < 2 or p >= 0.001 or form == word.lower()
     )

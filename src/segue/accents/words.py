@@ -13,7 +13,7 @@ from segue.accents.lexicon import open_dictionary, spellings
 from segue.accents.spelling import adds_marks, key_of
 from segue.accents.vocabulary import Policy
 
-_MOST_WORDS, _LONG_TEXT = 100_000, 500_000
+_MOST_WORDS = 100_000
 
 
 class Words(dict[str, Word]):
@@ -32,12 +32,9 @@ class Words(dict[str, Word]):
         word = self[token] = self._classify(token)
         return word
 
-    def trim(self, read: int) -> None:
-        """Forget everything once it has grown large, so that a server's memory stays bounded.
-
-        Also after `read` words of one long text, whose findings will need the room.
-        """
-        if len(self) > _MOST_WORDS or read > _LONG_TEXT:
+    def trim(self) -> None:
+        """Forget all words once there are many, so that a server's memory stays bounded."""
+        if len(self) > _MOST_WORDS:
             self.clear()
             self.entries.clear()
 
@@ -108,11 +105,15 @@ def _skip_rule(shape: Shape, entry: Entry) -> str | None:
     return "term" if bare.standing == "none" and len(entry.forms) == 1 else None
 
 
+def languages_of(policy: Policy) -> list[Language]:
+    """Return the languages that are on, each once."""
+    return list(dict.fromkeys(map(load, policy.languages)))
+
+
 def words_for(policy: Policy, language: Language) -> Words:
     """Return a language's classified words under a policy, which calls share."""
-    languages = [load(tag) for tag in policy.languages]
-    (default,) = Policy().languages
-    replaced = load(default) if any(each.tag == default for each in languages) else languages[0]
+    languages, portuguese = languages_of(policy), load("pt")
+    replaced = portuguese if portuguese in languages else languages[0]
     path = policy.dictionary if language is replaced else None
     return _words(language, policy, open_dictionary(path) if path else None)
 

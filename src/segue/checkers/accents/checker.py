@@ -5,7 +5,7 @@ from functools import partial
 
 from segue import accents
 from segue.accents import DictionaryError, Policy
-from segue.accents.variation import varies
+from segue.accents.usage import varies
 from segue.checkers.accents import config, links, matched, strings
 from segue.checkers.accents.examine import (
     NAME,
@@ -54,7 +54,6 @@ def load(project: Project, options: Mapping[str, str]) -> Checker:
 
     in_code = partial(strings.guard, config.load(project).strings)
     guards: list[Guard] = [links.guard, in_code, partial(matched.guard, policy)]
-    fixed = "accent restored", "accents restored"
     return Checker(
         NAME,
         CODE,
@@ -66,7 +65,7 @@ def load(project: Project, options: Mapping[str, str]) -> Checker:
         _IN_CODE,
         speller,
         contextual=True,
-        fixed=fixed,
+        fixed=("accent restored", "accents restored"),
     )
 
 
@@ -84,7 +83,7 @@ def _context_of(policy: Policy, finding: Finding) -> Hashable:
     kind = finding.rule if finding.rule in _IN_CODE else ""
     if finding.candidates[0].p < 0.9:
         return kind, neighbours(finding)
-    varied = any(varies(finding.word, tag) for tag in policy.languages)
+    varied = any(varies(accents.load(tag), finding.word) for tag in policy.languages)
     return kind, neighbours(finding)[1] if varied else None
 
 

@@ -1,13 +1,12 @@
 """A text to its findings. Nothing here touches a file or the ledger."""
 
 from collections.abc import Mapping, Sequence, Set
-from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from segue import accents, prose
-from segue.accents import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text
+from segue.accents import JUDGED_RIGHT, Judgement, Policy, Text
 from segue.checkers.accents.generated import has_notice
 from segue.checks import finding
 from segue.checks.checker import File, Result
@@ -91,16 +90,11 @@ def examine(file: File, policy: Policy) -> Result:
     text = Text(
         parsed.passages, parsed.language, review_all, parsed.identifiers, parsed.language_is_default
     )
-    (assessment,) = accents.judge([text], policy)
+    assessment = accents.judge(text, policy)
     findings = [foreign] if assessment.foreign else []
     passed = assessment.judged_right
-    judgements, place, context = assessment.judgements, None, ""
-    judgements.reverse()
-    while judgements:  # Each is let go once it is a finding, as there may be very many.
-        judgement = judgements.pop()
-        if place != (place := (judgement.passage, judgement.sentence)):
-            context = readable(parsed.passages[judgement.passage].text[slice(*judgement.sentence)])
-        if found := _finding(file, parsed, judgement, context):
+    for judgement in assessment.judgements:
+        if found := _finding(file, parsed, judgement):
             findings.append(found)
         else:
             passed += 1
@@ -119,11 +113,10 @@ def examine(file: File, policy: Policy) -> Result:
     return with_links(result, {link.fragment.lower() for link in parsed.links if not link.target})
 
 
-def _finding(
-    file: File, parsed: prose.ParsedFile, judgement: Judgement, context: str
-) -> Finding | None:
+def _finding(file: File, parsed: prose.ParsedFile, judgement: Judgement) -> Finding | None:
     """None if the word is not listed."""
-    passage, start, word, verdict, rule, ranked, (first, _) = judgement
+    passage, start, word, verdict, rule, ranked, (first, last) = judgement
+    context = readable(parsed.passages[passage].text[first:last])
     if rule == JUDGED_RIGHT:
         if file.still_open and word_identity(context, start - first, word) in file.still_open:
             rule = "still-open"
@@ -131,33 +124,24 @@ def _finding(
             return None
     span = parsed.span(passage, start, len(word))
     plain = file.text[slice(*span)] == word and not parsed.escapes(passage)
-    candidates = _candidates(ranked)
-    if not plain:
-        candidates = tuple(
-            replace(it, edits=_edits(parsed, passage, start, word, it.text))
-            if it.text != word
-            else it
-            for it in candidates
-        )
+    candidates = []
+    for form, p in ranked:
+        edits = None if plain or form == word else edits_for(parsed, passage, start, word, form)
+        candidates.append(Candidate(form, int(p * 10_000) / 10_000, edits))
     line, column = parsed.position(passage, start)
     return Finding(
-        *("", verdict, rule, RULES[rule], file.source.path, line, column, word, candidates),
+        *("", verdict, rule, RULES[rule], file.source.path, line, column, word, tuple(candidates)),
         *(context, start - first, passage, start),
         checker=NAME,
         span=span,
     )
 
 
-@lru_cache(maxsize=8192)
-def _candidates(ranked: tuple[RankedSpelling, ...]) -> tuple[Candidate, ...]:
-    """Like findings share them, which saves memory in a large file."""
-    return tuple(Candidate(form, int(p * 10_000) / 10_000) for form, p in ranked)
-
-
-def _edits(
+def edits_for(
     parsed: prose.ParsedFile, passage: int, start: int, old: str, new: str
 ) -> tuple[Edit, ...]:
-    return tuple(Edit(*each) for each in parsed.edits(passage, start, len(old), new))
+    """The edits to the file that turn the word `old` of a passage into `new`."""
+    return tuple(Edit(*edit) for edit in parsed.edits(passage, start, len(old), new))
 
 
 def asked(finding: Finding, rule: str) -> Finding:

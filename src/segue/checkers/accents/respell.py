@@ -5,9 +5,9 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from segue import prose
-from segue.checkers.accents.examine import readable
+from segue.checkers.accents.examine import edits_for, readable
 from segue.checks.checker import File
-from segue.checks.finding import Candidate, Edit, Finding
+from segue.checks.finding import Candidate, Finding
 
 
 def speller(file: File) -> Callable[[Finding, str], Finding]:
@@ -16,12 +16,13 @@ def speller(file: File) -> Callable[[Finding, str], Finding]:
 
     def respell(finding: Finding, word: str) -> Finding:
         passage, first = _sentence_of(finding, texts)
-        start, length = first + finding.offset, len(finding.chosen or finding.word)
-        edits = tuple(Edit(*each) for each in parsed.edits(passage, start, length, word))
+        start, old = first + finding.offset, finding.chosen or finding.word
+        edits = edits_for(parsed, passage, start, old, word)
         others = (each for each in finding.candidates if each.text != word)
         line, column = parsed.position(passage, start)
-        moved = replace(finding, line=line, column=column, span=parsed.span(passage, start, length))
-        return replace(moved, candidates=(*others, Candidate(word, 0.0, edits)))
+        span = parsed.span(passage, start, len(old))
+        candidates = (*others, Candidate(word, 0.0, edits))
+        return replace(finding, line=line, column=column, span=span, candidates=candidates)
 
     return respell
 

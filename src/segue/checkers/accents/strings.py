@@ -21,7 +21,7 @@ def guard(setting: str, turn: Workspace, judged: Sequence[tuple[File, Result]]) 
         )
 
     for _, result in judged:
-        findings = (
-            result.findings if setting == "fix" else [as_set(it, result) for it in result.findings]
-        )
-        yield result._replace(findings=findings)
+        if setting == "fix":
+            yield result
+        else:
+            yield result._replace(findings=[as_set(finding, result) for finding in result.findings])
