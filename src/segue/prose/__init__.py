@@ -1,7 +1,10 @@
-"""A file's text to passages of prose, and edits back. Start reading at `read`, then `builder`.
+"""Turns a file's text into passages of prose, and a respelt word back into edits.
 
-A pattern that a plain Markdown file does not need is kept as a string until it is used, since
-compiling them all would delay every hook.
+Start at `read`, then `builder`. `formats/` has a reader for each format, built from `readers/` and,
+for programming languages, `code/`. `dependents/` finds the code that matches a text.
+
+A pattern that plain Markdown does not need is kept as a string, and compiled on first use. Together
+they would add about 5 ms to every hook.
 """
 
 from pathlib import Path
@@ -10,18 +13,15 @@ from segue.prose.builder import ProseBuilder, ProseError
 from segue.prose.formats import FORMATS, fallback_encoding, format_named, format_of, reader_of
 from segue.prose.languages import language_of
 from segue.prose.parsed import ParsedFile
-from segue.prose.passage import MASK, Kind, Link, Passage, Role, Unread
+from segue.prose.passage import MASK, Link, Passage
 
 __all__ = [
     "FORMATS",
     "MASK",
-    "Kind",
     "Link",
     "ParsedFile",
     "Passage",
     "ProseError",
-    "Role",
-    "Unread",
     "fallback_encoding",
     "format_named",
     "format_of",
@@ -35,7 +35,7 @@ def read(
 ) -> ParsedFile:
     """Find the prose in a file's exact text. `language` is the tag that its path declares.
 
-    `path` is where the file lies: git is asked there how a commit message marks its comments.
+    `path` is the file's location, where git is asked how a commit message marks its comments.
     Raises ProseError if the file does not parse, or nests past the limit.
     """
     if format not in FORMATS:

@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from unicodedata import normalize
 
-# Respelling a heading renumbers its later namesakes. The bound keeps the work linear.
+# Headings with one title are numbered, so respelling one changes the anchors of the later ones.
+# Only this many of those are counted, which keeps the work linear.
 _MOST_NAMESAKES = 50
 _PUNCTUATION = re.compile(r"[^\w\- ]")
 
@@ -29,4 +30,6 @@ def of(titles: list[str]) -> Iterator[tuple[str, ...]]:
         forms = dict.fromkeys((github, squeezed, squeezed.lstrip("0123456789-_")))
         numbers = range(seen[github], min(totals[github], seen[github] + _MOST_NAMESAKES))
         seen[github] += 1
-        yield tuple(f"{form}-{n}" if n else form for n in numbers for form in forms if form)
+        yield tuple(
+            f"{form}-{number}" if number else form for number in numbers for form in forms if form
+        )

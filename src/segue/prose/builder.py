@@ -1,17 +1,18 @@
-"""What a format's reader writes into, and the steps that every passage then goes through.
+"""The builder that a format's reader adds passages to.
 
-A reader hands over pieces of the source. `finish` applies the inline markers, composes to NFC and
-masks what is not prose, so those three work alike in every format.
+A reader adds pieces of the source. `finish` then applies the inline markers, composes to NFC and
+masks what is not prose, so those three steps work alike in every format.
 """
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
+from urllib.parse import unquote
 
 from segue.prose import anchors
 from segue.prose.dependents.same_file import Matchers
@@ -19,7 +20,7 @@ from segue.prose.folding import blank, fold
 from segue.prose.languages import UNDETERMINED, normalise_tag
 from segue.prose.masks import BREAK, holes_in
 from segue.prose.passage import MASK, Kind, Link, Passage, Role, Unread
-from segue.prose.pieces import Escape, Hole, Joined, Piece, cut, text_of
+from segue.prose.pieces import Escape, Hole, Joined, Piece, cut, join, text_of
 
 BOM = "\ufeff"
 MAX_DEPTH = 200
@@ -38,17 +39,16 @@ class ProseError(ValueError):
         self.line, self.cause, self.remedy = line, cause, remedy
         self.offset = 0
         self.language: str | None = None
-        """The tag that the file declares, where the fault matters only if it is to be edited."""
+        """The file's declared language, if the fault matters only when that language is audited."""
 
     def __str__(self) -> str:
         return "line {}: {}. {}.".format(*self.args)
 
 
 class Origin(NamedTuple):
-    """Where a passage came from. The holes are cut only for passages that have findings."""
+    """The pieces that a passage's text is made of, and how a new letter is escaped there."""
 
     pieces: list[Piece]
-    holes: Sequence[Hole]
     escape: Escape | None
 
 
@@ -63,7 +63,7 @@ class _Entry(NamedTuple):
 
 
 class ProseBuilder:
-    """A document under construction. Offsets refer to `source` and `folded`, which have no BOM."""
+    """Collects a file's passages. Offsets refer to `source` and `folded`, which have no BOM."""
 
     def __init__(self, text: str, language: str | None, path: Path | None = None) -> None:
         self.path = path
@@ -74,7 +74,7 @@ class ProseBuilder:
         self.among_locales = language == UNDETERMINED
         self.language_is_default = False
         self.role: Role = "prose"
-        """That of the passages added from now on."""
+        """The role of the passages that are added from now on."""
         self.prompting = False
         """Whether those passages may tell a person or a model what to answer."""
         self.ascii_only = False
@@ -91,12 +91,26 @@ class ProseBuilder:
 
     @classmethod
     def of(cls, part: str, language: str | None = None) -> "ProseBuilder":
-        """A builder of a part of a file, where a leading U+FEFF is no BOM."""
+        """A builder for a part of a file. A leading U+FEFF there is text, and not a BOM."""
         return cls(BOM + part, language)
 
     def piece(self, start: int, end: int) -> Piece:
         """A range of the source, as it stands."""
         return self.source[start:end], start, end
+
+    def decode(
+        self,
+        pattern: re.Pattern[str],
+        meaning: Callable[[re.Match[str]], str],
+        start: int,
+        end: int,
+    ) -> list[Piece]:
+        """A range of the source, in which each match of `pattern` stands for its `meaning`."""
+        pieces: list[Piece] = []
+        for found in pattern.finditer(self.folded, start, end):
+            pieces += self.piece(start, found.start()), (meaning(found), *found.span())
+            start = found.end()
+        return [*pieces, self.piece(start, end)]
 
     def add(
         self,
@@ -113,7 +127,7 @@ class ProseBuilder:
             )
 
     def declare(self, language: str) -> None:
-        """Note the language that the file declares, unless its path gives that with a region."""
+        """Note the language that the file declares. A path's "pt-BR" wins over a plain "pt"."""
         tag = normalise_tag(language)
         if tag and not (self.language or "").startswith(f"{tag}-"):
             self.language = tag
@@ -127,11 +141,7 @@ class ProseBuilder:
         """Note a link, if it has a fragment."""
         target, _, fragment = destination.strip().partition("#")
         if fragment:
-            if "%" in destination:
-                from urllib.parse import unquote
-
-                target, fragment = unquote(target), unquote(fragment)
-            self.links.append(Link(target, normalize("NFC", fragment)))
+            self.links.append(Link(unquote(target), normalize("NFC", unquote(fragment))))
 
     def error(self, offset: int, cause: str, remedy: str = "") -> ProseError:
         """The error for a fault at `offset`."""
@@ -140,7 +150,7 @@ class ProseBuilder:
         error.offset = offset
         return error
 
-    def pass_over(self, start: int, end: int, cause: str, remedy: str) -> None:
+    def pass_over(self, start: int, end: int, cause: str, remedy: str = "Check it by hand") -> None:
         """Note a range that may hold prose and is not read."""
         line = bisect_right(self._line_starts, start)
         self.unread.append(Unread(line, cause, remedy, self.source[start:end]))
@@ -172,7 +182,9 @@ class ProseBuilder:
         for unread in inner.unread:
             start = joined.start_of(inner._line_starts[unread.line - 1])
             self.unread.append(unread._replace(line=bisect_right(self._line_starts, start)))
-        self.examples += [(joined.start_of(a), joined.start_of(b)) for a, b in inner.examples]
+        self.examples += [
+            (joined.start_of(start), joined.start_of(end)) for start, end in inner.examples
+        ]
         self.code += inner.code
         self.links += inner.links
         self.masked += inner.masked
@@ -194,12 +206,13 @@ class ProseBuilder:
             fragments = () if title is None else next(slugs)
             if exempt:
                 pieces = cut(pieces, _overlaps(pieces, exempt))
-            for text, part, holes in _masked(pieces):
+            for part in _masked(pieces):
+                text = join(part)
                 self.masked += text.count(MASK)
                 if _LETTER.search(text):
                     passage = Passage(text, kind, language, fragments, role)
                     passages.append(self.matchers.applied_to(passage, prompt))
-                    origins.append(Origin(part, holes, escape))
+                    origins.append(Origin(part, escape))
         return passages, origins
 
     @cached_property
@@ -215,23 +228,22 @@ class ProseBuilder:
             end = start + len(line) + 1
             orders = marker.findall(folded, start, end) if "segue:" in line else []
             if off or this_line or orders:
-                yield start, end - 1 - line.endswith("\r")
+                yield start, start + len(line.removesuffix("\r"))
             for order in orders:
                 off = {"off": True, "on": False}.get(order, off)
             start, this_line = end, "ignore-next-line" in orders
 
 
-def _masked(pieces: list[Piece]) -> Iterator[tuple[str, list[Piece], list[Hole]]]:
-    """The final text, with the pieces and holes that give it. ICU branches may make it several."""
+def _masked(pieces: list[Piece]) -> list[list[Piece]]:
+    """A passage with masks for what is not prose, split into its messages if it has several."""
     pieces, text = text_of(pieces)
-    holes = holes_in(text)
-    if all(hole[2] != BREAK for hole in holes):
-        yield _fill(text, holes), pieces, holes
-        return
-    for is_break, group in groupby(cut(pieces, holes), key=lambda piece: piece[0] == BREAK):
-        if not is_break:
-            part = list(group)
-            yield "".join([piece[0] for piece in part]), part, []
+    if not (holes := holes_in(text)):
+        return [pieces]
+    pieces = cut(pieces, holes)
+    if all(filler != BREAK for _, _, filler in holes):
+        return [pieces]
+    groups = groupby(pieces, key=lambda piece: piece[0] == BREAK)
+    return [list(group) for is_break, group in groups if not is_break]
 
 
 def _overlaps(pieces: list[Piece], ranges: list[tuple[int, int]]) -> list[Hole]:
@@ -251,12 +263,3 @@ def _overlaps(pieces: list[Piece], ranges: list[tuple[int, int]]) -> list[Hole]:
             index += 1
         base += len(text)
     return holes
-
-
-def _fill(text: str, holes: list[Hole]) -> str:
-    parts: list[str] = []
-    done = 0
-    for start, end, filler in holes:
-        parts += text[done:start], filler
-        done = end
-    return "".join(parts) + text[done:]

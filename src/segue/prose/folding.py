@@ -14,7 +14,7 @@ OTHER = "\x7f"
 HOLE = "\x01"
 """What a mask folds to."""
 NO_BREAK = "\x1f"
-"""What a no-break space folds to: white space to Python, but no indentation to a parser."""
+"""What a no-break space folds to. Python counts it as white space, but the parsers do not."""
 
 _QUESTION = "\x02"
 _LONE_CR = re.compile(r"\r(?!\n)")
@@ -54,13 +54,13 @@ def blank(folded: str, spans: list[tuple[int, int, str]]) -> str:
 class Finder:
     """`str.find` for scans that move forward: a missing closer is looked for only once."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, folded: str) -> None:
+        self._folded = folded
         self._found: dict[str, tuple[int, int]] = {}
 
     def after(self, closer: str, start: int) -> int:
         """The offset just past the next `closer`, or 0 if there is none."""
         since, found = self._found.get(closer, (start + 1, 0))
         if start < since or 0 <= found < start:
-            since, found = self._found[closer] = start, self._text.find(closer, start)
+            since, found = self._found[closer] = start, self._folded.find(closer, start)
         return found + len(closer) if found >= 0 else 0

@@ -12,8 +12,10 @@ _LANGUAGES = words(
     sc sd si sk sl so sq sr sv sw ta te tg th tk tl tr tt ug uk ur uz vi wa xh yi yo zh
     zu"""
 )
-# These are no common word, extension or abbreviation, so they count wherever they stand.
+# These tags are not also a common word, extension or abbreviation, so they count anywhere.
 _UNMISTAKABLE = frozenset(("en", "es", "fr", "ja", "ko", "nl", "pt", "ru", "zh"))
+ALSO_WORDS = ("de", "it", "gl", "ca")
+"""Tags that are also common words, so they count only where a language is expected."""
 _LOCALE_WORDS = words(
     """_locales i18n intl l10n lang langs language languages locale locales localization messages po
     strings translation translations""",
@@ -86,12 +88,11 @@ def language_of(path: PurePath) -> str | None:
     stem, *infixes = (path.stem or "-").split(".")
     names = [word.lower() for word in (*folders, *re.split(r"[-_]", stem))]
     suffix = path.suffix.lower()
-    among_locales = suffix in (".po", ".arb", ".resx", ".resw") or not _LOCALE_WORDS.isdisjoint(
-        names
-    )
+    in_locale_folder = not _LOCALE_WORDS.isdisjoint(names)
+    among_locales = in_locale_folder or suffix in (".po", ".arb", ".resx", ".resw")
     translated = among_locales or stem.lower().startswith(("readme", "contributing", "changelog"))
     for infix in reversed(infixes):
-        if tag := evident_tag(infix, translated or infix in ("de", "it", "gl", "ca")):
+        if tag := evident_tag(infix, translated or infix in ALSO_WORDS):
             return tag
     # In "locales/pt/id.json", the folder is the language and the file is a topic.
     beside_locales = bool(folders) and folders[-1].lower() in _LOCALE_WORDS
@@ -113,7 +114,7 @@ def language_of(path: PurePath) -> str | None:
 def _folder_language(folders: tuple[str, ...]) -> str | None:
     for index in reversed(range(len(folders))):
         name, parent = folders[index], folders[index - 1].lower() if index else ""
-        documents = parent in ("doc", "docs", "content") and name in ("de", "it", "gl", "ca")
+        documents = parent in ("doc", "docs", "content") and name in ALSO_WORDS
         # "es" is also where JavaScript packages keep their ES modules.
         if name == "es" and parent in ("dist", "lib", "build", "src"):
             continue

@@ -73,7 +73,7 @@ BREAK = "\u2029"
 _GAP = f" {MASK} "
 _BLOCK_TAG = r"</?(?:p|div|li|[uo]l|h[1-6]|t[dhr]|table)\b"
 _SYNTAX = "\x03"
-"""Fills a span that parts the words around it. HOLE fills one that they may be glued to."""
+"""Fills a span that separates the words around it. HOLE fills one that may be part of a word."""
 
 
 def holes_in(text: str) -> list[Hole]:
@@ -103,7 +103,7 @@ def brace_balance(folded: str) -> int:
 
 
 def _colours(text: str, folded: str) -> list[Hole]:
-    """Before a lower-case letter, "&c" is a colour only if the text has one that is evident."""
+    """The colour codes. A doubtful one, as in "&cerro", counts only if the text has a sure one."""
     if "§" in text:
         folded = "".join("§" if old == "§" else new for old, new in zip(text, folded, strict=True))
     elif "&" not in text and "\x1b" not in text:

@@ -3,17 +3,15 @@
 import re
 from bisect import bisect_right
 from collections.abc import Container, Sequence
-from functools import cached_property
-from itertools import accumulate, pairwise, takewhile
+from functools import cached_property, lru_cache
+from itertools import pairwise, takewhile
 from unicodedata import normalize
 
 from segue.prose.builder import ProseBuilder
 from segue.prose.identifiers import Names
 from segue.prose.passage import Link, Passage, Unread
-from segue.prose.pieces import Escape, Piece, cut
+from segue.prose.pieces import Escape, Joined
 
-_MOST_MAPS = 256
-"""Passages are asked about in order, so few need their pieces at hand."""
 Edit = tuple[int, int, str]
 
 
@@ -21,9 +19,11 @@ class ParsedFile:
     """The prose of one file."""
 
     def __init__(self, builder: ProseBuilder) -> None:
-        passages, self._origins = builder.finish()
+        passages, origins = builder.finish()
         self._bom, self._source = builder.bom, builder.source
-        self._maps: dict[int, tuple[list[Piece], list[int]]] = {}
+        self._origins = origins
+        # All the words of one passage are asked about together, so it is joined once for them.
+        self._joined = lru_cache(maxsize=1)(lambda passage: Joined(origins[passage].pieces))
         self.passages: Sequence[Passage] = passages
         self.links: Sequence[Link] = builder.links
         """Every link that has a fragment."""
@@ -32,7 +32,7 @@ class ParsedFile:
         self.language = builder.language
         """The tag that the file declares, else the one that its path does."""
         self.language_is_default = builder.language_is_default
-        """Whether that tag is only a page's `<html lang>`, which templates fill in unasked."""
+        """Whether that tag comes only from `<html lang>`, which is often a template's default."""
         self.identifiers: Container[str] = Names(builder.code)
         """The names, folded and in lower case, that a document's own code blocks define or use."""
         self.unread: Sequence[Unread] = list(dict.fromkeys(builder.unread))
@@ -83,23 +83,11 @@ class ParsedFile:
         return [0, *(found.end() for found in re.finditer(r"\r\n?|\n", self._source))]
 
     def _span(self, passage: int, offset: int) -> tuple[int, int]:
-        if passage not in self._maps:
-            if len(self._maps) > _MOST_MAPS:
-                self._maps.clear()
-            origin = self._origins[passage]
-            pieces = cut(origin.pieces, origin.holes)
-            self._maps[passage] = pieces, [0, *accumulate(len(piece[0]) for piece in pieces[:-1])]
-        pieces, offsets = self._maps[passage]
-        index = bisect_right(offsets, offset) - 1
-        text, start, end = pieces[index]
-        if len(text) != end - start:
-            return start, end
-        start += offset - offsets[index]
-        return start, start + 1
+        return self._joined(passage).span(offset, 1)
 
 
 def _is_text(text: str) -> bool:
-    """ASCII punctuation is syntax in some format, and `\\uXXXX` spells nothing past U+FFFF."""
+    """Whether it is safe in any format: it has no ASCII punctuation, and no symbol past U+FFFF."""
     return all(char.isalnum() or char in " -" or "\x7f" < char <= "\uffff" for char in text)
 
 
@@ -109,7 +97,7 @@ def _shared(one: str, other: str) -> int:
 
 
 def _spell(letter: str, replaced: str, escape: Escape | None) -> str:
-    """Write a letter in the manner of the one it replaces, or of its file."""
+    """Write a letter plainly, decomposed or escaped, as the one it replaces or its file does."""
     if letter.isascii():
         return letter
     if len(replaced) > 1 and not replaced.isascii():

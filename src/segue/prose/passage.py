@@ -31,7 +31,7 @@ class Passage(NamedTuple):
     """A document's text or a comment; a string in source code; or other text that a program shows,
     such as that of JSX or a template, an attribute, or a value in a locale or data file."""
     keys: frozenset[str] = frozenset()
-    """Its words that the file's own code matches, in lower case and without accents. Each is to
+    """The words that the file's own code matches, in lower case and without accents. Each is to
     be treated as if the passage were a `key`."""
 
 

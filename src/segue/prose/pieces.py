@@ -30,34 +30,39 @@ class Escape(NamedTuple):
 
 
 class Joined:
-    """The text of some pieces as a source of its own, with the way back to their source."""
+    """The text of some pieces as one string, whose offsets can be mapped back to the source."""
 
     def __init__(self, pieces: list[Piece]) -> None:
         self._pieces = [piece for piece in pieces if piece[0]] or pieces[:1]
         self._offsets = [0, *accumulate(len(piece[0]) for piece in self._pieces[:-1])]
-        self.text = "".join([piece[0] for piece in self._pieces])
+        self.text = join(self._pieces)
 
     def start_of(self, offset: int) -> int:
         """Where a character of the text starts in the source."""
-        return self._span(offset, 0)[0]
+        return self.span(offset, 0)[0]
 
     def outer(self, piece: Piece) -> Iterator[Piece]:
         """A piece of the text, as pieces of the source."""
         text, start, end = piece
         if len(text) != end - start or not text:
             first = self.start_of(start)
-            yield text, first, self._span(end - 1, 1)[1] if end > start else first
+            yield text, first, self.span(end - 1, 1)[1] if end > start else first
             return
         index = bisect_right(self._offsets, start) - 1
         while index < len(self._pieces) and (base := self._offsets[index]) < end:
             first, last = max(start, base), min(end, base + len(self._pieces[index][0]))
-            yield text[first - start : last - start], *self._span(first, last - first)
+            yield text[first - start : last - start], *self.span(first, last - first)
             index += 1
 
-    def _span(self, offset: int, length: int) -> tuple[int, int]:
+    def span(self, offset: int, length: int) -> tuple[int, int]:
+        """The source range of a part of the text that lies within one piece."""
         index = bisect_right(self._offsets, offset) - 1
         offset -= self._offsets[index]
         return _slice(self._pieces[index], offset, offset + length)[1:]
+
+
+def join(pieces: list[Piece]) -> str:
+    return "".join([text for text, _, _ in pieces])
 
 
 def cut(pieces: list[Piece], holes: Iterable[Hole]) -> list[Piece]:
@@ -91,11 +96,11 @@ def _slice(piece: Piece, first: int, last: int) -> Piece:
 
 def text_of(pieces: list[Piece]) -> tuple[list[Piece], str]:
     """The pieces in NFC, and their text."""
-    text = "".join([piece[0] for piece in pieces])
+    text = join(pieces)
     if is_normalized("NFC", text):
         return pieces, text
     pieces = _compose(pieces)
-    return pieces, "".join([piece[0] for piece in pieces])
+    return pieces, join(pieces)
 
 
 def _compose(pieces: list[Piece]) -> list[Piece]:
@@ -113,7 +118,7 @@ def _compose(pieces: list[Piece]) -> list[Piece]:
             run_start, run_end = run_start if run else start, end
             run.append(text)
         else:
-            # A letter that keeps a loose mark belongs to no word that could be respelt.
+            # A letter and marks that do not compose into one character are masked.
             result.append((composed if len(composed) == 1 else MASK, start, end))
     return [*result, ("".join(run), run_start, run_end)] if run else result
 
@@ -127,7 +132,7 @@ def _clusters(pieces: list[Piece]) -> Iterator[Piece]:
                 if start == last:
                     held, last = held[:_MOST_MARKS] + char, end
                     continue
-                char = MASK  # MarkupReader parts this mark from its letter.
+                char = MASK  # Markup stands between this mark and its letter.
             if held:
                 yield held, first, last
             held, first, last = char, start, end

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,8 @@ from segue.runtime.files.workspace import Workspace
 from segue.runtime.project import find_root
 from segue.runtime.system.paths import leads_into, relative
 
+# Functions below import the search when they need it. That takes about 8 ms, and the audit of a
+# document seldom searches.
 if TYPE_CHECKING:
     from segue.prose.dependents.search import Word
 
@@ -37,7 +39,7 @@ Position = tuple[Path, int]
 
 
 class _Spot(NamedTuple):
-    """A place of a word, as a replay sees it again."""
+    """A place of a word, in the form that the ledger records for a replay."""
 
     path: Path
     start: int
@@ -51,29 +53,33 @@ def guard(
     findings: dict[Position, Finding] = {}
     passages: dict[Position, Passage] = {}
     for file, result in judged:
-        for each in result.findings if file.path else ():
-            passage = result.notes.passages.get(each.passage)
-            if file.path and each.span and passage and _may_be_matched(each, passage):
-                findings[file.path, each.span[0]] = each
-                passages[file.path, each.span[0]] = passage
+        for finding in result.findings:
+            passage = result.notes.passages.get(finding.passage)
+            if file.path and finding.span and passage and _may_be_matched(finding, passage):
+                findings[file.path, finding.span[0]] = finding
+                passages[file.path, finding.span[0]] = passage
     texts = {file.path: file.text for file, _ in judged if file.path}
     changed: dict[Position, Finding] = {}
     shown = _Texts(turn, texts)
     for group in _search(turn, policy, findings, passages, texts):
         changed |= _as_one_entry(shown, group, findings)
-    # The other words of a matched text wait too: it is better left whole than half respelt.
+    # The other words of a matched text are held too, so that it is never half respelt.
     held = {(path, findings[path, start].passage) for path, start in changed}
-    for at, each in findings.items():
-        in_held = (at[0], each.passage) in held and passages[at].role != "prose"
-        if in_held and at not in changed and each.verdict != "SKIP":
-            changed[at] = _held(each, [it for it in each.candidates if it.text != each.word])
-        elif at not in changed and each.is_open and passages[at].role == "string":
-            changed[at] = _spared_in_a_test(relative(at[0], turn.project.root), texts[at[0]], each)
+    for at, finding in findings.items():
+        if at in changed:
+            continue
+        path, role = at[0], passages[at].role
+        if (path, finding.passage) in held and role != "prose" and finding.verdict != "SKIP":
+            changed[at] = _held(finding, _changes(finding))
+        elif finding.is_open and role == "string":
+            changed[at] = _spared_in_a_test(relative(path, turn.project.root), texts[path], finding)
     for file, result in judged:
         if changed and file.path:
-            path, own = file.path, result.findings
-            own = [changed.get((path, each.span[0]), each) if each.span else each for each in own]
-            result = result._replace(findings=own)
+            guarded = [
+                changed.get((file.path, finding.span[0]), finding) if finding.span else finding
+                for finding in result.findings
+            ]
+            result = result._replace(findings=guarded)
         yield result
 
 
@@ -98,16 +104,18 @@ def _search(
     texts: dict[Path, str],
 ) -> Iterator[list[_Spot]]:
     project = turn.project
-    live = {each.word.lower() for each in findings.values() if each.verdict != "SKIP"}
+    live = {finding.word.lower() for finding in findings.values() if finding.verdict != "SKIP"}
     by_root: dict[Path, list[Position]] = defaultdict(list)
-    for at, each in findings.items():
-        if each.word.lower() in live:
+    for at, finding in findings.items():
+        if finding.word.lower() in live:
             inside = at[0].is_relative_to(project.root)
             by_root[project.root if inside else find_root(at[0].parent)].append(at)
     for root, positions in by_root.items():
         words = [_word(relative(at[0], root), findings[at], passages[at]) for at in positions]
         own = {relative(path, root): text for path, text in texts.items()}
-        asked = digest(repr([each[:3] for each in words]).encode(errors="replace"))[:12]
+        asked = digest(
+            repr([(word.path, word.start, word.typed) for word in words]).encode(errors="replace")
+        )[:12]
         look = partial(_groups, Chooser(project), policy, root, words, own)
         for group in turn.observe(f"matched:{project.stored(root)}:{asked}", look):
             yield [_Spot(root / path, *rest) for path, *rest in group]
@@ -120,15 +128,24 @@ def _groups(
     from segue.prose.dependents.surroundings import is_test
 
     def counts(name: str, only_shown: bool) -> bool:
-        """A migration, a vendored file or another language's locale keeps its copy of a text."""
+        """Migrations, vendored files and what other languages' locales show are never respelt."""
         source = chooser.source(root / name, name)
         own = source.origin in ("", "own") and not (
             only_shown and is_foreign(source.language, policy)
         )
         return own or is_test(name)
 
-    groups = find(words, own, _contents(chooser, root, own), counts)
-    return [[(it.path, it.start, it.typed, it.escape) for it in each] for each in groups]
+    # The `exclude` setting does not apply here, since an excluded file may still match a text.
+    names = (
+        name
+        for name, rule in chooser.walk(root) or ()
+        if not rule and (not name.lower().endswith(_DOCUMENTS) or is_test(name))
+    )
+    groups = find(words, own, _contents(root, names, own), counts)
+    return [
+        [(place.path, place.start, place.typed, place.escape) for place in group]
+        for group in groups
+    ]
 
 
 def _word(path: str, finding: Finding, passage: Passage) -> "Word":
@@ -136,8 +153,8 @@ def _word(path: str, finding: Finding, passage: Passage) -> "Word":
 
     changes = (
         index
-        for each in finding.candidates
-        for index, (old, new) in enumerate(zip(finding.word, each.text, strict=False))
+        for candidate in finding.candidates
+        for index, (old, new) in enumerate(zip(finding.word, candidate.text, strict=False))
         if old != new
     )
     start, certain = (finding.span or (0,))[0], finding.verdict == "FIX"
@@ -146,16 +163,13 @@ def _word(path: str, finding: Finding, passage: Passage) -> "Word":
     return Word(path, start, finding.word, passage.text, finding.start, first, certain, offered)
 
 
-def _contents(chooser: Chooser, root: Path, own: dict[str, str]) -> Iterator[tuple[str, bytes]]:
-    """The files that may match a text. What `exclude` keeps from an audit may match it too."""
-    from segue.prose.dependents.surroundings import is_test
-
-    for name, rule in chooser.walk(root) or ():
-        if rule or (name.lower().endswith(_DOCUMENTS) and not is_test(name)):
-            continue
+def _contents(root: Path, names: Iterable[str], own: dict[str, str]) -> Iterator[tuple[str, bytes]]:
+    """The bytes of each named file, unless it is binary or too large."""
+    for name in names:
         if name in own:
             yield name, own[name].encode(errors="surrogateescape")
             continue
+        # Without a Path and a buffer, a thousand files are read 9 ms sooner.
         with suppress(OSError), open(f"{root}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
             if os.fstat(file.fileno()).st_size <= _LARGEST_SEARCHED:
                 start = file.read(2**13)
@@ -171,7 +185,7 @@ class _Texts:
         self._lines: dict[Path, Lines] = {}
 
     def place(self, spot: _Spot) -> Place | None:
-        """None where `decide` could not make the change."""
+        """The spot as an entry lists it, or None if `decide` could not edit it."""
         turn, path = self._turn, spot.path
         if path not in self._texts:
             self._texts[path] = None
@@ -190,50 +204,65 @@ def _as_one_entry(
     texts: _Texts, group: list[_Spot], findings: dict[Position, Finding]
 ) -> dict[Position, Finding]:
     """The group's findings: one entry that changes every place, and a SKIP for each other."""
-    from segue.prose.dependents.places import respelt
-
     own = {spot[:2]: findings[spot[:2]] for spot in group if spot[:2] in findings}
-    if any(each.verdict == "SKIP" for each in own.values()):
-        return {at: _skipped(each, "kept") for at, each in own.items()}
+    if any(finding.verdict == "SKIP" for finding in own.values()):
+        return {at: _skipped(finding, "kept") for at, finding in own.items()}
     lead = min(own, key=lambda at: own[at].verdict != "FIX")
     entry, others = own[lead], {spot: texts.place(spot) for spot in group if spot[:2] != lead}
 
     def edits(form: str) -> Iterator[Edit]:
         yield from entry.edits(form)
         for spot, place in others.items():
-            known = own.get(spot[:2])
-            text = respelt(spot.typed, form, spot.escape)
-            plain = Edit(spot.start, spot.start + len(spot.typed), text)
-            for edit in known.edits(text) if known else [plain] * (text != spot.typed):
-                yield replace(edit, path=place.path if place and place.path != entry.path else "")
+            text = _respelt(spot.typed, form, spot.escape)
+            path = place.path if place and place.path != entry.path else ""
+            if known := own.get(spot[:2]):
+                yield from (replace(edit, path=path) for edit in known.edits(text))
+            elif text != spot.typed:
+                yield Edit(spot.start, spot.start + len(spot.typed), text, path=path)
 
-    forms = [each for each in entry.candidates if each.text != entry.word]
     if unreached := [spot.path.name for spot, place in others.items() if place is None]:
         reason = f"{RULES['matched']} {unreached[0]} cannot be edited from here."
         entry = replace(_held(entry, []), reason=reason)
     else:
-        entry = _held(entry, [replace(each, edits=tuple(edits(each.text))) for each in forms])
+        forms = [replace(form, edits=tuple(edits(form.text))) for form in _changes(entry)]
+        entry = _held(entry, forms)
     entry = replace(entry, places=tuple(filter(None, others.values())))
-    return {at: _skipped(each, "same-text") for at, each in own.items()} | {lead: entry}
+    return {at: _skipped(finding, "same-text") for at, finding in own.items()} | {lead: entry}
+
+
+def _respelt(typed: str, word: str, escape: str) -> str:
+    """`typed` with the accents of `word`, in its own letter case, and escaped if it must be."""
+
+    def written(old: str, new: str) -> str:
+        letter = old if not old.isalpha() else new.upper() if old.isupper() else new.lower()
+        if letter.isascii() or not escape:
+            return letter
+        if escape == "bytes":
+            return "".join(f"\\x{byte:02x}" for byte in letter.encode())
+        return f"\\u{ord(letter):04x}"
+
+    return "".join(map(written, typed, word))
 
 
 def _spared_in_a_test(path: str, text: str, entry: Finding) -> Finding:
-    """A test's strings are what it feeds a program or expects of it, so none is recommended."""
+    """In a test's input or expectation, the word as typed becomes the first candidate."""
     from segue.prose.dependents.places import is_test_data
 
-    if entry.candidates[0].text == entry.word or not is_test_data(
-        path, text, (entry.span or (0,))[0]
-    ):
+    start = entry.span[0] if entry.span else 0
+    if entry.candidates[0].text == entry.word or not is_test_data(path, text, start):
         return entry
-    forms = [each for each in entry.candidates if each.text != entry.word]
-    return replace(entry, candidates=_held(entry, forms).candidates)
+    return replace(entry, candidates=_held(entry, _changes(entry)).candidates)
+
+
+def _changes(finding: Finding) -> list[Candidate]:
+    return [candidate for candidate in finding.candidates if candidate.text != finding.word]
 
 
 def _held(finding: Finding, forms: list[Candidate]) -> Finding:
     """The word as typed comes first, so that taking every first candidate changes nothing here."""
-    candidates = Candidate(finding.word, 0.5), *(replace(it, p=round(it.p / 2, 4)) for it in forms)
+    halved = [replace(form, p=round(form.p / 2, 4)) for form in forms]
     ruled = replace(finding, verdict="REVIEW", rule="matched", reason=RULES["matched"])
-    return replace(ruled, candidates=candidates, held=True)
+    return replace(ruled, candidates=(Candidate(finding.word, 0.5), *halved), held=True)
 
 
 def _skipped(finding: Finding, rule: str) -> Finding:

@@ -24,8 +24,8 @@ def read(builder: ProseBuilder, syntax: Syntax, folded: str | None = None) -> Tr
     if not tree:
         return None
     strings, elements = Strings(builder, syntax), jsx.Elements(builder)
-    name_kinds, comment_kinds = syntax.names.split(), syntax.comments.split()
-    string_kinds = syntax.strings.split()
+    name_kinds, comment_kinds = set(syntax.names.split()), set(syntax.comments.split())
+    string_kinds = set(syntax.strings.split())
     remarks, names = [], set()
     for node, kind, context in walk(builder, tree, syntax):
         if kind in name_kinds:
@@ -37,6 +37,6 @@ def read(builder: ProseBuilder, syntax: Syntax, folded: str | None = None) -> Tr
         elif kind in string_kinds and node.is_named and not elements.owns(node):
             strings.add(node, context._replace(language=elements.language(context.language)))
     strings.finish(names)
-    if not builder.ascii_only:  # A comment has no escapes.
+    if not builder.ascii_only:  # An accent in a comment cannot be written as an escape.
         comments.add_comments(builder, remarks, names, syntax.references)
     return tree

@@ -1,4 +1,4 @@
-"""Comments and docstrings: prose, but for directives, code and the names of what they document."""
+"""Reads comments and docstrings as prose, except for directives, code and documented names."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -69,7 +69,9 @@ def add_comments(
             first = margin.end() if margin else first
             found = reference.finditer(builder.folded[first:last])
             # A group is a bare word, which is a reference only if the file has such a name.
-            holes = [(*at.span(), MASK) for at in found if not at.lastindex or at[1] in names]
+            holes = [
+                (*name.span(), MASK) for name in found if not name.lastindex or name[1] in names
+            ]
             run.append(cut([builder.piece(first, last)], holes))
     add_documentation(builder, run, names)
 
@@ -97,7 +99,7 @@ def _prose(
             builder.masked += 1
             yield []
         elif _ANNOTATION.match(folded):
-            yield line  # Code, whose brackets may take in the next lines.
+            yield line  # It is passed on as code, so that its open brackets cover the next lines.
         elif head and (
             not name or name in names or (name.islower() and folded[:2] == "  " and ":" in head[0])
         ):

@@ -4,7 +4,7 @@ from tree_sitter import Node
 
 from segue.prose.builder import ProseBuilder
 from segue.prose.pieces import Escape
-from segue.prose.readers.markup import MarkupReader, Tag, decode, spell_entity
+from segue.prose.readers.markup import MarkupReader, Tag, spell_entity
 
 ELEMENTS = ("jsx_element", "jsx_self_closing_element")
 _Expression = tuple[int, int, bool, str | None]
@@ -33,7 +33,7 @@ class Elements:
         return self._within[-1][3] or outer
 
     def read(self, root: Node, language: str | None) -> None:
-        """Add the prose of an element. Those within its expressions come later, on their own."""
+        """Add the prose of an element. The elements within its expressions are read separately."""
         if self.owns(root):
             return
         builder, language = self._builder, self.language(language)
@@ -48,8 +48,7 @@ class Elements:
             if node.type == "jsx_element":
                 pending += reversed(node.children)
             elif node.type not in ("jsx_text", "html_character_reference"):
-                for piece in decode(builder, done, node.start_byte):
-                    markup.text(piece)
+                markup.source(done, node.start_byte)
                 done = node.end_byte
                 if node.type == "jsx_closing_element":
                     markup.close(names.pop())
@@ -60,7 +59,8 @@ class Elements:
                 else:
                     tag = self._tag(node)
                     markup.open(tag)
-                    names += [] if tag.empty else [tag.name]
+                    if not tag.empty:
+                        names.append(tag.name)
                     builder.limit_depth(len(names), tag.start)
         markup.flush()
         self._ahead += reversed(marked)
@@ -83,6 +83,6 @@ class Elements:
                 attributes[folded[slice(*key.byte_range)].lower()] = span
         name = node.child_by_field_name("name")
         empty = node.type == "jsx_self_closing_element"
-        # A fragment parts its text from its neighbours', as a block does.
+        # A fragment (`<>`) separates its text from the text around it, as a `div` does.
         text = folded[slice(*name.byte_range)] if name else "div"
         return Tag(text, *node.byte_range, attributes, empty)

@@ -69,7 +69,7 @@ def _parse(language: object, folded: str, lenient: bool) -> Tree | int:
         return source[offset : offset + _CHUNK]
 
     def overdue(offset: int, _has_error: bool) -> bool:
-        # It can also take cubic time without reading. Valid code needs a tenth of this at most.
+        # Recovery can also take cubic time without reading. Valid code needs a tenth of the limit.
         if late := time.thread_time() > deadline:
             faults.append(offset)
         return late

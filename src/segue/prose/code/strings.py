@@ -29,7 +29,7 @@ _TRIED_IN_TURN = re.compile(r"(?i)\??\.(?:some|every|any|includes|contains|index
 _LOOP = re.compile(r"\b(?:in|of) \(?$|\bforeach ?\(\$?$")
 _ONLY_SHOWN = re.compile(r"[a-z]Text$|(?i:placeholder|tooltip|contentDescription)$")
 _LONG = 400
-"""A longer line that nothing displays is often wording that a schema prescribes."""
+"""A longer line that nothing displays is left as typed, since a schema often prescribes it."""
 _CONTENT = words("answer body content", "content")
 _BYTES = ("encode", "getBytes", "toByteArray")
 
@@ -42,7 +42,7 @@ class _Literal(NamedTuple):
 
 
 class Strings:
-    """Collects a file's string literals, to judge each knowing which ones the file compares."""
+    """Collects a file's string literals, and judges them once all its comparisons are known."""
 
     def __init__(self, builder: ProseBuilder, syntax: Syntax) -> None:
         self._builder, self._syntax = builder, syntax
@@ -53,7 +53,7 @@ class Strings:
         """Nodes that were read as parts of a longer literal."""
         self._compared_names: set[str] = set()
         self._tried_names: set[str] = set()
-        """Those of lists whose items are tried in turn."""
+        """The names of lists that the code searches or loops over."""
 
     def note_name(self, node: Node, context: Context) -> str:
         """An identifier's text. If it is compared, so are the strings that it is bound to."""
@@ -187,7 +187,7 @@ class Strings:
             return "literal"
         if shape == "sentence" or (shown and shape == "phrase"):
             return "text"
-        # A `title` or a `label` of one word may also be what a column or a tab is found by.
+        # Code may find a column or a tab by its one-word `title` or `label`, so those are literals.
         if shown and text.istitle() and (not context.name or _ONLY_SHOWN.search(context.name)):
             return "label"
         return "literal" if shown else display.uncertain(text)
@@ -198,7 +198,7 @@ class Strings:
 
     def _is_looked_up(self, literal: _Literal) -> bool:
         context = literal.context
-        # A constant is compared by its name. A key such as `message` is also that of other values.
+        # A constant's name identifies its value. A key such as `message` is shared by many values.
         constant = context.name.isupper() or not context.keyed
         return (
             (constant and context.name in self._compared_names)

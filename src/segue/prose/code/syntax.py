@@ -71,11 +71,11 @@ class Syntax(NamedTuple):
     uses: Mapping[Use, str] = {}
     """Types whose children have a fixed use. `type.field` limits that to one field."""
     rules: Mapping[str, Rule] = {}
-    """For what no column above can say."""
+    """Functions for the types that none of the fields above can describe."""
 
     escapes: Dialect = "code"
     raw: str = "(?!)"
-    """Matches the opening of a string that has no escapes. It is asked about at most."""
+    """Matches the opening of a string that has no escapes. Its words are a REVIEW at most."""
     opaque: str = "(?!)"
     """Matches the opening of a string that is never prose: bytes, or a pattern."""
     references: str = "(?!)"
@@ -84,4 +84,4 @@ class Syntax(NamedTuple):
     """Patterns of valid syntax that the grammar lacks, each with a stand-in that is no longer.
     If a pattern has a group, only that is replaced."""
     lenient: bool = False
-    """Whether to overlook a missing terminator, which the grammar wants in too many places."""
+    """Whether to overlook a missing terminator, for a grammar that demands it in valid code."""

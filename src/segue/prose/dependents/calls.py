@@ -37,7 +37,7 @@ _MAY_COMPARE_PATH = re.compile(
 _NAME = re.compile(r"[\w?]*")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096)  # A project calls few functions, and a search asks about them often.
 def certain_use(path: str, first_argument: bool = True) -> Use | None:
     """SOUGHT or EQUALLED if the function evidently matches its argument against other text."""
     name = plain_name(path)

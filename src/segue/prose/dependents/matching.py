@@ -11,7 +11,7 @@ from segue.prose.dependents.uses import Use
 
 _WORD = re.compile(r"[^\W\d_]+")
 _SHORTEST_ALONE = 3
-"""Letters. A shorter literal, such as "e", is a flag or a variable more often than a word."""
+"""A literal with fewer letters, such as "e", is a flag or a variable more often than a word."""
 
 
 def matches(matcher: Place, other: Place) -> bool:
@@ -24,7 +24,8 @@ def matches(matcher: Place, other: Place) -> bool:
     if not (inside or around):
         return False
     if _word(ours) != _word(theirs):
-        # A pattern may end within the word. Outside tests, though, "invalid" is only English.
+        # A pattern may end within the word, as /obrigatori/ does. Outside tests, a pattern of one
+        # word does not count: "invalid" is more likely English than the start of "invalido".
         ends_there = matcher.use == Use.SOUGHT and ours.tail.removesuffix(GAP) == _word(ours)
         if not (ends_there and inside and (is_test(matcher.path) or not _is_one_word(ours))):
             return False
@@ -36,18 +37,21 @@ def matches(matcher: Place, other: Place) -> bool:
 
 
 def _matches_by_one_word(matcher: Place, other: Place) -> bool:
-    """One word in common says little, so both must be text for certain, and in one letter case."""
+    """One shared word is weak evidence, so both must be quoted and have the same letter case."""
     pairs = zip(matcher.typed, other.typed, strict=False)
-    alike = matcher.any_case or other.offered or all(a == b or a == "]" for a, b in pairs)
+    alike = (
+        matcher.any_case or other.offered or all(ours in (theirs, "]") for ours, theirs in pairs)
+    )
     if len(matcher.typed) < _SHORTEST_ALONE or not (alike and matcher.quoted and other.quoted):
         return False
     if _is_one_word(matcher.wording) and _is_one_word(other.wording):
         return True
-    # A test's own strings are its input or what it expects, and join through what they match.
+    # A search for one word matches only shown or stored text. Two matchers, such as two strings of
+    # a test, are in one group only if both match a third text.
     searches = matcher.use == Use.SOUGHT and other.use <= Use.STORED
     if _is_one_word(matcher.wording):
         return searches or other.offered
-    return searches and not other.typed.islower()  # A label, put into a longer message.
+    return searches and not other.typed.islower()  # A label that becomes part of a message.
 
 
 def _word(wording: Wording) -> str:
@@ -61,8 +65,8 @@ def _is_one_word(wording: Wording) -> bool:
 def _share_a_phrase(one: Wording, other: Wording) -> bool:
     """Whether they have more in common than the word: its neighbour, or the text past a gap."""
     head, tail = (
-        min(a.removesuffix(GAP), b.removesuffix(GAP), key=len)
-        for a, b in zip(one[:2], other[:2], strict=True)
+        min(ours.removesuffix(GAP), theirs.removesuffix(GAP), key=len)
+        for ours, theirs in zip(one[:2], other[:2], strict=True)
     )
     if len(_WORD.findall(head[::-1] + tail)) > 1:
         return True
@@ -93,10 +97,9 @@ class Index:
         self._tails = sorted(self._by_tail)
 
     def near(self, place: Place) -> Iterator[Place]:
-        """The places whose tail begins this one's, or is begun by it."""
+        """The places whose tail is a prefix of this one's, or has this one's as a prefix."""
         tail = place.wording.tail.removesuffix(GAP)
-        longer = slice(
-            bisect_left(self._tails, tail), bisect_left(self._tails, tail + "\U0010ffff")
-        )
-        for each in (*(tail[:size] for size in range(len(tail))), *self._tails[longer]):
-            yield from self._by_tail.get(each, ())
+        first, last = bisect_left(self._tails, tail), bisect_left(self._tails, tail + "\U0010ffff")
+        prefixes = [tail[:size] for size in range(len(tail))]
+        for other_tail in prefixes + self._tails[first:last]:
+            yield from self._by_tail.get(other_tail, ())

@@ -10,7 +10,7 @@ from segue.prose.dependents.uses import Use
 GAP = "\ufffc"
 """Stands where any text may be: a placeholder, a wildcard, markup."""
 
-REACH = 300
+_REACH = 300
 """Characters of a literal that are compared, on each side of a word."""
 
 _LONGEST_LINE = 2000
@@ -60,7 +60,7 @@ class Place(NamedTuple):
     use: Use
     any_case: bool = False
     quoted: bool = True
-    """Whether quotation marks or tags show it to be text. If not, it may as well be code."""
+    """Whether it is within quotation marks or tags. If not, it could be code."""
     escape: Literal["", "bytes", "unicode"] = ""
     """How an accented letter must be written there."""
     offered: bool = False
@@ -72,29 +72,15 @@ class Place(NamedTuple):
 
     @property
     def kind(self) -> "Place":
-        """Equal for the places of a file that match the same others, which are then tried once."""
+        """The place without its offset. Places of one kind match alike, so only one is tried."""
         return self._replace(start=0)
-
-
-def respelt(typed: str, word: str, escape: str) -> str:
-    """What takes the place of a `Place`'s `typed`, in its letter case, when it becomes `word`."""
-
-    def written(old: str, new: str) -> str:
-        letter = old if not old.isalpha() else new.upper() if old.isupper() else new.lower()
-        if letter.isascii() or not escape:
-            return letter
-        if escape == "bytes":
-            return "".join(f"\\x{byte:02x}" for byte in letter.encode())
-        return f"\\u{ord(letter):04x}"
-
-    return "".join(map(written, typed, word))
 
 
 def wording(text: str, at: int, is_pattern: bool = False) -> Wording:
     """The wording around the word at `at` in a literal's content."""
     gap = _GAP_IN_PATTERN if is_pattern else _GAP
-    before = GAP * (at > REACH) + text[max(0, at - REACH) : at]
-    after = text[at : at + REACH] + GAP * (len(text) > at + REACH)
+    before = GAP + text[at - _REACH : at] if at > _REACH else text[:at]
+    after = text[at : at + _REACH] + GAP if len(text) > at + _REACH else text[at:]
     before, after = _plain(gap.sub(GAP, before)), _plain(gap.sub(GAP, after))
     _, cut, head = before.rpartition(GAP)
     tail, end, _ = after.partition(GAP)
@@ -169,8 +155,8 @@ def _is_interpolated(text: str, at: int) -> bool:
 
 
 def _unquoted(path: str, source: str, line: str, at: int, start: int, typed: str) -> Place | None:
-    """Markup, a snapshot, a value without quotes, or a line of a long string."""
-    edges = [each.span() for each in _EDGE.finditer(line)]
+    """The place of a word outside quotes: in markup, a snapshot, a bare value or a long string."""
+    edges = [edge.span() for edge in _EDGE.finditer(line)]
     first = max((end for _, end in edges if end <= at), default=0)
     last = min((begin for begin, _ in edges if begin > at), default=len(line))
     text, opens, closes = line[first:last], start - at + first, start - at + last
@@ -183,6 +169,6 @@ def _unquoted(path: str, source: str, line: str, at: int, start: int, typed: str
     if not tagged and " " not in text.strip():
         return None
     said = wording(text, at - first)
-    ascii_only = path.lower().endswith(".properties")
+    escape: Literal["", "unicode"] = "unicode" if path.lower().endswith(".properties") else ""
     use = Use.SOUGHT if surroundings.is_test(path) else Use.SHOWN
-    return Place(path, start, typed, said, use, False, tagged, "unicode" if ascii_only else "")
+    return Place(path, start, typed, said, use, quoted=tagged, escape=escape)

@@ -10,7 +10,7 @@ from segue.prose.dependents.scan import Scan
 from segue.prose.dependents.uses import Use
 
 _STEM = 5
-"""Letters. A pattern may end within a word, as /obrigatori/ does, but not sooner than this."""
+"""A pattern may end within a word, as /obrigatori/ does, but must have this many letters."""
 
 Position = tuple[str, int]
 
@@ -24,9 +24,9 @@ class Word(NamedTuple):
     passage: str
     offset: int
     first_change: int
-    """The first of its letters that a candidate changes."""
+    """The index of the first letter that a candidate changes."""
     certain: bool
-    """Whether it is respelt unasked, unless something depends on it."""
+    """Whether it is a FIX if nothing matches it."""
     offered: bool = False
     """Whether the passage tells its reader what to answer."""
 
@@ -46,21 +46,20 @@ def find(
     for word in words:
         by_spelling[word.typed.lower()].append(word)
     stems = {
-        spelling: spelling[: max(_STEM, 1 + min(each.first_change for each in found))]
-        for spelling, found in by_spelling.items()
+        spelling: spelling[: max(_STEM, 1 + min(word.first_change for word in alike))]
+        for spelling, alike in by_spelling.items()
     }
     scan = Scan(stems, files, counts)
-    for spelling, found in by_spelling.items():
-        own = {(each.path, each.start): _own_place(each, texts[each.path]) for each in found}
-        certain = {(each.path, each.start) for each in found if each.certain}
-        near = scan.places(spelling, own, [(each.passage, each.offset) for each in found])
-        places = [*own.values(), *near]
-        if any(each.use > Use.SHOWN for each in places) and (held := _held(own, places, certain)):
+    for spelling, alike in by_spelling.items():
+        own = {(word.path, word.start): _own_place(word, texts[word.path]) for word in alike}
+        certain = {(word.path, word.start) for word in alike if word.certain}
+        near = scan.places(spelling, own, [(word.passage, word.offset) for word in alike])
+        if held := _held(own, [*own.values(), *near], certain):
             yield from _groups(held, Index([*own.values(), *scan.places(spelling, own, None)]))
 
 
 def _own_place(word: Word, text: str) -> Place:
-    """Its wording is the passage's, since a format's reader knows that better than a scan does."""
+    """An audited word's place. Its wording comes from the passage, which is already decoded."""
     seen = place_at(word.path, text, word.start, len(word.typed))
     place = Place(word.path, word.start, word.typed, wording(word.passage, word.offset), Use.SHOWN)
     if seen and seen.quoted:
@@ -71,14 +70,16 @@ def _own_place(word: Word, text: str) -> Place:
 def _held(
     own: Mapping[Position, Place], places: list[Place], certain: set[Position]
 ) -> list[Place]:
-    """Those of our places that depend on another, or that another depends on."""
+    """The audited places that match another place, or that another place matches."""
+    if all(place.use == Use.SHOWN for place in places):
+        return []
 
     def depends(matcher: Place, other: Place) -> bool:
         # A stored text may never be compared. If both are fixed now, they agree either way.
         in_step = matcher.use == Use.STORED and {matcher.position, other.position} <= certain
         return not in_step and matches(matcher, other)
 
-    everything, matchers = Index(places), Index(each for each in places if each.use > Use.SHOWN)
+    everything, matchers = Index(places), Index(place for place in places if place.use > Use.SHOWN)
     held, verdicts = [], dict[tuple[Place, bool], bool]()
     for place in own.values():
         if (kind := (place.kind, place.position in certain)) not in verdicts:
@@ -86,12 +87,13 @@ def _held(
                 other is not place and (depends(other, place) or depends(place, other))
                 for other in (everything if place.use > Use.SHOWN else matchers).near(place)
             )
-        held += [place] * verdicts[kind]
+        if verdicts[kind]:
+            held.append(place)
     return held
 
 
 def _groups(held: list[Place], index: Index) -> Iterator[list[Place]]:
-    """A pattern that matches one text may match others, which then have to change with it."""
+    """Each held place with all that match it, directly or through one another."""
     taken: set[Position] = set()
     for first in held:
         if first.position in taken:

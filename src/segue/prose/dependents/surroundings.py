@@ -75,9 +75,11 @@ def use_of(before: str, text: str, after: str, source: str) -> Use:
         mentions = re.finditer(rf"\b{named[1]}\b", source) if named[1].isupper() else ()
         uses = (
             _compared(
-                source[max(0, at.start() - 80) : at.start()], text, source[at.end() : at.end() + 40]
+                source[max(0, name.start() - 80) : name.start()],
+                text,
+                source[name.end() : name.end() + 40],
             )
-            for at in mentions
+            for name in mentions
         )
         fallback = Use.SHOWN if _DISPLAY_NAME.search(named[1]) else Use.STORED
         return max(filter(None, uses), default=fallback)

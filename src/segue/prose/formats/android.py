@@ -9,7 +9,7 @@ from segue.prose.pieces import Joined, Piece
 from segue.prose.readers import escapes, xml
 from segue.prose.readers.values import Place, Values
 
-# By convention, a preference is stored under such a string, and as one of such an array's items.
+# By convention, resources with these names hold the keys and the stored values of preferences.
 _STORED = re.compile(r"(?i)(?:^|_)(?:key|keys|values)$|^(?:pref_)?key_|[a-z](?-i:Key|Values)$")
 
 
@@ -48,21 +48,21 @@ def _strings(resources: xml.Element) -> Iterator[tuple[str, xml.Element]]:
 
 
 def _texts(element: xml.Element) -> Iterator[xml.Text]:
-    for each in element.content:
-        yield from [each] if isinstance(each, xml.Text) else _texts(each)
+    for node in element.content:
+        yield from [node] if isinstance(node, xml.Text) else _texts(node)
 
 
 def _pieces(builder: ProseBuilder, element: xml.Element) -> Iterator[Piece]:
-    for each in element.content:
-        if isinstance(each, xml.Text):
+    for node in element.content:
+        if isinstance(node, xml.Text):
             # Backslash escapes are read once XML's own are.
-            joined = Joined(each.pieces(builder))
+            joined = Joined(node.pieces(builder))
             inner = ProseBuilder.of(joined.text)
             for piece in escapes.decode(inner, 0, len(joined.text), "properties"):
                 yield from joined.outer(piece)
-        elif each.name.endswith(":g") or each.name in ("code", "tt"):
-            yield MASK, each.start, each.start
+        elif node.name.endswith(":g") or node.name in ("code", "tt"):
+            yield MASK, node.start, node.start
         else:
-            if each.name in ("br", "li", "p"):
-                yield "\n", each.start, each.start
-            yield from _pieces(builder, each)
+            if node.name in ("br", "li", "p"):
+                yield "\n", node.start, node.start
+            yield from _pieces(builder, node)

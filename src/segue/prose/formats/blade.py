@@ -48,10 +48,11 @@ def _past_arguments(builder: ProseBuilder, start: int) -> int:
 
 
 def _read_php(builder: ProseBuilder, start: int, end: int) -> None:
+    # The reader of code takes some 10 ms to import, and most templates have no block of PHP.
     from segue.prose.formats import php
 
     try:
         builder.embed([builder.piece(start, end)], php.read_statements)
     except ProseError:
         # A block may open a loop that a later one closes.
-        builder.pass_over(start, end, "a block of PHP does not parse alone", "Check it by hand")
+        builder.pass_over(start, end, "a block of PHP does not parse alone")

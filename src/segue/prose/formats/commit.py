@@ -1,6 +1,7 @@
 """Git commit messages: the subject and the body, without comments, trailers or the diff."""
 
 import re
+import subprocess
 from collections.abc import Iterator
 
 from segue.prose.builder import ProseBuilder
@@ -8,7 +9,7 @@ from segue.prose.readers import lines
 
 _END = re.compile(r"^(?:\S+ -+ >8 -+|diff --git )", re.MULTILINE)
 _TYPE_AND_SCOPE = re.compile(r"(?:[a-z][\w./-]*+(?:\([^()]*+\))?!?:|\[[^\[\]]*+\])\s++")
-# Git finds the commit that a "fixup!" amends by its subject, and the others quote names.
+# These subjects quote another subject or a branch's name, which git may look up as it is typed.
 _QUOTING = ("fixup! ", "squash! ", "amend! ", "Merge ", 'Revert "', 'Reapply "')
 # A squashed message has the trailers of its parts in the middle.
 _NOT_PROSE = re.compile(
@@ -30,7 +31,9 @@ def _lines(builder: ProseBuilder) -> Iterator[lines.Line]:
     spans = lines.split(builder, 0, cut.start() if cut else len(builder.folded))
     message = [span for span in spans if not builder.source.startswith(comment, span[0])]
     subject = True
-    for start, end in message[: _trailers_start([builder.folded[slice(*at)] for at in message])]:
+    for start, end in message[
+        : _trailers_start([builder.folded[slice(*span)] for span in message])
+    ]:
         if start == end or _NOT_PROSE.match(builder.folded, start, end):
             yield []
         elif subject:
@@ -44,11 +47,9 @@ def _lines(builder: ProseBuilder) -> Iterator[lines.Line]:
 
 
 def _comment_prefix(builder: ProseBuilder, end: int) -> str:
-    """What git's settings say, where the file lies. `end` is that of the comments git wrote."""
+    """What opens a comment, by git's settings for the file. Git's comments end at `end`."""
     if not builder.path:
         return "#"
-    import subprocess
-
     names = r"^core\.comment(char|string)$"
     command = ["git", "-C", str(builder.path.parent), "config", "-z", "--get-regexp", names]
     try:

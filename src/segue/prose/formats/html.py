@@ -22,8 +22,10 @@ _OPENER = re.compile(
 )
 _VALUE = re.compile(r"\{\{(?![#/^]|else\})")
 _ENDING = re.compile(r"(?!s\b)[a-z]")
-_CHARSET = r"""(?i)<(?:meta|\?xml)\b[^<>]{0,200}?(?:charset|encoding)\s*+=[\s"']*+([\w-]++)"""
-_LETTER_ENTITY = (
+_CHARSET = re.compile(
+    r"""(?i)<(?:meta|\?xml)\b[^<>]{0,200}?(?:charset|encoding)\s*+=[\s"']*+([\w-]++)"""
+)
+_LETTER_ENTITY = re.compile(
     r"&(?:([a-zA-Z](?:acute|grave|circ|tilde|cedil|uml))|#(?:19[2-9]|2\d\d|[xX]0*+[c-fC-F]\w));"
 )
 _SCRIPT_TYPE = re.compile(
@@ -55,31 +57,29 @@ def read_around(builder: ProseBuilder, tags: list[TemplateTag], components: bool
         pieces += builder.piece(done, start), ("{{}}" if prints else "{%%}", start, end)
         done = end
     pieces.append(builder.piece(done, len(builder.source)))
-    builder.ascii_only = _is_legacy(builder) and builder.source.isascii()
+    builder.ascii_only = _is_ascii_only(builder)
     page = builder.embed(pieces, partial(read, components=components))
     _declare(builder, page.language or "")
 
 
 def read_script(builder: ProseBuilder, tag: Tag, end: int, strict: bool) -> None:
-    """Read a script's content. Unless `strict`, it may be a template, and is never refused."""
-    kind, lang = (
-        builder.folded[slice(*tag.attributes.get(name, (0, 0)))] for name in ("type", "lang")
-    )
+    """Read a script's content. Unless `strict`, it may hold template tags, and need not parse."""
+    kind, lang = tag.value("type", builder.folded), tag.value("lang", builder.folded)
     text = builder.folded[tag.end : end]
     minified = len(text) > 500 * (text.count("\n") + 4)
     if not text.strip() or minified or not _SCRIPT_TYPE.fullmatch(kind):
         return
     if lang.lower() not in (*_SCRIPT_DIALECTS, "", "js", "jsx", "javascript"):
-        builder.pass_over(tag.end, end, f"a script in {lang} is not read", "Check it by hand")
+        builder.pass_over(tag.end, end, f"a script in {lang} is not read")
         return
+    # The reader of code takes some 10 ms to import, and many pages have no script.
     from segue.prose.formats import javascript
 
     def read_code(script: ProseBuilder) -> None:
         if not strict:
             tags = _TAG_IN_SCRIPT.finditer(script.folded)
-            script.folded = blank(
-                script.folded, [(*at.span(), "x" if at[1] else " ") for at in tags]
-            )
+            fillers = [(*found.span(), "x" if found[1] else " ") for found in tags]
+            script.folded = blank(script.folded, fillers)
         javascript.read(script, _SCRIPT_DIALECTS.get(lang.lower(), "JavaScript"))
 
     try:
@@ -87,7 +87,7 @@ def read_script(builder: ProseBuilder, tag: Tag, end: int, strict: bool) -> None
     except ProseError as error:
         if strict:
             raise
-        builder.pass_over(tag.end, end, f"a script is {error.cause}", "Check it by hand")
+        builder.pass_over(tag.end, end, f"a script is {error.cause}")
 
 
 def read_expression(builder: ProseBuilder, start: int, end: int) -> None:
@@ -98,16 +98,16 @@ def read_expression(builder: ProseBuilder, start: int, end: int) -> None:
         if " " in found["text"] or found["text"].istitle():
             builder.add(escapes.decode(builder, *found.span("text")), "key")
     if block := _TRANSLATED_BLOCK.match(builder.folded, start, end):
-        builder.add(list(decode(builder, *block.span(1))), "key")
+        builder.add(decode(builder, *block.span(1)), "key")
 
 
 def read(builder: ProseBuilder, components: bool = False) -> None:
     """Add the text, the attributes that readers see, and the prose in scripts.
 
-    Among `components`, a tag's letter case matters, and a script is no template.
+    With `components` (Vue, Svelte), a tag's letter case matters, and a script must parse as it is.
     """
     builder.role = "display"
-    builder.ascii_only |= _is_legacy(builder) and builder.source.isascii()
+    builder.ascii_only |= _is_ascii_only(builder)
     markup, scanner = MarkupReader(builder, _escape(builder)), Scanner(builder.folded)
     done = at = 0
     while opener := _OPENER.search(builder.folded, at):
@@ -116,8 +116,7 @@ def read(builder: ProseBuilder, components: bool = False) -> None:
         if opener[0] == "@php":
             end = scanner.after("@endphp", at) or at
         if end:
-            for piece in decode(builder, done, start):
-                markup.text(piece)
+            markup.source(done, start)
             if opener[0][0] == "<":
                 done = at = _markup(builder, markup, scanner, start, components)
                 continue
@@ -128,8 +127,7 @@ def read(builder: ProseBuilder, components: bool = False) -> None:
                 builder.masked += 1
                 markup.flush()
             done = at = end
-    for piece in decode(builder, done, len(builder.folded)):
-        markup.text(piece)
+    markup.source(done, len(builder.folded))
     markup.flush()
 
 
@@ -182,15 +180,15 @@ def _markup(
     return scanner.template(start) or scanner.after(closer, start) or len(folded)
 
 
-def _is_legacy(builder: ProseBuilder) -> bool:
-    charset = re.search(_CHARSET, builder.folded)
-    return bool(charset and not charset[1].lower().startswith("utf"))
+def _is_ascii_only(builder: ProseBuilder) -> bool:
+    charset = _CHARSET.search(builder.folded)
+    return bool(charset and not charset[1].lower().startswith("utf") and builder.source.isascii())
 
 
 def _escape(builder: ProseBuilder) -> Escape:
     """An ASCII file stays so if it spells accents as entities, or declares a legacy charset."""
-    entities = re.findall(_LETTER_ENTITY, builder.folded)
-    # XML knows no names for letters.
+    entities = _LETTER_ENTITY.findall(builder.folded)
+    # XML has no named entities for letters.
     numeric = not any(entities) and bool(entities or builder.folded.startswith("<?xml"))
     always = builder.ascii_only or (bool(entities) and builder.source.isascii())
     return Escape((lambda letter: f"&#{ord(letter)};") if numeric else spell_entity, always)

@@ -83,4 +83,4 @@ def read(builder: ProseBuilder, dialect: str = "JavaScript") -> None:
     except ProseError:
         if "@flow" not in builder.folded[:2000]:
             raise
-        builder.pass_over(0, len(builder.source), "Flow's types are not read", "Check it by hand")
+        builder.pass_over(0, len(builder.source), "Flow's types are not read")

@@ -10,11 +10,11 @@ from segue.prose.readers.values import Place, Values
 
 _TOKEN = re.compile(
     r"""[ \t\r\n]*+(?:
-      (?P<string>"(?:[^"\\\n]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+")
-    | (?P<mark>[][{}:,])
-    | (?P<scalar>-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:[eE][-+]?\d++)?|true|false|null|NaN|-?Infinity)
-    | (?P<comment>//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+\*/)
-    | (?P<end>\Z) | (?P<other>.) )""",
+      (?_Where<string>"(?:[^"\\\n]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+")
+    | (?_Where<mark>[][{}:,])
+    | (?_Where<scalar>-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:[eE][-+]?\d++)?|true|false|null|NaN|-?Infinity)
+    | (?_Where<comment>//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+\*/)
+    | (?_Where<end>\Z) | (?_Where<other>.) )""",
     re.VERBOSE,
 )
 _EXPECTED = {
@@ -26,7 +26,7 @@ _EXPECTED = {
 }
 
 
-P = TypeVar("P")
+_Where = TypeVar("_Where")
 Path = tuple[str, ...]
 
 
@@ -49,12 +49,12 @@ def by_path(builder: ProseBuilder) -> Iterator[tuple[Path, int, int]]:
 
 def _walk(
     builder: ProseBuilder,
-    place: P,
-    under: Callable[[P, str, int], P],
-    within_list: Callable[[P], P],
+    place: _Where,
+    under: Callable[[_Where, str, int], _Where],
+    within_list: Callable[[_Where], _Where],
     trailing_commas: bool,
-) -> Iterator[tuple[P, int, int]]:
-    stack: list[tuple[str, P]] = []
+) -> Iterator[tuple[_Where, int, int]]:
+    stack: list[tuple[str, _Where]] = []
     wanted, may_close = "value", True
     for token in _TOKEN.finditer(builder.folded):
         kind = token.lastgroup or ""
@@ -90,6 +90,5 @@ def _walk(
 def _fault(wanted: str, found: str) -> str:
     if found == '"':
         return "not valid JSON: a string has a bad escape or no closing quote"
-    return f"not valid JSON: expected {_EXPECTED[wanted]}" + (
-        "" if found else ", but the file ends"
-    )
+    ending = "" if found else ", but the file ends"
+    return f"not valid JSON: expected {_EXPECTED[wanted]}{ending}"

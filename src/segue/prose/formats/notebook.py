@@ -36,7 +36,7 @@ def read(builder: ProseBuilder) -> None:
                 builder.embed(cell.source, partial(_read_code, kernel), escape=escape)
             except ProseError as error:
                 start, end = cell.source[0][1], cell.source[-1][2]
-                builder.pass_over(start, end, f"a cell is {error.cause}", "Check it by hand")
+                builder.pass_over(start, end, f"a cell is {error.cause}")
 
 
 def _cells(builder: ProseBuilder) -> tuple[list[_Cell], str]:
@@ -51,8 +51,8 @@ def _cells(builder: ProseBuilder) -> tuple[list[_Cell], str]:
                 cells[-1].kind = builder.folded[slice(*text)]
             case ("cells", "source") if cells and first == '"':
                 cells[-1].source += [
-                    ("\r" if builder.folded[a:b] == "\\r" else meaning, a, b)
-                    for meaning, a, b in escapes.decode(builder, *text)
+                    ("\r" if builder.folded[left:right] == "\\r" else meaning, left, right)
+                    for meaning, left, right in escapes.decode(builder, *text)
                 ]
             case ("metadata", "kernelspec", "language") | ("metadata", "language_info", "name"):
                 kernel = builder.folded[slice(*text)].lower()

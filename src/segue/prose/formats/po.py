@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from segue.prose.builder import ProseBuilder
 from segue.prose.passage import MASK
-from segue.prose.pieces import Piece
+from segue.prose.pieces import Piece, join
 from segue.prose.readers import escapes
 
 _TOKEN = re.compile(
@@ -33,12 +33,12 @@ def read(builder: ProseBuilder) -> None:
             cause = f"not a valid PO file: expected {_MAY_FOLLOW[previous][-1] or 'msgid'}"
             raise builder.error(start if keyword else last, cause)
         if keyword == "msgctxt":
-            address = bool(_ADDRESS.search("".join(piece[0] for piece in pieces)))
+            address = bool(_ADDRESS.search(join(pieces)))
         elif keyword == "msgid":
             address &= previous == "msgctxt"
-            header = previous != "msgctxt" and not any(piece[0] for piece in pieces)
+            header = previous != "msgctxt" and not join(pieces)
         elif keyword == "msgstr" and header:
-            _header(builder, "".join(piece[0] for piece in pieces), start)
+            _header(builder, join(pieces), start)
         elif keyword == "msgstr":
             builder.add(pieces, "key" if address else "label")
         previous, last = keyword, start

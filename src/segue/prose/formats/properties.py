@@ -22,7 +22,7 @@ def read(builder: ProseBuilder) -> None:
     # Java reads a file as ISO-8859-1 or as UTF-8, depending on the caller. An escape is right in
     # both, so letters are written plainly only where a value shows that this works.
     builder.ascii_only = all(
-        builder.source[slice(*each.span("value"))].isascii() for each in entries
+        builder.source[slice(*entry.span("value"))].isascii() for entry in entries
     )
     bundle = builder.among_locales or bool(builder.path and _BUNDLE.search(builder.path.stem))
     values, escape = Values(builder, catalogue=bundle), escapes.style(builder)

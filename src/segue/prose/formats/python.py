@@ -68,7 +68,7 @@ def read(builder: ProseBuilder) -> None:
     _limit_indentation(builder)
     if coding := _CODING.match(builder.folded):
         builder.ascii_only = not coding[1].lower().startswith("utf") and builder.source.isascii()
-    # The grammar looks past all following comment lines from each one, so a run becomes one line.
+    # The grammar takes quadratic time over a run of comment lines, so each run is made one line.
     folded = _COMMENT_RUN.sub(lambda run: re.sub(r"[\r\n]", " ", run[0]), builder.folded)
     code.read(builder, _PYTHON, folded)
 

@@ -11,7 +11,7 @@ def read(builder: ProseBuilder) -> None:
     """Add the strings."""
     values, document = Values(builder, catalogue=True), xml.parse(builder)
     escape = xml.escape(builder)
-    for data in (each for root in document.children("root") for each in root.children("data")):
+    for data in (data for root in document.children("root") for data in root.children("data")):
         name, kind = data.attributes.get("name", ""), data.attributes.get("type", "System.String")
         # The designer of Windows Forms keeps its own records under ">>".
         if name.startswith((">>", "&gt;")) or name.endswith(_NOT_SHOWN):
@@ -19,7 +19,7 @@ def read(builder: ProseBuilder) -> None:
         if "mimetype" in data.attributes or kind.partition(",")[0] != "System.String":
             continue
         for value in data.children("value"):
-            texts = [each for each in value.content if isinstance(each, xml.Text)]
+            texts = [node for node in value.content if isinstance(node, xml.Text)]
             cdata = [text for text in texts if text.cdata]
             if cdata and builder.ascii_only:
                 cause = "CDATA cannot hold an accent in the encoding that the file declares"

@@ -69,7 +69,7 @@ class _Reader:
         self._lines.append((0, "", len(builder.folded)))
         found = _REFERENCE.findall(builder.folded)
         self._referred = {_name("".join(groups).rpartition(":")[2]) for groups in found}
-        """A title, a term or a link's text is also a name, by which others may refer to it."""
+        """The titles, terms and link texts that the file refers to by name."""
 
     def run(self) -> None:
         at = 0
@@ -142,7 +142,7 @@ class _Reader:
             return self._code(body, end)
         if name and not name.startswith("auto"):
             cause = f"the directive {name} is not known to hold prose"
-            self._builder.pass_over(start, self._lines[end][2], cause, "Check it by hand")
+            self._builder.pass_over(start, self._lines[end][2], cause)
         self._builder.masked += 1
         return end
 
@@ -152,7 +152,7 @@ class _Reader:
         rows = self._lines[at:end]
         if any("::" in text or ">>>" in text for _, text, _ in rows):
             cause = "a table that holds code is not read"
-            self._builder.pass_over(rows[0][2], self._lines[end][2], cause, "Check it by hand")
+            self._builder.pass_over(rows[0][2], self._lines[end][2], cause)
             return end
         for row, (_, text, start) in enumerate(rows):
             for column, cell in enumerate(_CELL.finditer(text) if row else ()):
@@ -181,7 +181,8 @@ class _Reader:
     def _add(self, spans: list[tuple[int, int]], kind: Kind) -> None:
         pieces: list[Piece] = []
         for start, end in spans:
-            pieces += [(" ", start, start)] if pieces else []
+            if pieces:
+                pieces.append((" ", start, start))
             pieces.append(self._builder.piece(start, end))
         pieces, text = text_of(pieces)
         folded = fold(text)

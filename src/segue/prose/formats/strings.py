@@ -11,7 +11,7 @@ _TOKEN = re.compile(
     | (?P<string>"(?:[^"\\]++|\\.)*+"|(?!/\*)[\w$/:.-]++) | \S""",
     re.VERBOSE | re.DOTALL,
 )
-# What may come next, and the state that it leads to. A key may stand alone, as its own value.
+# For each state, the tokens allowed and the next state. A key may stand alone, as its own value.
 _STATES = {
     "a key": {"string": "an equals sign"},
     "an equals sign": {"=": "a value", ";": "a key"},

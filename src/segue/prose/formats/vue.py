@@ -31,7 +31,7 @@ def read(builder: ProseBuilder) -> None:
 def _content_end(builder: ProseBuilder, scanner: Scanner, block: Tag) -> int:
     if block.name != "template" or _lang(builder, block) not in ("", "html"):
         end = scanner.after(f"</{block.name}", block.end)
-        return end and end - len(block.name) - 2
+        return end - len(block.name) - 2 if end else 0
     depth, at = 1, block.end
     while found := _NESTING.search(builder.folded, at):
         at = found.end()
@@ -43,8 +43,8 @@ def _content_end(builder: ProseBuilder, scanner: Scanner, block: Tag) -> int:
             depth -= 1
             if not depth:
                 return found.start()
-        elif inner := scanner.tag(found.start()):
-            depth += not inner.empty
+        elif (inner := scanner.tag(found.start())) and not inner.empty:
+            depth += 1
     return 0
 
 
@@ -55,13 +55,13 @@ def _read_block(builder: ProseBuilder, block: Tag, end: int) -> None:
     elif block.name == "template" and lang in ("", "html"):
         builder.embed(content, partial(html.read, components=True))
     elif block.name == "i18n" and lang in ("", "json", "yaml", "yml"):
-        locale = normalise_tag(builder.folded[slice(*block.attributes.get("locale", (0, 0)))])
+        locale = normalise_tag(block.value("locale", builder.folded))
         reader = reader_of("yaml" if lang.startswith("y") else "json")
         builder.embed(content, reader, locale or UNDETERMINED)
     elif block.name != "style":
-        cause = f"a <{block.name}> block{lang and f' in {lang}'} is not read"
-        builder.pass_over(block.end, end, cause, "Check it by hand")
+        what = f"a <{block.name}> block in {lang}" if lang else f"a <{block.name}> block"
+        builder.pass_over(block.end, end, f"{what} is not read")
 
 
 def _lang(builder: ProseBuilder, block: Tag) -> str:
-    return builder.folded[slice(*block.attributes.get("lang", (0, 0)))].lower()
+    return block.value("lang", builder.folded).lower()

@@ -16,8 +16,8 @@ _PRINTABLE = {code: "x" for code in (*range(32), 127) if chr(code) not in "\t\r\
 # Ruby's `[:day, :month]` is valid YAML, which libyaml refuses.
 _SYMBOL = re.compile(r":(?:(?<=[\[,]:)|(?<=[\[,] :))(?=[a-z])")
 _PROPERTIES = re.compile(r"(?:[&!]\S*+(?:\s++|#[^\n]*+)*+)*+")
-_TEMPLATE_SIGN = r"(?m)\{\{-|\{\{ ?(?:[.$]|include |if |range )|^[ \t]*+(?:\{%|<%)"
-_TEMPLATE_TAG = r"\{\{(?:[^{}]|\{(?!\{)|\}(?!\}))*+\}\}|\{%[^%]*+%\}|<%[^%]*+%>"
+_TEMPLATE_SIGN = re.compile(r"(?m)\{\{-|\{\{ ?(?:[.$]|include |if |range )|^[ \t]*+(?:\{%|<%)")
+_TEMPLATE_TAG = re.compile(r"\{\{(?:[^{}]|\{(?!\{)|\}(?!\}))*+\}\}|\{%[^%]*+%\}|<%[^%]*+%>")
 # Without its accent, "nó" would turn into a boolean.
 _KEYWORDS = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
 
@@ -30,9 +30,9 @@ def read(builder: ProseBuilder) -> None:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         at = min(mark.index if mark else 0, len(folded.rstrip()))
-        if "nesting depth" in str(error.problem):  # Its scanner reads ahead, to a limit of its own.
+        if "nesting depth" in str(error.problem):  # libyaml met its own limit before ours.
             builder.limit_depth(MAX_DEPTH + 1, at)
-        if not re.search(_TEMPLATE_SIGN, folded):
+        if not _TEMPLATE_SIGN.search(folded):
             raise builder.error(at, f"not valid YAML: {error.problem}") from None
         _read_template(builder, folded)
 
@@ -41,13 +41,13 @@ def _read_template(builder: ProseBuilder, folded: str) -> None:
     """Helm, Jinja and ERB templates are YAML only once rendered, so they are never refused."""
     tags = [
         (*tag.span(), " " if lines.alone(folded, *tag.span()) else "x")
-        for tag in re.finditer(_TEMPLATE_TAG, folded)
+        for tag in _TEMPLATE_TAG.finditer(folded)
     ]
     try:
         _collect(builder, blank(folded, tags)).finish()
     except yaml.MarkedYAMLError:
         cause = "this template is YAML only once it is rendered"
-        builder.pass_over(0, len(folded), cause, "Check it by hand")
+        builder.pass_over(0, len(folded), cause)
 
 
 def _collect(builder: ProseBuilder, folded: str) -> Values:
@@ -94,18 +94,15 @@ def _scalar(
     if event.style == '"':
         values.add(place, [escapes.decode(builder, start + 1, end - 1, "yaml")], escape)
     elif event.style == "'":
-        values.add(place, [_folded(builder, start + 1, end - 1, "|''")], None)
+        values.add(place, [_flowing(builder, start + 1, end - 1, quoted=True)], None)
     elif event.style:
         _header, *body = lines.split(builder, start, end)
         values.add(place, [[builder.piece(*span)] for span in body] + [[]], None)
     elif event.value.rstrip("x").lower() not in _KEYWORDS:
-        values.add(place, [_folded(builder, start, end)], None)
+        values.add(place, [_flowing(builder, start, end)], None)
 
 
-def _folded(builder: ProseBuilder, start: int, end: int, quote: str = "") -> list[Piece]:
-    pieces: list[Piece] = []
-    for found in re.compile(r"\r?\n\s*+" + quote).finditer(builder.folded, start, end):
-        text = "'" if found[0] == "''" else " "
-        pieces += builder.piece(start, found.start()), (text, *found.span())
-        start = found.end()
-    return [*pieces, builder.piece(start, end)]
+def _flowing(builder: ProseBuilder, start: int, end: int, quoted: bool = False) -> list[Piece]:
+    """A plain or single-quoted scalar, in which a line break stands for a space."""
+    pattern = re.compile(r"\r?\n\s*+|''" if quoted else r"\r?\n\s*+")
+    return builder.decode(pattern, lambda found: "'" if found[0] == "''" else " ", start, end)

@@ -36,7 +36,7 @@ _LONGEST_CODE_SPAN = 2000
 
 
 class Hidden(NamedTuple):
-    """A range that is not Markdown. After a "title", the rest of its line is one."""
+    """A range that is not Markdown. The role "title" makes the rest of its line a title."""
 
     start: int
     end: int
@@ -82,7 +82,8 @@ class Dialects:
             self._asides.append((start, len(found["indent"].expandtabs(4))))
         elif found["callout"]:
             start, end = end, self._scanner.after("]", end)
-            end += self._text[end] in "+-"
+            if self._text[end] in "+-":
+                end += 1
         return self._hide(Hidden(start, end, "break" if found["definition"] else "title"))
 
     def _fence(self, fence: str, at: int, indent: int) -> int:
@@ -147,7 +148,7 @@ class Dialects:
     def _markup(self, start: int) -> int:
         if self._text.startswith("<!--", start):
             end = self._scanner.after("-->", start + 2)
-            return end and self._hide(Hidden(start, end, "skip"))
+            return self._hide(Hidden(start, end, "skip")) if end else 0
         if self._mdx and self._text.startswith(("<>", "</>"), start):
             return self._hide(Hidden(start, self._scanner.after(">", start), "skip"))
         tag = self._scanner.tag(start)
@@ -163,7 +164,7 @@ class Dialects:
         return "break" if alone(self._text, start, end) else "mask"
 
     def _dedent(self, folded: str) -> str:
-        """Move the bodies of admonitions, and all of MDX, out of reach of indented code."""
+        """Dedent the bodies of admonitions, and all of MDX, so that they do not parse as code."""
         if not self._mdx and not self._asides:
             return folded
         asides = dict(self._asides)

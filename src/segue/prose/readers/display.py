@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Literal
 
 from segue.prose.folding import HOLE, fold
-from segue.prose.languages import evident_tag
+from segue.prose.languages import ALSO_WORDS, evident_tag
 from segue.prose.passage import Kind
 from segue.prose.pieces import Piece, text_of
 from segue.prose.readers.lines import is_code
@@ -67,7 +67,7 @@ def shape(text: str) -> Shape:
 
 
 def uncertain(text: str, named: bool = False) -> Kind:
-    """The kind of a folded phrase that nothing shows to be displayed.
+    """The kind of a folded phrase, when there is no sign that it is displayed.
 
     It is a key if it is `named` as one, or is written as class names, fields and codes are.
     """
@@ -82,10 +82,11 @@ def is_prompt(name: str, text: str) -> bool:
     return bool(_PROMPT_NAME.search(name)) or not _INSTRUCTIONS.isdisjoint(terms)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096)  # Saves over 1% of the time to read code.
 def last_word(name: str) -> str:
     """The last word of a name in any case style: "errorMessage" gives "message"."""
-    return ["", *re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name[-40:])][-1].lower()
+    parts: list[str] = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name[-40:])
+    return parts[-1].lower() if parts else ""
 
 
 def is_shown(name: str) -> bool:
@@ -99,7 +100,6 @@ def is_for_machines(name: str) -> bool:
     return last_word(name) in _FOR_MACHINES and not is_shown(name)
 
 
-@lru_cache(maxsize=4096)
 def key_language(key: str) -> str | None:
     """The language that a key stands for, as in {"es": ..., "pt": ...}."""
-    return evident_tag(key, key in ("de", "it", "gl", "ca")) if len(key) < 12 else None
+    return evident_tag(key, key in ALSO_WORDS) if len(key) < 12 else None

@@ -5,8 +5,10 @@ import re
 from segue.prose.folding import Finder
 from segue.prose.readers.markup import ELEMENTS, Tag
 
-_NAME = r"</?([A-Za-z][\w.:-]*+)(?=[\s/>{])"
-_ATTRIBUTE = r"""[\s,;]*+(?:(/?>)|([^\s"'<>/={]++)(?:\s*+=\s*+([^\s"'<>{]*+))?|(?=["'{]|<[%?])|/)"""
+_NAME = re.compile(r"</?([A-Za-z][\w.:-]*+)(?=[\s/>{])")
+_ATTRIBUTE = re.compile(
+    r"""[\s,;]*+(?:(/?>)|([^\s"'<>/={]++)(?:\s*+=\s*+([^\s"'<>{]*+))?|(?=["'{]|<[%?])|/)"""
+)
 _CLOSERS = {
     "{{": "}}",
     "{%": "%}",
@@ -28,29 +30,24 @@ _SCRIPT = r"""[{}]|"(?:[^"\\\n]|\\.){0,500}+"|(?<!\w)'(?:[^'\\\n]|\\.){0,500}+'|
 _RAW = ("script", "style", "textarea", "xmp")
 
 
-class Scanner:
+class Scanner(Finder):
     """Each method takes the offset of an opener, and says where the construct ends."""
 
     def __init__(self, folded: str) -> None:
-        self._folded = folded
-        self._finder = Finder(folded)
+        super().__init__(folded)
         self._lower: Finder | None = None
         self._unbalanced = False
         self._no_tag_before = 0
 
-    def after(self, closer: str, start: int) -> int:
-        """The offset past the next `closer`, or 0."""
-        return self._finder.after(closer, start)
-
     def template(self, at: int) -> int:
-        """The end of a template tag or formula, or 0. A tag that opens code takes that along."""
+        """The end of a template tag or formula, or 0. A tag that opens code ends with that code."""
         begin = self._folded.startswith("\\begin{", at)
         closer = "\\end" if begin else _CLOSERS.get(self._folded[at : at + 2])
         end = self.after(closer, at + 2) if closer else 0
         if end and any(0 < self.after(fence, at) < end for fence in ("```", "~~~")):
             return 0  # That closer lies in a code block, and has nothing to do with this opener.
         if end and closer == "#}" and self.after("}", at) < end:
-            return 0  # A heading's id, "{#nome}", and no Jinja comment.
+            return 0  # This is a heading's id, "{#nome}", and not a Jinja comment.
         if end and (code := re.compile(_CODE_SHORTCODE).match(self._folded, at)):
             last = self.after(f"end{code[3]}" if code[3] else f"/{(code[1] or code[2])[:4]}", end)
             end = (last and self.after(closer or "", last)) or end
@@ -72,7 +69,7 @@ class Scanner:
     def tag(self, at: int) -> Tag | None:
         """The start or end tag at `at`. HTML's own names are put in lower case."""
         folded = self._folded
-        opener = re.compile(_NAME).match(folded, at)
+        opener = _NAME.match(folded, at)
         if not opener or at < self._no_tag_before:
             return None
         name = opener[1]
@@ -80,7 +77,7 @@ class Scanner:
             name = name.lower()
         attributes: dict[str, tuple[int, int]] = {}
         done = opener.end()
-        while found := re.compile(_ATTRIBUTE).match(folded, done):
+        while found := _ATTRIBUTE.match(folded, done):
             done = found.end()
             if found[1]:
                 return Tag(name, at, done, attributes, found[1] == "/>")

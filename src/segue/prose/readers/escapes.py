@@ -1,7 +1,6 @@
 """Backslash escapes, which most formats spell nearly alike."""
 
 import re
-from functools import cache
 from typing import Literal
 
 from segue.prose.builder import ProseBuilder
@@ -27,7 +26,6 @@ _SIMPLE = {"n": "\n", "r": "\n", "t": "\t", **{char: char for char in "\\\"'`/$ 
 _NON_ASCII = r"\\(?<!\\\\)(?:\\\\)*+(?:[uU](?!00[0-7])([0-9a-fA-F]{4})|x([c-fC-F][0-9a-fA-F]))"
 
 
-@cache
 def _pattern(dialect: Dialect) -> re.Pattern[str]:
     indent = {"yaml": r"[ \t]*+", "properties": r"[ \t]*+", "toml": r"\s*+"}.get(dialect, "")
     fold = r"|(?<![ \t])[ \t]*+\r?\n\s*+" if dialect == "yaml" else ""
@@ -41,11 +39,7 @@ def _pattern(dialect: Dialect) -> re.Pattern[str]:
 
 def decode(builder: ProseBuilder, start: int, end: int, dialect: Dialect = "code") -> list[Piece]:
     """The pieces of a string's content. An escape that stands for no text becomes a mask."""
-    pieces: list[Piece] = []
-    for found in _pattern(dialect).finditer(builder.folded, start, end):
-        pieces += builder.piece(start, found.start()), (_meaning(found), *found.span())
-        start = found.end()
-    return [*pieces, builder.piece(start, end)]
+    return builder.decode(_pattern(dialect), _meaning, start, end)
 
 
 def _meaning(found: re.Match[str]) -> str:
@@ -62,7 +56,7 @@ def _meaning(found: re.Match[str]) -> str:
 
 
 def style(builder: ProseBuilder, dialect: Dialect = "code") -> Escape:
-    """New accents are escapes only in a file that has such escapes and no literal non-ASCII."""
+    """New accents are escaped if the file is ASCII and has such escapes."""
     codes = "".join(map("".join, re.findall(_NON_ASCII, builder.folded)))
     number = "{:04X}" if codes.isupper() else "{:04x}"
     template = {"php": "\\u{{%s}}", "apple": "\\U%s"}.get(dialect, "\\u%s") % number

@@ -13,6 +13,7 @@ from segue.prose.masks import ICU, brace_balance
 from segue.prose.passage import Kind
 from segue.prose.pieces import Escape, Piece, text_of
 
+# Compiled on first use, since that takes 1.5 ms and plain Markdown does not need it.
 _CODE = r"""(?x)[$%]\ [a-z./] | \#! | \.\.\ [\w_|\[]
     | (?:(?:const|let|var|export|local|set)\ )?[\w.$\[\]"'-]++(?::\ ?[\w\[\]|.]++)?\ *[-+*/|:]?=
     | (?:await\ |new\ |return\ )?[\w.$]++\((?![a-z]{1,3}\)\ )
@@ -88,7 +89,7 @@ def add_paragraphs(
         bullet = _BULLET.match(text)
         skip = bullet.end() if bullet else 0
         quoted = not choice and block.holds(text, indent)
-        # An ICU message stays whole: apart from their braces, its selectors would be prose.
+        # An ICU message stays in one paragraph. If split, its selectors would read as prose.
         within = choice > 0
         message = within or (not quoted and ICU.search(text))
         choice = max(choice + brace_balance(text), 0) if message else 0

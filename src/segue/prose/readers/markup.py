@@ -6,13 +6,12 @@ content of code elements is masked.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from segue.prose.builder import ProseBuilder
 from segue.prose.languages import normalise_tag
 from segue.prose.passage import MASK, Kind
-from segue.prose.pieces import Escape, Piece
+from segue.prose.pieces import Escape, Piece, join
 from segue.prose.words import words
 
 INLINE = words(
@@ -40,10 +39,12 @@ _SHOWN_PROPERTY = r"""(?x)(?!default-?message)[a-z-]*
     (?:description|label|message|placeholder|(?<!con)text|title|tooltip)"""
 _DIRECTIVES = ("v-", "x-", "ng-", "data-")
 _CERTAIN = words("text heading label")
-# As pandas, R's gt and kableExtra write a data frame.
+# The classes that pandas, R's gt and kableExtra give to a data frame.
 _DATA_TABLES = words("dataframe gt_table kable_wrapper lightable-classic")
 _SHOWN_META = ("description", "title", "image:alt")
-_ENTITY = r"&(?:#\d{1,7};?|#[xX][\da-fA-F]{1,6};?|[a-zA-Z][a-zA-Z\d]{1,31};?)"
+_ENTITY_OR_SPACE = re.compile(
+    r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z][a-zA-Z\d]{1,31});?|[ \t\r\n]{2,}+|[\t\r\n]"
+)
 
 
 class Tag(NamedTuple):
@@ -55,6 +56,10 @@ class Tag(NamedTuple):
     attributes: dict[str, tuple[int, int]]
     empty: bool = False
 
+    def value(self, attribute: str, text: str) -> str:
+        """An attribute's value in `text`, the source or its folded copy. Empty if it is absent."""
+        return text[slice(*self.attributes.get(attribute, (0, 0)))]
+
 
 class _Element(NamedTuple):
     name: str
@@ -63,26 +68,23 @@ class _Element(NamedTuple):
     kind: Kind
 
 
-def decode(builder: ProseBuilder, start: int, end: int) -> Iterator[Piece]:
+def decode(builder: ProseBuilder, start: int, end: int) -> list[Piece]:
     """The pieces of a range of HTML text, with entities decoded and white space collapsed."""
-    for found in re.compile(_ENTITY + r"|[ \t\r\n]{2,}+|[\t\r\n]").finditer(
-        builder.folded, start, end
-    ):
-        text = " "
-        if found[0][0] == "&":
-            from html import unescape
+    return builder.decode(_ENTITY_OR_SPACE, _meaning, start, end)
 
-            text = unescape(found[0]).replace("\xad", "")
-            text = text if len(text) <= 1 else MASK
-        yield builder.piece(start, found.start())
-        yield text, *found.span()
-        start = found.end()
-    yield builder.piece(start, end)
+
+def _meaning(found: re.Match[str]) -> str:
+    if found[0][0] != "&":
+        return " "
+    from html import unescape  # Its tables take over 1 ms to load, and most files have no entity.
+
+    text = unescape(found[0]).replace("\xad", "")
+    return text if len(text) <= 1 else MASK
 
 
 def spell_entity(letter: str) -> str:
     """A letter as a character reference."""
-    from html.entities import codepoint2name
+    from html.entities import codepoint2name  # Imported late, as in `_meaning`.
 
     return f"&{codepoint2name.get(ord(letter)) or f'#{ord(letter)}'};"
 
@@ -130,6 +132,11 @@ class MarkupReader:
             piece = text.lstrip(), end - len(text.lstrip()), end
         self._pieces.append(piece)
 
+    def source(self, start: int, end: int) -> None:
+        """Add a range of HTML text to the passage."""
+        for piece in decode(self._builder, start, end):
+            self.text(piece)
+
     def mask(self, at: int) -> None:
         """Add a mask to the passage."""
         self.text((MASK, at, at))
@@ -171,7 +178,7 @@ class MarkupReader:
         elif hidden and name in INLINE and name not in ("i", "span"):
             self.mask(tag.start)
         elif hidden or name in ("img", "input") or (tag.empty and name not in INLINE):
-            if self._pieces:  # Before a label it is an icon, and no part of the sentence.
+            if self._pieces:  # With no text before it, it is an icon and needs no mask.
                 self.mask(tag.start)
         elif self._follows_sibling(name):
             self.flush()
@@ -206,7 +213,7 @@ class MarkupReader:
         )
 
     def _value(self, tag: Tag, attribute: str) -> str:
-        return self._builder.source[slice(*tag.attributes.get(attribute, (0, 0)))]
+        return tag.value(attribute, self._builder.source)
 
     def _holds_code(self, tag: Tag) -> bool:
         if tag.name in ELEMENTS and "class" not in tag.attributes:
@@ -248,16 +255,13 @@ class MarkupReader:
     def _attributes(self, tag: Tag, language: str | None, hidden: bool) -> None:
         for attribute, (start, end) in tag.attributes.items():
             if attribute in ("href", "to"):
-                self._builder.link("".join(piece[0] for piece in decode(self._builder, start, end)))
+                self._builder.link(join(decode(self._builder, start, end)))
             elif not hidden and self._is_shown(tag, attribute):
-                # A component may do anything with a one-word property.
-                sure = tag.name in ELEMENTS or " " in self._builder.folded[start:end]
-                kind: Kind = (
-                    "label" if sure or self._builder.folded[start:end].istitle() else "literal"
-                )
-                self._builder.add(
-                    list(decode(self._builder, start, end)), kind, language, self._escape
-                )
+                # A component may use a property of one lower-case word as a key.
+                text = self._builder.folded[start:end]
+                is_label = tag.name in ELEMENTS or " " in text or text.istitle()
+                kind: Kind = "label" if is_label else "literal"
+                self._builder.add(decode(self._builder, start, end), kind, language, self._escape)
 
     def _is_shown(self, tag: Tag, attribute: str) -> bool:
         if attribute == "content" and tag.name == "meta":

@@ -2,8 +2,8 @@
 
 In a locale file nearly all are. Elsewhere a value must read as a sentence or stand under a key such
 as `title`; other phrases may be enumerations, so they are literals, and single words are dropped.
-A file that has the shape of a locale but names no language lies between: its labels are certain if
-its path is that of a locale, and else are literals.
+A file may look like a locale and name no language. Its values are then labels if its path is that
+of a locale, and literals if not.
 """
 
 import re
@@ -104,7 +104,7 @@ class Values:
                 and value.place.listed
                 and not builder.among_locales
             ):
-                kind = self._in_data(value) and "data"
+                kind = "data" if self._in_data(value) else None
             else:
                 kind = self._in_data(value)
                 if like_a_locale and kind in (None, "literal", "key") and self._may_be_label(value):
@@ -129,7 +129,7 @@ class Values:
         place, shape = value.place, display.shape(value.wording)
         shown = display.is_shown(place.key) or (place.key, place.parent) == ("name", "steps")
         embedded_file = "." in place.key and len(value.lines) > 1
-        # A schema describes a property that is called `query` as it does any other.
+        # In a schema, the `description` of a property called `query` is prose and not code.
         if shape == "code" or embedded_file or (place.code and place.key not in _DESCRIBING):
             return None
         if shape == "word":
@@ -147,7 +147,7 @@ class Values:
 
 
 def _in_locale(value: _Value, share: float) -> Kind | None:
-    """`share` is that of the file's values which look like labels.
+    """The kind of a locale's value. `share` is the fraction of the values that look like labels.
 
     A locale's keys name what its labels are about, so "type" may well hold a label.
     """

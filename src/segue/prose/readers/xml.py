@@ -32,7 +32,7 @@ class Text(NamedTuple):
         """Its text, with references decoded."""
         if self.cdata:
             return [builder.piece(self.start, self.end)]
-        return list(markup.decode(builder, self.start, self.end))
+        return markup.decode(builder, self.start, self.end)
 
 
 class Element(NamedTuple):
@@ -45,7 +45,7 @@ class Element(NamedTuple):
 
     def children(self, *names: str) -> Iterator["Element"]:
         """The elements directly within it that have one of these names."""
-        return (each for each in self.content if isinstance(each, Element) and each.name in names)
+        return (node for node in self.content if isinstance(node, Element) and node.name in names)
 
 
 def parse(builder: ProseBuilder) -> Element:
