@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import segue
 from segue import Allow, Contract, Scope, render
-from segue.contract import Next, Result
+from segue.contract import Next, Result, ToRun, advised
 from tests.support import SCHEMA
 
 SENSELESS = [("failed", "continue"), ("blocked", "continue"), ("success", "retry")]
@@ -105,3 +105,22 @@ def test_output_is_bounded_valid_and_says_what_it_cut(reason, summary, step, cha
 def test_text_from_a_file_cannot_drive_the_terminal():
     text = render.as_text(plain(summary="a\x1b[2Jb\u202ec\rd", changed=["\x07"]))
     assert not set(text) & set("\x1b\u202e\r\x07")
+
+
+@pytest.mark.parametrize(
+    ("tools", "expected"),
+    [
+        (["show"], "Nothing ran. To see it, call the tool show for: t2"),
+        (["show", "segue_show"], "Nothing ran. To see it, call the tool segue_show for: t2"),
+        ([], ""),
+    ],
+)
+def test_an_instruction_is_worded_for_its_reader(tools, expected):
+    contract = advised(plain(), "Nothing ran.", ToRun("To see it,", "show t2"))
+    assert contract.instruction == "Nothing ran. To see it, run: segue show t2"
+    assert render.for_model(contract, tools).instruction == expected
+
+
+def test_a_tools_own_instruction_is_passed_on_as_it_is():
+    own = "Whatever you do, do not run: segue log"
+    assert render.for_model(plain(instruction=own), ["log"]).instruction == own

@@ -193,6 +193,17 @@ def test_a_secret_in_a_message_or_a_crash_is_not_recorded(runtime, name, crashes
     assert contract.exit_code and secret.encode() not in stored + str(contract).encode()
 
 
+def test_a_file_that_no_scanner_could_read_is_not_recorded(runtime):
+    scanner("secrets", [result("R1")])
+    Path("key.env").write_bytes("# Produção\nbad = Xk29fjq8Zp0sLm77\n".encode("latin-1"))
+    write("segue.toml", read("segue.toml").replace("*.txt", "*.env"))
+    contract = check(runtime, "key.env")
+    assert any("not UTF-8" in doubt for doubt in contract.unverified)
+    stored = b"".join(path.read_bytes() for path in Path(".segue").rglob("*") if path.is_file())
+    assert b"Xk29fjq8Zp0sLm77" not in stored
+    assert "Xk29fjq8Zp0sLm77" not in runtime.show(contract.id, files=True).summary
+
+
 def test_a_kept_secret_is_asked_about_again_when_it_changes(runtime):
     scanner("secrets", [result("R1")])
     write("a.txt", "bad = first-value\n")

@@ -45,7 +45,10 @@ SETTINGS = """\
 
 
 def surface():
-    """Every name that a user's program may depend on. A positional one has its position."""
+    """Every name that a user's program could use. A positional one has its position.
+
+    Before a list is released, remove from it what the docs do not describe.
+    """
     for name in segue.__all__:
         thing = getattr(segue, name)
         yield f"python {name}"
@@ -73,8 +76,10 @@ def surface():
 
 
 def _parameters(owner, function):
-    for at, each in enumerate(inspect.signature(function).parameters.values()):
-        yield f"{owner} {each.name}" + (f" {at}" if each.kind is not each.KEYWORD_ONLY else "")
+    for at, (name, parameter) in enumerate(inspect.signature(function).parameters.items()):
+        if name != "self":
+            by_name = parameter.kind is parameter.KEYWORD_ONLY
+            yield f"{owner} {name}" if by_name else f"{owner} {name} {at}"
 
 
 def work(runtime):

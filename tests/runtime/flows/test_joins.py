@@ -33,6 +33,9 @@ AGENT = """
     @tool(effect="external")
     def send(): mark("sent")
 
+    @tool(effect="external")
+    def vanish(): os._exit(0)
+
     @tool(effect="local")
     def stamp(source: Path):
         mark("stamp")
@@ -130,6 +133,17 @@ def test_a_denial_in_a_branch_closes_the_join(runtime):
     assert waiting(runtime) == {}
     assert ("not that" in runtime.run("f").reason, waiting(runtime)) == (True, {})
     assert "end 0" not in effects()
+
+
+def test_an_unknown_outcome_still_waits_when_its_join_closes(runtime):
+    plan(["begin", ["vanish", "left"], "end"], left=REVIEW)
+    runtime.run("f")
+    runtime.approve(waiting(runtime)["vanish"])
+    runtime.work(drain=True)
+    unknown = waiting(runtime)["vanish"]
+    runtime.deny(waiting(runtime)["left"])
+    assert waiting(runtime) == {"vanish": unknown}
+    assert runtime.queue().data["decisions"] == {"outcome": 1}
 
 
 @pytest.mark.parametrize("which", ["left", "right"])

@@ -86,11 +86,15 @@ def test_a_server_at_a_url(project, monkeypatch):
         (thread := threading.Thread(target=server.run, args=[[listener]], daemon=True)).start()
         wait_for(lambda: server.started)
         monkeypatch.setenv("KEY", "opensesame")
-        write(
-            "segue.toml", f'[servers.bank]\nurl = "{url}"\nheaders.Authorization = "Bearer env:KEY"'
-        )
+        entry = '[servers.bank]\nheaders.Authorization = "Bearer env:KEY"\nurl = '
+        write("segue.toml", f'{entry}"{url}?account=test"')
         with Runtime() as runtime:
             runtime.approve(runtime.call("bank_pay", {"amount": 5}).id)
+            # The same tools at another address: the approval was not for that one.
+            write("segue.toml", f'{entry}"{url}?account=live"')
+            anew = runtime.call("bank_pay", {"amount": 5})
+            assert ("the code of bank_pay changed" in anew.reason, paid) == (True, [])
+            runtime.approve(anew.id)
             assert runtime.call("bank_pay", {"amount": 5}).data == {"result": 5}
             server.should_exit = True
             thread.join()

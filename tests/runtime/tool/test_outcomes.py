@@ -1,6 +1,7 @@
 """Calls that end badly: the contract says what ran, a time limit holds, and nothing hangs."""
 
 import json
+import os
 import signal
 import sys
 import time
@@ -140,6 +141,12 @@ def test_no_exit_of_an_agent_passes_for_success(cli):
     assert effects() == ["0"]
     done = cli.raw("call", "aside", "--json")
     assert (done.returncode, b"ended the process" in done.stderr) == (2, True)
+
+
+def test_the_programs_own_exit_is_left_as_it_was(runtime):
+    real = os._exit
+    drop_in("@tool(effect='none')\ndef leave(): os._exit(0)")
+    assert (runtime.call("leave").result, os._exit) == ("failed", real)
 
 
 def test_a_tools_own_keyboard_interrupt_stops_no_worker(project):
