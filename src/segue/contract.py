@@ -108,7 +108,7 @@ class Contract:
             fields.update(msgspec.structs.asdict(msgspec.convert(fields, _Checked)))
         except msgspec.ValidationError as error:
             raise ValueError(f"The contract is malformed: {error}") from None
-        if sum(len(each) if isinstance(each, list) else 1 for each in self.then) > STEP_LIMIT:
+        if sum(len(step) if isinstance(step, list) else 1 for step in self.then) > STEP_LIMIT:
             raise ValueError(f"The contract is malformed: it names over {STEP_LIMIT:,} steps.")
         if (self.result, self.next) in SENSELESS:
             raise ValueError(f"A `{self.result}` result cannot be followed by `{self.next}`.")
@@ -145,6 +145,11 @@ class _Checked(msgspec.Struct):
 
 
 _OPEN = Scope()
+
+
+def succeeded(reason: str, **fields: Any) -> Contract:
+    """The contract of work that is done, and from which more may continue."""
+    return Contract(result="success", next="continue", reason=reason, **fields)
 
 
 def stamped(contract: Contract, **fields: Any) -> Contract:

@@ -6,15 +6,7 @@ from typing import Any
 
 import msgspec
 
-from segue.contract import (
-    BUILT_IN,
-    Advice,
-    Contract,
-    ToRun,
-    advice_of,
-    stamped,
-    worded,
-)
+from segue.contract import BUILT_IN, Advice, Contract, ToRun, advice_of, stamped, worded
 
 LIMIT = 7900
 """Characters. An agent pays for each one, and hosts cut longer output without saying where."""
@@ -44,18 +36,23 @@ def bounded(contract: Contract, with_data: bool = True, rest: str = "") -> dict[
     for name in ("changed", "unverified"):
         fields[name] = _first(whole[name], _SHARE)
     if len(as_json(whole["scope"])) > _SHARE:
-        allows = [{"tool": each["tool"], "args": {}} for each in whole["scope"]["allows"][:10]]
+        allows = [{"tool": call["tool"], "args": {}} for call in whole["scope"]["allows"][:10]]
         fields["scope"] = {"allows": allows, "denies": whole["scope"]["denies"][:10]}
     if len(as_json(whole["then"])) > _SHARE:
         fields["then"] = []
-    own = contract.artifact and contract.id in contract.artifact
-    rest = rest or (f"run: segue show {contract.id} --full" if own else "add --full to the command")
-    note = f"\n… This is shortened. For all of it, {rest}"
+    if not rest and _is_recorded(contract):
+        rest = f"run: segue show {contract.id} --full"
+    note = f"\n… This is shortened. For all of it, {rest or 'add --full to the command'}"
     room = LIMIT - len(as_json(fields)) - len(note)
     fields["data"] = _smallest(whole["data"], max(room // 2, room - len(as_json(whole["summary"]))))
     fields["summary"] = _cut(whole["summary"], room - len(as_json(fields["data"])), "") + note
     fields["shortened"] = [name for name in whole if fields[name] != whole[name]]
     return fields
+
+
+def _is_recorded(contract: Contract) -> bool:
+    """`show` has an artifact too, but that is another turn's."""
+    return bool(contract.artifact and contract.id in contract.artifact)
 
 
 def for_model(contract: Contract, tools: Collection[str] = ()) -> Contract:
@@ -135,11 +132,7 @@ def as_text(contract: Contract, colour: bool = False, full: bool = False) -> str
         return f"\x1b[{code}m{text}\x1b[0m" if colour else text
 
     status = paint(f"{contract.result} → {contract.next}", f"1;{_COLOURS[contract.result]}")
-    name = (
-        f"{contract.tool} {contract.id}"
-        if contract.id in (contract.artifact or "")
-        else contract.tool
-    )
+    name = f"{contract.tool} {contract.id}" if _is_recorded(contract) else contract.tool
     lines = [f"{status}  {paint(f'[{_safe(name)}]', '2')}  {_safe(fields['reason'])}"]
     for label in ("changed", "unverified"):
         lines += [f"{paint(f'{label}:', '36')} {_safe(fact)}" for fact in fields[label]]
@@ -150,7 +143,8 @@ def as_text(contract: Contract, colour: bool = False, full: bool = False) -> str
     if fields["then"]:
         lines.append(f"{paint('then:', '36')} {_safe(as_json(fields['then']))}")
     if fields["instruction"]:
-        lines += [""] * bool(fields["summary"])
+        if fields["summary"]:
+            lines.append("")
         lines.append(f"{paint('next:', '1;36')} {_safe(fields['instruction'])}")
     return "\n".join(lines)
 

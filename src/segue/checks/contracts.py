@@ -9,15 +9,7 @@ from segue.checks.checker import Checker
 from segue.checks.entries import listed
 from segue.checks.finding import Finding, Output, grouped
 from segue.checks.questions import questions
-from segue.contract import (
-    Advice,
-    Allow,
-    Contract,
-    Scope,
-    ToRun,
-    advised,
-    count,
-)
+from segue.contract import Advice, Allow, Contract, Scope, ToRun, advised, count
 from segue.runtime.files.workspace import Workspace
 
 if TYPE_CHECKING:  # An audit has no need to import deciding.

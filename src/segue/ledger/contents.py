@@ -7,11 +7,15 @@ Versions of one thing, such as a file, form a *series*. A row's `depth` is 0 if 
 import sys
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
-from types import ModuleType
 from typing import NamedTuple
 
 from segue.ledger.database import Altered, Database
 from segue.ledger.records import digest
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 _SMALLEST_PACKED = 1024
 # Reading a content unpacks each base before it, so these bound the time of a read.
@@ -119,15 +123,13 @@ def _if_sound(database: Database, hash: str) -> bytes | None:
 
 
 def _packed(content: Pieces, prefix: bytes | None) -> bytes:
-    zstd = _zstd()
     reach = content.size + len(prefix or b"")
     widest = _WINDOW_OVER_BASE if prefix else _WINDOW
-    options = {
+    options: dict[int, int] = {
         zstd.CompressionParameter.window_log: min(widest, max(10, reach.bit_length())),
         zstd.CompressionParameter.enable_long_distance_matching: reach > 2**17,
     }
-    known = prefix and zstd.ZstdDict(prefix, is_raw=True).as_prefix
-    packer = zstd.ZstdCompressor(options=options, zstd_dict=known)
+    packer = zstd.ZstdCompressor(options=options, zstd_dict=_dictionary(prefix))
     packer.set_pledged_input_size(content.size)
     parts, left = [], content.size
     for piece in content.make():
@@ -138,18 +140,11 @@ def _packed(content: Pieces, prefix: bytes | None) -> bytes:
 
 
 def _unpacked(frame: bytes, prefix: bytes | None) -> bytes | None:
-    zstd = _zstd()
     try:
-        known = prefix and zstd.ZstdDict(prefix, is_raw=True).as_prefix
-        return bytes(zstd.ZstdDecompressor(known).decompress(frame))
+        return zstd.ZstdDecompressor(_dictionary(prefix)).decompress(frame)
     except (zstd.ZstdError, ValueError):
         return None
 
 
-def _zstd() -> ModuleType:
-    """Imported on first use, as most turns store nothing large."""
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd
+def _dictionary(prefix: bytes | None) -> tuple[zstd.ZstdDict, int] | None:
+    return zstd.ZstdDict(prefix, is_raw=True).as_prefix if prefix else None

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from segue.extras import require
-from segue.ledger.database import Database, LedgerError
+from segue.ledger.database import LedgerError
+from segue.ledger.sqlite import Sqlite
 from segue.ledger.store import Ledger
 
 
@@ -19,15 +20,9 @@ def open_ledger(home: Path, url: str | None = None) -> Ledger:
             f"Segue cannot keep its state in {home}: {error.strerror}.",
             "Make that folder writable, or set SEGUE_HOME to one that is.",
         ) from error
-    return Ledger(_connect(home, url), home)
+    if not url:
+        return Ledger(Sqlite(home), home)
+    require("postgres")
+    from segue.ledger.postgres import Postgres
 
-
-def _connect(home: Path, url: str | None) -> Database:
-    if url:
-        require("postgres")
-        from segue.ledger.postgres import Postgres
-
-        return Postgres(url)
-    from segue.ledger.sqlite import Sqlite
-
-    return Sqlite(home)
+    return Ledger(Postgres(url), home)

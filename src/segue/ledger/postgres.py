@@ -10,7 +10,6 @@ import time
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import lru_cache
 from typing import Any
 
 import psycopg
@@ -188,8 +187,8 @@ class Postgres:
     def _send(self, sql: str, values: Sequence[object]) -> Rows:
         # PostgreSQL's text cannot hold NUL. Bodies are JSON, which escapes it, so only a key or a
         # label can have one.
-        plain = [each.replace("\0", "␀") if isinstance(each, str) else each for each in values]
-        cursor = self._cursor.execute(_with_placeholders(sql), plain)
+        plain = [value.replace("\0", "␀") if isinstance(value, str) else value for value in values]
+        cursor = self._cursor.execute(sql.replace("?", "%s").encode(), plain)
         return [] if cursor.rownumber is None else cursor.fetchall()
 
     @contextmanager
@@ -245,11 +244,6 @@ def explain(error: psycopg.Error) -> LedgerError:
     else:
         remedy = "Its tables are damaged: restore the database from a backup."
     return LedgerError(cause, remedy)
-
-
-@lru_cache(maxsize=256)
-def _with_placeholders(sql: str) -> bytes:
-    return sql.replace("?", "%s").encode()
 
 
 def _number(key: str) -> int:

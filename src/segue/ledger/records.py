@@ -43,6 +43,14 @@ class Input(Struct, frozen=True, omit_defaults=True):
     consulted: bool = False
     """Kept for replay, but shared with other work: a later change to it makes nothing stale."""
 
+    @property
+    def is_folder(self) -> bool:
+        return self.path.endswith("/")
+
+    @property
+    def is_edited(self) -> bool:
+        return self.left != self.sha256
+
 
 class Basis(Struct, frozen=True, omit_defaults=True):
     """All that a turn and those before it rest on, so that freshness needs no walk of the run."""
@@ -167,6 +175,20 @@ class Turn(Struct, frozen=True, omit_defaults=True):
     marks: list[str] = []
     """The turns that a `pick` superseded, or whose contents a `prune` removed."""
 
+    @property
+    def own_inputs(self) -> list[Input]:
+        """The files that it worked on, without those that it only consulted."""
+        return [file for file in self.inputs if not file.consulted]
+
+    @property
+    def edits(self) -> list[Input]:
+        return [file for file in self.inputs if file.is_edited]
+
+    @property
+    def first_version(self) -> str:
+        """The id of the turn that it replays, or else its own."""
+        return self.call.replay.of if self.call.replay else self.id
+
 
 class Item(Struct, frozen=True, omit_defaults=True):
     """A row of the queue: work that is ready, running, or waiting for a decision.
@@ -194,3 +216,8 @@ class Item(Struct, frozen=True, omit_defaults=True):
     @property
     def opener(self) -> str:
         return self.id.partition(".")[0]
+
+    @property
+    def can_lapse(self) -> bool:
+        """Whether it waits with a question that a change can void. A past outcome's cannot."""
+        return self.state == "waiting" and self.decision != "outcome"

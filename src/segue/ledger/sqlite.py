@@ -6,7 +6,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,6 @@ from segue.ledger.glance import FILE
 
 BUSY_TIMEOUT = 60.0
 _OLDEST_LIBRARY = 3, 35
-_JOINED = nullcontext()
 _MOVED = "it was moved to PostgreSQL"
 
 MIGRATIONS: dict[int, tuple[str, ...]] = {
@@ -86,8 +85,6 @@ class Sqlite:
         self._path = home / FILE
         self._owners = home / "owners"
         self._mutex = threading.RLock()
-        self._in_transaction: int | None = None
-        """The thread that has a transaction open."""
         self._owner: tuple[str, Any] | None = None
         try:
             self._connection = _connect(self._path, BUSY_TIMEOUT)
@@ -111,9 +108,7 @@ class Sqlite:
                 raise self._explain(error) from error
 
     def transaction(self) -> AbstractContextManager[None]:
-        # A turn nests several, and a generator for each is a fair share of its cost.
-        is_nested = self._in_transaction == threading.get_ident()
-        return _JOINED if is_nested else self._begin("BEGIN IMMEDIATE")
+        return self._begin("BEGIN IMMEDIATE")
 
     def snapshot(self) -> AbstractContextManager[None]:
         return self._begin("BEGIN")
@@ -190,12 +185,10 @@ class Sqlite:
                 yield
                 return
             self.execute(statement)
-            self._in_transaction = threading.get_ident()
             try:
                 yield
                 self.execute("COMMIT")
             finally:
-                self._in_transaction = None
                 self._connection.rollback()
 
     def _version(self) -> int:

@@ -55,7 +55,7 @@ def withheld_key(hash: str) -> str:
 
 def subject(turn: Turn) -> str:
     """What a turn is about. Turns with one subject repeat much of each other."""
-    return next((each.path for each in turn.inputs if not each.consulted), turn.call.run)
+    return next((file.path for file in turn.own_inputs), turn.call.run)
 
 
 class Ledger:

@@ -44,7 +44,10 @@ def verify(ledger: Ledger) -> Integrity:
             # By the record, which cannot be edited unnoticed, and not by the table of notes.
             sound.update(hash for hash in _contents(turn) if withheld_key(hash) in turn.noted)
             for problem, is_loss in _check_contents(ledger, turn, sound):
-                lost.append((id, problem)) if is_loss else problems.append(problem)
+                if is_loss:
+                    lost.append((id, problem))
+                else:
+                    problems.append(problem)
         heads = ledger.database.execute("SELECT chain, length, hash FROM chains WHERE length > 0")
     if ends != {chain: (length, hash) for chain, length, hash in heads}:
         problems.append("The latest records were edited, removed or reordered.")
@@ -91,8 +94,8 @@ def _check_contents(ledger: Ledger, turn: Turn, sound: set[str]) -> Iterator[tup
 
 
 def _contents(turn: Turn) -> set[str]:
-    hashes = [turn.artifact, *(h for file in turn.inputs for h in (file.sha256, file.left))]
-    return set(filter(None, hashes))
+    files = (hash for file in turn.inputs for hash in (file.sha256, file.left))
+    return set(filter(None, [turn.artifact, *files]))
 
 
 def expired(ledger: Ledger, before: str) -> tuple[list[str], set[str]]:

@@ -1,6 +1,6 @@
 """Declares, in the settings file, the effect of a tool that declares none itself."""
 
-from segue.contract import Contract, Effect, SegueError
+from segue.contract import Contract, Effect, SegueError, succeeded
 from segue.runtime import settings
 from segue.runtime.project import Project
 from segue.runtime.turn.record import bookkeeping
@@ -18,15 +18,9 @@ def declare(project: Project, name: str, effect: Effect) -> Contract:
             f"{name} declares its own effect, `{own}`.", "Change it in the tool's code."
         )
     turn = bookkeeping(project, "declare", {"tool": name, "effect": effect})
-    table = f"{'tool.segue.' * (path.name == 'pyproject.toml')}tools.{name}"
-    edited = settings.with_value(path, turn.read(path) or b"", ("tools", name, "effect"), effect)
-    turn.write_all({path: edited})
-    return turn.finish(
-        Contract(
-            result="success",
-            next="continue",
-            reason=f"{name} now has the effect `{effect}`.",
-            changed=[f'{project.shown(path)}: effect = "{effect}" under [{table}]'],
-            instruction="Make the call again.",
-        )
-    )
+    keys = "tools", name, "effect"
+    turn.write_all({path: settings.with_value(path, turn.read(path) or b"", keys, effect)})
+    table = ".".join(settings.whole_keys(path, keys)[:-1])
+    fact = f'{project.shown(path)}: effect = "{effect}" under [{table}]'
+    reason = f"{name} now has the effect `{effect}`."
+    return turn.finish(succeeded(reason, changed=[fact], instruction="Make the call again."))

@@ -3,8 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, partial
-from io import FileIO
+from functools import partial
 from pathlib import Path
 
 from segue.ledger.glance import FILE
@@ -38,7 +37,7 @@ class Project:
         self,
         folder: Path,
         builtins: Mapping[str, Callable[["Project"], Tool]],
-        flows: Mapping[str, list[str]],
+        flows: dict[str, list[str | list[str]]],
         enforce_requires: Callable[[Tool], None],
         tools: Iterable[Tool] = (),
         confined: bool = False,
@@ -46,7 +45,7 @@ class Project:
         self.folder = folder.resolve()
         self.confined = confined
         self.roots: list[Path] | None = None
-        """Folders that a confined caller has named, in one of which its paths must also lie."""
+        """Folders that a confined client has named, in one of which its paths must also lie."""
         found = settings.find(self.folder)
         self.root = found.parent if found else find_root(self.folder)
         self.settings_file = found or self.root / "segue.toml"
@@ -89,16 +88,12 @@ class Project:
 
     @property
     def flows(self) -> dict[str, list[str | list[str]]]:
-        return {
-            **{name: [*steps] for name, steps in self._builtin_flows.items()},
-            **self.settings.flows,
-        }
+        return self._builtin_flows | self.settings.flows
 
     def refresh(self) -> None:
         """Take in edited settings and agents. Every request starts with this."""
         try:
-            with FileIO(self.settings_file) as file:
-                content = file.readall()
+            content = self.settings_file.read_bytes()
         except FileNotFoundError:
             content = b""
         if content != self._settings_read:
@@ -109,25 +104,23 @@ class Project:
     def in_roots(self, path: Path) -> bool:
         return self.roots is None or any(leads_into(path, root) for root in self.roots)
 
-    def stored(self, path: Path) -> str:
+    def stored(self, path: Path, is_folder: bool = False) -> str:
         """An absolute path as the ledger keeps it."""
-        return relative(path, self._anchor) if self._anchor else str(path)
+        name = relative(path, self._anchor) if self._anchor else str(path)
+        return f"{name}/" if is_folder else name
 
     def located(self, stored: str) -> Path:
-        return _joined(self._anchor or self.root, stored)
+        return (self._anchor or self.root) / stored
 
     def shown(self, path: Path) -> str:
-        """An absolute path as the caller would type it."""
+        """An absolute path as a user in `folder` would type it."""
         return relative(path, self.folder)
+
+    def shown_stored(self, stored: str) -> str:
+        return self.shown(self.located(stored))
 
     def close(self) -> None:
         self.toolbox.close()
         if self._ledger:
             self._ledger.database.close()
         self._ledger = None
-
-
-@lru_cache(maxsize=64)
-def _joined(folder: Path, name: str) -> Path:
-    """Every turn asks for its folder, and making a `Path` is a fair share of a turn's cost."""
-    return folder / name

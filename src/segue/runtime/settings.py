@@ -103,6 +103,11 @@ def parse(path: Path, content: bytes) -> Settings:
         raise _bad(path, error) from None
 
 
+def whole_keys(path: Path, keys: Sequence[str]) -> Sequence[str]:
+    """The keys that lead to a setting from the top of the settings file."""
+    return ("tool", "segue", *keys) if path.name == "pyproject.toml" else keys
+
+
 def with_value(path: Path, content: bytes, keys: Sequence[str], value: Any) -> bytes:
     """The settings file's `content` with one key set, and its comments and layout kept."""
     import tomllib
@@ -110,7 +115,7 @@ def with_value(path: Path, content: bytes, keys: Sequence[str], value: Any) -> b
     import tomlkit
 
     text = content.decode("utf-8-sig")
-    *names, key = ("tool", "segue", *keys) if path.name == "pyproject.toml" else keys
+    *names, key = whole_keys(path, keys)
     document, added = tomlkit.parse(text), tomlkit.document()
     wanted = document.unwrap()
     for table in (document, added, wanted):
@@ -121,8 +126,8 @@ def with_value(path: Path, content: bytes, keys: Sequence[str], value: Any) -> b
             inner = inner[name]
         inner[key] = value
     # tomlkit can misplace a new table among dotted keys, so the end of the file is tried first.
-    gap = "\n" * (2 - text.endswith("\n")) if text else ""
-    for edited in (text + gap + added.as_string(), document.as_string()):
+    before = text.removesuffix("\n") + "\n\n" if text else ""
+    for edited in (before + added.as_string(), document.as_string()):
         if "\r\n" in text:
             edited = edited.replace("\r\n", "\n").replace("\n", "\r\n")
         with suppress(tomllib.TOMLDecodeError):

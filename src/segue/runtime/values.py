@@ -20,7 +20,7 @@ def same(one: Any, other: Any) -> bool:
 
 
 def distinct(pairs: Iterable[tuple[str, Any]]) -> dict[str, list[Any]]:
-    """The different values of known name."""
+    """The different values that each name has."""
     found: dict[str, list[Any]] = {}
     for name, value in pairs:
         if not any(same(value, known) for known in found.setdefault(name, [])):

@@ -3,7 +3,7 @@
 import inspect
 from typing import Any
 
-from segue.contract import Contract, count
+from segue.contract import Contract, count, succeeded
 from segue.ledger import artifacts, upkeep
 from segue.ledger.records import Item, Turn
 from segue.ledger.store import withheld_key
@@ -15,19 +15,14 @@ from segue.runtime.queue import notices
 from segue.runtime.tool import arguments
 from segue.runtime.tool.definition import Tool
 from segue.runtime.turn import precedents, withdrawal
-from segue.runtime.turn.decisions import (
-    decisions_on,
-)
+from segue.runtime.turn.decisions import decisions_on
 from segue.runtime.values import quoted, timestamp
 
 PAGE = 15
 
 
 def _read(reason: str, lines: list[str], data: dict[str, Any], **fields: Any) -> Contract:
-    summary = "\n".join(lines)
-    return Contract(
-        result="success", next="continue", reason=reason, summary=summary, data=data, **fields
-    )
+    return succeeded(reason, summary="\n".join(lines), data=data, **fields)
 
 
 def _brief(text: str, limit: int = 100) -> str:
@@ -76,7 +71,6 @@ def log(project: Project, run: str | None, page: int) -> Contract:
 
 def describe_item(project: Project, item: Item) -> dict[str, Any]:
     turn = project.ledger.find(item.id)
-    waits = turn and item.state == "waiting" and item.decision != "outcome"
     return {
         "id": item.id,
         "run": item.call.run,
@@ -86,7 +80,7 @@ def describe_item(project: Project, item: Item) -> dict[str, Any]:
         "decision": item.decision if item.state == "waiting" else None,
         "approved": bool(item.approval),
         "since": timestamp(item.since),
-        "stale": bool(turn and waits and freshness.why_stale(project, turn)),
+        "stale": bool(turn and item.can_lapse and freshness.why_stale(project, turn)),
         "reason": _reason(project, turn, 140) if turn and item.state == "waiting" else "",
     }
 
@@ -123,10 +117,11 @@ def queue(project: Project, page: int) -> Contract:
 
 
 def _status(row: dict[str, Any]) -> str:
-    if row["decision"]:
-        untold = f" (its notice failed: {row['notice']})" if "notice" in row else ""
-        return f"waits for {row['decision']}{' (stale)' * row['stale']}{untold}"
-    return f"is {'approved and ' * row['approved']}{row['state']}"
+    if not row["decision"]:
+        return f"is approved and {row['state']}" if row["approved"] else f"is {row['state']}"
+    stale = " (stale)" if row["stale"] else ""
+    untold = f" (its notice failed: {row['notice']})" if "notice" in row else ""
+    return f"waits for {row['decision']}{stale}{untold}"
 
 
 def show(project: Project, id: str, with_files: bool) -> Contract:
@@ -185,13 +180,13 @@ def show(project: Project, id: str, with_files: bool) -> Contract:
 
 def _file_contents(project: Project, turn: Turn) -> list[str]:
     lines = []
-    for each in turn.inputs:
-        if each.sha256 and not each.path.endswith("/"):
-            content = project.ledger.find_content(each.sha256)
-            if content is None and not project.ledger.note(withheld_key(each.sha256)):
-                project.ledger.content(each.sha256)  # Raises, as it was pruned.
+    for file in turn.inputs:
+        if file.sha256 and not file.is_folder:
+            content = project.ledger.find_content(file.sha256)
+            if content is None and not project.ledger.note(withheld_key(file.sha256)):
+                project.ledger.content(file.sha256)  # Raises, as it was pruned.
             text = "(It holds a secret.)" if content is None else content.decode(errors="replace")
-            lines += ["", f"{quoted(project.shown(project.located(each.path)))}, as recorded:", ""]
+            lines += ["", f"{quoted(project.shown_stored(file.path))}, as recorded:", ""]
             lines += [f"    {line}" for line in text.splitlines()]
     return lines
 
@@ -203,7 +198,7 @@ def tools(project: Project, name: str | None) -> Contract:
         schema = arguments.schema(tool)
         lines = [_tool_line(tool), "", tool.description, "", f"    {quoted(schema)}"]
         return _read(f"The tool {name}.", lines, _tool_row(tool) | {"schema": schema})
-    loaded, broken = [box.get(each) for each in box.names()], box.broken()
+    loaded, broken = [box.get(known) for known in box.names()], box.broken()
     lines = [f"- {_tool_line(tool)}: {_tool_row(tool)['description']}" for tool in loaded]
     lines += [f"- flow {flow}: {positions.outline(steps)}" for flow, steps in project.flows.items()]
     return _read(
@@ -217,8 +212,8 @@ def tools(project: Project, name: str | None) -> Contract:
 
 def _tool_line(tool: Tool) -> str:
     names = [
-        name if each.default is inspect.Parameter.empty else f"{name}?"
-        for name, each in tool.parameters.items()
+        name if parameter.default is inspect.Parameter.empty else f"{name}?"
+        for name, parameter in tool.parameters.items()
     ]
     hint = "; its server's readOnlyHint suggests none" if tool.suggested else ""
     return f"{tool.name}({', '.join(names)}) [{tool.declared or f'undeclared, so external{hint}'}]"

@@ -82,7 +82,7 @@ class Recording(Struct, frozen=True):
 
     def read(self, path: Path, is_folder: bool) -> bytes | None:
         project = self.disk.project
-        if (stored := project.stored(path) + "/" * is_folder) not in self.recorded.files:
+        if (stored := project.stored(path, is_folder)) not in self.recorded.files:
             return self.disk.read(path, is_folder)
         hash = self.recorded.files[stored]
         return None if hash is None else project.ledger.content(hash)

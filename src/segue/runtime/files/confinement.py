@@ -1,4 +1,4 @@
-"""What a confined caller, such as an MCP client, may reach. For any other, nothing here applies.
+"""What a confined client, such as an MCP host, may reach. For any other, nothing here applies.
 
 `Workspace.locate` refuses a path argument that leads outside the served folder. These are the
 other ways out: a turn that someone else took, and the files that say what is gated.
@@ -19,7 +19,7 @@ def reaches(project: Project, turn: Turn) -> bool:
     """Whether a turn's folder and files all lie in the served folder."""
     if not project.confined:
         return True
-    own = (each.path for each in turn.inputs if not each.consulted)
+    own = (file.path for file in turn.own_inputs)
     files = [*map(project.located, {*turn.basis.files, *own})]
     paths = project.located(turn.call.folder), *files
     inside = all(leads_into(path, project.folder) for path in paths)
@@ -27,7 +27,7 @@ def reaches(project: Project, turn: Turn) -> bool:
 
 
 def named_turn(project: Project, id: str) -> Turn:
-    """The turn that a caller names. The ledger is shared with callers who are not confined."""
+    """The turn that a client names. The ledger is shared with clients that are not confined."""
     turn = project.ledger.turn(id)
     if not reaches(project, turn):
         raise SegueError(
@@ -43,8 +43,8 @@ def check_editable(project: Project, path: Path) -> None:
         return
     real = Path(os.path.realpath(path))
     own = project.settings_file, project.root / project.settings.agents, project.home
-    names = {part.lower() for each in (path, real) for part in Path(project.shown(each)).parts}
-    if names & _CONTROLLING or any(real.is_relative_to(each.resolve()) for each in own):
+    names = {part.lower() for form in (path, real) for part in Path(project.shown(form)).parts}
+    if names & _CONTROLLING or any(real.is_relative_to(place.resolve()) for place in own):
         raise SegueError(
             f"{project.shown(path)} is among the project's settings, agents and records, "
             "which no tool may edit here without an approval.",

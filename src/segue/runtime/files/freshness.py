@@ -62,7 +62,7 @@ def why_stale(
         changed = {stored: now for stored, now in changed.items() if stored not in harmless}
     for stored, now in changed.items():
         how = "is gone" if now is None else "changed" if turn.basis.files[stored] else "appeared"
-        reasons.append(f"{project.shown(project.located(stored))} {how}")
+        reasons.append(f"{project.shown_stored(stored)} {how}")
     return reasons
 
 
@@ -82,9 +82,10 @@ def merged(project: Project, turns: list[Turn]) -> Basis:
     if len(turns) == 1:
         return turns[0].basis
     hashes: dict[str, str | None] = {}
-    for stored, hash in (each for turn in turns for each in turn.basis.files.items()):
-        if hashes.setdefault(stored, hash) != hash and present_hash(project, stored) == hash:
-            hashes[stored] = hash
+    for turn in turns:
+        for stored, hash in turn.basis.files.items():
+            if hashes.setdefault(stored, hash) != hash and present_hash(project, stored) == hash:
+                hashes[stored] = hash
     read = {path for turn in turns for path in turn.basis.files.keys() - {*turn.basis.created}}
     tools = {name: code for turn in turns for name, code in turn.basis.tools.items()}
     return Basis(hashes, tools, sorted(hashes.keys() - read))
@@ -92,11 +93,11 @@ def merged(project: Project, turns: list[Turn]) -> Basis:
 
 def extend(earlier: Basis, tool: Code, inputs: list[Input]) -> Basis:
     """The basis of a turn that rests on `earlier`."""
-    own = [each for each in inputs if not each.consulted]
-    read = {each.path for each in own if each.sha256}
-    created = {*earlier.created, *(each.path for each in own if each.left)} - read
+    own = [file for file in inputs if not file.consulted]
+    read = {file.path for file in own if file.sha256}
+    created = {*earlier.created, *(file.path for file in own if file.left)} - read
     return Basis(
-        files={**earlier.files, **{each.path: each.left for each in own}},
+        files={**earlier.files, **{file.path: file.left for file in own}},
         tools=earlier.tools if tool.kind == "runtime" else {**earlier.tools, tool.name: tool},
         created=sorted(created),
     )

@@ -71,10 +71,13 @@ def _hash(content: bytes | None) -> str | None:
 
 
 def _prepared(turn: Workspace, changes: Mapping[Path, Change]) -> dict[Path, Change]:
-    found = {path: _effect(turn.access.read(path, False), it)[0] for path, it in changes.items()}
-    for path in (found := {path: each for path, each in found.items() if any(each)}):
-        disk.check_writable(path)
-    return found
+    """What the changes would really do. Raises if a file that they would alter is read-only."""
+    effects = {}
+    for path, change in changes.items():
+        if any(effect := _effect(turn.access.read(path, False), change)[0]):
+            disk.check_writable(path)
+            effects[path] = effect
+    return effects
 
 
 def _effect(content: bytes | None, change: Change) -> tuple[Change, bytes | None]:
@@ -98,9 +101,9 @@ def _make(turn: Workspace, path: Path, change: Change) -> Change:
 
 
 def _note(turn: Workspace, changes: Mapping[Path, Change]) -> dict[Path, Change]:
-    real = {path: each for path, each in changes.items() if any(each)}
+    real = {path: lines for path, lines in changes.items() if any(lines)}
     if real or turn.recall(note_key(turn.id)):
-        noted = {turn.project.stored(path): [*map(sorted, each)] for path, each in real.items()}
+        noted = {turn.project.stored(path): [*map(sorted, lines)] for path, lines in real.items()}
         turn.remember(note_key(turn.id), noted or None)
     return real
 
@@ -117,8 +120,8 @@ def redone(project: Project, made: Iterable[Turn], reverted: Iterable[Turn]) -> 
     """The changes that take back those of the `reverted` turns, and then repeat those of `made`."""
     changes: dict[Path, Change] = {}
     for turns, order in ((reverted, -1), (made, 1)):
-        for each in turns:
-            for stored, lines in (each.noted.get(note_key(each.id)) or {}).items():
+        for turn in turns:
+            for stored, lines in (turn.noted.get(note_key(turn.id)) or {}).items():
                 added, removed = map(frozenset, lines[::order])
                 so_far = changes.get(path := project.located(stored), Change())
                 changes[path] = Change((so_far.added - removed) | added, so_far.removed | removed)

@@ -24,16 +24,15 @@ def harmless_edits(
     # Running steps first, so that one which is recorded meanwhile is not missed.
     running = (item for item in ledger.queue.in_state("running") if is_beside(item.call))
     intents = (ledger.find(item.intent, "intent") for item in running if item.intent)
-    edited = {each.path for intent in intents if intent for each in intent.inputs}
+    edited = {file.path for intent in intents if intent for file in intent.inputs}
     for other in ledger.latest(_RECENT_TURNS, run=turn.call.run):
         if is_beside(other.call) and not other.call.replay:
-            written = (each for each in other.inputs if each.left != each.sha256)
-            edited |= {each.path for each in written if changed.get(each.path) == each.left}
+            edited |= {file.path for file in other.edits if changed.get(file.path) == file.left}
     only_read: dict[str, bool] = {}
     steps = {turn.id: turn}
     while steps:
         step = steps.pop(max(steps, key=lambda id: steps[id].time))
         if any(fork.id in own for fork in step.call.forks):
-            only_read = {each.path: each.left == each.sha256 for each in step.inputs} | only_read
+            only_read = {file.path: not file.is_edited for file in step.inputs} | only_read
             steps |= {id: ledger.turn(id) for id in step.call.parents}
     return {path for path in edited if not only_read.get(path)}

@@ -80,7 +80,7 @@ def doubts(turn: Workspace) -> list[str]:
         for path in _changed_on_disk(turn, sorted(watched))
     ]
     return found + [
-        f"{turn.shown(turn.project.located(stored))}, which {name} reads, matches no file"
+        f"{turn.shown_stored(stored)}, which {name} reads, matches no file"
         for stored in sorted(turn.only_read)
         if stored.endswith("/") and turn.inputs[stored].sha256 is None
     ]
@@ -88,18 +88,18 @@ def doubts(turn: Workspace) -> list[str]:
 
 def _changed_on_disk(turn: Workspace, stored: Iterable[str]) -> list[str]:
     return [
-        turn.shown(turn.project.located(each))
-        for each in stored
-        if freshness.present_hash(turn.project, each) != turn.inputs[each].left
+        turn.shown_stored(path)
+        for path in stored
+        if freshness.present_hash(turn.project, path) != turn.inputs[path].left
     ]
 
 
 def _copied(turn: Workspace) -> list[Input]:
     """In a replay, the files of `reads` are copied too. Their patterns name no real folder."""
     return [
-        each
-        for each in turn.inputs.values()
-        if each.path not in turn.only_read or not (turn.access.live or each.path.endswith("/"))
+        file
+        for file in turn.inputs.values()
+        if file.path not in turn.only_read or not (turn.access.live or file.is_folder)
     ]
 
 
@@ -117,13 +117,13 @@ def _original(scratch: Path, copy: Path) -> Path:
 
 def lay_out(turn: Workspace, scratch: Path) -> None:
     mirror(scratch, turn.folder).mkdir(parents=True, exist_ok=True)
-    for each in _copied(turn):
-        real = turn.project.located(each.path)
-        copy, content = mirror(scratch, real), turn.content(each.sha256)
+    for file in _copied(turn):
+        real = turn.project.located(file.path)
+        copy, content = mirror(scratch, real), turn.content(file.sha256)
         copy.parent.mkdir(parents=True, exist_ok=True)
         if content is None:
             continue
-        if each.path.endswith("/"):
+        if file.is_folder:
             for name in ("./", *disk.names_in(content)):
                 if name.endswith("/"):
                     (copy / name).mkdir(parents=True, exist_ok=True)
@@ -136,9 +136,7 @@ def lay_out(turn: Workspace, scratch: Path) -> None:
 def collect(turn: Workspace, scratch: Path) -> list[str]:
     """Take over what the tool wrote in `scratch`. Returns what could not be taken over."""
     found: dict[Path, Path | None] = {
-        turn.project.located(each.path): None
-        for each in _copied(turn)
-        if not each.path.endswith("/")
+        turn.project.located(file.path): None for file in _copied(turn) if not file.is_folder
     }
     for parent, _, names in os.walk(scratch):
         for name in names:
@@ -158,7 +156,7 @@ def collect(turn: Workspace, scratch: Path) -> list[str]:
         if content != turn.content(turn.inputs[stored].left):
             changes[real] = content
     errors |= turn.write(changes)
-    for stored in [each.path for each in _copied(turn) if each.path.endswith("/")]:
+    for stored in [file.path for file in _copied(turn) if file.is_folder]:
         turn.leave(stored, disk.listing(mirror(scratch, turn.project.located(stored))))
     return [f"{turn.shown(path)}: not written, {error.strerror}" for path, error in errors.items()]
 
@@ -194,10 +192,14 @@ def observe(turn: Workspace) -> list[str]:
 
 def changes(turn: Workspace) -> dict[str, str]:
     """How each file differs from what the turn found, by its shown path."""
-    return {
-        turn.shown(turn.project.located(each.path)): (
-            "created" if each.sha256 is None else "deleted" if each.left is None else "modified"
-        )
-        for each in turn.inputs.values()
-        if each.sha256 != each.left and not each.path.endswith("/")
-    }
+    found = {}
+    for file in turn.inputs.values():
+        if file.is_edited and not file.is_folder:
+            how = "created" if file.sha256 is None else "modified" if file.left else "deleted"
+            found[turn.shown_stored(file.path)] = how
+    return found
+
+
+def change_facts(turn: Workspace) -> list[str]:
+    """`changes`, for a contract's `changed`."""
+    return [f"{path}: {how}" for path, how in changes(turn).items()]

@@ -15,13 +15,7 @@ from typing import Any, Final
 
 from msgspec.structs import replace
 
-from segue.contract import (
-    Contract,
-    SegueError,
-    ToRun,
-    jsonable,
-    stamped,
-)
+from segue.contract import Contract, SegueError, ToRun, jsonable, stamped
 from segue.ledger.records import Call, Code, Input, Turn, digest
 from segue.ledger.store import WITHHELD, withheld_key
 from segue.runtime.files.access import Disk, Hashes, Recording
@@ -104,9 +98,12 @@ class Workspace(ABC):
     def shown(self, path: Path) -> str:
         return relative(path, self.folder)
 
+    def shown_stored(self, stored: str) -> str:
+        return self.shown(self.project.located(stored))
+
     def read(self, path: Path, *, consulted: bool = False, is_folder: bool = False) -> bytes | None:
         """Record a file as an input and return its bytes; None if there is no such file."""
-        stored = self.project.stored(path) + "/" * is_folder
+        stored = self.project.stored(path, is_folder)
         if stored in self.inputs:
             return self.content(self.inputs[stored].left)
         content = self.access.read(path, is_folder)
@@ -122,11 +119,11 @@ class Workspace(ABC):
         before = {path: self.inputs[self.project.stored(path)] for path in contents}
         for path, content in contents.items():
             self.leave(before[path].path, content)
-        expected = {path: each.left for path, each in before.items()}
+        expected = {path: file.left for path, file in before.items()}
         try:
             errors = self._apply(contents, expected) if contents else {}
         except Overtaken:
-            self.inputs.update({each.path: each for each in before.values()})
+            self.inputs.update({file.path: file for file in before.values()})
             raise
         self.inputs.update({before[path].path: before[path] for path in errors})
         return errors
@@ -151,20 +148,17 @@ class Workspace(ABC):
             raise SegueError(
                 f"{self.shown(path)} cannot be written: {problem.strerror}.",
                 "Put that right, then run the command again.",
-                changed=[f"{self.shown(each)}: written" for each in written if each not in errors],
+                changed=[f"{self.shown(done)}: written" for done in written if done not in errors],
             )
 
     def leave(self, stored: str, content: bytes | None) -> None:
         """Record what the turn leaves at a path."""
         known = self.inputs.get(stored) or Input(stored, None, None)
         # Nothing here can tell whether the secret that a scanner found is gone from the new bytes.
-        scanned = (
-            known.sha256 in self._withheld and self._noted[withheld_key(known.sha256)] == _SCANNED
-        )
-        left = (
-            self._withhold(content, _SCANNED) if scanned and content else self._hold_file(content)
-        )
-        self.inputs[stored] = replace(known, left=left)
+        if content and self._noted.get(withheld_key(known.sha256 or "")) == _SCANNED:
+            self.inputs[stored] = replace(known, left=self._withhold(content, _SCANNED))
+        else:
+            self.inputs[stored] = replace(known, left=self._hold_file(content))
 
     def recall(self, key: str) -> Any:
         """A note that an earlier turn left; None if there is none."""
@@ -253,14 +247,14 @@ class Workspace(ABC):
     def without_secrets(self, contract: Contract) -> Contract:
         """The contract as it may be recorded, and what keeping files out of the record costs."""
         costs = []
-        for each in self.inputs.values() if self._withheld else ():
-            shown = self.shown(self.project.located(each.path))
-            if each.sha256 in self._withheld:
+        for file in self.inputs.values() if self._withheld else ():
+            shown = self.shown_stored(file.path)
+            if file.sha256 in self._withheld:
                 costs.append(
                     f"{shown} held a secret, so its bytes are not recorded, "
                     "and this turn cannot be undone or replayed"
                 )
-            elif each.left in self._withheld:
+            elif file.left in self._withheld:
                 costs.append(
                     f"{shown} now holds a secret, so its new bytes are not recorded, "
                     "and a later turn on it cannot be undone or replayed"
@@ -271,7 +265,7 @@ class Workspace(ABC):
 
     def store_contents(self) -> None:
         files = self.inputs.values()
-        series = {hash: each.path for each in files for hash in (each.sha256, each.left) if hash}
+        series = {hash: file.path for file in files for hash in (file.sha256, file.left) if hash}
         self.ledger.keep_contents(self._held, series, self.call.lease)
         self._held, self._held_size = {}, 0
 

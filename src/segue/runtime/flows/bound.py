@@ -18,7 +18,7 @@ def held_at_bound(turn: OpenTurn, contract: Contract) -> Contract:
     ledger, run, bound = turn.ledger, turn.call.run, turn.project.settings.runs.turns
     if ledger.total(run) + 1 - (ledger.note(_key(run)) or 0) < bound:
         return contract
-    tools = Counter(each.tool.name for each in ledger.latest(bound - 1, run=run))
+    tools = Counter(past.tool.name for past in ledger.latest(bound - 1, run=run))
     tools[turn.tool.name] += 1
     repeating = ", ".join(f"{name} ({n} times)" for name, n in tools.most_common(8) if n > 1)
     held = stamped(
@@ -31,14 +31,9 @@ def held_at_bound(turn: OpenTurn, contract: Contract) -> Contract:
             f"Repeating: {repeating or 'no step'}. {contract.reason}"
         ),
     )
-    return advised(
-        held,
-        ToRun(
-            "To go on for as many turns more, repeat the command, or have a person",
-            f"approve {turn.id}",
-        ),
-        "To raise the bound, set `turns` under [runs] in the settings.",
-    )
+    lead = "To go on for as many turns more, repeat the command, or have a person"
+    for_good = "To raise the bound, set `turns` under [runs] in the settings."
+    return advised(held, ToRun(lead, f"approve {turn.id}"), for_good)
 
 
 def renew(ledger: Ledger, run: str) -> None:

@@ -47,6 +47,6 @@ def _until_an_effect(project: Project, step: Turn) -> Iterator[Turn]:
     while step.tool.effect != "external":
         yield step
         later = project.ledger.filed_under(f"after:{step.id}")
-        if not (own := [each for each in later if each.call.origin == step.call.origin]):
+        if not (own := [turn for turn in later if turn.call.origin == step.call.origin]):
             return
         step = own[-1]

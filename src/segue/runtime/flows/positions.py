@@ -36,7 +36,7 @@ def after(flow: FlowPosition, turn: Turn) -> FlowPosition:
     overrides = {name: tool for name, tool in flow.overrides.items() if name not in changed}
     if not flow.named:  # A named step is there to revise what came before.
         overrides |= dict.fromkeys(changed, turn.tool.name)
-    named = [each if isinstance(each, list) else [each] for each in turn.contract.then if each]
+    named = [step if isinstance(step, list) else [step] for step in turn.contract.then if step]
     return replace(
         flow,
         data=flow.data | new,
@@ -73,7 +73,7 @@ def joined(ends: list[FlowPosition]) -> FlowPosition:
         for name, end in given
         for value in end.conflicts.get(name) or [end.data[name]]
     )
-    conflicts = {name: each for name, each in values.items() if len(each) > 1}
+    conflicts = {name: offered for name, offered in values.items() if len(offered) > 1}
     for end in ends:
         for tool, args in end.answers.items():
             # An answer to an earlier disagreement does not settle this one.
@@ -82,7 +82,7 @@ def joined(ends: list[FlowPosition]) -> FlowPosition:
     overrides = {name: end.overrides[name] for name, end in given if name in end.overrides}
     return replace(
         first,
-        data=first.data | {name: each[0] for name, each in values.items()},
+        data=first.data | {name: offered[0] for name, offered in values.items()},
         given=sorted({*fork.given, *values}) if outer else [],
         conflicts=_without(first.conflicts, values) | conflicts,
         overrides=_without(first.overrides, values) | overrides,

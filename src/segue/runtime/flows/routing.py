@@ -2,20 +2,10 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace as with_fields
 
 from msgspec.structs import replace
 
-from segue.contract import (
-    WORK,
-    Contract,
-    Next,
-    ToRun,
-    advice_of,
-    advised,
-    count,
-    stamped,
-)
+from segue.contract import WORK, Contract, Next, ToRun, advice_of, advised, count, stamped
 from segue.ledger.records import Call, Code, FlowPosition, Item, Turn, digest
 from segue.ledger.store import fresh_id
 from segue.runtime.flows import bound, halts, joins, positions
@@ -33,7 +23,7 @@ def complete(turn: OpenTurn, contract: Contract) -> Contract:
     attempt, id = turn.call.attempt, turn.id
     if contract.next == "retry" and attempt >= _retries(turn.project, turn.tool)[0]:
         reason = f"Gave up after {count(attempt, 'attempt')}: {contract.reason}"
-        return with_fields(contract, next="stop", reason=reason, instruction="")
+        return stamped(contract, next="stop", reason=reason, instruction="")
     if contract.then and contract.next == "continue" and turn.access.live:
         if turn.call.flow:
             contract = bound.held_at_bound(turn, contract)
@@ -55,10 +45,8 @@ def _with_decision(contract: Contract, id: str) -> Contract:
     if contract.next == "retry":
         advice = ToRun("It is queued for another attempt. To have that taken,", WORK)
     elif contract.next == "ask":
-        decision, advice = (
-            "input",
-            ToRun("To supply what is missing,", f"answer {id} --args '{{...}}'"),
-        )
+        decision = "input"
+        advice = ToRun("To supply what is missing,", f"answer {id} --args '{{...}}'")
     elif contract.next == "review":
         decision, advice = contract.decision or "review", ask_a_person(id)
     if advice and not contract.instruction:
@@ -177,8 +165,10 @@ def reroute(project: Project, picked: Turn, stale: list[str], go_on: bool) -> bo
     items = []
     if (halt := halts.halt_of(ledger, call)) and halt.by in gone:
         halts.lift(ledger, call)
-        set_aside = [each for each in halt.calls[1:] if gone.isdisjoint(each.parents)]
+        set_aside = [step for step in halt.calls[1:] if gone.isdisjoint(step.parents)]
         items = halts.retaken(halt.by, set_aside)
     joins.reopen(ledger, call)
     items += ROUTES[picked.contract.next](project, picked)
-    return bool([states.add(ledger, item) for item in items])
+    for item in items:
+        states.add(ledger, item)
+    return bool(items)

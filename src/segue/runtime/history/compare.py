@@ -2,9 +2,11 @@
 
 import difflib
 import json
+import operator
+from itertools import takewhile
 from typing import Any
 
-from segue.contract import Contract, count
+from segue.contract import Contract, count, succeeded
 from segue.ledger import artifacts
 from segue.ledger.records import Turn
 from segue.runtime.files.confinement import named_turn
@@ -29,8 +31,7 @@ def compare(project: Project, a: str, b: str) -> Contract:
     for field in ("result", "next", "reason", "changed", "unverified"):
         rows.append([field, *(_cell(getattr(turn.contract, field)) for turn in turns)])
     lines = [f"| {' | '.join(row)} |" for row in rows]
-    firsts = {turn.call.replay.of if turn.call.replay else turn.id for turn in turns}
-    are_versions = len(firsts) == 1 and a != b
+    are_versions = turns[0].first_version == turns[1].first_version and a != b
     picking = {turn.id: changes_by_picking(project, turn) for turn in turns if are_versions}
     for id, changes in picking.items():
         # Deletions first, so that they are not cut off with the end of a long summary.
@@ -40,10 +41,8 @@ def compare(project: Project, a: str, b: str) -> Contract:
     for part, text in diffs.items():
         lines += ["", f"{part}:", "", *(f"    {line}" for line in text.splitlines())]
     replays = [turn.id for turn in turns if turn.call.replay and not is_unfinished(turn)]
-    return Contract(
-        result="success",
-        next="continue",
-        reason=f"{a} and {b} differ in {count(len(diffs), 'part')}.",
+    return succeeded(
+        f"{a} and {b} differ in {count(len(diffs), 'part')}.",
         summary="\n".join(lines),
         instruction=f"To adopt the replay, run: segue pick {replays[-1]}" if replays else "",
         data={"a": a, "b": b, "differ": list(diffs), "diffs": diffs, "picking": picking},
@@ -52,7 +51,8 @@ def compare(project: Project, a: str, b: str) -> Contract:
 
 def _cell(value: Any) -> str:
     text = value if isinstance(value, str) else "; ".join(value)
-    return " ".join(text[:120].split()).replace("|", "\\|") + "…" * (len(text) > 120)
+    cell = " ".join(text[:120].split()).replace("|", "\\|")
+    return f"{cell}…" if len(text) > 120 else cell
 
 
 def _parts(project: Project, turn: Turn) -> dict[str, str]:
@@ -66,15 +66,12 @@ def _parts(project: Project, turn: Turn) -> dict[str, str]:
         "summary": summary.replace(turn.id, "ID"),
         "output": _pretty(artifacts.output_of(project.ledger, turn)).replace(turn.id, "ID"),
     }
-    for each in turn.inputs:
-        if each.left and not each.path.endswith("/"):
-            content = project.ledger.content(each.left)
-            text = (
-                f"binary, sha256 {each.left}"
-                if b"\0" in content
-                else content.decode(errors="replace")
-            )
-            parts[f"file {quoted(project.shown(project.located(each.path)))}"] = text
+    for file in turn.inputs:
+        if file.left and not file.is_folder:
+            content = project.ledger.content(file.left)
+            is_binary = b"\0" in content
+            text = f"binary, sha256 {file.left}" if is_binary else content.decode(errors="replace")
+            parts[f"file {quoted(project.shown_stored(file.path))}"] = text
     return parts
 
 
@@ -88,13 +85,9 @@ def diff(old: str, new: str) -> str:
     if max(len(before), len(after)) <= _LONGEST_ALIGNED:
         lines = difflib.unified_diff(before, after, n=_CONTEXT, lineterm="")
         return "\n".join(list(lines)[2:])
-    start = next(
-        (n for n, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]),
-        min(len(before), len(after)),
-    )
+    start = len(list(takewhile(bool, map(operator.eq, before, after))))
     while min(len(before), len(after)) > start and before[-1] == after[-1]:
         del before[-1], after[-1]
     header = f"@@ -{start + 1},{len(before) - start} +{start + 1},{len(after) - start} @@"
-    return "\n".join(
-        [header, *(f"-{x}" for x in before[start:]), *(f"+{x}" for x in after[start:])]
-    )
+    removed = [f"-{line}" for line in before[start:]]
+    return "\n".join([header, *removed, *(f"+{line}" for line in after[start:])])

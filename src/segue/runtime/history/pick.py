@@ -3,12 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from segue.contract import (
-    Contract,
-    SegueError,
-    ToRun,
-    count,
-)
+from segue.contract import Contract, SegueError, ToRun, count, succeeded
 from segue.ledger.records import Turn
 from segue.runtime.files import freshness, linesets, snapshot
 from segue.runtime.flows import routing
@@ -20,8 +15,8 @@ from segue.runtime.turn.record import bookkeeping
 
 def versions(project: Project, turn: Turn) -> list[Turn]:
     """A turn's first version, and its replays."""
-    first = turn.call.replay.of if turn.call.replay else turn.id
-    return [project.ledger.turn(first), *project.ledger.filed_under(f"replay:{first}")]
+    ledger = project.ledger
+    return [ledger.turn(turn.first_version), *ledger.filed_under(f"replay:{turn.first_version}")]
 
 
 def is_unfinished(turn: Turn) -> bool:
@@ -35,7 +30,7 @@ def changes_by_picking(project: Project, picked: Turn) -> dict[str, str]:
     on_disk = partial(freshness.present_hash, project)
     targets, _ = _adopted_files(project, on_disk, picked, first, others, picks)
     return {
-        project.shown(project.located(stored)): (
+        project.shown_stored(stored): (
             "delete" if target is None else "modify" if on_disk(stored) else "create"
         )
         for stored, target in targets.items()
@@ -53,7 +48,7 @@ def pick(project: Project, id: str, even_if_failed: bool) -> Contract:
     if picked.contract.decision == "approval":
         raise SegueError(f"Turn {id} only asks for an approval.", picked.contract.instruction)
     if picks and picks[-1].args["turn"] == id and not ledger.filed_under(f"undo:{picks[-1].id}"):
-        return Contract(result="success", next="continue", reason=f"Turn {id} is already picked.")
+        return succeeded(f"Turn {id} is already picked.")
     if is_unfinished(picked) and not even_if_failed:
         raise SegueError(
             f"Turn {id} did not finish, so it was not picked: {picked.contract.reason}",
@@ -62,14 +57,8 @@ def pick(project: Project, id: str, even_if_failed: bool) -> Contract:
             result="blocked",
         )
     turn = bookkeeping(project, "pick", {"turn": id}, picked.call.run)
-    targets, edited = _adopted_files(
-        project,
-        lambda stored: hash_on_reading(turn, project.located(stored)),
-        picked,
-        first,
-        others,
-        picks,
-    )
+    on_disk = partial(hash_on_reading, turn)
+    targets, edited = _adopted_files(project, on_disk, picked, first, others, picks)
     if edited:
         remedy = ToRun("Nothing was written. To use today's files,", f"replay {id} --file PATH")
         raise freshness.stale(picked, edited, remedy)
@@ -80,25 +69,26 @@ def pick(project: Project, id: str, even_if_failed: bool) -> Contract:
     if first.call.origin and (targets or not picked.call.replay):
         held = {"pick": turn.id, "turn": id} if picked.call.replay else None
         turn.remember(picked_key(first.call.origin), held)
-    turn.mark(stale := [each.id for each in others])
-    notes = {freshness.superseded_key(each): turn.id for each in stale}
+    turn.mark(stale := [other.id for other in others])
+    notes = {freshness.superseded_key(other): turn.id for other in stale}
     for key, value in {**picked.noted, **notes, freshness.superseded_key(id): None}.items():
         turn.remember(key, value)
+    doubts = [
+        f"the external effect of turn {other.id} stands" for other in others if other.approval
+    ]
+    if is_unfinished(picked):
+        doubts.insert(0, f"turn {id} did not finish: {picked.contract.reason}")
     with ledger.transaction():
         # The first version's flow has gone on from it once already, unless a pick undid that.
         go_on = not ledger.queue.get(id) and bool(picks or picked.call.replay)
         adopted = as_part_of(first.call.origin, picked)
         following = routing.reroute(project, adopted, stale, go_on)
-        contract = Contract(
-            result="success",
-            next="continue",
-            reason=f"Picked turn {id}; {count(len(others), 'turn is', 'turns are')} now stale.",
-            changed=[f"{path}: {how}" for path, how in snapshot.changes(turn).items()]
+        contract = succeeded(
+            f"Picked turn {id}; {count(len(others), 'turn is', 'turns are')} now stale.",
+            changed=snapshot.change_facts(turn)
             + linesets.facts(turn, sets)
-            + [f"turn {each.id} ({each.tool.name}) is stale" for each in others],
-            unverified=[f"turn {id} did not finish: {picked.contract.reason}"]
-            * is_unfinished(picked)
-            + [f"the external effect of turn {each.id} stands" for each in others if each.approval],
+            + [f"turn {other.id} ({other.tool.name}) is stale" for other in others],
+            unverified=doubts,
             instruction="To go on from it, run: segue work --drain" if following else "",
             data={"turn": id, "stale": stale},
         )
@@ -114,7 +104,7 @@ def _rivals(project: Project, picked: Turn) -> tuple[Turn, list[Turn], list[Turn
     """The first version; the other versions, with all that rests on them; and earlier picks."""
     every = versions(project, picked)
     rivals = (version for version in every if version.id != picked.id)
-    others = [each for version in rivals for each in _with_descendants(project, version)]
+    others = [turn for version in rivals for turn in _with_descendants(project, version)]
     return every[0], others, project.ledger.filed_under(f"pick:{every[0].id}")
 
 
@@ -142,34 +132,25 @@ def _adopted_files(
 
     Only bytes that the ledger holds may be overwritten.
     """
-    known = {(each.path, each.sha256) for each in picked.inputs}
+    known = {(file.path, file.sha256) for file in picked.inputs}
     # A file that a replay added or swapped may still be as the first version found it.
-    found = {each.path: each.sha256 for each in first.inputs}
-    known |= {(each.path, found.get(each.path)) for each in picked.inputs}
-    known |= {
-        (each.path, each.left)
-        for other in (*others, *picks)
-        for each in other.inputs
-        if each.left != each.sha256
-    }
+    found = {file.path: file.sha256 for file in first.inputs}
+    known |= {(file.path, found.get(file.path)) for file in picked.inputs}
+    known |= {(file.path, file.left) for other in (*others, *picks) for file in other.edits}
     # What only another version edited goes back to how that version found it.
-    wanted = {
-        each.path: each.sha256
-        for other in reversed(others)
-        for each in other.inputs
-        if each.left != each.sha256
-        and (other.call.after, other.call.rests_on) == (picked.call.after, picked.call.rests_on)
-        and not other.approval
-        and not each.consulted
-    }
+    wanted: dict[str, str | None] = {}
+    for other in reversed(others):
+        place = other.call.after, other.call.rests_on
+        if place == (picked.call.after, picked.call.rests_on) and not other.approval:
+            wanted |= {file.path: file.sha256 for file in other.edits if not file.consulted}
     # So does a file that only an earlier pick brought in.
     for earlier in picks:
-        wanted = {e.path: e.sha256 for e in earlier.inputs if e.left != e.sha256} | wanted
+        wanted = {file.path: file.sha256 for file in earlier.edits} | wanted
     optional = set(wanted)
-    for each in picked.inputs:
-        if not each.consulted or each.left != each.sha256:
-            wanted[each.path] = each.left
-            optional.discard(each.path)
+    for file in picked.inputs:
+        if not file.consulted or file.is_edited:
+            wanted[file.path] = file.left
+            optional.discard(file.path)
     targets, edited = {}, []
     for stored, target in wanted.items():
         if stored.endswith("/") or (now := hash_of(stored)) == target:
@@ -177,6 +158,5 @@ def _adopted_files(
         if (stored, now) in known:
             targets[stored] = target
         elif stored not in optional:
-            name = project.shown(project.located(stored))
-            edited.append(f"{name} {'changed' if now else 'is gone'}")
+            edited.append(f"{project.shown_stored(stored)} {'changed' if now else 'is gone'}")
     return targets, edited

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection
 
-from segue.contract import Contract, count
+from segue.contract import Contract, count, succeeded
 from segue.ledger import artifacts, contents, leases, upkeep
 from segue.runtime.project import Project
 from segue.runtime.turn import withdrawal
@@ -38,11 +38,11 @@ def prune_hook_turns(project: Project) -> None:
         old, unneeded = dict[str, None](), set[str]()
         for run in leases.older_than(ledger.database, age, _BATCH):
             turns = ledger.in_run(run)
-            items = filter(None, map(ledger.queue.get, {each.id for each in turns}))
+            items = filter(None, map(ledger.queue.get, {past.id for past in turns}))
             if [item for item in items if not withdrawal.if_stale(project, item)]:
                 leases.renew(ledger.database, run)
             else:
-                old |= {each.id: None for each in turns if each.call.by_hook}
+                old |= {past.id: None for past in turns if past.call.by_hook}
                 unneeded |= leases.end(ledger.database, run)
         if old or unneeded:
             _remove(turn, list(old), unneeded)
@@ -55,10 +55,8 @@ def _remove(turn: OpenTurn, old: list[str], unneeded: Collection[str]) -> Contra
     # Files go only after the commit. If this process dies first, the next prune finds them here.
     turn.ledger.write_notes({_UNFINISHED: [*(turn.ledger.note(_UNFINISHED) or []), *old]})
     fact = f"the artifacts and file contents of {count(len(old), 'turn')}"
-    contract = Contract(
-        result="success",
-        next="continue",
-        reason=f"Removed {fact}. Their records stay, and so does all that open work needs.",
+    contract = succeeded(
+        f"Removed {fact}. Their records stay, and so does all that open work needs.",
         changed=[f"removed {fact}"] if old else [],
         data={"turns": len(old), "contents": len(unneeded)},
     )

@@ -6,13 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from segue.contract import (
-    Contract,
-    SegueError,
-    ToRun,
-    advice_of,
-    advised,
-)
+from segue.contract import Contract, SegueError, ToRun, advice_of, advised
 from segue.ledger.records import Replay
 from segue.runtime.files.confinement import named_turn
 from segue.runtime.history.pick import changes_by_picking
@@ -36,22 +30,19 @@ def replay(
     tool = project.toolbox.get(original.tool.name, original.tool.kind)
     merged = {**original.args, **args}
     if agent and "tools" in tool.parameters:
-        merged["tools"] = [
-            *dict.fromkeys([*merged.get("tools", []), project.toolbox.get(agent).name])
-        ]
+        offered = [*merged.get("tools", []), project.toolbox.get(agent).name]
+        merged["tools"] = list(dict.fromkeys(offered))
     elif agent:
         tool = project.toolbox.get(agent)
-        merged = {
-            name: original.args[name] for name in tool.parameters if name in original.args
-        } | {**args}
-    recorded = {each.path: each.sha256 for each in original.inputs}
+        merged = {name: original.args[name] for name in tool.parameters if name in original.args}
+        merged.update(args)
+    recorded = {file.path: file.sha256 for file in original.inputs}
     turn = OpenTurn(project, replace(original.call, by_hook=False))
     turn.protect(arguments.secret_variables(tool, arguments.storable(tool, merged)).values())
     for name, source in added.items():
         _add_file(turn, recorded, turn.locate(project.folder / name), source)
     turn.store_contents()
-    first = original.call.replay.of if original.call.replay else original.id
-    again = Replay(first, recorded, original.recalled)
+    again = Replay(original.first_version, recorded, original.recalled)
     call = replace(
         original.call,
         tool=tool.name,
@@ -87,8 +78,6 @@ def _add_file(turn: OpenTurn, recorded: dict[str, str | None], path: Path, sourc
     recorded[turn.project.stored(path)] = turn.hold(content)
     for folder in path.parents:
         if listed := recorded.get(key := f"{turn.project.stored(folder)}/"):
-            names = {
-                *disk.names_in(turn.content(listed) or b""),
-                path.relative_to(folder).as_posix(),
-            }
+            names = set(disk.names_in(turn.content(listed) or b""))
+            names.add(path.relative_to(folder).as_posix())
             recorded[key] = turn.hold(disk.as_listing(names))

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from segue.contract import Contract, ToRun, count
+from segue.contract import Contract, ToRun, count, succeeded
 from segue.ledger.records import digest
 from segue.runtime.files import freshness, linesets
 from segue.runtime.files.workspace import Workspace
@@ -19,16 +19,15 @@ def undo(project: Project, id: str) -> Contract:
     turn = bookkeeping(project, "undo", {"turn": id}, undone.call.run)
     # A replay's edits reach the files through a pick, which is a turn of its own.
     is_applied = undone.approval or not undone.call.replay
-    applied = undone.inputs if is_applied else []
-    edits = [each for each in applied if each.left != each.sha256 and not each.path.endswith("/")]
+    edits = [file for file in undone.edits if is_applied and not file.is_folder]
     restored: dict[Path, bytes | None] = {}
     changed_since = []
-    for each in edits:
-        path = project.located(each.path)
-        now = hash_on_reading(turn, path)
-        if now == each.left:
-            restored[path] = turn.content(each.sha256)
-        elif now != each.sha256:
+    for file in edits:
+        path = project.located(file.path)
+        now = hash_on_reading(turn, file.path)
+        if now == file.left:
+            restored[path] = turn.content(file.sha256)
+        elif now != file.sha256:
             changed_since.append(f"{project.shown(path)} {'changed' if now else 'is gone'}")
     if changed_since:
         remedy = ToRun("Nothing was written. Undo later turns first; to list them,", "log")
@@ -39,10 +38,8 @@ def undo(project: Project, id: str) -> Contract:
     for folder in sorted(undone.recalled.get(NEW_FOLDERS, ()), reverse=True):
         with suppress(OSError):  # It holds something else by now, or is gone.
             project.located(folder).rmdir()
-    contract = Contract(
-        result="success",
-        next="continue",
-        reason=f"Restored {count(len(restored | sets), 'file')} to the bytes before turn {id}.",
+    contract = succeeded(
+        f"Restored {count(len(restored | sets), 'file')} to the bytes before turn {id}.",
         changed=[f"{project.shown(path)}: restored" for path in restored]
         + linesets.facts(turn, sets),
         unverified=[f"the external effect of {undone.tool.name} stands"] if undone.approval else [],
@@ -50,6 +47,6 @@ def undo(project: Project, id: str) -> Contract:
     return turn.finish(contract, f"undo:{id}")
 
 
-def hash_on_reading(turn: Workspace, path: Path) -> str | None:
-    content = turn.read(path)
+def hash_on_reading(turn: Workspace, stored: str) -> str | None:
+    content = turn.read(turn.project.located(stored))
     return None if content is None else digest(content)

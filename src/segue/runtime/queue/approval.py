@@ -81,7 +81,7 @@ def _corrected(turn: OpenTurn, asked: Turn, changes: dict[str, Any]) -> dict[str
         for name, value in args.items()
         if name not in asked.args or not same(value, asked.args[name])
     ]
-    files = {each.path: each.sha256 for each in inputs}
+    files = {file.path: file.sha256 for file in inputs}
     return {"corrected": corrected, "args": args, "files": files} if corrected else {}
 
 

@@ -2,18 +2,12 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace as with_fields
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from segue.contract import (
-    Contract,
-    SegueError,
-    ToRun,
-    jsonable,
-)
+from segue.contract import Contract, SegueError, ToRun, jsonable, stamped, succeeded
 from segue.ledger.records import Call, Code, FlowPosition, Item, digest
 from segue.runtime.files import freshness
 from segue.runtime.files.confinement import named_turn
@@ -56,10 +50,8 @@ def new_run(project: Project, name: str, args: Mapping[str, Any]) -> Call:
             f"There is no flow {name!r}, and no such tool. Flows: {', '.join(project.flows)}.",
             ToRun("To see the flows and tools, and what did not load,", "tools"),
         )
-    tools, plain = (
-        [box.get(step) for step in positions.tools_of(steps)],
-        dereferenced(project, args),
-    )
+    tools = [box.get(step) for step in positions.tools_of(steps)]
+    plain = dereferenced(project, args)
     for tool in tools:
         arguments.check(tool, {key: plain[key] for key in tool.parameters if key in plain})
     known = list(dict.fromkeys(key for tool in tools for key in tool.parameters))
@@ -70,10 +62,8 @@ def new_run(project: Project, name: str, args: Mapping[str, Any]) -> Call:
         taken = set(own)
         for other in filter(None, map(box.find, box.names())):
             taken |= other.parameters.keys()
-            secret = [
-                key for key in unknown if key in other.parameters and other.parameters[key].secret
-            ]
-            arguments.check(other, {key: plain[key] for key in secret})
+            secret = {key for key, parameter in other.parameters.items() if parameter.secret}
+            arguments.check(other, {key: plain[key] for key in unknown if key in secret})
         unknown = [key for key in unknown if key not in taken]
     if unknown:
         raise SegueError(
@@ -142,16 +132,13 @@ def _open(project: Project, call: Call) -> tuple[Contract, Call]:
     with turn.ledger.transaction():
         for item in items:
             states.add(turn.ledger, item)
-        return turn.finish(
-            _queued(call.flow.name if call.flow else call.tool, items, call.run)
-        ), call
+        what = call.flow.name if call.flow else call.tool
+        return turn.finish(_queued(what, items, call.run)), call
 
 
 def _queued(what: str, items: list[Item], run: str) -> Contract:
-    return Contract(
-        result="success",
-        next="continue",
-        reason=f"Queued {what}.",
+    return succeeded(
+        f"Queued {what}.",
         changed=[f"queued {what} as item {item.id}" for item in items],
         instruction="To have it run, run: segue work --drain",
         data={"run": run},
@@ -191,17 +178,18 @@ def _named_step(project: Project, call: Call) -> Item | None:
     for item in project.ledger.queue.in_state("ready"):
         step = item.call
         wanted = (step.tool, step.parents, step.caller) == (call.tool, call.parents, call.caller)
-        if wanted and all(
-            same(value, call.args.get(name, value)) for name, value in step.args.items()
-        ):
-            return states.CLAIM.apply(
-                project.ledger, item, call=replace(step, args=step.args | call.args)
-            )
+        args = step.args | call.args
+        if wanted and all(same(value, args[name]) for name, value in step.args.items()):
+            return states.CLAIM.apply(project.ledger, item, call=replace(step, args=args))
     return None
 
 
+def _next_of(begun: list[Item]) -> Item:
+    return next((item for item in begun if item.state == "ready"), begun[0])
+
+
 def _repeat_call(project: Project, call: Call, begun: list[Item]) -> Contract:
-    found = next((each for each in begun if each.state == "ready"), begun[0])
+    found = _next_of(begun)
     if found.state == "running" and found.approval:
         raise runs.running_elsewhere(found.call)
     if found.state == "ready":
@@ -209,24 +197,23 @@ def _repeat_call(project: Project, call: Call, begun: list[Item]) -> Contract:
     if found.state == "waiting" and found.decision == "outcome":
         return project.ledger.turn(found.id).contract
     # An item that waits holds the answers given so far.
-    return runs.drive(
-        project, found.call if found.decision in ("input", "approval") else call, None
-    )
+    has_answers = found.decision in ("input", "approval")
+    return runs.drive(project, found.call if has_answers else call, None)
 
 
 def _repeat_run(project: Project, call: Call, begun: list[Item]) -> Contract:
-    run = next((each for each in begun if each.state == "ready"), begun[0]).call
-    items = [each for each in begun if each.call.run == run.run]
-    if all(each.state == "running" for each in items):
+    run = _next_of(begun).call
+    items = [item for item in begun if item.call.run == run.run]
+    if all(item.state == "running" for item in items):
         raise runs.running_elsewhere(run)
-    waiting = [each for each in items if each.state == "waiting"]
-    retaken = [each for each in waiting if worth_retaking(project, each)]
-    at_bound = [each for each in waiting if each.decision == bound.DECISION and each not in retaken]
+    waiting = [item for item in items if item.state == "waiting"]
+    retaken = [item for item in waiting if worth_retaking(project, item)]
+    at_bound = [item for item in waiting if item.decision == bound.DECISION and item not in retaken]
     for item in at_bound:
         settle.pass_bound(project, item)
     for item in retaken[1:]:
         states.RETAKE.apply(project.ledger, item, call=states.asked_anew(item))
-    if first := next(iter(retaken or [each for each in items if each.state == "ready"]), None):
+    if first := next(iter(retaken or [item for item in items if item.state == "ready"]), None):
         return _claim_and_take(project, first)
     return _go_on(project, run) if at_bound else runs.standing(project, run)
 
@@ -242,9 +229,8 @@ def _claim_and_take(project: Project, item: Item) -> Contract:
         if item.call.forks:
             return _go_on(project, item.call)
         raise Overtaken
-    return runs.drive(
-        project, item.call if item.state == "ready" else states.asked_anew(item), held
-    )
+    call = item.call if item.state == "ready" else states.asked_anew(item)
+    return runs.drive(project, call, held)
 
 
 def resume(project: Project, id: str) -> Contract:
@@ -252,14 +238,12 @@ def resume(project: Project, id: str) -> Contract:
     ledger = project.ledger
     asked = named_turn(project, id)
     run = asked.call.run
-    in_run = (
-        each
-        for state in ("ready", "running", "waiting")
-        for each in ledger.queue.in_state(state)
-        if each.call.run == run
+    items = (
+        item for state in ("ready", "running", "waiting") for item in ledger.queue.in_state(state)
     )
+    in_run = (item for item in items if item.call.run == run)
     if not ledger.queue.get(id) and (denial := precedents.denial_of(ledger, asked)):
-        return precedents.refusal(denial, with_fields(asked.contract, changed=[]))
+        return precedents.refusal(denial, stamped(asked.contract, changed=[]))
     item = ledger.queue.get(id) or next(in_run, None)
     if item is None or item.state == "running":
         raise SegueError(
@@ -284,7 +268,7 @@ def worth_retaking(project: Project, item: Item) -> bool:
     if item.decision == "outcome":
         return False
     turn = project.ledger.turn(item.id)
-    consulted = (each for each in turn.inputs if each.consulted and item.decision != "approval")
+    consulted = (file for file in turn.inputs if file.consulted and item.decision != "approval")
     return bool(freshness.why_stale(project, turn)) or any(
-        freshness.present_hash(project, each.path) != each.left for each in consulted
+        freshness.present_hash(project, file.path) != file.left for file in consulted
     )

@@ -30,11 +30,8 @@ def _is_routed(turn: OpenTurn, recorded: Turn) -> bool:
 def _own_step(turn: OpenTurn, steps: list[Item], go_on: bool) -> Item | None:
     for step in steps:
         # No worker would take a step that names no tool, so it is taken here, and fails.
-        if (
-            step.call.flow
-            and step.call.flow.named
-            and not turn.project.toolbox.find(step.call.tool)
-        ):
+        flow = step.call.flow
+        if flow and flow.named and not turn.project.toolbox.find(step.call.tool):
             return step
     return steps[0] if steps and go_on and turn.call.flow else None
 
@@ -44,7 +41,7 @@ def _settle_earlier(turn: OpenTurn, recorded: Turn, following: list[Item]) -> li
     ledger, contract = turn.ledger, recorded.contract
     if contract.result in ("blocked", "failed") or turn.call.flow:
         return following
-    scopes = {each.id: each.contract.scope for each in turn.parents}
+    scopes = {parent.id: parent.contract.scope for parent in turn.parents}
     answered = {id for id in scopes if scope.pinned(scopes[id], turn.tool.name, {}) is not None}
     for id in sorted(turn.outdates | answered):
         item = ledger.queue.get(id)
@@ -66,4 +63,4 @@ def _settle_earlier(turn: OpenTurn, recorded: Turn, following: list[Item]) -> li
 
 def _covers(turn: Turn, earlier: Turn) -> bool:
     """Whether `turn` read every file that `earlier` did."""
-    return {each.path for each in earlier.inputs if not each.consulted} <= turn.basis.files.keys()
+    return {file.path for file in earlier.own_inputs} <= turn.basis.files.keys()

@@ -162,7 +162,7 @@ def _describe(project: Project, item: Item) -> Contract:
     turn = project.ledger.turn(item.id)
     contract, tool = turn.contract, item.call.tool
     what, how = _HOW.get(item.decision, ("a review", "the command that this prints"))
-    read = (each.path for each in turn.inputs if not each.consulted)
+    read = [file.path for file in turn.own_inputs]
     return Contract(
         id=item.id,
         tool=tool,
@@ -176,7 +176,7 @@ def _describe(project: Project, item: Item) -> Contract:
             f"In {project.root}, see it with: segue show {item.id} "
             f"and settle it with: {how.format(id=item.id)}"
         ),
-        data={"run": item.call.run, "folder": str(project.root), "files": [*read][:20]},
+        data={"run": item.call.run, "folder": str(project.root), "files": read[:20]},
     )
 
 

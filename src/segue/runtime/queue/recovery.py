@@ -1,6 +1,7 @@
 """Settles the items that a dead process left claimed, and lets one that was not dead finish."""
 
 from contextlib import suppress
+from itertools import filterfalse
 
 from msgspec.structs import replace
 
@@ -22,7 +23,7 @@ CRASHES = 20
 def recover(project: Project) -> None:
     ledger = project.ledger
     running = ledger.queue.in_state("running")
-    dead = {owner for owner in {i.owner for i in running} if not ledger.database.is_alive(owner)}
+    dead = set(filterfalse(ledger.database.is_alive, {item.owner for item in running}))
     for item in running:
         if item.owner in dead:
             with ledger.transaction():
@@ -50,7 +51,7 @@ def _settle(project: Project, item: Item) -> None:
         _record_partial_writes(turn := OpenTurn.resumed(project, intent), intent)
         again = replace(again, call=_once_more(turn, intent.call))
         if item.id == intent.id:
-            return  # A direct call: its caller is gone, and nothing was queued.
+            return  # A direct call: its process is gone, and nothing was queued.
     if again.crashes < CRASHES:
         states.add(ledger, again)
     else:
@@ -96,7 +97,7 @@ def _reclaim(turn: OpenTurn, claim: Item, contract: Contract) -> bool:
 
 def _once_more(turn: OpenTurn, call: Call) -> Call:
     """The call for another attempt, which its own edits must not send back to earlier steps."""
-    left = {each.path: each.left for each in turn.inputs.values() if each.left != each.sha256}
+    left = {file.path: file.left for file in turn.inputs.values() if file.is_edited}
     return replace(call, interrupted=call.interrupted | left)
 
 
@@ -111,7 +112,7 @@ def _unknown_outcome(turn: OpenTurn) -> Contract:
     if turn.approval:
         return contract
     problems = snapshot.observe(turn)
-    changed = _changed(turn)
+    changed = snapshot.change_facts(turn)
     undo = ToRun("To put its files back as they were,", f"undo {turn.id}") if changed else ""
     contract = stamped(contract, changed=changed, unverified=contract.unverified + problems)
     return advised(contract, undo, *advice_of(contract))
@@ -119,7 +120,7 @@ def _unknown_outcome(turn: OpenTurn) -> Contract:
 
 def _remove_staged_files(project: Project, intent: Turn) -> None:
     with_lines = intent.noted.get(linesets.note_key(intent.id)) or ()
-    for stored in (*(each.path for each in intent.inputs), *with_lines):
+    for stored in (*(file.path for file in intent.inputs), *with_lines):
         with suppress(OSError):
             disk.temporary(project.located(stored), intent.id).unlink()
 
@@ -129,17 +130,12 @@ def _record_partial_writes(turn: OpenTurn, intent: Turn) -> None:
         state, problems = "It may have left a file half written.", snapshot.observe(turn)
     else:
         state, problems = "Each file is wholly old or wholly new.", []
-    for each in intent.inputs:
-        is_edit = each.left != each.sha256
-        if is_edit and freshness.present_hash(turn.project, each.path) == each.sha256:
-            turn.inputs[each.path] = replace(each, left=each.sha256)
-    reason = f"{intent.tool.name} was interrupted. {state}"
+    for file in intent.inputs:
+        if file.is_edited and freshness.present_hash(turn.project, file.path) == file.sha256:
+            turn.inputs[file.path] = replace(file, left=file.sha256)
+    reason, changed = f"{intent.tool.name} was interrupted. {state}", snapshot.change_facts(turn)
     contract = Contract(
-        result="partial", next="stop", reason=reason, changed=_changed(turn), unverified=problems
+        result="partial", next="stop", reason=reason, changed=changed, unverified=problems
     )
     go_back = ToRun("To go back,", f"undo {turn.id}")
     turn.record(advised(contract, "Run the command again to finish.", go_back))
-
-
-def _changed(turn: OpenTurn) -> list[str]:
-    return [f"{path}: {how}" for path, how in snapshot.changes(turn).items()]

@@ -38,8 +38,7 @@ def replace_earlier(turn: OpenTurn, items: list[Item]) -> None:
     if turn.item and turn.item.decision and not turn.approval:
         replaced.append(turn.item.id)
     for item in items:
-        is_question = item.state == "waiting" and item.decision != "outcome"
-        if is_question and states.WITHDRAW.apply(turn.ledger, item):
+        if item.can_lapse and states.WITHDRAW.apply(turn.ledger, item):
             replaced.append(item.id)
     if replaced:
         turn.ledger.write_notes({precedents.replaced_key(id): turn.id for id in replaced})

@@ -1,14 +1,8 @@
 """Takes a run's turns in this process, as far as they go, and makes one contract of them."""
 
 from collections.abc import Iterator
-from dataclasses import replace as with_fields
 
-from segue.contract import (
-    Contract,
-    SegueError,
-    ToRun,
-    stamped,
-)
+from segue.contract import Contract, SegueError, ToRun, stamped
 from segue.ledger.records import Call, Item
 from segue.runtime.flows import halts, joins
 from segue.runtime.project import Project
@@ -29,12 +23,12 @@ def drive(project: Project, call: Call, item: Item | None, go_on: bool = True) -
             more = forked and not loops.is_cancelled()
             item = held or (claim_next(project, call) if more else None)
         except SegueError as error:
-            changed = [fact for each in (*contracts, error.contract) for fact in each.changed]
-            error.contract = with_fields(error.contract, changed=changed)
+            changed = [fact for done in (*contracts, error.contract) for fact in done.changed]
+            error.contract = stamped(error.contract, changed=changed)
             raise
         if item is None:
             last = standing(project, call) if forked else contract
-            last = next((each for each in contracts if each.id == last.id), last)
+            last = next((done for done in contracts if done.id == last.id), last)
             return contract if contracts == [last] else _of_run(contracts, last)
         project.refresh()
         call = item.call
@@ -69,8 +63,8 @@ def standing(project: Project, call: Call) -> Contract:
     if items:
         return running_elsewhere(call).contract
     turns = ledger.latest(2**62, run=call.run)
-    own = (each for each in turns if each.call.origin == call.origin and not each.call.replay)
-    last = next((each for each in own if not joins.is_abandoned(ledger, each.call)), None)
+    own = (turn for turn in turns if turn.call.origin == call.origin and not turn.call.replay)
+    last = next((turn for turn in own if not joins.is_abandoned(ledger, turn.call)), None)
     if last is None or joins.is_unfinished(ledger, last.call):
         return _ended("A step that ran side by side with others was withdrawn, so the run ends.")
     return last.contract
@@ -93,7 +87,7 @@ def _of_run(contracts: list[Contract], last: Contract) -> Contract:
     changed = [fact for contract in contracts for fact in contract.changed]
     doubts = dict.fromkeys(fact for contract in (*contracts, last) for fact in contract.unverified)
     steps = " → ".join(f"{contract.tool} ({contract.id})" for contract in contracts)
-    others = [each.id for each in contracts if each.decision and each is not last]
+    others = [step.id for step in contracts if step.decision and step is not last]
     waits = f"\nAlso asked for a decision: {', '.join(others)}" if others else ""
     summary = f"{last.summary}\n\nSteps taken: {steps}{waits}".strip()
     return stamped(last, changed=changed, unverified=list(doubts), summary=summary)

@@ -1,11 +1,12 @@
 """The three ways to settle a waiting item. They record a decision; a worker acts on it."""
 
+import getpass
 from collections.abc import Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
-from segue.contract import WORK, Advice, Contract, SegueError, ToRun, advice_of, advised
+from segue.contract import WORK, Advice, Contract, SegueError, ToRun, advice_of, advised, succeeded
 from segue.ledger.records import Item, Turn
 from segue.runtime.files import freshness
 from segue.runtime.files.workspace import Overtaken
@@ -14,11 +15,7 @@ from segue.runtime.project import Project
 from segue.runtime.queue import approval
 from segue.runtime.tool import arguments
 from segue.runtime.turn import gate, precedents, scope, states
-from segue.runtime.turn.decisions import (
-    Approval,
-    decision_in,
-    filing_key,
-)
+from segue.runtime.turn.decisions import Approval, decision_in, filing_key
 from segue.runtime.turn.record import OpenTurn, bookkeeping
 from segue.runtime.values import check_name, same, timestamp
 
@@ -37,17 +34,17 @@ def approve(
     if item.decision in ("review", bound.DECISION):
         if limits or changes or expires_in is not None:
             raise _wrong_kind(asked, "is a review of finished work, which takes no terms")
-        return _accept(project, asked, item, by)
+        turn, terms = _decision("approve", project, asked, by)
+        return _go_on_from(turn, asked, item, f"{terms['by']} accepted turn {asked.id}", terms)
     if item.decision not in ("approval", "outcome"):
         raise _wrong_kind(asked, "does not wait for an approval")
-    turn = bookkeeping(project, "approve", {"turn": id}, asked.call.run)
-    terms: dict[str, Any] = {"turn": id, "by": _who(by), "at": timestamp()}
+    turn, terms = _decision("approve", project, asked, by)
     terms |= approval.terms(turn, asked, expires_in, limits, changes)
     _add_recent(turn, "approved", asked)
     turn.remember(precedents.denied_key(asked), None)
     if overruled := item.decision == "approval" and asked.contract.data.get("denied"):
         key = precedents.recent_key("denied", asked)
-        turn.remember(key, [each for each in project.ledger.note(key) or [] if each != overruled])
+        turn.remember(key, [kept for kept in project.ledger.note(key) or [] if kept != overruled])
     fact = f"{terms['by']} approved one execution of {asked.tool.name}{approval.describe(terms)}"
     call = approval.corrected_call(asked, item.call, changes)
     exact = gate.call_digest(call.folder, terms.get("args", asked.args))
@@ -62,17 +59,18 @@ def _add_recent(turn: OpenTurn, decided: str, asked: Turn) -> None:
     turn.remember(key, [turn.id, *(turn.ledger.note(key) or [])][: precedents.RECENT])
 
 
-def _accept(project: Project, asked: Turn, item: Item, by: str | None) -> Contract:
-    """Let the work go on from a result that asked for a review. Its scope still holds."""
-    turn = bookkeeping(project, "approve", {"turn": asked.id}, asked.call.run)
-    terms = {"turn": asked.id, "by": _who(by), "at": timestamp()}
-    return _go_on_from(turn, asked, item, f"{terms['by']} accepted turn {asked.id}", terms)
+def _decision(
+    name: str, project: Project, asked: Turn, by: str | None, **more: str
+) -> tuple[OpenTurn, dict[str, Any]]:
+    """The turn that will record a person's decision on `asked`, and its `data`."""
+    turn = bookkeeping(project, name, {"turn": asked.id}, asked.call.run)
+    return turn, {"turn": asked.id, "by": _who(by), "at": timestamp(), **more}
 
 
 def _go_on_from(
     turn: OpenTurn, asked: Turn, item: Item, fact: str, data: dict[str, Any]
 ) -> Contract:
-    """Let calls continue from `asked`, and queue the steps that follow it."""
+    """Let calls continue from `asked`, and queue the steps that follow it. Its scope holds."""
     project, ledger = turn.project, turn.ledger
     turn.remember(scope.accepted_key(asked.id), turn.id)
     with ledger.transaction():
@@ -82,9 +80,9 @@ def _go_on_from(
         if item.decision == bound.DECISION:
             bound.renew(ledger, asked.call.run)
         following = routing.next_steps(project, asked)
-        for each in following:
+        for step in following:
             # It may have the closed item's id, which another decision must not take for that one.
-            states.add(ledger, replace(each, revision=item.revision + 1))
+            states.add(ledger, replace(step, revision=item.revision + 1))
         contract = _recorded(fact, data, _ACT_ON_IT if following else "")
         return turn.record(contract, filing_key(item.id)).contract
 
@@ -101,8 +99,7 @@ def deny(project: Project, id: str, by: str | None, why: str) -> Contract:
     if given_up := _give_up(project, id, by, why):
         return given_up
     asked, item = _open_item(project, id, fresh=False)
-    turn = bookkeeping(project, "deny", {"turn": asked.id}, asked.call.run)
-    terms = {"turn": asked.id, "by": _who(by), "at": timestamp(), "reason": why}
+    turn, terms = _decision("deny", project, asked, by, reason=why)
     verb = "revoked the approval of" if item.approval else "denied"
     fact = f"{terms['by']} {verb} turn {asked.id}" + (f" ({why})" if why else "")
     if item.decision == "outcome" and item.approval:
@@ -124,12 +121,11 @@ def deny(project: Project, id: str, by: str | None, why: str) -> Contract:
 def _give_up(project: Project, id: str, by: str | None, why: str) -> Contract | None:
     """If the turn `id` stopped a run that a repeat would resume, have a repeat begin anew."""
     ledger, stopped = project.ledger, project.ledger.find(id)
-    if not (
-        stopped and stopped.contract.next == "stop" and halts.is_resumable(ledger, stopped.call)
-    ):
+    if not stopped or stopped.contract.next != "stop":
         return None
-    turn = bookkeeping(project, "deny", {"turn": id}, stopped.call.run)
-    terms = {"turn": id, "by": _who(by), "at": timestamp(), "reason": why}
+    if not halts.is_resumable(ledger, stopped.call):
+        return None
+    turn, terms = _decision("deny", project, stopped, by, reason=why)
     fact = f"{terms['by']} gave up run {stopped.call.run}, so a repeat begins anew"
     with ledger.transaction():
         halts.give_up(ledger, stopped.call)
@@ -222,14 +218,10 @@ def _record(
 
 
 def _recorded(fact: str, data: dict[str, Any], advice: Advice = "") -> Contract:
-    reason = f"Recorded: {fact}."
-    contract = Contract(result="success", next="continue", reason=reason, changed=[fact], data=data)
-    return advised(contract, advice)
+    return advised(succeeded(f"Recorded: {fact}.", changed=[fact], data=data), advice)
 
 
 def _who(by: str | None) -> str:
-    import getpass
-
     if by:
         check_name("An approver's name", by)
     try:

@@ -8,12 +8,7 @@ import time
 from copy import copy
 from typing import NamedTuple
 
-from segue.contract import (
-    Contract,
-    SegueError,
-    ToRun,
-    stamped,
-)
+from segue.contract import Contract, SegueError, ToRun, stamped
 from segue.ledger.database import OUTAGE, Interrupted, LedgerError
 from segue.ledger.records import Call, Item
 from segue.runtime.files.workspace import as_current
@@ -24,10 +19,7 @@ from segue.runtime.queue import following, recovery, repeats
 from segue.runtime.system import loops
 from segue.runtime.tool import arguments
 from segue.runtime.turn import gate, precedents, request, states
-from segue.runtime.turn.decisions import (
-    read_approval,
-    read_denial,
-)
+from segue.runtime.turn.decisions import read_approval, read_denial
 from segue.runtime.turn.execute import execute
 from segue.runtime.turn.prepare import overridden, prepare
 from segue.runtime.turn.record import OpenTurn
@@ -102,7 +94,7 @@ def _completed(turn: OpenTurn, contract: Contract) -> Contract:
 
 
 def _unless_denied(turn: OpenTurn, contract: Contract) -> Contract:
-    """A question that a person has denied is not asked again, unless the caller insists."""
+    """A question that a person has denied is not asked again, unless the call says `again`."""
     if contract.decision not in precedents.DENIABLE or turn.approval or not turn.access.live:
         return contract
     key = precedents.denied_key(turn.as_turn(contract))

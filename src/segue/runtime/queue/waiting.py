@@ -8,11 +8,7 @@ from segue.runtime.files import freshness
 from segue.runtime.files.confinement import named_turn
 from segue.runtime.project import Project
 from segue.runtime.queue.claims import polling
-from segue.runtime.turn.decisions import (
-    Denial,
-    Withdrawal,
-    decision_on,
-)
+from segue.runtime.turn.decisions import Denial, Withdrawal, decision_on
 
 
 def decision(project: Project, id: str, timeout: float | None) -> Contract:
@@ -23,7 +19,7 @@ def decision(project: Project, id: str, timeout: float | None) -> Contract:
         item = project.ledger.queue.get(id)
         if not item or item.state != "waiting":
             return _settled(project, asked)
-        if item.decision != "outcome" and (reasons := freshness.why_stale(project, asked)):
+        if item.can_lapse and (reasons := freshness.why_stale(project, asked)):
             raise freshness.stale(asked, reasons, "Nobody can settle it. Make the call again.")
     return asked.contract
 

@@ -108,16 +108,14 @@ def _take_jobs(
             with jobs.next(timeout=_GLANCE if drain else claims.PAUSE) as job:
                 _refresh(project)
                 taken = _do(project, job.item, job.sweep) if job else []
-            if job and job.item:
-                idle_since = time.monotonic()
-            elif (item := project.ledger.queue.first_ready(tools)) is None:
-                idle_since = time.monotonic()
-                if drain:
-                    return
-            elif item.due > time.time():
+            is_busy = bool(job and job.item)
+            item = None if is_busy else project.ledger.queue.first_ready(tools)
+            if drain and not is_busy and item is None:
+                return
+            if item is None or item.due > time.time():
                 idle_since = time.monotonic()
             elif time.monotonic() > idle_since + _OVERDUE:
-                # A worker died with its job, too lately for the periodic task to know it.
+                # A worker died with its job, too recently for the periodic task to know.
                 project.ledger.queue.nudge(item)
                 idle_since = time.monotonic()
             yield from taken
@@ -148,10 +146,8 @@ def _do(project: Project, id: str | None, with_sweep: bool) -> list[Contract]:
 def sweep(project: Project) -> None:
     """Deal with waiting items that have gone stale, which nobody could settle any more."""
     for item in project.ledger.queue.in_state("waiting"):
-        if (
-            not project.toolbox.find(item.call.tool, item.call.kind)
-            and not project.ledger.database.embedded
-        ):
+        has_tool = project.toolbox.find(item.call.tool, item.call.kind)
+        if not has_tool and not project.ledger.database.embedded:
             continue  # It is for other workers to judge.
         if withdrawal.if_files_are_gone(project, item):
             continue
@@ -174,11 +170,11 @@ def report(project: Project, taken: list[Contract]) -> Contract:
     if stranded:
         reason += f"; {count(stranded, 'item is', 'items are')} left for another worker"
     # A failed attempt that is tried again, or that waits for a person, has not ended its run.
-    ended = [each for each in taken if each.result in ("failed", "blocked") and each.next == "stop"]
+    ended = [turn for turn in taken if turn.result in ("failed", "blocked") and turn.next == "stop"]
     result: Result = "partial" if waiting or stranded or ended else "success"
     instruction = "To see what waits, run: segue queue" if waiting or stranded else ""
     if ended:
-        worst = min(ended, key=lambda each: each.result != "failed")
+        worst = min(ended, key=lambda turn: turn.result != "failed")
         result = "failed" if worst.result == "failed" else result
         instruction = f"To see why {worst.tool} ended, run: segue show {worst.id}. {instruction}"
     return Contract(
@@ -187,9 +183,9 @@ def report(project: Project, taken: list[Contract]) -> Contract:
         reason=f"{reason}.",
         changed=[fact for contract in taken for fact in contract.changed],
         summary="\n".join(
-            f"- {each.id} {each.tool}: {each.result}, {each.next}. {each.reason}" for each in taken
+            f"- {turn.id} {turn.tool}: {turn.result}, {turn.next}. {turn.reason}" for turn in taken
         ),
-        unverified=list(dict.fromkeys(fact for each in ended for fact in each.unverified)),
+        unverified=list(dict.fromkeys(fact for turn in ended for fact in turn.unverified)),
         instruction=instruction.removesuffix(". "),
         data={"turns": len(taken), "failed": failed, "waiting": waiting, "ready": stranded},
     )

@@ -56,7 +56,7 @@ class AgentFile(Source):
             raise Broken(self._problem)
 
     def list(self) -> Sequence[Tool]:
-        return [each for each in self.marked if isinstance(each, Tool)]
+        return [mark for mark in self.marked if isinstance(mark, Tool)]
 
     def call(self, tool: Tool, args: dict[str, Any]) -> Contract:
         if tool.timeout:
@@ -94,14 +94,12 @@ class AgentFile(Source):
                     loading.TIMEOUT, lambda: loading.load(self.path, sources, self._root)
                 )
         except TimedOut:
-            return (
-                (),
-                f"it took over {loading.TIMEOUT:g} seconds to load; move that work to a tool.",
-            )
+            too_long = f"it took over {loading.TIMEOUT:g} seconds to load"
+            return (), f"{too_long}; move that work to a tool."
         # An unfit class matters only in a file with no tool. Otherwise it is a base or a helper.
         if not marked:
             return (), f"it defines no tool; {unfit[0] if unfit else _HINT}."
-        return [self._own(each, sha256) if isinstance(each, Tool) else each for each in marked], ""
+        return [self._own(mark, sha256) if isinstance(mark, Tool) else mark for mark in marked], ""
 
     def _own(self, tool: Tool, sha256: str) -> Tool:
         arguments.schema(tool)  # A bad annotation breaks this file, and not the list of all tools.

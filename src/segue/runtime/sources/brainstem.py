@@ -23,7 +23,7 @@ MODULE = "basic_agent"
 UPSTREAM = "upstream_slush"
 
 _PACKAGES = ("agents", "openrappter", "openrappter.agents")
-_MODULES = (MODULE, *(f"{each}.{MODULE}" for each in (*_PACKAGES, "segue_agents")))
+_MODULES = (MODULE, *(f"{package}.{MODULE}" for package in (*_PACKAGES, "segue_agents")))
 _TYPES: dict[str, Any] = {
     "string": str,
     "integer": int,
@@ -158,7 +158,7 @@ def _tool(kind: type, sample: Any, metadata: dict[str, Any]) -> Tool:
         UPSTREAM, Parameter(dict[str, Any] | None, None, "By default, the earlier turn's data.")
     )
     accepted = inspect.signature(sample.perform).parameters
-    takes_any = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
+    takes_any = any(named.kind is named.VAR_KEYWORD for named in accepted.values())
 
     def perform(**args: Any) -> Any:
         # Null stands for "left out", so that `kwargs.get(name, default)` gives its default.
@@ -184,11 +184,11 @@ def _tool(kind: type, sample: Any, metadata: dict[str, Any]) -> Tool:
 
 
 def _parameter(schema: Any, required: bool) -> Parameter:
-    """Its `type` and `enum` are checked. Callers are shown all of it."""
+    """Its `type` and `enum` are checked. All of it is shown."""
     if not isinstance(schema, dict) or '"$ref"' in quoted(schema):
         schema = {}
     kind, choices = _TYPES.get(str(schema.get("type")), Any), schema.get("enum")
-    if isinstance(choices, list) and choices and all(type(each) in (str, int) for each in choices):
+    if isinstance(choices, list) and choices and set(map(type, choices)) <= {str, int}:
         kind = Literal[tuple(choices)]
     if required:
         return Parameter(kind, REQUIRED, schema=schema)

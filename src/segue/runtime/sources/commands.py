@@ -64,7 +64,7 @@ class Command(Source):
             word for at, part in enumerate(parts) for word in _words(part, args, "--" in parts[:at])
         ]
         # Secrets go by environment, under the parameter's name: any user can read an argument list.
-        secrets = {key: args[key] for key, each in tool.parameters.items() if each.secret}
+        secrets = {key: args[key] for key in tool.parameters if tool.parameters[key].secret}
         timeout = tool.timeout or TIMEOUT
         try:
             done = processes.run(argv, timeout=timeout, env={**os.environ, **secrets})

@@ -1,4 +1,4 @@
-"""A connection to another MCP server, by the official SDK, for callers that are not async.
+"""A connection to another MCP server, by the official SDK, for code that is not async.
 
 It has a thread and an event loop of its own, so that a slow or noisy server holds up no other.
 """

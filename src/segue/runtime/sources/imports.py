@@ -39,10 +39,10 @@ def sources_of(path: Path, source: bytes, root: Path) -> dict[Path, bytes]:
 def run(path: Path, sources: dict[Path, bytes], root: Path) -> types.ModuleType:
     """Run the very bytes that were hashed, with what they import read anew."""
     # Appended, so that an installed package is never shadowed by the project's folders.
-    sys.path[:] = [each for each in sys.path if each not in _placed]
+    sys.path[:] = [folder for folder in sys.path if folder not in _placed]
     _placed.clear()
     _placed.update({str(path.parent), str(root)} - set(sys.path))
-    sys.path += [each for each in (str(path.parent), str(root)) if each in _placed]
+    sys.path += [folder for folder in (str(path.parent), str(root)) if folder in _placed]
     _SHADOWED.folder = path.parent
     if _SHADOWED not in sys.meta_path:
         sys.meta_path.insert(sys.meta_path.index(PathFinder) + 1, _SHADOWED)

@@ -63,14 +63,8 @@ class Child:
     def call(self, tool: Tool, args: dict[str, Any], timeout: float) -> Contract:
         pickled = io.BytesIO()
         _ByName(pickled).dump(args)
-        request = (
-            tool.name,
-            tool.declared,
-            pickled.getvalue(),
-            Path.cwd(),
-            dict(os.environ),
-            timeout,
-        )
+        folder, environment = Path.cwd(), dict(os.environ)
+        request = tool.name, tool.declared, pickled.getvalue(), folder, environment, timeout
         try:
             contract: Contract | None = self._ask(request, timeout)
         except Empty:
@@ -126,11 +120,8 @@ class _ByName(pickle.Pickler):
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, type):
-            known = sys.modules.get(value.__module__)
-            if (
-                getattr(known, value.__qualname__, None) is not value
-                and value.__name__.isidentifier()
-            ):
+            known = getattr(sys.modules.get(value.__module__), value.__qualname__, None)
+            if known is not value and value.__name__.isidentifier():
                 return _named, (value.__module__, value.__qualname__)
         return NotImplemented
 
@@ -162,7 +153,7 @@ def serve() -> None:
     except BaseException as error:
         return reply(loading.explain(error, path))
     reply("")
-    tools = {each.name: each for each in marked if isinstance(each, Tool)}
+    tools = {mark.name: mark for mark in marked if isinstance(mark, Tool)}
     while request := requests.get():
         name, effect, args, folder, environment, timeout = request
         os.chdir(folder)

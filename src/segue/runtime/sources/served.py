@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from segue.contract import Contract, SegueError, ToRun
+from segue.contract import Contract, SegueError, ToRun, succeeded
 from segue.ledger.records import digest
 from segue.runtime.settings import ServerSettings
 from segue.runtime.tool import names, outcomes
@@ -116,7 +116,7 @@ def contract_of(tool: Tool, result: Json) -> Contract:
         reason = f"{tool.name} failed: {quoted(said)}." if said else f"{tool.name} failed."
         contract = outcomes.with_doubt(tool, Contract(result="failed", next="stop", reason=reason))
     else:
-        contract = Contract(result="success", next="continue", reason=f"{tool.name} finished.")
+        contract = succeeded(f"{tool.name} finished.")
     if not isinstance(structured, dict):
         structured = {} if structured is None else {"value": structured}
     kept = {

@@ -1,7 +1,7 @@
 """Another MCP server, `[servers.NAME]`, as a source of tools. It starts on first use.
 
-Its list is fetched anew for each request, and in the background: a caller of one of its tools waits
-for it, while one that only lists everything soon goes on with the last list.
+Its list is fetched anew for each request, and in the background: a call of one of its tools waits
+for it, while a request that only lists everything soon goes on with the last list.
 """
 
 import os
@@ -149,8 +149,8 @@ class Server(Source):
         if bool(entry.command) == bool(entry.url):
             raise Broken("it needs either a `command` or a `url`.")
         # Each Segue that a server turns out to be would otherwise start the next, without end.
-        callers = [*filter(None, os.environ.get(_STARTED_BY, "").split(os.pathsep))]
-        if entry.command and str(self._root) in callers:
+        starters = [*filter(None, os.environ.get(_STARTED_BY, "").split(os.pathsep))]
+        if entry.command and str(self._root) in starters:
             raise Broken("this Segue is itself one of the project's servers, so it starts none.")
 
         def filled(text: str) -> str:
@@ -162,7 +162,7 @@ class Server(Source):
         extras.require("mcp")
         from segue.runtime.sources.connection import Address
 
-        env[_STARTED_BY] = os.pathsep.join([*callers, str(self._root)])
+        env[_STARTED_BY] = os.pathsep.join([*starters, str(self._root)])
         return Address(command, env, self._root, url, headers)
 
     def _secret(self, variable: str) -> str:

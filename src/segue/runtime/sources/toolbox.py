@@ -16,10 +16,8 @@ from segue.runtime.tool.definition import TYPES, Broken, Source, Tool
 
 T = TypeVar("T")
 
-RESERVED = frozenset(
-    {"approve", "deny", "answer", "pick", "undo", "prune", "enqueue", "withdraw", "declare"}
-    | {"refuse"}
-)
+_DECISIONS = "approve", "deny", "answer", "withdraw"
+RESERVED = frozenset({*_DECISIONS, "pick", "undo", "prune", "enqueue", "declare", "refuse"})
 """The runtime records its own turns under these names, and trusts them."""
 
 
@@ -242,10 +240,10 @@ class Toolbox:
             tool,
             declared=declared[-1] if declared else None,
             parameters={
-                name: replace(each, type=TYPES[entry.parameters[name]])
+                name: replace(parameter, type=TYPES[entry.parameters[name]])
                 if tool.kind == "server" and name in entry.parameters
-                else each
-                for name, each in tool.parameters.items()
+                else parameter
+                for name, parameter in tool.parameters.items()
             },
             timeout=entry.timeout or tool.timeout,
             attempts=entry.attempts or tool.attempts,

@@ -7,7 +7,7 @@ from contextvars import copy_context
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
-from segue.runtime.system.loops import LOOP, CallersLoop
+from segue.runtime.system.loops import LOOP, AwaitingLoop
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -29,12 +29,12 @@ async def in_thread(request: Callable[[], T]) -> T:
     import asyncio
 
     loop = asyncio.get_running_loop()
-    caller, ended = CallersLoop(loop), asyncio.Event()
+    awaiting, ended = AwaitingLoop(loop), asyncio.Event()
     returned: list[T] = []
     raised: list[BaseException] = []
 
     def serve() -> None:
-        LOOP.set(caller)
+        LOOP.set(awaiting)
         try:
             returned.append(request())
         except BaseException as error:
@@ -46,7 +46,7 @@ async def in_thread(request: Callable[[], T]) -> T:
     try:
         await ended.wait()
     except asyncio.CancelledError:
-        caller.cancel()
+        awaiting.cancel()
         await ended.wait()  # A second cancellation leaves the thread to finish by itself.
         raise
     if raised:

@@ -1,7 +1,7 @@
-"""The event loop of an asynchronous caller, as the thread that serves its request sees it.
+"""The event loop that awaits a request, as the thread that serves the request sees it.
 
 A request always runs in a thread, since the ledger and plain tools block. Only an async tool goes
-back to the caller's loop, where its clients and locks were made.
+back to the awaiting loop, where its clients and locks were made.
 """
 
 import threading
@@ -21,7 +21,7 @@ class Cancelled(BaseException):
     """An async tool was cancelled before it returned."""
 
 
-class CallersLoop:
+class AwaitingLoop:
     def __init__(self, loop: "AbstractEventLoop") -> None:
         self._loop = loop
         self._mutex = threading.Lock()
@@ -83,18 +83,18 @@ class CallersLoop:
 
 
 async def _outcome(coroutine: Coroutine[Any, Any, Any]) -> tuple[Any, SystemExit | None]:
-    """Raised in a task, a tool's `sys.exit` would end the caller's loop."""
+    """Raised in a task, a tool's `sys.exit` would end the awaiting loop."""
     try:
         return await coroutine, None
     except SystemExit as exit:
         return None, exit
 
 
-LOOP: ContextVar[CallersLoop | None] = ContextVar("loop", default=None)
+LOOP: ContextVar[AwaitingLoop | None] = ContextVar("loop", default=None)
 
 
 def is_cancelled() -> bool:
-    """Whether the caller of the present request no longer waits for it."""
+    """Whether the present request is no longer awaited."""
     return (loop := LOOP.get()) is not None and loop.cancelled
 
 

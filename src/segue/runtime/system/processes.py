@@ -69,9 +69,8 @@ def _on_windows(command: Sequence[str]) -> list[str]:
 
     program = which(command[0]) or command[0]
     # Windows runs a batch file through cmd.exe, which no quoting makes safe.
-    if program.lower().endswith((".bat", ".cmd")) and set("".join(command[1:])) & set(
-        '"%!^&|<>\r\n'
-    ):
+    has_special = any(character in '"%!^&|<>\r\n' for character in "".join(command[1:]))
+    if has_special and program.lower().endswith((".bat", ".cmd")):
         cause = "it is a batch file, and an argument has a character that cmd.exe would act on"
         raise OSError(errno.EINVAL, cause)
     return [program, *command[1:]]
@@ -107,9 +106,9 @@ def kill_tree(process: subprocess.Popen[Any]) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
     process.kill()
-    for each in descendants:
+    for descendant in descendants:
         with suppress(psutil.Error):
-            each.kill()
+            descendant.kill()
     process.wait()
 
 
@@ -117,9 +116,9 @@ def kill_own_tree() -> None:
     """`kill_tree`, called by the process that was started in a new session."""
     import psutil
 
-    for each in psutil.Process().children(recursive=True):
+    for descendant in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            each.kill()
+            descendant.kill()
     if sys.platform != "win32":
         os.killpg(os.getpid(), signal.SIGKILL)
     os._exit(1)

@@ -19,8 +19,8 @@ class TimedOut(BaseException):
 def awaited(returned: Any) -> Any:
     if not inspect.iscoroutine(returned):
         return returned
-    if caller := LOOP.get():
-        return caller.run(returned)
+    if awaiting := LOOP.get():
+        return awaiting.run(returned)
     import asyncio
 
     try:

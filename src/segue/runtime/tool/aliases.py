@@ -5,6 +5,7 @@ A provider refuses the whole list of tools over one name such as `endereço`.
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from segue.runtime.tool.names import safe, unaccented
@@ -27,7 +28,8 @@ def offered(schema: Any) -> Any:
             changed[key] = [*map(offered, schema[key])]
     for key, names in (("properties", aliases), ("$defs", {})):
         if key in schema:
-            changed[key] = {names.get(name, name): offered(it) for name, it in schema[key].items()}
+            inner = schema[key]
+            changed[key] = {names.get(name, name): offered(inner[name]) for name in inner}
     if aliases and "required" in schema:
         changed["required"] = [aliases.get(name, name) for name in schema["required"]]
     return schema | changed
@@ -36,12 +38,14 @@ def offered(schema: Any) -> Any:
 def restored(value: Any, schema: Any, definitions: Json | None = None) -> Any:
     """Arguments that follow `offered(schema)`, under the names that `schema` has."""
     definitions = schema.get("$defs", {}) if definitions is None else definitions
-    for each in _alternatives(schema, definitions, set()) if isinstance(value, dict | list) else ():
+    if not isinstance(value, dict | list):
+        return value
+    for shape in _alternatives(schema, definitions, set()):
         if isinstance(value, list):
-            first, rest = each.get("prefixItems", []), [each.get("items", {})] * len(value)
-            value = [restored(*it, definitions) for it in zip(value, first + rest, strict=False)]
+            first, rest = shape.get("prefixItems", []), [shape.get("items", {})] * len(value)
+            value = list(map(partial(restored, definitions=definitions), value, first + rest))
             continue
-        properties, other = each.get("properties", {}), each.get("additionalProperties", {})
+        properties, other = shape.get("properties", {}), shape.get("additionalProperties", {})
         names = {alias: name for name, alias in _aliases(properties).items() if name not in value}
         renamed = {names.get(key, key): inner for key, inner in value.items()}
         value = {
@@ -57,8 +61,9 @@ def _alternatives(schema: Any, definitions: Json, seen: set[str]) -> Iterator[Js
     yield schema
     if (name := schema.get("$ref", "").rpartition("/")[2]) not in seen:
         yield from _alternatives(definitions.get(name), definitions, seen | {name})
-    for each in (each for key in _ALTERNATIVES for each in schema.get(key, ())):
-        yield from _alternatives(each, definitions, seen)
+    for key in _ALTERNATIVES:
+        for alternative in schema.get(key, ()):
+            yield from _alternatives(alternative, definitions, seen)
 
 
 def _aliases(names: Iterable[str]) -> dict[str, str]:

@@ -19,8 +19,10 @@ _SECRET_PATTERN = f"^{_REFERENCE.pattern}$"
 
 
 def missing(tool: Tool, args: Mapping[str, Any]) -> list[str]:
-    parameters = tool.parameters.items()
-    return [name for name, each in parameters if each.default is REQUIRED and name not in args]
+    required = (
+        name for name, parameter in tool.parameters.items() if parameter.default is REQUIRED
+    )
+    return [name for name in required if name not in args]
 
 
 def check(tool: Tool, args: Mapping[str, Any]) -> None:
@@ -47,8 +49,8 @@ def check(tool: Tool, args: Mapping[str, Any]) -> None:
 def check_against(name: str, schema: Mapping[str, Any], args: Mapping[str, Any]) -> None:
     """`check` names and secrets by a recorded `schema`, for a tool that is not loaded here."""
     parameters = {
-        key: Parameter(Secret if each.get("pattern") == _SECRET_PATTERN else Any)
-        for key, each in schema.get("properties", {}).items()
+        key: Parameter(Secret if shape.get("pattern") == _SECRET_PATTERN else Any)
+        for key, shape in schema.get("properties", {}).items()
     }
     stand_in = Tool(
         name=name,
@@ -81,7 +83,7 @@ def storable(tool: Tool, args: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: value
         for name, value in args.items()
-        if (each := tool.parameters.get(name, unknown)) and not _is_exposed(each, value)
+        if (parameter := tool.parameters.get(name, unknown)) and not _is_exposed(parameter, value)
     }
 
 
@@ -102,9 +104,7 @@ def paths_in(tool: Tool, args: Mapping[str, Any]) -> list[Path]:
 def values(tool: Tool, args: Mapping[str, Any], place: Callable[[str], Path]) -> dict[str, Any]:
     """Checked arguments as Python values. `place` says where each path is to be found."""
     parameters = tool.parameters
-    filled = {
-        name: each.fill() for name, each in parameters.items() if each.fill and name not in args
-    }
+    filled = {name: fill() for name in parameters.keys() - args if (fill := parameters[name].fill)}
     return filled | {
         name: _convert(value, parameters.get(name, _UNTYPED), place) for name, value in args.items()
     }
@@ -141,12 +141,13 @@ def secret_variables(tool: Tool, args: Mapping[str, Any]) -> dict[str, str]:
 
 def schema(tool: Tool) -> dict[str, Any]:
     """The JSON Schema of the tool's arguments."""
+    parameters = tool.parameters
     kinds, definitions = msgspec.json.schema_components(
-        [Any if each.adapter else each.type for each in tool.parameters.values()],
+        [Any if parameter.adapter else parameter.type for parameter in parameters.values()],
         schema_hook=_schema_of,
     )
-    properties = dict(zip(tool.parameters, kinds, strict=True))
-    if adapters := {name: each.adapter for name, each in tool.parameters.items() if each.adapter}:
+    properties = dict(zip(parameters, kinds, strict=True))
+    if adapters := {name: adapter for name in parameters if (adapter := parameters[name].adapter)}:
         own, shared = pydantic_types.schemas(adapters)
         properties, definitions = properties | own, definitions | shared
     for name, default in with_defaults(tool, {}).items():

@@ -17,6 +17,7 @@ from pathlib import Path, PurePath
 from typing import Any, get_type_hints
 
 from segue.ledger.records import digest
+from segue.runtime.tool import modules
 
 _SEGUE = Path(__file__).parents[2]
 _STANDARD_LIBRARY = Path(os.__file__).parent
@@ -41,12 +42,12 @@ def layers(function: Any) -> list[Any]:
 
 
 def name_of(function: Any) -> str:
-    named = next(each for each in layers(function) if not isinstance(each, partial))
+    named = next(layer for layer in layers(function) if not isinstance(layer, partial))
     return str(getattr(named, "__name__", type(named).__name__))
 
 
 def description_of(function: Any) -> str:
-    own = [each for each in layers(function) if not isinstance(each, partial)]
+    own = [layer for layer in layers(function) if not isinstance(layer, partial)]
     return inspect.getdoc(own[0]) or inspect.cleandoc(own[-1].__doc__ or "")
 
 
@@ -57,16 +58,16 @@ def is_async(function: Any) -> bool:
 
 
 def signature_of(function: Any) -> list[inspect.Parameter]:
-    """The parameters that a caller gives, each with its type. What a partial binds is not one."""
+    """The parameters that a call gives, each with its type. What a partial binds is not one."""
     inner = layers(function)
-    typed = next((each for each in inner if getattr(each, "__annotations__", None)), inner[-1])
+    typed = next((layer for layer in inner if getattr(layer, "__annotations__", None)), inner[-1])
     typed = typed if inspect.isroutine(typed) else inner[-1]
     hints = get_type_hints(typed, getattr(inner[-1], "__globals__", None), include_extras=True)
-    bound = {name for each in inner if isinstance(each, partial) for name in each.keywords}
+    bound = {name for layer in inner if isinstance(layer, partial) for name in layer.keywords}
     return [
-        each.replace(annotation=hints.get(each.name, Any))
-        for each in inspect.signature(function).parameters.values()
-        if each.name not in bound
+        parameter.replace(annotation=hints.get(parameter.name, Any))
+        for parameter in inspect.signature(function).parameters.values()
+        if parameter.name not in bound
     ]
 
 
@@ -79,21 +80,19 @@ def code_hash(function: Any) -> str:
     inner = layers(function)
     code = getattr(inner[-1], "__code__", None)
     own = _file_of(inner[-1])
-    used = [file for each in _parts(function, {}) if (file := _file_of(each))]
+    used = [file for part in _parts(function, {}) if (file := _file_of(part))]
     files = [file for file in used if not _is_library(file)] or ([own] if own else [])
     sources = {file: file.read_bytes() for file in files}
     if not (own and own.is_relative_to(_SEGUE) and files == [own]):
-        from segue.runtime.tool import modules
-
         module = getattr(inner[-1], "__module__", "") if own in files else ""
         package = str(module).partition(".")[0]
         sources = modules.with_imports(sources, cache(partial(_folders_of, package)), strict=False)
     hashes = [digest(source) for source in sources.values()]
     if own is None:  # It was typed at a prompt, or is written in C.
         hashes.append(digest(marshal.dumps(code) if code else name_of(function).encode()))
-    for each in inner:
-        if isinstance(each, partial):
-            bound = [*enumerate(each.args), *sorted(each.keywords.items())]
+    for layer in inner:
+        if isinstance(layer, partial):
+            bound = [*enumerate(layer.args), *sorted(layer.keywords.items())]
             constants = [pair for pair in bound if isinstance(pair[1], _CONSTANTS)]
             hashes.append(digest(repr(constants).encode()))
     return hashes[0] if len(hashes) == 1 else digest("".join(hashes).encode())
@@ -119,11 +118,11 @@ def _parts(value: Any, seen: dict[int, Any]) -> Iterator[Any]:
             with suppress(ValueError):  # The variable is not assigned yet.
                 held.append(cell.cell_contents)
         named = map(value.__globals__.get, value.__code__.co_names)
-        yield from (each for each in named if inspect.ismodule(each) or inspect.isfunction(each))
+        yield from (part for part in named if inspect.ismodule(part) or inspect.isfunction(part))
     else:
         held = [inspect.getattr_static(value, "__wrapped__", None), type(value)]
-    for each in held:
-        yield from _parts(each, seen)
+    for part in held:
+        yield from _parts(part, seen)
 
 
 def _file_of(part: Any) -> Path | None:

@@ -7,16 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cached_property, update_wrapper
 from pathlib import Path
-from typing import (
-    TYPE_CHECKING,
-    Annotated,
-    Any,
-    Literal,
-    Protocol,
-    TypeVar,
-    cast,
-    get_args,
-)
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeVar, cast, get_args
 
 from segue.contract import Contract, Effect
 from segue.ledger.records import Code
@@ -30,7 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 SECRET_MARK = "segue.secret"
 Secret = Annotated[str, SECRET_MARK]
-"""A parameter that callers give as `env:NAME`. The tool gets the value; the ledger, the name."""
+"""A parameter that a call gives as `env:NAME`. The tool gets the value; the ledger, the name."""
 
 TYPES: dict[str, Any] = {
     "string": str,
@@ -49,6 +40,7 @@ ATTEMPTS, BACKOFF = 4, 0.5
 APPROVED: ContextVar[bool] = ContextVar("approved", default=False)
 """Whether the running code belongs to an external tool that has passed the gate."""
 _ATTRIBUTE = "__segue_mark__"
+_POSITIONAL = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.VAR_POSITIONAL
 
 
 @dataclass(frozen=True)
@@ -57,7 +49,7 @@ class Parameter:
     default: Any = REQUIRED
     description: str = ""
     schema: Mapping[str, Any] | None = None
-    """What callers are shown, for a tool that brings its own JSON Schema."""
+    """The schema to show, for a tool that brings its own JSON Schema."""
     fill: Callable[[], Any] | None = None
     """Makes the value when none is given, if the function's own default will not do."""
 
@@ -146,13 +138,13 @@ class Source(Protocol):
         """Its tools, as of the last `open`. It may wait for them, and raise `Broken` too."""
 
     def list_soon(self) -> Sequence[Tool]:
-        """`list`, for a caller that is not about to call them, and should not be held up."""
+        """`list`, for a request that is not about to call them, and should not be held up."""
         return self.list()
 
     def call(self, tool: Tool, args: dict[str, Any]) -> Contract:
         """Run one of them on checked arguments, for at most `tool.timeout` or else `TIMEOUT`.
 
-        `runtime/outcomes.py` has the contracts of calls that end badly. Raise `SegueError` only if
+        `outcomes.py` has the contracts of calls that end badly. Raise `SegueError` only if
         nothing ran.
         """
 
@@ -191,7 +183,7 @@ def tool(
     if misplaced or effect not in get_args(Effect):
         raise TypeError('@tool needs effect="none", effect="local" or effect="external".')
     retried = (retry_on,) if isinstance(retry_on, type) else tuple(retry_on)
-    if not all(isinstance(each, type) and issubclass(each, BaseException) for each in retried):
+    if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in retried):
         raise TypeError("@tool takes exception classes in retry_on.")
     if attempts < 1 or backoff < 0:
         raise ValueError("@tool needs attempts of 1 or more, and a backoff of 0 or more.")
@@ -236,16 +228,13 @@ def define(
 def _read_from(function: Callable[..., Any], name: str, sha256: str = "") -> dict[str, Any]:
     """The fields of a `Tool` that depend on its function."""
     signature = callables.signature_of(function)
-    if any(each.kind in (each.POSITIONAL_ONLY, each.VAR_POSITIONAL) for each in signature):
+    named = [declared for declared in signature if declared.kind is not declared.VAR_KEYWORD]
+    if any(declared.kind in _POSITIONAL for declared in named):
         raise TypeError(f"The tool {name} must take its arguments by name.")
     return {
         "function": function,
-        "parameters": {
-            each.name: _parameter(each, name)
-            for each in signature
-            if each.kind is not each.VAR_KEYWORD
-        },
-        "takes_any": any(each.kind is each.VAR_KEYWORD for each in signature),
+        "parameters": {declared.name: _parameter(declared, name) for declared in named},
+        "takes_any": len(named) < len(signature),
         "sha256": sha256 or callables.code_hash(function),
     }
 

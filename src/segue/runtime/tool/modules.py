@@ -20,7 +20,7 @@ def with_imports(
     """
     sources, pending = dict(files), list(files)
     # Most of the cost is in looking at the disk, and most files import the same few modules.
-    exists, seen = cache(os.path.exists), set()
+    exists = cache(os.path.exists)
     while pending:
         file = pending.pop()
         try:
@@ -33,14 +33,9 @@ def with_imports(
             top = name.partition(".")[0]
             for folder in file.parents[level - 1 : level] if level else folders_of(top):
                 for found in _files_of(name, str(folder), exists):
-                    if (
-                        found not in seen
-                        and (path := Path(found)) not in sources
-                        and path.is_file()
-                    ):
+                    if (path := Path(found)) not in sources and path.is_file():
                         sources[path] = path.read_bytes()
                         pending.append(path)
-                    seen.add(found)
     return sources
 
 
@@ -77,4 +72,4 @@ def _imports(source: bytes, filename: str) -> list[tuple[int, str]]:
             prefix = f"{node.module}." if node.module else ""
             found |= {(node.level, prefix + alias.name) for alias in node.names}
     ours = {"segue", *sys.stdlib_module_names}
-    return sorted(each for each in found if each[0] or each[1].partition(".")[0] not in ours)
+    return sorted((level, name) for level, name in found if level or name.split(".")[0] not in ours)

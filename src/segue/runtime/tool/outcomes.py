@@ -6,12 +6,14 @@ invites a second one.
 
 import signal
 import threading
+import traceback
 from dataclasses import replace
+from opcode import opname
 from typing import Any
 
 import msgspec
 
-from segue.contract import Contract, Result, SegueError, jsonable
+from segue.contract import Contract, Result, SegueError, jsonable, succeeded
 from segue.ledger.database import LedgerError
 from segue.runtime.system.loops import Cancelled
 from segue.runtime.system.timeouts import TimedOut, awaited, within
@@ -60,8 +62,6 @@ def _is_ctrl_c(error: BaseException) -> bool:
         return False
     if threading.current_thread() is not threading.main_thread():
         return False  # Signals go to the main thread only.
-    from opcode import opname
-
     last = error.__traceback__
     while last and last.tb_next:
         last = last.tb_next
@@ -78,10 +78,8 @@ def _as_contract(tool: Tool, returned: Any) -> Contract:
         is_mapping = isinstance(returned, dict) or hasattr(returned, "model_dump")
         if is_mapping and isinstance(value, dict) and {"result", "next"} <= value.keys():
             return _as_contract(tool, Contract(**value))
-        return Contract(
-            result="success",
-            next="continue",
-            reason=f"{tool.name} finished.",
+        return succeeded(
+            f"{tool.name} finished.",
             summary=value if isinstance(value, str) else "",
             data=value if isinstance(value, dict) else {} if value is None else {"value": value},
             output=value,
@@ -96,8 +94,6 @@ def _as_contract(tool: Tool, returned: Any) -> Contract:
 
 
 def _raised(tool: Tool, error: BaseException) -> Contract:
-    import traceback
-
     trace = _printable("".join(traceback.format_exception(error)))
     if isinstance(error, Exited):
         contract = died(tool, f"{tool.name} called os._exit before it returned a result.")
@@ -137,6 +133,9 @@ def within_limit(tool: Tool, contract: Contract) -> Contract:
     if (size := max(len(msgspec.json.encode(part)) for part in parts)) <= RESULT_LIMIT:
         return contract
     external = tool.effect == "external"
+    remedy = "Have the tool write its result to a file, and return the path."
+    if external:
+        remedy = f"Do not repeat the call, which has had its effect. {remedy}"
     return Contract(
         result="partial" if external else "failed",
         next="stop",
@@ -146,8 +145,7 @@ def within_limit(tool: Tool, contract: Contract) -> Contract:
         ),
         changed=contract.changed,
         unverified=contract.unverified,
-        instruction="Do not repeat the call, which has had its effect. " * external
-        + "Have the tool write its result to a file, and return the path.",
+        instruction=remedy,
     )
 
 
@@ -174,7 +172,7 @@ def died(tool: Tool, cause: str) -> Contract:
 
 
 def unknown(tool: str, cause: str, result: Result) -> Contract:
-    """It lacks its instruction, which names the turn."""
+    """The question whether an effect happened. `turn.execute` adds how to settle it."""
     return Contract(
         result=result,
         next="review",

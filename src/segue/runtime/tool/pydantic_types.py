@@ -44,18 +44,15 @@ def types_in(kind: Any, seen: set[int] | None = None) -> Iterator[Any]:
             inner += [field.annotation, *field.metadata]
         if dataclasses.is_dataclass(kind):
             inner += [field.type for field in dataclasses.fields(kind)]
-    for each in inner:
-        yield from types_in(each, seen)
+    for part in inner:
+        yield from types_in(part, seen)
 
 
 def _is_pydantic(kind: Any) -> bool:
     module = (kind if isinstance(kind, type) else type(kind)).__module__.partition(".")[0]
-    return module in ("pydantic", "pydantic_core", "annotated_types") or (
-        isinstance(kind, type)
-        and any(
-            hasattr(kind, each) for each in ("__pydantic_fields__", "__get_pydantic_core_schema__")
-        )
-    )
+    marks = "__pydantic_fields__", "__get_pydantic_core_schema__"
+    is_model = isinstance(kind, type) and any(hasattr(kind, mark) for mark in marks)
+    return is_model or module in ("pydantic", "pydantic_core", "annotated_types")
 
 
 def convert(adapter: "TypeAdapter[Any]", value: Any, place: Callable[[str], Path]) -> Any:
@@ -65,12 +62,10 @@ def convert(adapter: "TypeAdapter[Any]", value: Any, place: Callable[[str], Path
     try:
         made = adapter.validate_json(msgspec.json.encode(value))
     except ValidationError as error:
-        problems = [
-            f"{each['msg']} - at `$.{'.'.join(map(str, each['loc']))}`"
-            if each["loc"]
-            else each["msg"]
-            for each in error.errors()[:5]
-        ]
+        problems = []
+        for problem in error.errors()[:5]:
+            where = ".".join(map(str, problem["loc"]))
+            problems.append(f"{problem['msg']} - at `$.{where}`" if where else problem["msg"])
         raise msgspec.ValidationError("; ".join(problems)) from None
     except Exception as error:  # A validator's own fault, which Pydantic lets through.
         raise msgspec.ValidationError(f"{type(error).__name__}: {error}") from None
@@ -83,11 +78,11 @@ def _placed(value: Any, place: Callable[[str], Path]) -> Any:
             raise msgspec.ValidationError("Expected a path")
         return place(str(value))
     if type(value) in (list, tuple, set, frozenset):
-        return type(value)(_placed(each, place) for each in value)
+        return type(value)(_placed(inner, place) for inner in value)
     if isinstance(value, tuple) and hasattr(value, "_make"):
-        return value._make(_placed(each, place) for each in value)
+        return value._make(_placed(inner, place) for inner in value)
     if isinstance(value, dict):
-        value.update({key: _placed(each, place) for key, each in value.items()})
+        value.update({key: _placed(inner, place) for key, inner in value.items()})
     for fields in ("__pydantic_fields__", "__dataclass_fields__"):
         for name in getattr(type(value), fields, ()):
             if (held := getattr(value, name, None)) is not (placed := _placed(held, place)):
@@ -99,7 +94,7 @@ def schemas(adapters: "Mapping[str, TypeAdapter[Any]]") -> tuple[dict[str, Any],
     """The JSON Schema of each, and the definitions that they refer to."""
     from pydantic import TypeAdapter
 
-    each, shared = TypeAdapter.json_schemas(
+    own, shared = TypeAdapter.json_schemas(
         [(name, "validation", adapter) for name, adapter in adapters.items()]
     )
-    return {name: schema for (name, _), schema in each.items()}, shared.get("$defs", {})
+    return {name: schema for (name, _), schema in own.items()}, shared.get("$defs", {})

@@ -1,6 +1,7 @@
 """Finds the values of secrets in text, however they were quoted, and takes them out."""
 
 import re
+from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import groupby
@@ -66,8 +67,8 @@ def rewritten(contract: Contract, rewrite: Callable[[str], str]) -> Contract:
 
 
 def _calls(listed: list[Any]) -> Iterator[dict[str, Any]]:
-    for each in listed:
-        yield from _calls(each) if isinstance(each, list) else [each]
+    for step in listed:
+        yield from _calls(step) if isinstance(step, list) else [step]
 
 
 @lru_cache(maxsize=64)
@@ -110,8 +111,6 @@ def _spellings(character: str) -> str:
 
 def _in_base64(secret: bytes) -> Iterator[str]:
     """The letters that depend on the secret alone, at each of the three offsets it may have."""
-    from base64 import b64encode
-
     for offset in range(3):
         whole = b64encode(bytes(offset) + secret).decode()
         own = whole[-(-offset * 4 // 3) : (offset + len(secret)) * 4 // 3]

@@ -8,13 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from segue.contract import (
-    Contract,
-    Result,
-    SegueError,
-    ToRun,
-    advised,
-)
+from segue.contract import Contract, Result, SegueError, ToRun, advised
 from segue.ledger.database import LedgerError
 from segue.runtime.files import snapshot
 from segue.runtime.system.folders import working_in
@@ -88,6 +82,7 @@ def unknown_outcome(turn: str, tool: str, cause: str, result: Result = "blocked"
 
 
 def _with_question(turn: str, contract: Contract) -> Contract:
+    """Say how to settle an outcome that is unknown."""
     if contract.instruction:
         return contract
     return advised(

@@ -12,10 +12,7 @@ from segue.ledger.records import Input, Item, Turn, digest
 from segue.runtime.files import freshness
 from segue.runtime.project import Project
 from segue.runtime.turn import bounds
-from segue.runtime.turn.decisions import (
-    Approval,
-    decision_on,
-)
+from segue.runtime.turn.decisions import Approval, decision_on
 from segue.runtime.turn.record import OpenTurn
 from segue.runtime.values import quoted, same
 
@@ -108,15 +105,15 @@ def differences(project: Project, then: Turn, now: Turn, limits: dict[str, float
         found.append(f"the code of {now.tool.name} changed")
     if then.call.folder != now.call.folder:
         found.append(f"the folder changed from {then.call.folder} to {now.call.folder}")
-    old, new = (bounds.without_bounded(each.args, limits) for each in (then, now))
+    old, new = bounds.without_bounded(then.args, limits), bounds.without_bounded(now.args, limits)
     for name in old | new:
         if not same(old.get(name), new.get(name)) or (name in old) != (name in new):
-            was, given = (quoted(each.args.get(name), 80) for each in (then, now))
+            was, given = quoted(then.args.get(name), 80), quoted(now.args.get(name), 80)
             found.append(f"{name} changed from {was} to {given}")
-    before = {each.path: each.sha256 for each in then.inputs}
-    after = {each.path: each.sha256 for each in now.inputs}
+    before = {file.path: file.sha256 for file in then.inputs}
+    after = {file.path: file.sha256 for file in now.inputs}
     changed = [path for path in after if before.get(path, after[path]) != after[path]]
-    found += [f"the content of {project.shown(project.located(path))} changed" for path in changed]
+    found += [f"the content of {project.shown_stored(path)} changed" for path in changed]
     if not found and before != after:
         found.append("the set of files changed")
     return found

@@ -10,13 +10,7 @@ import msgspec
 from segue.contract import Contract
 from segue.ledger.records import Turn, digest
 from segue.ledger.store import Ledger
-from segue.runtime.turn.decisions import (
-    Answer,
-    Approval,
-    Denial,
-    decision_on,
-    read_approval,
-)
+from segue.runtime.turn.decisions import Answer, Approval, Denial, decision_on, read_approval
 from segue.runtime.values import quoted
 
 DENIABLE = "approval", "input", "review"
@@ -31,11 +25,11 @@ def _identity(call: Turn, files: dict[str, str | None], *more: object) -> str:
 
 
 def _found(call: Turn) -> dict[str, str | None]:
-    return {each.path: each.sha256 for each in call.inputs if not each.consulted}
+    return {file.path: file.sha256 for file in call.own_inputs}
 
 
 def _left(call: Turn) -> dict[str, str | None]:
-    return {each.path: each.left for each in call.inputs if not each.consulted}
+    return {file.path: file.left for file in call.own_inputs}
 
 
 def denied_key(asked: Turn) -> str:
@@ -62,7 +56,7 @@ def run_notes(ledger: Ledger, ran: Turn) -> dict[str, Any]:
     if approval.corrected:
         asked = ledger.turn(approval.about)
         calls.append((asked, _found(asked)))
-    return {f"ran:{_identity(*each)}": ran.id for each in calls}
+    return {f"ran:{_identity(call, files)}": ran.id for call, files in calls}
 
 
 def earlier_run(ledger: Ledger, call: Turn) -> str | None:

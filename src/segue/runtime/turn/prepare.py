@@ -33,15 +33,13 @@ def prepare(turn: OpenTurn, tool: Tool) -> list[str]:
     if turn.access.live and not turn.folder.is_dir():
         raise SegueError(f"The call's folder, {turn.folder}, is gone.", "Make the call anew.")
     turn.set_args(arguments.with_defaults(tool, args))
-    widenings = [each for past in turn.parents for each in scope.widenings(past, tool, turn.args)]
+    widenings = [how for past in turn.parents for how in scope.widenings(past, tool, turn.args)]
     turn.protect(arguments.secret_variables(tool, turn.args).values())
     if not tool.reads_own_files:
         snapshot.record(turn, arguments.paths_in(tool, turn.args))
         snapshot.record_reads(turn, tool.reads)
     if tool.upstream and turn.args.get(tool.upstream) is None:
-        upstream = {
-            name: value for each in turn.parents for name, value in each.contract.data.items()
-        }
+        upstream = dict(pair for past in turn.parents for pair in past.contract.data.items())
         turn.set_args(turn.args | ({tool.upstream: upstream} if upstream else {}))
     if tool.requires:
         turn.project.enforce_requires(tool)
@@ -67,9 +65,9 @@ def _earlier_data(turn: OpenTurn) -> tuple[dict[str, Any], dict[str, list[Any]]]
     """What earlier turns offer by name, and the names on whose values they disagree."""
     if flow := turn.call.flow:
         return flow.args | flow.data, flow.conflicts
-    values = distinct(each for past in turn.parents for each in past.contract.data.items())
-    data = {name: each[0] for name, each in values.items()}
-    return data, {name: each for name, each in values.items() if len(each) > 1}
+    values = distinct(pair for past in turn.parents for pair in past.contract.data.items())
+    data = {name: given[0] for name, given in values.items()}
+    return data, {name: given for name, given in values.items() if len(given) > 1}
 
 
 def _given(turn: OpenTurn, tool: Tool) -> dict[str, Any]:
@@ -96,7 +94,7 @@ def _offered(
 def _check_fresh(turn: OpenTurn) -> None:
     if not (turn.access.live and turn.parents):
         return
-    seen = {each.path: each.sha256 for each in turn.inputs.values()}
+    seen = {file.path: file.sha256 for file in turn.inputs.values()}
     in_flow = bool(turn.call.flow)
     for earlier in turn.parents:
         if reasons := freshness.why_stale(turn.project, earlier, seen, in_flow, turn.call):

@@ -8,12 +8,7 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
-from segue.contract import (
-    Contract,
-    SegueError,
-    ToRun,
-    stamped,
-)
+from segue.contract import Contract, SegueError, ToRun, stamped
 from segue.ledger import artifacts
 from segue.ledger.records import Basis, Call, Code, Item, Turn
 from segue.ledger.store import subject
@@ -45,14 +40,14 @@ class OpenTurn(Workspace):
         """A new turn, in the state that `intent` recorded."""
         turn = cls(project, intent.call, tool=intent.tool)
         turn.args, turn.approval = intent.args, intent.approval
-        turn.inputs.update({each.path: each for each in intent.inputs})
+        turn.inputs.update({file.path: file for file in intent.inputs})
         if lines := intent.noted.get(f"lines:{intent.id}"):
             turn.remember(f"lines:{turn.id}", lines)  # So that `undo` removes those it had added.
         return turn
 
     @property
     def is_direct(self) -> bool:
-        """Whether the call came straight from a caller, and not from an item of the queue."""
+        """Whether the call came straight from a request, and not from an item of the queue."""
         return self.item is None or self.item.id == self.id
 
     def bind(self, tool: Tool) -> None:
@@ -105,7 +100,8 @@ class OpenTurn(Workspace):
             self.store_contents()
             # The store lets an approval be filed as used only once. The one exception is the
             # rerun of an idempotent tool, which recovery marks as such.
-            spent = self.approval and f"used:{self.approval}" + f":{row.reruns}" * bool(row.reruns)
+            rerun = f":{row.reruns}" if row.reruns else ""
+            spent = self.approval and f"used:{self.approval}{rerun}"
             self.ledger.append_record(intent, "intent", spent)
             if self.approval:
                 self.ledger.write_notes(precedents.run_notes(self.ledger, intent))
@@ -137,7 +133,7 @@ class OpenTurn(Workspace):
         )
 
     def record(self, contract: Contract, ref: str | None = None) -> Turn:
-        """Append the turn, within the caller's transaction if there is one."""
+        """Append the turn, within the open transaction if there is one."""
         turn = self.as_turn(contract)
         # Before the commit: a file without a record is harmless, and the reverse is damage.
         path = self._artifact

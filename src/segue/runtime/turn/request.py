@@ -3,27 +3,13 @@
 import re
 from typing import Any
 
-from segue.contract import (
-    WORK,
-    Advice,
-    Contract,
-    Scope,
-    SegueError,
-    ToRun,
-    advised,
-)
+from segue.contract import WORK, Advice, Contract, Scope, SegueError, ToRun, advised
 from segue.ledger.records import Turn, digest
 from segue.runtime.files.confinement import reaches
 from segue.runtime.tool import arguments
 from segue.runtime.tool.definition import Tool
 from segue.runtime.turn import gate, precedents
-from segue.runtime.turn.decisions import (
-    Approval,
-    Denial,
-    decision_on,
-    read_approval,
-    read_denial,
-)
+from segue.runtime.turn.decisions import Approval, Denial, decision_on, read_approval, read_denial
 from segue.runtime.turn.record import OpenTurn
 from segue.runtime.values import quoted, same
 
@@ -67,7 +53,7 @@ def _related_approval(turn: OpenTurn, call: Turn) -> tuple[Approval | None, list
             ):
                 related.append((approval, gate.objections(turn, asked, approval)))
         if related:
-            return min(related, key=lambda each: len(each[1]))
+            return min(related, key=lambda pair: len(pair[1]))
     return None, []
 
 
@@ -77,7 +63,7 @@ def _is_version(turn: OpenTurn, asked: Turn) -> bool:
         return False
     names = asked.args.keys() | turn.args.keys()
     changed = sum(not same(asked.args.get(name), turn.args.get(name)) for name in names)
-    if not changed or any(each.path in turn.inputs for each in asked.inputs if not each.consulted):
+    if not changed or any(file.path in turn.inputs for file in asked.own_inputs):
         return True
     is_unused = turn.ledger.queue.get(asked.id) is not None
     return is_unused and (changed == 1 or changed < len(names))
@@ -91,7 +77,7 @@ def _earlier_denial(turn: OpenTurn, call: Turn) -> tuple[Denial | None, list[str
     for denial in (read_denial(ledger, id) for id in ids if id):
         if reaches(turn.project, asked := ledger.turn(denial.about)):
             found.append((denial, gate.differences(turn.project, asked, call, {})))
-    return min(found, key=lambda each: len(each[1])) if found else (None, [])
+    return min(found, key=lambda pair: len(pair[1]), default=(None, []))
 
 
 def _earlier_run(turn: OpenTurn, call: Turn, approval: Approval | None) -> str | None:
@@ -107,7 +93,7 @@ def _earlier_run(turn: OpenTurn, call: Turn, approval: Approval | None) -> str |
 def _replaced(turn: OpenTurn) -> str | None:
     """The unapproved request that this one takes the place of."""
     repeats = turn.ledger.queue.begun_by(turn.call.origin) if turn.is_direct else []
-    ids = [each.id for each in repeats if each.state == "waiting" and turn.call.origin]
+    ids = [item.id for item in repeats if item.state == "waiting" and turn.call.origin]
     for asked in map(turn.ledger.turn, filter(None, [*ids, turn.call.replaces])):
         is_request = (asked.tool.name, asked.contract.decision) == (turn.tool.name, "approval")
         if is_request and not decision_on(turn.ledger, asked.id):
@@ -137,25 +123,26 @@ def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str]) -> Contract:
     if tool.kind == "program":
         # An approver's process lacks the tool, and needs this to check corrected arguments.
         turn.observe("schema", lambda: arguments.schema(tool))
-    inputs = {turn.shown(turn.project.located(each.path)): each for each in turn.inputs.values()}
+    inputs = {turn.shown_stored(file.path): file for file in turn.inputs.values()}
     caller = f" for {quoted(turn.call.caller)}" if turn.call.caller else ""
     what = f"`{tool.name}`{caller} (effect: {tool.effect}, code {tool.sha256[:12]})"
     lines = [f"Will run {what} with:", ""]
-    lines += [line for each in turn.args.items() for line in _argument(*each)] or ["    {}"]
-    for path, each in inputs.items():
-        if not each.path.endswith("/"):
-            lines += ["", *_preview(path, turn.content(each.sha256), turn.id)]
+    lines += [line for name in turn.args for line in _argument(name, turn.args[name])] or ["    {}"]
+    for path, file in inputs.items():
+        if not file.is_folder:
+            lines += ["", *_preview(path, turn.content(file.sha256), turn.id)]
+    doubts = (doubt for past in turn.parents for doubt in past.contract.unverified)
     request = Contract(
         result="blocked",
         next="review",
         decision="approval",
         reason=reason,
-        unverified=[*dict.fromkeys(d for each in turn.parents for d in each.contract.unverified)],
+        unverified=list(dict.fromkeys(doubts)),
         scope=Scope(denies=["effect:external"]),
         summary="\n".join(lines),
         data={
             "args": turn.args,
-            "files": {path: each.sha256 for path, each in inputs.items()},
+            "files": {path: file.sha256 for path, file in inputs.items()},
             "last_approved": approved,
             "changes": widenings + changes,
             "already_ran": ran,

@@ -32,7 +32,7 @@ def check_open(project: Project, earlier: Turn, tool: Tool) -> None:
     if denied := {tool.name, f"effect:{tool.effect}"} & set(contract.scope.denies):
         cause = f"The scope of turn {earlier.id} denies {min(denied)}"
     elif contract.next == "stop":
-        cause = f"Turn {earlier.id} closed its branch"
+        cause = f"Turn {earlier.id} says `stop`"
     elif (
         contract.next == "continue"
         or named

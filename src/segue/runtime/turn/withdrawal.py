@@ -2,7 +2,7 @@
 
 import os
 
-from segue.contract import Contract
+from segue.contract import succeeded
 from segue.ledger.records import Item
 from segue.runtime.files import freshness
 from segue.runtime.project import Project
@@ -30,28 +30,26 @@ def withdraw(
             if successor:
                 turn.remember(precedents.replaced_key(item.id), successor)
             fact = f"{item.id} no longer waits, as {why}"
-            contract = Contract(
-                result="success", next="continue", reason=f"Turn {fact}.", changed=[f"turn {fact}"]
-            )
-            turn.record(contract, filing_key(item.id))
+            turn.record(succeeded(f"Turn {fact}.", changed=[f"turn {fact}"]), filing_key(item.id))
     return True
 
 
 def if_stale(project: Project, item: Item) -> bool:
     """Withdraw an item whose turn no longer holds. Returns whether it has left the queue."""
-    if item.state != "waiting" or item.decision == "outcome":
+    if not item.can_lapse:
         return False
     reasons = freshness.why_stale(project, project.ledger.turn(item.id))
     return bool(reasons) and withdraw(project, item, f"it is stale: {'; '.join(reasons[:5])}")
 
 
 def if_files_are_gone(project: Project, item: Item) -> bool:
-    """Likewise, but a flow may make its files again, and a replay has them on record."""
-    call = item.call
-    if item.state != "waiting" or item.decision == "outcome" or call.flow or call.replay:
+    """Withdraw an item whose files were all deleted.
+
+    A flow's item stays, as the flow may make them again. So does a replay's, which has copies.
+    """
+    if not item.can_lapse or item.call.flow or item.call.replay:
         return False
-    inputs = project.ledger.turn(item.id).inputs
-    own = [each.path for each in inputs if each.left and not each.consulted]
+    own = [file.path for file in project.ledger.turn(item.id).own_inputs if file.left]
     if not own or any(os.path.lexists(project.located(path)) for path in own):
         return False
     return withdraw(project, item, "its files are gone")
