@@ -25,6 +25,7 @@ PAGES = sorted(
     path.relative_to(ROOT).as_posix()
     for pattern in (
         "README.md",
+        "CHANGELOG.md",
         "CONTRIBUTING.md",
         "docs/**/*.md",
         "examples/*/README.md",

@@ -1,14 +1,16 @@
-"""The rules of `make lint` can fail."""
+"""The rules of `make lint` can fail, and the pages for contributors describe the real layout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT
+from tests.support import ROOT, read
 
 TYPE_ONLY = "import typing\nif typing.TYPE_CHECKING:\n    import segue.prose.formats.markdown"
 
@@ -34,3 +36,24 @@ def test_a_rule_is_broken_by(tmp_path, file, code, rule):
     env = os.environ | {"PYTHONPATH": str(tmp_path / "src"), "COLUMNS": "200"}
     done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert f"{rule} BROKEN" in done.stdout
+
+
+def test_the_architecture_page_has_the_layers_that_are_linted():
+    rules = tomllib.loads(read(ROOT / "pyproject.toml"))["tool"]["importlinter"]["contracts"]
+    page = read(ROOT / "docs/architecture.md")
+    for rule in (rule for rule in rules if rule["type"] == "layers"):
+        folder = rule["containers"][0].replace(".", "/")
+        table = page.partition(f"| in `src/{folder}/`")[2].partition("\n\n")[0]
+        rows = [re.findall(r"`(\w+)", row.split("|")[1]) for row in table.splitlines()[2:]]
+        assert [" | ".join(row) for row in rows] == rule["layers"]
+        for name in (name for row in rows for name in row):
+            tests = ROOT / folder.replace("segue", "tests") / name
+            assert tests.is_dir() == (ROOT / "src" / folder / name).is_dir(), name
+
+
+@pytest.mark.parametrize("page", ["docs/architecture.md", "CONTRIBUTING.md"])
+def test_each_file_that_a_contributor_is_sent_to_exists(page):
+    paths = re.findall(r"`(\w+/[\w/]+\.py)`", read(ROOT / page))
+    assert paths
+    for path in (path for path in paths if "NAME" not in path):
+        assert (ROOT / path).is_file() or (ROOT / "src/segue" / path).is_file(), path
