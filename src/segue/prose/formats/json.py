@@ -10,11 +10,11 @@ from segue.prose.readers.values import Place, Values
 
 _TOKEN = re.compile(
     r"""[ \t\r\n]*+(?:
-      (?_Where<string>"(?:[^"\\\n]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+")
-    | (?_Where<mark>[][{}:,])
-    | (?_Where<scalar>-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:[eE][-+]?\d++)?|true|false|null|NaN|-?Infinity)
-    | (?_Where<comment>//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+\*/)
-    | (?_Where<end>\Z) | (?_Where<other>.) )""",
+      (?P<string>"(?:[^"\\\n]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+")
+    | (?P<mark>[][{}:,])
+    | (?P<scalar>-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:[eE][-+]?\d++)?|true|false|null|NaN|-?Infinity)
+    | (?P<comment>//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+\*/)
+    | (?P<end>\Z) | (?P<other>.) )""",
     re.VERBOSE,
 )
 _EXPECTED = {
