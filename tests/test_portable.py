@@ -19,8 +19,8 @@ TYPED, FIXED = "Voce nao sabe → 5 €.\r\n", "Você não sabe → 5 €.\r\n"
 AUDIT = """
 import multiprocessing, sys
 from segue import Runtime
-from segue.runtime import parallel
-from segue.tools.accents import checker
+from segue.runtime.system import parallel
+from segue.checkers.accents import checker
 
 with open("effects.log", "a") as log:
     print(__name__, file=log)

@@ -78,9 +78,9 @@ def test_review_holds_a_flow_and_keeps_the_artifact_until_it_is_accepted(runtime
     assert effects() == ["first", "second 1 plain", "third 1 2 x"]
 
 
-def test_stop_closes_the_branch(runtime):
+def test_nothing_continues_from_a_stop(runtime):
     stopped = runtime.run("all", {"next": "stop", "name": "x"})
-    assert "closed its branch" in runtime.call("second", after=stopped.id).reason
+    assert "says `stop`" in runtime.call("second", after=stopped.id).reason
     assert (effects(), waiting(runtime)) == (["first"], [])
 
 

@@ -158,7 +158,7 @@ def test_only_the_chosen_decisions_and_no_old_items_are_told(project, monkeypatc
 
 
 def first_since(runtime):
-    return runtime._project.ledger.queue.in_state("waiting")[0].since
+    return runtime.project.ledger.queue.in_state("waiting")[0].since
 
 
 def test_a_conversation_tells_of_its_pause(model):

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 import pytest
 
 from segue import Runtime, tool
-from segue.declaration import COMMANDS
+from segue.api import COMMANDS
 from tests.support import write
 
 WHO = ContextVar("who")
