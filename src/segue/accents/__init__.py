@@ -13,6 +13,7 @@ from segue.accents.vocabulary import (
     DictionaryError,
     Judgement,
     Policy,
+    RankedSpelling,
     Text,
 )
 
@@ -22,6 +23,7 @@ __all__ = [
     "DictionaryError",
     "Judgement",
     "Policy",
+    "RankedSpelling",
     "Text",
     "code_of",
     "codes",

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, repeat
 from operator import attrgetter
 
 from segue.accents import garbled, identify
@@ -31,7 +31,7 @@ def judge(text: Text, policy: Policy) -> Assessment:
     languages = languages_of(policy)
     assessment = _assess(text, policy, languages)
     for language in languages:
-        words_for(policy, language).trim()
+        words_for(policy, language).trim(assessment.words)
     return assessment
 
 
@@ -119,7 +119,7 @@ def _judge_sentences(
     from segue.accents.verdicts import DocumentVerdicts  # A foreign text needs none.
 
     always_ask = frozenset(word.lower() for word in policy.always_ask)
-    listed: list[dict[int, Odds]] = [{}] * len(sentences)
+    listed: Iterator[dict[int, Odds]] = repeat({}, len(sentences))
     if _needs_model(sentences, always_ask, text.review_all):
         from segue.accents.context import weigh  # Importing numpy takes longer than most audits.
 

@@ -4,8 +4,9 @@ The network says what was probably meant, and the rate of dropped accents how li
 who meant it was to type what stands there. Start at `weigh`.
 """
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from segue.accents.document import Sentence
 from segue.accents.features import MOST_FORMS
 from segue.accents.forms import Entry, Odds, Word
 from segue.accents.language import Language
-from segue.accents.network import ABSENT, Array, Reading, normalised
+from segue.accents.network import ABSENT, Array, Reading, by_blocks, normalised
 from segue.accents.spelling import adds_marks, key_of, marks_a_capital
 from segue.accents.words import Words
 
@@ -61,41 +62,53 @@ lost an accent."""
 
 def weigh(
     language: Language, sentences: Sequence[Sentence], always_ask: frozenset[str], everything: bool
-) -> tuple[list[dict[int, Odds]], int]:
+) -> tuple[Iterator[dict[int, Odds]], int]:
     """Return each sentence's words to list (all, with `everything`) by position, and a count."""
     reading = Reading(language, [sentence.words for sentence in sentences])
     words, chooser = reading.choosers, reading.chooser
     traits = np.frombuffer(b"".join([_traits(language, word) for word in words]), _TRAITS)[chooser]
     same, required = traits["same"], traits["required"]
-    glanced = reading.glance()
-    rate = _rates(sentences, reading, traits, np.exp(glanced[:, 0]))[reading.sentence]
-    channel = _channel(traits, rate, reading.lengths.sum() > _WHOLE_TEXT)
-    limit = _limit(traits, rate)
+    scores = reading.glance()
+    rate = _rates(sentences, reading, traits, np.exp(scores[:, 0]))[reading.sentence]
+    is_whole_text = reading.lengths.sum() > _WHOLE_TEXT
+    channel = by_blocks(partial(_channel, is_whole_text=is_whole_text), traits, rate)
+    limit = by_blocks(_limit, traits, rate)
     always = np.array([word.text.lower() in always_ask for word in words])[chooser]
     unmarked = all(word.text.isascii() for word in reading.types if word.entry)
     always &= unmarked | (rate >= _DAMAGED)
     # In a text with no accents at all, however short, a name may have lost its own.
     name = traits["name"] & unmarked
 
-    doubt = _doubt(glanced, channel, same)
+    doubt = by_blocks(_doubt, scores, channel, same)
     suspect = doubt > limit / _CLOSER_LOOK
-    unsure = glanced.max(1) < np.log(_EVIDENT)
+    unsure = scores.max(1) < np.log(_EVIDENT)
     closer = np.flatnonzero((suspect | always | required | name) & unsure)
-    scores = glanced
     if len(closer):
-        scores[closer] = reading.read(closer, glanced[closer])
-        doubt[closer] = _doubt(scores[closer], channel[closer], same[closer])
+        scores[closer] = reading.read(closer, scores[closer])
+        doubt[closer] = by_blocks(_doubt, scores[closer], channel[closer], same[closer])
     doubted = (suspect & (doubt > limit)) | name
 
     chosen = np.flatnonzero(doubted | always | required | everything)
     # The bonus only ranks. If it could list a word, one decision would raise new questions.
-    bonus = _name_bonus(words)[chooser[chosen]]
-    odds = _ranked(scores[chosen] + channel[chosen] + bonus, traits[chosen])
-    listed: list[dict[int, Odds]] = [{} for _ in sentences]
-    for target, forms in zip(chosen.tolist(), odds.tolist(), strict=True):
-        in_sentence = listed[reading.sentence[target]]
-        in_sentence[reading.position.item(target)] = Odds(forms, doubted[target], always[target])
-    return listed, len(chooser)
+    bonus = _name_bonus(words)
+
+    def ranked(rows: Array) -> Array:
+        return _ranked(scores[rows] + channel[rows] + bonus[chooser[rows]], traits[rows])
+
+    odds = by_blocks(ranked, chosen)
+    ends = np.searchsorted(reading.sentence[chosen], np.arange(len(sentences)), "right")
+    columns = reading.position[chosen], odds, doubted[chosen], always[chosen]
+    return _by_sentence(ends.tolist(), *columns), len(chooser)
+
+
+def _by_sentence(ends: list[int], *columns: Array) -> Iterator[dict[int, Odds]]:
+    """Convert one sentence at a time: as Python objects, the odds take ten times the memory."""
+    for first, end in pairwise([0, *ends]):
+        if first == end:
+            yield {}
+            continue
+        rows = zip(*(column[first:end].tolist() for column in columns), strict=True)
+        yield {position: Odds(*fields) for position, *fields in rows}
 
 
 def _channel(traits: Array, rate: Array, is_whole_text: bool) -> Array:

@@ -7,6 +7,7 @@ cheap enough for every ambiguous word. `read` runs a two-layer BiLSTM over whole
 
 import math
 import mmap
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache, partial
 from itertools import chain, pairwise
@@ -49,6 +50,7 @@ def weights(language: Language) -> dict[str, Array]:
     }
 
 
+@cache  # It saves about 0.5% of the audit of many files.
 def calibration(language: Language) -> dict[str, Array]:
     """Load the factors that `training/calibrate.py` fitted, a row for each `Reading.kind`."""
     stored = msgspec.json.decode((language.folder / "calibration.json").read_bytes())
@@ -75,10 +77,10 @@ class Reading:
         numbers = {word: number for number, word in enumerate(self.types)}
         # Type -1 is the row of zeros that stands before and after every sentence.
         gap = (-1,) * _WINDOW
-        tokens = list(gap)
+        tokens = array("i", gap)  # Indexes are 32 bits throughout, which halves their memory.
         for words in sentences:
-            tokens += [*map(numbers.__getitem__, words), *gap]
-        self.tokens = np.array(tokens, np.int32)
+            tokens.fromlist([*map(numbers.__getitem__, words), *gap])
+        self.tokens = np.frombuffer(tokens, np.int32)
         self.lengths = np.array([len(words) for words in sentences])
         self.starts = (self.lengths + _WINDOW).cumsum() - self.lengths
 
@@ -93,36 +95,31 @@ class Reading:
         counts = np.array([len(word.entry.forms) for word in self.choosers if word.entry])
         self.absent = np.arange(MOST_FORMS) >= counts[:, None]
 
-        self.at = np.flatnonzero(several[self.tokens])
-        self.chooser = (several.cumsum() - 1)[self.tokens[self.at]]
+        self.at = np.flatnonzero(several[self.tokens]).astype(np.int32)
+        self.chooser = (several.cumsum(dtype=np.int32) - 1)[self.tokens[self.at]]
         """Each target's index in `choosers`."""
         names = [word.shape != "lower" and len(word.text) > 3 for word in self.choosers]
         self.kind = np.array(names, np.int8)[self.chooser]
         """1 for a target that may be a name, which is calibrated apart, and 0 for the others."""
-        self.sentence = np.searchsorted(self.starts, self.at, "right") - 1
-        self.position = self.at - self.starts[self.sentence]
+        self.sentence = np.searchsorted(self.starts, self.at, "right").astype(np.int32) - 1
+        self.position = self.at - self.starts.astype(np.int32)[self.sentence]
 
     def glance(self) -> Array:
         """Score every target from its nearest neighbours."""
-        return self._calibrated("glance", self.kind, self.raw_glance())
+        blend = partial(_calibrated, calibration(self.language)["glance"])
+        return by_blocks(blend, self.kind, self.raw_glance())
 
     def read(self, targets: Array, glanced: Array) -> Array:
         """Score the given targets from their whole sentences, and the glance's scores for them."""
-        return self._calibrated("read", self.kind[targets], self.raw_read(targets), glanced)
-
-    def _calibrated(self, reader: str, kind: Array, *scores: Array) -> Array:
-        factors = calibration(self.language)[reader][kind]
-        blended = (evidence(*scores) @ factors[:, :, None])[:, :, 0]
-        return normalised(np.where(scores[0] > ABSENT, blended, -np.inf))
+        blend = partial(_calibrated, calibration(self.language)["read"])
+        return by_blocks(blend, self.kind[targets], self.raw_read(targets), glanced)
 
     def raw_glance(self) -> Array:
-        scores = np.empty((len(self.at), MOST_FORMS), np.float32)
-        for first in range(0, len(self.at), _BLOCK):
-            block = slice(first, first + _BLOCK)
-            around = self.tokens[self.at[block, None] + np.arange(-_WINDOW, _WINDOW + 1)]
-            window = self.vectors[around].reshape(len(around), -1)
-            scores[block] = self._score("glance", window, self.chooser[block])
-        return scores
+        def score(at: Array, choosers: Array) -> Array:
+            around = self.tokens[at[:, None] + np.arange(-_WINDOW, _WINDOW + 1)]
+            return self._score("glance", self.vectors[around].reshape(len(at), -1), choosers)
+
+        return by_blocks(score, self.at, self.chooser)
 
     def raw_read(self, targets: Array) -> Array:
         scores = np.empty((len(targets), MOST_FORMS), np.float32)
@@ -162,8 +159,19 @@ class Reading:
         return normalised(np.where(self.absent[choosers], -np.inf, scores))
 
 
+def by_blocks(function: Callable[..., Array], *arrays: Array) -> Array:
+    """Apply a row-wise function to `_BLOCK` rows at a time, to keep its temporary arrays small."""
+    first = function(*(rows[:_BLOCK] for rows in arrays))
+    result = np.empty((len(arrays[0]), *first.shape[1:]), first.dtype)
+    result[:_BLOCK] = first
+    for at in range(_BLOCK, len(result), _BLOCK):
+        result[at : at + _BLOCK] = function(*(rows[at : at + _BLOCK] for rows in arrays))
+    return result
+
+
 def normalised(scores: Array) -> Array:
     """Turn each row of scores into log probabilities."""
+    scores = np.asfortranarray(scores)  # It makes this function two to four times as fast.
     shifted = scores - scores.max(1, keepdims=True)
     logs: Array = np.maximum(shifted - np.log(np.exp(shifted).sum(1, keepdims=True)), ABSENT)
     return logs
@@ -173,6 +181,11 @@ def evidence(*scores: Array) -> Array:
     """Stack what calibration weighs for each form: the scores, and whether it has accents."""
     marked = np.broadcast_to(np.arange(MOST_FORMS) > 0, scores[0].shape)
     return np.stack([*scores, marked], 2, dtype=np.float32)
+
+
+def _calibrated(factors: Array, kind: Array, *scores: Array) -> Array:
+    blended = (evidence(*scores) @ factors[kind][:, :, None])[:, :, 0]
+    return normalised(np.where(scores[0] > ABSENT, blended, -np.inf))
 
 
 def _lstm(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from segue.accents.spelling import key_of
 
@@ -15,6 +16,7 @@ _TITLES = re.compile(
 )
 
 
+@cache  # It saves about 1% of the audit of stripped text.
 def token_pattern(pronouns: str) -> re.Pattern[str]:
     """Match a word, with any `pronouns` that end it, or one other character."""
     attached = rf"(?:(?=-){pronouns}(?![\w-]))?" if pronouns else ""

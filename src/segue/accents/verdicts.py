@@ -1,9 +1,10 @@
 """Give each word of a sentence its verdict, its rule and its candidates."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from segue.accents import fields, guards, identify, naming, variants
 from segue.accents.document import Sentence, tag_of
@@ -71,7 +72,7 @@ class DocumentVerdicts:
             verdict, rule, odds = ruling
             if verdict == "SKIP":
                 self.reported.add(word.text.lower())
-            ranked = _candidates(word.text, odds)
+            ranked = _candidates(word.text, tuple(odds.items()))
             yield Judgement(
                 sentence.passage, starts[position], word.text, verdict, rule, ranked, span
             )
@@ -256,11 +257,12 @@ def _review_rule(word: Word, entry: Entry, odds: Odds | None) -> str:
     return "context" if entry.forms[0].standing == "word" else "other-use"
 
 
-def _candidates(word: str, chances: dict[str, float]) -> tuple[RankedSpelling, ...]:
+@lru_cache(maxsize=8192)
+def _candidates(word: str, chances: tuple[tuple[str, float], ...]) -> tuple[RankedSpelling, ...]:
     """Rank the spellings, leaving out those that nobody would choose."""
-    ranked = sorted(chances.items(), key=lambda chance: -chance[1])
+    ranked = sorted(chances, key=lambda chance: -chance[1])
     return tuple(
-        RankedSpelling(in_case_of(word, form), round(p, 4))
+        RankedSpelling(sys.intern(in_case_of(word, form)), round(p, 4))
         for rank, (form, p) in enumerate(ranked)
         if rank < 2 or p >= 0.001 or form == word.lower()
     )

@@ -13,7 +13,7 @@ from segue.accents.lexicon import open_dictionary, spellings
 from segue.accents.spelling import adds_marks, key_of
 from segue.accents.vocabulary import Policy
 
-_MOST_WORDS = 100_000
+_MOST_WORDS, _LONG_TEXT = 100_000, 500_000
 
 
 class Words(dict[str, Word]):
@@ -32,9 +32,12 @@ class Words(dict[str, Word]):
         word = self[token] = self._classify(token)
         return word
 
-    def trim(self) -> None:
-        """Forget all words once there are many, so that a server's memory stays bounded."""
-        if len(self) > _MOST_WORDS:
+    def trim(self, words_read: int) -> None:
+        """Forget all words once there are many, so that a server's memory stays bounded.
+
+        Forget them after one long text too, whose findings need the memory.
+        """
+        if len(self) > _MOST_WORDS or words_read > _LONG_TEXT:
             self.clear()
             self.entries.clear()
 
@@ -112,8 +115,8 @@ def languages_of(policy: Policy) -> list[Language]:
 
 def words_for(policy: Policy, language: Language) -> Words:
     """Return a language's classified words under a policy, which calls share."""
-    languages, portuguese = languages_of(policy), load("pt")
-    replaced = portuguese if portuguese in languages else languages[0]
+    languages = languages_of(policy)
+    replaced = next((other for other in languages if other.code == "pt"), languages[0])
     path = policy.dictionary if language is replaced else None
     return _words(language, policy, open_dictionary(path) if path else None)
 

@@ -1,12 +1,13 @@
 """A text to its findings. Nothing here touches a file or the ledger."""
 
 from collections.abc import Mapping, Sequence, Set
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from segue import accents, prose
-from segue.accents import JUDGED_RIGHT, Judgement, Policy, Text
+from segue.accents import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text
 from segue.checkers.accents.generated import has_notice
 from segue.checks import finding
 from segue.checks.checker import File, Result
@@ -93,8 +94,9 @@ def examine(file: File, policy: Policy) -> Result:
     assessment = accents.judge(text, policy)
     findings = [foreign] if assessment.foreign else []
     passed = assessment.judged_right
-    for judgement in assessment.judgements:
-        if found := _finding(file, parsed, judgement):
+    assessment.judgements.reverse()
+    while assessment.judgements:  # Freeing them one by one lowers a large file's peak memory.
+        if found := _finding(file, parsed, assessment.judgements.pop()):
             findings.append(found)
         else:
             passed += 1
@@ -116,25 +118,38 @@ def examine(file: File, policy: Policy) -> Result:
 def _finding(file: File, parsed: prose.ParsedFile, judgement: Judgement) -> Finding | None:
     """None if the word is not listed."""
     passage, start, word, verdict, rule, ranked, (first, last) = judgement
-    context = readable(parsed.passages[passage].text[first:last])
+    context = _context(parsed.passages[passage].text[first:last])
     if rule == JUDGED_RIGHT:
         if file.still_open and word_identity(context, start - first, word) in file.still_open:
             rule = "still-open"
         elif not file.review_all:
             return None
     span = parsed.span(passage, start, len(word))
-    plain = file.text[slice(*span)] == word and not parsed.escapes(passage)
-    candidates = []
-    for form, p in ranked:
-        edits = None if plain or form == word else edits_for(parsed, passage, start, word, form)
-        candidates.append(Candidate(form, int(p * 10_000) / 10_000, edits))
+    candidates = _candidates(ranked)
+    if file.text[slice(*span)] != word or parsed.escapes(passage):
+        candidates = tuple(
+            replace(candidate, edits=edits_for(parsed, passage, start, word, candidate.text))
+            if candidate.text != word
+            else candidate
+            for candidate in candidates
+        )
     line, column = parsed.position(passage, start)
     return Finding(
-        *("", verdict, rule, RULES[rule], file.source.path, line, column, word, tuple(candidates)),
+        *("", verdict, rule, RULES[rule], file.source.path, line, column, word, candidates),
         *(context, start - first, passage, start),
         checker=NAME,
         span=span,
     )
+
+
+# These two caches let findings share their sentence and their candidates, which saves
+# about 50 MB on a stripped file of 7.8 MB.
+_context = lru_cache(maxsize=1)(readable)
+
+
+@lru_cache(maxsize=8192)
+def _candidates(ranked: tuple[RankedSpelling, ...]) -> tuple[Candidate, ...]:
+    return tuple(Candidate(form, int(p * 10_000) / 10_000) for form, p in ranked)
 
 
 def edits_for(
