@@ -73,7 +73,10 @@ def sentences_of(recipe: Recipe, folder: Path, source: str, held_out: bool) -> I
             if style < 0.015:
                 tokens = [token.upper() for token in tokens]
             elif style < 0.045:
-                tokens = [t.capitalize() if len(t) > 3 and t.islower() else t for t in tokens]
+                tokens = [
+                    token.capitalize() if len(token) > 3 and token.islower() else token
+                    for token in tokens
+                ]
             yield from (tokens[at : at + LONGEST] for at in range(0, len(tokens), LONGEST))
 
 

@@ -127,8 +127,8 @@ def train(network: Network, examples: Examples, epochs: int, folder: Path) -> No
     """Train, and write the weights after each epoch."""
     chance = np.random.default_rng(0)
     inner = network.lower, network.upper, network.read, network.glance
-    muon = Muon([each for part in inner for each in part.parameters() if each.ndim == 2])
-    others = [each for each in network.parameters() if each not in muon.momenta]
+    muon = Muon([tensor for part in inner for tensor in part.parameters() if tensor.ndim == 2])
+    others = [tensor for tensor in network.parameters() if tensor not in muon.momenta]
     optimiser = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=DECAY, fused=True)
     began = time.monotonic()
     for number in range(epochs):

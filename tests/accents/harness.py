@@ -15,27 +15,38 @@ def assess(text, *, kind="text", language=None, review_all=False, names=(), **po
 
 
 def found(text, verdict, **options):
-    return [each for each in assess(text, **options).judgements if each.verdict == verdict]
+    return [
+        judgement
+        for judgement in assess(text, **options).judgements
+        if judgement.verdict == verdict
+    ]
 
 
 def ruling(text, word, **options):
     """The verdict and rule of a word's first finding, if it has one."""
     judgements = assess(text, **options).judgements
-    return next(((each.verdict, each.rule) for each in judgements if each.word == word), None)
+    return next(
+        ((judgement.verdict, judgement.rule) for judgement in judgements if judgement.word == word),
+        None,
+    )
 
 
 def forms(text, word, **options):
-    first = next(each for each in assess(text, **options).judgements if each.word == word)
+    first = next(
+        judgement for judgement in assess(text, **options).judgements if judgement.word == word
+    )
     return [candidate.text for candidate in first.candidates]
 
 
 def written(text, judgements):
     """`text` with the first candidate of each judgement."""
     paragraphs = text.split("\n\n")
-    for each in judgements:
-        old, end = paragraphs[each.passage], each.start + len(each.word)
-        assert old[each.start : end] == each.word
-        paragraphs[each.passage] = old[: each.start] + each.candidates[0].text + old[end:]
+    for judgement in judgements:
+        old, end = paragraphs[judgement.passage], judgement.start + len(judgement.word)
+        assert old[judgement.start : end] == judgement.word
+        paragraphs[judgement.passage] = (
+            old[: judgement.start] + judgement.candidates[0].text + old[end:]
+        )
     return "\n\n".join(paragraphs)
 
 

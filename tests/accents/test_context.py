@@ -29,11 +29,11 @@ def mistakes(text):
 
 
 def places(judgements):
-    return {(each.passage, each.start) for each in judgements}
+    return {(judgement.passage, judgement.start) for judgement in judgements}
 
 
 def test_correct_text_passes():
-    assert {each.verdict for each in assess(ARTICLE).judgements} <= {"SKIP"}
+    assert {judgement.verdict for judgement in assess(ARTICLE).judgements} <= {"SKIP"}
 
 
 @pytest.mark.parametrize(
@@ -57,29 +57,37 @@ def test_a_close_call_on_a_name_leaves_it_as_typed():
 
 
 def test_stripped_text_gets_a_short_list_that_restores_it():
-    judgements = [each for each in assess(STRIPPED).judgements if each.verdict != "SKIP"]
-    assert sum(each.verdict == "REVIEW" for each in judgements) < 90
+    judgements = [
+        judgement for judgement in assess(STRIPPED).judgements if judgement.verdict != "SKIP"
+    ]
+    assert sum(judgement.verdict == "REVIEW" for judgement in judgements) < 90
     assert len(mistakes(written(STRIPPED, judgements))) <= 8
 
 
 def test_probabilities_say_how_often_first_candidates_are_right():
     entries = found(STRIPPED, "REVIEW", review_all=True)
-    wrong = [each for each in entries if each.candidates[0].text != meant(ARTICLE, each)]
-    expected = sum(1 - each.candidates[0].p for each in entries)
+    wrong = [
+        judgement
+        for judgement in entries
+        if judgement.candidates[0].text != meant(ARTICLE, judgement)
+    ]
+    expected = sum(1 - judgement.candidates[0].p for judgement in entries)
     assert len(entries) > 250
-    assert [each.word for each in wrong if each.candidates[0].p >= 0.99] == []
+    assert [judgement.word for judgement in wrong if judgement.candidates[0].p >= 0.99] == []
     assert abs(len(wrong) - expected) < 3 * expected**0.5
     assert expected < 10
 
 
 def test_only_the_damaged_half_of_a_file_is_questioned():
     text = "\n\n".join([*PARAGRAPHS[:6], *map(unaccent, PARAGRAPHS[6:])])
-    assert {each.passage for each in found(text, "REVIEW")} == set(range(6, len(PARAGRAPHS)))
+    assert {judgement.passage for judgement in found(text, "REVIEW")} == set(
+        range(6, len(PARAGRAPHS))
+    )
 
 
 def test_one_slip_in_correct_text_is_still_caught():
     slipped = ARTICLE.replace("número de páginas", "numero de páginas")
-    assert [each.word for each in found(slipped, "REVIEW")] == ["numero"]
+    assert [judgement.word for judgement in found(slipped, "REVIEW")] == ["numero"]
 
 
 @pytest.mark.parametrize("paragraph", PARAGRAPHS, ids=range(len(PARAGRAPHS)))
@@ -94,9 +102,9 @@ def test_one_audit_and_one_decide_settle_a_stripped_article(cli):
     path = write("article.md", STRIPPED)
     report = cli.raw("audit", "--check", path).stdout.decode()
     audit = cli("audit", path, exit=10)
-    entries = [each for each in output(audit)["findings"] if each["verdict"] == "REVIEW"]
+    entries = [finding for finding in output(audit)["findings"] if finding["verdict"] == "REVIEW"]
     assert len(report) <= 8000
-    asked = {each.get("group") or each["id"] for each in entries}
+    asked = {finding.get("group") or finding["id"] for finding in entries}
     assert [id for id in asked if f"[{id} " not in report] == []
     cli("decide", audit["id"], "--accept-rest", exit=0)
     cli("audit", path, exit=0)
@@ -108,7 +116,9 @@ def test_one_audit_and_one_decide_settle_a_stripped_article(cli):
 def test_fixes_are_right_and_a_second_audit_has_nothing_new(first, rate, seed):
     gold = "\n\n".join(PARAGRAPHS[first:][:3])
     text = damaged(gold, rate, seed)
-    assert all(each.candidates[0].text == meant(gold, each) for each in found(text, "FIX"))
+    assert all(
+        judgement.candidates[0].text == meant(gold, judgement) for judgement in found(text, "FIX")
+    )
     assert found(fixed(text), "FIX") == []
     assert places(found(fixed(text), "REVIEW")) <= places(found(text, "REVIEW"))
 
@@ -142,16 +152,16 @@ PIECES = [
 @settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8"), max_size=30).map("".join))
 def test_any_text_gets_well_formed_judgements(text):
-    for each in assess(text, review_all=True, language="pt").judgements:
-        assert meant(text, each) == each.word
-        assert each.sentence[0] <= each.start < each.sentence[1]
-        texts, chances = [c.text for c in each.candidates], [c.p for c in each.candidates]
-        assert {unaccent(form) for form in texts} <= {unaccent(each.word)}
+    for judgement in assess(text, review_all=True, language="pt").judgements:
+        assert meant(text, judgement) == judgement.word
+        assert judgement.sentence[0] <= judgement.start < judgement.sentence[1]
+        texts, chances = [c.text for c in judgement.candidates], [c.p for c in judgement.candidates]
+        assert {unaccent(form) for form in texts} <= {unaccent(judgement.word)}
         assert chances == sorted(chances, reverse=True)
-        if each.verdict == "FIX":
-            assert adds_marks(each.word, *texts)
-        elif each.verdict == "REVIEW":
-            assert each.word in texts
+        if judgement.verdict == "FIX":
+            assert adds_marks(judgement.word, *texts)
+        elif judgement.verdict == "REVIEW":
+            assert judgement.word in texts
             assert sum(chances) == pytest.approx(1, abs=0.005)
 
 

@@ -18,12 +18,14 @@ SPOILERS = {
 
 def mended(text):
     paragraphs = text.split("\n\n")
-    for each in reversed(assess(text).judgements):
-        assert each.verdict != "FIX"
-        if each.rule in ("mojibake", "lost-letter"):
-            old, end = paragraphs[each.passage], each.start + len(each.word)
-            assert old[each.start : end] == each.word in dict(each.candidates)
-            paragraphs[each.passage] = old[: each.start] + each.candidates[0].text + old[end:]
+    for judgement in reversed(assess(text).judgements):
+        assert judgement.verdict != "FIX"
+        if judgement.rule in ("mojibake", "lost-letter"):
+            old, end = paragraphs[judgement.passage], judgement.start + len(judgement.word)
+            assert old[judgement.start : end] == judgement.word in dict(judgement.candidates)
+            paragraphs[judgement.passage] = (
+                old[: judgement.start] + judgement.candidates[0].text + old[end:]
+            )
     return "\n\n".join(paragraphs)
 
 

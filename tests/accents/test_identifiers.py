@@ -9,7 +9,7 @@ from tests.accents.harness import assess, fixed, found, ruling, written
 
 def accepted(text, **options):
     judgements = assess(text, **options).judgements
-    return written(text, [each for each in judgements if each.verdict != "SKIP"])
+    return written(text, [judgement for judgement in judgements if judgement.verdict != "SKIP"])
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_name_from_the_documents_own_code_is_no_fix():
     ("text", "kind"), [("Voce nao tem o numero do pedido", "key"), ("TARIFA DO CARTAO", "literal")]
 )
 def test_a_key_is_asked_about_and_recommended_as_typed(text, kind):
-    assert {each.rule for each in found(text, "REVIEW", kind=kind)} == {"literal"}
+    assert {judgement.rule for judgement in found(text, "REVIEW", kind=kind)} == {"literal"}
     assert accepted(text, kind=kind) == text
 
 
@@ -75,7 +75,7 @@ def test_a_cell_of_data_is_skipped():
 @pytest.mark.parametrize("verb", ["reverte", "sobrescreve", "visualiza", "escreve"])
 def test_a_verbs_stem_is_never_a_candidate(verb):
     text = f"Ele nao sabe se {verb} \ufffc ou se fica."
-    assert verb not in {each.word for each in found(text, "REVIEW", review_all=True)}
+    assert verb not in {judgement.word for judgement in found(text, "REVIEW", review_all=True)}
 
 
 def test_only_the_words_that_a_files_code_matches_are_keys():

@@ -20,7 +20,7 @@ SAMPLES = {
 
 def accepted(text, **options):
     judgements = assess(text, **options).judgements
-    return written(text, [each for each in judgements if each.verdict != "SKIP"])
+    return written(text, [judgement for judgement in judgements if judgement.verdict != "SKIP"])
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_context_recommends_but_never_rewrites(right, options):
     ],
 )
 def test_either_of_two_right_spellings_passes(text, options):
-    assert {each.verdict for each in assess(text, **options).judgements} <= {"SKIP"}
+    assert {judgement.verdict for judgement in assess(text, **options).judgements} <= {"SKIP"}
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,11 @@ def test_a_word_with_only_english_around_it_is_not_fixed(label, word):
 
 
 def first_choice(text, word, **options):
-    return next(it.candidates[0] for it in assess(text, **options).judgements if it.word == word)
+    return next(
+        judgement.candidates[0]
+        for judgement in assess(text, **options).judgements
+        if judgement.word == word
+    )
 
 
 def test_no_standing_choice_respells_a_name_unless_the_text_shows_its_accent():
@@ -146,7 +150,7 @@ def test_a_passage_that_could_be_either_gets_no_fix_on_which_they_disagree():
 
 @pytest.mark.parametrize("tag", SAMPLES)
 def test_a_language_that_is_off_is_named_and_left_alone(tag):
-    others = tuple(each for each in SAMPLES if each != tag)
+    others = tuple(other for other in SAMPLES if other != tag)
     typed = unaccent(SAMPLES[tag])
     assert lacking_accents(typed) == tag
     for declared in (None, tag):
@@ -192,7 +196,7 @@ def test_the_setting_and_the_flag_turn_a_language_on(cli):
 def test_decide_judges_again_in_the_languages_of_its_audit(cli):
     path = write("aviso.md", "La conexion fallo hace un ano.\n")
     audit = cli("audit", path, "--language", "es", exit=10)
-    assert "ano" in {each["word"] for each in output(audit)["findings"]}
+    assert "ano" in {finding["word"] for finding in output(audit)["findings"]}
     assert cli("decide", audit["id"], "--accept-rest", exit=0)["result"] == "success"
     assert path.read_text("utf-8") == "La conexión falló hace un año.\n"
 

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 from spylls.hunspell import Dictionary
 
-from segue.accents import DictionaryError, hunspell, lexicon
+from segue.accents import hunspell, lexicon
 from segue.accents.language import codes, load
 from segue.accents.spelling import key_of, marks_of, with_marks
+from segue.accents.vocabulary import DictionaryError
 from tests.accents.harness import ARTICLE, fixed, ruling
 from tests.support import ROOT, write
 

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from segue.accents import JUDGED_RIGHT, unaccent
+from segue.accents import unaccent
+from segue.accents.vocabulary import JUDGED_RIGHT
 from segue.checkers.accents.examine import RULES
 from tests.accents.harness import ARTICLE, assess, fixed, forms, found, ruling
 from tests.support import ROOT
@@ -108,7 +109,7 @@ def test_a_name_is_asked_about_where_no_accent_vouches_for_it():
 def test_a_names_spelling_elsewhere_in_the_document_ranks_it():
     def chance(before):
         text = f"{before}\n\nVoce nao viu que o Doria ja saiu da reuniao."
-        (entry,) = (each for each in found(text, "REVIEW") if each.word == "Doria")
+        (entry,) = (judgement for judgement in found(text, "REVIEW") if judgement.word == "Doria")
         return dict(entry.candidates)["Dória"]
 
     assert chance("Falei com o Dória ontem.") > chance("Falei com o Mário ontem.")
@@ -123,7 +124,7 @@ def test_a_names_spelling_elsewhere_in_the_document_ranks_it():
 )
 def test_a_word_that_may_be_code_is_asked_about_and_never_sure(shape):
     text = f"Ele não usou {shape.format('usuario')} no exemplo de ontem."
-    (entry,) = (each for each in found(text, "REVIEW") if each.word == "usuario")
+    (entry,) = (judgement for judgement in found(text, "REVIEW") if judgement.word == "usuario")
     assert entry.rule == "identifier"
     assert entry.candidates[0].p < 0.99
 
@@ -148,12 +149,12 @@ def test_a_word_that_may_be_code_is_asked_about_and_never_sure(shape):
 )
 def test_a_name_that_is_not_quoted_as_code_is_asked_about(text):
     assert fixed(text) == text
-    assert "identifier" in {each.rule for each in found(text, "REVIEW")}
+    assert "identifier" in {judgement.rule for judgement in found(text, "REVIEW")}
 
 
 @pytest.mark.parametrize("text", ["A classe Usuario nao herda.", "O campo numero nao existe."])
 def test_an_ambiguous_word_that_may_be_a_name_is_never_sure(text):
-    assert [each.candidates[0].p < 0.99 for each in found(text, "REVIEW")] == [True]
+    assert [judgement.candidates[0].p < 0.99 for judgement in found(text, "REVIEW")] == [True]
 
 
 def test_a_slip_near_a_technical_word_is_still_fixed():
@@ -176,8 +177,8 @@ def test_other_languages_are_left_alone(text):
     assert assess(text).foreign
     inside = assess(f"{ARTICLE}\n{text}\n\nVoce nao veio.").judgements
     last = ARTICLE.count("\n\n") + 1
-    assert {each.verdict for each in inside if each.passage == last} == {"SKIP"}
-    assert [each.word for each in inside if each.verdict == "FIX"] == ["Voce", "nao"]
+    assert {judgement.verdict for judgement in inside if judgement.passage == last} == {"SKIP"}
+    assert [judgement.word for judgement in inside if judgement.verdict == "FIX"] == ["Voce", "nao"]
 
 
 @pytest.mark.parametrize("quoted", FOREIGN[:5])
@@ -264,7 +265,7 @@ def test_listed_words_are_asked_about_unless_the_passage_is_evidently_accented()
 
 def test_words_judged_right_are_counted_and_listed_on_request():
     text = "Você não sabe se esta é a hora de sair."
-    every = [each.word for each in found(text, "REVIEW", review_all=True)]
+    every = [judgement.word for judgement in found(text, "REVIEW", review_all=True)]
     assert {"esta", "é", "a", "de"} <= set(every)
     assert ruling(text, "esta", review_all=True) == ("REVIEW", JUDGED_RIGHT)
     assert (found(text, "REVIEW"), assess(text).judged_right) == ([], len(every))

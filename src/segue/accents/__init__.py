@@ -5,25 +5,12 @@ Start at `auditor.judge`. docs/model.md explains the method and docs/rules.md th
 
 from segue.accents.auditor import is_foreign, judge, warm
 from segue.accents.language import code_of, codes, load
-from segue.accents.rules import RULES
 from segue.accents.screening import lacking_accents
 from segue.accents.spelling import unaccent
-from segue.accents.vocabulary import (
-    JUDGED_RIGHT,
-    DictionaryError,
-    Judgement,
-    Policy,
-    RankedSpelling,
-    Text,
-)
+from segue.accents.vocabulary import Policy, Text
 
 __all__ = [
-    "JUDGED_RIGHT",
-    "RULES",
-    "DictionaryError",
-    "Judgement",
     "Policy",
-    "RankedSpelling",
     "Text",
     "code_of",
     "codes",

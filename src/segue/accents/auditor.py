@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import count, repeat
+from itertools import repeat
 from operator import attrgetter
 
 from segue.accents import garbled, identify
@@ -17,7 +17,7 @@ from segue.accents.words import Words, languages_of, words_for
 
 _DEFAULT = Policy()
 _MOST_WEIGHED, _NEAR = 300, 10
-"""Each spoilt word costs a run of the model, so only so many get one, on so many tokens a side."""
+"""How many spoilt words get a run of the model each, and how many tokens it reads on each side."""
 _LEFT_SPOILT = {"mojibake": 0.005, "lost-letter": 0.02}
 """The chance that a spoilt word is meant as it stands, as in a page about encodings."""
 
@@ -75,7 +75,7 @@ def _assess(text: Text, policy: Policy, languages: list[Language]) -> Assessment
     if spoilt := garbled.find(text.passages, languages):
         text = text._replace(passages=garbled.mended(text.passages, spoilt))
     found = sort(text, languages, policy)
-    words = sum(each.size for _, each in found.foreign)
+    words = sum(sentence.size for _, sentence in found.foreign)
     unaudited = _unaudited(text, found, languages)
     if not found.by_language:
         return Assessment([], words, 0, bool(found.foreign), unaudited)
@@ -84,16 +84,19 @@ def _assess(text: Text, policy: Policy, languages: list[Language]) -> Assessment
     for language, sentences in found.by_language.items():
         known = words_for(policy, language)
         own, weighed = _judge_sentences(text, sentences, known, policy)
-        settled = sum(each.verdict != "SKIP" and known[each.word].has_choice() for each in own)
+        listed = (judgement.word for judgement in own if judgement.verdict != "SKIP")
         judgements += own
-        words += sum(each.size for each in sentences)
-        passed += weighed - settled
+        words += sum(sentence.size for sentence in sentences)
+        passed += weighed - sum(known[word].has_choice() for word in listed)
     if spoilt:
-        covered = {(g.passage, g.start + at) for g in spoilt for at in range(len(g.word))}
-        judgements = [each for each in judgements if each[:2] not in covered]
+        covered = {
+            (span.passage, span.start + at) for span in spoilt for at in range(len(span.word))
+        }
+        judgements = [judgement for judgement in judgements if judgement[:2] not in covered]
         for language, sentences in found.by_language.items():
             judgements += _spoilt_words(text, spoilt, sentences, words_for(policy, language))
-    judgements.sort(key=attrgetter("passage", "start"))
+    for field in ("start", "passage"):  # Keys of both fields would take 13 MB in a 7.8 MB file.
+        judgements.sort(key=attrgetter(field))
     return Assessment(judgements, words, passed, False, unaudited)
 
 
@@ -105,9 +108,9 @@ def _unaudited(text: Text, found: Sentences, languages: list[Language]) -> str |
     """Return a language that is off, if the foreign sentences are in it and lack its accents."""
     others = _others(languages)
     foreign = [
-        text.passages[each.passage].text[each.start : each.end]
-        for language, each in found.foreign
-        if identify.beats_english(language, others, each.scores)
+        text.passages[sentence.passage].text[sentence.start : sentence.end]
+        for language, sentence in found.foreign
+        if identify.beats_english(language, others, sentence.scores)
     ]
     return lacking_accents("\n".join(foreign), others) if foreign else None
 
@@ -116,16 +119,17 @@ def _judge_sentences(
     text: Text, sentences: list[Sentence], known: Words, policy: Policy
 ) -> tuple[list[Judgement], int]:
     """Return the judgements on one language's sentences, and how many words had a choice."""
-    from segue.accents.verdicts import DocumentVerdicts  # A foreign text needs none.
+    # Importing it takes 20 ms, which the hook saves on a foreign text.
+    from segue.accents.verdicts import DocumentVerdicts
 
     always_ask = frozenset(word.lower() for word in policy.always_ask)
     listed: Iterator[dict[int, Odds]] = repeat({}, len(sentences))
     if _needs_model(sentences, always_ask, text.review_all):
-        from segue.accents.context import weigh  # Importing numpy takes longer than most audits.
+        from segue.accents.context import weigh  # With numpy, it takes 160 ms to import.
 
         listed, weighed = weigh(known.language, sentences, always_ask, text.review_all)
     else:
-        weighed = sum(word.has_choice() for each in sentences for word in each.words)
+        weighed = sum(word.has_choice() for sentence in sentences for word in sentence.words)
     verdicts = DocumentVerdicts(text, sentences, known, policy)
     return [
         judgement
@@ -135,7 +139,7 @@ def _judge_sentences(
 
 
 def _needs_model(sentences: list[Sentence], always_ask: frozenset[str], everything: bool) -> bool:
-    """Whether any word's context could raise a question. That of `de` can't, in accented text."""
+    """Whether the model could list any word. It never lists a usual form in accented text."""
     words = {word for sentence in sentences for word in sentence.words}
     if not (choices := [word for word in words if word.has_choice()]):
         return False
@@ -147,41 +151,37 @@ def _needs_model(sentences: list[Sentence], always_ask: frozenset[str], everythi
 
 
 def _spoilt_words(
-    text: Text, spoilt: list[garbled.Garbled], sentences: list[Sentence], known: Words
+    text: Text, found: list[garbled.Garbled], sentences: list[Sentence], known: Words
 ) -> Iterator[Judgement]:
-    """Ask about each spoilt word of `sentences`, which hold it mended."""
-    places = [sentence[:2] for sentence in sentences]
-    weighed = count()
-    for each in spoilt:
-        sentence = sentences[max(0, bisect_right(places, each[:2]) - 1)]
-        if sentence.passage != each.passage or not sentence.start <= each.start < sentence.end:
+    """Ask about each spoilt word that lies in `sentences`. In `text` they are already mended."""
+    places = [(sentence.passage, sentence.start) for sentence in sentences]
+    weighed = 0
+    for number, start, word, rule, weights in found:
+        sentence = sentences[max(0, bisect_right(places, (number, start)) - 1)]
+        if sentence.passage != number or not sentence.start <= start < sentence.end:
             continue
-        passage, span = text.passages[each.passage], (sentence.start, sentence.end)
-        weights = each.mended
-        if len(weights) > 1 and next(weighed) < _MOST_WEIGHED:
-            from segue.accents.context import in_context
+        passage = text.passages[number]
+        if len(weights) > 1 and weighed < _MOST_WEIGHED:
+            from segue.accents.context import in_context  # See `_judge_sentences`.
 
-            tokens = known.language.token.finditer(passage.text, *span)
-            position = sum(token.start() < each.start for token in tokens)
+            weighed += 1
+            tokens = known.language.token.finditer(passage.text, sentence.start, sentence.end)
+            position = sum(token.start() < start for token in tokens)
             first = max(0, position - _NEAR)
             near = sentence.words[first : position + _NEAR + 1]
             weights = in_context(known, near, position - first, weights)
-        if (
-            each.rule == "lost-letter"
-            and each.word[0] in "?\ufffd"
-            and each.start == sentence.start
-        ):
-            opens = sentence.opens and passage.role != "string"
-            weights = {(w[0].upper() + w[1:] if opens else w): p for w, p in weights.items()}
-        left = AS_TYPED if passage.kind in ("key", "literal", "data") else _LEFT_SPOILT[each.rule]
-        chances = {w: (1 - left) * p / sum(weights.values()) for w, p in weights.items()}
-        chances[each.word] = left if weights else 1.0
+        opens = start == sentence.start and sentence.opens and passage.role != "string"
+        if opens and rule == "lost-letter" and word[0] in "?\ufffd":
+            weights = {form[0].upper() + form[1:]: p for form, p in weights.items()}
+        left = AS_TYPED if passage.kind in ("key", "literal", "data") else _LEFT_SPOILT[rule]
+        chances = {form: (1 - left) * p / sum(weights.values()) for form, p in weights.items()}
+        chances[word] = left if weights else 1.0
         ranked = sorted(chances.items(), key=lambda chance: -chance[1])
         candidates = tuple(
-            RankedSpelling(w, round(p, 4)) for w, p in ranked if p >= 0.001 or w == each.word
+            RankedSpelling(form, round(p, 4)) for form, p in ranked if p >= 0.001 or form == word
         )
-        span = sentence.start, max(sentence.end, each.start + len(each.word))
-        yield Judgement(*each[:3], "REVIEW", each.rule, candidates, span)
+        span = sentence.start, max(sentence.end, start + len(word))
+        yield Judgement(number, start, word, "REVIEW", rule, candidates, span)
 
 
 def _foreign_passages(text: Text, found: Sentences) -> Iterator[Judgement]:

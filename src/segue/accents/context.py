@@ -16,7 +16,7 @@ from segue.accents.features import MOST_FORMS
 from segue.accents.forms import Entry, Odds, Word
 from segue.accents.language import Language
 from segue.accents.network import ABSENT, Array, Reading, by_blocks, normalised
-from segue.accents.spelling import adds_marks, key_of, marks_a_capital
+from segue.accents.spelling import adds_marks, key_of
 from segue.accents.words import Words
 
 _SLIP = 1e-4
@@ -30,40 +30,39 @@ _UNCHECKED = 0.01
 _ASK_CLEAN, _ASK_DAMAGED = 0.25, 0.1
 """The chance of being wrong from which a word is listed. Lower if the text is damaged."""
 _CLOSER_LOOK = 8.0
-"""The glance may understate that chance by this factor and the word still be read in full."""
+"""A word's sentence is read in full if `Reading.glance` puts that chance within this factor."""
 _EVIDENT = 0.9995
 """When the glance is this sure of a form, reading the sentence adds nothing."""
 _SELDOM = 20
 """Fewer uses in training than this teach the model little about a form."""
 _NAME_CAUTION = 4
-"""By what `Language.caution` is multiplied for a name, whose owner may do without its accent."""
+"""The factor on `Language.caution` for a name, whose owner may write it without its accent."""
 _NAME_BONUS = 3.0
 """Log odds in favour of a name's spelling that the document uses elsewhere."""
 
 _TRAITS = np.dtype(
     [
-        ("same", bool, MOST_FORMS),
-        ("fuller", bool, MOST_FORMS),
-        ("optional", bool, MOST_FORMS),
-        ("customary", bool, MOST_FORMS),
-        ("least_rate", float),
-        ("caution", np.float32),
-        ("required", bool),
-        ("evidence", bool),
-        ("name", bool),
+        ("same", bool, MOST_FORMS),  # The form is the one typed.
+        ("fuller", bool, MOST_FORMS),  # The form only adds marks to the typed one.
+        ("optional", bool, MOST_FORMS),  # The form is another right spelling of the same word.
+        ("customary", bool, MOST_FORMS),  # The form has a mark that many writers leave out.
+        ("least_rate", float),  # The least rate of dropped accents to assume.
+        ("caution", np.float32),  # The log odds by which a close call leans to the typed form.
+        ("required", bool),  # The typed word is none of the forms, so it must be listed.
+        ("evidence", bool),  # The word counts towards its passage's rate.
+        ("name", bool),  # The word may be a name that has lost an accent.
     ]
 )
-"""Of a typed word. For each form: whether it is the typed one, only adds marks to it, is the same
-word spelt another right way, or has a mark that many do without. Then the least rate of
-dropped accents to assume, the log odds by which close calls lean to it, whether the word is
-no form at all, whether it is evidence of its passage's rate, and whether it may be a name that has
-lost an accent."""
+"""What is known of a typed word without its context."""
 
 
 def weigh(
     language: Language, sentences: Sequence[Sentence], always_ask: frozenset[str], everything: bool
 ) -> tuple[Iterator[dict[int, Odds]], int]:
-    """Return each sentence's words to list (all, with `everything`) by position, and a count."""
+    """Return each sentence's words to list, by position, and how many words had a choice.
+
+    With `everything`, all of those are listed.
+    """
     reading = Reading(language, [sentence.words for sentence in sentences])
     words, chooser = reading.choosers, reading.chooser
     traits = np.frombuffer(b"".join([_traits(language, word) for word in words]), _TRAITS)[chooser]
@@ -178,7 +177,8 @@ def _traits(language: Language, word: Word) -> bytes:
     # A name's bare spelling may be its owner's choice, so names are no evidence.
     common = word.shape == "lower" or len(typed) < 4
     rival = any(form.use.zipf > bare.use.zipf and form.use.capital > 2 for form in marked)
-    meant = _is_rare_and_marked(word)
+    is_name = sum(form.use.capital - form.use.lower for form in word.entry.forms) >= 0
+    meant = _is_rare_and_marked(typed, word.entry)
     optional = [
         typed != form and (language.both_right(typed, form) or (meant and adds_marks(form, typed)))
         for form in forms
@@ -186,7 +186,10 @@ def _traits(language: Language, word: Word) -> bytes:
     customary = [
         bare.standing != "none"
         and typed == bare.text != form.text
-        and (language.is_regional(typed, form) or _is_bare_capital(language, word.text, form.text))
+        and (
+            language.is_regional(typed, form)
+            or (language.is_bare_capital(word.text, form.text) and form.text[1:].isascii())
+        )
         for form in word.entry.forms[:MOST_FORMS]
     ]
     traits = (
@@ -195,7 +198,7 @@ def _traits(language: Language, word: Word) -> bytes:
         optional + absent,
         customary + absent,
         least_rate,
-        language.caution * (_NAME_CAUTION if not common and _is_name(word.entry) else 1),
+        language.caution * (_NAME_CAUTION if not common and is_name else 1),
         word.state != "ambiguous",
         word.state == "ambiguous" and common and not any(optional + customary),
         word.shape == "title" and not common and rival and bare.standing != "word",
@@ -203,20 +206,12 @@ def _traits(language: Language, word: Word) -> bytes:
     return np.array(traits, _TRAITS).tobytes()
 
 
-def _is_name(entry: Entry) -> bool:
-    return sum(form.use.capital - form.use.lower for form in entry.forms) >= 0
-
-
-def _is_rare_and_marked(word: Word) -> bool:
-    """Whether it is a word that the model has hardly met, so that its accents must be believed."""
-    return not word.text.isascii() and any(
-        (form.text, form.standing) == (word.text.lower(), "word") and form.use.lower < _SELDOM
-        for form in (word.entry.forms if word.entry else ())
+def _is_rare_and_marked(typed: str, entry: Entry) -> bool:
+    """Whether a word has accents that must be believed, since the model has hardly met it."""
+    return not typed.isascii() and any(
+        form.text == typed and form.standing == "word" and form.use.lower < _SELDOM
+        for form in entry.forms
     )
-
-
-def _is_bare_capital(language: Language, typed: str, form: str) -> bool:
-    return language.bare_capitals and marks_a_capital(typed, form) and form[1:].isascii()
 
 
 def _name_bonus(words: list[Word]) -> Array:
@@ -233,14 +228,15 @@ def _name_bonus(words: list[Word]) -> Array:
 def _rates(sentences: Sequence[Sentence], reading: Reading, traits: Array, bare: Array) -> Array:
     """Estimate the rates twice, and believe the higher. `bare` is each bare form's probability.
 
-    After FIX every one-form word is right, so one estimate rests on the ambiguous words alone.
-    FIX can't move that one and only lowers the other, so a second audit asks nothing new.
+    One estimate uses only ambiguous words, which no FIX changes. The other adds the words of one
+    form, so a FIX can only lower it. A second audit therefore asks nothing new.
     """
     states, evidence = np.array(damage.RATES), traits["evidence"]
     right = np.maximum(bare[evidence], 0.003)
     typed_bare = traits["same"][evidence, 0]
     terms = (
-        np.log(np.where(typed_bare, right + (1 - right) * it, 1 - it)) for it in states[:, None]
+        np.log(np.where(typed_bare, right + (1 - right) * rate, 1 - rate))
+        for rate in states[:, None]
     )
     owners = reading.sentence[evidence]
     ambiguous = np.stack(
@@ -248,7 +244,7 @@ def _rates(sentences: Sequence[Sentence], reading: Reading, traits: Array, bare:
     )
 
     def tally(state: str) -> Array:
-        marked = np.array([w.state == state and w.shape == "lower" for w in reading.types])
+        marked = np.array([word.state == state and word.shape == "lower" for word in reading.types])
         by_token = np.append(marked, False)[reading.tokens]
         return np.add.reduceat(by_token, reading.starts, dtype=np.int16).astype(int)[:, None]
 

@@ -1,7 +1,7 @@
 """Read a text into sentences of classified words, and give each sentence to its language."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -49,34 +49,27 @@ def sort(text: Text, languages: Sequence[Language], policy: Policy) -> Sentences
     readings = {first: read(text, words_for(policy, first))}
     for other in others:
         if other.code in declared or any(
-            each.margin < identify.SURE
-            and (text.language_is_default or not tag_of(text, each))
-            and identify.may_be(first, other, each.scores)
-            for each in readings[first]
+            sentence.margin < identify.SURE
+            and (text.language_is_default or not text.tag_of(sentence.passage))
+            and identify.may_be(first, other, sentence.scores)
+            for sentence in readings[first]
         ):
             readings[other] = read(text, words_for(policy, other))
-    found = Sentences({}, [])
-    for language, each in _best(readings):
-        if each.margin >= identify.FOREIGN:
-            found.by_language.setdefault(language, []).append(each)
-        else:
-            found.foreign.append((language, each))
-    return found
-
-
-def _best(readings: dict[Language, list[Sentence]]) -> Iterator[tuple[Language, Sentence]]:
-    """Yield each sentence in order, as read in the first language that has its highest margin."""
+    # Each sentence goes to the first language that gives it its highest margin.
     best: dict[tuple[int, int], tuple[Language, Sentence]] = {}
     for language, reading in readings.items():
-        for each in reading:
-            if each[:2] not in best or each.margin > best[each[:2]][1].margin:
-                best[each[:2]] = language, each
-    return (best[place] for place in sorted(best))
-
-
-def tag_of(text: Text, sentence: Sentence) -> str | None:
-    """Return the language that is declared for a sentence."""
-    return text.passages[sentence.passage].language or text.language
+        for sentence in reading:
+            place = sentence.passage, sentence.start
+            if place not in best or sentence.margin > best[place][1].margin:
+                best[place] = language, sentence
+    found = Sentences({}, [])
+    for place in sorted(best):
+        language, sentence = best[place]
+        if sentence.margin >= identify.FOREIGN:
+            found.by_language.setdefault(language, []).append(sentence)
+        else:
+            found.foreign.append((language, sentence))
+    return found
 
 
 def read(text: Text, known: Words) -> list[Sentence]:
@@ -90,19 +83,19 @@ def read(text: Text, known: Words) -> list[Sentence]:
                 spans.append((number, start, end, opens, words))
                 weighed.append((size, identify.total([word.scores for word in words])))
     if text.language_is_default and code_of(text.language or "") == "en":
-        # Templates write lang="en" unasked, so a page that is mostly in this language overrules it.
+        # Many templates set lang="en", so ignore it on a page that is mostly in this language.
         ours = sum(size for size, scores in weighed if identify.margin(scores) >= identify.SURE)
         if 2 * ours > sum(size for size, _ in weighed):
             text = text._replace(language=None)
 
     undeclared, declared = identify.priors_of(weighed)
     found = []
-    for number, group in groupby(zip(spans, weighed, strict=True), lambda each: each[0][0]):
+    for number, group in groupby(zip(spans, weighed, strict=True), lambda pair: pair[0][0]):
         members = list(group)
-        tag = text.passages[number].language or text.language
+        tag = text.tag_of(number)
         prior = declared if tag else undeclared
         # A short sentence in a foreign paragraph gets no benefit from the document's language.
-        if members[1:] and identify.margin(identify.joined(it for _, (_, it) in members)) < -4:
+        if members[1:] and identify.margin(identify.joined(own for _, (_, own) in members)) < -4:
             prior = tuple(min(odds, 0.0) for odds in prior)
         for span, (size, scores) in members:
             margin = identify.margin(scores, prior)
@@ -133,5 +126,5 @@ def _frame_margin(words: list[Word], prior: identify.Scores) -> float:
         return -math.inf
     frame = [word.scores for at, word in enumerate(words) if at not in quoted]
     scores = identify.total(frame)
-    # The frame must be in the language on its own evidence, and not just because the document is.
+    # These words must show the language by themselves, without the help of the document's prior.
     return identify.margin(scores, prior) if identify.margin(scores) >= identify.SURE else -math.inf

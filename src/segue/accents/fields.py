@@ -13,7 +13,7 @@ from segue.prose.passage import MASK, Passage
 
 _IDENTIFIER = re.compile(r"id|[a-z]\w*_\w+|[a-z]{2,}[A-Z][a-z]\w*")
 _HEAD = re.compile(r"(\w+)(?:\Z|:| \(| [-–—=] )")
-"""The one word that is all of a list's item or a table's cell, or that the rest describes."""
+"""A word that fills a list item or a table cell, or opens one as in `nome: a description`."""
 _SEPARATORS = frozenset(",;|+")
 _ARROWS = ("->", "=>", "→")
 _ITEMS, _PASSAGES, _RENAMED = 12, 12, 8
@@ -40,7 +40,7 @@ def is_in_list(cues: Cues, words: list[Word], position: int, is_noun: bool) -> b
     if not (alone or (is_noun and len(items) > 1)):
         return False
     bars, commas = joiners.count("|"), "," in joiners
-    # Bars part the values that a field may take: `admin | usuario | visitante`.
+    # Bars separate the values that a field may take: `admin | usuario | visitante`.
     return (
         bars > 1
         or any(map(_IDENTIFIER.fullmatch, items))
@@ -53,7 +53,8 @@ def is_in_column(passages: Sequence[Passage], number: int, start: int) -> bool:
     if start or passages[number].role != "prose" or not _HEAD.match(passages[number].text):
         return False
     near = passages[max(0, number - _PASSAGES) : number + _PASSAGES + 1]
-    return any((head := _HEAD.match(each.text)) and _IDENTIFIER.fullmatch(head[1]) for each in near)
+    heads = (_HEAD.match(passage.text) for passage in near)
+    return any(head and _IDENTIFIER.fullmatch(head[1]) for head in heads)
 
 
 def is_renamed(cues: Cues, words: list[Word], position: int) -> bool:

@@ -37,7 +37,7 @@ class Garbled(NamedTuple):
 
 def find(passages: Sequence[Passage], languages: Sequence[Language]) -> list[Garbled]:
     """Return a document's spoilt words, in reading order."""
-    # Far quicker than the patterns, and few passages have any of these.
+    # Few passages have any of these characters, and `in` is far quicker than the patterns.
     texts = {
         number: text
         for number, text in enumerate(passage.text for passage in passages)
@@ -56,36 +56,32 @@ def find(passages: Sequence[Passage], languages: Sequence[Language]) -> list[Gar
             for word in dict.fromkeys((found[0], found[0].removesuffix("?"))):
                 if word not in guesses and len(guesses) < _MOST_WORDS:
                     guesses[word] = _filled(word, languages)
-                if guesses.get(word) or (
-                    "\ufffd" in word and word[-1] != "?" and word.strip(_HOLES)
-                ):
-                    each = Garbled(
-                        number, found.start(), word, "lost-letter", guesses.get(word, {})
-                    )
+                guess = guesses.get(word, {})
+                if guess or ("\ufffd" in word and word[-1] != "?" and word.strip(_HOLES)):
                     inner = "?" in word.strip("?") and len(word) > 2
-                    (sure if inner or ("\ufffd" in word and len(word) > 1) else unsure).append(each)
+                    group = sure if inner or ("\ufffd" in word and len(word) > 1) else unsure
+                    group.append(Garbled(number, found.start(), word, "lost-letter", guess))
                     break
-    # Question marks and signs mostly stand for themselves, unless other words show the same harm.
-    holes = {hole for each in sure if each.mended for hole in _HOLES if hole in each.word}
-    harmed = {each.passage for each in sure}
-    sure += [
-        each
-        for each in unsure
-        if holes & set(each.word) and _is_letter(each, passages, languages, each.passage in harmed)
-    ]
-    if any(each.rule == "mojibake" for each in sure):
+    # A hole at a word's edge is usually punctuation, unless other words have the same kind of hole.
+    holes = {hole for spoilt in sure if spoilt.mended for hole in _HOLES if hole in spoilt.word}
+    harmed = {spoilt.passage for spoilt in sure}
+    for spoilt in unsure:
+        text, is_harmed = passages[spoilt.passage].text, spoilt.passage in harmed
+        if holes & set(spoilt.word) and _is_letter(spoilt, text, languages, is_harmed):
+            sure.append(spoilt)
+    if any(spoilt.rule == "mojibake" for spoilt in sure):
         sure += _signs(passages)
-    return sorted(sure, key=lambda each: each[:2])
+    return sorted(sure, key=lambda spoilt: (spoilt.passage, spoilt.start))
 
 
 def mended(passages: Sequence[Passage], found: Sequence[Garbled]) -> list[Passage]:
     """Return the passages with each spoilt word mended, and padded so that no offset moves."""
     result = list(passages)
-    for number, group in groupby(found, lambda each: each.passage):
+    for number, group in groupby(found, lambda spoilt: spoilt.passage):
         letters = list(passages[number].text)
-        for each in group:
-            best = max(each.mended, key=each.mended.__getitem__, default="_")
-            letters[each.start : each.start + len(each.word)] = best.ljust(len(each.word))
+        for spoilt in group:
+            best = max(spoilt.mended, key=spoilt.mended.__getitem__, default="_")
+            letters[spoilt.start : spoilt.start + len(spoilt.word)] = best.ljust(len(spoilt.word))
         result[number] = passages[number]._replace(text="".join(letters))
     return result
 
@@ -93,12 +89,13 @@ def mended(passages: Sequence[Passage], found: Sequence[Garbled]) -> list[Passag
 def _forms(key: str, languages: Sequence[Language]) -> Iterator[Form]:
     """Yield the accented spellings of a key that are listed or in use."""
     for language in languages:
-        yield from (f for f in entry_for(language, key).forms[1:] if f.standing != "regular")
+        marked = entry_for(language, key).forms[1:]
+        yield from (form for form in marked if form.standing != "regular")
 
 
 def _reread(text: str) -> str:
     """Undo as many misreadings as there were. The caller judges the result, by the lexicon."""
-    from ftfy.fixes import fix_c1_controls  # Slow to import, and seldom needed.
+    from ftfy.fixes import fix_c1_controls  # It takes 70 ms to import, and is seldom needed.
 
     try:
         # Importing ftfy registers this codec, which keeps the five bytes that Windows leaves out.
@@ -113,8 +110,9 @@ def _decoded(word: str, languages: Sequence[Language]) -> str | None:
     spaced = word.endswith("Ã")
     if spaced and not (word == "Ã" or word[-2].islower()):
         return None
-    new = _reread(word + "\xa0" * spaced)
-    if len(new) >= len(word) + spaced or not new.isalpha():
+    misread = f"{word}\xa0" if spaced else word
+    new = _reread(misread)
+    if len(new) >= len(misread) or not new.isalpha():
         return None
     # In capitals, the end of a word may look like mojibake: “AMANHÃ”.
     known = any(form.text == new.lower() for form in _forms(key_of(new), languages))
@@ -131,7 +129,8 @@ def _signs(passages: Sequence[Passage]) -> Iterator[Garbled]:
 
 def _filled(word: str, languages: Sequence[Language]) -> dict[str, float]:
     """Weigh each word that has an accented letter for every hole, or for every two holes."""
-    vowels = {bare for each in languages for bare in unaccent(each.letters) if bare.isascii()}
+    letters = "".join(language.letters for language in languages)
+    vowels = {bare for bare in unaccent(letters) if bare.isascii()}
     upper = sum(map(str.isupper, word)) > 1 and word.isupper()
     weights = {}
     for pattern in dict.fromkeys((word, re.sub(r"([?\ufffd])\1", r"\1", word))):
@@ -151,15 +150,14 @@ def _filled(word: str, languages: Sequence[Language]) -> dict[str, float]:
     return weights
 
 
-def _is_letter(
-    each: Garbled, passages: Sequence[Passage], languages: Sequence[Language], harmed: bool
-) -> bool:
+def _is_letter(spoilt: Garbled, text: str, languages: Sequence[Language], harmed: bool) -> bool:
     """Whether a hole at the edge of a word, or by itself, stands for a letter."""
-    text, end = passages[each.passage].text, each.start + len(each.word)
+    end = spoilt.start + len(spoilt.word)
     follows = text[end : end + 2]
     carries_on = bool(re.match(r"[,.;:!]| [a-zà-ÿ?\ufffd]", follows))
-    if not (stem := each.word.strip(_HOLES)):
-        spaced = text[each.start - 1 : each.start] in ("", " ") and follows[:1] == " "
-        return spaced and (each.word[0] != "?" or (harmed and carries_on))
-    is_word = any(entry_for(one, key_of(stem)).forms[0].standing == "word" for one in languages)
-    return each.word[0] == "?" or carries_on or not is_word
+    if not (stem := spoilt.word.strip(_HOLES)):
+        spaced = text[spoilt.start - 1 : spoilt.start] in ("", " ") and follows[:1] == " "
+        return spaced and (spoilt.word[0] != "?" or (harmed and carries_on))
+    bare_forms = (entry_for(language, key_of(stem)).forms[0] for language in languages)
+    is_word = any(form.standing == "word" for form in bare_forms)
+    return spoilt.word[0] == "?" or carries_on or not is_word

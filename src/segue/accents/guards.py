@@ -37,7 +37,8 @@ def phrase_margin(words: list[Word], position: int) -> float:
                 break
             near.append(word)
     quoted = [words[span.start : span.stop] for span in quotations(words) if position in span]
-    return min(identify.margin(identify.total(w.scores for w in run)) for run in (near, *quoted))
+    runs = near, *quoted
+    return min(identify.margin(identify.total(word.scores for word in run)) for run in runs)
 
 
 def may_be_borrowed(words: list[Word], position: int) -> bool:
@@ -47,7 +48,7 @@ def may_be_borrowed(words: list[Word], position: int) -> bool:
         entry = neighbour.entry
         if own and entry and entry is not own:
             native, *others = entry.languages
-            # Two capitals in a row need less: they may well be one name, as `Agua Caliente` is.
+            # Two capitalised words need less evidence: they may be one name, like `Agua Caliente`.
             lead = 1 if neighbour.shape == words[position].shape == "title" else 2
             for theirs, ours in zip(others, own.languages[1:], strict=True):
                 if ours >= 4 and theirs >= native + lead:
@@ -67,7 +68,9 @@ def is_among_english(words: list[Word], position: int) -> bool:
 def opens_sentence(sentence: Sentence, position: int) -> bool:
     """Whether only punctuation, symbols and numbering come before a word."""
     before = sentence.words[:position]
-    return sentence.opens and not any(w.text == MASK or w.text[0].isalpha() for w in before)
+    return sentence.opens and not any(
+        word.text == MASK or word.text[0].isalpha() for word in before
+    )
 
 
 def may_be_name(sentence: Sentence, position: int, form: Form, names: set[str]) -> bool:
@@ -89,7 +92,7 @@ def may_be_name(sentence: Sentence, position: int, form: Form, names: set[str]) 
 
 def is_spelt_both_ways(word: Word, form: str) -> bool:
     """Whether `form` is a name that some of its owners write bare, as the word is typed."""
-    uses = {each.text: each.use for each in word.entry.forms} if word.entry else {}
+    uses = {other.text: other.use for other in word.entry.forms} if word.entry else {}
     typed, marked = uses.get(word.text.lower()), uses.get(form)
     if word.shape == "lower" or not typed or not marked:
         return False
@@ -98,12 +101,10 @@ def is_spelt_both_ways(word: Word, form: str) -> bool:
 
 def names_in(sentences: list[Sentence]) -> set[str]:
     """Return the keys that a document capitalises in mid-sentence and never has in lower case."""
-    later = {word for sentence in sentences for word in sentence.words[1:] if word.entry}
-    keys = {
-        shape: {w.entry.key for w in later if w.entry and w.shape == shape}
-        for shape in ("title", "lower")
-    }
-    return keys["title"] - keys["lower"]
+    later = {word for sentence in sentences for word in sentence.words[1:]}
+    titles = {word.entry.key for word in later if word.entry and word.shape == "title"}
+    lower = {word.entry.key for word in later if word.entry and word.shape == "lower"}
+    return titles - lower
 
 
 def may_be_identifier(text: str, start: int, form: str, known: Words) -> bool:
@@ -117,21 +118,18 @@ def may_be_identifier(text: str, start: int, form: str, known: Words) -> bool:
     before, after = _compound(text, start, end)
     if before or after:
         # Hyphens also make slugs, so a compound must be in the dictionary as a whole.
-        whole = spellings(
-            known.language, key_of(before + text[start:end] + after), known.dictionary
-        )
+        key = key_of(before + text[start:end] + after)
+        whole = spellings(known.language, key, known.dictionary)
         listed = {spelling[len(before) :][: len(form)] for spelling in whole} == {form}
-        if not listed and (
-            before or not re.fullmatch(f"(?:-(?:{known.language.particles}))+", after)
-        ):
+        particles = f"(?:-(?:{known.language.particles}))+"
+        if not listed and (before or not re.fullmatch(particles, after)):
             return True
         start, end = start - len(before), end + len(after)
     elided = _ELIDED.search(text, max(0, start - 12), start)
     if elided and not re.fullmatch(known.language.elisions, elided[1].lower()):
         return True
-    return bool(
-        _GLUED_BEFORE.search(text, max(0, start - 3), start) or _GLUED_AFTER.match(text, end)
-    )
+    glued_before = _GLUED_BEFORE.search(text, max(0, start - 3), start)
+    return bool(glued_before or _GLUED_AFTER.match(text, end))
 
 
 def is_code(text: str, start: int, end: int, known: Words) -> bool:
@@ -157,7 +155,7 @@ def is_acronym(words: list[Word], position: int, form: Form) -> bool:
         return size == 3 and not joined and form.use.zipf < _FAMILIAR and form.use.lower < 50
     if word.shape != "upper" or size > 4 or (size > 2 and form.use.zipf >= _FAMILIAR + 1):
         return False
-    # In a run of capitals, every word has them.
+    # Beside another word in capitals, as in a heading, capitals do not suggest an acronym.
     return not any(
         other is not word and other.shape == "upper" and other.entry and other.entry.is_word()
         for other in words[max(0, position - 2) : position + 3]

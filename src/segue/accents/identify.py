@@ -20,7 +20,8 @@ Scores = tuple[float, ...]
 NEUTRAL: Scores = (0.0,) * (LANGUAGES + 1)
 
 Packed = int
-"""Scores in thousandths, 64 bits each, so that adding two numbers adds all of their scores."""
+"""Scores in thousandths, 64 bits each, so that adding two numbers adds all of their scores.
+That is twice as fast as adding tuples."""
 _FIELDS = struct.Struct(f"<{len(NEUTRAL)}q")
 _SIGNS = int.from_bytes(_FIELDS.pack(*[-(2**63)] * len(NEUTRAL)), "little")
 OTHER: Packed = 1000 << 64 * LANGUAGES
@@ -40,7 +41,7 @@ _DEFAULT_PRIOR = (*NEUTRAL[2:], 2.0, 0.0)
 
 
 def scores_of(language: Language, entry: Entry, *, capitalised: bool) -> Packed:
-    """Score a word. One that may be a name counts for less: names belong to every language."""
+    """Score a word. One that may be a name counts for less, since any language may use it."""
     own, english, *_ = entry.languages
     if own < 3.0 and (entry.is_word() or "-" in entry.key):
         own = 3.0
@@ -83,7 +84,7 @@ def may_be(language: Language, rival: Language, scores: Scores) -> bool:
 def beats_english(language: Language, codes: Iterable[str], scores: Scores) -> bool:
     """Whether words scored for `language` are likelier in one of `codes` than in English."""
     rivals = language.frequencies[1:]
-    return any(it not in rivals or scores[rivals.index(it)] > scores[0] + 0.5 for it in codes)
+    return any(code not in rivals or scores[rivals.index(code)] > scores[0] + 0.5 for code in codes)
 
 
 def priors_of(sentences: Iterable[tuple[int, Scores]]) -> tuple[Scores, Scores]:

@@ -95,7 +95,7 @@ class Language(NamedTuple):
     """By how many powers of ten a word on the web outnumbers the same word typed without accents,
     at the least. If the bare letters are more common than that, they are also used on purpose."""
 
-    # Each is made once, and is the key of many caches.
+    # Compare by identity: a language is made once, and must be hashable to be the key of a cache.
     __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__  # type: ignore[misc]
 
     @property
@@ -105,6 +105,11 @@ class Language(NamedTuple):
     @property
     def token(self) -> re.Pattern[str]:
         return token_pattern(self.pronouns)
+
+    def is_bare_capital(self, typed: str, form: str) -> bool:
+        """Whether `typed` opens with a capital that custom leaves without the accent of `form`."""
+        is_bare = typed[0].isascii() and typed[0].isupper()
+        return self.bare_capitals and is_bare and not form[0].isascii()
 
     def can_write(self, word: str) -> bool:
         """Whether a lower-case word has only this language's letters."""

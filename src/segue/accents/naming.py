@@ -50,11 +50,8 @@ def is_named(cues: Cues, sentence: list[Word], position: int, form: Form, accent
 
 def is_class(sentence: list[Word], position: int) -> bool:
     """Whether a capitalised word follows "class" or the like."""
-    return (
-        sentence[position].shape == "title"
-        and sentence[position - 1].text in _CLASS
-        and position > 0
-    )
+    follows = position > 0 and sentence[position - 1].text in _CLASS
+    return follows and sentence[position].shape == "title"
 
 
 def has_article(cues: Cues, sentence: list[Word], position: int) -> bool:

@@ -33,7 +33,7 @@ _WINDOW = 2
 _BLOCK = 2048
 """Rows worked on at once, which bounds memory."""
 _EMBEDDED = 128
-"""Words embedded at once. Each has dozens of rows, one for each feature."""
+"""Words embedded at once. It is under `_BLOCK` since each word has dozens of features."""
 ABSENT = -50.0
 """The score of a form that does not exist, or may as well not."""
 

@@ -30,11 +30,6 @@ def adds_marks(typed: str, form: str) -> bool:
     )
 
 
-def marks_a_capital(typed: str, form: str) -> bool:
-    """Whether `form` has a mark where `typed` starts with a bare capital."""
-    return typed[0].isascii() and typed[0].isupper() and not form[0].isascii()
-
-
 def in_case_of(word: str, form: str) -> str:
     """Return the lower-case `form` with the capitals of `word`."""
     if word.islower():

@@ -10,8 +10,6 @@ from segue.accents.spelling import key_of, with_marks
 
 LANGUAGES = 8
 """How many languages a key has a frequency in: those of `Language.frequencies`."""
-
-
 UNUSED = Use()
 
 

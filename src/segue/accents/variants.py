@@ -1,6 +1,5 @@
 """Tell how likely a text is to follow its language's second standard, such as Portugal's."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -13,32 +12,23 @@ _LONG = 120
 """In this many words, text of the lexicon's own standard nearly always shows that it is."""
 
 
-def by_tags(variant: Variant, declared: str | None, settings: Sequence[str]) -> float | None:
-    """Return the chance that the tags give, or None if the words must tell.
-
-    A tag for the lexicon's own standard settles nothing: it is the default of many templates.
-    """
-    has_region = declared and re.search("[-_]", declared)
-    tags = [declared] if declared and has_region else settings
-    return LIKELY if any(map(variant.is_declared, tags)) else None
-
-
 def by_words(variant: Variant, sentences: Sequence[Sentence]) -> float:
-    """Return the chance that the words give. Only at 0 may a word that differs be fixed."""
+    """Estimate that chance from the words. Unless it is 0, a word that differs is not fixed."""
     own: set[Word] = set()
-    for each in sentences:
-        # A quotation is spelt as its own author spells.
+    for sentence in sentences:
+        # Leave out quotations, whose authors may follow the other standard.
         start = 0
-        for span in quotations(each.words):
-            own.update(each.words[start : span.start])
+        for span in quotations(sentence.words):
+            own.update(sentence.words[start : span.start])
             start = span.stop
-        own.update(each.words[start:])
+        own.update(sentence.words[start:])
     signs = Counter(map(variant.evidence, own))
     if signs[1] > signs[-1]:
         return LIKELY
     if signs[1]:
         return POSSIBLE if 4 * signs[1] >= signs[-1] else 0.0
-    return POSSIBLE if not signs[-1] and sum(each.size for each in sentences) > _LONG else 0.0
+    is_long = sum(sentence.size for sentence in sentences) > _LONG
+    return POSSIBLE if is_long and not signs[-1] else 0.0
 
 
 def shared(variant: Variant, chances: dict[str, float], share: float) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """Give each word of a sentence its verdict, its rule and its candidates."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -7,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from segue.accents import fields, guards, identify, naming, variants
-from segue.accents.document import Sentence, tag_of
+from segue.accents.document import Sentence
 from segue.accents.forms import Entry, Form, Odds, Word
-from segue.accents.language import code_of
+from segue.accents.language import Variant, code_of
 from segue.accents.rules import AS_TYPED
-from segue.accents.spelling import adds_marks, in_case_of, marks_a_capital
+from segue.accents.spelling import adds_marks, in_case_of
 from segue.accents.vocabulary import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text, Verdict
 from segue.accents.words import Words, languages_of, words_for
 
@@ -19,7 +20,7 @@ _Ruling = tuple[Verdict, str, dict[str, float]]
 """A verdict, its rule, and the probability of each lower-case spelling."""
 
 _DOUBT = {"literal": 0.1, "identifier": 0.1, "unsure-language": 0.2, "meant-bare": 0.1}
-"""The chance that a guard is right, which the model, trained on plain prose, can't know."""
+"""The chance that a word is right as typed when this guard holds. The model knows no guards."""
 
 _FOREIGN_PHRASE = -3.0
 
@@ -41,7 +42,7 @@ class DocumentVerdicts:
 
     @cached_property
     def spellings(self) -> set[str]:
-        return {word.text.lower() for each in self.sentences for word in each.words}
+        return {word.text.lower() for sentence in self.sentences for word in sentence.words}
 
     @cached_property
     def accented(self) -> bool:
@@ -96,9 +97,10 @@ class DocumentVerdicts:
 
         rule, chances = _review_rule(word, entry, odds), _chances(word, entry, odds)
         variant = self.known.language.variant
-        remarked = word.state == "mismarked" and not any(adds_marks(typed, f) for f in chances)
+        mismarked = word.state == "mismarked"
+        remarked = mismarked and not any(adds_marks(typed, form) for form in chances)
         differs = variant and any(variant.respell(form) != form for form in chances)
-        share = self._variant_share(sentence) if remarked or differs else 0.0
+        share = self._variant_share(sentence, variant) if variant and (remarked or differs) else 0.0
         if share and remarked and (differs or share == variants.LIKELY):
             return None
         as_typed = self._as_typed(sentence, position, start)
@@ -121,17 +123,20 @@ class DocumentVerdicts:
             doubt = max(doubt, _DOUBT["meant-bare"])
         elif guards.is_spelt_both_ways(word, best) and best not in self.spellings:
             doubt = max(doubt, self.known.language.bare_names)
-        chances = {form: p * (1 - doubt) + doubt * (form == typed) for form, p in chances.items()}
+        chances = {form: p * (1 - doubt) for form, p in chances.items()}
+        chances[typed] += doubt
         return "REVIEW", rule, chances
 
-    def _variant_share(self, sentence: Sentence) -> float:
-        language = self.known.language
-        if not language.variant:
-            return 0.0
-        tags = (self.policy.variant, *self.policy.languages)
-        settings = [tag for tag in tags if code_of(tag) == language.code]
-        declared = variants.by_tags(language.variant, tag_of(self.text, sentence), settings)
-        return declared or self.variant_by_words
+    def _variant_share(self, sentence: Sentence, variant: Variant) -> float:
+        """Return the chance that a sentence follows its language's second standard."""
+        declared = self.text.tag_of(sentence.passage)
+        if declared and re.search("[-_]", declared):
+            tags = [declared]
+        else:
+            settings = (self.policy.variant, *self.policy.languages)
+            tags = [tag for tag in settings if code_of(tag) == self.known.language.code]
+        # A tag for the lexicon's own standard settles nothing: many templates have it by default.
+        return variants.LIKELY if any(map(variant.is_declared, tags)) else self.variant_by_words
 
     def _as_typed(self, sentence: Sentence, position: int, start: int) -> str | None:
         """Return the rule by which a word is likelier right as typed than not, if any holds."""
@@ -171,25 +176,24 @@ class DocumentVerdicts:
             return False
         if words[position].text in self.text.identifiers and marked.use.zipf < naming.EVERYDAY:
             return True
-        accented = self.accented or not all(each.text.isascii() for each in words if each.entry)
+        accented = self.accented or not all(word.text.isascii() for word in words if word.entry)
         return naming.is_named(self.known.language.cues, words, position, marked, accented)
 
     def _may_be_meant_bare(self, sentence: Sentence, position: int, form: str) -> bool:
         """Whether this word may be meant bare: by custom, as a right spelling, or as English."""
         word, language = sentence.words[position], self.known.language
-        if language.bare_capitals and marks_a_capital(word.text, form):
-            return True
-        if language.both_right(word.text.lower(), form):
+        typed = word.text.lower()
+        if language.is_bare_capital(word.text, form) or language.both_right(typed, form):
             return True
         near = sentence.words[max(0, position - 1) : position + 2]
         english = word.entry and word.text == word.entry.key and word.entry.languages[1] >= 4
-        beside = any(each is not word and each.skip == "loanword" for each in near)
+        beside = any(other is not word and other.skip == "loanword" for other in near)
         return bool(english and beside and len(word.text) > 3 and self.accented)
 
     def _is_disputed(self, sentence: Sentence, word: Word, form: Form) -> bool:
         """Whether the sentence could be in another language that is on, and spells it otherwise."""
         language = self.known.language
-        return not tag_of(self.text, sentence) and any(
+        return not self.text.tag_of(sentence.passage) and any(
             other is not language
             and identify.may_be(language, other, sentence.scores)
             and (entry := words_for(self.policy, other)[word.text].entry)
@@ -205,7 +209,7 @@ class DocumentVerdicts:
         word, passage = sentence.words[position], self.text.passages[sentence.passage]
         if word.shape != "lower" and guards.may_be_name(sentence, position, form, self.names):
             return "capitalised"
-        if self.known.language.bare_capitals and marks_a_capital(word.text, form.text):
+        if self.known.language.is_bare_capital(word.text, form.text):
             return "capitalised"
         if passage.kind == "literal":
             return "literal"
@@ -214,9 +218,9 @@ class DocumentVerdicts:
         borrowed = guards.may_be_borrowed(sentence.words, position)
         if unsure or borrowed or self._is_disputed(sentence, word, form):
             return "unsure-language"
-        return (
-            "identifier" if self._may_be_identifier(sentence, position, start, form.text) else None
-        )
+        if self._may_be_identifier(sentence, position, start, form.text):
+            return "identifier"
+        return None
 
 
 def _marked_form(word: Word) -> Form | None:
@@ -245,19 +249,15 @@ def _review_rule(word: Word, entry: Entry, odds: Odds | None) -> str:
         return "wrong-mark" if word.state == "mismarked" else "context"
     if odds and odds.always and not odds.doubted:
         return "always-ask"
-    if (
-        all(form.standing in ("seen", "regular") for form in entry.forms[1:])
-        and word.shape == "lower"
-    ):
+    bare, *marked = entry.forms
+    if word.shape == "lower" and all(form.standing in ("seen", "regular") for form in marked):
         return "unlisted"
-    if word.shape != "lower" and not (
-        entry.forms[0].standing == "word" and entry.forms[0].use.lower
-    ):
+    if word.shape != "lower" and not (bare.standing == "word" and bare.use.lower):
         return "capitalised"
-    return "context" if entry.forms[0].standing == "word" else "other-use"
+    return "context" if bare.standing == "word" else "other-use"
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=8192)  # With `intern`, it saves about 15 MB on a stripped file of 1.5 MB.
 def _candidates(word: str, chances: tuple[tuple[str, float], ...]) -> tuple[RankedSpelling, ...]:
     """Rank the spellings, leaving out those that nobody would choose."""
     ranked = sorted(chances, key=lambda chance: -chance[1])

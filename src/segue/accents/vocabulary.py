@@ -41,6 +41,10 @@ class Text(NamedTuple):
     language_is_default: bool = False
     """Whether `language` may have been left by a template."""
 
+    def tag_of(self, passage: int) -> str | None:
+        """Return the language that is declared for a passage."""
+        return self.passages[passage].language or self.language
+
 
 class RankedSpelling(NamedTuple):
     """A spelling in the word's own letter case, and the probability that it was meant."""
@@ -70,5 +74,5 @@ class Assessment(NamedTuple):
     """Ambiguous words that are not listed."""
     foreign: bool
     """Whether the whole document was left alone as being in another language."""
-    unaudited: str | None = None
+    unaudited: str | None
     """The tag of a language that is off, if passages in it have plainly lost their accents."""

@@ -72,9 +72,9 @@ class Words(dict[str, Word]):
             return "ambiguous"
         if typed in spellings(self.language, entry.key, self.dictionary):
             return "right"
-        rules = self.language
-        if any(rules.is_regular(typed, f) or rules.both_right(typed, f.text) for f in entry.forms):
-            return "right"
+        for form in entry.forms:
+            if self.language.is_regular(typed, form) or self.language.both_right(typed, form.text):
+                return "right"
         if entry.certain and adds_marks(typed, entry.certain.text):
             return "dropped"
         if any(adds_marks(typed, form.text) for form in entry.forms):
@@ -101,11 +101,12 @@ def _skip_rule(shape: Shape, entry: Entry) -> str | None:
     bare = entry.forms[0]
     if len(entry.key) < 3 or "-" in entry.key:
         return None
-    if shape != "lower" and bare.standing == "none" and len(entry.forms) == 1:
+    unknown = bare.standing == "none" and len(entry.forms) == 1
+    if shape != "lower" and unknown:
         return "name"
     if english >= 3 and english > own + (bare.standing != "none"):
         return "loanword"
-    return "term" if bare.standing == "none" and len(entry.forms) == 1 else None
+    return "term" if unknown else None
 
 
 def languages_of(policy: Policy) -> list[Language]:

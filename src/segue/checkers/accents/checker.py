@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import partial
 
 from segue import accents
-from segue.accents import DictionaryError, Policy
 from segue.accents.usage import varies
+from segue.accents.vocabulary import DictionaryError, Policy
 from segue.checkers.accents import config, links, matched, strings
 from segue.checkers.accents.examine import (
     NAME,
@@ -29,9 +29,9 @@ CODE = hash_of(
     "checks", "checkers/accents", "tools/checking.py", "tools/decide.py", "accents", "prose"
 )
 _IN_CODE = frozenset(("literal", "identifier", "string"))
-"""The rules whose doubt is not about spelling, but about what a program does with the word."""
+"""The rules that ask because a program may depend on the word, though its spelling is known."""
 _WORTH_A_POOL = {"fork": 300_000, "spawn": 1_000_000}
-"""Characters. A spawned process has to import and load everything anew."""
+"""The characters of text from which a pool saves time. A spawned process loads all data anew."""
 
 
 def load(project: Project, options: Mapping[str, str]) -> Checker:
@@ -79,7 +79,7 @@ def _takes(policy: Policy, source: Source) -> bool | Skip:
 
 
 def _context_of(policy: Policy, finding: Finding) -> Hashable:
-    """The less sure the recommendation, the more of the context must be the same."""
+    """What findings must share to be asked as one question: more, if the spelling is less sure."""
     kind = finding.rule if finding.rule in _IN_CODE else ""
     if finding.candidates[0].p < 0.9:
         return kind, neighbours(finding)
@@ -88,7 +88,7 @@ def _context_of(policy: Policy, finding: Finding) -> Hashable:
 
 
 def _examine_all(files: Sequence[File], policy: Policy) -> Iterator[Result]:
-    """In order; on several cores when there is enough text to pay for their start."""
+    """Examine the files in order, on several cores if there is enough text."""
     size, work = sum(len(file.text) for file in files), partial(examine, policy=policy)
     method = parallel.start_method() if len(files) > 1 and size >= _WORTH_A_POOL["fork"] else None
     if method is None or size < _WORTH_A_POOL[method]:

@@ -70,7 +70,7 @@ def _languages(option: str | None, section: Section) -> tuple[str, ...]:
 
 
 def locate_dictionary(turn: Workspace, name: str) -> str:
-    """Its absolute path, since `decide` may run in another folder."""
+    """Return the dictionary's absolute path, since `decide` may run in another folder."""
     path = turn.locate(name)
     for file in (_word_list(path), _word_list(path).with_suffix(".aff")):
         turn.locate(file)  # Either may be a link that leads outside a served folder.

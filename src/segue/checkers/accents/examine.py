@@ -7,10 +7,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from segue import accents, prose
-from segue.accents import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text
+from segue.accents import rules
+from segue.accents.vocabulary import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text
 from segue.checkers.accents.generated import has_notice
-from segue.checks import finding
 from segue.checks.checker import File, Result
+from segue.checks.finding import RULES as FILE_RULES
 from segue.checks.finding import (
     Candidate,
     Edit,
@@ -25,19 +26,19 @@ from segue.checks.kept import word_identity
 
 NAME = "audit"
 RULES = {
-    **accents.RULES,
+    **rules.RULES,
     "linked-heading": "A link points at this heading, and an accent would change its anchor.",
     "matched": "Other code matches this text, so one choice changes every place or none.",
     "same-text": "It changes with another entry, which lists this place.",
     "still-open": "An earlier audit asked about it, and nobody has decided.",
     "foreign-file": "The file is in another language.",
     "string": "The settings do not let strings in code be changed unasked.",
-    **finding.RULES,
+    **FILE_RULES,
 }
 
 
 class Notes(NamedTuple):
-    """What the guards need of a file: its links, and by number each passage with an entry."""
+    """What the guards need of a file: its links, and its passages that have a FIX or a REVIEW."""
 
     links: Sequence[prose.Link] = ()
     passages: Mapping[int, prose.Passage] = {}
@@ -71,7 +72,7 @@ def seems_to_be(tag: str) -> str:
 
 def language_is_off(tag: str, policy: Policy) -> str:
     """Why a text that has lost its accents was left alone, and the setting that changes that."""
-    setting = ", ".join(f'"{each}"' for each in (*policy.languages, tag))
+    setting = ", ".join(f'"{language}"' for language in (*policy.languages, tag))
     return f"{seems_to_be(tag)} To audit it, set under [audit]: languages = [{setting}]"
 
 
@@ -100,13 +101,13 @@ def examine(file: File, policy: Policy) -> Result:
             findings.append(found)
         else:
             passed += 1
-    listed = {each.passage for each in findings if each.verdict != "SKIP"}
+    listed = {finding.passage for finding in findings if finding.verdict != "SKIP"}
     notes = Notes(parsed.links, {number: parsed.passages[number] for number in listed})
     counts = {"words": assessment.words, "judged_right": passed, "masked": parsed.masked}
     unread = [
-        Unread(source.path, f"{each.cause[0].upper()}{each.cause[1:]}. {each.remedy}.", each.line)
-        for each in parsed.unread
-        if each.text is None or accents.lacking_accents(each.text, policy.languages)
+        Unread(source.path, f"{part.cause[0].upper()}{part.cause[1:]}. {part.remedy}.", part.line)
+        for part in parsed.unread
+        if part.text is None or accents.lacking_accents(part.text, policy.languages)
     ]
     complete = _sees_the_prose(file) and not unread
     if assessment.unaudited:
@@ -116,7 +117,7 @@ def examine(file: File, policy: Policy) -> Result:
 
 
 def _finding(file: File, parsed: prose.ParsedFile, judgement: Judgement) -> Finding | None:
-    """None if the word is not listed."""
+    """Turn a judgement into a finding, or None for a word that is right and was not asked for."""
     passage, start, word, verdict, rule, ranked, (first, last) = judgement
     context = _context(parsed.passages[passage].text[first:last])
     if rule == JUDGED_RIGHT:
@@ -142,8 +143,8 @@ def _finding(file: File, parsed: prose.ParsedFile, judgement: Judgement) -> Find
     )
 
 
-# These two caches let findings share their sentence and their candidates, which saves
-# about 50 MB on a stripped file of 7.8 MB.
+# These two caches let findings share their sentence and their candidates. Without them, the
+# findings of a stripped file of 1.5 MB take about 7 MB more.
 _context = lru_cache(maxsize=1)(readable)
 
 
@@ -172,15 +173,15 @@ def with_links(result: Result, linked: Set[str]) -> Result:
     if not linked:
         return result
     findings = []
-    for each in result.findings:
-        if each.verdict != "SKIP" and linked & {*result.notes.passages[each.passage].anchors}:
-            each = replace(asked(each, "linked-heading"), breaks_link=True)
-        findings.append(each)
+    for finding in result.findings:
+        if finding.verdict != "SKIP" and linked & {*result.notes.passages[finding.passage].anchors}:
+            finding = replace(asked(finding, "linked-heading"), breaks_link=True)
+        findings.append(finding)
     return result._replace(findings=findings)
 
 
 def _sees_the_prose(file: File) -> bool:
-    """Read as a commit message, say, a page is clean whatever its headings hold."""
+    """Whether the format shows all of the file's prose. `commit` hides a page's headings."""
     format = file.source.format
     own = (file.path and prose.format_of(file.path)) or format
     return format in (own, "markdown", "mdx", "text") or {own, format} == {"json", "jsonc"}

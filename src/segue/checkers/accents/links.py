@@ -1,4 +1,4 @@
-"""Links from one file to a heading in another, whichever audit saw them."""
+"""Links from one file to a heading in another, found in this audit or in an earlier one."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -33,9 +33,10 @@ def guard(turn: Workspace, judged: Sequence[tuple[File, Result]]) -> Iterator[Re
     for fragment, entries in now.items():
         turn.remember(f"link:{fragment}", sorted(entries | earlier(fragment)))
     for file, result in judged:
-        anchors = {anchor for each in result.notes.passages.values() for anchor in each.anchors}
+        passages = result.notes.passages.values()
+        anchors = {anchor for passage in passages for anchor in passage.anchors}
         page = _page(file.path) if file.path and anchors else None
-        yield with_links(result, {each for each in anchors if page and is_linked(page, each)})
+        yield with_links(result, {anchor for anchor in anchors if page and is_linked(page, anchor)})
 
 
 def _still_links(turn: Workspace, source: str, fragment: str) -> bool:
@@ -47,7 +48,7 @@ def _still_links(turn: Workspace, source: str, fragment: str) -> bool:
 
 
 def _page(path: Path) -> str:
-    """The last name of a page's route, which is all that a file and its URL surely share."""
+    """Return a page's name without folders or suffix, since those may differ in its URL."""
     route = PurePosixPath(unquote(path.as_posix().partition("?")[0]).lower())
     parts: list[str] = []
     for part in route.parts:

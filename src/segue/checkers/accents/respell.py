@@ -12,13 +12,13 @@ from segue.checks.finding import Candidate, Finding
 
 def speller(file: File) -> Callable[[Finding, str], Finding]:
     parsed = prose.read(file.text, file.source.format, file.source.language, file.path)
-    texts = [readable(each.text) for each in parsed.passages]
+    texts = [readable(passage.text) for passage in parsed.passages]
 
     def respell(finding: Finding, word: str) -> Finding:
         passage, first = _sentence_of(finding, texts)
         start, old = first + finding.offset, finding.chosen or finding.word
         edits = edits_for(parsed, passage, start, old, word)
-        others = (each for each in finding.candidates if each.text != word)
+        others = (other for other in finding.candidates if other.text != word)
         line, column = parsed.position(passage, start)
         span = parsed.span(passage, start, len(old))
         candidates = (*others, Candidate(word, 0.0, edits))
@@ -28,7 +28,7 @@ def speller(file: File) -> Callable[[Finding, str], Finding]:
 
 
 def _sentence_of(finding: Finding, texts: list[str]) -> tuple[int, int]:
-    """Its passage and its offset there. After an edit to the file it may have moved."""
+    """Return the passage and offset of a finding's sentence, which an edit may have moved."""
     context, first = finding.context, finding.start - finding.offset
     if finding.passage < len(texts) and texts[finding.passage].startswith(context, first):
         return finding.passage, first

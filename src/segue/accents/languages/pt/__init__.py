@@ -95,9 +95,8 @@ def _is_certain_verb(key: str, target: Use) -> bool:
     if pronoun.endswith("-ei"):
         return True
     if pronoun == "-lo" and indexed(LANGUAGE, head).get(head) == "w":
-        bare, infinitive = (
-            usage_of(LANGUAGE, k).forms.get(k, UNUSED).zipf for k in (head, f"{head}r")
-        )
+        bare = usage_of(LANGUAGE, head).forms.get(head, UNUSED).zipf
+        infinitive = usage_of(LANGUAGE, f"{head}r").forms.get(f"{head}r", UNUSED).zipf
         if bare > infinitive - 2:
             return False
     return len(head) > 3 or target.lower >= 3
