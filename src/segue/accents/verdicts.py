@@ -257,7 +257,7 @@ def _review_rule(word: Word, entry: Entry, odds: Odds | None) -> str:
     return "context" if bare.standing == "word" else "other-use"
 
 
-@lru_cache(maxsize=8192)  # With `intern`, it saves about 15 MB on a stripped file of 1.5 MB.
+@lru_cache(maxsize=8192)  # With `intern`, it saves about 6 MB on a stripped file of 1.5 MB.
 def _candidates(word: str, chances: tuple[tuple[str, float], ...]) -> tuple[RankedSpelling, ...]:
     """Rank the spellings, leaving out those that nobody would choose."""
     ranked = sorted(chances, key=lambda chance: -chance[1])

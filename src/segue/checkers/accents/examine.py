@@ -144,7 +144,7 @@ def _finding(file: File, parsed: prose.ParsedFile, judgement: Judgement) -> Find
 
 
 # These two caches let findings share their sentence and their candidates. Without them, the
-# findings of a stripped file of 1.5 MB take about 7 MB more.
+# findings of a stripped file of 1.5 MB take about 6 MB more.
 _context = lru_cache(maxsize=1)(readable)
 
 
