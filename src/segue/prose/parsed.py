@@ -3,14 +3,14 @@
 import re
 from bisect import bisect_right
 from collections.abc import Container, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise, takewhile
 from unicodedata import normalize
 
 from segue.prose.builder import ProseBuilder
 from segue.prose.identifiers import Names
 from segue.prose.passage import Link, Passage, Unread
-from segue.prose.pieces import Escape, Joined
+from segue.prose.pieces import Escape, Joined, cut
 
 Edit = tuple[int, int, str]
 
@@ -19,11 +19,10 @@ class ParsedFile:
     """The prose of one file."""
 
     def __init__(self, builder: ProseBuilder) -> None:
-        passages, origins = builder.finish()
+        passages, self._origins = builder.finish()
         self._bom, self._source = builder.bom, builder.source
-        self._origins = origins
-        # All the words of one passage are asked about together, so it is joined once for them.
-        self._joined = lru_cache(maxsize=1)(lambda passage: Joined(origins[passage].pieces))
+        self._joined: dict[int, Joined] = {}
+        """Holds only the last passage asked about, since all its words are asked about together."""
         self.passages: Sequence[Passage] = passages
         self.links: Sequence[Link] = builder.links
         """Every link that has a fragment."""
@@ -83,7 +82,10 @@ class ParsedFile:
         return [0, *(found.end() for found in re.finditer(r"\r\n?|\n", self._source))]
 
     def _span(self, passage: int, offset: int) -> tuple[int, int]:
-        return self._joined(passage).span(offset, 1)
+        if passage not in self._joined:
+            pieces, holes, _ = self._origins[passage]
+            self._joined = {passage: Joined(cut(pieces, holes))}
+        return self._joined[passage].span(offset, 1)
 
 
 def _is_text(text: str) -> bool:

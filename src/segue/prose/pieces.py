@@ -65,6 +65,16 @@ def join(pieces: list[Piece]) -> str:
     return "".join([text for text, _, _ in pieces])
 
 
+def fill(text: str, holes: Iterable[Hole]) -> str:
+    """Replace ordered, disjoint ranges of a text."""
+    parts: list[str] = []
+    done = 0
+    for start, end, filler in holes:
+        parts += text[done:start], filler
+        done = end
+    return "".join(parts) + text[done:]
+
+
 def cut(pieces: list[Piece], holes: Iterable[Hole]) -> list[Piece]:
     """Replace ordered, disjoint ranges of the pieces' text."""
     result: list[Piece] = []

@@ -5,10 +5,8 @@ import re
 from segue.prose.folding import Finder
 from segue.prose.readers.markup import ELEMENTS, Tag
 
-_NAME = re.compile(r"</?([A-Za-z][\w.:-]*+)(?=[\s/>{])")
-_ATTRIBUTE = re.compile(
-    r"""[\s,;]*+(?:(/?>)|([^\s"'<>/={]++)(?:\s*+=\s*+([^\s"'<>{]*+))?|(?=["'{]|<[%?])|/)"""
-)
+_NAME = r"</?([A-Za-z][\w.:-]*+)(?=[\s/>{])"
+_ATTRIBUTE = r"""[\s,;]*+(?:(/?>)|([^\s"'<>/={]++)(?:\s*+=\s*+([^\s"'<>{]*+))?|(?=["'{]|<[%?])|/)"""
 _CLOSERS = {
     "{{": "}}",
     "{%": "%}",
@@ -69,7 +67,7 @@ class Scanner(Finder):
     def tag(self, at: int) -> Tag | None:
         """The start or end tag at `at`. HTML's own names are put in lower case."""
         folded = self._folded
-        opener = _NAME.match(folded, at)
+        opener = re.compile(_NAME).match(folded, at)
         if not opener or at < self._no_tag_before:
             return None
         name = opener[1]
@@ -77,7 +75,7 @@ class Scanner(Finder):
             name = name.lower()
         attributes: dict[str, tuple[int, int]] = {}
         done = opener.end()
-        while found := _ATTRIBUTE.match(folded, done):
+        while found := re.compile(_ATTRIBUTE).match(folded, done):
             done = found.end()
             if found[1]:
                 return Tag(name, at, done, attributes, found[1] == "/>")

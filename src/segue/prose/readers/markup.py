@@ -42,7 +42,7 @@ _CERTAIN = words("text heading label")
 # The classes that pandas, R's gt and kableExtra give to a data frame.
 _DATA_TABLES = words("dataframe gt_table kable_wrapper lightable-classic")
 _SHOWN_META = ("description", "title", "image:alt")
-_ENTITY_OR_SPACE = re.compile(
+_ENTITY_OR_SPACE = (
     r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z][a-zA-Z\d]{1,31});?|[ \t\r\n]{2,}+|[\t\r\n]"
 )
 
@@ -70,7 +70,7 @@ class _Element(NamedTuple):
 
 def decode(builder: ProseBuilder, start: int, end: int) -> list[Piece]:
     """The pieces of a range of HTML text, with entities decoded and white space collapsed."""
-    return builder.decode(_ENTITY_OR_SPACE, _meaning, start, end)
+    return builder.decode(re.compile(_ENTITY_OR_SPACE), _meaning, start, end)
 
 
 def _meaning(found: re.Match[str]) -> str:
