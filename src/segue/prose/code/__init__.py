@@ -4,6 +4,9 @@
 from that which literals are prose.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 from tree_sitter import Tree
 
 from segue.prose.builder import ProseBuilder
@@ -12,7 +15,12 @@ from segue.prose.code.contexts import walk
 from segue.prose.code.strings import Strings
 from segue.prose.code.syntax import Syntax
 
-__all__ = ["Syntax", "read"]
+__all__ = ["Syntax", "read", "reader"]
+
+
+def reader(syntax: Syntax) -> Callable[[ProseBuilder], object]:
+    """The `read` of a format that needs nothing but its `Syntax`."""
+    return partial(read, syntax=syntax)
 
 
 def read(builder: ProseBuilder, syntax: Syntax, folded: str | None = None) -> Tree | None:

@@ -11,38 +11,38 @@ from pathlib import PurePath
 from segue.prose.builder import ProseBuilder
 from segue.prose.words import words
 
-# A format's name, its extensions, its reader as module.function, and that reader's arguments.
+# A format's name, its extensions, its module, and any more arguments for that module's `read`.
 _TABLE: dict[str, tuple[str, str, *tuple[object, ...]]] = {
-    "markdown": ("md markdown mdown mkd mkdn mdc qmd rmd livemd", "markdown.read"),
-    "mdx": ("mdx", "markdown.read", True),
-    "rst": ("rst", "rst.read"),
-    "notebook": ("ipynb", "notebook.read"),
-    "text": ("txt text", "text.read"),
-    "commit": ("", "commit.read"),
-    "html": ("html htm xhtml", "html.read"),
-    "vue": ("vue", "vue.read"),
-    "svelte": ("svelte", "svelte.read"),
-    "blade": ("", "blade.read"),
-    "json": ("json arb", "json.read"),
-    "jsonc": ("jsonc", "json.read", True),
-    "yaml": ("yaml yml", "yaml.read"),
-    "toml": ("toml", "toml.read"),
-    "po": ("po", "po.read"),
-    "android": ("", "android.read"),
-    "properties": ("properties", "properties.read"),
-    "strings": ("strings", "strings.read"),
-    "xcstrings": ("xcstrings", "xcstrings.read"),
-    "resx": ("resx resw", "resx.read"),
-    "javascript": ("js mjs cjs jsx", "javascript.read"),
-    "typescript": ("ts mts cts", "javascript.read", "TypeScript"),
-    "tsx": ("tsx", "javascript.read", "TSX"),
-    "python": ("py pyi pyw", "python.read"),
-    "php": ("php phtml", "php.read"),
-    "java": ("java", "java.read"),
-    "kotlin": ("kt kts", "kotlin.read"),
-    "dart": ("dart", "dart.read"),
-    "go": ("go", "go.read"),
-    "csharp": ("cs", "csharp.read"),
+    "markdown": ("md markdown mdown mkd mkdn mdc qmd rmd livemd", "markdown"),
+    "mdx": ("mdx", "markdown", True),
+    "rst": ("rst", "rst"),
+    "notebook": ("ipynb", "notebook"),
+    "text": ("txt text", "text"),
+    "commit": ("", "commit"),
+    "html": ("html htm xhtml", "html"),
+    "vue": ("vue", "vue"),
+    "svelte": ("svelte", "svelte"),
+    "blade": ("", "blade"),
+    "json": ("json arb", "json"),
+    "jsonc": ("jsonc", "json", True),
+    "yaml": ("yaml yml", "yaml"),
+    "toml": ("toml", "toml"),
+    "po": ("po", "po"),
+    "android": ("", "android"),
+    "properties": ("properties", "properties"),
+    "strings": ("strings", "strings"),
+    "xcstrings": ("xcstrings", "xcstrings"),
+    "resx": ("resx resw", "resx"),
+    "javascript": ("js mjs cjs jsx", "javascript"),
+    "typescript": ("ts mts cts", "javascript", "TypeScript"),
+    "tsx": ("tsx", "javascript", "TSX"),
+    "python": ("py pyi pyw", "python"),
+    "php": ("php phtml", "php"),
+    "java": ("java", "java"),
+    "kotlin": ("kt kts", "kotlin"),
+    "dart": ("dart", "dart"),
+    "go": ("go", "go"),
+    "csharp": ("cs", "csharp"),
 }
 FORMATS: tuple[str, ...] = tuple(_TABLE)
 _BY_EXTENSION = {end: name for name, row in _TABLE.items() for end in row[0].split()}
@@ -61,9 +61,8 @@ _MACHINE_FILE = r"""(?x)
 
 def reader_of(format: str) -> Callable[[ProseBuilder], None]:
     """The function that reads a format. Its module is imported now."""
-    _, reader, *arguments = _TABLE[format]
-    module, function = reader.split(".")
-    read = getattr(import_module(f"{__name__}.{module}"), function)
+    _, module, *arguments = _TABLE[format]
+    read = import_module(f"{__name__}.{module}").read
     return lambda builder: read(builder, *arguments)
 
 

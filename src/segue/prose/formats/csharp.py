@@ -1,7 +1,6 @@
 """C#."""
 
 from segue.prose import code
-from segue.prose.builder import ProseBuilder
 from segue.prose.dependents.uses import Use
 
 _CSHARP = code.Syntax(
@@ -29,8 +28,4 @@ _CSHARP = code.Syntax(
     raw=r'\$?@|\$*+"""',
     gaps=((r"\basync(?=\s*+[-+=;,.)?])", "x"),),
 )
-
-
-def read(builder: ProseBuilder) -> None:
-    """Add comments and display strings."""
-    code.read(builder, _CSHARP)
+read = code.reader(_CSHARP)

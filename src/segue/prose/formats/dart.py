@@ -1,7 +1,6 @@
 """Dart, and so Flutter's widgets."""
 
 from segue.prose import code
-from segue.prose.builder import ProseBuilder
 from segue.prose.dependents.uses import Use
 
 _DART = code.Syntax(
@@ -28,8 +27,4 @@ _DART = code.Syntax(
     opaque="r",
     references=r"\[[\w.]++\](?!\()",
 )
-
-
-def read(builder: ProseBuilder) -> None:
-    """Add comments and display strings."""
-    code.read(builder, _DART)
+read = code.reader(_DART)

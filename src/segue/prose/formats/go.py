@@ -1,7 +1,6 @@
 """Go."""
 
 from segue.prose import code
-from segue.prose.builder import ProseBuilder
 from segue.prose.dependents.uses import Use
 
 _GO = code.Syntax(
@@ -27,8 +26,4 @@ _GO = code.Syntax(
     gaps=((r"\bnew(?=\()", "xxx"),),
     lenient=True,
 )
-
-
-def read(builder: ProseBuilder) -> None:
-    """Add comments and display strings."""
-    code.read(builder, _GO)
+read = code.reader(_GO)

@@ -1,7 +1,6 @@
 """Java."""
 
 from segue.prose import code
-from segue.prose.builder import ProseBuilder
 from segue.prose.dependents.uses import Use
 
 _JAVA = code.Syntax(
@@ -27,8 +26,4 @@ _JAVA = code.Syntax(
         (r"(?:case|instanceof) ((?:[A-Z]\w*+\.)++)(?=[A-Z]\w*+\()", ""),
     ),
 )
-
-
-def read(builder: ProseBuilder) -> None:
-    """Add comments and display strings."""
-    code.read(builder, _JAVA)
+read = code.reader(_JAVA)

@@ -44,8 +44,4 @@ _KOTLIN = code.Syntax(
     ),
     lenient=True,
 )
-
-
-def read(builder: ProseBuilder) -> None:
-    """Add comments and display strings."""
-    code.read(builder, _KOTLIN)
+read = code.reader(_KOTLIN)

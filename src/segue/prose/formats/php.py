@@ -43,7 +43,8 @@ _PHP = code.Syntax(
         (r"\$\w++(\{\$?\w++\})", ""),  # A string's character, before PHP 8.
     ),
 )
-_STATEMENTS = _PHP._replace(grammars="tree_sitter_php.language_php_only")
+read_statements = code.reader(_PHP._replace(grammars="tree_sitter_php.language_php_only"))
+"""Reads code that has no opening tag."""
 _TAG = re.compile(r"<\?(?:=|php\s++(?:echo|print)\b)")
 
 
@@ -61,11 +62,6 @@ def read(builder: ProseBuilder) -> None:
         if start < end
     ]
     html.read_around(builder, tags)
-
-
-def read_statements(builder: ProseBuilder) -> None:
-    """Read code that has no opening tag."""
-    code.read(builder, _STATEMENTS)
 
 
 def _outside(builder: ProseBuilder, tree: Tree) -> list[tuple[int, int]]:
