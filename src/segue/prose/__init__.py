@@ -40,6 +40,6 @@ def read(
     """
     if format not in FORMATS:
         raise ValueError(f"unknown format {format!r}: choose one of {', '.join(FORMATS)}")
-    builder = ProseBuilder(text, language, path)
+    builder = ProseBuilder(text.removeprefix("\ufeff"), language, path)
     reader_of(format)(builder)
-    return ParsedFile(builder)
+    return ParsedFile(builder, bom=len(text) - len(builder.source))

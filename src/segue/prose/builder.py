@@ -22,7 +22,6 @@ from segue.prose.masks import BREAK, holes_in
 from segue.prose.passage import MASK, Kind, Link, Passage, Role, Unread
 from segue.prose.pieces import Escape, Hole, Joined, Piece, cut, fill, join, text_of
 
-BOM = "\ufeff"
 MAX_DEPTH = 200
 """How deep data and markup may nest."""
 
@@ -34,15 +33,11 @@ _MARKER = r"""(?m)(?:^|[-#/*;%(\["'])[ \t]{0,40}segue: ?(ignore-next-line|ignore
 class ProseError(ValueError):
     """A file that cannot be read as its format."""
 
-    def __init__(self, line: int, cause: str, remedy: str) -> None:
-        super().__init__(line, cause, remedy)
-        self.line, self.cause, self.remedy = line, cause, remedy
-        self.offset = 0
+    def __init__(self, line: int, offset: int, cause: str, remedy: str) -> None:
+        super().__init__(f"line {line}: {cause}. {remedy}.")
+        self.line, self.offset, self.cause, self.remedy = line, offset, cause, remedy
         self.language: str | None = None
         """The file's declared language, if the fault matters only when that language is audited."""
-
-    def __str__(self) -> str:
-        return "line {}: {}. {}.".format(*self.args)
 
 
 class Origin(NamedTuple):
@@ -67,11 +62,10 @@ class _Entry(NamedTuple):
 class ProseBuilder:
     """Collects a file's passages. Offsets refer to `source` and `folded`, which have no BOM."""
 
-    def __init__(self, text: str, language: str | None, path: Path | None = None) -> None:
+    def __init__(self, source: str, language: str | None = None, path: Path | None = None) -> None:
         self.path = path
-        self.bom = BOM if text.startswith(BOM) else ""
-        self.source = text.removeprefix(BOM)
-        self.folded = fold(self.source)
+        self.source = source
+        self.folded = fold(source)
         self.language = None if language == UNDETERMINED else language
         self.among_locales = language == UNDETERMINED
         self.language_is_default = False
@@ -90,11 +84,6 @@ class ProseBuilder:
         """Ordered ranges of quoted code, where a marker is only being shown."""
         self._entries: list[_Entry] = []
         self.links: list[Link] = []
-
-    @classmethod
-    def of(cls, part: str, language: str | None = None) -> "ProseBuilder":
-        """A builder for a part of a file. A leading U+FEFF there is text, and not a BOM."""
-        return cls(BOM + part, language)
 
     def piece(self, start: int, end: int) -> Piece:
         """A range of the source, as it stands."""
@@ -124,9 +113,8 @@ class ProseBuilder:
     ) -> None:
         """Add a passage. `title` is the text from which a heading's anchor is generated."""
         if pieces:
-            self._entries.append(
-                _Entry(pieces, kind, language, escape, title, self.role, self.prompting)
-            )
+            entry = _Entry(pieces, kind, language, escape, title, self.role, self.prompting)
+            self._entries.append(entry)
 
     def declare(self, language: str) -> None:
         """Note the language that the file declares. A path's "pt-BR" wins over a plain "pt"."""
@@ -148,9 +136,7 @@ class ProseBuilder:
     def error(self, offset: int, cause: str, remedy: str = "") -> ProseError:
         """The error for a fault at `offset`."""
         line = max(bisect_right(self._line_starts, offset), 1)
-        error = ProseError(line, cause, remedy or "Correct the syntax, or exclude the file")
-        error.offset = offset
-        return error
+        return ProseError(line, offset, cause, remedy or "Correct the syntax, or exclude the file")
 
     def pass_over(self, start: int, end: int, cause: str, remedy: str = "Check it by hand") -> None:
         """Note a range that may hold prose and is not read."""
@@ -169,7 +155,7 @@ class ProseBuilder:
         `escape` is how this file spells a letter there, if the text is quoted.
         """
         joined = Joined(pieces)
-        inner = ProseBuilder.of(joined.text, language)
+        inner = ProseBuilder(joined.text, language)
         inner.matchers, inner.ascii_only = self.matchers, self.ascii_only
         try:
             read(inner)
@@ -184,9 +170,8 @@ class ProseBuilder:
         for unread in inner.unread:
             start = joined.start_of(inner._line_starts[unread.line - 1])
             self.unread.append(unread._replace(line=bisect_right(self._line_starts, start)))
-        self.examples += [
-            (joined.start_of(start), joined.start_of(end)) for start, end in inner.examples
-        ]
+        for start, end in inner.examples:
+            self.examples.append((joined.start_of(start), joined.start_of(end)))
         self.code += inner.code
         self.links += inner.links
         self.masked += inner.masked

@@ -49,18 +49,3 @@ def blank(folded: str, spans: list[tuple[int, int, str]]) -> str:
             parts += folded[done:start], filler * (end - max(start, done))
             done = end
     return "".join(parts) + folded[done:]
-
-
-class Finder:
-    """`str.find` for scans that move forward: a missing closer is looked for only once."""
-
-    def __init__(self, folded: str) -> None:
-        self._folded = folded
-        self._found: dict[str, tuple[int, int]] = {}
-
-    def after(self, closer: str, start: int) -> int:
-        """The offset just past the next `closer`, or 0 if there is none."""
-        since, found = self._found.get(closer, (start + 1, 0))
-        if start < since or 0 <= found < start:
-            since, found = self._found[closer] = start, self._folded.find(closer, start)
-        return found + len(closer) if found >= 0 else 0

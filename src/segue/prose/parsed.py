@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Container, Sequence
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import pairwise
+from os.path import commonprefix
 from unicodedata import normalize
 
 from segue.prose.builder import ProseBuilder
@@ -18,9 +19,10 @@ Edit = tuple[int, int, str]
 class ParsedFile:
     """The prose of one file."""
 
-    def __init__(self, builder: ProseBuilder) -> None:
+    def __init__(self, builder: ProseBuilder, bom: int) -> None:
+        """`bom` is the length of the byte order mark that comes before the builder's source."""
         passages, self._origins = builder.finish()
-        self._bom, self._source = builder.bom, builder.source
+        self._bom, self._source = bom, builder.source
         self._joined: dict[int, Joined] = {}
         """Holds only the last passage asked about, since all its words are asked about together."""
         self.passages: Sequence[Passage] = passages
@@ -45,7 +47,7 @@ class ParsedFile:
     def span(self, passage: int, offset: int, length: int) -> tuple[int, int]:
         """The range of the file's exact text, BOM included, that spells part of a passage."""
         first, last = self._span(passage, offset), self._span(passage, offset + length - 1)
-        return first[0] + len(self._bom), last[1] + len(self._bom)
+        return first[0] + self._bom, last[1] + self._bom
 
     def escapes(self, passage: int) -> bool:
         """Whether a new non-ASCII letter in this passage is written as an escape."""
@@ -74,7 +76,7 @@ class ParsedFile:
             start, end = spans[0][0], spans[-1][1]
             replaced, escape = self._source[slice(*spans[0])], self._origins[passage].escape
             spelt = "".join(_spell(letter, replaced, escape) for letter in text)
-            found.append((start + len(self._bom), end + len(self._bom), spelt))
+            found.append((start + self._bom, end + self._bom, spelt))
         return found
 
     @cached_property
@@ -95,7 +97,7 @@ def _is_text(text: str) -> bool:
 
 def _shared(one: str, other: str) -> int:
     """The length of the prefix that two texts have in common."""
-    return len([*takewhile(bool, map(str.__eq__, one, other))])
+    return len(commonprefix([one, other]))  # noqa: RUF071
 
 
 def _spell(letter: str, replaced: str, escape: Escape | None) -> str:

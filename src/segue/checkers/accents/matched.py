@@ -113,9 +113,8 @@ def _search(
     for root, positions in by_root.items():
         words = [_word(relative(at[0], root), findings[at], passages[at]) for at in positions]
         own = {relative(path, root): text for path, text in texts.items()}
-        asked = digest(
-            repr([(word.path, word.start, word.typed) for word in words]).encode(errors="replace")
-        )[:12]
+        question = repr([(word.path, word.start, word.typed) for word in words])
+        asked = digest(question.encode(errors="replace"))[:12]
         look = partial(_groups, Chooser(project), policy, root, words, own)
         for group in turn.observe(f"matched:{project.stored(root)}:{asked}", look):
             yield [_Spot(root / path, *rest) for path, *rest in group]
@@ -130,10 +129,8 @@ def _groups(
     def counts(name: str, only_shown: bool) -> bool:
         """Migrations, vendored files and what other languages' locales show are never respelt."""
         source = chooser.source(root / name, name)
-        own = source.origin in ("", "own") and not (
-            only_shown and is_foreign(source.language, policy)
-        )
-        return own or is_test(name)
+        foreign = only_shown and is_foreign(source.language, policy)
+        return (source.origin in ("", "own") and not foreign) or is_test(name)
 
     # The `exclude` setting does not apply here, since an excluded file may still match a text.
     names = (
@@ -234,7 +231,9 @@ def _respelt(typed: str, word: str, escape: str) -> str:
     """`typed` with the accents of `word`, in its own letter case, and escaped if it must be."""
 
     def written(old: str, new: str) -> str:
-        letter = old if not old.isalpha() else new.upper() if old.isupper() else new.lower()
+        letter = old
+        if old.isalpha():
+            letter = new.upper() if old.isupper() else new.lower()
         if letter.isascii() or not escape:
             return letter
         if escape == "bytes":

@@ -105,9 +105,6 @@ def _prose(
         ):
             # What follows the name is judged as a line of its own, unless the whole is code.
             yield []
-            if not name or not lines.is_code(folded.strip()):
-                yield lines.drop(line, head.end())
-            else:
-                yield line
+            yield line if name and lines.is_code(folded.strip()) else lines.drop(line, head.end())
         else:
             yield line

@@ -59,12 +59,10 @@ def walk(builder: ProseBuilder, tree: Tree, syntax: Syntax) -> Iterator[tuple[No
             builder.limit_depth(brackets, node.start_byte)
         yield node, kind, context
         if cursor.goto_first_child():
-            rule = rules.get(kind)
-            stack.append(
-                rule(builder, node, context)
-                if rule
-                else _unknown(context.language, context.annotation)
-            )
+            if rule := rules.get(kind):
+                stack.append(rule(builder, node, context))
+            else:
+                stack.append(_unknown(context.language, context.annotation))
             continue
         while not cursor.goto_next_sibling():
             if not cursor.goto_parent():
@@ -149,8 +147,7 @@ def _arguments(builder: ProseBuilder, node: Node, context: Context) -> Split:
 
 
 def _binding(builder: ProseBuilder, node: Node, context: Context, keyed: bool = False) -> Split:
-    children = node.children
-    signs = [child for child in children if child.type in _SIGNS]
+    signs = [child for child in node.children if child.type in _SIGNS]
     if not signs:
         return alike(context)
     return bound(builder, _name_in(builder, node), signs[-1], context, keyed)

@@ -47,9 +47,8 @@ def _padded(stand_in: str, gap: re.Match[str]) -> str:
     start, end = gap.span(1 if gap.re.groups else 0)
     if start < 0:
         return gap[0]
-    return (
-        gap.string[gap.start() : start] + stand_in.ljust(end - start) + gap.string[end : gap.end()]
-    )
+    before, after = gap.string[gap.start() : start], gap.string[end : gap.end()]
+    return before + stand_in.ljust(end - start) + after
 
 
 def _parse(language: object, folded: str, lenient: bool) -> Tree | int:

@@ -39,9 +39,8 @@ def matches(matcher: Place, other: Place) -> bool:
 def _matches_by_one_word(matcher: Place, other: Place) -> bool:
     """One shared word is weak evidence, so both must be quoted and have the same letter case."""
     pairs = zip(matcher.typed, other.typed, strict=False)
-    alike = (
-        matcher.any_case or other.offered or all(ours in (theirs, "]") for ours, theirs in pairs)
-    )
+    same_case = all(ours in (theirs, "]") for ours, theirs in pairs)  # "]" ends a class: `[Nn]ao`.
+    alike = same_case or matcher.any_case or other.offered
     if len(matcher.typed) < _SHORTEST_ALONE or not (alike and matcher.quoted and other.quoted):
         return False
     if _is_one_word(matcher.wording) and _is_one_word(other.wording):

@@ -134,17 +134,16 @@ def _in_literal(
     if quote and use < Use.EQUALLED:  # A literal within a query or a selector.
         use = max(use, surroundings.use_of(outer, text, "", ""))
     if surroundings.is_test(path):
-        use = max(use, Use.SOUGHT if " " in text or is_pattern else Use.EQUALLED)
-    prefix = (token["prefix"] or "").lower()
-    may_be_pattern = use == Use.SOUGHT and _PATTERN_SIGN.search(text)
+        use = max(use, Use.SOUGHT if " " in text else Use.EQUALLED)
+    may_be_pattern = use == Use.SOUGHT and bool(_PATTERN_SIGN.search(text))
     if typed[0] == "]":  # In `[Nn]ao`, the class is the word's first letter.
         text, inner = GAP + text[inner - 1] + text[inner + 1 :], 1
-    said = wording(text, inner, is_pattern or bool(may_be_pattern))
+    said = wording(text, inner, is_pattern or may_be_pattern)
     code = before[-80:] + text + after
     any_case = use > Use.SHOWN and (
         "i" in (token["flags"] or "") or surroundings.ignores_case(code)
     )
-    escape: Literal["", "bytes"] = "bytes" if "b" in prefix else ""
+    escape: Literal["", "bytes"] = "bytes" if "b" in (token["prefix"] or "").lower() else ""
     return Place(path, first + at, typed, said, use, any_case, escape=escape)
 
 

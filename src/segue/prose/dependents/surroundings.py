@@ -72,18 +72,18 @@ def use_of(before: str, text: str, after: str, source: str) -> Use:
     if use := _compared(before, text, after):
         return use
     if named := lead.endswith("=") and _ASSIGNED.search(lead):
-        mentions = re.finditer(rf"\b{named[1]}\b", source) if named[1].isupper() else ()
-        uses = (
-            _compared(
-                source[max(0, name.start() - 80) : name.start()],
-                text,
-                source[name.end() : name.end() + 40],
-            )
-            for name in mentions
-        )
-        fallback = Use.SHOWN if _DISPLAY_NAME.search(named[1]) else Use.STORED
-        return max(filter(None, uses), default=fallback)
+        if named[1].isupper() and (use := _constant_compared(named[1], text, source)):
+            return use
+        return Use.SHOWN if _DISPLAY_NAME.search(named[1]) else Use.STORED
     return Use.STORED if lead[-1:] in "[({," and _ELEMENT.search(before) else Use.SHOWN
+
+
+def _constant_compared(name: str, text: str, source: str) -> Use | None:
+    """The strongest way in which a file matches the constant that holds `text`."""
+    spans = (mention.span() for mention in re.finditer(rf"\b{name}\b", source))
+    sides = ((source[max(0, start - 80) : start], source[end : end + 40]) for start, end in spans)
+    uses = (_compared(before, text, after) for before, after in sides)
+    return max(filter(None, uses), default=None)
 
 
 def _compared(before: str, text: str, after: str) -> Use | None:

@@ -57,7 +57,7 @@ def _pieces(builder: ProseBuilder, element: xml.Element) -> Iterator[Piece]:
         if isinstance(node, xml.Text):
             # Backslash escapes are read once XML's own are.
             joined = Joined(node.pieces(builder))
-            inner = ProseBuilder.of(joined.text)
+            inner = ProseBuilder(joined.text)
             for piece in escapes.decode(inner, 0, len(joined.text), "properties"):
                 yield from joined.outer(piece)
         elif node.name.endswith(":g") or node.name in ("code", "tt"):

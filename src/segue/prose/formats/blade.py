@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from segue.prose.builder import ProseBuilder, ProseError
-from segue.prose.folding import Finder
 from segue.prose.formats import html
+from segue.prose.readers.embedded import Scanner
 
 # "@click=" is an attribute, and "a@b" an address.
 _OPENER = re.compile(r"\{\{--|\{\{|\{!!|<\?(?:php|=)|(?<![\w@])@\w++(?![-.:=])(?P<call>[ \t]*+\()?")
@@ -20,14 +20,14 @@ def read(builder: ProseBuilder) -> None:
 
 
 def _tags(builder: ProseBuilder) -> Iterator[html.TemplateTag]:
-    finder, at = Finder(builder.folded), 0
+    scanner, at = Scanner(builder.folded), 0
     while opener := _OPENER.search(builder.folded, at):
         start, at = opener.span()
         name = opener[0].rstrip(" \t(")
         if opener["call"]:
             at = _past_arguments(builder, at - 1)
         elif closer := _CLOSERS.get(name):
-            end = finder.after(closer, at)
+            end = scanner.after(closer, at)
             if not end and closer != "?>":
                 raise builder.error(start, f"not valid Blade: {name} has no {closer}")
             at = end or len(builder.folded)

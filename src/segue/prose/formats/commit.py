@@ -30,10 +30,9 @@ def _lines(builder: ProseBuilder) -> Iterator[lines.Line]:
     comment = _comment_prefix(builder, cut.end() if cut and ">8" in cut[0] else len(builder.folded))
     spans = lines.split(builder, 0, cut.start() if cut else len(builder.folded))
     message = [span for span in spans if not builder.source.startswith(comment, span[0])]
+    trailers = _trailers_start([builder.folded[start:end] for start, end in message])
     subject = True
-    for start, end in message[
-        : _trailers_start([builder.folded[slice(*span)] for span in message])
-    ]:
+    for start, end in message[:trailers]:
         if start == end or _NOT_PROSE.match(builder.folded, start, end):
             yield []
         elif subject:

@@ -23,9 +23,9 @@ def _arrow(_builder: ProseBuilder, node: Node, context: Context) -> Split:
 def _call(_builder: ProseBuilder, node: Node, context: Context) -> Split:
     """A tagged template is in some other language: CSS, SQL, GraphQL."""
     last = node.children[-1]
-    return only(
-        last, context.used(Use.MACHINE) if last.type == "template_string" else context, context
-    )
+    if last.type == "template_string":
+        return only(last, context.used(Use.MACHINE), context)
+    return alike(context)
 
 
 _JAVASCRIPT = code.Syntax(

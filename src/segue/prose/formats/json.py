@@ -33,9 +33,8 @@ Path = tuple[str, ...]
 def read(builder: ProseBuilder, trailing_commas: bool = False) -> None:
     """Add the string values that are prose. A file with comments may have trailing commas."""
     values, escape = Values(builder), escapes.style(builder)
-    for place, start, end in _walk(
-        builder, Place(), values.under, values.within_list, trailing_commas
-    ):
+    tokens = _walk(builder, Place(), values.under, values.within_list, trailing_commas)
+    for place, start, end in tokens:
         if builder.folded[start] == '"':
             values.add(place, [escapes.decode(builder, start + 1, end - 1)], escape)
     values.finish()

@@ -57,10 +57,9 @@ def _cells(builder: ProseBuilder) -> tuple[list[_Cell], str]:
             case ("metadata", "kernelspec", "language") | ("metadata", "language_info", "name"):
                 kernel = builder.folded[slice(*text)].lower()
             case ("worksheets",) if first == "[":
+                cause = "the notebook's format is too old"
                 remedy = "Convert it with jupyter nbconvert --to notebook"
-                builder.pass_over(
-                    start, len(builder.folded), "the notebook's format is too old", remedy
-                )
+                builder.pass_over(start, len(builder.folded), cause, remedy)
     return cells, kernel
 
 
@@ -69,7 +68,6 @@ def _read_code(kernel: str, cell: ProseBuilder) -> None:
     if kernel not in _KERNELS or _OTHER_LANGUAGE.match(cell.folded):
         raise cell.error(0, "in a language that is not read")
     magics = [(*found.span(found.lastindex or 0), "x") for found in _MAGIC.finditer(cell.folded)]
-    cell.folded = re.sub(
-        r"\A(\s*+)%%.*", lambda line: " " * len(line[0]), blank(cell.folded, magics)
-    )
+    folded = blank(cell.folded, magics)
+    cell.folded = re.sub(r"\A\s*+%%.*", lambda line: " " * len(line[0]), folded)
     reader_of(_KERNELS[kernel])(cell)

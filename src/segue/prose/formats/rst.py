@@ -106,9 +106,8 @@ class _Reader:
             at += 1
         # The term of a definition is often the name of a field or an option.
         term = self._lines[at][1] and self._lines[at][0] > margin and len(spans) == 1
-        self._add(
-            spans, "literal" if term and re.fullmatch(r"[a-z]\w*+(?: : .*)?", text) else "text"
-        )
+        is_name = term and re.fullmatch(r"[a-z]\w*+(?: : .*)?", text)
+        self._add(spans, "literal" if is_name else "text")
         if not text.endswith("::"):
             return at
         end = self._past_indented(at, margin)

@@ -6,10 +6,8 @@ from segue.prose.readers import lines
 
 def read(builder: ProseBuilder) -> None:
     """Add the file's paragraphs."""
-    rows = [
-        builder.piece(start, end) for start, end in lines.split(builder, 0, len(builder.source))
-    ]
-    if _is_table([row[0] for row in rows if row[0]]):
+    rows = [builder.piece(*span) for span in lines.split(builder, 0, len(builder.source))]
+    if _is_table([text for text, _, _ in rows if text]):
         for row in rows:
             builder.add([row], "data")
     else:

@@ -46,8 +46,7 @@ def _read_template(builder: ProseBuilder, folded: str) -> None:
     try:
         _collect(builder, blank(folded, tags)).finish()
     except yaml.MarkedYAMLError:
-        cause = "this template is YAML only once it is rendered"
-        builder.pass_over(0, len(folded), cause)
+        builder.pass_over(0, len(folded), "this template is YAML only once it is rendered")
 
 
 def _collect(builder: ProseBuilder, folded: str) -> Values:
@@ -68,7 +67,7 @@ def _collect(builder: ProseBuilder, folded: str) -> Values:
                 place = keyed
             else:  # A key is never prose, nor is anything within a compound key or under one.
                 key = getattr(event, "value", None)
-                keyed = (place and key and values.under(place, key, len(stack) - 1)) or None
+                keyed = values.under(place, key, len(stack) - 1) if place and key else None
                 place = None
         if getattr(event, "tag", None):
             place = None

@@ -12,7 +12,7 @@ from segue.prose.anchors import slug
 from segue.prose.builder import ProseBuilder
 from segue.prose.folding import blank
 from segue.prose.readers.embedded import Scanner
-from segue.prose.readers.lines import alone
+from segue.prose.readers.lines import alone, bracket_balance
 from segue.prose.readers.markup import ELEMENTS, Tag
 
 _START = re.compile(
@@ -30,8 +30,8 @@ _START = re.compile(
     )""",
     re.VERBOSE,
 )
-_BLANK_LINE = re.compile(r"\n[ \t\r]*+\n|\Z")
-_MODULE = r"""import\ (?:["'{*]|\w+(?:,|\ from\b))|export\ (?:const|default|function|let|\{)"""
+_BLANK_LINE = r"\n[ \t\r]*+\n"
+_MODULE = r"""import (?:["'{*]|\w+(?:,| from\b))|export (?:const|default|function|let|\{)"""
 _LONGEST_CODE_SPAN = 2000
 
 
@@ -52,7 +52,8 @@ class Dialects:
         self._mdx = mdx
         self.hidden: list[Hidden] = []
         self._blanks: list[tuple[int, int, str]] = []
-        self._asides: list[tuple[int, int]] = []
+        self._asides: set[int] = set()
+        """Where each admonition with an indented body starts."""
         self._text = " " * start + builder.folded[start:] + "\n"
         self._scanner = Scanner(self._text)
         first = _START.match("\n" + self._text[start : start + 1000])
@@ -73,13 +74,12 @@ class Dialects:
         if found["fence"]:
             return self._fence(found["fence"], end, found.start("fence") - found.start() - 1)
         if found["module"]:
-            if found["indent"] or not (
-                self._mdx or re.match(_MODULE, self._text[start : start + 200], re.X)
-            ):
+            is_statement = self._mdx or re.match(_MODULE, self._text[start : start + 200])
+            if found["indent"] or not is_statement:
                 return end
             return self._hide(Hidden(start, self._statement_end(start), "break"))
         if found["aside"]:
-            self._asides.append((start, len(found["indent"].expandtabs(4))))
+            self._asides.add(start)
         elif found["callout"]:
             start, end = end, self._scanner.after("]", end)
             if self._text[end] in "+-":
@@ -100,13 +100,12 @@ class Dialects:
     def _statement_end(self, start: int) -> int:
         """An MDX statement runs to the first blank line outside its brackets."""
         depth, at = 0, start
-        while found := _BLANK_LINE.search(self._text, at):
-            depth += sum(self._text.count(char, at, found.start()) for char in "{([")
-            depth -= sum(self._text.count(char, at, found.start()) for char in "})]")
+        for found in re.compile(_BLANK_LINE).finditer(self._text, start):
+            depth += bracket_balance(self._text[at : found.start()])
             at = found.end()
             if depth <= 0 or at == len(self._text):
                 return found.start()
-        raise AssertionError("the pattern matches at the end of the text")
+        return len(self._text)
 
     def _inline(self, found: re.Match[str]) -> int:
         start, end = found.span()
@@ -115,15 +114,16 @@ class Dialects:
         if found["escape"]:
             return end
         if found["wiki"]:
-            page, _, heading = (
-                self._builder.source[start + 2 : end - 2].split("|")[0].partition("#")
-            )
+            target = self._builder.source[start + 2 : end - 2].partition("|")[0]
+            page, _, heading = target.partition("#")
             self._builder.link(f"{page}#{slug(heading)}")
             return self._hide(Hidden(start, end, "mask"))
         if found[0] == "<" and (past := self._markup(start)):
             return past
-        past = self._foreign(start)
-        return self._hide(Hidden(start, past, self._role(start, past))) if past else end
+        if not (past := self._foreign(start)):
+            return end
+        is_block = alone(self._text, start, past)
+        return self._hide(Hidden(start, past, "break" if is_block else "mask"))
 
     def _foreign(self, start: int) -> int:
         text, scanner = self._text, self._scanner
@@ -160,14 +160,10 @@ class Dialects:
             tag = tag._replace(empty=True)  # A placeholder, such as <nome>.
         return self._hide(Hidden(start, self._scanner.raw_text(tag), "open", tag))
 
-    def _role(self, start: int, end: int) -> Literal["mask", "break"]:
-        return "break" if alone(self._text, start, end) else "mask"
-
     def _dedent(self, folded: str) -> str:
         """Dedent the bodies of admonitions, and all of MDX, so that they do not parse as code."""
         if not self._mdx and not self._asides:
             return folded
-        asides = dict(self._asides)
         margins: list[int] = []
         parts: list[str] = []
         start = 0
@@ -184,7 +180,7 @@ class Dialects:
                 parts.append(" " * keep + text)
             else:
                 parts.append(line)
-            if start + len(indent) in asides and (keep < 4):
+            if start + len(indent) in self._asides and keep < 4:
                 margins.append(width + 4)
             start += len(line) + 1
         return "\n".join(parts)

@@ -2,7 +2,6 @@
 
 import re
 
-from segue.prose.folding import Finder
 from segue.prose.readers.markup import ELEMENTS, Tag
 
 _NAME = r"</?([A-Za-z][\w.:-]*+)(?=[\s/>{])"
@@ -28,14 +27,22 @@ _SCRIPT = r"""[{}]|"(?:[^"\\\n]|\\.){0,500}+"|(?<!\w)'(?:[^'\\\n]|\\.){0,500}+'|
 _RAW = ("script", "style", "textarea", "xmp")
 
 
-class Scanner(Finder):
+class Scanner:
     """Each method takes the offset of an opener, and says where the construct ends."""
 
     def __init__(self, folded: str) -> None:
-        super().__init__(folded)
-        self._lower: Finder | None = None
+        self._folded = folded
+        self._found: dict[str, tuple[int, int]] = {}
+        self._lower: Scanner | None = None
         self._unbalanced = False
         self._no_tag_before = 0
+
+    def after(self, closer: str, start: int) -> int:
+        """The offset just past the next `closer`, or 0. A missing one is looked for only once."""
+        since, found = self._found.get(closer, (start + 1, 0))
+        if start < since or 0 <= found < start:
+            since, found = self._found[closer] = start, self._folded.find(closer, start)
+        return found + len(closer) if found >= 0 else 0
 
     def template(self, at: int) -> int:
         """The end of a template tag or formula, or 0. A tag that opens code ends with that code."""
@@ -98,7 +105,7 @@ class Scanner(Finder):
         """Where markup resumes after a start tag: a script's content has no tags."""
         if tag.name not in _RAW or tag.empty:
             return tag.end
-        self._lower = self._lower or Finder(self._folded.lower())
+        self._lower = self._lower or Scanner(self._folded.lower())
         end = self._lower.after(f"</{tag.name}", tag.end)
         return end - len(tag.name) - 2 if end else len(self._folded)
 

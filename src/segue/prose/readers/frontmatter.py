@@ -5,7 +5,6 @@ Markdown audit.
 """
 
 import re
-from collections.abc import Iterator
 
 from segue.prose.builder import ProseBuilder
 from segue.prose.pieces import Piece
@@ -60,9 +59,8 @@ def read(builder: ProseBuilder) -> int:
             if syntax == "+" and (long := re.compile(_LONG).match(*rest)):
                 done = long.end()
                 if key in _SHOWN:
-                    lines.add_paragraphs(
-                        builder, _long_lines(builder, long), "label", escape=escape
-                    )
+                    content = lines.broken(_long_string(builder, long))
+                    lines.add_paragraphs(builder, content, "label", escape=escape)
             elif key in _SHOWN:
                 value = [(field.end(), end)]
             elif key in ("lang", "language", "locale") and (syntax == "{" or not field[1]):
@@ -70,11 +68,11 @@ def read(builder: ProseBuilder) -> int:
     return min(closer.end() + 1, len(builder.folded))
 
 
-def _long_lines(builder: ProseBuilder, long: re.Match[str]) -> Iterator[lines.Line]:
-    """The lines of a multi-line TOML string."""
+def _long_string(builder: ProseBuilder, long: re.Match[str]) -> list[Piece]:
+    """The text of a multi-line TOML string."""
     if long[1] is None:
-        return lines.broken([builder.piece(*long.span(2))])
-    return lines.broken(escapes.decode(builder, *long.span(1), "toml"))
+        return [builder.piece(*long.span(2))]
+    return escapes.decode(builder, *long.span(1), "toml")
 
 
 def _pieces(builder: ProseBuilder, value: list[tuple[int, int]]) -> list[Piece]:
@@ -97,9 +95,10 @@ def _pieces(builder: ProseBuilder, value: list[tuple[int, int]]) -> list[Piece]:
         stop = found.end() if found else start
         if pieces:
             pieces.append((" ", start, start))
-        pieces += (
-            escapes.decode(builder, start, stop) if first == '"' else [builder.piece(start, stop)]
-        )
+        if first == '"':
+            pieces += escapes.decode(builder, start, stop)
+        else:
+            pieces.append(builder.piece(start, stop))
         if stop < end:
             break
     return pieces

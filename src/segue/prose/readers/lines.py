@@ -49,6 +49,11 @@ def alone(folded: str, start: int, end: int) -> bool:
     return before[-1:] in ("", "\n") and folded[end : end + 80].lstrip(" \t\r")[:1] in ("", "\n")
 
 
+def bracket_balance(text: str) -> int:
+    """How many more brackets a text opens than it closes."""
+    return sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
+
+
 def broken(pieces: list[Piece]) -> Iterator[Line]:
     """The lines of a string's content."""
     line: Line = []
@@ -132,11 +137,11 @@ class _Block:
         if not text or not (self._brackets > 0 or is_code(text)):
             self._brackets = 0
             return False
-        self._brackets += sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
-        self._brackets = max(self._brackets, 0)
+        self._brackets = max(self._brackets + bracket_balance(text), 0)
         return True
 
     def holds(self, text: str, indent: int) -> bool:
+        """Whether a line is fenced, indented under `::`, or part of a doctest."""
         if self._fence:
             if text.startswith(self._fence):
                 self._fence = ""

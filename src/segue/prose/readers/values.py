@@ -96,14 +96,11 @@ class Values:
         columns = Counter(value.place for value in self._values)
         for value in self._values:
             language = value.place.language
+            is_record = value.place.listed and columns[value.place] >= _RECORDS
             kind: Kind | None
             if builder.language or language or self._catalogue:
                 kind = _in_locale(value, share)
-            elif (
-                columns[value.place] >= _RECORDS
-                and value.place.listed
-                and not builder.among_locales
-            ):
+            elif is_record and not builder.among_locales:
                 kind = "data" if self._in_data(value) else None
             else:
                 kind = self._in_data(value)
@@ -141,9 +138,9 @@ class Values:
         if shown:
             return "text" if shape == "sentence" else "label"
         named = display.is_for_machines(place.key)
-        return (
-            "text" if shape == "sentence" and not named else display.uncertain(value.wording, named)
-        )
+        if shape == "sentence" and not named:
+            return "text"
+        return display.uncertain(value.wording, named)
 
 
 def _in_locale(value: _Value, share: float) -> Kind | None:

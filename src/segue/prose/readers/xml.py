@@ -59,9 +59,8 @@ def parse(builder: ProseBuilder) -> Element:
             stack.pop()
         elif token["name"]:
             attributes = {name: text for name, _, text in _ATTRIBUTE.findall(token["attributes"])}
-            stack[-1].content.append(
-                element := Element(token["name"], token.start(), attributes, [])
-            )
+            element = Element(token["name"], token.start(), attributes, [])
+            stack[-1].content.append(element)
             if not token["attributes"].endswith("/"):
                 stack.append(element)
                 builder.limit_depth(len(stack) - 1, token.start())
@@ -72,10 +71,8 @@ def parse(builder: ProseBuilder) -> Element:
 
 def escape(builder: ProseBuilder) -> Escape:
     """An ASCII file stays so if it spells accents as references, or declares a legacy encoding."""
-    always = builder.ascii_only or (
-        builder.source.isascii() and bool(_LETTER.search(builder.folded))
-    )
-    return Escape(lambda letter: f"&#{ord(letter)};", always)
+    uses_references = builder.source.isascii() and bool(_LETTER.search(builder.folded))
+    return Escape(lambda letter: f"&#{ord(letter)};", builder.ascii_only or uses_references)
 
 
 def _check(builder: ProseBuilder) -> None:
