@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -21,11 +21,6 @@ from segue.prose import Passage
 from segue.runtime.files.workspace import Workspace
 from segue.runtime.project import find_root
 from segue.runtime.system.paths import leads_into, relative
-
-# Functions below import the search when they need it. That takes about 8 ms, and the audit of a
-# document seldom searches.
-if TYPE_CHECKING:
-    from segue.prose.dependents.search import Word
 
 _LARGEST_SEARCHED = 5 * 2**20
 _DOCUMENTS = (".md", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".livemd", ".log", ".lock")
@@ -47,32 +42,37 @@ class _Spot(NamedTuple):
     escape: str
 
 
+class _Audited(NamedTuple):
+    """A word that other code may match."""
+
+    finding: Finding
+    passage: Passage
+
+
 def guard(
     policy: Policy, turn: Workspace, judged: Sequence[tuple[File, Result]]
 ) -> Iterator[Result]:
-    findings: dict[Position, Finding] = {}
-    passages: dict[Position, Passage] = {}
+    audited: dict[Position, _Audited] = {}
     for file, result in judged:
         for finding in result.findings:
             passage = result.notes.passages.get(finding.passage)
             if file.path and finding.span and passage and _may_be_matched(finding, passage):
-                findings[file.path, finding.span[0]] = finding
-                passages[file.path, finding.span[0]] = passage
+                audited[file.path, finding.span[0]] = _Audited(finding, passage)
     texts = {file.path: file.text for file, _ in judged if file.path}
     changed: dict[Position, Finding] = {}
     shown = _Texts(turn, texts)
-    for group in _search(turn, policy, findings, passages, texts):
-        changed |= _as_one_entry(shown, group, findings)
+    for group in _search(turn, policy, audited, texts):
+        changed |= _as_one_entry(shown, group, audited)
     # The other words of a matched text are held too, so that it is never half respelt.
-    held = {(path, findings[path, start].passage) for path, start in changed}
-    for at, finding in findings.items():
-        if at in changed:
+    held = {(path, audited[path, start].finding.passage) for path, start in changed}
+    for (path, start), (finding, passage) in audited.items():
+        if (path, start) in changed or finding.verdict == "SKIP":
             continue
-        path, role = at[0], passages[at].role
-        if (path, finding.passage) in held and role != "prose" and finding.verdict != "SKIP":
-            changed[at] = _held(finding, _changes(finding))
-        elif finding.is_open and role == "string":
-            changed[at] = _spared_in_a_test(relative(path, turn.project.root), texts[path], finding)
+        if (path, finding.passage) in held and passage.role != "prose":
+            changed[path, start] = _held(finding, _changes(finding))
+        elif finding.is_open and passage.role == "string":
+            name = relative(path, turn.project.root)
+            changed[path, start] = _spared_in_a_test(name, texts[path], start, finding)
     for file, result in judged:
         if changed and file.path:
             guarded = [
@@ -97,23 +97,18 @@ def _is_an_answer(finding: Finding, passage: Passage) -> bool:
 
 
 def _search(
-    turn: Workspace,
-    policy: Policy,
-    findings: dict[Position, Finding],
-    passages: dict[Position, Passage],
-    texts: dict[Path, str],
+    turn: Workspace, policy: Policy, audited: dict[Position, _Audited], texts: dict[Path, str]
 ) -> Iterator[list[_Spot]]:
     project = turn.project
-    live = {finding.word.lower() for finding in findings.values() if finding.verdict != "SKIP"}
-    by_root: dict[Path, list[Position]] = defaultdict(list)
-    for at, finding in findings.items():
-        if finding.word.lower() in live:
-            inside = at[0].is_relative_to(project.root)
-            by_root[project.root if inside else find_root(at[0].parent)].append(at)
-    for root, positions in by_root.items():
-        words = [_word(relative(at[0], root), findings[at], passages[at]) for at in positions]
+    live = {finding.word.lower() for finding, _ in audited.values() if finding.verdict != "SKIP"}
+    by_root: dict[Path, dict[tuple[str, int], _Audited]] = defaultdict(dict)
+    for (path, start), word in audited.items():
+        if word.finding.word.lower() in live:
+            root = project.root if path.is_relative_to(project.root) else find_root(path.parent)
+            by_root[root][relative(path, root), start] = word
+    for root, words in by_root.items():
         own = {relative(path, root): text for path, text in texts.items()}
-        question = repr([(word.path, word.start, word.typed) for word in words])
+        question = repr([(*position, word.finding.word) for position, word in words.items()])
         asked = digest(question.encode(errors="replace"))[:12]
         look = partial(_groups, Chooser(project), policy, root, words, own)
         for group in turn.observe(f"matched:{project.stored(root)}:{asked}", look):
@@ -121,9 +116,14 @@ def _search(
 
 
 def _groups(
-    chooser: Chooser, policy: Policy, root: Path, words: "list[Word]", own: dict[str, str]
+    chooser: Chooser,
+    policy: Policy,
+    root: Path,
+    audited: dict[tuple[str, int], _Audited],
+    own: dict[str, str],
 ) -> object:
-    from segue.prose.dependents.search import find
+    # The search takes about 8 ms to import, and the audit of a document seldom needs it.
+    from segue.prose.dependents.search import Word, find
     from segue.prose.dependents.surroundings import is_test
 
     def counts(name: str, only_shown: bool) -> bool:
@@ -138,6 +138,13 @@ def _groups(
         for name, rule in chooser.walk(root) or ()
         if not rule and (not name.lower().endswith(_DOCUMENTS) or is_test(name))
     )
+    words = []
+    for (name, start), (finding, passage) in audited.items():
+        first, certain = _first_change(finding), finding.verdict == "FIX"
+        offered = _is_an_answer(finding, passage)
+        words.append(
+            Word(name, start, finding.word, passage.text, finding.start, first, certain, offered)
+        )
     groups = find(words, own, _contents(root, names, own), counts)
     return [
         [(place.path, place.start, place.typed, place.escape) for place in group]
@@ -145,19 +152,14 @@ def _groups(
     ]
 
 
-def _word(path: str, finding: Finding, passage: Passage) -> "Word":
-    from segue.prose.dependents.search import Word
-
+def _first_change(finding: Finding) -> int:
     changes = (
         index
         for candidate in finding.candidates
         for index, (old, new) in enumerate(zip(finding.word, candidate.text, strict=False))
         if old != new
     )
-    start, certain = (finding.span or (0,))[0], finding.verdict == "FIX"
-    offered = _is_an_answer(finding, passage)
-    first = min(changes, default=0)
-    return Word(path, start, finding.word, passage.text, finding.start, first, certain, offered)
+    return min(changes, default=0)
 
 
 def _contents(root: Path, names: Iterable[str], own: dict[str, str]) -> Iterator[tuple[str, bytes]]:
@@ -198,10 +200,10 @@ class _Texts:
 
 
 def _as_one_entry(
-    texts: _Texts, group: list[_Spot], findings: dict[Position, Finding]
+    texts: _Texts, group: list[_Spot], audited: dict[Position, _Audited]
 ) -> dict[Position, Finding]:
     """The group's findings: one entry that changes every place, and a SKIP for each other."""
-    own = {spot[:2]: findings[spot[:2]] for spot in group if spot[:2] in findings}
+    own = {spot[:2]: audited[spot[:2]].finding for spot in group if spot[:2] in audited}
     if any(finding.verdict == "SKIP" for finding in own.values()):
         return {at: _skipped(finding, "kept") for at, finding in own.items()}
     lead = min(own, key=lambda at: own[at].verdict != "FIX")
@@ -243,11 +245,10 @@ def _respelt(typed: str, word: str, escape: str) -> str:
     return "".join(map(written, typed, word))
 
 
-def _spared_in_a_test(path: str, text: str, entry: Finding) -> Finding:
+def _spared_in_a_test(path: str, text: str, start: int, entry: Finding) -> Finding:
     """In a test's input or expectation, the word as typed becomes the first candidate."""
-    from segue.prose.dependents.places import is_test_data
+    from segue.prose.dependents.places import is_test_data  # Late, as in `_groups`.
 
-    start = entry.span[0] if entry.span else 0
     if entry.candidates[0].text == entry.word or not is_test_data(path, text, start):
         return entry
     return replace(entry, candidates=_held(entry, _changes(entry)).candidates)

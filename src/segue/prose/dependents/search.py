@@ -27,7 +27,7 @@ class Word(NamedTuple):
     """The index of the first letter that a candidate changes."""
     certain: bool
     """Whether it is a FIX if nothing matches it."""
-    offered: bool = False
+    offered: bool
     """Whether the passage tells its reader what to answer."""
 
 
@@ -71,7 +71,7 @@ def _held(
     own: Mapping[Position, Place], places: list[Place], certain: set[Position]
 ) -> list[Place]:
     """The audited places that match another place, or that another place matches."""
-    if all(place.use == Use.SHOWN for place in places):
+    if all(place.use == Use.SHOWN for place in places):  # Saves about 2% of a search.
         return []
 
     def depends(matcher: Place, other: Place) -> bool:
