@@ -5,6 +5,7 @@ It is read line by line, since docutils keeps no offsets.
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from segue.prose.builder import ProseBuilder
 from segue.prose.folding import fold
@@ -52,6 +53,13 @@ _SHOWN_OPTIONS = ("alt", "caption")
 _SHOWN_ROLES = (":emphasis:", ":strong:", ":dfn:")
 
 
+class _Line(NamedTuple):
+    indent: int
+    text: str
+    """Folded and stripped."""
+    start: int
+
+
 def read(builder: ProseBuilder) -> None:
     """Add titles, paragraphs, tables and the directives that hold prose."""
     _Reader(builder).run()
@@ -60,13 +68,12 @@ def read(builder: ProseBuilder) -> None:
 class _Reader:
     def __init__(self, builder: ProseBuilder) -> None:
         self._builder = builder
-        self._lines: list[tuple[int, str, int]] = []
-        """Each line's indentation, its stripped text, and where that starts."""
+        self._lines: list[_Line] = []
         for start, end in lines.split(builder, 0, len(builder.folded)):
             line = builder.folded[start:end]
             margin = line[: len(line) - len(line.lstrip())]
-            self._lines.append((len(margin.expandtabs()), line.strip(), start + len(margin)))
-        self._lines.append((0, "", len(builder.folded)))
+            self._lines.append(_Line(len(margin.expandtabs()), line.strip(), start + len(margin)))
+        self._lines.append(_Line(0, "", len(builder.folded)))
         found = _REFERENCE.findall(builder.folded)
         self._referred = {_name("".join(groups).rpartition(":")[2]) for groups in found}
         """The titles, terms and link texts that the file refers to by name."""
@@ -74,7 +81,7 @@ class _Reader:
     def run(self) -> None:
         at = 0
         while at < len(self._lines) - 1:
-            at = self._block(at) if self._lines[at][1] else at + 1
+            at = self._block(at) if self._lines[at].text else at + 1
 
     def _block(self, at: int) -> int:
         """Read the block that starts at a line, and return the line after it."""
@@ -88,7 +95,7 @@ class _Reader:
             return self._explicit(at, indent + skip, explicit)
         if text.startswith(">>>", skip):
             return self._code(at, self._until_blank(at))
-        below = self._lines[at + 1][1]
+        below = self._lines[at + 1].text
         if _ADORNMENT.match(below) and len(below) >= min(len(text), 4):
             self._add([(start, start + len(text))], "heading")
             return at + 2
@@ -97,22 +104,23 @@ class _Reader:
     def _paragraph(self, at: int, skip: int) -> int:
         indent, text, start = self._lines[at]
         spans, at = [(start + skip, start + len(text))], at + 1
-        margin = self._lines[at][0] if skip and self._lines[at][0] > indent else indent + skip
-        while self._lines[at][1] and self._lines[at][0] == margin:
+        below = self._lines[at].indent
+        margin = below if skip and below > indent else indent + skip
+        while self._lines[at].text and self._lines[at].indent == margin:
             _, text, start = self._lines[at]
             if skip and re.match(r"[-*+] |\.\. ", text):
                 break
             spans.append((start, start + len(text)))
             at += 1
         # The term of a definition is often the name of a field or an option.
-        term = self._lines[at][1] and self._lines[at][0] > margin and len(spans) == 1
+        term = self._lines[at].text and self._lines[at].indent > margin and len(spans) == 1
         is_name = term and re.fullmatch(r"[a-z]\w*+(?: : .*)?", text)
         self._add(spans, "literal" if is_name else "text")
         if not text.endswith("::"):
             return at
         end = self._past_indented(at, margin)
-        if end < len(self._lines) - 1 and not any(line[1] for line in self._lines[at:end]):
-            quoted = self._lines[end][0] == margin and not self._lines[end][1][0].isalnum()
+        if end < len(self._lines) - 1 and not any(line.text for line in self._lines[at:end]):
+            quoted = self._lines[end].indent == margin and not self._lines[end].text[0].isalnum()
             end = self._until_blank(end) if quoted else end
         return self._code(at, end)
 
@@ -125,7 +133,7 @@ class _Reader:
             titled = name in ("admonition", "topic", "sidebar", "rubric", "contents", "table")
             self._add([(start + found.end(), start + len(text))], "label" if titled else "text")
         options = name not in _TITLED  # What follows an option, or an argument, continues it.
-        while name and self._lines[body][1] and self._lines[body][0] > indent:
+        while name and self._lines[body].text and self._lines[body].indent > indent:
             _, line, first = self._lines[body]
             if option := _OPTION.match(line):
                 options = True
@@ -141,7 +149,7 @@ class _Reader:
             return self._code(body, end)
         if name and not name.startswith("auto"):
             cause = f"the directive {name} is not known to hold prose"
-            self._builder.pass_over(start, self._lines[end][2], cause)
+            self._builder.pass_over(start, self._lines[end].start, cause)
         self._builder.masked += 1
         return end
 
@@ -151,7 +159,7 @@ class _Reader:
         rows = self._lines[at:end]
         if any("::" in text or ">>>" in text for _, text, _ in rows):
             cause = "a table that holds code is not read"
-            self._builder.pass_over(rows[0][2], self._lines[end][2], cause)
+            self._builder.pass_over(rows[0].start, self._lines[end].start, cause)
             return end
         for row, (_, text, start) in enumerate(rows):
             for column, cell in enumerate(_CELL.finditer(text) if row else ()):
@@ -162,19 +170,20 @@ class _Reader:
         return end
 
     def _until_blank(self, at: int) -> int:
-        while self._lines[at][1]:
+        while self._lines[at].text:
             at += 1
         return at
 
     def _past_indented(self, at: int, margin: int) -> int:
         last = len(self._lines) - 1
-        while at < last and (not self._lines[at][1] or self._lines[at][0] > margin):
+        while at < last and (not self._lines[at].text or self._lines[at].indent > margin):
             at += 1
         return at
 
     def _code(self, at: int, end: int) -> int:
         self._builder.masked += 1
-        self._builder.code_block(self._lines[at][2], self._lines[end][2] - self._lines[end][0])
+        first, following = self._lines[at], self._lines[end]
+        self._builder.code_block(first.start, following.start - following.indent)
         return end
 
     def _add(self, spans: list[tuple[int, int]], kind: Kind) -> None:
