@@ -43,7 +43,8 @@ def read(builder: ProseBuilder, syntax: Syntax, folded: str | None = None) -> Tr
         elif kind in jsx.ELEMENTS:
             elements.read(node, context.language)
         elif kind in string_kinds and node.is_named and not elements.owns(node):
-            strings.add(node, context._replace(language=elements.language(context.language)))
+            tag = elements.language
+            strings.add(node, context._replace(language=tag) if tag else context)
     strings.finish(names)
     if not builder.ascii_only:  # An accent in a comment cannot be written as an escape.
         comments.add_comments(builder, remarks, names, syntax.references)

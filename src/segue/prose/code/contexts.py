@@ -143,7 +143,7 @@ def _arguments(builder: ProseBuilder, node: Node, context: Context) -> Split:
         return alike(context.used(Use.SHOWN if display.is_shown(path) else Use.UNKNOWN))
     if not (use := use_by(path)):
         return alike(context)
-    return alike(context.used(use)._replace(asks=path.rpartition(".")[2].lower() in _ASKING))
+    return alike(Context(use, context.language, asks=path.rpartition(".")[2].lower() in _ASKING))
 
 
 def _binding(builder: ProseBuilder, node: Node, context: Context, keyed: bool = False) -> Split:

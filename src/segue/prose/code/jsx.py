@@ -28,15 +28,16 @@ class Elements:
             self._within.pop()
         return self._within[-1][2] or node.id in self._read
 
-    def language(self, outer: str | None) -> str | None:
-        """The language of the node last asked about, given that of the code around it."""
-        return self._within[-1][3] or outer
+    @property
+    def language(self) -> str | None:
+        """The language that the markup gives to the node last asked about."""
+        return self._within[-1][3]
 
     def read(self, root: Node, language: str | None) -> None:
         """Add the prose of an element. The elements within its expressions are read separately."""
         if self.owns(root):
             return
-        builder, language = self._builder, self.language(language)
+        builder, language = self._builder, self.language or language
         builder.role = "display"
         markup = MarkupReader(builder, Escape(spell_entity, always=False), language)
         names: list[str] = []

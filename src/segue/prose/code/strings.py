@@ -48,6 +48,8 @@ class Strings:
         self._builder, self._syntax = builder, syntax
         self._escape = escapes.style(builder, syntax.escapes)
         self._raw, self._opaque = re.compile(syntax.raw), re.compile(syntax.opaque)
+        self._interpolations = syntax.interpolations.split()
+        self._comments = syntax.comments.split()
         self._found: list[_Literal] = []
         self._joined: set[int] = set()
         """Nodes that were read as parts of a longer literal."""
@@ -108,14 +110,14 @@ class Strings:
 
     def _parts(self, node: Node) -> Iterator[tuple[int, bool, list[Piece]]]:
         """For each of the adjacent literals in a node: its start, whether it is raw, its text."""
-        builder, syntax, (start, end) = self._builder, self._syntax, node.byte_range
+        builder, (start, end) = self._builder, node.byte_range
         holes, remarks = [], []
         pending = node.named_children[::-1]
         while pending:
             child = pending.pop()
-            if child.type in syntax.interpolations.split():
+            if child.type in self._interpolations:
                 holes.append(child.byte_range)
-            elif child.type in syntax.comments.split():
+            elif child.type in self._comments:
                 remarks.append(child.byte_range)
             else:
                 self._joined.add(child.id)

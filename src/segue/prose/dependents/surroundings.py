@@ -53,7 +53,7 @@ _ANY_CASE = re.compile(
 )
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096)  # Saves about 3% of a search.
 def is_test(path: str) -> bool:
     """Whether a file, named from the project's root, is a test or what a test expects."""
     return bool(_TEST_PATH.search(path))

@@ -100,6 +100,7 @@ def is_for_machines(name: str) -> bool:
     return last_word(name) in _FOR_MACHINES and not is_shown(name)
 
 
+@lru_cache(maxsize=4096)  # Saves about 1% of the time to read code.
 def key_language(key: str) -> str | None:
     """The language that a key stands for, as in {"es": ..., "pt": ...}."""
     return evident_tag(key, key in ALSO_WORDS) if len(key) < 12 else None
