@@ -26,7 +26,8 @@ _COMPARING = words("arraykeyexists arraysearch eq in inarray isin localecompare 
 _COMPARING_PATH = re.compile(r"(?i)(?:equal|(?:^|\.)compare)\w*$|str\w*cmp$")
 
 # These often take something else, such as an element's id, a column's name or a failure's message.
-_MAY_SEARCH_PATH = re.compile(r"By[A-Z]\w*$|(?:^|\.)test$")
+_MAY_SEARCH = words("pregmatch pregmatchall test")
+_MAY_SEARCH_PATH = re.compile(r"By[A-Z]\w*$")
 _MAY_COMPARE = words("be exclude groupby has is literal sortvalues valueof")
 _MAY_COMPARE_PATH = re.compile(
     r"""(?:^|\.)(?: (?:\w*Assert|assert|require)\w*\.\w | [aA]ssert | expect | to[A-Z](?!tring)
@@ -50,13 +51,14 @@ def certain_use(path: str, first_argument: bool = True) -> Use | None:
 def possible_use(path: str) -> Use | None:
     """As `certain_use`, with the functions that only may. Enough to leave a string unchanged."""
     name = plain_name(path)
-    if _MAY_SEARCH_PATH.search(path):
+    if name in _MAY_SEARCH or _MAY_SEARCH_PATH.search(path):
         return Use.SOUGHT
     # These mostly take a selector or a key. As a search, `find("a")` would hold back every "a".
     if name in ("containskey", "containsvalue", "count", "find"):
         return Use.EQUALLED
     may_compare = name in _MAY_COMPARE or _MAY_COMPARE_PATH.search(path)
-    return certain_use(path) or (Use.EQUALLED if may_compare else None)
+    # The plain name is tried too, for `__contains__` and the like.
+    return certain_use(path) or certain_use(name) or (Use.EQUALLED if may_compare else None)
 
 
 def callee(before: str) -> str:
