@@ -75,6 +75,8 @@ def test_a_script_string_is_certain_only_when_it_is_evidently_shown(source, kind
         ('a.__contains__("Voce nao tem acesso.")', []),
         ('self._compare(a, "Voce nao tem acesso.")', []),
         ('Test("Voce nao tem acesso.")', []),
+        ('a.replace("Voce nao tem acesso.", b)', []),
+        ('push_replacement(title="Voce nao tem acesso.")', ["text"]),
         ('app.get("/", summary="Nova versao")', ["text"]),
         ('"Voce nao tem acesso.".encode("ascii")', []),
         ('df.drop(columns=["Qual e a sua profissao?"])', ["key"]),

@@ -26,7 +26,7 @@ _COMPARING = words("arraykeyexists arraysearch eq in inarray isin localecompare 
 _COMPARING_PATH = re.compile(r"(?i)(?:equal|(?:^|\.)compare)\w*$|str\w*cmp$")
 
 # These often take something else, such as an element's id, a column's name or a failure's message.
-_MAY_SEARCH = words("pregmatch pregmatchall test")
+_MAY_SEARCH = words("pregmatch pregmatchall pregreplace replace replaceall strreplace sub test")
 _MAY_SEARCH_PATH = re.compile(r"By[A-Z]\w*$")
 _MAY_COMPARE = words("be exclude groupby has is literal sortvalues valueof")
 _MAY_COMPARE_PATH = re.compile(
@@ -39,7 +39,7 @@ _NAME = re.compile(r"[\w?]*")
 
 
 @lru_cache(maxsize=4096)  # Saves over 1% of a search.
-def certain_use(path: str, first_argument: bool = True) -> Use | None:
+def certain_use(path: str, first_argument: bool = False) -> Use | None:
     """SOUGHT or EQUALLED if the function evidently matches its argument against other text."""
     name = plain_name(path)
     replaces = name in ("sub", "gsub") or "replace" in name
