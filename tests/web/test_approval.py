@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from segue.web.pages import evidence
+from segue.web import evidence
 from tests.support import drop_in, effects, wait_for, write
 from tests.web.support import TOOLS, button, freeze
 

@@ -6,13 +6,18 @@ import pytest
 from playwright.sync_api import expect
 
 from segue.ledger.store import Ledger
-from segue.web.pages import choices, review
-from segue.web.pages.choices import carried
+from segue.web import review
+from segue.web.unwritten import carried
 from tests.support import write
 from tests.web.support import button, choose, entry, findings
 
 TWICE = "A secretaria disse que o prazo acabou."
 A, B, C = "Leia com atenção.", "Depois volte para casa.", "Obrigado pela visita."
+
+
+def moved(site, to, unwritten):
+    project = site.runtime.project
+    return carried(project, project.ledger.turn(to.id), unwritten)
 
 
 def audit(site, *paragraphs):
@@ -42,7 +47,7 @@ def test_a_choice_returns_to_its_own_place_or_nowhere(site, before, chosen, afte
     old = audit(site, *before)
     made = {old.id: {findings(old, word="secretaria")[chosen]["id"]: "secretária"}}
     new = audit(site, *after)
-    result = carried(site.runtime, new.id, made)
+    result = moved(site, new, made)
     ids = [each["id"] for each in findings(new, word="secretaria")]
     assert result.choices == ({} if returns is None else {ids[returns]: "secretária"})
     assert (len(result.dropped), result.earlier) == (returns is None, {old.id: {}})
@@ -55,7 +60,7 @@ def test_without_the_recorded_text_only_a_lone_place_keeps_its_choice(site, monk
     texts = {each.left for turn in (old, new) for each in inputs(site, turn)}
     find = Ledger.find_content
     monkeypatch.setattr(Ledger, "find_content", lambda it, x: None if x in texts else find(it, x))
-    result = carried(site.runtime, new.id, {old.id: made})
+    result = moved(site, new, {old.id: made})
     assert (list(result.choices.values()), len(result.dropped)) == (["pagina"], 1)
 
 
@@ -70,10 +75,10 @@ def test_choices_in_other_files_and_of_later_turns_stay_where_they_are(site):
     other, own = (each["id"] for each in findings(both, word="secretaria"))
     one = audit(site, A, TWICE)
     made = {other: "secretaria", own: "secretária", "keep:prazo": "prazo"}
-    result = carried(site.runtime, one.id, {both.id: made, "unknown": made})
+    result = moved(site, one, {both.id: made, "unknown": made})
     assert sorted(result.choices.values()) == ["prazo", "secretária"]
     assert result.earlier == {both.id: {other: "secretaria"}}
-    assert carried(site.runtime, both.id, {one.id: result.choices}).earlier == {}
+    assert moved(site, both, {one.id: result.choices}).earlier == {}
 
 
 def test_a_groups_choice_follows_each_place_in_its_own_case(site):
@@ -81,8 +86,9 @@ def test_a_groups_choice_follows_each_place_in_its_own_case(site):
     old = audit(site, *places)
     (group,) = {each["group"] for each in findings(old) if each["word"].lower() == "pagina"}
     new = audit(site, *places, "Ele apagou outra pagina.")
-    made = carried(site.runtime, new.id, {old.id: {group: "página"}}).choices
-    choices.write(site.runtime, new.id, made, None)
+    made = moved(site, new, {old.id: {group: "página"}}).choices
+    entries = {f"entry.{name}": text for name, text in made.items()}
+    site.fetch(f"/turns/{new.id}", {"action": "choose", **entries})
     expected = "Página criada com sucesso.\n\nEle criou uma página.\n\nEle apagou outra pagina.\n"
     assert Path("post.md").read_text() == expected
 

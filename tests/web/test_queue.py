@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from segue.runtime.values import timestamp
-from segue.web.pages import lists
+from segue.web import lists
 from tests.support import write
 from tests.web.support import button
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from segue.checks import sweep
-from segue.web.pages import review
+from segue.web import review
 from tests.support import git, output, write
 from tests.web.support import button, freeze
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from segue.chat import Chat
-from segue.web.pages import timeline
+from segue.web import timeline
 from tests.scripted import call, scripted
 from tests.support import drop_in, effects, write
 from tests.web.support import button

@@ -1,5 +1,5 @@
 """The review page: where an operator sees why work stopped, and settles it.
 
-Start with `app`, which lists the routes. A page is read through `pages` and rendered on the
-server; each decision is one method of `Runtime`. `guard` stands before all of it.
+Start with `app`, which lists the routes. A view reads the ledger and renders a template; each
+decision is one request to the runtime. `guard` checks every request first.
 """

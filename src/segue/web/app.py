@@ -12,7 +12,9 @@ from starlette.staticfiles import StaticFiles
 
 from segue.api import Runtime
 from segue.contract import SegueError
-from segue.web import decisions, lists, pages, turns, versions
+from segue.ledger.database import LedgerError
+from segue.runtime.queue.recovery import recover
+from segue.web import decisions, lists, timeline, turns, versions
 from segue.web.visit import Visit, rendered
 
 View = Callable[[Visit], Response]
@@ -26,7 +28,7 @@ ROUTES: list[tuple[str, str, View]] = [
     ("POST", "/turns/{turn}/choices", turns.inherited_choices),
     ("GET", "/turns/{turn}/standing", turns.standing),
     ("GET", "/turns/{turn}/contents/{hash}", turns.download),
-    ("GET", "/turns/{turn}/timeline", lists.timeline),
+    ("GET", "/turns/{turn}/timeline", timeline.show),
     ("GET", "/turns/{turn}/replay", versions.offer_replay),
     ("POST", "/turns/{turn}/replay", versions.replay),
     ("GET", "/compare/{a}/{b}", versions.compare),
@@ -37,16 +39,25 @@ _FIELDS, _BYTES = 100_000, 32 * 2**20
 
 
 def application(runtime: Runtime, by: str | None) -> Starlette:
+    project = runtime.project
+
     def problem(status: int, cause: str, remedy: str = "") -> Response:
-        return rendered("problem.html", status, runtime, cause=cause, remedy=remedy)
+        return rendered("problem.html", status, project, cause=cause, remedy=remedy)
 
     def answer(view: View, visit: Visit) -> Response:
+        """Start from the present settings, agents and queue, as each command does."""
         try:
-            with pages.reading(runtime):
-                return view(visit)
+            project.reopen_if_removed()
+            project.refresh()
+            recover(project)
+            return view(visit)
         except SegueError as error:
-            status = 503 if isinstance(error, pages.Unavailable) else 404
+            # If the ledger cannot be read, what was asked for may well exist.
+            status = 503 if isinstance(error, LedgerError) else 404
             return problem(status, error.contract.reason, error.contract.instruction)
+        except OSError as error:
+            cause = f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."
+            return problem(503, cause, "Put that right, then reload this page.")
 
     def route(method: str, path: str, view: View) -> Route:
         async def endpoint(request: Request) -> Response:
@@ -64,5 +75,5 @@ def application(runtime: Runtime, by: str | None) -> Starlette:
         return problem(error.status_code, cause)
 
     static = Mount("/static", StaticFiles(packages=[("segue.web", "static")]))
-    routes = [*(route(*each) for each in ROUTES), static]
+    routes = [*(route(method, path, view) for method, path, view in ROUTES), static]
     return Starlette(routes=routes, exception_handlers={HTTPException: refused})

@@ -1,32 +1,32 @@
 """The forms of a turn's page. Each becomes one request to the runtime."""
 
-from collections.abc import Callable
 from typing import Any
 
 from starlette.responses import Response
 
+from segue.checks.lineage import has_findings, output_of
 from segue.contract import Contract, SegueError
-from segue.web import forms, turns, typed
-from segue.web.pages import choices
-from segue.web.pages.evidence import numbers_in
-from segue.web.pages.standing import Standing, check_again, is_recorded, standing_of
+from segue.runtime.requests import call_builtin
+from segue.web import forms, parameters, turns, typed
+from segue.web.evidence import numbers_in
+from segue.web.recheck import check_again
+from segue.web.standing import Standing
+from segue.web.unwritten import KEEP
 from segue.web.visit import Visit, see
 
 
 def decide(visit: Visit) -> Response:
-    standing, action = standing_of(visit.runtime, visit.turn), visit.form.get("action", "")
+    standing, action = Standing(visit.project, visit.turn), visit.form.get("action", "")
     try:
-        if action not in _ACTIONS:
-            raise SegueError("That is no decision that this page takes.", "Reload the page.")
         _check_as_shown(visit, standing, action)
-        contract = _ACTIONS[action](visit, standing)
+        contract = _act(visit, action)
     except SegueError as error:
         return turns.show(visit, error.contract)
     # A tool's turn is a page of its own; a decision is shown on the turn that it settles.
-    if (action == "audit" or "review" in contract.data) and is_recorded(visit.runtime, contract.id):
+    if (action == "audit" or "review" in contract.data) and visit.project.ledger.find(contract.id):
         return see(f"/turns/{contract.id}")
     if contract.result == "success":
-        return see(f"/turns/{visit.turn}")
+        return see(f"/turns/{visit.turn.id}")
     return turns.show(visit, contract)
 
 
@@ -35,8 +35,26 @@ def _check_as_shown(visit: Visit, standing: Standing, action: str) -> None:
     waits = standing.item and standing.item.state == "waiting"
     unseen = visit.form.get("shown", standing.mark) != standing.mark
     if unseen or (action in ("approve", "answer", "confirm") and not waits):
-        cause = f"Turn {visit.turn} was decided or replaced after this page was shown."
+        cause = f"Turn {visit.turn.id} was decided or replaced after this page was shown."
         raise SegueError(cause, "Nothing was recorded.", result="blocked")
+
+
+def _act(visit: Visit, action: str) -> Contract:
+    runtime, id = visit.runtime, visit.turn.id
+    match action:
+        case "approve":
+            return _approve(visit)
+        case "deny":
+            return runtime.deny(id, by=visit.by, reason=visit.form.get("reason", "").strip())
+        case "answer":
+            return runtime.answer(id, parameters.changes(visit, turns.fields_of(visit)))
+        case "confirm":
+            return runtime.answer(id, {"happened": True})
+        case "choose":
+            return _choose(visit)
+        case "audit":
+            return check_again(visit)
+    raise SegueError("That is no decision that this page takes.", "Reload the page.")
 
 
 def _number(visit: Visit, control: str) -> float | None:
@@ -46,10 +64,10 @@ def _number(visit: Visit, control: str) -> float | None:
         raise forms.Faults({control: str(fault)}) from None
 
 
-def _approve(visit: Visit, standing: Standing) -> Contract:
-    asks = standing.turn.contract.decision == "approval"
-    corrected = visit.changes(turns.fields_of(visit, standing)) if asks else {}
-    numbers, bounds = dict(numbers_in(standing.turn.args | corrected)), {}
+def _approve(visit: Visit) -> Contract:
+    asks = visit.turn.contract.decision == "approval"
+    corrected = parameters.changes(visit, turns.fields_of(visit)) if asks else {}
+    numbers, bounds = dict(numbers_in(visit.turn.args | corrected)), {}
     for control in visit.form:
         if control.startswith("max.") and (bound := _number(visit, control)) is not None:
             name = control.removeprefix("max.")
@@ -57,42 +75,31 @@ def _approve(visit: Visit, standing: Standing) -> Contract:
                 raise forms.Faults({control: f"Give {asked} or more: it asks for that much."})
             bounds[name] = bound
     terms: dict[str, Any] = {"expires": _number(visit, "expires"), "max": bounds}
-    return visit.runtime.approve(visit.turn, by=visit.by, args=corrected or None, **terms)
+    return visit.runtime.approve(visit.turn.id, by=visit.by, args=corrected or None, **terms)
 
 
-def _deny(visit: Visit, standing: Standing) -> Contract:
-    return visit.runtime.deny(visit.turn, by=visit.by, reason=visit.form.get("reason", "").strip())
-
-
-def _answer(visit: Visit, standing: Standing) -> Contract:
-    fields = turns.fields_of(visit, standing)
-    return visit.runtime.answer(visit.turn, visit.changes(fields))
-
-
-def _confirm(visit: Visit, standing: Standing) -> Contract:
-    return visit.runtime.answer(visit.turn, {"happened": True})
-
-
-def _choose(visit: Visit, standing: Standing) -> Contract:
+def _choose(visit: Visit) -> Contract:
+    """One `decide`. A text that is no candidate is a spelling of the person's own."""
+    turn, least = visit.turn, _number(visit, "accept_above")
     chosen = {
-        name.removeprefix("entry."): text
-        for name, text in visit.form.items()
-        if name.startswith("entry.")
+        control.removeprefix("entry."): text
+        for control, text in visit.form.items()
+        if control.startswith("entry.")
     }
-    if (least := _number(visit, "accept_above")) is None and not chosen:
+    if least is None and not chosen:
         raise SegueError("No word is chosen yet.", "Choose a form for at least one.")
-    return choices.write(visit.runtime, visit.turn, chosen, least)
-
-
-def _check_again(visit: Visit, standing: Standing) -> Contract:
-    return check_again(visit.runtime, visit.turn, visit.form.get("renamed", "").strip())
-
-
-_ACTIONS: dict[str, Callable[[Visit, Standing], Contract]] = {
-    "approve": _approve,
-    "deny": _deny,
-    "answer": _answer,
-    "confirm": _confirm,
-    "choose": _choose,
-    "audit": _check_again,
-}
+    if not has_findings(turn):
+        raise SegueError(f"Turn {turn.id} has no findings.", "Reload the page.")
+    offered = set()
+    for finding in output_of(visit.project.ledger, turn).findings:
+        for text in (finding.as_is, *(candidate.text for candidate in finding.candidates)):
+            offered |= {(finding.id, text), (finding.group, text.lower())}
+    args: dict[str, Any] = {"turn": turn.id}
+    for name, text in chosen.items():
+        if name.startswith(KEEP):
+            args.setdefault("keep", []).append(text)
+        else:
+            args.setdefault("choices" if (name, text) in offered else "spelt", {})[name] = text
+    if least is not None:
+        args["accept_above"] = least
+    return call_builtin(visit.project, "decide", args, visit.runtime.caller)

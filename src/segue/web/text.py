@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from typing import Any
-from unicodedata import category
+from unicodedata import category, normalize
 
 from markupsafe import Markup, escape
 
@@ -56,6 +56,26 @@ def count_hidden(text: str) -> int:
 def pretty(value: Any) -> str:
     line = json.dumps(value, ensure_ascii=False)
     return line if len(line) <= 80 else json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def worded(value: Any) -> str:
+    """A JSON value as a person would say it. Text keeps its quotes, so that "12" is not 12."""
+    if isinstance(value, dict):
+        parts = (f"{name}: {_inner(member)}" for name, member in value.items())
+        return ", ".join(parts) or "nothing"
+    if isinstance(value, list):
+        return ", ".join(map(_inner, value)) or "an empty list"
+    line = json.dumps(value, ensure_ascii=False)
+    return {"true": "yes", "false": "no", "null": "none"}.get(line, line)
+
+
+def _inner(value: Any) -> str:
+    return f"({worded(value)})" if value and isinstance(value, dict | list) else worded(value)
+
+
+def folded(text: str) -> str:
+    """Without letter case or accents."""
+    return re.sub("[\u0300-\u036f]", "", normalize("NFD", text.casefold()))
 
 
 def path(text: str) -> Markup:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from typing import Any
 
 import jinja2
@@ -10,10 +10,10 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from segue.api import Runtime
 from segue.contract import Contract, count
-from segue.web import forms, pages, text
+from segue.ledger.records import Turn
+from segue.runtime.project import Project
+from segue.web import text
 from segue.web.diffs import side_by_side
-from segue.web.pages.lists import totals
-from segue.web.pages.parameters import takes
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("segue.web"),
@@ -27,7 +27,7 @@ _TEMPLATES.filters.update(
     marked=text.marked, pretty=text.pretty, brief=text.brief, count=count, number="{:,}".format
 )
 _TEMPLATES.filters.update(
-    side_by_side=side_by_side, timed=text.timed, worded=pages.worded, path=text.path
+    side_by_side=side_by_side, timed=text.timed, worded=text.worded, path=text.path
 )
 
 
@@ -42,12 +42,18 @@ class Visit:
     form: Mapping[str, str]
 
     @property
-    def turn(self) -> str:
-        return self.path["turn"]
+    def project(self) -> Project:
+        return self.runtime.project
+
+    @cached_property
+    def turn(self) -> Turn:
+        """The one in the address."""
+        return self.project.ledger.turn(self.path["turn"])
 
     @property
     def search(self) -> str:
-        return self.query.get("q", "")
+        """What is searched for, to be found in a `text.folded` text."""
+        return text.folded(self.query.get("q", "").strip())
 
     @property
     def page_number(self) -> int:
@@ -55,21 +61,19 @@ class Visit:
         asked = self.query.get("page", "")[:12]
         return int(asked) if asked.isdecimal() else 0
 
-    def changes(self, fields: list[forms.Field]) -> dict[str, Any]:
-        """The arguments that the form changes, for the tool of the turn in the address."""
-        return forms.changes(fields, self.form, partial(takes, self.runtime, self.turn))
-
     def page(self, template: str, refusal: Contract | None = None, **context: Any) -> Response:
         """With `refusal`, the page says first why a request did nothing."""
         status = 200 if refusal is None else 422 if refusal.result == "failed" else 409
         query = {name: value for name, value in self.query.items() if name not in ("page", "token")}
-        context |= {"waiting": totals(self.runtime)[0]["waiting"], "refusal": refusal}
+        totals = self.project.ledger.queue.totals().items()
+        context["waiting"] = sum(total for (state, _), total in totals if state == "waiting")
+        context["refusal"] = refusal
         context["faults"] = refusal.data.get("faults", {}) if refusal else {}
-        return rendered(template, status, self.runtime, form=self.form, query=query, **context)
+        return rendered(template, status, self.project, form=self.form, query=query, **context)
 
 
-def rendered(template: str, status: int, runtime: Runtime, **context: Any) -> Response:
-    page = _TEMPLATES.get_template(template).render(root=pages.root(runtime), **context)
+def rendered(template: str, status: int, project: Project, **context: Any) -> Response:
+    page = _TEMPLATES.get_template(template).render(root=project.root, **context)
     return HTMLResponse(page, status)
 
 

@@ -4,23 +4,17 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
-from segue.api import Runtime
-from segue.contract import SegueError, count
+from segue.contract import count
 from segue.ledger.records import Input, Turn
 from segue.runtime.history.compare import diff
 from segue.runtime.history.pick import versions
 from segue.runtime.project import Project
 from segue.runtime.turn import gate, precedents
-from segue.runtime.turn.decisions import (
-    Approval,
-    decisions_on,
-    read_denial,
-)
+from segue.runtime.turn.decisions import Approval, decisions_on, read_denial
 from segue.runtime.values import is_number, same
-from segue.web.pages import Pages
+from segue.web.paging import Pages
 
 FILES = 20
 MOST_CHARACTERS = 200_000
@@ -29,12 +23,16 @@ _MOST_BOUNDS = 12
 
 
 class Baseline(NamedTuple):
-    """What a turn is set against: an earlier request, or its own files as it found them."""
+    """What a turn is set against: an earlier request, or its own files as it found them.
+
+    `changes` says in words how a request differs from the earlier one.
+    """
 
     label: str
     id: str
     args: dict[str, Any]
     files: dict[str, str | None]
+    changes: list[str]
 
 
 class Earlier(NamedTuple):
@@ -43,13 +41,6 @@ class Earlier(NamedTuple):
     label: str
     value: Any
     diff: str | None
-
-
-@dataclass(frozen=True)
-class Argument:
-    name: str
-    value: Any
-    was: list[Earlier]
 
 
 @dataclass(frozen=True)
@@ -64,51 +55,33 @@ class File:
     diffs: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
 class Evidence:
     """`precedents` tell of earlier runs and denials of the call, by the id of their turn.
 
-    `since` lists how a request differs from each earlier one, and `numbers` what can be bounded.
+    `was` has the earlier values of each argument, and `numbers` the arguments that can be bounded.
     """
 
-    arguments: list[Argument]
-    files: list[File]
-    pages: Pages
-    precedents: dict[str, str]
-    since: list[tuple[Baseline, list[str]]]
-    numbers: dict[str, float]
-    description: str
-    undeclared: bool
-    folder: Path
-    versions: list[Turn]
+    def __init__(self, project: Project, turn: Turn, page: int) -> None:
+        asks = turn.contract.decision == "approval"
+        self.earlier_requests = list(_earlier_requests(project, turn)) if asks else []
+        self.precedents = _precedents(project, turn) if asks else {}
+        baselines = self.earlier_requests if asks else [_baseline("Before", turn, [])]
+        self.was = {name: _was(name, value, baselines) for name, value in turn.args.items()}
+        self.numbers = dict(islice(numbers_in(turn.args), _MOST_BOUNDS))
 
+        files = [file for file in turn.inputs if not file.path.endswith("/")]
+        files = [file for file in files if asks or not file.consulted]
+        # Those that changed come first.
+        files.sort(key=lambda file: all(old.files.get(file.path) == file.left for old in baselines))
+        self.pages = Pages(page, FILES, len(files))
+        self.files = [_file(project, file, baselines) for file in self.pages.of(files)]
 
-def evidence_of(runtime: Runtime, id: str, page: int) -> Evidence:
-    project = runtime.project
-    turn = project.ledger.turn(id)
-    asks = turn.contract.decision == "approval"
-    since = list(_earlier_requests(project, turn)) if asks else []
-    baselines = [each for each, _ in since] if asks else [_baseline("Before", turn)]
-    inputs = [each for each in turn.inputs if not each.path.endswith("/")]
-    inputs = [each for each in inputs if asks or not each.consulted]
-    inputs.sort(key=lambda it: all(each.files.get(it.path) == it.left for each in baselines))
-    pages, tool = (
-        Pages(page, FILES, len(inputs)),
-        project.toolbox.find(turn.tool.name, turn.tool.kind),
-    )
-    tool = tool if tool and tool.sha256 == turn.tool.sha256 else None
-    return Evidence(
-        arguments=[_argument(name, value, baselines) for name, value in turn.args.items()],
-        files=[_file(project, each, baselines) for each in pages.of(inputs)],
-        pages=pages,
-        precedents=_precedents(project, turn) if asks else {},
-        since=since,
-        numbers=dict(islice(numbers_in(turn.args), _MOST_BOUNDS)),
-        description=tool.description if tool else "",
-        undeclared=bool(tool and tool.declared is None),
-        folder=project.located(turn.call.folder),
-        versions=versions(project, turn),
-    )
+        tool = project.toolbox.find(turn.tool.name, turn.tool.kind)
+        tool = tool if tool and tool.sha256 == turn.tool.sha256 else None
+        self.description = tool.description if tool else ""
+        self.undeclared = bool(tool and tool.declared is None)
+        self.folder = project.located(turn.call.folder)
+        self.versions = versions(project, turn)
 
 
 def _precedents(project: Project, asked: Turn) -> dict[str, str]:
@@ -122,23 +95,24 @@ def _precedents(project: Project, asked: Turn) -> dict[str, str]:
     return found
 
 
-def _earlier_requests(project: Project, asked: Turn) -> Iterator[tuple[Baseline, list[str]]]:
+def _earlier_requests(project: Project, asked: Turn) -> Iterator[Baseline]:
     ledger, data = project.ledger, asked.contract.data
     denied = data.get("denied") and read_denial(ledger, data["denied"]).about
     for label, id in (("Replaced request", data.get("replaces")), ("Denied request", denied)):
         if id and id != data.get("last_approved"):
             earlier = ledger.turn(id)
-            yield _baseline(label, earlier), gate.differences(project, earlier, asked, {})
+            yield _baseline(label, earlier, gate.differences(project, earlier, asked, {}))
     if id := data.get("last_approved"):
-        baseline = _baseline("Last approved", ledger.turn(id))
+        baseline = _baseline("Last approved", ledger.turn(id), data["changes"])
         approvals = [found for found in decisions_on(ledger, id) if isinstance(found, Approval)]
         if approvals and approvals[-1].corrected:
             baseline = baseline._replace(args=approvals[-1].args, files=approvals[-1].files)
-        yield baseline, data["changes"]
+        yield baseline
 
 
-def _baseline(label: str, turn: Turn) -> Baseline:
-    return Baseline(label, turn.id, turn.args, {each.path: each.sha256 for each in turn.inputs})
+def _baseline(label: str, turn: Turn, changes: list[str]) -> Baseline:
+    files = {file.path: file.sha256 for file in turn.inputs}
+    return Baseline(label, turn.id, turn.args, files, changes)
 
 
 def numbers_in(value: Any, name: str = "") -> Iterator[tuple[str, float]]:
@@ -150,14 +124,14 @@ def numbers_in(value: Any, name: str = "") -> Iterator[tuple[str, float]]:
             yield from numbers_in(each, f"{name}.{key}")
 
 
-def _argument(name: str, value: Any, baselines: list[Baseline]) -> Argument:
-    was = []
+def _was(name: str, value: Any, baselines: list[Baseline]) -> list[Earlier]:
+    was, most_breaks = [], 0 if isinstance(value, str) else 8
     for each in baselines:
         if name in each.args and not same(before := each.args[name], value):
             texts = _as_text(before), _as_text(value)
-            long = all(text.count("\n") > 8 * (not isinstance(value, str)) for text in texts)
+            long = all(text.count("\n") > most_breaks for text in texts)
             was.append(Earlier(each.label, before, diff(*texts) if long else None))
-    return Argument(name, value, was)
+    return was
 
 
 def _as_text(value: Any) -> str:
@@ -182,16 +156,6 @@ def _file(project: Project, recorded: Input, baselines: list[Baseline]) -> File:
         old = project.ledger.find_content(earlier) if earlier and earlier != hash else None
         if old is not None and b"\0" not in old:
             diffs[each.label] = diff(old.decode(errors="surrogateescape"), whole)
-    note += ", CRLF" * ("\r\n" in whole)
+    if "\r\n" in whole:
+        note += ", CRLF"
     return File(path, hash, note, shown, len(whole) - len(shown), diffs)
-
-
-def content(runtime: Runtime, id: str, hash: str) -> tuple[str, bytes]:
-    """The name and bytes of a file that a turn recorded, or of its artifact."""
-    ledger = runtime.project.ledger
-    turn = ledger.turn(id)
-    names = {each.left: PurePath(each.path).name for each in turn.inputs}
-    names[turn.artifact] = f"{id}.json"
-    if hash not in names:
-        raise SegueError(f"Turn {id} recorded no such content.")
-    return names[hash], ledger.content(hash)

@@ -1,6 +1,6 @@
-"""Choices that a person has made on the page: writing them, and moving them to a later check.
+"""Moves the choices that a person has made, but not yet written, to a later check of the files.
 
-They map the id of an entry, a group or an unmarked word to a text; `keep:WORD` keeps a word.
+Choices map the id of an entry, a group or an unmarked word to a text; `keep:WORD` keeps a word.
 """
 
 import re
@@ -9,49 +9,25 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from segue.api import Runtime
 from segue.checks.checker import Lines
 from segue.checks.finding import Finding
 from segue.checks.lineage import has_findings, output_of
-from segue.contract import Contract, SegueError
+from segue.contract import SegueError
 from segue.ledger.records import Turn
 from segue.runtime.project import Project
-from segue.runtime.requests import call_builtin
-from segue.web.pages import folded
-from segue.web.pages.review import WORD, questions_of
+from segue.web.review import WORD, questions_of
+from segue.web.text import folded
 
 Choices = dict[str, str]
 
-_KEEP = "keep:"
+KEEP = "keep:"
 _TOKEN = re.compile(r"[\w\u0300-\u036f]+")
 _REACH = 200
 """Words on each side that may tell two like places apart."""
 _MOST_ALIKE = 200
 """Among more like places than this, a choice in an edited file is dropped, not searched for."""
-
-
-def write(runtime: Runtime, id: str, choices: Choices, accept_above: float | None) -> Contract:
-    """One `decide`. A text that is no candidate is a spelling of the person's own."""
-    ledger = runtime.project.ledger
-    if not has_findings(turn := ledger.turn(id)):
-        raise SegueError(f"Turn {id} has no findings.", "Reload the page.")
-    offered = {
-        pair
-        for each in output_of(ledger, turn).findings
-        for text in (each.as_is, *(candidate.text for candidate in each.candidates))
-        for pair in ((each.id, text), (each.group, text.lower()))
-    }
-    named = {name: text for name, text in choices.items() if not name.startswith(_KEEP)}
-    args: dict[str, Any] = {
-        "choices": {name: text for name, text in named.items() if (name, text) in offered},
-        "spelt": {name: text for name, text in named.items() if (name, text) not in offered},
-        "keep": [text for name, text in choices.items() if name not in named],
-        "accept_above": accept_above,
-    }
-    given = {name: value for name, value in args.items() if value or value == 0}
-    return call_builtin(runtime.project, "decide", {"turn": id, **given}, runtime.caller)
 
 
 @dataclass(frozen=True)
@@ -63,30 +39,29 @@ class Carried:
     dropped: list[str] = field(default_factory=list)
 
 
-def carried(runtime: Runtime, id: str, unwritten: Mapping[str, Choices]) -> Carried:
+def carried(project: Project, turn: Turn, unwritten: Mapping[str, Choices]) -> Carried:
     """Give each choice made on an earlier turn to the entry at its place in this one, if any."""
-    project, result = runtime.project, Carried()
-    now = _Check(project, project.ledger.turn(id))
-    for turn in sorted(filter(None, map(project.ledger.find, unwritten)), key=lambda it: it.time):
-        if turn.time >= now.turn.time or not has_findings(turn):
+    now, result = _Check(project, turn), Carried()
+    for old in sorted(filter(None, map(project.ledger.find, unwritten)), key=lambda old: old.time):
+        if old.time >= turn.time or not has_findings(old):
             continue
-        result.earlier[turn.id] = left = {}
         try:
-            then = _Check(project, turn)
+            then = _Check(project, old)
         except SegueError:
-            continue  # It was pruned, and its choices mean nothing now.
-        paths = then.paths_in(now)
-        for name, text, entry in then.one_by_one(unwritten[turn.id]):
-            if not paths or (entry and entry.path not in paths):
+            result.earlier[old.id] = {}  # It was pruned, and its choices mean nothing now.
+            continue
+        if not (paths := then.paths_in(now)):
+            continue
+        result.earlier[old.id] = left = {}
+        for name, text, entry in then.one_by_one(unwritten[old.id]):
+            if entry and entry.path not in paths:
                 left[name] = text
             elif entry is None:
                 result.choices[name] = text
-            elif heir := _heir(name, text, entry, then, now, paths[entry.path]):
-                result.choices[heir] = text
+            elif moved := _new_name(name, text, entry, then, now, paths[entry.path]):
+                result.choices[moved] = text
             else:
                 result.dropped.append(f"“{text}” in {entry.path}, line {entry.line}")
-        if not paths:
-            del result.earlier[turn.id]
     for group, members in questions_of(now.output).items():
         text = result.choices.get(members[0].id, "").lower()
         if members[1:] and all(result.choices.get(it.id) == _cased(text, it) for it in members):
@@ -144,7 +119,7 @@ class _Check:
             if each.is_open and each.group in choices and each.id not in choices:
                 yield each.id, _cased(choices[each.group], each), each
         for name, text in choices.items():
-            if (entry := by_id.get(name.partition("@")[0])) or name.startswith(_KEEP):
+            if (entry := by_id.get(name.partition("@")[0])) or name.startswith(KEEP):
                 yield name, text, entry
 
     def text(self, path: str) -> _Text:
@@ -171,7 +146,9 @@ def _likeness(finding: Finding) -> object:
     return finding.checker, rule, folded(finding.word), tuple(before), tuple(after)
 
 
-def _heir(name: str, text: str, entry: Finding, then: _Check, now: _Check, path: str) -> str | None:
+def _new_name(
+    name: str, text: str, entry: Finding, then: _Check, now: _Check, path: str
+) -> str | None:
     """The name under which a choice goes on, if its place is known and still takes it."""
     if (found := _same_place(entry, then.text(entry.path), now.text(path))) is None:
         return None
@@ -192,10 +169,10 @@ def _same_place(entry: Finding, old: _Text, new: _Text) -> Finding | None:
 
     No other pairing of either may do as well, so a repeated sentence never takes another's choice.
     """
-    rivals, heirs = old.alike[_likeness(entry)], new.alike.get(_likeness(entry), [])
+    alike_then, alike_now = old.alike[_likeness(entry)], new.alike.get(_likeness(entry), [])
     if old.words and old.words == new.words:
-        return next((it for it in heirs if new.places[it.id] == old.places[entry.id]), None)
-    if not heirs or max(len(rivals), len(heirs)) > _MOST_ALIKE:
+        return next((it for it in alike_now if new.places[it.id] == old.places[entry.id]), None)
+    if not alike_now or max(len(alike_then), len(alike_now)) > _MOST_ALIKE:
         return None
 
     def agreement(one: Finding, other: Finding) -> tuple[int, int]:
@@ -203,10 +180,10 @@ def _same_place(entry: Finding, old: _Text, new: _Text) -> Finding | None:
         before = old.words[max(0, a - _REACH) : a][::-1], new.words[max(0, b - _REACH) : b][::-1]
         return _common(*before), _common(old.words[a : a + _REACH], new.words[b : b + _REACH])
 
-    best = max(heirs, key=lambda each: sum(agreement(entry, each)))
+    best = max(alike_now, key=lambda each: sum(agreement(entry, each)))
     own = agreement(entry, best)
-    others = [agreement(entry, each) for each in heirs if each is not best]
-    others += [agreement(each, best) for each in rivals if each is not entry]
+    others = [agreement(entry, each) for each in alike_now if each is not best]
+    others += [agreement(each, best) for each in alike_then if each is not entry]
     beaten = all(it != own and it[0] <= own[0] and it[1] <= own[1] for it in others)
     return best if beaten else None
 

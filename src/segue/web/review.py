@@ -3,15 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from segue.api import Runtime
 from segue.checks.finding import Finding, Output
-from segue.checks.lineage import output_of
 from segue.checks.questions import questions
-from segue.web.pages import Pages, searcher
+from segue.web.paging import Pages
+from segue.web.text import folded
+from segue.web.visit import Visit
 
 PAGE = 300
 THRESHOLDS = (0.99, 0.95, 0.9, 0.8)
@@ -49,7 +48,6 @@ class Group(NamedTuple):
     samples: list[Sentence]
 
 
-@dataclass(frozen=True)
 class Review:
     """`view` is `open`, `fixes`, or the id of the group whose entries are listed.
 
@@ -57,69 +55,53 @@ class Review:
     is the tag of the words, or empty if several languages were audited.
     """
 
-    view: str
-    language: str
-    groups: list[Group]
-    files: list[tuple[str, list[Sentence]]]
-    pages: Pages
-    questions: int
-    fixes: int
-    confident: dict[float, int]
+    def __init__(self, visit: Visit, output: Output) -> None:
+        self._in_sentence = defaultdict(list)
+        for finding in output.findings:
+            self._in_sentence[finding.sentence].append(finding)
+        asked, fixes = questions_of(output), list(filter(_is_fix, output.findings))
+        self.questions, self.fixes = len(asked), len(fixes)
 
+        self.view = view = visit.query.get("show", "")
+        if len(asked.get(view, ())) < 2:
+            self.view = view = "fixes" if fixes and (view == "fixes" or not asked) else "open"
+        if view == "open":
+            rows = sorted(asked.values(), key=len, reverse=True)
+        else:
+            rows = [[finding] for finding in asked.get(view, fixes)]
+        if search := visit.search:
+            rows = [row for row in rows if _mentions(row, search)]
+        self.pages = Pages(visit.page_number, PAGE, len(rows))
+        rows = list(self.pages.of(rows))
 
-def review_of(runtime: Runtime, id: str, view: str, search: str, page: int) -> Review | None:
-    """None if the findings were pruned."""
-    project = runtime.project
-    ledger = project.ledger
-    turn = ledger.turn(id)
-    if not turn.artifact or ledger.find_content(turn.artifact) is None:
-        return None
-    output = output_of(ledger, turn)
-    open = [each for each in output.findings if each.is_open]
-    fixes = [each for each in output.findings if _is_fix(each)]
-    asked = questions_of(output)
-    if len(asked.get(view, ())) < 2:
-        view = "fixes" if fixes and (view == "fixes" or not open) else "open"
-    if view == "open":
-        listed = sorted(asked.values(), key=len, reverse=True)
-    else:
-        listed = [[each] for each in asked.get(view, fixes)]
-    finds = searcher(search)
-    listed = [it for it in listed if any(finds(f"{each.path} {each.context}") for each in it)]
-    pages = Pages(page, PAGE, len(listed))
-    groups = [each for each in pages.of(listed) if each[1:]]
-    alone = [each[0] for each in pages.of(listed) if not each[1:]]
-    in_sentence = defaultdict(list)
-    for each in output.findings:
-        in_sentence[each.sentence].append(each)
+        if view in asked:
+            self.groups = [self._group(asked[view], 1)]
+        else:
+            self.groups = [self._group(row, _SAMPLES) for row in rows if len(row) > 1]
+        self.files = []
+        alone = [row[0] for row in rows if len(row) == 1]
+        for path, in_file in groupby(alone, lambda finding: finding.path):
+            sentences = groupby(in_file, lambda finding: finding.sentence)
+            self.files.append((path, [self._sentence(list(marked)) for _, marked in sentences]))
 
-    def sentence(marked: list[Finding]) -> Sentence:
-        return Sentence(list(_pieces(in_sentence[marked[0].sentence], marked)), marked)
+        in_settings = visit.project.settings.audit.get("languages", ["pt-BR"])
+        languages = output.options.get("language") or ",".join(map(str, in_settings))
+        self.language = "" if "," in languages else languages
+        odds = [finding.confidence or 0 for finding in output.findings if finding.is_open]
+        self.confident = {least: sum(p >= least for p in odds) for least in THRESHOLDS}
 
-    def group(members: list[Finding], samples: int) -> Group:
-        odds = [p for each in members if (p := each.confidence) is not None]
+    def _sentence(self, marked: list[Finding]) -> Sentence:
+        return Sentence(list(_pieces(self._in_sentence[marked[0].sentence], marked)), marked)
+
+    def _group(self, members: list[Finding], samples: int) -> Group:
+        odds = [member.confidence for member in members if member.confidence is not None]
         least = min(odds) if len(odds) == len(members) else None
-        shown = [sentence([each]) for each in members[:samples]]
+        shown = [self._sentence([member]) for member in members[:samples]]
         return Group(members[0].group, len(members), least, shown)
 
-    listed_in_settings = project.settings.audit.get("languages", ["pt-BR"])
-    languages = output.options.get("language") or ",".join(map(str, listed_in_settings))
-    sure = [p for each in open if (p := each.confidence) is not None]
-    return Review(
-        view=view,
-        language="" if "," in languages else languages,
-        groups=[group(asked[view], 1)]
-        if view in asked
-        else [group(each, _SAMPLES) for each in groups],
-        files=[
-            (path, [sentence(list(it)) for _, it in groupby(in_file, lambda each: each.sentence)])
-            for path, in_file in groupby(alone, lambda each: each.path)
-        ],
-        pages=pages,
-        questions=len(asked),
-        fixes=len(fixes),
-        confident={least: sum(p >= least for p in sure) for least in THRESHOLDS},
-    )
+
+def _mentions(findings: list[Finding], search: str) -> bool:
+    return any(search in folded(f"{finding.path} {finding.context}") for finding in findings)
 
 
 def questions_of(output: Output) -> dict[str, list[Finding]]:
