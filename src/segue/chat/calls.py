@@ -17,10 +17,7 @@ from segue.runtime.queue.take import take
 from segue.runtime.tool import aliases, arguments
 from segue.runtime.tool.definition import Tool
 from segue.runtime.turn import precedents, scope, withdrawal
-from segue.runtime.turn.decisions import (
-    Denial,
-    decisions_on,
-)
+from segue.runtime.turn.decisions import Denial, decisions_on
 from segue.runtime.turn.record import OpenTurn
 from segue.runtime.values import quoted
 from segue.tools.model import client, model, telling
@@ -49,33 +46,26 @@ def is_gated(project: Project, reply: Turn, index: int) -> bool:
 
 
 def make(project: Project, reply: Turn, index: int, limits: Limits, again: bool) -> Contract:
+    """A mistake of the model's is refused, which closes nothing and lets it correct the call."""
     asked = reply.contract.data["calls"][index]
+    name = asked["tool"]
     try:
-        if asked["tool"] == telling.reader(project).name:
+        if name == telling.reader(project).name:
             return _read(project, reply, index)
-        args, parent = _checked(project, asked["tool"], asked["args"], limits)
+        if name not in offered(project):
+            raise SegueError(
+                f"There is no tool {quoted(name, 80)}.",
+                "Call one of the tools on offer. Only a person can approve, deny or answer.",
+            )
+        tool = project.toolbox.get(name)
+        parent = limits.parent_for(project, tool)
+        args = _arguments(project, tool, asked["args"], parent)
     except LedgerError:
         raise
     except SegueError as error:
         return refuse(project, reply, index, error.contract)
-    call = replace(
-        _call(reply, index, asked["tool"], args), after=parent and parent.id, again=again
-    )
+    call = replace(_call(reply, index, name, args), after=parent and parent.id, again=again)
     return take(project, call).contract
-
-
-def _checked(
-    project: Project, name: str, given: Any, limits: Limits
-) -> tuple[dict[str, Any], Turn | None]:
-    """A mistake of the model's is refused here, where it closes nothing and can be corrected."""
-    if name not in offered(project):
-        raise SegueError(
-            f"There is no tool {quoted(name, 80)}.",
-            "Call one of the tools on offer. Only a person can approve, deny or answer.",
-        )
-    tool = project.toolbox.get(name)
-    parent = limits.parent_for(project, tool)
-    return _arguments(project, tool, given, parent), parent
 
 
 def _arguments(project: Project, tool: Tool, given: Any, parent: Turn | None) -> dict[str, Any]:
@@ -95,7 +85,7 @@ def _arguments(project: Project, tool: Tool, given: Any, parent: Turn | None) ->
 
 
 def _read(project: Project, reply: Turn, index: int) -> Contract:
-    """Give a part of a long result. It is no call of a tool, so no scope holds it back."""
+    """Give a part of a long result. No tool runs for that, so no scope forbids it."""
     reader = telling.reader(project)
     args = _arguments(project, reader, reply.contract.data["calls"][index]["args"], None)
     read = project.ledger.turn(args["turn"])
@@ -106,7 +96,7 @@ def _read(project: Project, reply: Turn, index: int) -> Contract:
 
 
 def refuse(project: Project, reply: Turn, index: int, why: Contract) -> Contract:
-    """Record that a call was not made. The turn bears no name of the model's choosing."""
+    """Record that a call was not made. The turn is named `refuse`, whatever the model called."""
     name = reply.contract.data["calls"][index]["tool"]
     turn = OpenTurn(project, _call(reply, index, REFUSE, {"tool": name}))
     # `stop` would tell the model to call nothing more. The `instruction` says so if it must.
@@ -135,11 +125,6 @@ def refuse_as_denied(project: Project, request: Turn, denial: Denial) -> Contrac
     """Give the call its result, in place of a request that no longer stands."""
     turn = OpenTurn(project, request.call, tool=request.tool)
     return turn.record(precedents.refusal(denial, request.contract)).contract
-
-
-def ask_again(project: Project, item: Item) -> Contract:
-    """The tool may have been declared harmless since, or the request may have gone stale."""
-    return take(project, item.call).contract
 
 
 def withdraw(project: Project, item: Item, why: str) -> Contract:

@@ -1,19 +1,13 @@
-"""The steps of a conversation: ask the model, take its calls, say how the work stands."""
+"""The steps of a conversation: ask the model, take its calls, and tell it their contracts."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from segue.api import Runtime
-from segue.chat import calls, transcript
+from segue.chat import calls, report, transcript
 from segue.chat.limits import Limits
-from segue.contract import (
-    WORK,
-    Contract,
-    SegueError,
-    ToRun,
-    advised,
-    count,
-)
+from segue.chat.transcript import Transcript
+from segue.contract import Contract, SegueError, ToRun, count
 from segue.ledger.records import Call, Turn, digest
 from segue.runtime.queue import notices, runs
 from segue.runtime.queue.recovery import recover
@@ -30,52 +24,31 @@ _RULED_OUT = Contract(
 )
 
 
-class Pause(Exception):
+class _Pause(Exception):
     """The conversation cannot go on by itself. `contract` says why."""
 
     def __init__(self, contract: Contract) -> None:
         self.contract = contract
 
 
-class Conversation:
-    """A new conversation, or the one that the turn `run` belongs to.
+class Chat:
+    """A conversation: a new one, or the one that the turn `resume` belongs to.
 
-    `taken` has the contract of each turn since `open`. A method that takes turns may raise `Pause`.
+    With `again`, a call that a person denied earlier is asked for anew.
     """
 
     def __init__(
-        self, runtime: Runtime, run: str | None, on_turn: Callable[[Contract], object], again: bool
+        self,
+        runtime: Runtime,
+        resume: str | None = None,
+        on_turn: Callable[[Contract], object] = lambda contract: None,
+        again: bool = False,
     ) -> None:
-        self._project = runtime.project
-        self._caller, self._again = runtime.caller, again
-        self.run = run
-        self.taken: list[Contract] = []
-        self._on_turn = on_turn
-        self._head: Turn | None = None
-        self._limits = Limits()
-        self._prompt = ""
-        self._told: set[str] = set()
-        self._reviews: list[Turn] = []
+        self._project, self._caller = runtime.project, runtime.caller
+        self._resume, self._on_turn, self._again = resume, on_turn, again
+        self._past = Transcript(self._project, None)
+        self._taken: list[Contract] = []
         self._bound = 0
-
-    @property
-    def reply(self) -> Contract:
-        """The contract of the model's last turn."""
-        assert self._head
-        return self._head.contract
-
-    @property
-    def is_closed(self) -> bool:
-        """Whether a contract has said `stop`, so that no call is taken until the next prompt."""
-        return self._limits.closed_by is not None
-
-    @property
-    def resume_command(self) -> str:
-        return f"chat --resume {self.run}"
-
-    @property
-    def refused(self) -> list[str]:
-        return [each.id for each in self.taken if each.tool == calls.REFUSE]
 
     def read_settings(self) -> None:
         """Raises unless they name a model that can be asked."""
@@ -83,61 +56,57 @@ class Conversation:
         self._bound = client.settings_of(self._project).turns
         calls.offered(self._project)
 
-    def notify(self) -> None:
-        """Send the notices of whatever has started to wait."""
-        notices.send(self._project)
+    def say(self, prompt: str = "") -> Contract:
+        """Go on with a person's prompt or, without one, from where the conversation paused."""
+        self._taken = []
+        try:
+            last = self._converse(self._open(prompt))
+        except _Pause as pause:
+            last = pause.contract
+        finally:
+            notices.send(self._project)
+        return report.of_command(last, self._taken, self._past)
 
-    def open(self, prompt: str) -> str:
+    def _open(self, prompt: str) -> str:
         """Read the conversation back, or begin it. Returns the prompt, unless the model has it."""
-        project = self._project
+        project, run = self._project, self._past.run or self._resume
         self.read_settings()
-        self.taken = []
         recover(project)
-        command = f"{project.stored(project.folder)}:{prompt}" + f":{self._caller}" * bool(
-            self._caller
-        )
+        command = f"{project.stored(project.folder)}:{prompt}"
+        if self._caller:
+            command += f":{self._caller}"
         key = f"chat:{digest(command.encode())}"
-        repeated = None if self.run else project.ledger.note(key)
-        self._load(self.run or repeated)
-        if prompt == self._prompt and self._is_unfinished():
+        repeated = None if run else project.ledger.note(key)
+        self._past = Transcript(project, run or repeated)
+        if prompt == self._past.prompt and self._past.is_unfinished():
             prompt = ""  # The same command, repeated, takes up its own work.
         elif repeated:
-            self._load(None)
-        if self._head:
+            self._past = Transcript(project, None)
+        if self._past.head:
             return prompt
-        self.ask(prompt, [], [])
-        remember(project, {key: self.run})
+        self._ask(prompt, [], [])
+        remember(project, {key: self._past.run})
         return ""
 
-    def _load(self, id: str | None) -> None:
-        self.run, self._head, self._limits, self._prompt = id, None, Limits(), ""
-        self._told, self._reviews = set(), []
-        for turn in transcript.model_turns(self._project, id) if id else ():
-            self._advance(turn)
+    def _converse(self, prompt: str) -> Contract:
+        """Take the model's calls and feed back their contracts, until it answers or must stop."""
+        while True:
+            reply = self._past.head
+            assert reply
+            failed = reply.contract.result == "failed"
+            if failed and not prompt and self._taken:
+                return reply.contract
+            results, news = self._take_calls(reply, overruled=bool(prompt))
+            if not (prompt or failed) and (self._past.limits.closed_by or not (results or news)):
+                return report.ending(self._project, reply.contract, self._past)
+            self._ask(prompt, results, news)
+            prompt = ""
 
-    def _advance(self, turn: Turn) -> None:
-        """Take in a model turn, and what it told the model."""
-        for id in [*(turn.args.get("results") or []), *(turn.args.get("news") or [])]:
-            told = self._project.ledger.turn(id)
-            self._limits = self._limits.after(told)
-            self._told.add(id)
-            self._reviews += [told] if told.contract.next == "review" else []
-        if turn.args.get("prompt"):
-            self._reviews = []
-            self._limits, self._prompt = self._limits.reopened(), turn.args["prompt"]
-        self._head, self.run = turn, turn.call.run
-
-    def _is_unfinished(self) -> bool:
-        if self._head is None or self._head.contract.result == "failed":
-            return self._head is not None
-        wanted = self._head.contract.data["calls"] or self._news(self._limits.last)
-        return bool(wanted) and not self._limits.closed_by
-
-    def ask(self, prompt: str, results: list[str], news: list[str]) -> None:
+    def _ask(self, prompt: str, results: list[str], news: list[str]) -> None:
         """Take a model turn, which tells the model of these."""
         if not prompt:
             self._check_bound()
-        project, head = self._project, self._head
+        project, head = self._project, self._past.head
         project.refresh()
         new = {"prompt": prompt, "results": results, "news": news}
         args = {"previous": head and head.id, **new, "tools": self._offer([*results, *news])}
@@ -145,30 +114,29 @@ class Conversation:
             model.NAME,
             {name: value for name, value in args.items() if value},
             head.call.folder if head else project.stored(project.folder),
-            self.run or "",
+            self._past.run or "",
             rests_on=[head.id, *results, *news] if head else [],
             caller=head.call.caller if head else self._caller or "",
             kind="builtin",
         )
         contract = self._note(take(project, call).contract)
-        self._advance(project.ledger.turn(contract.id))
+        self._past.add(project.ledger.turn(contract.id))
 
     def _offer(self, telling_of: list[str]) -> list[str]:
         """The reader joins the tools once there is something for it to read."""
-        project = self._project
+        project, head = self._project, self._past.head
         reader, offered = telling.reader(project).name, calls.offered(project)
-        needed = (self._head and reader in self._head.args.get("tools", ())) or any(
-            telling.is_shortened(project, project.ledger.turn(id)) for id in telling_of
-        )
+        told = (telling.told(project, project.ledger.turn(id), ()) for id in telling_of)
+        was_offered = head and reader in head.args.get("tools", ())
+        needed = was_offered or any("shortened" in fields for fields in told)
         return [*offered, reader] if needed else offered
 
-    def take_calls(self, overruled: bool) -> tuple[list[str], list[str]]:
-        """The turn that answers each call of the last reply, and what people have settled since.
+    def _take_calls(self, reply: Turn, overruled: bool) -> tuple[list[str], list[str]]:
+        """The turn that answers each call of `reply`, and what people have settled since.
 
         With `overruled`, a person has written again, so a call that was not yet made is refused.
         """
-        assert self._head
-        reply, limits, results, news = self._head, self._limits, [], []
+        limits, results, news = self._past.limits, [], []
         requests: list[Contract] = []
         for index in range(len(reply.contract.data.get("calls", ()))):
             # Requests wait together. A call that would run at once keeps its place after them.
@@ -176,26 +144,27 @@ class Conversation:
                 break
             try:
                 turn = self._take_call(reply, index, limits, overruled)
-            except Pause as pause:
+            except _Pause as pause:
                 if pause.contract.decision == "approval":
                     requests.append(pause.contract)
                     continue
                 if not requests:
                     raise
                 break
-            settled = self._news(turn)
+            settled = self._past.news(turn)
             results.append(turn.id)
             news += settled
-            for each in [turn, *map(self._project.ledger.turn, settled)]:
-                limits = limits.after(each)
+            for told in [turn, *map(self._project.ledger.turn, settled)]:
+                limits = limits.after(told)
         if requests:
-            raise Pause(_together(requests))
-        return results, news if results else self._news(limits.last)
+            raise _Pause(report.of_requests(requests))
+        return results, news if results else self._past.news(limits.last)
 
     def _take_call(self, reply: Turn, index: int, limits: Limits, overruled: bool) -> Turn:
         project = self._project
         project.refresh()
         turn = transcript.outcome(project, reply, index)
+        waiting = turn and calls.waiting(project, turn)
         if turn is None and overruled:
             calls.refuse(project, reply, index, _OVERRULED)
         elif turn is None:
@@ -206,78 +175,31 @@ class Conversation:
         elif limits.rules_out(turn) and (item := calls.unused_request(project, turn)):
             self._note(calls.withdraw(project, item, "an earlier call of its reply rules it out"))
             calls.refuse(project, reply, index, _RULED_OUT)
-        elif not overruled and (item := calls.waiting(project, turn)):
-            again = calls.ask_again(project, item) if item.decision == "approval" else turn.contract
+        elif not overruled and waiting and waiting.decision == "approval":
+            # The tool may have been declared harmless since, or the request may have gone stale.
+            again = take(project, waiting.call).contract
             if again.id != turn.id:
                 self._note(again)
         for contract in runs.attempts(project, transcript.origin_of(reply, index)):
             self._note(contract)
         if (turn := transcript.outcome(project, reply, index)) is None:
-            raise SegueError(
-                "Another version was picked meanwhile.", ToRun("To go on,", self.resume_command)
-            )
+            resume = ToRun("To go on,", f"chat --resume {reply.call.run}")
+            raise SegueError("Another version was picked meanwhile.", resume)
         if item := calls.waiting(project, turn):
+            may_go_on = overruled or turn.contract.scope.allows
             if overruled and item.decision in ("approval", "input"):
                 self._note(calls.withdraw(project, item, "the person wrote again"))
-            elif item.decision in ("approval", "input", "outcome") or not (
-                overruled or turn.contract.scope.allows
-            ):
-                raise Pause(turn.contract)
+            elif item.decision in ("approval", "input", "outcome") or not may_go_on:
+                raise _Pause(turn.contract)
         return turn
 
-    def _news(self, turn: Turn | None) -> list[str]:
-        settling = transcript.settling(self._project, turn) if turn else []
-        return [each.id for each in settling if each.id not in self._told]
-
     def _note(self, contract: Contract) -> Contract:
-        self.taken.append(contract)
+        self._taken.append(contract)
         self._on_turn(contract)
         return contract
 
     def _check_bound(self) -> None:
-        if self._head and len(self.taken) >= self._bound:
+        if (head := self._past.head) and len(self._taken) >= self._bound:
             reason = f"Stopped at the bound of {count(self._bound, 'turn')}, with work left."
             stopped = Contract(result="partial", next="stop", reason=reason)
-            raise Pause(replace(stopped, id=self._head.id, artifact=self._head.contract.artifact))
-
-    def ending(self) -> Contract:
-        """The model has the last word, but the contracts say how the work stands."""
-        assert self._head
-        reply = self._head.contract
-        if closer := self._limits.closed_by:
-            ended = closer.contract
-            result = "blocked" if self._limits.is_denied else ended.result
-            ended = replace(ended, result=result, next="stop")
-        elif open := [each for each in self._reviews if calls.waiting(self._project, each)]:
-            ended = open[-1].contract
-        elif self._limits.failed:
-            ended = self._limits.failed.contract
-        else:
-            ended = replace(reply, instruction="")
-        return replace(ended, summary=reply.data["text"] or ended.summary)
-
-
-def _together(requests: list[Contract]) -> Contract:
-    """One contract for the requests of one reply. It has the id of the first."""
-    first, ids = requests[0], [each.id for each in requests]
-    if len(requests) == 1:
-        return replace(first, data={"waiting": ids})
-    approvals = "; segue ".join(f"approve {id}" for id in ids)
-    tools = ", ".join(request.tool for request in requests)
-    together = replace(
-        first,
-        reason=f"{len(ids)} calls need an approval: {tools}.",
-        summary="\n\n".join(
-            f"{request.id}: {request.reason}\n\n{request.summary}" for request in requests
-        ),
-        data={"waiting": ids},
-    )
-    return advised(
-        together,
-        "These did not run.",
-        ToRun(
-            "Ask a person to check each one and",
-            f"{approvals} (or, for any of them: segue deny ID)",
-        ),
-        ToRun("Once they have,", WORK),
-    )
+            raise _Pause(replace(stopped, id=head.id, artifact=head.contract.artifact))

@@ -3,15 +3,12 @@
 from dataclasses import dataclass, replace
 
 from segue.contract import SegueError
-from segue.ledger.records import Turn
+from segue.ledger.records import Code, Turn
 from segue.runtime.files import freshness
 from segue.runtime.project import Project
 from segue.runtime.tool.definition import Tool
 from segue.runtime.turn import scope
-from segue.runtime.turn.decisions import (
-    Denial,
-    decision_in,
-)
+from segue.runtime.turn.decisions import Denial, decision_in
 from segue.tools.model import telling
 
 
@@ -30,7 +27,7 @@ class Limits:
         name, contract = turn.tool.name, turn.contract
         if isinstance(decision_in(turn), Denial):
             return replace(self, closed_by=self.closed_by or turn)
-        # Refusals, decisions and requests for approval are the runtime's words, not a tool's.
+        # Refusals, decisions and requests for approval are no tool's results, so set no limit.
         if turn.tool.kind == "runtime" or contract.decision == "approval":
             return self
         if telling.is_failed_read(turn) and not contract.scope.denies:
@@ -51,9 +48,8 @@ class Limits:
 
     def rules_out(self, turn: Turn) -> bool:
         """Whether a tool's result forbids a call that was already waiting beside it."""
-        names = {turn.tool.name, f"effect:{turn.tool.effect}"}
         stopped = self.closed_by is not None and not self.is_denied
-        return stopped or any(names & set(each.contract.scope.denies) for each in self.denials)
+        return stopped or any(_denies(earlier, turn.tool) for earlier in self.denials)
 
     @property
     def is_denied(self) -> bool:
@@ -71,11 +67,10 @@ class Limits:
                 "Call nothing more. Tell the person why.",
                 result="blocked",
             )
-        for each in self.denials:
-            denied = {tool.name, f"effect:{tool.effect}"} & set(each.contract.scope.denies)
-            # Going stale lifts nothing, or an edit to the file would be a way around.
-            if denied and not _is_renewal(project, each, tool):
-                scope.check_open(project, each, tool)
+        for earlier in self.denials:
+            # A stale turn's `denies` still hold, or editing its file would get around them.
+            if _denies(earlier, tool.code) and not _is_renewal(project, earlier, tool):
+                scope.check_open(project, earlier, tool)
         if self.last is None:
             return None
         contract = self.last.contract
@@ -85,9 +80,13 @@ class Limits:
             return None
         unnamed = scope.pinned(contract.scope, tool.name, {}) is None
         if contract.next == "review" and tool.name == self.last.tool.name and unnamed:
-            return None  # Asking again is no departure from what the review supports.
+            return None  # The tool that asked for the review may be called again.
         scope.check_open(project, self.last, tool)
         return self.last
+
+
+def _denies(turn: Turn, tool: Code) -> bool:
+    return bool({tool.name, f"effect:{tool.effect}"} & set(turn.contract.scope.denies))
 
 
 def _is_renewal(project: Project, turn: Turn, tool: Tool) -> bool:

@@ -1,35 +1,66 @@
 """Reads a conversation from the ledger, along the versions that were picked."""
 
-from collections.abc import Iterator
-
+from segue.chat.limits import Limits
 from segue.contract import SegueError, ToRun
 from segue.ledger.records import Turn, digest
 from segue.runtime.files import freshness
 from segue.runtime.history.pick import resting_on
 from segue.runtime.project import Project
-from segue.runtime.turn.decisions import (
-    Denial,
-    decision_in,
-    decisions_on,
-)
+from segue.runtime.turn.decisions import Denial, decision_in, decisions_on
 from segue.tools.model import model
+
+
+class Transcript:
+    """The conversation that the turn `id` belongs to, or a new one, as far as its model knows it.
+
+    `head` is the model's last turn. `prompt` is the person's last one, and `reviews` are the
+    results since then that asked for a review.
+    """
+
+    def __init__(self, project: Project, id: str | None) -> None:
+        self._project, self.run = project, id
+        self.head: Turn | None = None
+        self.limits = Limits()
+        self.prompt = ""
+        self.reviews: list[Turn] = []
+        self._told: set[str] = set()
+        turns = [project.ledger.turn(project.ledger.turn(id).call.run)] if id else []
+        if turns and not turns[0].tool.is_builtin(model.NAME):
+            cause = f"Turn {id} is not part of a conversation."
+            raise SegueError(cause, ToRun("To find one,", "log"))
+        while turn := _current(project, turns):
+            self.add(turn)
+            resting = resting_on(project, turn)
+            turns = [later for later in resting if later.tool.is_builtin(model.NAME)]
+
+    def add(self, turn: Turn) -> None:
+        """Take in a model turn, and what it told the model."""
+        for id in [*(turn.args.get("results") or []), *(turn.args.get("news") or [])]:
+            told = self._project.ledger.turn(id)
+            self.limits = self.limits.after(told)
+            self._told.add(id)
+            if told.contract.next == "review":
+                self.reviews.append(told)
+        if turn.args.get("prompt"):
+            self.reviews = []
+            self.limits, self.prompt = self.limits.reopened(), turn.args["prompt"]
+        self.head, self.run = turn, turn.call.run
+
+    def news(self, turn: Turn | None) -> list[str]:
+        """The turns that have settled `turn`, if the model has not been told of them."""
+        settling = _settling(self._project, turn) if turn else []
+        return [later.id for later in settling if later.id not in self._told]
+
+    def is_unfinished(self) -> bool:
+        if self.head is None or self.head.contract.result == "failed":
+            return self.head is not None
+        wanted = self.head.contract.data["calls"] or self.news(self.limits.last)
+        return bool(wanted) and not self.limits.closed_by
 
 
 def origin_of(reply: Turn, index: int) -> str:
     """What marks every attempt at one call of a reply, whichever process makes it."""
     return digest(f"chat:{reply.id}:{index}".encode())
-
-
-def model_turns(project: Project, id: str) -> Iterator[Turn]:
-    """Those of the conversation that the turn `id` belongs to, oldest first."""
-    first = project.ledger.turn(project.ledger.turn(id).call.run)
-    if not first.tool.is_builtin(model.NAME):
-        raise SegueError(f"Turn {id} is not part of a conversation.", ToRun("To find one,", "log"))
-    turn = _current(project, [first])
-    while turn:
-        yield turn
-        resting = resting_on(project, turn)
-        turn = _current(project, [each for each in resting if each.tool.is_builtin(model.NAME)])
 
 
 def outcome(project: Project, reply: Turn, index: int) -> Turn | None:
@@ -38,7 +69,7 @@ def outcome(project: Project, reply: Turn, index: int) -> Turn | None:
     return _current(project, [each for each in resting if each.call.origin == origin])
 
 
-def settling(project: Project, turn: Turn) -> list[Turn]:
+def _settling(project: Project, turn: Turn) -> list[Turn]:
     """What people did about a turn that waited: their decisions, and calls that it asked for."""
     if turn.contract.next == "stop" and (id := turn.contract.data.get("denied")):
         denial = project.ledger.find(str(id))

@@ -23,7 +23,7 @@ def chat(parser: Parser) -> Act:
 
     def act(options: Namespace, console: Console) -> Contract | int:
         def tell(turn: Contract) -> None:
-            if not console.json and turn.tool != "model":
+            if not console.json and turn.tool != runtime.project.toolbox.builtin_name("model"):
                 console.tell(turn)
 
         console.reserve_output()
@@ -34,7 +34,7 @@ def chat(parser: Parser) -> Act:
                 return conversation.say(prompt)
             if options.resume and not os.isatty(0):
                 return conversation.say()
-            conversation.check_settings()
+            conversation.read_settings()
             return _converse(conversation, console, bool(options.resume))
 
     return act

@@ -39,17 +39,13 @@ def forgiving(turn: Turn) -> Contract:
 def told(project: Project, turn: Turn, tools: Collection[str]) -> dict[str, Any]:
     rest = f'call {reader(project).name} with {{"turn": "{turn.id}"}}'
     fields = render.bounded(render.for_model(forgiving(turn), tools), rest=rest)
-    # A small model copies a long record where it would have answered from a short one.
+    # Empty fields are left out: a small model tends to copy a long record, not answer from it.
     fields["scope"] = fields["scope"] if any(fields["scope"].values()) else None
     return {
         name: value
         for name, value in fields.items()
         if name in _ALWAYS or (value and name not in ("version", "artifact"))
     }
-
-
-def is_shortened(project: Project, turn: Turn) -> bool:
-    return "shortened" in told(project, turn, ())
 
 
 def reader(project: Project) -> Tool:
