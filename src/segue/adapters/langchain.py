@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -18,11 +17,10 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command, interrupt
 from pydantic import BaseModel
 
-from segue.adapters import shared
-from segue.adapters.gating import Gate, Outcome, Wrapped, WrappedCall
+from segue.adapters.gating import Gate
+from segue.adapters.wording import for_the_model, for_the_program
+from segue.adapters.wrapping import Outcome, Wrapped, WrappedCall, plain
 from segue.contract import Effect, SegueError
-
-Caller = str | Callable[[RunnableConfig], str] | None
 
 
 def gate(
@@ -30,7 +28,7 @@ def gate(
     effects: Mapping[str, Effect] | None = None,
     *,
     folder: str | os.PathLike[str] = ".",
-    caller: Caller = None,
+    caller: str | Callable[[RunnableConfig], str] | None = None,
     again: bool = False,
 ) -> list[BaseTool]:
     """Gated copies of `tools`. One that `effects` does not name is external.
@@ -38,37 +36,34 @@ def gate(
     `caller` says whose call it is. With `again`, a new call asks anew for what was once denied.
     """
     originals = [each if isinstance(each, BaseTool) else tool(each) for each in tools]
-    shared_gate = Gate(folder, effects, again, [each.name for each in originals])
+    shared_gate = Gate(folder, effects, caller, again, [each.name for each in originals])
     copies = []
     for original in originals:
-        schema = convert_to_openai_function(original)["parameters"]
-        function = getattr(original, "func", None) or getattr(original, "coroutine", None)
-        wrapped = Wrapped(original.name, original.description, schema, function or original._run)
-        gated = _Gated(original, wrapped, shared_gate, caller)
+        gated = _Gated(original, shared_gate)
         # A copy, not a wrapper: LangGraph reads what to inject from the tool's class and function.
         copies.append(original.model_copy(update={"run": gated.run, "arun": gated.arun}))
     return copies
 
 
-@dataclass(frozen=True)
 class _Gated:
     """The two methods through which every way of invoking a tool passes."""
 
-    tool: BaseTool
-    wrapped: Wrapped
-    gate: Gate
-    caller: Caller
+    def __init__(self, tool: BaseTool, gate: Gate) -> None:
+        self.tool, self.gate = tool, gate
+        schema = convert_to_openai_function(tool)["parameters"]
+        function = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
+        self.wrapped = Wrapped(tool.name, tool.description, schema, function)
 
     def run(self, tool_input: str | dict[str, Any], **options: Any) -> Any:
         call = self._call(self.tool.run, tool_input, options)
         while _pauses(outcome := self.gate.take(call), options):
-            interrupt(shared.for_the_program(outcome.contract))
+            interrupt(for_the_program(outcome.contract))
         return self._message(outcome, options)
 
     async def arun(self, tool_input: str | dict[str, Any], **options: Any) -> Any:
         call = self._call(self.tool.arun, tool_input, options)
         while _pauses(outcome := await self.gate.atake(call), options):
-            interrupt(shared.for_the_program(outcome.contract))
+            interrupt(for_the_program(outcome.contract))
         return self._message(outcome, options)
 
     def _call(
@@ -80,7 +75,7 @@ class _Gated:
         # The graph's state and store are neither the model's choice nor JSON.
         hidden = self.tool._filter_injected_args(given).keys() ^ given.keys()
         injected = {name: given[name] for name in hidden if name not in offered}
-        args = shared.plain({name: given[name] for name in given if name not in injected})
+        args = plain({name: given[name] for name in given if name not in injected})
         config, id = ensure_config(options.get("config")), options.get("tool_call_id")
         place = config.get("configurable", {})
         return WrappedCall(
@@ -88,7 +83,7 @@ class _Gated:
             args,
             # Some models number their calls from 1 in each reply, so the step is part of it.
             id and f"{id} {place.get('thread_id')} {_step(config)}",
-            shared.whose(self.caller, config),
+            self.gate.caller_in(config),
             partial(_validate, self.tool),
             lambda chosen: run(chosen | injected, **options),
             _recorded,
@@ -98,9 +93,9 @@ class _Gated:
         if isinstance(outcome.raised, GraphBubbleUp):
             raise outcome.raised
         returned, id = outcome.returned, options.get("tool_call_id")
-        if _is_for_the_framework(returned):
+        if _is_for_the_framework(outcome):
             return returned
-        text = shared.for_the_model(outcome.contract)
+        text = for_the_model(outcome.contract)
         if id is None:
             return text
         status = "error" if outcome.contract.result in ("blocked", "failed") else "success"
@@ -127,19 +122,15 @@ def _validate(tool: BaseTool, args: dict[str, Any]) -> None:
 
 def _recorded(returned: Any) -> Any:
     if not isinstance(returned, ToolMessage):
-        return shared.plain(returned)
+        return plain(returned)
     if returned.status == "error":  # The tool handled its own exception, which is no success.
         raise SegueError(f"{returned.name} failed: {returned.text}")
-    return shared.plain(returned.content)
+    return plain(returned.content)
 
 
-def _is_for_the_framework(returned: Any) -> bool:
+def _is_for_the_framework(outcome: Outcome) -> bool:
     """An update of the graph's state, or content such as an image, which a contract would lose."""
-    if isinstance(returned, ToolMessage):
+    if isinstance(returned := outcome.returned, ToolMessage):
         blocks = returned.content if isinstance(returned.content, list) else []
         return any(isinstance(each, dict) and each.get("type") != "text" for each in blocks)
-    return any(isinstance(each, Command) for each in _listed(returned))
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+    return any(isinstance(each, Command) for each in outcome.parts)

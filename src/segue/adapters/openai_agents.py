@@ -4,7 +4,7 @@ import copy
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from segue import extras
@@ -17,11 +17,11 @@ from agents.tool import ToolOutputFileContent, ToolOutputImage
 from agents.tool import set_function_tool_failure_error_function as on_failure
 from agents.tool_context import ToolContext
 
-from segue.adapters import shared
-from segue.adapters.gating import Gate, Wrapped, WrappedCall, request_of
+from segue.adapters.gating import Gate, request_key
+from segue.adapters.wording import for_the_model
+from segue.adapters.wrapping import Wrapped, WrappedCall
+from segue.api import Runtime
 from segue.contract import Contract, Effect, SegueError
-
-Caller = str | Callable[[RunContextWrapper[Any]], str] | None
 
 
 def gate(
@@ -29,7 +29,7 @@ def gate(
     effects: Mapping[str, Effect] | None = None,
     *,
     folder: str | os.PathLike[str] = ".",
-    caller: Caller = None,
+    caller: str | Callable[[RunContextWrapper[Any]], str] | None = None,
     again: bool = False,
 ) -> list[Tool]:
     """Gated copies of function tools. One that `effects` does not name is external.
@@ -41,8 +41,8 @@ def gate(
         if not isinstance(each, FunctionTool):
             raise TypeError(f"{each.name} is no function tool, so list it outside gate(...).")
         originals.append(each)
-    shared_gate = Gate(folder, effects, again, [each.name for each in originals])
-    return [_copy(each, shared_gate, caller) for each in originals]
+    shared_gate = Gate(folder, effects, caller, again, [each.name for each in originals])
+    return [_copy(each, shared_gate) for each in originals]
 
 
 async def resumed(state: RunState[Any, Any]) -> RunState[Any, Any]:
@@ -62,31 +62,30 @@ async def resumed(state: RunState[Any, Any]) -> RunState[Any, Any]:
 
 def request(interruption: ToolApprovalItem, folder: str | os.PathLike[str] = ".") -> Contract:
     """The contract that an interruption waits on. The SDK has no place for it in the item."""
-    return request_of(folder, interruption.call_id or "")
+    call_id = interruption.call_id or ""
+    with Runtime(folder) as runtime:
+        if (id := runtime.project.ledger.note(request_key(call_id))) is None:
+            raise LookupError(f"The call {call_id!r} made no request in {Path(folder).resolve()}.")
+        return runtime.project.ledger.turn(id).contract
 
 
-def _copy(original: FunctionTool, gate: Gate, caller: Caller) -> FunctionTool:
-    # By default the SDK turns an exception into a text, which would be recorded as a success.
-    raising = on_failure(copy.copy(original), None)
-    function = getattr(original, "__wrapped__", original.on_invoke_tool)
-    wrapped = Wrapped(original.name, original.description, original.params_json_schema, function)
-    validate: Callable[[dict[str, Any]], object] = dict
-    if hasattr(original, "__wrapped__"):
-        schema = function_schema(function, name_override=original.name, strict_json_schema=False)
-        validate = schema.params_pydantic_model.model_validate
-    gated, made = _Gated(raising, wrapped, gate, caller, validate), copy.copy(original)
+def _copy(original: FunctionTool, gate: Gate) -> FunctionTool:
+    gated, made = _Gated(original, gate), copy.copy(original)
     made.on_invoke_tool, made.output_json_schema = gated.invoke, None
     made.needs_approval = gated.waits
     return made
 
 
-@dataclass(frozen=True)
 class _Gated:
-    tool: FunctionTool
-    wrapped: Wrapped
-    gate: Gate
-    caller: Caller
-    validate: Callable[[dict[str, Any]], object]
+    def __init__(self, tool: FunctionTool, gate: Gate) -> None:
+        # By default the SDK turns an exception into a text, which would be recorded as a success.
+        self.tool, self.gate = on_failure(copy.copy(tool), None), gate
+        function = getattr(tool, "__wrapped__", tool.on_invoke_tool)
+        self.wrapped = Wrapped(tool.name, tool.description, tool.params_json_schema, function)
+        self.validate: Callable[[dict[str, Any]], object] = dict
+        if hasattr(tool, "__wrapped__"):
+            schema = function_schema(function, name_override=tool.name, strict_json_schema=False)
+            self.validate = schema.params_pydantic_model.model_validate
 
     async def waits(self, context: RunContextWrapper[Any], args: dict[str, Any], id: str) -> bool:
         """The SDK asks this before it invokes a tool."""
@@ -108,19 +107,18 @@ class _Gated:
             args = None
         if not isinstance(args, dict):
             error = SegueError("The arguments are not a JSON object.", "Send them again.")
-            return shared.for_the_model(error.contract)
+            return for_the_model(error.contract)
         outcome = await self.gate.atake(self._call(context, args))
-        parts = outcome.returned if isinstance(outcome.returned, list) else [outcome.returned]
-        if any(map(_is_media, parts)):
+        if any(map(_is_media, outcome.parts)):
             return outcome.returned
-        return shared.for_the_model(outcome.contract)
+        return for_the_model(outcome.contract)
 
     def _call(self, context: ToolContext[Any], args: dict[str, Any]) -> WrappedCall:
         async def run(chosen: dict[str, Any]) -> Any:
             return await self.tool.on_invoke_tool(context, json.dumps(chosen))
 
-        id, caller = context.tool_call_id, shared.whose(self.caller, context)
-        return WrappedCall(self.wrapped, args, id, caller, self.validate, run, shared.plain)
+        id, caller = context.tool_call_id, self.gate.caller_in(context)
+        return WrappedCall(self.wrapped, args, id, caller, self.validate, run)
 
 
 def _is_media(part: Any) -> bool:

@@ -14,49 +14,46 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.messages import ModelResponse, ToolReturn, is_multi_modal_content
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
-from segue.adapters import shared
-from segue.adapters.gating import Gate, Wrapped, WrappedCall
+from segue.adapters.gating import Gate
+from segue.adapters.wording import for_the_model, for_the_program
+from segue.adapters.wrapping import Wrapped, WrappedCall, plain
 from segue.contract import Effect
-
-Caller = str | Callable[[RunContext[Any]], str] | None
 
 
 def gate(
     effects: Mapping[str, Effect] | None = None,
     *,
     folder: str | os.PathLike[str] = ".",
-    caller: Caller = None,
+    caller: str | Callable[[RunContext[Any]], str] | None = None,
     again: bool = False,
 ) -> AbstractCapability[Any]:
     """Gate every tool that the agent runs itself. One that `effects` does not name is external.
 
     `caller` says whose call it is. With `again`, a new call asks anew for what was once denied.
     """
-    return _Capability(Gate(folder, effects, again), caller)
+    return _Capability(Gate(folder, effects, caller, again))
 
 
 @dataclass
 class _Capability(AbstractCapability[Any]):
     gate: Gate
-    caller: Caller
 
     @classmethod
     def get_serialization_name(cls) -> None:
         return None
 
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
-        return _Toolset(toolset, self.gate, self.caller)
+        return _Toolset(toolset, self.gate)
 
 
 @dataclass
 class _Toolset(WrapperToolset[Any]):
     gate: Gate
-    caller: Caller
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
-        asked = shared.plain(tool_args)
+        asked = plain(tool_args)
 
         def validated(args: dict[str, Any]) -> Any:
             # What is unchanged stays as it came: its JSON form may have hidden a secret field.
@@ -71,17 +68,16 @@ class _Toolset(WrapperToolset[Any]):
 
         told = tool.tool_def
         wrapped = Wrapped(name, told.description, told.parameters_json_schema, _function_of(tool))
-        caller = shared.whose(self.caller, ctx)
-        call = WrappedCall(wrapped, asked, _identity(ctx), caller, validated, run, shared.plain)
+        call = WrappedCall(wrapped, asked, _identity(ctx), self.gate.caller_in(ctx), validated, run)
         outcome = await self.gate.atake(call)
         if outcome.waits:
-            raise exceptions.ApprovalRequired(shared.for_the_program(outcome.contract))
+            raise exceptions.ApprovalRequired(for_the_program(outcome.contract))
         if isinstance(outcome.raised, _SIGNALS):
             raise outcome.raised
-        parts = outcome.returned if isinstance(outcome.returned, list) else [outcome.returned]
-        if any(isinstance(each, ToolReturn) or is_multi_modal_content(each) for each in parts):
+        parts = outcome.parts
+        if any(isinstance(part, ToolReturn) or is_multi_modal_content(part) for part in parts):
             return outcome.returned
-        return shared.for_the_model(outcome.contract)
+        return for_the_model(outcome.contract)
 
 
 _SIGNALS = exceptions.ModelRetry, exceptions.CallDeferred, exceptions.ApprovalRequired
