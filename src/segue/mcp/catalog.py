@@ -4,7 +4,7 @@ import inspect
 import logging
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,7 +14,7 @@ from typing import Any, get_args, get_type_hints
 from segue.api import COMMANDS, Runtime
 from segue.contract import Contract, Effect, SegueError
 from segue.declaration import Flag
-from segue.runtime.files.confinement import named_turn
+from segue.mcp import commands
 from segue.runtime.flows import positions
 from segue.runtime.sources.toolbox import RESERVED
 from segue.runtime.tool import aliases, arguments, names
@@ -40,29 +40,21 @@ class Served:
     call: Callable[[Json], Contract] = field(compare=False)
     idempotent: bool = False
     overwrites: bool = True
-    """Whether an effect of its may replace what was there, and not only add to it."""
+    """Whether it may replace what was there, and not only add to it."""
     open_world: bool | None = None
     """Whether it reaches beyond the project; None where that is not known."""
     is_view: bool = False
-    """A view says all in its summary, and records nothing: `full` is the way to the rest of it."""
+    """A view records nothing, so it has no artifact. It takes `full`, for its whole result."""
 
 
 class Catalog:
-    """`served` is the list as last read. Methods may block, and are thread-safe.
+    """`served` is the list as last read. Methods may block, and are thread-safe."""
 
-    Each of `commands` takes the runtime first, and has the name of a declared command.
-    """
-
-    def __init__(
-        self,
-        runtime: Runtime,
-        commands: Iterable[Callable[..., Contract]],
-        on_progress: Callable[[int, int], None],
-    ) -> None:
+    def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._project = runtime, runtime.project
-        self.folder = self._project.folder
-        self._project.progress = on_progress
-        self._commands = {each.__name__: _of_command(runtime, each) for each in commands}
+        self._commands = {
+            function.__name__: _of_command(runtime, function) for function in commands.COMMANDS
+        }
         self._mutex = threading.Lock()
         self._stamp: object = None
         self.served: dict[str, Served] = {}
@@ -76,13 +68,12 @@ class Catalog:
             try:
                 self._project.refresh()
             except (SegueError, OSError) as error:
-                # Each call says so too, and the server outlives the fault.
+                # The server goes on, and each call reports the same error.
                 _log.warning("%s", error)
             served: dict[str, Served] = {}
             for kind, wanted, entry in self._entries():
-                name = names.safe(f"_{wanted}")[1:][
-                    :_LONGEST_NAME
-                ]  # A flow may begin with a digit.
+                # Behind `_`, so that a flow's name may begin with a digit.
+                name = names.safe(f"_{wanted}").removeprefix("_")[:_LONGEST_NAME]
                 if name in served or (kind != "command" and name in RESERVED) or not wanted:
                     name = names.unused(f"{kind}_{name}", served)
                 served[name] = _offered(entry)
@@ -103,14 +94,6 @@ class Catalog:
             f"There is no tool {name!r}.", "To see what is loaded and what is broken, call `tools`."
         )
 
-    def limit_to(self, roots: list[Path] | None) -> None:
-        """Take only paths that lie in one of `roots`, as well as in the served folder."""
-        self._project.roots = roots
-
-    def artifact(self, turn: str) -> str:
-        """A turn's artifact. It comes from the ledger, so no id leads to a file."""
-        return self._project.ledger.content(named_turn(self._project, turn).artifact or "").decode()
-
     def _files(self) -> list[object]:
         project = self._project
         paths = [project.settings_file]
@@ -128,11 +111,7 @@ class Catalog:
             if tool.kind == "builtin" and not tool.code.is_builtin("model"):  # That is for `chat`.
                 yield "tool", tool.name, _of_tool(runtime, tool)
         for name, steps in self._project.flows.items():
-            yield (
-                "flow",
-                name,
-                _of_flow(runtime, name, steps, list(map(box.find, positions.tools_of(steps)))),
-            )
+            yield "flow", name, _of_flow(runtime, name, steps)
         for tool in tools:
             if tool.kind != "builtin":
                 yield "agent", tool.name, _of_tool(runtime, tool)
@@ -162,7 +141,7 @@ def _offered(served: Served) -> Served:
 
 
 def _brief(schema: Json) -> Json:
-    """Leave out what an optional parameter means anyway: nothing, unless it is given."""
+    """An optional parameter's schema, without an empty default or the alternative of null."""
     told = {key: value for key, value in schema.items() if key != "anyOf"}
     if told.get("default") is False or told.get("default") == "":
         del told["default"]
@@ -182,26 +161,24 @@ def _without(name: str, args: Json) -> Json:
     return {key: value for key, value in args.items() if key != name}
 
 
-def _as_tool(function: Callable[..., Contract]) -> Tool:
-    """A command, in the form that has a schema and a check of its arguments."""
+def _of_command(runtime: Runtime, function: Callable[..., Contract]) -> Served:
+    """A command is made into a `Tool`, which has a schema and a check of its arguments."""
     declared, hints = COMMANDS[function.__name__], get_type_hints(function, include_extras=True)
     parameters = {}
     for name, each in list(inspect.signature(function).parameters.items())[1:]:
         told = declared.parameters.get(name, Flag())
         if not isinstance(told, Flag) or told.for_agents:
             parameters[name] = Parameter(hints[name], each.default, told.help)
-    return Tool(
+    if is_view := declared.agent == "none":
+        parameters["full"] = _FULL
+    command = Tool(
         name=function.__name__,
         description=inspect.getdoc(function) or "",
         function=function,
-        parameters=parameters | ({"full": _FULL} if declared.agent == "none" else {}),
+        parameters=parameters,
         declared=declared.agent,
         sha256="",
     )
-
-
-def _of_command(runtime: Runtime, function: Callable[..., Contract]) -> Served:
-    command = _as_tool(function)
 
     def call(args: Json) -> Contract:
         usage = f"Call {command.name} again, with the arguments that its schema gives."
@@ -213,7 +190,7 @@ def _of_command(runtime: Runtime, function: Callable[..., Contract]) -> Served:
             raise SegueError(f"{command.name} needs: {', '.join(missing)}.", usage)
         return function(runtime, **_without("full", args))
 
-    is_view, only_records = command.effect == "none", command.name == "answer"
+    only_records = command.name == "answer"
     return Served(
         command.description,
         arguments.schema(command),
@@ -244,10 +221,9 @@ def _of_tool(runtime: Runtime, tool: Tool) -> Served:
     )
 
 
-def _of_flow(
-    runtime: Runtime, name: str, steps: positions.Steps, tools: list[Tool | None]
-) -> Served:
-    """It takes what any step takes. Only the first step's needs are sure: data may fill others."""
+def _of_flow(runtime: Runtime, name: str, steps: positions.Steps) -> Served:
+    """It takes every step's parameters. It requires only the first's: data may fill the others."""
+    tools = list(map(runtime.project.toolbox.find, positions.tools_of(steps)))
     schemas = [arguments.schema(tool) for tool in tools if tool]
     schema: Json = {"type": "object", "properties": {}, "additionalProperties": False}
     for each in schemas:
@@ -263,10 +239,3 @@ def _of_flow(
     reach = {_open_world(tool) if tool else True for tool in tools}
     open_world = True if True in reach else None if None in reach else False
     return Served(description, schema, effect, partial(runtime.run, name), open_world=open_world)
-
-
-def warm() -> None:
-    """Load the auditor's data now, so that a server's first audit is as quick as the rest."""
-    from segue import accents
-
-    accents.warm()

@@ -9,7 +9,9 @@ from mcp import MCPError, types
 
 from segue import render
 from segue.contract import Contract, SegueError
-from segue.mcp.catalog import Catalog, Served
+from segue.mcp.catalog import Served
+from segue.runtime.files.confinement import named_turn
+from segue.runtime.project import Project
 
 _OUTPUT = {"type": "object", "required": ["id", "result", "next", "reason"]}
 """The whole schema would be repeated for each tool, so it is a resource."""
@@ -76,12 +78,13 @@ def _passed_on(output: object) -> list[types.ContentBlock]:
     return [block for block in blocks if block.type in ("image", "audio", "resource")]
 
 
-def read(catalog: Catalog, uri: str) -> types.ReadResourceResult:
+def read(project: Project, uri: str) -> types.ReadResourceResult:
     try:
         if uri == SCHEMA.uri:
             text = files("segue").joinpath(SCHEMA.name).read_text("utf-8")
         elif found := _URI.fullmatch(uri):
-            text = catalog.artifact(found[1])
+            # From the ledger, so that no id can lead to a file.
+            text = project.ledger.content(named_turn(project, found[1]).artifact or "").decode()
         else:
             raise SegueError("There is no such resource.", f"Use: {ARTIFACTS.uri_template}")
     except SegueError as error:

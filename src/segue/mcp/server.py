@@ -20,10 +20,11 @@ from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from mcp.types.version import is_version_at_least
 
+from segue import accents
 from segue.api import Runtime
 from segue.contract import SegueError
-from segue.mcp import commands, hook, results, roots
-from segue.mcp.catalog import Catalog, warm
+from segue.mcp import hook, results, roots
+from segue.mcp.catalog import Catalog
 from segue.runtime.requests import identified
 
 Context = ServerRequestContext[Any]
@@ -56,7 +57,7 @@ _progress: ContextVar[Callable[[int, int], None]] = ContextVar("progress")
 
 def serve(runtime: Runtime, follows_roots: bool) -> None:
     """Serve until standard input ends, and the turns in hand are recorded."""
-    warm()
+    accents.warm()  # So that the first audit is as quick as the rest.
     anyio.run(_over_stdio, Connection(runtime, follows_roots))
 
 
@@ -75,13 +76,17 @@ class Connection:
     """
 
     def __init__(self, runtime: Runtime, follows_roots: bool = False) -> None:
-        self._runtime, self._catalog = runtime, _catalog_of(runtime)
+        self._serve(runtime)
         self._roots, self._follows_roots = roots.Roots(), follows_roots
-        self._opened, self._caller = ExitStack(), runtime.caller
+        self._opened = ExitStack()
         self._bus = InMemorySubscriptionBus()
         self._greeted: ServerSession | None = None
-        # Apart from the threads that carry the messages, so that slow tools cannot starve those.
+        # A limit of their own, so that slow tools leave threads free to carry the messages.
         self._calls = anyio.CapacityLimiter(CALLS)
+
+    def _serve(self, runtime: Runtime) -> None:
+        runtime.project.progress = lambda done, total: _progress.get()(done, total)
+        self._runtime, self._catalog = runtime, Catalog(runtime)
 
     async def run(self, incoming: Any, outgoing: Any) -> None:
         server: Server[Any] = Server(
@@ -113,15 +118,11 @@ class Connection:
         if not await self._roots.learn(context, params):
             return False
         folders = self._roots.folders or []
-        inside = any(self._catalog.folder.is_relative_to(each) for each in folders)
-        if (
-            self._follows_roots
-            and not inside
-            and (first := next(filter(Path.is_dir, folders), None))
-        ):
-            runtime = self._opened.enter_context(Runtime(first, confined=True, caller=self._caller))
-            self._runtime, self._catalog = runtime, _catalog_of(runtime)
-        self._catalog.limit_to(self._roots.folders)
+        inside = any(map(self._runtime.project.folder.is_relative_to, folders))
+        if self._follows_roots and not inside and (present := list(filter(Path.is_dir, folders))):
+            runtime = Runtime(present[0], confined=True, caller=self._runtime.caller)
+            self._serve(self._opened.enter_context(runtime))
+        self._runtime.project.roots = self._roots.folders
         return True
 
     async def _watch(self) -> None:
@@ -134,7 +135,7 @@ class Connection:
                 _log.exception("The list of tools cannot be read.")
             listing = catalog.served
             if announced not in (None, listing):
-                # Clients from 2026-07-28 on subscribe. Earlier ones shake hands, and are told.
+                # Clients from 2026-07-28 on subscribe. Earlier ones are sent a notification.
                 await self._bus.publish(ToolsListChanged())
                 if self._greeted:
                     await self._greeted.send_tool_list_changed()
@@ -148,8 +149,8 @@ class Connection:
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
         await self._within_roots(context, params)
         await anyio.to_thread.run_sync(self._catalog.refresh, True)
-        served = self._catalog.served
-        return types.ListToolsResult(tools=[results.listed(*each) for each in served.items()])
+        tools = [results.listed(name, served) for name, served in self._catalog.served.items()]
+        return types.ListToolsResult(tools=tools)
 
     async def _call_tool(
         self, context: Context, params: types.CallToolRequestParams
@@ -196,11 +197,7 @@ class Connection:
     ) -> types.ReadResourceResult | types.InputRequiredResult:
         if not await self._within_roots(context, params):
             return roots.QUESTION
-        return await anyio.to_thread.run_sync(results.read, self._catalog, params.uri)
-
-
-def _catalog_of(runtime: Runtime) -> Catalog:
-    return Catalog(runtime, commands.COMMANDS, lambda done, total: _progress.get()(done, total))
+        return await anyio.to_thread.run_sync(results.read, self._runtime.project, params.uri)
 
 
 def _reporter(session: ServerSession) -> Callable[[int, int], None]:
