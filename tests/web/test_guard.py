@@ -63,9 +63,9 @@ def test_the_link_lets_a_browser_in_and_leaves_no_token_in_sight(site, page):
     assert page.goto("/history").status == 200
 
 
-def test_the_page_reaches_nothing_below_the_api_through_an_attribute():
-    """The import linter cannot see this, least of all in a template."""
-    sources = [*Path(web.__file__).parent.rglob("*.py"), *Path(web.__file__).parent.rglob("*.html")]
-    reach = re.compile(r"\w\._?(project|ledger|toolbox)\b|project_of")
-    assert len(sources) > 20
-    assert [each.name for each in sources if reach.search(each.read_text())] == []
+def test_no_template_reaches_the_project_or_the_ledger():
+    """`lint-imports` sees to it that the page's code only reads, but it cannot see a template."""
+    templates = list(Path(web.__file__).parent.rglob("*.html"))
+    reach = re.compile(r"\w\._?(project|ledger|toolbox)\b")
+    assert len(templates) > 10
+    assert [template.name for template in templates if reach.search(template.read_text())] == []

@@ -34,7 +34,7 @@ class Console:
         self.descriptor = os.dup(1)
         os.dup2(2, 1)
         if hasattr(os, "register_at_fork"):
-            # A tool's pool of processes may outlive us, and the caller reads until all close it.
+            # A forked child may outlive us. If it kept our output open, its reader would wait.
             os.register_at_fork(after_in_child=lambda: os.dup2(2, self.descriptor, False))
 
     def show(self, contract: Contract) -> None:

@@ -19,10 +19,10 @@ def _command(problem: Problem) -> str:
     message = problem.message
     if end := problem.end:
         # GitHub takes columns only within one line.
-        within = end[0] == problem.line
-        properties |= (
-            {"col": problem.column, "endColumn": end[1]} if within else {"endLine": end[0]}
-        )
+        if end[0] == problem.line:
+            properties |= {"col": problem.column, "endColumn": end[1]}
+        else:
+            properties["endLine"] = end[0]
         # The job's log shows only the message, and has the problems past GitHub's annotation limit.
         message = f"{problem.path}:{problem.line}:{problem.column}: {message}"
     properties["title"] = f"Segue ({problem.rule})"

@@ -28,7 +28,7 @@ def mcp(parser: Parser) -> Act:
         if not console.json:
             console.descriptor = 2  # A host logs this, and takes standard output for protocol.
         extras.require("mcp")
-        # No shell stands between a host's settings and this command.
+        # A host starts this command without a shell, which would have expanded `~`.
         folder = Path(options.folder).expanduser()
         if not folder.is_dir():
             raise SegueError(f"There is no folder {folder}.", "Name the folder to serve.")

@@ -1,25 +1,12 @@
-"""A check's findings, for the fronts that show them."""
+"""A check's findings and failures, as both formats for CI services show them."""
 
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from segue.checks.finding import Failure, Finding, Output
-from segue.checks.kept import identity
-from segue.checks.lineage import has_findings, output_of
 from segue.contract import Contract
 from segue.runtime.project import find_root
 from segue.runtime.system.paths import relative
-
-__all__ = [
-    "FAILURE",
-    "Finding",
-    "Output",
-    "Problem",
-    "has_findings",
-    "identity",
-    "output_of",
-    "problems_of",
-]
 
 Level = Literal["error", "warning", "note"]
 
@@ -28,7 +15,7 @@ FAILURE = "failure"
 
 
 class Problem(NamedTuple):
-    """`path` is from the root of the git repository, which is how a forge finds a file.
+    """`path` is from the root of the git repository, which is how a CI service finds a file.
 
     `reason` describes the rule. `end` is the line and column past the last character.
     """

@@ -1,6 +1,7 @@
 """`--format sarif`: a SARIF 2.1.0 log, as code scanning services and editors read it."""
 
 import json
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -28,8 +29,6 @@ def left_out(problems: list[Problem]) -> str:
 
 
 def render(problems: list[Problem]) -> str:
-    from importlib.metadata import version
-
     failures = [each for each in problems if each.rule == FAILURE]
     findings = [each for each in problems if each.rule != FAILURE]
     notifications = [*map(_entry, failures)]
@@ -80,5 +79,6 @@ def _entry(problem: Problem) -> dict[str, Any]:
         location["region"] = {"startLine": problem.line}
     if end := problem.end:
         location["region"] |= {"startColumn": problem.column, "endColumn": end[1]}
-        location["region"] |= {"endLine": end[0]} if end[0] != problem.line else {}
+        if end[0] != problem.line:
+            location["region"]["endLine"] = end[0]
     return entry | {"locations": [{"physicalLocation": location}]}

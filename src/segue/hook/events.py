@@ -7,7 +7,6 @@ itself says whose it is, and no flag does.
 import json
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,13 +50,12 @@ def _written(event: Any, default: Path) -> Written | None:
     return Written(Path(os.path.realpath(cwd)), real)
 
 
-def _paths(given: Any) -> Iterator[str]:
+def _paths(given: Any) -> list[str]:
     if isinstance(given, str):
         given = json.loads(given) if given.lstrip().startswith("{") else {"patch": given}
     if path := given.get("file_path") or given.get("path"):
-        yield from [] if given.get("command") == "view" else [path]
-    else:
-        yield from _PATCHED.findall(given.get("patch") or given.get("input") or given["command"])
+        return [] if given.get("command") == "view" else [path]
+    return _PATCHED.findall(given.get("patch") or given.get("input") or given["command"])
 
 
 def answer(event: Any, context: str) -> dict[str, Any]:

@@ -93,7 +93,7 @@ def with_forecast(project: Project, done: Contract, audit: Contract) -> Contract
 
 
 def _check_place(project: Project) -> None:
-    """Settings or state higher up must not draw the edits out of the repository."""
+    """Refuse if settings or state in a folder above would put the edits outside the repository."""
     root = project.root
     if root == Path.home().resolve() == project.folder:
         raise SegueError("This is your home folder.", "Run `segue init` in a repository.")
@@ -113,7 +113,8 @@ def _can_serve(plan: Plan, hosts: list[Host], needed: bool) -> bool:
     except SegueError as error:
         if needed:
             raise
-        plan.left += [f"no host got the MCP server. {error}"] if hosts else []
+        if hosts:
+            plan.left.append(f"no host got the MCP server. {error}")
         return False
     return True
 
@@ -121,7 +122,9 @@ def _can_serve(plan: Plan, hosts: list[Host], needed: bool) -> bool:
 def _set_up_hosts(plan: Plan, hosts: list[Host], wanted: Wanted) -> None:
     for host in hosts:
         host.set_up(plan, wanted)
-    folders = [host.skills for host in hosts] + [".agents/skills"] * plan.has("AGENTS.md")
+    folders = [host.skills for host in hosts]
+    if plan.has("AGENTS.md"):
+        folders.append(".agents/skills")
     for folder in dict.fromkeys(folders):
         plan.edit(f"{folder}/{_SKILL}", "the skill", lambda text: text or _skill())
     if not hosts:

@@ -2,8 +2,10 @@
 
 import re
 import shutil
+import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +31,7 @@ class Wanted:
 
     @property
     def command(self) -> str:
-        return "segue hook" + " --checks" * self.checks
+        return "segue hook --checks" if self.checks else "segue hook"
 
 
 @dataclass(frozen=True)
@@ -89,15 +91,16 @@ def _serve(plan: Plan, wanted: Wanted, name: str, key: str, server: Any) -> None
         plan.edit(name, "the MCP server", change, _EMPTY)
 
 
-def _nested(matcher: str) -> Callable[[Wanted], Any]:
-    return lambda it: {"matcher": matcher, "hooks": [{"type": "command", "command": it.command}]}
+def _nested(matcher: str, wanted: Wanted) -> Any:
+    return {"matcher": matcher, "hooks": [{"type": "command", "command": wanted.command}]}
 
 
 def _claude_hook(wanted: Wanted) -> Any:
-    entry = _nested("Write|Edit|MultiEdit")(wanted)
+    entry = _nested("Write|Edit|MultiEdit", wanted)
     if wanted.warm:
         given: dict[str, Any] = {"file_path": "${tool_input.file_path}", "cwd": "${cwd}"}
-        given |= {"checks": True} if wanted.checks else {}
+        if wanted.checks:
+            given["checks"] = True
         entry["hooks"] = [{"type": "mcp_tool", "server": "segue", "tool": "hook", "input": given}]
     return entry
 
@@ -112,8 +115,6 @@ def _claude(plan: Plan, wanted: Wanted) -> None:
 
 def _codex(plan: Plan, wanted: Wanted) -> None:
     def serve(text: str) -> str:
-        import tomllib
-
         try:
             if "segue" in tomllib.loads(text).get("mcp_servers", {}):
                 return text
@@ -122,15 +123,15 @@ def _codex(plan: Plan, wanted: Wanted) -> None:
         keys = ("mcp_servers", "segue")
         return settings.with_value(Path("config.toml"), text.encode(), keys, _SERVER).decode()
 
-    _hook(plan, ".codex/hooks.json", "PostToolUse", _nested("apply_patch"), wanted)
+    _hook(plan, ".codex/hooks.json", "PostToolUse", partial(_nested, "apply_patch"), wanted)
     if wanted.mcp:
         plan.edit(".codex/config.toml", "the MCP server", serve)
 
 
 def _copilot(plan: Plan, wanted: Wanted) -> None:
-    def entry(it: Wanted) -> Any:
+    def entry(wanted: Wanted) -> Any:
         writers = "create|edit|str_replace_editor|apply_patch"
-        return {"type": "command", "matcher": writers, "command": it.command}
+        return {"type": "command", "matcher": writers, "command": wanted.command}
 
     # Copilot runs the commands in Claude Code's settings too, and once is enough.
     if b"segue hook" not in plan.content(".claude/settings.json"):
@@ -141,8 +142,8 @@ def _copilot(plan: Plan, wanted: Wanted) -> None:
 
 
 def _cursor(plan: Plan, wanted: Wanted) -> None:
-    def entry(it: Wanted) -> Any:
-        return {"matcher": "Write", "command": it.command}
+    def entry(wanted: Wanted) -> Any:
+        return {"matcher": "Write", "command": wanted.command}
 
     _hook(plan, ".cursor/hooks.json", "postToolUse", entry, wanted, _VERSIONED)
     _serve(plan, wanted, ".cursor/mcp.json", "mcpServers", _IN_WORKSPACE)
@@ -150,19 +151,13 @@ def _cursor(plan: Plan, wanted: Wanted) -> None:
 
 def _gemini(plan: Plan, wanted: Wanted) -> None:
     name, rules = ".gemini/settings.json", [f"run_shell_command(segue {it})" for it in _ALLOWED]
-    _hook(plan, name, "AfterTool", _nested("^(write_file|replace)$"), wanted)
+    _hook(plan, name, "AfterTool", partial(_nested, "^(write_file|replace)$"), wanted)
     _permit(plan, name, ["tools", "allowed"], rules)
     _serve(plan, wanted, name, "mcpServers", _SERVER)
 
 
 HOSTS = {
-    "claude": Host(
-        "Claude Code",
-        [".claude", "CLAUDE.md"],
-        ["claude"],
-        _claude,
-        ".claude/skills",
-    ),
+    "claude": Host("Claude Code", [".claude", "CLAUDE.md"], ["claude"], _claude, ".claude/skills"),
     "codex": Host("Codex", [".codex"], ["codex"], _codex, consent="trust the hook under /hooks"),
     "copilot": Host(
         "Copilot",

@@ -52,7 +52,7 @@ def with_item(text: str, keys: Sequence[str], item: Any, instead_of: Sequence[An
 
 
 def _source(text: str) -> bytes:
-    """As an expression: bare, the braces would open a block."""
+    """In parentheses, or JavaScript would take the braces for a block."""
     return f"(\n{text}\n)".encode()
 
 
@@ -112,12 +112,12 @@ def _dumped(value: Any, source: bytes, indent: str) -> str:
 
 
 def _insert(text: str, parent: Node, label: str, value: Any) -> str:
-    """A last member, after whatever comments follow the one that is last now."""
+    """Add a last member to `parent`, after any comments that follow its present last one."""
     source, members, outer = _source(text), _members(parent), _indent(_source(text), parent)
     *_, before, closing = parent.children
     last = [each for each in parent.children if each.type != "comment"][-2]
     comma = b"," if members and last.type != "," else b""
-    trailing = "," * (last.type == ",")
+    trailing = "," if last.type == "," else ""
     on_one_line = b"\n" not in source[parent.start_byte : parent.end_byte]
     if members and on_one_line:
         new = f" {label}{json.dumps(value)}{trailing}"

@@ -48,5 +48,5 @@ class Plan:
             return
         if after != before:
             new = after.replace("\n", "\r\n") if crlf else after
-            self.contents[path] = BOM_UTF8 * old.startswith(BOM_UTF8) + new.encode()
+            self.contents[path] = new.encode("utf-8-sig" if old.startswith(BOM_UTF8) else "utf-8")
             self.purposes.setdefault(path, []).append(purpose)

@@ -40,9 +40,8 @@ def decide(
     asked = request(choices or {}, spelt or {}, keep or [], 0.0 if accept_rest else accept_above)
 
     def load(output: Output) -> list[Checker]:
-        return (loading.every if output.command == "check" else loading.built_in)(
-            this.project, output.options
-        )
+        loader = loading.every if output.command == "check" else loading.built_in
+        return loader(this.project, output.options)
 
     checked, loaded = lineage.current(this, turn, asked, load)
     settled = decisions.settle(this, checked, loaded, asked)

@@ -1,14 +1,13 @@
 """A unified diff as rows of two sides, with the words that differ marked."""
 
 import re
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 MOST_LINES = 2000
 _LONGEST_ALIGNED = 2000
-"""Words and marks. Aligning is quadratic at worst, so a longer line is marked whole."""
+"""In words and signs. Aligning is quadratic at worst, so a longer line is marked whole."""
 _HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
 
 
@@ -25,8 +24,7 @@ class Row(NamedTuple):
     changed: bool
 
 
-@dataclass(frozen=True)
-class Diff:
+class Diff(NamedTuple):
     hunks: list[list[Row]]
     left_out: int
 

@@ -35,7 +35,7 @@ class Faults(SegueError):
 
 @dataclass(frozen=True)
 class Field:
-    """`id` names the control. `present` is the value that stands unless the control is changed."""
+    """`id` names the control. `present` is the value that is kept unless the control is changed."""
 
     id: str
     name: str
@@ -68,7 +68,7 @@ class Field:
 
     @property
     def blanks(self) -> dict[str, tuple[str, Any]]:
-        """What an empty control cannot say: for each box beside it, its label and its value."""
+        """The boxes beside the control, for values that cannot be typed: each label and value."""
         boxes: dict[str, tuple[str, Any]] = {}
         if self.nullable:
             boxes[f"none:{self.id}"] = "none", None

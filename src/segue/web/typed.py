@@ -62,7 +62,7 @@ def json(typed: str) -> Any:
 
 
 def within(schema: Mapping[str, Any], value: Any) -> Any:
-    """`value`, if it keeps the limits that a person can be told of. The tool has the last word."""
+    """`value`, if it keeps the limits that have a message here. The tool checks the others."""
     for keyword, (holds, message) in _LIMITS.items():
         if keyword in schema and not holds(value, schema[keyword]):
             raise Unfit(message.format(schema[keyword]))

@@ -1,6 +1,6 @@
 """The one client for language models, hosted or local, as the `[model]` settings name them.
 
-pydantic-ai takes seconds to import, so it is imported for a request and not to list the tools.
+pydantic-ai is an optional extra, and takes seconds to import, so it is imported only for a request.
 """
 
 import os
@@ -24,8 +24,6 @@ _HOW = (
     'Under [{table}] in {file}, set name = "PROVIDER:MODEL" (such as "anthropic:claude-sonnet-5-5")'
     ' for a hosted model, or url = "http://127.0.0.1:8080/v1" for an OpenAI-compatible server.'
 )
-
-
 _ABORTED = ("abort", "aborted", "error", "cancelled", "insufficient_system_resource")
 _OPENAI = re.compile(r"https://[^/]+\.(openai|azure)\.com(/.*)?")
 
@@ -58,7 +56,7 @@ def settings_of(project: Project) -> ModelSettings:
 
 
 def _how(project: Project) -> str:
-    table = "tool.segue." * (project.settings_file.name == "pyproject.toml") + "model"
+    table = "tool.segue.model" if project.settings_file.name == "pyproject.toml" else "model"
     return _HOW.format(table=table, file=project.shown(project.settings_file))
 
 
@@ -69,7 +67,7 @@ def request(
     tools: Sequence[Mapping[str, Any]] = (),
 ) -> "ModelResponse":
     """One request. Each of `tools` has a `name`, a `description` and a `schema`."""
-    import asyncio
+    import asyncio  # Imported here, which saves 30 ms when the tools are listed.
 
     from pydantic_ai.direct import model_request
     from pydantic_ai.messages import InstructionPart, ModelMessagesTypeAdapter
@@ -127,7 +125,7 @@ def cut_short(response: "ModelResponse") -> SegueError | None:
 
 def write(project: Project, instructions: str, prompt: str) -> tuple[str, dict[str, Any]]:
     """A whole text from the model, and the `usage` of the request."""
-    settings_of(project)
+    settings_of(project)  # It names the extra, if that is missing.
     from pydantic_ai.messages import ModelRequest
 
     response = request(project, instructions, [ModelRequest.user_text_prompt(prompt)])

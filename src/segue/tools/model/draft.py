@@ -4,13 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from segue.contract import (
-    WORK,
-    Contract,
-    SegueError,
-    ToRun,
-    count,
-)
+from segue.contract import WORK, Contract, SegueError, ToRun, count
 from segue.runtime.files import confinement
 from segue.runtime.files.workspace import current
 from segue.runtime.tool.definition import define
@@ -77,8 +71,9 @@ def draft(
             next="ask",
         )
     drawn_on = {str(each): _text(each) for each in sources or []}
-    drawn_on |= {} if material is None else {"material": material}
-    parts = [topic, f"Material, as JSON: {quoted(drawn_on)}" * bool(drawn_on), note]
+    if material is not None:
+        drawn_on["material"] = material
+    parts = [topic, f"Material, as JSON: {quoted(drawn_on)}" if drawn_on else "", note]
     prompt = "\n\n".join(filter(None, parts))
     text, usage = client.write(turn.project, _INSTRUCTIONS, prompt)
     text = fenced[2] if (fenced := _FENCED.fullmatch(text)) else text

@@ -10,12 +10,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from segue import render
-from segue.contract import (
-    Contract,
-    SegueError,
-    ToRun,
-    count,
-)
+from segue.contract import Contract, SegueError, ToRun, count
 from segue.ledger import artifacts
 from segue.ledger.records import Input, Turn
 from segue.ledger.store import Ledger
@@ -134,7 +129,8 @@ def _messages(turn: Workspace, earlier: list[Turn]) -> list["ModelMessage"]:
         args = past.args if past else turn.args
         results += args.get("results") or []
         texts += [f"Settled by a person: {shown(id, args)}" for id in args.get("news") or []]
-        texts += [args["prompt"]] if args.get("prompt") else []
+        if args.get("prompt"):
+            texts.append(args["prompt"])
         texts += [_file(turn, each) for each in (past.inputs if past else turn.inputs.values())]
         if note := args.get("note"):
             texts.append(note if isinstance(note, str) else f"Data, as JSON: {quoted(note)}")
@@ -149,8 +145,9 @@ def _messages(turn: Workspace, earlier: list[Turn]) -> list["ModelMessage"]:
             ToolReturnPart(call.tool_name, shown(id, args), call.tool_call_id)
             for call, id in zip(calls, results, strict=True)
         ]
-        # As one message: some models' templates refuse two in a row from the user.
-        messages.append(ModelRequest(parts + [UserPromptPart("\n\n".join(texts))] * bool(texts)))
+        if texts:  # As one message: some models' templates refuse two in a row from the user.
+            parts.append(UserPromptPart("\n\n".join(texts)))
+        messages.append(ModelRequest(parts))
         if past:
             messages.append(reply := _reply(turn.ledger, past))
             calls, results, texts = reply.tool_calls, [], []
@@ -169,9 +166,8 @@ def _file(turn: Workspace, added: Input) -> str:
 def _reply(ledger: Ledger, past: Turn) -> "ModelResponse":
     from pydantic_ai.messages import ModelMessagesTypeAdapter, ModelResponse
 
-    (reply,) = ModelMessagesTypeAdapter.validate_python(
-        [artifacts.output_of(ledger, past)["reply"]]
-    )
+    recorded = artifacts.output_of(ledger, past)["reply"]
+    (reply,) = ModelMessagesTypeAdapter.validate_python([recorded])
     assert isinstance(reply, ModelResponse)
     return reply
 

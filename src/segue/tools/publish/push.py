@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -57,8 +58,6 @@ class _Scratch:
 
 
 def push(url: str, branch: str, change: Change) -> Pushed:
-    import tempfile
-
     top = top_level(current().folder)
     with tempfile.TemporaryDirectory(prefix="segue-") as name:
         scratch = _create(top, Path(name, "sha1"))

@@ -1,6 +1,7 @@
 """Where `publish` and `submit` send a file: a git remote, one of its branches, and a path there."""
 
 import re
+import tempfile
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -76,8 +77,6 @@ def default_branch(
             f"{url} has no default branch; it has: {', '.join(list(found.commits)[:10])}.",
             "Name one as `branch`.",
         )
-    import tempfile
-
     # Only a clone learns which branch an empty remote's HEAD names.
     with tempfile.TemporaryDirectory(prefix="segue-") as clone:
         options = "--quiet", "--bare", "--no-local", "--template="
