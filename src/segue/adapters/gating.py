@@ -102,7 +102,7 @@ class Gate:
         if contract is None:
             call = msgspec.structs.replace(call, again=self._again and not run)
             begun = project.ledger.queue.begun_by(call.origin)
-            ready = next((each.call for each in begun if each.state == "ready"), call)
+            ready = next((item.call for item in begun if item.state == "ready"), call)
             if not may_run and self._is_approved(ready, tool):
                 return _MAY_RUN
             contract = dispatch.proceed(project, call)
@@ -132,7 +132,7 @@ class Gate:
         ledger = self._project.ledger
         with ledger.snapshot():
             turns = ledger.latest(ledger.total(run), 0, run)
-            last = next(each for each in turns if each.tool.name == name and not each.call.replay)
+            last = next(turn for turn in turns if turn.tool.name == name and not turn.call.replay)
             return last, ledger.queue.get(last.id)
 
     def _recorded(self, last: Turn) -> Contract | None:

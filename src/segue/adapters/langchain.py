@@ -35,8 +35,8 @@ def gate(
 
     `caller` says whose call it is. With `again`, a new call asks anew for what was once denied.
     """
-    originals = [each if isinstance(each, BaseTool) else tool(each) for each in tools]
-    shared_gate = Gate(folder, effects, caller, again, [each.name for each in originals])
+    originals = [given if isinstance(given, BaseTool) else tool(given) for given in tools]
+    shared_gate = Gate(folder, effects, caller, again, [original.name for original in originals])
     copies = []
     for original in originals:
         gated = _Gated(original, shared_gate)
@@ -132,5 +132,5 @@ def _is_for_the_framework(outcome: Outcome) -> bool:
     """An update of the graph's state, or content such as an image, which a contract would lose."""
     if isinstance(returned := outcome.returned, ToolMessage):
         blocks = returned.content if isinstance(returned.content, list) else []
-        return any(isinstance(each, dict) and each.get("type") != "text" for each in blocks)
-    return any(isinstance(each, Command) for each in outcome.parts)
+        return any(isinstance(block, dict) and block.get("type") != "text" for block in blocks)
+    return any(isinstance(part, Command) for part in outcome.parts)

@@ -37,12 +37,12 @@ def gate(
     `caller` says whose call it is. With `again`, a new call asks anew for what was once denied.
     """
     originals = []
-    for each in tools:
-        if not isinstance(each, FunctionTool):
-            raise TypeError(f"{each.name} is no function tool, so list it outside gate(...).")
-        originals.append(each)
-    shared_gate = Gate(folder, effects, caller, again, [each.name for each in originals])
-    return [_copy(each, shared_gate) for each in originals]
+    for tool in tools:
+        if not isinstance(tool, FunctionTool):
+            raise TypeError(f"{tool.name} is no function tool, so list it outside gate(...).")
+        originals.append(tool)
+    shared_gate = Gate(folder, effects, caller, again, [tool.name for tool in originals])
+    return [_copy(tool, shared_gate) for tool in originals]
 
 
 async def resumed(state: RunState[Any, Any]) -> RunState[Any, Any]:

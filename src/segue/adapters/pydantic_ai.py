@@ -94,5 +94,5 @@ def _function_of(tool: Any) -> Callable[..., Any] | None:
 
 def _identity(ctx: RunContext[Any]) -> str:
     """Some models number their calls from 1 in each reply, so the reply's time is part of it."""
-    replies = (each for each in reversed(ctx.messages) if isinstance(each, ModelResponse))
-    return f"{ctx.tool_call_id} {next((each.timestamp.timestamp() for each in replies), '')}"
+    replies = (sent for sent in reversed(ctx.messages) if isinstance(sent, ModelResponse))
+    return f"{ctx.tool_call_id} {next((reply.timestamp.timestamp() for reply in replies), '')}"

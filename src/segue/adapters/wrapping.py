@@ -86,7 +86,7 @@ def as_tool(wrapped: Wrapped, effects: Mapping[str, Effect]) -> Tool:
     if marked:
         parameters |= {key: own for key, own in marked.parameters.items() if own.secret}
     stated = effects.get(wrapped.name), marked and marked.declared
-    declared = [each for each in get_args(Effect) if each in stated]
+    declared = [effect for effect in get_args(Effect) if effect in stated]
     told = msgspec.json.encode([wrapped.description, wrapped.schema], order="sorted")
     return Tool(
         name=f"agent_{name}" if name in RESERVED else name,
@@ -105,7 +105,7 @@ def _path_kind(schema: Any) -> Any:
     """`Path` or a list of them, if that is what the schema describes; else None."""
     if not isinstance(schema, dict):
         return None
-    kinds = [each for each in schema.get("anyOf", []) if each != {"type": "null"}]
+    kinds = [kind for kind in schema.get("anyOf", []) if kind != {"type": "null"}]
     if len(kinds) == 1:
         return _path_kind(kinds[0])
     if schema.get("format") in _PATH_FORMATS:

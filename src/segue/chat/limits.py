@@ -33,7 +33,7 @@ class Limits:
         if telling.is_failed_read(turn) and not contract.scope.denies:
             return replace(self, failed=turn)
         answered = contract.result in ("success", "partial")
-        held = [each for each in self.denials if not (answered and _follows_up(each, name))]
+        held = [old for old in self.denials if not (answered and _follows_up(old, name))]
         return Limits(
             last=turn,
             denials=(*held, turn) if contract.scope.denies else tuple(held),

@@ -66,7 +66,7 @@ def origin_of(reply: Turn, index: int) -> str:
 def outcome(project: Project, reply: Turn, index: int) -> Turn | None:
     """Where one call of a reply stands; None if it has not been made."""
     origin, resting = origin_of(reply, index), resting_on(project, reply)
-    return _current(project, [each for each in resting if each.call.origin == origin])
+    return _current(project, [turn for turn in resting if turn.call.origin == origin])
 
 
 def _settling(project: Project, turn: Turn) -> list[Turn]:
@@ -78,9 +78,9 @@ def _settling(project: Project, turn: Turn) -> list[Turn]:
         return []
     found = [decision.record for decision in decisions_on(project.ledger, turn.id)]
     while calls := [
-        each
-        for each in project.ledger.filed_under(f"after:{turn.id}")
-        if not each.call.rests_on and each.contract.result in ("success", "partial")
+        later
+        for later in project.ledger.filed_under(f"after:{turn.id}")
+        if not later.call.rests_on and later.contract.result in ("success", "partial")
     ]:
         found.append(turn := calls[-1])
         if turn.contract.next == "continue":

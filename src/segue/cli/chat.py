@@ -54,7 +54,7 @@ def _converse(conversation: Chat, console: Console, resumed: bool) -> Contract |
         raise SegueError("No prompt was given.", 'Run: segue chat "PROMPT"')
     if not console.json:
         return contracts[-1].exit_code
-    return replace(contracts[-1], changed=[fact for each in contracts for fact in each.changed])
+    return replace(contracts[-1], changed=[fact for turn in contracts for fact in turn.changed])
 
 
 def _read(console: Console) -> str | None:

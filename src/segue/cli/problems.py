@@ -37,16 +37,16 @@ def problems_of(contract: Contract) -> list[Problem]:
         return [Problem("error", FAILURE, f"{contract.reason} {contract.instruction}".strip())]
     folder = Path.cwd().resolve()
     root = find_root(folder, [".git"])
-    found = [_failure(each, folder / each.path, root) for each in output.failures]
-    for each in output.unread:
+    found = [_failure(failure, folder / failure.path, root) for failure in output.failures]
+    for unread in output.unread:
         level: Level = "error" if "strict" in output.options else "warning"
-        place = relative(folder / each.path, root), each.line or 1
-        found.append(Problem(level, "not-read", each.cause, *place, reason="It was not checked."))
-    return found + [
-        _problem(each, relative(folder / each.path, root))
-        for each in output.findings
-        if each.verdict == "FIX" or each.is_open or each.chosen not in (None, each.as_is)
-    ]
+        place = relative(folder / unread.path, root), unread.line or 1
+        found.append(Problem(level, "not-read", unread.cause, *place, reason="It was not checked."))
+    for finding in output.findings:
+        was_changed = finding.chosen not in (None, finding.as_is)
+        if finding.verdict == "FIX" or finding.is_open or was_changed:
+            found.append(_problem(finding, relative(folder / finding.path, root)))
+    return found
 
 
 def _failure(failure: Failure, path: Path, root: Path) -> Problem:
@@ -58,7 +58,7 @@ def _problem(finding: Finding, path: str) -> Problem:
     word, best = finding.word, finding.candidates[0].text
     level: Level
     if finding.is_open:
-        forms = " or ".join(f'"{each.text}" ({int(each.p * 100)}%)' for each in finding.candidates)
+        forms = " or ".join(f'"{form.text}" ({int(form.p * 100)}%)' for form in finding.candidates)
         level, message = "warning", f'Decide on "{word}": {forms}. {finding.reason}'
     elif finding.is_pending:
         level, message = "error", f'"{word}" should be "{best}".'

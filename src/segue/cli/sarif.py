@@ -20,7 +20,7 @@ _IN_MESSAGE = str.maketrans({"{": "{{", "}": "}}", "[": r"\[", "]": r"\]"})
 
 def left_out(problems: list[Problem]) -> str:
     """What does not fit in the log, if anything."""
-    if (total := sum(each.rule != FAILURE for each in problems)) <= LIMIT:
+    if (total := sum(problem.rule != FAILURE for problem in problems)) <= LIMIT:
         return ""
     return (
         f"The SARIF log leaves out the {total - LIMIT:,} least severe of {total:,} results, as "
@@ -29,14 +29,14 @@ def left_out(problems: list[Problem]) -> str:
 
 
 def render(problems: list[Problem]) -> str:
-    failures = [each for each in problems if each.rule == FAILURE]
-    findings = [each for each in problems if each.rule != FAILURE]
+    failures = [problem for problem in problems if problem.rule == FAILURE]
+    findings = [problem for problem in problems if problem.rule != FAILURE]
     notifications = [*map(_entry, failures)]
     if said := left_out(problems):
         notifications.append(_entry(Problem("warning", FAILURE, said)))
-        findings.sort(key=lambda each: ("error", "warning", "note").index(each.level))
+        findings.sort(key=lambda finding: ("error", "warning", "note").index(finding.level))
         del findings[LIMIT:]
-    reasons = {each.rule: each.reason for each in reversed(findings)}
+    reasons = {finding.rule: finding.reason for finding in reversed(findings)}
     rules = {name: index for index, name in enumerate(sorted(reasons))}
     described = [_rule(name, reasons[name]) for name in rules]
     driver = {"name": "Segue", "version": version("segue"), "rules": described}
@@ -49,8 +49,8 @@ def render(problems: list[Problem]) -> str:
         "invocations": [invocation],
         "columnKind": "unicodeCodePoints",
         "results": [
-            {"ruleId": each.rule, "ruleIndex": rules[each.rule], **_entry(each)}
-            for each in findings
+            {"ruleId": finding.rule, "ruleIndex": rules[finding.rule], **_entry(finding)}
+            for finding in findings
         ],
     }
     log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}

@@ -45,8 +45,8 @@ def _written(event: Any, default: Path) -> Written | None:
         return None
     given = event if name == "afterFileEdit" else event.get("toolArgs") or event["tool_input"]
     cwd = Path(event.get("cwd") or next(iter(event.get("workspace_roots", ())), default))
-    files = [cwd / each for each in dict.fromkeys(_paths(given))]
-    real = [Path(os.path.realpath(each.parent), each.name) for each in files]
+    files = [cwd / path for path in dict.fromkeys(_paths(given))]
+    real = [Path(os.path.realpath(file.parent), file.name) for file in files]
     return Written(Path(os.path.realpath(cwd)), real)
 
 

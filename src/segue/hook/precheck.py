@@ -54,7 +54,7 @@ def _is_plain(file: Path, cwd: Path) -> bool:
         not parsed.unread
         and accents.code_of(parsed.language or "en") == "en"
         and accents.is_foreign(accents.Text(parsed.passages), policy)
-        and all(accents.is_foreign(accents.Text([each]), policy) for each in anchors)
+        and all(accents.is_foreign(accents.Text([anchor]), policy) for anchor in anchors)
         and not _may_be_in_queue(file, folders)
     )
 

@@ -103,12 +103,12 @@ def audit_written(
         if project.confined and not (leads_into(file, folder) and project.in_roots(file)):
             return False
         source = chooser.source(file, file.name)
-        taken = [each.takes(source) for each in loaded]
+        taken = [checker.takes(source) for checker in loaded]
         if True not in taken and (any(taken) or not unread.suspicion(file, source, loaded)):
             return False
         # An agent that works inside a nested checkout has that one for its project.
-        ways = (each for each in (folder, *folder.parents) if file.is_relative_to(each))
-        tops = (each for each in ways if each == project.root or (each / ".git").exists())
+        ways = (above for above in (folder, *folder.parents) if file.is_relative_to(above))
+        tops = (top for top in ways if top == project.root or (top / ".git").exists())
         return chooser.reaches(file, next(tops, file.parent))
 
     if not (paths := [relative(file, folder) for file in files if is_wanted(file)]):

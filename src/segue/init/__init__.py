@@ -29,12 +29,13 @@ def init(
 ) -> Contract:
     """With `check`, the contract shows the edits, and nothing is written or recorded."""
     _check_place(project)
-    if unknown := [each for each in named if each not in HOSTS]:
+    if unknown := [name for name in named if name not in HOSTS]:
         raise SegueError(f"There is no host {unknown[0]!r}.", f"Name one of: {', '.join(HOSTS)}.")
     args = {"hosts": list(named), "languages": list(tags), "checks": checks, "warm": warm}
     turn = bookkeeping(project, "init", args)
     plan = Plan(turn, project.root)
-    hosts = [it for name, it in HOSTS.items() if name in named or (not named and it.is_used(plan))]
+    names = named or [name for name, host in HOSTS.items() if host.is_used(plan)]
+    hosts = [host for name, host in HOSTS.items() if name in names]
     checkers.set_up(plan, project)
     languages.set_up(plan, project, tags)
     _set_up_hosts(plan, hosts, Wanted(_can_serve(plan, hosts, warm), checks, warm))
@@ -46,7 +47,7 @@ def init(
         for path, why in plan.purposes.items()
     ]
     diffs = "".join(_diff(plan, path) for path in plan.contents)
-    titles = [each.title for each in hosts]
+    titles = [host.title for host in hosts]
     where = f"for {_listed(titles)}" if hosts else "with no agent host"
     files, pending = count(len(facts), "file"), check and bool(facts)
     done = f"Would write {files}" if check else f"Wrote {files}"
@@ -143,7 +144,7 @@ def _diff(plan: Plan, path: Path) -> str:
     if plan.purposes[path] == ["the skill"]:
         return f"+++ {name} (the skill, as in Segue's skills/ folder)\n"
     sides = plan.turn.read(path) or b"", plan.contents[path]
-    old, new = (each.decode("utf-8-sig").splitlines() for each in sides)
+    old, new = (side.decode("utf-8-sig").splitlines() for side in sides)
     lines = list(unified_diff(old, new, lineterm="", n=1))[2:]
     return "".join(f"{line}\n" for line in (f"+++ {name}", *lines) if not line.startswith("@@"))
 

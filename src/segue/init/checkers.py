@@ -32,7 +32,7 @@ _KNOWN = {
         {
             "command": ["prettier", "--write", "{files}"],
             "output": "rewrite",
-            "files": [f"*.{each}" for each in _PRETTIER_READS.split()],
+            "files": [f"*.{suffix}" for suffix in _PRETTIER_READS.split()],
         },
     ),
 }
@@ -43,11 +43,11 @@ def set_up(plan: Plan, project: Project) -> None:
     file = project.settings_file
     if not file.exists():
         plan.edit(file.name, "the settings", lambda _: _NEW)
-    shared = [plan.root / each for each in _SHARED if (plan.root / each).is_file()]
-    mentions = "\n".join(each.read_text("utf-8-sig", "replace") for each in shared)
+    shared = [plan.root / name for name in _SHARED if (plan.root / name).is_file()]
+    mentions = "\n".join(path.read_text("utf-8-sig", "replace") for path in shared)
     present = project.settings.checks
     commands = " ".join(
-        str(each.get("command")) for each in present.values() if isinstance(each, dict)
+        str(table.get("command")) for table in present.values() if isinstance(table, dict)
     )
 
     def add(name: str, text: str) -> str:

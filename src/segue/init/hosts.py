@@ -67,7 +67,7 @@ def _hook(
             return jsonc.with_item(text, ["hooks", event], entry(wanted))
         if entry(wanted) == ours[0]:
             return text
-        if not isinstance(hooks, list) or not any(each in ours for each in hooks):
+        if not isinstance(hooks, list) or not any(hook in ours for hook in hooks):
             raise Unmergeable("it has a Segue hook of your own, which is yours to change")
         return jsonc.with_item(text, ["hooks", event], entry(wanted), ours)
 
@@ -106,8 +106,8 @@ def _claude_hook(wanted: Wanted) -> Any:
 
 
 def _claude(plan: Plan, wanted: Wanted) -> None:
-    rules = [f"Bash(segue {each}:*)" for each in _ALLOWED]
-    rules += [f"mcp__segue__{each}" for each in _ALLOWED if wanted.mcp]
+    rules = [f"Bash(segue {tool}:*)" for tool in _ALLOWED]
+    rules += [f"mcp__segue__{tool}" for tool in _ALLOWED if wanted.mcp]
     _hook(plan, ".claude/settings.json", "PostToolUse", _claude_hook, wanted)
     _permit(plan, ".claude/settings.json", ["permissions", "allow"], rules)
     _serve(plan, wanted, ".mcp.json", "mcpServers", _SERVER)
@@ -150,7 +150,7 @@ def _cursor(plan: Plan, wanted: Wanted) -> None:
 
 
 def _gemini(plan: Plan, wanted: Wanted) -> None:
-    name, rules = ".gemini/settings.json", [f"run_shell_command(segue {it})" for it in _ALLOWED]
+    name, rules = ".gemini/settings.json", [f"run_shell_command(segue {tool})" for tool in _ALLOWED]
     _hook(plan, name, "AfterTool", partial(_nested, "^(write_file|replace)$"), wanted)
     _permit(plan, name, ["tools", "allowed"], rules)
     _serve(plan, wanted, name, "mcpServers", _SERVER)

@@ -61,7 +61,7 @@ def _text(source: bytes) -> str:
 
 
 def _members(node: Node) -> list[Node]:
-    return [each for each in node.named_children if each.type != "comment"]
+    return [child for child in node.named_children if child.type != "comment"]
 
 
 def _find(text: str, keys: Sequence[str]) -> tuple[Node, Sequence[str]]:
@@ -86,8 +86,8 @@ def _value(node: Node) -> Any:
     members = _members(node)
     try:
         if node.type == "array":
-            return [_value(each) for each in members]
-        if node.type == "object" and all(each.type == "pair" for each in members):
+            return [_value(member) for member in members]
+        if node.type == "object" and all(member.type == "pair" for member in members):
             return {_value(name): _value(value) for name, value in map(_members, members)}
         if node.type in _LEAVES:
             return json.loads(node.text or b"")
@@ -115,7 +115,7 @@ def _insert(text: str, parent: Node, label: str, value: Any) -> str:
     """Add a last member to `parent`, after any comments that follow its present last one."""
     source, members, outer = _source(text), _members(parent), _indent(_source(text), parent)
     *_, before, closing = parent.children
-    last = [each for each in parent.children if each.type != "comment"][-2]
+    last = [child for child in parent.children if child.type != "comment"][-2]
     comma = b"," if members and last.type != "," else b""
     trailing = "," if last.type == "," else ""
     on_one_line = b"\n" not in source[parent.start_byte : parent.end_byte]

@@ -35,9 +35,9 @@ def set_up(plan: Plan, project: Project, tags: Sequence[str]) -> None:
 def offers(project: Project, audit: Output) -> Iterator[str]:
     """For each language that is off, if a path declares it or a file seems to be in it."""
     on = set(map(accents.code_of, config.load(project).languages))
-    declared = {accents.code_of(each.language) for each in audit.sources if each.language}
+    declared = {accents.code_of(source.language) for source in audit.sources if source.language}
     for language in (accents.load(code) for code in accents.codes() if code not in on):
-        seen = any(seems_to_be(language.tag) in each.cause for each in audit.unread)
+        seen = any(seems_to_be(language.tag) in unread.cause for unread in audit.unread)
         if seen or language.code in declared:
             command = f"segue init --language {language.tag}"
             yield f"Some files are in {language.name}. To audit them too, run: {command}"

@@ -22,7 +22,7 @@ class Plan:
     left: list[str] = field(default_factory=list)
 
     def has(self, *patterns: str) -> bool:
-        return any(next(self.root.glob(each), None) for each in patterns)
+        return any(next(self.root.glob(pattern), None) for pattern in patterns)
 
     def content(self, name: str) -> bytes:
         """As it will be, if `edit` has looked at it."""

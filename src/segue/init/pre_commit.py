@@ -42,7 +42,7 @@ def _with_hooks(text: str) -> str:
     try:
         before = yaml.safe_load(text) or {}
         repos = before.get("repos") or []
-        if any(str(it["id"]).startswith("segue") for repo in repos for it in repo["hooks"]):
+        if any(str(hook["id"]).startswith("segue") for repo in repos for hook in repo["hooks"]):
             return text
         edited = _appended(text if text.endswith("\n") else f"{text}\n")
         if yaml.safe_load(edited) == before | {"repos": repos + yaml.safe_load(_REPO)}:

@@ -128,14 +128,14 @@ def _offered(served: Served) -> Served:
     """With names that every host takes, and a schema that costs its model few tokens."""
     schema, required = served.schema, served.schema.get("required", [])
     properties = {
-        name: each if name in required else _brief(each)
-        for name, each in schema["properties"].items()
+        name: parameter if name in required else _brief(parameter)
+        for name, parameter in schema["properties"].items()
     }
-    brief = {key: it for key, it in schema.items() if it != []} | {"properties": properties}
+    brief = {key: value for key, value in schema.items() if value != []}
     return replace(
         served,
         description=re.sub(r"(?<=\S)\n(?=[\w`])", " ", served.description),
-        schema=aliases.offered(brief),
+        schema=aliases.offered(brief | {"properties": properties}),
         call=lambda args: served.call(aliases.restored(args, schema)),
     )
 
@@ -147,7 +147,7 @@ def _brief(schema: Json) -> Json:
         del told["default"]
     kinds = schema.get("anyOf", [])
     if schema.get("default") is None:
-        kinds = [each for each in kinds if each != {"type": "null"}]
+        kinds = [kind for kind in kinds if kind != {"type": "null"}]
     return told | (kinds[0] if len(kinds) == 1 else {"anyOf": kinds} if kinds else {})
 
 
@@ -165,10 +165,10 @@ def _of_command(runtime: Runtime, function: Callable[..., Contract]) -> Served:
     """A command is made into a `Tool`, which has a schema and a check of its arguments."""
     declared, hints = COMMANDS[function.__name__], get_type_hints(function, include_extras=True)
     parameters = {}
-    for name, each in list(inspect.signature(function).parameters.items())[1:]:
+    for name, parameter in list(inspect.signature(function).parameters.items())[1:]:
         told = declared.parameters.get(name, Flag())
         if not isinstance(told, Flag) or told.for_agents:
-            parameters[name] = Parameter(hints[name], each.default, told.help)
+            parameters[name] = Parameter(hints[name], parameter.default, told.help)
     if is_view := declared.agent == "none":
         parameters["full"] = _FULL
     command = Tool(
@@ -226,9 +226,9 @@ def _of_flow(runtime: Runtime, name: str, steps: positions.Steps) -> Served:
     tools = list(map(runtime.project.toolbox.find, positions.tools_of(steps)))
     schemas = [arguments.schema(tool) for tool in tools if tool]
     schema: Json = {"type": "object", "properties": {}, "additionalProperties": False}
-    for each in schemas:
-        for key in ("properties", "$defs") & each.keys():
-            schema[key] = each[key] | schema.get(key, {})
+    for own in schemas:
+        for key in ("properties", "$defs") & own.keys():
+            schema[key] = own[key] | schema.get(key, {})
     schema["required"] = schemas[0]["required"] if tools[0] else []
     effects: list[Effect] = [tool.effect if tool else "external" for tool in tools]
     description = (

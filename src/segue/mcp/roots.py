@@ -64,5 +64,5 @@ class Roots:
 def _folders(answer: types.ListRootsResult) -> list[Path] | None:
     """A root on another machine admits no path of this one."""
     addresses = [urlsplit(str(root.uri)) for root in answer.roots]
-    local = (each for each in addresses if each.netloc in ("", "localhost"))
-    return [Path(url2pathname(each.path)).resolve() for each in local] if addresses else None
+    local = (url for url in addresses if url.netloc in ("", "localhost"))
+    return [Path(url2pathname(url.path)).resolve() for url in local] if addresses else None

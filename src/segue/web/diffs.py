@@ -58,8 +58,8 @@ def _changed(old: tuple[int, str] | None, new: tuple[int, str] | None) -> Row:
     texts = [side[1] if side else "" for side in (old, new)]
     # A carriage return is worth showing only where it is the difference.
     if all(side[1].endswith("\r") for side in (old, new) if side):
-        texts = [each.removesuffix("\r") for each in texts]
-    before, after = (re.findall(r"\w+|\W", each) for each in texts)
+        texts = [text.removesuffix("\r") for text in texts]
+    before, after = (re.findall(r"\w+|\W", text) for text in texts)
     left, right = [(texts[0], True)], [(texts[1], True)]
     if old and new and max(len(before), len(after)) <= _LONGEST_ALIGNED:
         steps = SequenceMatcher(None, before, after).get_opcodes()

@@ -120,17 +120,17 @@ def numbers_in(value: Any, name: str = "") -> Iterator[tuple[str, float]]:
     if is_number(value):
         yield name.removeprefix("."), value
     elif isinstance(value, dict | list):
-        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from numbers_in(each, f"{name}.{key}")
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from numbers_in(member, f"{name}.{key}")
 
 
 def _was(name: str, value: Any, baselines: list[Baseline]) -> list[Earlier]:
     was, most_breaks = [], 0 if isinstance(value, str) else 8
-    for each in baselines:
-        if name in each.args and not same(before := each.args[name], value):
+    for baseline in baselines:
+        if name in baseline.args and not same(before := baseline.args[name], value):
             texts = _as_text(before), _as_text(value)
             long = all(text.count("\n") > most_breaks for text in texts)
-            was.append(Earlier(each.label, before, diff(*texts) if long else None))
+            was.append(Earlier(baseline.label, before, diff(*texts) if long else None))
     return was
 
 
@@ -151,11 +151,11 @@ def _file(project: Project, recorded: Input, baselines: list[Baseline]) -> File:
     whole = content.decode(errors="surrogateescape")
     shown = "\n".join(whole[:MOST_CHARACTERS].split("\n")[:MOST_LINES])
     diffs = {}
-    for each in baselines:
-        earlier = each.files.get(recorded.path)
+    for baseline in baselines:
+        earlier = baseline.files.get(recorded.path)
         old = project.ledger.find_content(earlier) if earlier and earlier != hash else None
         if old is not None and b"\0" not in old:
-            diffs[each.label] = diff(old.decode(errors="surrogateescape"), whole)
+            diffs[baseline.label] = diff(old.decode(errors="surrogateescape"), whole)
     if "\r\n" in whole:
         note += ", CRLF"
     return File(path, hash, note, shown, len(whole) - len(shown), diffs)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import quote
 
@@ -44,14 +44,14 @@ class Field:
     required: bool
     nullable: bool
     present: Any
-    members: list["Field"] = field(default_factory=list)
+    members: list["Field"]
 
     @property
     def choices(self) -> dict[str, str]:
         """Each choice as JSON, and its label."""
         values = self.schema.get("enum", [True, False])
         labels = {"true": "yes", "false": "no", "null": "none"}
-        return {(key := json.dumps(each)): labels.get(key, str(each)) for each in values}
+        return {(key := json.dumps(value)): labels.get(key, str(value)) for value in values}
 
     @property
     def text(self) -> str:
@@ -96,7 +96,7 @@ def _members(schema: Schema, given: Any, definitions: Schema, id: str, needed: b
 def _resolved(schema: Schema, definitions: Schema) -> tuple[Schema, bool]:
     """The schema without its reference or its `null` alternative, and whether it had that."""
     options = schema.get("anyOf", [schema])
-    others = [each for each in options if each.get("type") != "null"]
+    others = [option for option in options if option.get("type") != "null"]
     own = {**schema, **others[0]} if len(others) == 1 else schema
     referred = definitions.get(own.get("$ref", "").rpartition("/")[2], {})
     return {**referred, **own}, len(others) < len(options)
@@ -127,7 +127,7 @@ def _fits_lines(items: Any, present: Any) -> bool:
     if present is ABSENT or present is None:
         return True
     return isinstance(present, list) and all(
-        isinstance(each, str) and each.splitlines() == [each] for each in present
+        isinstance(line, str) and line.splitlines() == [line] for line in present
     )
 
 
@@ -140,10 +140,10 @@ def changes(
     """
     faults: dict[str, str] = {}
     values = _changes(fields, form, faults)
-    for each in fields:
-        judged = any(f"{id}/".startswith(f"{each.id}/") for id in faults)
-        if each.name in values and not judged and not takes(each.name, values[each.name]):
-            faults[each.id] = typed.expected(each.schema)
+    for field in fields:
+        judged = any(f"{id}/".startswith(f"{field.id}/") for id in faults)
+        if field.name in values and not judged and not takes(field.name, values[field.name]):
+            faults[field.id] = typed.expected(field.schema)
     if faults:
         raise Faults(faults)
     return values
@@ -153,11 +153,11 @@ def _changes(
     fields: list[Field], form: Mapping[str, str], faults: dict[str, str]
 ) -> dict[str, Any]:
     values = {}
-    for each in fields:
+    for field in fields:
         try:
-            values[each.name] = _value(each, form, faults)
+            values[field.name] = _value(field, form, faults)
         except typed.Unfit as fault:
-            faults[each.id] = str(fault)
+            faults[field.id] = str(fault)
     return {name: value for name, value in values.items() if value is not ABSENT}
 
 

@@ -42,7 +42,7 @@ def check_again(visit: Visit) -> Contract:
 
 def _with_present_paths(args: dict[str, Any], folder: Path, new: list[str]) -> dict[str, Any]:
     named = [*(args.get("paths") or []), *filter(None, [args.get("path")])]
-    present = [each for each in named if (folder / each).exists()]
+    present = [path for path in named if (folder / path).exists()]
     if present == named and not new:
         return args
     if not (paths := present + new):

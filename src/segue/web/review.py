@@ -106,8 +106,8 @@ def _mentions(findings: list[Finding], search: str) -> bool:
 
 def questions_of(output: Output) -> dict[str, list[Finding]]:
     """The open entries that each answer would settle, by the id of their group, or their own."""
-    asked = questions(each for each in output.findings if each.is_open)
-    return {each[0].group if each[1:] else each[0].id: each for each in asked}
+    asked = questions(finding for finding in output.findings if finding.is_open)
+    return {row[0].group if row[1:] else row[0].id: row for row in asked}
 
 
 def _is_fix(finding: Finding) -> bool:
@@ -124,13 +124,14 @@ def _pieces(findings: Sequence[Finding], marked: list[Finding]) -> Iterator[Piec
         yield Piece(first.context[first.offset : end], first.id, first.group, True)
         yield Piece(first.context[end:])
         return
-    for each in sorted(findings, key=lambda each: each.offset):
-        if each.verdict != "SKIP" and each.offset >= done:
-            yield from _unmarked(first, done, each.offset)
-            word = each.chosen or each.word
-            id = each.id if each.is_open or _is_fix(each) else ""
-            yield Piece(word, id, each.group, each in marked, each.word if each.chosen else "")
-            done = each.offset + len(word)
+    for finding in sorted(findings, key=lambda finding: finding.offset):
+        if finding.verdict != "SKIP" and finding.offset >= done:
+            yield from _unmarked(first, done, finding.offset)
+            word = finding.chosen or finding.word
+            id = finding.id if finding.is_open or _is_fix(finding) else ""
+            was = finding.word if finding.chosen else ""
+            yield Piece(word, id, finding.group, finding in marked, was)
+            done = finding.offset + len(word)
     yield from _unmarked(first, done, len(first.context))
 
 

@@ -75,8 +75,9 @@ def _successor(project: Project, turn: Turn) -> Turn | None:
         return project.ledger.find(chain[-1])
     files = turn.basis.files.keys()
     asked = files and has_findings(turn) and turn.contract.decision
-    for each in project.ledger.latest(_RECENT) if asked else ():
-        is_later = each.time > turn.time and each.call.run != turn.call.run and not each.call.replay
-        if is_later and has_findings(each) and files <= each.basis.files.keys():
-            return each
+    for check in project.ledger.latest(_RECENT) if asked else ():
+        is_new = check.time > turn.time and check.call.run != turn.call.run
+        covers = has_findings(check) and files <= check.basis.files.keys()
+        if is_new and covers and not check.call.replay:
+            return check
     return None

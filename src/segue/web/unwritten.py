@@ -62,11 +62,13 @@ def carried(project: Project, turn: Turn, unwritten: Mapping[str, Choices]) -> C
                 result.choices[moved] = text
             else:
                 result.dropped.append(f"“{text}” in {entry.path}, line {entry.line}")
+    # Entries that all have the same choice get it as their group's.
     for group, members in questions_of(now.output).items():
         text = result.choices.get(members[0].id, "").lower()
-        if members[1:] and all(result.choices.get(it.id) == _cased(text, it) for it in members):
-            for each in members:
-                del result.choices[each.id]
+        agree = all(result.choices.get(entry.id) == _cased(text, entry) for entry in members)
+        if members[1:] and agree:
+            for entry in members:
+                del result.choices[entry.id]
             result.choices[group] = text
     return result
 
@@ -91,10 +93,10 @@ class _Check:
 
     def __init__(self, project: Project, turn: Turn) -> None:
         self.project, self.turn, self.output = project, turn, output_of(project.ledger, turn)
-        self._sources = {each.path: each for each in self.output.sources}
+        self._sources = {source.path: source for source in self.output.sources}
         self._in_file: dict[str, list[Finding]] = defaultdict(list)
-        for each in self.output.findings:
-            self._in_file[each.path].append(each)
+        for finding in self.output.findings:
+            self._in_file[finding.path].append(finding)
         self._texts: dict[str, _Text] = {}
 
     def paths_in(self, later: "_Check") -> dict[str, str]:
@@ -103,8 +105,8 @@ class _Check:
             same = self.turn.call.run == later.turn.call.run or self.turn.args == later.turn.args
             return {path: path for path in self._sources if same}
         files, found = later.turn.basis.files, {}
-        names = {each.stored: each.path for each in later.output.sources if each.stored}
-        by_bytes = {files.get(it): names[it] for it in names if it not in self.turn.basis.files}
+        names = {source.stored: source.path for source in later.output.sources if source.stored}
+        by_bytes = {files.get(new): names[new] for new in names if new not in self.turn.basis.files}
         for path, source in self._sources.items():
             if source.stored in names:
                 found[path] = names[source.stored]
@@ -114,10 +116,10 @@ class _Check:
 
     def one_by_one(self, choices: Choices) -> Iterator[tuple[str, str, Finding | None]]:
         """Each choice with its finding, and a group's once for each entry that has no other."""
-        by_id = {each.id: each for each in self.output.findings}
-        for each in by_id.values():
-            if each.is_open and each.group in choices and each.id not in choices:
-                yield each.id, _cased(choices[each.group], each), each
+        by_id = {finding.id: finding for finding in self.output.findings}
+        for finding in by_id.values():
+            if finding.is_open and finding.group in choices and finding.id not in choices:
+                yield finding.id, _cased(choices[finding.group], finding), finding
         for name, text in choices.items():
             if (entry := by_id.get(name.partition("@")[0])) or name.startswith(KEEP):
                 yield name, text, entry
@@ -129,11 +131,11 @@ class _Check:
                 content = self.project.ledger.find_content(hash)  # None if it holds a secret.
                 whole = (content or b"").decode(source.encoding, "replace")
             words, lines = list(_TOKEN.finditer(whole)), Lines(whole)
-            starts, places, alike = [each.start() for each in words], {}, defaultdict(list)
-            for each in self._in_file[path]:
-                places[each.id] = bisect_left(starts, lines.offset(each.line, each.column))
-                alike[_likeness(each)].append(each)
-            self._texts[path] = _Text([folded(each[0]) for each in words], places, alike)
+            starts, places, alike = [word.start() for word in words], {}, defaultdict(list)
+            for finding in self._in_file[path]:
+                places[finding.id] = bisect_left(starts, lines.offset(finding.line, finding.column))
+                alike[_likeness(finding)].append(finding)
+            self._texts[path] = _Text([folded(word[0]) for word in words], places, alike)
         return self._texts[path]
 
 
@@ -157,9 +159,9 @@ def _new_name(
         at = was - entry.offset + found.offset
         # The word has moved with its entry, unless the text between the two was edited.
         word = WORD.match(entry.context, was)
-        again = {(each.start(), each[0]) for each in WORD.finditer(found.context)}
+        again = {(match.start(), match[0]) for match in WORD.finditer(found.context)}
         return f"{found.id}@{at}" if word and (at, word[0]) in again else None
-    offered = found.spelling or any(each.text == text for each in found.candidates)
+    offered = found.spelling or any(candidate.text == text for candidate in found.candidates)
     asks = found.is_open or found.verdict == entry.verdict == "FIX"
     return found.id if asks and offered else None
 
@@ -167,11 +169,12 @@ def _new_name(
 def _same_place(entry: Finding, old: _Text, new: _Text) -> Finding | None:
     """The like finding whose surroundings agree best with the entry's, on both sides.
 
-    No other pairing of either may do as well, so a repeated sentence never takes another's choice.
+    None if either agrees as well with another, so that a repeated sentence gets no wrong choice.
     """
     alike_then, alike_now = old.alike[_likeness(entry)], new.alike.get(_likeness(entry), [])
     if old.words and old.words == new.words:
-        return next((it for it in alike_now if new.places[it.id] == old.places[entry.id]), None)
+        place = old.places[entry.id]
+        return next((like for like in alike_now if new.places[like.id] == place), None)
     if not alike_now or max(len(alike_then), len(alike_now)) > _MOST_ALIKE:
         return None
 
@@ -180,11 +183,11 @@ def _same_place(entry: Finding, old: _Text, new: _Text) -> Finding | None:
         before = old.words[max(0, a - _REACH) : a][::-1], new.words[max(0, b - _REACH) : b][::-1]
         return _common(*before), _common(old.words[a : a + _REACH], new.words[b : b + _REACH])
 
-    best = max(alike_now, key=lambda each: sum(agreement(entry, each)))
+    best = max(alike_now, key=lambda like: sum(agreement(entry, like)))
     own = agreement(entry, best)
-    others = [agreement(entry, each) for each in alike_now if each is not best]
-    others += [agreement(each, best) for each in alike_then if each is not entry]
-    beaten = all(it != own and it[0] <= own[0] and it[1] <= own[1] for it in others)
+    others = [agreement(entry, like) for like in alike_now if like is not best]
+    others += [agreement(like, best) for like in alike_then if like is not entry]
+    beaten = all(other != own and other[0] <= own[0] and other[1] <= own[1] for other in others)
     return best if beaten else None
 
 

@@ -87,12 +87,12 @@ def first_tool(source: str) -> str:
         raise SegueError(f"The source is not Python that can be used: {error}.", remedy) from None
     for node in tree.body:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            if any(re.match(r"(\w+\.)?tool\b", ast.unparse(each)) for each in node.decorator_list):
+            decorators = map(ast.unparse, node.decorator_list)
+            if any(re.match(r"(\w+\.)?tool\b", decorator) for decorator in decorators):
                 return node.name
-        elif isinstance(node, ast.ClassDef) and any(
-            getattr(each, "name", "") == "perform" for each in node.body
-        ):
-            return node.name
+        elif isinstance(node, ast.ClassDef):
+            if any(getattr(member, "name", "") == "perform" for member in node.body):
+                return node.name
     raise SegueError("The source has no @tool function and no brainstem class.", remedy)
 
 
@@ -150,7 +150,7 @@ def learn(
         next="continue",
         reason=f"Learned {names}. It loads on the next request.",
         changed=[f"{agent}: installed"],
-        unverified=[f"{each} loads, but has not been called" for each in tried.uncalled],
+        unverified=[f"{tool} loads, but has not been called" for tool in tried.uncalled],
         data={"agent": agent, "learned": tried.tools},
         output={"tools": tried.tools, "example": tried.example},
     )

@@ -83,12 +83,12 @@ def request(
         instruction_parts=[InstructionPart(instructions)],
         function_tools=[
             ToolDefinition(
-                name=each["name"],
-                description=each["description"],
-                parameters_json_schema=each["schema"],
+                name=tool["name"],
+                description=tool["description"],
+                parameters_json_schema=tool["schema"],
                 strict=False,
             )
-            for each in tools
+            for tool in tools
         ],
     )
 

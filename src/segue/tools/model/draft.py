@@ -70,7 +70,7 @@ def draft(
             result="blocked",
             next="ask",
         )
-    drawn_on = {str(each): _text(each) for each in sources or []}
+    drawn_on = {str(source): _text(source) for source in sources or []}
     if material is not None:
         drawn_on["material"] = material
     parts = [topic, f"Material, as JSON: {quoted(drawn_on)}" if drawn_on else "", note]

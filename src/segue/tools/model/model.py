@@ -102,11 +102,11 @@ def _offered(turn: Workspace, earlier: list[Turn], names: list[str]) -> list[dic
 
 def _describe(tool: Tool) -> dict[str, Any]:
     schema = aliases.offered(arguments.schema(tool))
-    for name, each in schema["properties"].items():
-        # Some servers hold a model to the schema, which must then have room for a reference.
-        if each.get("type") not in (None, "object", "boolean") or "anyOf" in each:
-            told = {key: each.pop(key) for key in ("description", "default") if key in each}
-            kinds = each["anyOf"] if each.keys() == {"anyOf"} else [each]
+    for name, own in schema["properties"].items():
+        # Some servers hold a model to the schema, which must then allow a `$data` reference.
+        if own.get("type") not in (None, "object", "boolean") or "anyOf" in own:
+            told = {key: own.pop(key) for key in ("description", "default") if key in own}
+            kinds = own["anyOf"] if own.keys() == {"anyOf"} else [own]
             schema["properties"][name] = {"anyOf": [*kinds, {"type": "object"}], **told}
     return {"name": tool.name, "description": tool.description, "schema": schema}
 
@@ -131,7 +131,7 @@ def _messages(turn: Workspace, earlier: list[Turn]) -> list["ModelMessage"]:
         texts += [f"Settled by a person: {shown(id, args)}" for id in args.get("news") or []]
         if args.get("prompt"):
             texts.append(args["prompt"])
-        texts += [_file(turn, each) for each in (past.inputs if past else turn.inputs.values())]
+        texts += [_file(turn, file) for file in (past.inputs if past else turn.inputs.values())]
         if note := args.get("note"):
             texts.append(note if isinstance(note, str) else f"Data, as JSON: {quoted(note)}")
         if past and past.contract.result == "failed":
@@ -176,7 +176,7 @@ def _contract(turn: Workspace, response: "ModelResponse") -> Contract:
     from pydantic_ai.messages import ModelMessagesTypeAdapter
 
     text = (response.text or "").strip()
-    calls = [{"tool": each.tool_name, "args": _args(each)} for each in response.tool_calls]
+    calls = [{"tool": call.tool_name, "args": _args(call)} for call in response.tool_calls]
     # Even a call whose arguments look whole may lack those that were to follow.
     if (cut := client.cut_short(response)) and (calls or not text):
         raise cut
@@ -185,7 +185,7 @@ def _contract(turn: Workspace, response: "ModelResponse") -> Contract:
     # Providers want their own parts back, such as signed reasoning, so those are kept as they came.
     (whole,) = ModelMessagesTypeAdapter.dump_python([response], mode="json", exclude_none=True)
     reply = {key: whole[key] for key in ("kind", "provider_name", "parts") if key in whole}
-    lines = [f"    {quoted(each['tool'])} {quoted(each['args'], 400)}" for each in calls]
+    lines = [f"    {quoted(call['tool'])} {quoted(call['args'], 400)}" for call in calls]
     resume = f"segue chat --resume {turn.id}"
     return Contract(
         result="success",

@@ -65,7 +65,8 @@ def reader(project: Project) -> Tool:
 
 def _part(name: str, contract: Contract, offset: int) -> Contract:
     fields = contract.to_dict()
-    data = {f"data.{key}": it for key, it in contract.data.items() if it != contract.summary}
+    summary = contract.summary
+    data = {f"data.{key}": value for key, value in contract.data.items() if value != summary}
     whole = {key: fields[key] for key in ("reason", "changed", "unverified", "summary")} | data
     text = "\n\n".join(
         f"{key}:\n{value if isinstance(value, str) else render.as_json(value)}"

@@ -80,7 +80,7 @@ def _create(top: Path, path: Path) -> _Scratch:
     # `_tree` uploads a Git LFS object itself, as LFS's own hook needs a remote with a name.
     env = {"GIT_DIR": str(path), "GIT_LFS_SKIP_PUSH": "1"}
     theirs, ours = _settings(top, {}), _settings(top, env)
-    added = [each for each in _IDENTITY.items() if each[0] not in dict(theirs)]
+    added = [(key, value) for key, value in _IDENTITY.items() if key not in dict(theirs)]
     for key, value in theirs:
         # A global setting is in force already, and a repeated header, say, would be sent twice.
         if (key, value) in ours and key not in dict(added):

@@ -52,6 +52,6 @@ def submit(
         next="continue",
         reason=f"Submitted {to}." if commit else f"{to} was already there with these bytes.",
         changed=changed,
-        unverified=[f"it imports {turn.shown(each)}, which was not submitted" for each in absent],
+        unverified=[f"it imports {turn.shown(file)}, which was not submitted" for file in absent],
         data={"commit": commit, "branch": branch},
     )
