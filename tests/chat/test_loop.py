@@ -210,7 +210,7 @@ def test_the_ledger_grows_in_step_with_the_conversation(say, model, runtime):
     model.configure("turns = 100")
     model.will(*[call("judge")] * 25, "Done.")
     ids = say("Go. " * 500).data["turns"]
-    ledger = runtime._project.ledger
+    ledger = runtime.project.ledger
     size = {row[2]: len(row[5] or ledger.content(row[6])) for row in ledger.rows()}
     stored = [size[id] + Path(f".segue/artifacts/{id}.json").stat().st_size for id in ids]
     assert sum(stored[-3:-1]) <= 1.05 * sum(stored[2:4]) < stored[0]

@@ -121,18 +121,18 @@ def test_an_agent_can_be_called_before_it_is_announced(host):
     assert host("double", n=21)["data"] == {"value": 42}
 
 
-def test_a_dropped_in_agent_takes_no_served_name(host):
+def test_a_dropped_in_agent_takes_the_name_of_a_built_in_tool_and_no_other(host):
     for name in ("queue", "article", "audit", "approve"):
         drop_in(f'@tool(effect="none")\ndef {name}() -> None: mark("{name}")', name)
     write("segue.toml", 'flows = {show = ["queue"], approve = ["article"]}')
     assert host("queue")["data"]["waiting"] == 0
     assert host("article")["next"] == "ask"
-    assert host("audit", text=CLEAN)["next"] == "continue"
+    assert host("segue_audit", text=CLEAN)["next"] == "continue"
     assert host("approve")["result"] == "failed"
     assert effects() == []
-    for name in ("agent_queue", "agent_article", "flow_show", "flow_approve"):
+    for name in ("agent_queue", "agent_article", "flow_show", "flow_approve", "audit"):
         assert host(name)["result"] == "success"
-    assert effects() == ["queue", "article", "queue", "article"]
+    assert effects() == ["queue", "article", "queue", "article", "audit"]
     assert len(host("tools")["data"]["broken"]) == 2
 
 

@@ -57,7 +57,7 @@ def test_a_decide_that_adds_a_finding_stores_them_all(runtime):
 
 
 def test_nothing_rests_on_the_artifact_of_a_hook(runtime):
-    reply({"tool_input": {"file_path": "page.md"}}, {}, runtime)
+    reply({"tool_input": {"file_path": "page.md"}}, {}, served=runtime.project)
     (audit,) = runtime.project.ledger.latest(1)
     done = runtime.call("decide", {"turn": audit.id, "accept_rest": True})
     assert (output(done)["skips_in"], len(output(done)["findings"]) > 2000) == (None, True)
