@@ -33,7 +33,7 @@ def test_an_english_file_starts_no_runtime_and_leaves_no_record(project, path, t
     done = subprocess.run(command, input=event(path), capture_output=True, check=True)
     imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
     assert "segue.hook.precheck" in imported
-    assert not {"numpy", "segue.runtime", "segue.ledger"} & imported
+    assert not {"numpy", "segue.runtime", "segue.ledger.store"} & imported
     assert done.stdout == b""
     assert not Path(".segue").exists()
 

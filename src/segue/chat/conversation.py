@@ -123,7 +123,7 @@ class Chat:
         self._past.add(project.ledger.turn(contract.id))
 
     def _offer(self, telling_of: list[str]) -> list[str]:
-        """The reader joins the tools once there is something for it to read."""
+        """The tool that reads a shortened result is offered once there is such a result."""
         project, head = self._project, self._past.head
         reader, offered = telling.reader(project).name, calls.offered(project)
         told = (telling.told(project, project.ledger.turn(id), ()) for id in telling_of)

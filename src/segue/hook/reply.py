@@ -90,7 +90,7 @@ def _folder_for(cwd: Path, file: Path) -> Path:
 def audit_written(
     project: Project, files: Sequence[Path], args: Mapping[str, Any], checks: bool = False
 ) -> Contract | None:
-    """Audit those of `files` that an audit of the whole project would read. None if none."""
+    """Audit those of `files` that an audit of the whole project would read, if there are any."""
     project.reopen_if_removed()
     project.refresh()
     folder, options = project.folder, config.language_option(args.get("languages"))

@@ -91,7 +91,8 @@ def first_tool(source: str) -> str:
             if any(re.match(r"(\w+\.)?tool\b", decorator) for decorator in decorators):
                 return node.name
         elif isinstance(node, ast.ClassDef):
-            if any(getattr(member, "name", "") == "perform" for member in node.body):
+            methods = (getattr(member, "name", "") for member in node.body)
+            if "perform" in methods:
                 return node.name
     raise SegueError("The source has no @tool function and no brainstem class.", remedy)
 

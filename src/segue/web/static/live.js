@@ -22,7 +22,7 @@ export function become(page, address) {
 
 /** After an action: on what went wrong, or else on the work in hand, or else on what comes next. */
 export function focusWhatMatters(goToWork) {
-  const first = (...selectors) => selectors.map((it) => document.querySelector(it)).find(Boolean);
+  const first = (...selectors) => selectors.map((css) => document.querySelector(css)).find(Boolean);
   const trouble = first("[aria-invalid]", "#renamed", "#do-audit", "#successor", "#refusal");
   if (trouble) trouble.focus();
   else if (goToWork) goToWork();

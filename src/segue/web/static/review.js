@@ -16,14 +16,14 @@ let writing = false;
 const byId = (id) => document.getElementById(id);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const options = (entry) => all("label:not([hidden]) > input", entry);
-const marksOf = (entry) => all("mark", entry.closest(".sentence")).filter((it) => isFor(it, entry));
+const marksOf = (entry) => all("mark", entry.closest(".sentence")).filter((mark) => isFor(mark, entry));
 const isFor = ({ dataset }, entry) => (dataset.for ?? dataset.id) === entry.dataset.id;
 const firstOpen = (list) => list.find((entry) => chosen(entry) === null);
 
 /** For an entry or a word: its own choice, or else its group's, or else that it is kept. */
 function chosen({ dataset: { id, group, typed } }) {
   const shared = choices[group] && inCaseOf(typed, choices[group]);
-  const kept = typed && [typed, typed.toLowerCase()].some((it) => `keep:${it}` in choices);
+  const kept = typed && [typed, typed.toLowerCase()].some((word) => `keep:${word}` in choices);
   return choices[id] ?? shared ?? (kept ? typed : null);
 }
 
@@ -106,7 +106,7 @@ function show(message) {
 function showEntry(entry, sure) {
   const [form, own] = [chosen(entry), entry.querySelector(".own")];
   if (own) {
-    own.hidden = form === null || all(":not(.own) > input", entry).some((it) => it.value === form);
+    own.hidden = form === null || all(":not(.own) > input", entry).some((input) => input.value === form);
     own.querySelector("input").value = own.querySelector(".form").textContent = form ?? "";
   }
   for (const option of options(entry)) option.checked = option.value === form;
@@ -145,11 +145,11 @@ function undo() {
 
 function confident() {
   const least = Number(byId("threshold").value);
-  return entries.filter((it) => chosen(it) === null && Number(it.dataset.confidence) >= least);
+  return entries.filter((entry) => chosen(entry) === null && Number(entry.dataset.confidence) >= least);
 }
 
 function acceptConfident() {
-  choose(Object.fromEntries(confident().map((it) => [it.dataset.id, options(it)[0].value])));
+  choose(Object.fromEntries(confident().map((entry) => [entry.dataset.id, options(entry)[0].value])));
   goTo(firstOpen(entries) ?? current);
 }
 
@@ -161,14 +161,14 @@ async function respell(sentence, word) {
   const made = await spell(words, word ?? marksOf(entry)[0]);
   // To keep a word everywhere is to take back what was chosen for it so far.
   const kept = entries.filter(({ dataset }) => `keep:${dataset.typed}` in made);
-  choose({ ...Object.fromEntries(kept.map((it) => [it.dataset.id, null])), ...made });
+  choose({ ...Object.fromEntries(kept.map((entry) => [entry.dataset.id, null])), ...made });
   goTo(entry);
 }
 
 function point(entry) {
   if (!entry) return;
-  for (const each of all(".current")) each.classList.remove("current");
-  for (const each of [entry, ...marksOf(entry), entry.closest(".sentence")]) each.classList.add("current");
+  for (const element of all(".current")) element.classList.remove("current");
+  for (const element of [entry, ...marksOf(entry), entry.closest(".sentence")]) element.classList.add("current");
   byId("why").textContent = entry.title;
   current = entry;
 }
@@ -177,7 +177,7 @@ function goTo(entry) {
   if (!entry) return;
   point(entry);
   (entry.querySelector(":checked") ?? options(entry)[0]).focus({ preventScroll: true });
-  for (const each of [entry.closest(".sentence"), entry]) each.scrollIntoView({ block: "nearest" });
+  for (const element of [entry.closest(".sentence"), entry]) element.scrollIntoView({ block: "nearest" });
 }
 
 /** Choose for the current entry, then go to the next one that is open. */

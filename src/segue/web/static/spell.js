@@ -4,7 +4,7 @@
 export function spell(words, first) {
   const dialog = document.getElementById("spell");
   const { word, spelling } = dialog.querySelector("form").elements;
-  word.replaceChildren(...words.map((each) => new Option(each.dataset.typed)));
+  word.replaceChildren(...words.map((element) => new Option(element.dataset.typed)));
   word.selectedIndex = Math.max(0, words.indexOf(first));
   word.onchange = () => (spelling.value = words[word.selectedIndex].textContent);
   word.onchange();
