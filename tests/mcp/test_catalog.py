@@ -121,19 +121,26 @@ def test_an_agent_can_be_called_before_it_is_announced(host):
     assert host("double", n=21)["data"] == {"value": 42}
 
 
-def test_a_dropped_in_agent_takes_the_name_of_a_built_in_tool_and_no_other(host):
-    for name in ("queue", "article", "audit", "approve"):
+def test_a_dropped_in_agent_takes_no_name_of_a_command_or_a_flow(host):
+    for name in ("queue", "article", "approve"):
         drop_in(f'@tool(effect="none")\ndef {name}() -> None: mark("{name}")', name)
     write("segue.toml", 'flows = {show = ["queue"], approve = ["article"]}')
     assert host("queue")["data"]["waiting"] == 0
     assert host("article")["next"] == "ask"
-    assert host("segue_audit", text=CLEAN)["next"] == "continue"
     assert host("approve")["result"] == "failed"
     assert effects() == []
-    for name in ("agent_queue", "agent_article", "flow_show", "flow_approve", "audit"):
+    for name in ("agent_queue", "agent_article", "flow_show", "flow_approve"):
         assert host(name)["result"] == "success"
-    assert effects() == ["queue", "article", "queue", "article", "audit"]
-    assert len(host("tools")["data"]["broken"]) == 2
+    assert effects() == ["queue", "article", "queue", "article"]
+    assert list(host("tools")["data"]["broken"]) == ["agents/approve_agent.py"]
+
+
+def test_a_dropped_in_agent_keeps_its_name_beside_a_built_in_tool(host):
+    drop_in('@tool(effect="none")\ndef audit() -> None: mark("own")')
+    assert host("segue_audit", text=CLEAN)["next"] == "continue"
+    assert effects() == []
+    assert host("audit")["result"] == "success"
+    assert effects() == ["own"]
 
 
 def test_a_faulty_agent_harms_no_other(host):
