@@ -16,7 +16,7 @@ from typing import Any, get_args
 import msgspec
 
 from segue.adapters.wrapping import IN_HAND, Outcome, Wrapped, WrappedCall, as_tool
-from segue.contract import Contract, Effect, SegueError
+from segue.contract import Contract, Effect, SegueError, succeeded
 from segue.ledger.records import Call, Item, Turn, digest
 from segue.runtime.files.workspace import Overtaken, as_current
 from segue.runtime.queue import dispatch
@@ -31,7 +31,7 @@ from segue.runtime.turn.record import OpenTurn
 from segue.tools import open_project
 from segue.tools.model import telling
 
-_MAY_RUN = Contract(result="success", next="continue", reason="The call needs nobody's decision.")
+_MAY_RUN = succeeded("The call needs nobody's decision.")
 
 
 class Gate:

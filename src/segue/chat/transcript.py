@@ -4,7 +4,7 @@ from segue.chat.limits import Limits
 from segue.contract import SegueError, ToRun
 from segue.ledger.records import Turn, digest
 from segue.runtime.files import freshness
-from segue.runtime.history.pick import resting_on
+from segue.runtime.history.pick import last_picked, resting_on
 from segue.runtime.project import Project
 from segue.runtime.turn.decisions import Denial, decision_in, decisions_on
 from segue.tools.model import model
@@ -91,8 +91,7 @@ def _settling(project: Project, turn: Turn) -> list[Turn]:
 def _current(project: Project, turns: list[Turn]) -> Turn | None:
     """The newest of `turns`, in its picked version, that no other pick has made stale."""
     for turn in reversed(turns):
-        picks = project.ledger.filed_under(f"pick:{turn.id}")
-        id = picks[-1].args["turn"] if picks else turn.id
-        if not project.ledger.note(freshness.superseded_key(id)):
-            return project.ledger.turn(id) if picks else turn
+        picked = last_picked(project, turn.id)
+        if not project.ledger.note(freshness.superseded_key(picked or turn.id)):
+            return project.ledger.turn(picked) if picked else turn
     return None

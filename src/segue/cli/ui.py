@@ -7,7 +7,7 @@ from segue import extras
 from segue.api import Runtime
 from segue.cli.console import Console
 from segue.cli.parser import Act, Parser
-from segue.contract import Contract
+from segue.contract import Contract, succeeded
 from segue.runtime.requests import identified
 
 
@@ -37,10 +37,8 @@ def _serve(options: Namespace, console: Console) -> Contract | int:
         server = Server(runtime, options.port, options.by)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda number, frame: server.stop())
-        serving = Contract(
-            result="success",
-            next="continue",
-            reason=f"The review page is at {server.link}",
+        serving = succeeded(
+            f"The review page is at {server.link}",
             summary=f"{queue.reason} Whoever has this link can approve. Ctrl+C ends the page.",
             data={"url": server.link},
         )

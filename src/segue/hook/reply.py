@@ -22,6 +22,7 @@ from segue.hook import events
 from segue.runtime.history.prune import prune_hook_turns
 from segue.runtime.project import Project
 from segue.runtime.queue import dispatch
+from segue.runtime.requests import begin
 from segue.runtime.system.paths import leads_into, relative
 from segue.tools import open_project
 
@@ -91,8 +92,9 @@ def audit_written(
     project: Project, files: Sequence[Path], args: Mapping[str, Any], checks: bool = False
 ) -> Contract | None:
     """Audit those of `files` that an audit of the whole project would read, if there are any."""
-    project.reopen_if_removed()
-    project.refresh()
+    # Settling a crashed turn can import the project's agents. A hook runs with no permission
+    # prompt, so unasked it runs none of the project's code.
+    begin(project, repair=False)
     folder, options = project.folder, config.language_option(args.get("languages"))
     if checks:
         tool, chooser, loaded = "check", Chooser(project), loading.every(project, options)
@@ -114,8 +116,6 @@ def audit_written(
     if not (paths := [relative(file, folder) for file in files if is_wanted(file)]):
         return None
     prune_hook_turns(project)
-    # `Runtime.call` would first settle crashed turns, which can import the project's agents.
-    # A hook runs with no permission prompt, so unasked it runs none of the project's code.
     call = dispatch.new_call(project, tool, {"paths": paths, **args}, kind="builtin")
     return dispatch.proceed(project, structs.replace(call, by_hook=True))
 

@@ -34,7 +34,7 @@ After you write or edit Portuguese text, call `audit` on it.
 
 Every result is a contract, and its `next` is your next move. continue: go on. retry: call `work`. \
 ask: supply what is missing with `answer`. review: call the tool that `scope.allows` names or, if \
-it names none, wait for a person. stop: end this branch, and report the reason.
+it names none, wait for a person. stop: do not go on with this, and report the reason.
 
 An `instruction` is worded as a command line. Where it says `segue NAME`, call the tool NAME; for \
 `segue work --drain`, call `work` with the contract's id. Only a person can approve, deny, \

@@ -12,15 +12,20 @@ from segue.runtime.queue import dispatch, notices
 from segue.runtime.queue.recovery import recover
 
 
+def begin(project: Project, repair: bool = True) -> None:
+    """Take in the present settings and agents and, with `repair`, settle what has crashed."""
+    project.reopen_if_removed()
+    project.refresh()
+    if repair:
+        recover(project)
+
+
 def answered(
     project: Project, request: Callable[[], Contract], reads_only: bool = False, repair: bool = True
 ) -> Contract:
-    """Start from the present settings, agents and queue; end in a contract, come what may."""
+    """Make a request, and turn an error of Segue's or of the disk into its contract."""
     try:
-        project.reopen_if_removed()
-        project.refresh()
-        if repair:
-            recover(project)
+        begin(project, repair)
         contract = request()
         if project.database_url and contract.id and contract.artifact:
             artifacts.fetch(project.ledger, contract.id)

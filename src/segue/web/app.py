@@ -13,7 +13,7 @@ from starlette.staticfiles import StaticFiles
 from segue.api import Runtime
 from segue.contract import SegueError
 from segue.ledger.database import LedgerError
-from segue.runtime.queue.recovery import recover
+from segue.runtime.requests import begin
 from segue.web import decisions, lists, timeline, turns, versions
 from segue.web.visit import Visit, rendered
 
@@ -45,11 +45,8 @@ def application(runtime: Runtime, by: str | None) -> Starlette:
         return rendered("problem.html", status, project, cause=cause, remedy=remedy)
 
     def answer(view: View, visit: Visit) -> Response:
-        """Start from the present settings, agents and queue, as each command does."""
         try:
-            project.reopen_if_removed()
-            project.refresh()
-            recover(project)
+            begin(project)
             return view(visit)
         except SegueError as error:
             # If the ledger cannot be read, what was asked for may well exist.

@@ -69,8 +69,7 @@ class Evidence:
         self.was = {name: _was(name, value, baselines) for name, value in turn.args.items()}
         self.numbers = dict(islice(numbers_in(turn.args), _MOST_BOUNDS))
 
-        files = [file for file in turn.inputs if not file.path.endswith("/")]
-        files = [file for file in files if asks or not file.consulted]
+        files = [file for file in (turn.inputs if asks else turn.own_inputs) if not file.is_folder]
         # Those that changed come first.
         files.sort(key=lambda file: all(old.files.get(file.path) == file.left for old in baselines))
         self.pages = Pages(page, FILES, len(files))
@@ -139,7 +138,7 @@ def _as_text(value: Any) -> str:
 
 
 def _file(project: Project, recorded: Input, baselines: list[Baseline]) -> File:
-    path, hash = project.shown(project.located(recorded.path)), recorded.left
+    path, hash = project.shown_stored(recorded.path), recorded.left
     if hash is None:
         return File(path, None, "deleted" if recorded.sha256 else "does not exist")
     if (content := project.ledger.find_content(hash)) is None:

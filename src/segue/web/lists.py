@@ -53,10 +53,9 @@ def _texts(project: Project, item: Item) -> Iterator[str]:
     """All that an item can be found by, the cheapest first."""
     yield folded(f"{item.id} {item.call.tool} {worded(item.call.args)}")
     if turn := project.ledger.find(item.id):
-        files = [file for file in turn.inputs if not file.consulted]
         yield folded(f"{turn.contract.reason} {worded(turn.args)} {turn.contract.summary}")
-        yield folded("\n".join(file.path for file in files))
-        for file in files[:_SEARCHED_FILES]:
+        yield folded("\n".join(file.path for file in turn.own_inputs))
+        for file in turn.own_inputs[:_SEARCHED_FILES]:
             content = project.ledger.find_content(file.left or "") or b""
             yield folded(content.decode(errors="replace"))
 

@@ -60,10 +60,7 @@ class Standing:
     def phase(self) -> str:
         if self.item is None:
             return "closed"
-        # What an effect did is a question about the past, whatever has changed since.
-        if self.item.state == "waiting" and self.stale and self.item.decision != "outcome":
-            return "stale"
-        return self.item.state
+        return "stale" if self.stale and self.item.can_lapse else self.item.state
 
 
 def _successor(project: Project, turn: Turn) -> Turn | None:

@@ -14,13 +14,13 @@ def subject(project: Project, turn: Turn) -> str:
         return "" if turn.tool.kind == "runtime" else listed(turn.args)
     if not (paths := own_files(turn)):
         return "a text"
-    first = project.shown(project.located(paths[0]))
+    first = project.shown_stored(paths[0])
     return f"{first} and {count(len(paths) - 1, 'more file')}" if paths[1:] else first
 
 
 def own_files(turn: Turn) -> list[str]:
     """The stored paths of the files that it worked on, and did not only consult."""
-    return [file.path for file in turn.inputs if not (file.consulted or file.path.endswith("/"))]
+    return [file.path for file in turn.own_inputs if not file.is_folder]
 
 
 def listed(args: dict[str, Any]) -> str:

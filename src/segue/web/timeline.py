@@ -9,10 +9,10 @@ from starlette.responses import Response
 from segue.ledger.records import Turn
 from segue.runtime.files import freshness
 from segue.runtime.flows.positions import outline
+from segue.runtime.history.pick import last_picked
 from segue.runtime.project import Project
 from segue.web.paging import Pages
 from segue.web.subjects import subject
-from segue.web.versions import is_picked
 from segue.web.visit import Visit
 
 PAGE = 100
@@ -76,6 +76,6 @@ def _row(project: Project, step: Step) -> dict[str, Any]:
     return step._asdict() | {
         "subject": subject(project, turn),
         "item": project.ledger.queue.get(turn.id),
-        "picked": step.version and is_picked(project, turn),
+        "picked": step.version and last_picked(project, turn.first_version) == turn.id,
         "set_aside": project.ledger.note(freshness.superseded_key(turn.id)),
     }

@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from segue.contract import Contract, SegueError
 from segue.ledger.records import Turn
-from segue.runtime.history.pick import is_unfinished, versions
+from segue.runtime.history.pick import is_unfinished, last_picked, versions
 from segue.runtime.project import Project
 from segue.web import forms, parameters
 from segue.web.subjects import own_files, subject
@@ -31,7 +31,7 @@ def offer_replay(visit: Visit, refusal: Contract | None = None) -> Response:
 
 
 def _listed_files(project: Project, turn: Turn) -> list[str]:
-    return [project.shown(project.located(path)) for path in own_files(turn)[:_LISTED_FILES]]
+    return [project.shown_stored(path) for path in own_files(turn)[:_LISTED_FILES]]
 
 
 def replay(visit: Visit) -> Response:
@@ -73,7 +73,7 @@ def compare(visit: Visit, refusal: Contract | None = None) -> Response:
         {
             "turn": turn,
             "version": numbers[turn.id] if are_versions else None,
-            "picked": are_versions and is_picked(project, turn),
+            "picked": are_versions and last_picked(project, turn.first_version) == turn.id,
             "unfinished": is_unfinished(turn),
             "picking": compared.data["picking"].get(turn.id, {}),
         }
@@ -83,12 +83,6 @@ def compare(visit: Visit, refusal: Contract | None = None) -> Response:
     diffs = compared.data["diffs"].items()
     parts = sorted(diffs, key=lambda part: part[0] in ("contract", "output"))
     return visit.page("compare.html", refusal, sides=sides, parts=dict(parts))
-
-
-def is_picked(project: Project, turn: Turn) -> bool:
-    first = turn.call.replay.of if turn.call.replay else turn.id
-    picks = project.ledger.filed_under(f"pick:{first}")
-    return bool(picks) and picks[-1].args["turn"] == turn.id
 
 
 def pick(visit: Visit) -> Response:

@@ -60,6 +60,14 @@ def test_an_audit_names_the_decide_that_settles_it(runtime):
     assert (done.result, runtime.queue().data["waiting"]) == ("success", 0)
 
 
+def test_the_users_decide_does_not_settle_an_audit(runtime):
+    own("decide")
+    write("post.md", DOUBTFUL)
+    asked = runtime.call("audit", {"path": "post.md"})
+    assert runtime.call("decide", after=asked.id).result == "blocked"
+    assert runtime.queue().data["waiting"] == 1
+
+
 def test_settings_under_the_name_are_for_the_users_tool(cli):
     own("check")
     write("segue.toml", 'tools.check.effect = "external"')

@@ -19,6 +19,12 @@ def versions(project: Project, turn: Turn) -> list[Turn]:
     return [ledger.turn(turn.first_version), *ledger.filed_under(f"replay:{turn.first_version}")]
 
 
+def last_picked(project: Project, first_version: str) -> str | None:
+    """Which version of a turn was picked last, if any was."""
+    picks = project.ledger.filed_under(f"pick:{first_version}")
+    return picks[-1].args["turn"] if picks else None
+
+
 def is_unfinished(turn: Turn) -> bool:
     """Whether its tool failed or never ran, so that its files may be half written."""
     return turn.contract.result in ("failed", "blocked")

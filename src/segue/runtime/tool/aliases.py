@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from segue.runtime.tool.names import safe, unaccented
+from segue.runtime.tool.names import VALID, safe, unaccented
 
 Json = dict[str, Any]
 
@@ -69,7 +69,8 @@ def _alternatives(schema: Any, definitions: Json, seen: set[str]) -> Iterator[Js
 def _aliases(names: Iterable[str]) -> dict[str, str]:
     taken, aliases = {name for name in names if _ACCEPTED.fullmatch(name)}, {}
     for name in [name for name in names if name not in taken]:
-        stem = safe(unaccented(name))[:58]
+        plain = unaccented(name)
+        stem = safe(plain if VALID.match(plain) else f"_{plain}", also=".")[:58]
         alias, number = stem, 1
         while alias in taken:
             alias = f"{stem}_{(number := number + 1)}"

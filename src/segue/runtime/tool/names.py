@@ -8,12 +8,14 @@ LONGEST = 64
 VALID = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
-def safe(text: str, merge_runs: bool = False) -> str:
+def safe(text: str, merge_runs: bool = False, also: str = "") -> str:
     """`text` with `_` for each character that a name cannot hold, or for each run of them.
 
-    Settings and records refer to tools by these names, so the result must stay as it is.
+    A name can hold the characters in `also` too. Settings and records refer to tools by these
+    names, so the result must stay as it is.
     """
-    name = re.sub(r"[^A-Za-z0-9_-]+" if merge_runs else r"[^A-Za-z0-9_-]", "_", text)
+    unfit = f"[^A-Za-z0-9_{also}-]"
+    name = re.sub(f"{unfit}+" if merge_runs else unfit, "_", text)
     return name if VALID.match(name) else f"_{name}"
 
 

@@ -16,8 +16,8 @@ def accepted_key(turn: str) -> str:
 
 def pinned(scope: Scope, tool: str, args: Mapping[str, Any]) -> dict[str, Any] | None:
     """The pins for `tool` that lie closest to `args`; None if the scope does not name it."""
-    name = tool.removeprefix(BUILT_IN)
-    options = [call.args for call in scope.allows if call.tool.removeprefix(BUILT_IN) == name]
+    # A turn that loaded no agent names a built-in tool without the prefix that it may have.
+    options = [call.args for call in scope.allows if tool in (call.tool, BUILT_IN + call.tool)]
     return min(options, key=lambda pins: len(_departures(pins, args)), default=None)
 
 

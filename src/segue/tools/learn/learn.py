@@ -7,7 +7,7 @@ import tokenize
 from pathlib import Path
 from typing import Any
 
-from segue.contract import Contract, SegueError, ToRun, advised
+from segue.contract import Contract, SegueError, ToRun, advised, succeeded
 from segue.runtime.files.workspace import Workspace, current
 from segue.runtime.sources import imports
 from segue.runtime.tool.definition import define
@@ -146,10 +146,8 @@ def learn(
     _check_free(turn, path, tried.tools)
     turn.write_all({path: source.encode()})
     agent, names = turn.shown(path), ", ".join(tried.tools)
-    learned = Contract(
-        result="success",
-        next="continue",
-        reason=f"Learned {names}. It loads on the next request.",
+    learned = succeeded(
+        f"Learned {names}. It loads on the next request.",
         changed=[f"{agent}: installed"],
         unverified=[f"{tool} loads, but has not been called" for tool in tried.uncalled],
         data={"agent": agent, "learned": tried.tools},

@@ -13,6 +13,7 @@ from msgspec import Meta, Struct
 from segue import extras
 from segue.contract import SegueError
 from segue.runtime.project import Project
+from segue.runtime.settings import whole_keys
 from segue.runtime.system.timeouts import awaited
 from segue.runtime.tool.arguments import HIDDEN
 
@@ -56,7 +57,7 @@ def settings_of(project: Project) -> ModelSettings:
 
 
 def _how(project: Project) -> str:
-    table = "tool.segue.model" if project.settings_file.name == "pyproject.toml" else "model"
+    table = ".".join(whole_keys(project.settings_file, ["model"]))
     return _HOW.format(table=table, file=project.shown(project.settings_file))
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from segue.contract import WORK, Contract, SegueError, ToRun, count
+from segue.contract import WORK, Contract, SegueError, ToRun, count, succeeded
 from segue.runtime.files import confinement
 from segue.runtime.files.workspace import current
 from segue.runtime.tool.definition import define
@@ -78,10 +78,8 @@ def draft(
     text, usage = client.write(turn.project, _INSTRUCTIONS, prompt)
     text = fenced[2] if (fenced := _FENCED.fullmatch(text)) else text
     turn.write_all({target: f"{text}\n".encode()})
-    return Contract(
-        result="success",
-        next="continue",
-        reason=f"Drafted {count(len(text.split()), 'word')}.",
+    return succeeded(
+        f"Drafted {count(len(text.split()), 'word')}.",
         changed=[f"{path}: drafted"],
         unverified=[f"{path}: a model wrote it, and nobody has checked its facts"],
         summary=text,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from segue import render
-from segue.contract import Contract, SegueError, ToRun, count
+from segue.contract import Contract, SegueError, ToRun, count, succeeded
 from segue.ledger import artifacts
 from segue.ledger.records import Input, Turn
 from segue.ledger.store import Ledger
@@ -155,7 +155,7 @@ def _messages(turn: Workspace, earlier: list[Turn]) -> list["ModelMessage"]:
 
 
 def _file(turn: Workspace, added: Input) -> str:
-    name = turn.shown(turn.project.located(added.path))
+    name = turn.shown_stored(added.path)
     try:
         text = (turn.content(added.sha256) or b"").decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -187,10 +187,8 @@ def _contract(turn: Workspace, response: "ModelResponse") -> Contract:
     reply = {key: whole[key] for key in ("kind", "provider_name", "parts") if key in whole}
     lines = [f"    {quoted(call['tool'])} {quoted(call['args'], 400)}" for call in calls]
     resume = f"segue chat --resume {turn.id}"
-    return Contract(
-        result="success",
-        next="continue",
-        reason=f"The model made {count(len(calls), 'call')}." if calls else "The model replied.",
+    return succeeded(
+        f"The model made {count(len(calls), 'call')}." if calls else "The model replied.",
         unverified=[f"the reply was cut short ({response.finish_reason})"] if cut else [],
         summary="\n".join([text, "", *lines]).strip("\n"),
         instruction=f"Once it is picked, run: {resume}" if turn.call.replay else "",

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from segue import render
-from segue.contract import Contract
+from segue.contract import Contract, succeeded
 from segue.ledger.records import Turn
 from segue.runtime.project import Project
 from segue.runtime.tool.definition import Parameter, Tool
@@ -76,10 +76,8 @@ def _part(name: str, contract: Contract, offset: int) -> Contract:
     part = render.piece(text, offset)
     end = min(offset, len(text)) + len(part)
     more = f'For more, call {name} with {{"turn": "{contract.id}", "offset": {end}}}'
-    return Contract(
-        result="success",
-        next="continue",
-        reason=f"Characters {end - len(part)} to {end} of the {len(text)} of turn {contract.id}.",
+    return succeeded(
+        f"Characters {end - len(part)} to {end} of the {len(text)} of turn {contract.id}.",
         summary=part,
         instruction=more if end < len(text) else "",
     )

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from segue.contract import Contract, SegueError
+from segue.contract import Contract, SegueError, succeeded
 from segue.runtime.files.workspace import current
 from segue.runtime.tool.definition import define
 from segue.runtime.tool.hashes import hash_of
@@ -39,10 +39,8 @@ def publish(
     turn = current()
     change = Change(turn.locate(turn.args["path"]), path, to, message)
     commit, branch, changed = push(remote, branch, change)
-    return Contract(
-        result="success",
-        next="continue",
-        reason=f"Published {to}." if commit else f"{to} was already published with these bytes.",
+    return succeeded(
+        f"Published {to}." if commit else f"{to} was already published with these bytes.",
         changed=changed,
         data={"commit": commit, "branch": branch},
     )

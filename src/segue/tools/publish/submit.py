@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from segue.contract import Contract, SegueError
+from segue.contract import Contract, SegueError, succeeded
 from segue.runtime.files.workspace import current
 from segue.runtime.sources import imports
 from segue.runtime.tool.definition import define
@@ -47,10 +47,8 @@ def submit(
     source = turn.locate(turn.args["agent"])
     absent = _left_behind(source)
     commit, branch, changed = push(remote, branch, Change(source, agent, to, message))
-    return Contract(
-        result="success",
-        next="continue",
-        reason=f"Submitted {to}." if commit else f"{to} was already there with these bytes.",
+    return succeeded(
+        f"Submitted {to}." if commit else f"{to} was already there with these bytes.",
         changed=changed,
         unverified=[f"it imports {turn.shown(file)}, which was not submitted" for file in absent],
         data={"commit": commit, "branch": branch},
