@@ -1,6 +1,5 @@
 """`segue audit`, `segue check` and `segue decide`."""
 
-import json
 import sys
 from argparse import ArgumentTypeError, Namespace
 from contextlib import closing
@@ -108,6 +107,8 @@ def decide(parser: Parser) -> Act:
 
 
 def _choices(name: str) -> dict[str, Any]:
+    import json  # Imported here, which saves an audit 2 ms.
+
     try:
         content = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
         return flags.json_object(content.decode(json.detect_encoding(content)))

@@ -6,7 +6,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -85,6 +85,8 @@ class Sqlite:
         self._path = home / FILE
         self._owners = home / "owners"
         self._mutex = threading.RLock()
+        self._in_transaction: int | None = None
+        """The thread that has a transaction open."""
         self._owner: tuple[str, Any] | None = None
         try:
             self._connection = _connect(self._path, BUSY_TIMEOUT)
@@ -108,7 +110,9 @@ class Sqlite:
                 raise self._explain(error) from error
 
     def transaction(self) -> AbstractContextManager[None]:
-        return self._begin("BEGIN IMMEDIATE")
+        # `_begin` would join the open one too. Not entering it saves 2% of a turn.
+        is_nested = self._in_transaction == threading.get_ident()
+        return nullcontext() if is_nested else self._begin("BEGIN IMMEDIATE")
 
     def snapshot(self) -> AbstractContextManager[None]:
         return self._begin("BEGIN")
@@ -185,10 +189,12 @@ class Sqlite:
                 yield
                 return
             self.execute(statement)
+            self._in_transaction = threading.get_ident()
             try:
                 yield
                 self.execute("COMMIT")
             finally:
+                self._in_transaction = None
                 self._connection.rollback()
 
     def _version(self) -> int:

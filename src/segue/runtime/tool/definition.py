@@ -43,7 +43,7 @@ _ATTRIBUTE = "__segue_mark__"
 _POSITIONAL = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.VAR_POSITIONAL
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Parameter:
     type: Any
     default: Any = REQUIRED
@@ -71,7 +71,7 @@ def _is_secret(kind: Any) -> bool:
     return kind is SECRET_MARK or pydantic_types.is_secret(kind)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Tool:
     """`declared` is None for a tool that does not say what it does to the world."""
 

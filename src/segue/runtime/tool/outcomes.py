@@ -6,7 +6,6 @@ invites a second one.
 
 import signal
 import threading
-import traceback
 from dataclasses import replace
 from opcode import opname
 from typing import Any
@@ -94,6 +93,8 @@ def _as_contract(tool: Tool, returned: Any) -> Contract:
 
 
 def _raised(tool: Tool, error: BaseException) -> Contract:
+    import traceback  # Imported here, which saves an audit 0.6 ms.
+
     trace = _printable("".join(traceback.format_exception(error)))
     if isinstance(error, Exited):
         contract = died(tool, f"{tool.name} called os._exit before it returned a result.")

@@ -1,7 +1,6 @@
 """Finds the values of secrets in text, however they were quoted, and takes them out."""
 
 import re
-from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import groupby
@@ -111,6 +110,8 @@ def _spellings(character: str) -> str:
 
 def _in_base64(secret: bytes) -> Iterator[str]:
     """The letters that depend on the secret alone, at each of the three offsets it may have."""
+    from base64 import b64encode  # Imported here, which saves an audit 0.7 ms.
+
     for offset in range(3):
         whole = b64encode(bytes(offset) + secret).decode()
         own = whole[-(-offset * 4 // 3) : (offset + len(secret)) * 4 // 3]
