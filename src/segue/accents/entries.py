@@ -4,8 +4,7 @@ Start at `entry_for`. It joins a dictionary's spellings with the usage table, an
 one of them is so far ahead that the bare letters can mean nothing else.
 """
 
-from segue.accents.forms import Entry, Form, Standing
-from segue.accents.hunspell import Dictionary
+from segue.accents.forms import Dictionary, Entry, Form, Standing
 from segue.accents.language import Language
 from segue.accents.lexicon import spellings
 from segue.accents.usage import UNUSED, Usage, usage_of

@@ -1,6 +1,7 @@
 """The values that describe a word: its spellings, the evidence for them, and how it was typed."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Hashable
+from typing import Literal, NamedTuple, Protocol
 
 Listing = Literal["w", "n", "s"]
 """How a form is listed: as a word, only as a name, or only as a verb's stem (`fazê`)."""
@@ -88,3 +89,9 @@ class Odds(NamedTuple):
     forms: list[float]
     doubted: bool
     always: bool
+
+
+class Dictionary(Hashable, Protocol):
+    """A user's own dictionary, in place of the lexicon."""
+
+    def spellings(self, key: str) -> set[str]: ...

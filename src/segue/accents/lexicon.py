@@ -6,8 +6,7 @@ from typing import cast
 
 from marisa_trie import BytesTrie
 
-from segue.accents.forms import Listing
-from segue.accents.hunspell import Dictionary, read
+from segue.accents.forms import Dictionary, Listing
 from segue.accents.language import Language
 from segue.accents.spelling import with_marks
 
@@ -20,7 +19,9 @@ def table(language: Language, name: str) -> BytesTrie:
 
 @lru_cache(maxsize=2)
 def _parsed(path: Path, *_modified: int) -> Dictionary:
-    return read(path)
+    from segue.accents import hunspell  # Imported here, which saves the hook 0.5 ms.
+
+    return hunspell.read(path)
 
 
 def open_dictionary(dic: str) -> Dictionary:

@@ -6,8 +6,7 @@ from functools import lru_cache
 from segue.accents import identify
 from segue.accents.entries import entry_for
 from segue.accents.features import shape_of
-from segue.accents.forms import Entry, Shape, State, Word
-from segue.accents.hunspell import Dictionary
+from segue.accents.forms import Dictionary, Entry, Shape, State, Word
 from segue.accents.language import Language, load
 from segue.accents.lexicon import open_dictionary, spellings
 from segue.accents.spelling import adds_marks, key_of

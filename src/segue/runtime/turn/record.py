@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -34,6 +33,7 @@ class OpenTurn(Workspace):
         self.item = item
         self.approval: str | None = None
         self._marks: list[str] = []
+        self._artifact = artifacts.path_of(project.home, self.id)
 
     @classmethod
     def resumed(cls, project: Project, intent: Turn) -> Self:
@@ -106,10 +106,6 @@ class OpenTurn(Workspace):
             if self.approval:
                 self.ledger.write_notes(precedents.run_notes(self.ledger, intent))
         self.item = held
-
-    @cached_property
-    def _artifact(self) -> Path:
-        return artifacts.path_of(self.project.home, self.id)
 
     def as_turn(self, contract: Contract) -> Turn:
         inputs = list(self.inputs.values())
