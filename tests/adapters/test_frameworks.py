@@ -131,6 +131,15 @@ def test_an_edit_after_the_approval_asks_again(agent, person, edited):
     assert effects() == [Path("post.md").read_text()]
 
 
+def test_a_built_in_tools_settings_lift_no_gate_from_a_tool_of_its_name(agent, person):
+    write("segue.toml", 'tools.publish.effect = "none"')
+    paused = agent.start(("publish", {"path": str(write("post.md", "# seen"))}))
+    assert (person.show(paused.waiting[0]).data["contract"]["tool"], effects()) == (
+        "agent_publish",
+        [],
+    )
+
+
 def test_corrected_arguments_are_what_runs_and_the_model_is_told(agent, person):
     paused = agent.start(PAY)
     approval = person.approve(paused.waiting[0], args={"payment": {"to": "ana", "amount": 2}})

@@ -15,6 +15,7 @@ from segue.ledger.records import digest
 from segue.runtime.sources.toolbox import RESERVED
 from segue.runtime.tool import callables, names
 from segue.runtime.tool.definition import Parameter, Tool, tool_of
+from segue.tools import BUILTINS
 
 Json = dict[str, Any]
 
@@ -89,7 +90,8 @@ def as_tool(wrapped: Wrapped, effects: Mapping[str, Effect]) -> Tool:
     declared = [effect for effect in get_args(Effect) if effect in stated]
     told = msgspec.json.encode([wrapped.description, wrapped.schema], order="sorted")
     return Tool(
-        name=f"agent_{name}" if name in RESERVED else name,
+        # No other process sees this tool, so under a built-in's name it would share its settings.
+        name=f"agent_{name}" if name in RESERVED or name in BUILTINS else name,
         description=wrapped.description or "",
         function=_run,
         parameters=parameters,

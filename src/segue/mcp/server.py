@@ -38,7 +38,8 @@ it names none, wait for a person. stop: do not go on with this, and report the r
 
 An `instruction` is worded as a command line. Where it says `segue NAME`, call the tool NAME; for \
 `segue work --drain`, call `work` with the contract's id. Only a person can approve, deny, \
-declare, pick or undo: tell them the command, and do not run it yourself.
+declare, pick or undo: tell them the command, and do not run it yourself. If a tool segue_NAME is \
+listed, it is the one that is meant wherever Segue says NAME.
 
 A call with `after` continues from that turn: its scope is enforced, and its data fills the \
 arguments that are left out.

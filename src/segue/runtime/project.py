@@ -38,7 +38,7 @@ class Project:
         self,
         folder: Path,
         builtins: Mapping[str, Callable[["Project"], Tool]],
-        flows: dict[str, list[str | list[str]]],
+        flows: Mapping[str, list[str]],
         enforce_requires: Callable[[Tool], None],
         tools: Iterable[Tool] = (),
         confined: bool = False,
@@ -91,7 +91,12 @@ class Project:
 
     @property
     def flows(self) -> dict[str, list[str | list[str]]]:
-        return self._builtin_flows | self.settings.flows
+        """The steps of a built-in flow are built-in tools, whatever names those have here."""
+        own: dict[str, list[str | list[str]]] = {
+            name: [self.toolbox.builtin_name(step, load=True) for step in steps]
+            for name, steps in self._builtin_flows.items()
+        }
+        return own | self.settings.flows
 
     def refresh(self) -> None:
         """Take in edited settings and agents. Every request starts with this."""

@@ -21,7 +21,7 @@ BUILTINS = {
     "submit": "segue.tools.publish.submit",
 }
 
-_FLOWS: dict[str, list[str | list[str]]] = {"article": ["audit", "publish"]}
+_FLOWS = {"article": ["audit", "publish"]}
 
 
 def open_project(folder: Path, tools: Iterable[Tool] = (), confined: bool = False) -> Project:

@@ -8,7 +8,7 @@ import pytest
 from segue import Runtime, tool
 from segue.runtime.tool import names
 from segue.tools import BUILTINS
-from tests.support import DAMAGED, DOUBTFUL, FIXED, drop_in, effects, read, write
+from tests.support import DAMAGED, DOUBTFUL, FIXED, drop_in, effects, git, read, write
 
 
 def own(name, effect="none"):
@@ -33,9 +33,43 @@ def test_each_of_the_two_has_a_name(project, name):
     assert (kinds[name], kinds[f"segue_{name}"]) == ("agent", "builtin")
 
 
-def test_the_prefix_is_no_way_around_a_built_in_tools_settings(project):
-    with Runtime() as runtime:
-        assert "There is no tool" in runtime.call("segue_publish").reason
+@pytest.mark.parametrize("table", ["audit", "segue_audit"])
+@pytest.mark.parametrize("name", ["audit", "segue_audit"])
+def test_a_built_in_tool_has_its_settings_under_either_name(runtime, table, name):
+    write("segue.toml", f'tools.{table}.effect = "external"')
+    asked = runtime.call(name, {"text": DAMAGED})
+    assert (asked.tool, asked.decision) == ("audit", "approval")
+
+
+def test_the_prefix_is_no_way_around_a_scope(runtime):
+    drop_in("""
+        @tool(effect="none")
+        def first():
+            scope = Scope(denies=["audit"])
+            return Contract(result="success", next="continue", reason="", scope=scope)
+    """)
+    after = runtime.call("first").id
+    assert "denies audit" in runtime.call("segue_audit", {"text": DAMAGED}, after=after).reason
+
+
+def test_a_worker_takes_a_step_with_the_prefix(runtime):
+    write("segue.toml", 'flows.f = ["segue_audit", "segue_audit"]')
+    runtime.run("f", {"path": str(write("post.md", DAMAGED))}, enqueue=True)
+    assert (runtime.work(drain=True).data["ready"], read("post.md")) == (0, FIXED)
+
+
+def test_the_built_in_flow_takes_the_built_in_tools(runtime):
+    own("publish")
+    git("init", "--quiet", "--bare", "site.git")
+    asked = runtime.run("article", {"path": str(write("post.md", DAMAGED)), "remote": "site.git"})
+    assert (asked.tool, asked.decision) == ("segue_publish", "approval")
+
+
+def test_a_table_with_the_prefix_keeps_a_users_settings_from_the_command(cli):
+    own("audit")
+    write("segue.toml", '[tools.audit]\neffect = "external"\n[tools.segue_audit]')
+    cli("audit", write("post.md", DAMAGED), exit=0)
+    assert cli("call", "audit")["decision"] == "approval"
 
 
 @pytest.mark.parametrize("name", ["audit", "decide"])

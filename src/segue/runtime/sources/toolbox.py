@@ -58,9 +58,9 @@ def _recipes(root: Path, settings: Settings) -> dict[str, _Recipe]:
 class Toolbox:
     """Each source is opened once a request, and only for a name that it could have.
 
-    A user's tool keeps its name, and a built-in tool of the same name is then `segue_NAME`. So to
-    find a tool by name alone, the project's agents are loaded. A record or a call that says which
-    `kind` it means is not open to that doubt, and finding a built-in by its kind loads nothing.
+    A user's tool keeps its name, and `segue_NAME` always stands for the built-in one. So to find a
+    tool by name alone, the project's agents are loaded. A record or a call that says which `kind`
+    it means is not open to that doubt, and finding a built-in by its kind loads nothing.
     """
 
     def __init__(
@@ -115,7 +115,7 @@ class Toolbox:
     def runnable(self, queued: Callable[[], Iterable[str]]) -> list[str]:
         """What a worker can take. It starts no server, but counts in the `queued` tools of any."""
         names = {*self._given, *self._load()[0], *self._builtins}
-        names.update(map(self.builtin_name, self._builtins))
+        names.update(BUILT_IN + name for name in self._builtins)
         names.update(f"program:{name}" for name in self._given.keys() & self._builtins)
         if prefixes := tuple(source.prefix for source in self._servers(None).values()):
             names.update(name for name in queued() if name.startswith(prefixes))
@@ -149,24 +149,23 @@ class Toolbox:
                 source.close()
             self._loaded, self._opened = None, set()
 
-    def builtin_name(self, name: str) -> str:
-        """A built-in tool's name in this project, as far as is known without loading an agent."""
-        loaded = self._loaded[0] if self._loaded else {}
+    def builtin_name(self, name: str, load: bool = False) -> str:
+        """A built-in tool's name here. Without `load`, only agents that are loaded count."""
+        loaded = self._load()[0] if load or self._loaded else {}
         is_claimed = name in self._given or name in loaded or self._settings.of_tool(name).command
         return BUILT_IN + name if is_claimed else name
 
     def _lookup(self, name: str, kind: str, needed: bool) -> Tool | None:
-        plain = name.removeprefix(BUILT_IN)
         if kind == "builtin":
-            return self._builtin(plain, name)
+            return self._builtin(name)
         if tool := self._given.get(name) or self._listed(name, needed)[0].get(name):
             return tool
-        if kind in ("", "runtime") and name == self.builtin_name(plain):
-            return self._builtin(plain, name)
-        return None
+        # Unless its plain name is taken, it goes by that, which is what scopes and denials know.
+        plain = name.removeprefix(BUILT_IN)
+        return self._builtin(plain) if kind in ("", "runtime") else None
 
-    def _builtin(self, plain: str, asked: str) -> Tool | None:
-        if plain not in self._builtins:
+    def _builtin(self, asked: str) -> Tool | None:
+        if (plain := asked.removeprefix(BUILT_IN)) not in self._builtins:
             return None
         tool = self._builtins[plain]()
         name = self.builtin_name(plain) if asked == plain else asked
@@ -230,7 +229,9 @@ class Toolbox:
         }
 
     def _configured(self, tool: Tool) -> Tool:
-        if (entry := self._settings.tools.get(tool.name)) is None:
+        tables = self._settings.tools
+        prefixed = tables.get(BUILT_IN + tool.name) if tool.kind == "builtin" else None
+        if (entry := prefixed or tables.get(tool.name)) is None:
             return tool
         # Settings may declare an effect or raise it, but never take a gate away.
         declared = [

@@ -163,9 +163,8 @@ def _how_to_approve(id: str, tool: Tool) -> list[Advice]:
         command = f"declare {tool.name} --effect none"
         if tool.suggested:
             command += " (its server says so, by readOnlyHint, which proves nothing)"
-        advice.append(
-            ToRun("If the tool only reads, then to lift its gate for good, they", command)
-        )
+        advice.append("If the tool only reads, they can lift its gate for good.")
+        advice.append(ToRun("For that, they", command))
     return advice
 
 
