@@ -22,7 +22,9 @@ TYPE_ONLY = "import typing\nif typing.TYPE_CHECKING:\n    import segue.prose.for
         ("hook/reply.py", "project.ledger.database.execute('DELETE FROM items')", "only read"),
         ("hook/precheck.py", "import sqlite3", "changes the queue or the ledger"),
         ("web/app.py", "from segue.runtime.turn import states", "changes the queue or the ledger"),
-        ("prose/passage.py", TYPE_ONLY, "only for types"),
+        ("web/app.py", "from segue.ledger import artifacts", "changes the queue or the ledger"),
+        ("prose/passage.py", TYPE_ONLY, "that is only for types"),
+        ("prose/passage.py", "from segue.prose import FORMATS", "that is only for types"),
     ],
 )
 def test_a_rule_is_broken_by(tmp_path, file, code, rule):

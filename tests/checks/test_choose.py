@@ -185,6 +185,14 @@ def test_patterns_match_as_gits_do(project, drawn):
         (["caf\xe9"], "cafe\u0301/a", True),
         (["[a", "a\\", "[z-b]", "[[:alpha:]]", "b"], "b", True),
         (["[a"], "[a", False),
+        (["[a-Z]*.md"], "a.md", True),
+        (["app/[user-id]"], "app/s/p.md", True),
+        (["[\\]].md"], "].md", True),
+        (["[]a].md"], "a.md", True),
+        (["[a\\-z].md"], "b.md", False),
+        (["[a/b].md"], "a.md", True),
+        (["docs\\/a.md"], "docs/a.md", True),
+        (["a\0[b]"], "ab", False),
     ],
 )
 def test_patterns_at_the_edges(lines, path, covered):

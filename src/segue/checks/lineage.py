@@ -10,7 +10,6 @@ from segue.checks.checker import Checker
 from segue.checks.choices import Request
 from segue.checks.finding import Output
 from segue.contract import SegueError, ToRun
-from segue.ledger import artifacts
 from segue.ledger.records import Turn, digest
 from segue.ledger.store import Ledger
 from segue.runtime.files import freshness
@@ -53,7 +52,7 @@ def shortened(turn: Workspace, output: Output) -> Output:
 
 
 def _stored(ledger: Ledger, turn: Turn) -> Output:
-    return msgspec.convert(artifacts.output_of(ledger, turn), Output)
+    return msgspec.convert(ledger.output_of(turn), Output)
 
 
 def current(

@@ -1,15 +1,17 @@
 """gitignore's patterns, for `exclude`, `.gitattributes` and folders that git does not manage.
 
-pathspec translates each pattern. Its `GitIgnoreSpec` is not used, because that lets `!` bring back
-a file whose folder is ignored, which git does not. The tests compare this module with git.
+pathspec translates each pattern, but for its brackets, which it reads otherwise than git. Its
+`GitIgnoreSpec` is not used, because that lets `!` bring back a file whose folder is ignored, which
+git does not. The tests compare this module with git.
 """
 
 import re
-import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 from unicodedata import normalize
+
+_ESCAPE_OR_BRACKET = re.compile(r"\\.|\[([!^]?+)(\]?+(?:\\.|[^\]\\])*+)\]", re.DOTALL)
 
 
 class Pattern(NamedTuple):
@@ -24,8 +26,8 @@ def parse(lines: Iterable[str], base: str = "") -> list[Pattern]:
     for line in lines:
         line = re.sub(r"(?<!\\) +$", "", normalize("NFC", line))
         glob = line.removeprefix("!").removesuffix("/")
-        if glob and not line.startswith("#"):
-            with suppress(ValueError, re.error):  # A malformed pattern matches nothing, as in git.
+        if glob and not line.startswith("#") and "\0" not in glob:
+            with suppress(ValueError):  # A malformed pattern matches nothing, as in git.
                 regex = _regex(glob, normalize("NFC", base))
                 patterns.append(Pattern(regex, line.startswith("!"), line.endswith("/")))
     return patterns
@@ -36,17 +38,31 @@ def _regex(glob: str, base: str) -> re.Pattern[str]:
     # The import takes 10 ms, and many projects have no patterns.
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    glob = re.sub(r"\*{3,}", "**", glob if "/" in glob else f"**/{glob}")
+    brackets = []
+
+    def set_aside(found: re.Match[str]) -> str:
+        if found[2] is None:
+            return "/" if found[0] == "\\/" else found[0]
+        brackets.append(_bracket(found[2], negated=bool(found[1])))
+        return "\0"
+
+    glob = _ESCAPE_OR_BRACKET.sub(set_aside, glob if "/" in glob else f"**/{glob}")
+    glob = re.sub(r"\*{3,}", "**", glob)
     whole = f"./{GitIgnoreSpecPattern.escape(base)}{glob.removeprefix('/')}/"
     if whole.endswith("/**/"):
         whole += "*/"  # `docs/**` matches what is in the folder, but not the folder.
     source, _ = GitIgnoreSpecPattern.pattern_to_regex(whole)
     if source is None:
         raise ValueError("a bracket is not closed")
-    # pathspec lets brackets such as `[!a]` match a slash.
-    source = re.sub(r"(?<!\\)\[(?!\^/)\^?\]?[^]]*\]", r"(?!/)\g<0>", source)
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # For `[[:alpha:]]`.
-        return re.compile(source, re.DOTALL)
+    return re.compile(re.sub("\0", lambda _: brackets.pop(0), source), re.DOTALL)
+
+
+def _bracket(members: str, negated: bool) -> str:
+    """As in git, it never matches a slash, and a range that runs backwards is its first letter."""
+    parts = []
+    for low, high in re.findall(r"\\?(.)(?:-\\?(.))?", members, re.DOTALL):
+        parts.append(f"{re.escape(low)}-{re.escape(max(low, high))}")
+    return f"(?!/)[{'^' if negated else ''}{''.join(parts)}]"
 
 
 def ignores(patterns: list[Pattern], path: str, is_folder: bool) -> bool:

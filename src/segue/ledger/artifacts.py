@@ -96,8 +96,3 @@ def fetch(ledger: Ledger, id: str) -> None:
     """`restore`, for a turn that another machine may have taken."""
     if not path_of(ledger.home, id).exists() and (turn := ledger.find(id)):
         restore(ledger, turn)
-
-
-def output_of(ledger: Ledger, turn: Turn) -> Any:
-    """A turn's full output. It is read from the ledger, because anyone can edit the file."""
-    return msgspec.json.decode(ledger.content(turn.artifact or ""))["output"]

@@ -149,6 +149,10 @@ class Ledger:
             )
         return content
 
+    def output_of(self, turn: Turn) -> Any:
+        """A turn's full output. Its artifact's file is not used, because anyone can edit that."""
+        return msgspec.json.decode(self.content(turn.artifact or ""))["output"]
+
     def why_absent(self, hash: str) -> str:
         withheld = self.note(withheld_key(hash))
         return "never stored, as it holds a secret" if withheld else "pruned from the ledger"

@@ -7,7 +7,6 @@ from itertools import takewhile
 from typing import Any
 
 from segue.contract import Contract, count, succeeded
-from segue.ledger import artifacts
 from segue.ledger.records import Turn
 from segue.runtime.files.confinement import named_turn
 from segue.runtime.history.pick import changes_by_picking, is_unfinished
@@ -64,7 +63,7 @@ def _parts(project: Project, turn: Turn) -> dict[str, str]:
         "arguments": _pretty(turn.args),
         "contract": _pretty(contract).replace(turn.id, "ID"),
         "summary": summary.replace(turn.id, "ID"),
-        "output": _pretty(artifacts.output_of(project.ledger, turn)).replace(turn.id, "ID"),
+        "output": _pretty(project.ledger.output_of(turn)).replace(turn.id, "ID"),
     }
     for file in turn.inputs:
         if file.left and not file.is_folder:

@@ -11,7 +11,6 @@ import msgspec
 
 from segue import render
 from segue.contract import Contract, SegueError, ToRun, count, succeeded
-from segue.ledger import artifacts
 from segue.ledger.records import Input, Turn
 from segue.ledger.store import Ledger
 from segue.runtime.files.confinement import named_turn
@@ -166,7 +165,7 @@ def _file(turn: Workspace, added: Input) -> str:
 def _reply(ledger: Ledger, past: Turn) -> "ModelResponse":
     from pydantic_ai.messages import ModelMessagesTypeAdapter, ModelResponse
 
-    recorded = artifacts.output_of(ledger, past)["reply"]
+    recorded = ledger.output_of(past)["reply"]
     (reply,) = ModelMessagesTypeAdapter.validate_python([recorded])
     assert isinstance(reply, ModelResponse)
     return reply
