@@ -7,7 +7,7 @@ project can be moved, and absolute otherwise.
 from hashlib import sha256
 from typing import Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from segue.contract import BUILT_IN, Contract, Effect, Step
 
@@ -28,7 +28,13 @@ class Code(Struct, frozen=True):
 
     def is_builtin(self, name: str) -> bool:
         """Whether it is Segue's own tool of this name, and not a user's."""
-        return self.kind == "builtin" and self.name.removeprefix(BUILT_IN) == name
+        return self.kind == "builtin" and self.plain.name == name
+
+    @property
+    def plain(self) -> "Code":
+        """The same for a built-in tool, whether or not a user's tool had taken its name."""
+        is_prefixed = self.kind == "builtin" and self.name.startswith(BUILT_IN)
+        return structs.replace(self, name=self.name[len(BUILT_IN) :]) if is_prefixed else self
 
 
 class Input(Struct, frozen=True, omit_defaults=True):
@@ -92,6 +98,8 @@ class FlowPosition(Struct, frozen=True, omit_defaults=True):
     """The names in `data` for which joined branches gave different values."""
     overrides: dict[str, str] = {}
     """The names in `data` whose value replaced another, each with the tool that gave it."""
+    kinds: dict[str, str] = {}
+    """`Call.kind` for its steps, by name, as the process that began the run saw them."""
 
 
 class Replay(Struct, frozen=True, omit_defaults=True):
@@ -130,7 +138,7 @@ class Call(Struct, frozen=True, omit_defaults=True):
     by_hook: bool = False
     """Whether an agent's hook made it, so that its turn is pruned unasked once it is old."""
     kind: str = ""
-    """`builtin` or `program`, if `tool` is a built-in's name and must mean only that kind."""
+    """If `tool` is a built-in's name, which kind of tool it means. No other may stand in for it."""
 
     @property
     def queue_name(self) -> str:

@@ -116,6 +116,59 @@ def test_a_flow_takes_no_name_from_a_tool(runtime):
     assert (runtime.run("audit", {"path": "post.md"}).result, read("post.md")) == ("success", FIXED)
 
 
+def test_no_built_in_stands_in_for_the_tool_of_a_broken_file(runtime):
+    own("audit").write_text("import feedparser_x\n" + read("agents/test_agent.py"))
+    refused = runtime.call("audit", {"path": str(write("post.md", DAMAGED))})
+    assert ("feedparser_x" in refused.reason, read("post.md")) == (True, DAMAGED)
+    assert runtime.call("segue_audit", {"path": "post.md"}).result == "success"
+    assert runtime.call("check", {"path": "post.md"}).tool == "check"
+
+
+def test_no_built_in_stands_in_for_a_queued_tool_that_is_gone(runtime):
+    drop_in("@tool(effect='none')\ndef audit(path: Path): pass")
+    runtime.call("audit", {"path": str(write("post.md", DAMAGED))}, enqueue=True)
+    Path("agents/test_agent.py").unlink()
+    assert (runtime.work(drain=True).result, read("post.md")) == ("failed", DAMAGED)
+
+
+def test_no_built_in_stands_in_for_a_programs_step(runtime):
+    @tool(effect="none")
+    def audit(path: Path) -> None:
+        pass
+
+    write("segue.toml", 'flows.f = ["send", "audit"]\ntools.send.command = ["git", "--version"]')
+    with Runtime(tools=[audit]) as program:
+        runtime.approve(program.run("f", {"path": str(write("post.md", DAMAGED))}).id)
+        assert runtime.work(drain=True).result != "success"
+        assert program.run("f", {"path": "post.md"}).result == "success"
+    assert read("post.md") == DAMAGED
+
+
+@pytest.fixture
+def article(project):
+    git("init", "--quiet", "--bare", "site.git")
+    return {"path": str(write("post.md", FIXED)), "remote": "site.git"}
+
+
+def test_an_approved_built_in_still_runs_once_its_name_is_taken(runtime, article):
+    runtime.approve(runtime.run("article", article).id)
+    drop_in("@tool(effect='none')\ndef publish(path: Path, remote: str): mark('mine')")
+    assert (runtime.work(drain=True).result, effects()) == ("success", [])
+    assert git("ls-tree", "--name-only", "main", cwd="site.git") == "post.md\n"
+
+
+def test_a_denial_of_a_built_in_holds_once_its_name_is_taken(runtime, article):
+    runtime.call("audit", {"path": "post.md"})
+    runtime.deny(runtime.call("publish", article).id)
+    own("publish")
+    assert "was denied" in runtime.call("segue_publish", article).reason
+
+
+def test_no_tool_takes_a_name_with_the_prefix(runtime):
+    own("segue_audit")
+    assert runtime.call("segue_audit", {"text": DAMAGED}).data["text"] == FIXED
+
+
 def test_another_process_does_not_take_the_built_in_for_a_programs_tool(runtime):
     @tool(effect="external")
     def publish(text: str) -> str:

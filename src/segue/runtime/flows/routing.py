@@ -96,17 +96,18 @@ def stage_after(flow: FlowPosition, call: Call, opener: str, last: list[str]) ->
         replay=None,
         attempt=1,
         interrupted={},
-        kind="",
     )
     if len(stage) == 1:
         ids, places = [opener], [flow]
     else:
         ids = [f"{opener}.{number + 1}" for number in range(len(stage))]
         places = positions.branches(flow, fresh_id(), len(stage))
-    return [
-        states.ready(id, replace(call, tool=step.tool, args=step.args, flow=position))
-        for id, step, position in zip(ids, stage, places, strict=True)
-    ]
+    items = []
+    for id, step, position in zip(ids, stage, places, strict=True):
+        kind = flow.kinds.get(step.tool, "")
+        own = replace(call, tool=step.tool, args=step.args, flow=position, kind=kind)
+        items.append(states.ready(id, own))
+    return items
 
 
 def _retries(project: Project, code: Code) -> tuple[int, float]:

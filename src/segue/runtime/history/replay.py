@@ -51,7 +51,7 @@ def replay(
         origin="",
         attempt=1,
         by_hook=False,
-        kind="builtin" if tool.kind == "builtin" else "",
+        kind=project.toolbox.kind_of(tool),
     )
     contract = take(project, call).contract
     if contract.decision == "approval" or contract.result in ("blocked", "failed"):

@@ -71,8 +71,10 @@ def new_run(project: Project, name: str, args: Mapping[str, Any]) -> Call:
             "Correct the arguments, then run the command again.",
         )
     folder = project.stored(project.folder)
-    position = FlowPosition(name, steps, plain, step=0 if isinstance(steps[0], str) else -1)
-    return Call(tools[0].name, own, folder, "", _origin("run", name, plain, folder), flow=position)
+    kinds, first = box.kinds(positions.tools_of(steps)), 0 if isinstance(steps[0], str) else -1
+    position = FlowPosition(name, steps, plain, first, kinds=kinds)
+    origin, kind = _origin("run", name, plain, folder), box.kind_of(tools[0])
+    return Call(tools[0].name, own, folder, "", origin, flow=position, kind=kind)
 
 
 def made_by(call: Call, caller: str | None, again: bool) -> Call:

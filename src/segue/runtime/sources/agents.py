@@ -1,5 +1,6 @@
 """A file in `agents/` as a source of tools: `@tool` functions and brainstem classes."""
 
+import re
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -66,6 +67,12 @@ class AgentFile(Source):
                 contract = outcomes.run(tool, args, TIMEOUT)
         inferred = tool.function.__module__ == brainstem.__name__
         return outcomes.with_doubt(tool, contract) if inferred else contract
+
+    def may_have(self, name: str) -> bool:
+        named = rf"""(?m)^(?:async )?def {name}\b|\bname["']?\s*[=:]\s*["']{name}["']"""
+        with suppress(OSError):
+            return bool(re.search(named.encode(), self.path.read_bytes()))
+        return False
 
     def close(self) -> None:
         with suppress(IndexError):

@@ -68,7 +68,8 @@ class Toolbox:
     ) -> None:
         self._root, self._builtins = root, builtins
         self._given = {tool.name: tool for tool in given}
-        if taken := self._given.keys() & RESERVED:
+        self._reserved = RESERVED | {BUILT_IN + name for name in builtins}
+        if taken := self._given.keys() & self._reserved:
             raise ValueError(f"The tool name {min(taken)!r} is Segue's own; choose another.")
         self._settings = Settings()
         self._sources: dict[str, tuple[_Recipe, Source]] = {}
@@ -105,8 +106,14 @@ class Toolbox:
         return tool.declared if tool else None
 
     def kind_of(self, tool: Tool) -> str:
-        """What a call must say of its tool, so that another process takes no built-in for it."""
-        return "program" if tool.kind == "program" and tool.name in self._builtins else ""
+        """What a call must say of its tool, so that no other of that name ever takes its place."""
+        return tool.kind if tool.name in self._builtins else ""
+
+    def kinds(self, steps: Iterable[str]) -> dict[str, str]:
+        """`kind_of` a run's steps, and of the user's tools that its results may name as steps."""
+        taken = (name for name in self._builtins if self.builtin_name(name, load=True) != name)
+        tools = filter(None, map(self.find, self._builtins.keys() & {*steps, *taken}))
+        return {tool.name: tool.kind for tool in tools}
 
     def names(self) -> list[str]:
         own = {*self._given, *self._listed(None)[0]}
@@ -151,18 +158,24 @@ class Toolbox:
 
     def builtin_name(self, name: str, load: bool = False) -> str:
         """A built-in tool's name here. Without `load`, only agents that are loaded count."""
-        loaded = self._load()[0] if load or self._loaded else {}
+        loaded, broken = self._load() if load or self._loaded else ({}, {})
         is_claimed = name in self._given or name in loaded or self._settings.of_tool(name).command
-        return BUILT_IN + name if is_claimed else name
+        unloaded = (source for label, (_, source) in self._sources.items() if label in broken)
+        if is_claimed or any(source.may_have(name) for source in unloaded):
+            return BUILT_IN + name
+        return name
 
     def _lookup(self, name: str, kind: str, needed: bool) -> Tool | None:
         if kind == "builtin":
             return self._builtin(name)
         if tool := self._given.get(name) or self._listed(name, needed)[0].get(name):
             return tool
-        # Unless its plain name is taken, it goes by that, which is what scopes and denials know.
         plain = name.removeprefix(BUILT_IN)
-        return self._builtin(plain) if kind in ("", "runtime") else None
+        if kind not in ("", "runtime") or plain not in self._builtins:
+            return None
+        # Unless its plain name is taken, it goes by that, which is what scopes know.
+        is_free = self.builtin_name(plain) == plain
+        return self._builtin(plain) if is_free or name != plain else None
 
     def _builtin(self, asked: str) -> Tool | None:
         if (plain := asked.removeprefix(BUILT_IN)) not in self._builtins:
@@ -208,7 +221,7 @@ class Toolbox:
         tools, broken = listing
         try:
             for tool in listed():
-                if tool.name in tools or tool.name in RESERVED:
+                if tool.name in tools or tool.name in self._reserved:
                     broken[label] = f"the name {tool.name} is taken; rename the tool."
                 else:
                     tools[tool.name] = tool

@@ -148,6 +148,10 @@ class Source(Protocol):
         nothing ran.
         """
 
+    def may_have(self, name: str) -> bool:
+        """For one that is broken: whether it seems meant to give a tool of this name."""
+        return False
+
     def close(self) -> None:
         """Release what it holds, such as a process. It may be opened again."""
         return

@@ -101,7 +101,7 @@ def differences(project: Project, then: Turn, now: Turn, limits: dict[str, float
     found = bounds.exceeded(now.args, limits)
     if then.call.caller != now.call.caller:
         found.append("the caller is another")
-    if then.tool != now.tool:
+    if then.tool.plain != now.tool.plain:
         found.append(f"the code of {now.tool.name} changed")
     if then.call.folder != now.call.folder:
         found.append(f"the folder changed from {then.call.folder} to {now.call.folder}")

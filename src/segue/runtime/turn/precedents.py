@@ -20,7 +20,7 @@ RECENT = 5
 
 
 def _identity(call: Turn, files: dict[str, str | None], *more: object) -> str:
-    parts = call.call.caller, call.call.folder, call.tool.name, call.args, files, more
+    parts = call.call.caller, call.call.folder, call.tool.plain.name, call.args, files, more
     return digest(msgspec.json.encode(parts, order="sorted"))
 
 
@@ -36,13 +36,13 @@ def denied_key(asked: Turn) -> str:
     """A result that is up for review is another question if it reads differently."""
     contract = asked.contract
     result = (contract.reason, contract.data) if contract.decision == "review" else None
-    return f"no:{_identity(asked, _left(asked), asked.tool, contract.decision, result)}"
+    return f"no:{_identity(asked, _left(asked), asked.tool.plain, contract.decision, result)}"
 
 
 def recent_key(decided: str, call: Turn) -> str:
     """For the latest turns that `approved` or `denied` a call of the same tool and caller."""
     caller = call.call.caller
-    return f"{decided}:{call.tool.name}" + (f":{caller}" if caller else "")
+    return f"{decided}:{call.tool.plain.name}" + (f":{caller}" if caller else "")
 
 
 def replaced_key(turn: str) -> str:
