@@ -86,7 +86,7 @@ class Limits:
 
 
 def _denies(turn: Turn, tool: Code) -> bool:
-    return bool({tool.name, f"effect:{tool.effect}"} & set(turn.contract.scope.denies))
+    return bool(scope.denials(turn.contract.scope, tool))
 
 
 def _is_renewal(project: Project, turn: Turn, tool: Tool) -> bool:

@@ -99,7 +99,7 @@ class FlowPosition(Struct, frozen=True, omit_defaults=True):
     overrides: dict[str, str] = {}
     """The names in `data` whose value replaced another, each with the tool that gave it."""
     kinds: dict[str, str] = {}
-    """`Call.kind` for its steps, by name, as the process that began the run saw them."""
+    """`Call.kind` for its steps, by name, as the process that first named each saw it."""
 
 
 class Replay(Struct, frozen=True, omit_defaults=True):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from segue import Runtime, tool
+from segue import Contract, Runtime, Step, tool
 from segue.runtime.tool import names
 from segue.tools import BUILTINS
 from tests.support import DAMAGED, DOUBTFUL, FIXED, drop_in, effects, git, read, write
@@ -41,15 +41,20 @@ def test_a_built_in_tool_has_its_settings_under_either_name(runtime, table, name
     assert (asked.tool, asked.decision) == ("audit", "approval")
 
 
-def test_the_prefix_is_no_way_around_a_scope(runtime):
-    drop_in("""
+@pytest.mark.parametrize("denied", ["audit", "segue_audit"])
+@pytest.mark.parametrize("is_taken", [False, True])
+def test_a_scope_denies_a_built_in_by_either_name(runtime, denied, is_taken):
+    guard = f"""
         @tool(effect="none")
         def first():
-            scope = Scope(denies=["audit"])
+            scope = Scope(denies=["{denied}"])
             return Contract(result="success", next="continue", reason="", scope=scope)
-    """)
-    after = runtime.call("first").id
-    assert "denies audit" in runtime.call("segue_audit", {"text": DAMAGED}, after=after).reason
+    """
+    drop_in(guard, "guard")
+    if is_taken:
+        own("audit")
+    refused = runtime.call("segue_audit", {"text": DAMAGED}, after=runtime.call("first").id)
+    assert f"denies {denied}" in refused.reason
 
 
 def test_a_worker_takes_a_step_with_the_prefix(runtime):
@@ -116,12 +121,40 @@ def test_a_flow_takes_no_name_from_a_tool(runtime):
     assert (runtime.run("audit", {"path": "post.md"}).result, read("post.md")) == ("success", FIXED)
 
 
-def test_no_built_in_stands_in_for_the_tool_of_a_broken_file(runtime):
-    own("audit").write_text("import feedparser_x\n" + read("agents/test_agent.py"))
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import feedparser_x\n@tool(effect='none')\ndef audit(path: Path): pass",
+        "@tool(effect='none')\ndf audit(path: Path): pass",
+        "import feedparser_x\n@tool(effect='none', name='audit')\ndef mine(path: Path): pass",
+        "from feedparser_x import audit",
+        "from helper import *",
+    ],
+)
+def test_no_built_in_stands_in_for_the_tool_of_a_broken_file(runtime, source):
+    write("helper.py", "def audit(path:\n")
+    drop_in(source)
     refused = runtime.call("audit", {"path": str(write("post.md", DAMAGED))})
-    assert ("feedparser_x" in refused.reason, read("post.md")) == (True, DAMAGED)
+    assert ("is broken" in refused.reason, read("post.md")) == (True, DAMAGED)
     assert runtime.call("segue_audit", {"path": "post.md"}).result == "success"
     assert runtime.call("check", {"path": "post.md"}).tool == "check"
+
+
+def test_no_built_in_stands_in_for_a_step_that_a_result_named(runtime):
+    @tool(effect="none")
+    def audit(path: Path) -> None:
+        pass
+
+    @tool(effect="none")
+    def plan() -> Contract:
+        steps = [Step("audit", {"path": "post.md"})]
+        return Contract(result="success", next="continue", reason="", then=steps)
+
+    write("post.md", DAMAGED)
+    with Runtime(tools=[audit, plan]) as program:
+        program.call("plan")
+        assert runtime.work(drain=True).data["ready"] == 1
+        assert (program.work(drain=True).result, read("post.md")) == ("success", DAMAGED)
 
 
 def test_no_built_in_stands_in_for_a_queued_tool_that_is_gone(runtime):

@@ -75,6 +75,9 @@ def next_steps(project: Project, turn: Turn) -> list[Item]:
     call, flow, last = turn.call, _position(turn), [turn.id]
     if flow is None or joins.is_abandoned(project.ledger, call):
         return []
+    if turn.contract.then:
+        named = (step.tool for stage in flow.pending for step in stage)
+        flow = replace(flow, kinds=project.toolbox.kinds(named) | flow.kinds)
     while flow.forks and not flow.pending:
         if (joined := joins.arrive(project.ledger, flow, last)) is None:
             return []

@@ -69,9 +69,13 @@ class AgentFile(Source):
         return outcomes.with_doubt(tool, contract) if inferred else contract
 
     def may_have(self, name: str) -> bool:
-        named = rf"""(?m)^(?:async )?def {name}\b|\bname["']?\s*[=:]\s*["']{name}["']"""
+        """It may not parse, so this goes by its text, and by that of the modules it imports."""
+        defined = rf"^(?:\w+ +){{0,2}}{name}\b|^from .* import .*\b{name}\b"
+        pattern = rf"""(?m){defined}|\bname["']?\s*[=:]\s*["']{name}["']"""
         with suppress(OSError):
-            return bool(re.search(named.encode(), self.path.read_bytes()))
+            own = self.path.read_bytes()
+            sources = imports.sources_of(self.path, own, self._root, strict=False)
+            return any(re.search(pattern.encode(), source) for source in sources.values())
         return False
 
     def close(self) -> None:

@@ -31,9 +31,9 @@ class _Shadowed(MetaPathFinder):
 _SHADOWED = _Shadowed()
 
 
-def sources_of(path: Path, source: bytes, root: Path) -> dict[Path, bytes]:
+def sources_of(path: Path, source: bytes, root: Path, strict: bool = True) -> dict[Path, bytes]:
     """An agent's file, and the modules that it imports from beside it or from the root."""
-    return modules.with_imports({path: source}, lambda name: (path.parent, root))
+    return modules.with_imports({path: source}, lambda name: (path.parent, root), strict)
 
 
 def run(path: Path, sources: dict[Path, bytes], root: Path) -> types.ModuleType:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from segue.contract import BUILT_IN, Scope, SegueError, ToRun
-from segue.ledger.records import Turn
+from segue.ledger.records import Code, Turn
 from segue.runtime.project import Project
 from segue.runtime.tool.definition import Tool
 from segue.runtime.values import quoted, same
@@ -25,11 +25,19 @@ def _departures(pins: Mapping[str, Any], args: Mapping[str, Any]) -> list[str]:
     return [name for name in pins if name in args and not same(pins[name], args[name])]
 
 
+def denials(scope: Scope, tool: Code) -> set[str]:
+    """The entries of `denies` that rule a tool out. A built-in one is denied by either name."""
+    names = {tool.name, f"effect:{tool.effect}"}
+    if tool.kind == "builtin":
+        names |= {tool.plain.name, BUILT_IN + tool.plain.name}
+    return names & set(scope.denies)
+
+
 def check_open(project: Project, earlier: Turn, tool: Tool) -> None:
     """Refuse a transition that `earlier` rules out. No approval lifts this."""
     contract = earlier.contract
     named = pinned(contract.scope, tool.name, {}) is not None
-    if denied := {tool.name, f"effect:{tool.effect}"} & set(contract.scope.denies):
+    if denied := denials(contract.scope, tool.code):
         cause = f"The scope of turn {earlier.id} denies {min(denied)}"
     elif contract.next == "stop":
         cause = f"Turn {earlier.id} says `stop`"
