@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from segue.accents import damage, unaccent
@@ -151,12 +151,14 @@ PIECES = [
 
 @settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8"), max_size=30).map("".join))
+@example("\ufffd\ufffd")
 def test_any_text_gets_well_formed_judgements(text):
     for judgement in assess(text, review_all=True, language="pt").judgements:
         assert meant(text, judgement) == judgement.word
         assert judgement.sentence[0] <= judgement.start < judgement.sentence[1]
         texts, chances = [c.text for c in judgement.candidates], [c.p for c in judgement.candidates]
-        assert {unaccent(form) for form in texts} <= {unaccent(judgement.word)}
+        if judgement.rule not in ("lost-letter", "mojibake"):  # These restore letters too.
+            assert {unaccent(form) for form in texts} <= {unaccent(judgement.word)}
         assert chances == sorted(chances, reverse=True)
         if judgement.verdict == "FIX":
             assert adds_marks(judgement.word, *texts)
