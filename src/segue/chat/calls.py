@@ -107,7 +107,7 @@ def refuse(project: Project, reply: Turn, index: int, why: Contract) -> Contract
 def _call(reply: Turn, index: int, tool: str, args: dict[str, Any]) -> Call:
     origin = transcript.origin_of(reply, index)
     folder, run, caller = reply.call.folder, reply.call.run, reply.call.caller
-    return Call(tool, args, folder, run, origin, rests_on=[reply.id], caller=caller)
+    return Call(tool, args, folder, run, origin, rests_on=[reply.id], caller=caller, kind="")
 
 
 def waiting(project: Project, turn: Turn) -> Item | None:

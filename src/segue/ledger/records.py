@@ -77,6 +77,10 @@ class Fork(Struct, frozen=True, omit_defaults=True):
     given: list[str] = []
 
 
+UNSTATED = "unstated"
+"""The `kind` of a call in formats 1 and 2, where a built-in had its name, `check` excepted."""
+
+
 class FlowPosition(Struct, frozen=True, omit_defaults=True):
     """Where a call stands in a flow, and what its parameters are filled from."""
 
@@ -98,8 +102,16 @@ class FlowPosition(Struct, frozen=True, omit_defaults=True):
     """The names in `data` for which joined branches gave different values."""
     overrides: dict[str, str] = {}
     """The names in `data` whose value replaced another, each with the tool that gave it."""
-    kinds: dict[str, str] = {}
+    kinds: dict[str, str] | None = None
     """`Call.kind` for its steps, by name, as the process that first named each saw it."""
+
+    def step_kinds(self) -> dict[str, str]:
+        """`kinds`, also for a position that was stored without them."""
+        if self.kinds is not None:
+            return self.kinds
+        stages = ([step] if isinstance(step, str) else step for step in self.steps)
+        named = (step.tool for stage in self.pending for step in stage)
+        return dict.fromkeys([*(tool for stage in stages for tool in stage), *named], UNSTATED)
 
 
 class Replay(Struct, frozen=True, omit_defaults=True):
@@ -137,7 +149,7 @@ class Call(Struct, frozen=True, omit_defaults=True):
     """The files that an interrupted attempt at it changed, with the hashes that it left."""
     by_hook: bool = False
     """Whether an agent's hook made it, so that its turn is pruned unasked once it is old."""
-    kind: str = ""
+    kind: str = UNSTATED
     """If `tool` is a built-in's name, which kind of tool it means. No other may stand in for it."""
 
     @property

@@ -3,9 +3,12 @@
 import json
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from segue import Contract, Runtime, Step, tool
+from segue.ledger.records import Call
+from segue.runtime.queue import dispatch
 from segue.runtime.tool import names
 from segue.tools import BUILTINS
 from tests.support import DAMAGED, DOUBTFUL, FIXED, drop_in, effects, git, read, write
@@ -222,3 +225,13 @@ def test_another_process_does_not_take_the_built_in_for_a_programs_tool(runtime)
 )
 def test_the_names_that_settings_refer_to_stay_as_they_are(text, plain, merged):
     assert (names.safe(text), names.safe(text, merge_runs=True)) == (plain, merged)
+
+
+def test_a_run_of_an_earlier_format_keeps_the_built_in_tools(runtime, article):
+    drop_in("@tool(effect='local')\ndef publish(path: Path): mark('mine')")
+    own_audit = "@tool(effect='none')\ndef audit(path: Path): mark('mine')"
+    write("agents/more_agent.py", f"from pathlib import Path\nfrom segue import tool\n{own_audit}")
+    flow = {"name": "article", "steps": ["audit", "publish"], "args": article}
+    stored = {"tool": "audit", "args": {}, "folder": ".", "run": "", "flow": flow}
+    asked = dispatch.proceed(runtime.project, msgspec.convert(stored, Call))
+    assert (asked.decision, effects()) == ("approval", [])

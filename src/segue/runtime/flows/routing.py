@@ -66,7 +66,7 @@ def _position(turn: Turn) -> FlowPosition | None:
         return positions.after(call.flow, turn)
     # In a conversation, the model reads the steps that a result names, and calls them itself.
     if turn.contract.then and not call.rests_on:
-        return positions.after(FlowPosition(call.tool, [call.tool], call.args), turn)
+        return positions.after(FlowPosition(call.tool, [call.tool], call.args, kinds={}), turn)
     return None
 
 
@@ -77,7 +77,7 @@ def next_steps(project: Project, turn: Turn) -> list[Item]:
         return []
     if turn.contract.then:
         named = (step.tool for stage in flow.pending for step in stage)
-        flow = replace(flow, kinds=project.toolbox.kinds(named) | flow.kinds)
+        flow = replace(flow, kinds=project.toolbox.kinds(named) | flow.step_kinds())
     while flow.forks and not flow.pending:
         if (joined := joins.arrive(project.ledger, flow, last)) is None:
             return []
@@ -107,7 +107,7 @@ def stage_after(flow: FlowPosition, call: Call, opener: str, last: list[str]) ->
         places = positions.branches(flow, fresh_id(), len(stage))
     items = []
     for id, step, position in zip(ids, stage, places, strict=True):
-        kind = flow.kinds.get(step.tool, "")
+        kind = flow.step_kinds().get(step.tool, "")
         own = replace(call, tool=step.tool, args=step.args, flow=position, kind=kind)
         items.append(states.ready(id, own))
     return items

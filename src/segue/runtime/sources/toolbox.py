@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar, get_args
 from msgspec import Struct
 
 from segue.contract import BUILT_IN, Effect, SegueError, ToRun
+from segue.ledger.records import UNSTATED
 from segue.runtime.settings import Settings
 from segue.runtime.system.paths import relative
 from segue.runtime.tool.definition import TYPES, Broken, Source, Tool
@@ -166,6 +167,8 @@ class Toolbox:
         return name
 
     def _lookup(self, name: str, kind: str, needed: bool) -> Tool | None:
+        if kind == UNSTATED:
+            kind = "builtin" if name in self._builtins and name != "check" else ""
         if kind == "builtin":
             return self._builtin(name)
         if tool := self._given.get(name) or self._listed(name, needed)[0].get(name):
