@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from segue.checkers.parsed import parser_for
+from segue.checkers.layout import parser_for
 from segue.checks.checker import File
 from segue.checks.finding import Source
 from tests.checkers.support import (

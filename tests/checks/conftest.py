@@ -25,7 +25,8 @@ def findings_in(file):
             yield file.finding(start, end, "REVIEW", "backticks", "Use $(...).", edits)
 
 
-def check(files):
+def check(job):
+    files = job.files
     if any("crash" in file.text for file in files):
         raise CheckerError("it crashed")
     return [Result(list(findings_in(file))) for file in files]

@@ -98,7 +98,7 @@ def test_a_checker_fails_alone(runtime):
 
 def guard(monkeypatch, step):
     *others, load = loading.BUILT_IN
-    guarded = replace(load(None, {}), guards=[step])
+    guarded = replace(load(None, {}), guard=step)
     monkeypatch.setattr(loading, "BUILT_IN", [*others, lambda project, options: guarded])
 
 

@@ -1,5 +1,6 @@
-"""Other people's linters, scanners and formatters, as checkers. Start at `configured`.
+"""The accent auditor, and other people's linters, scanners and formatters, as checkers.
 
-Each way to bring one has a module: `ruff`, `eslint`, `sarif`, `rewrite` and `python`. They share
-`settings`, `program` to run a command, `scratch` for the copy that it sees, and `secrets`.
+Start at `loading`, and then `configured`. A program is described by one of the `presets`, or by its
+`settings`. `configuration` finds its folder, `commands` and `program` run it, `writes` watches what
+it writes, the `readers` read its output, and `judging` gives the verdicts.
 """

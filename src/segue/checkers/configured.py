@@ -1,17 +1,20 @@
 """The checkers that a project's settings and agents name."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 
 import msgspec
 
-from segue.checkers import python, secrets
+from segue.checkers import commands, configuration, judging, presets, python, secrets
+from segue.checkers.presets import Preset
 from segue.checkers.program import Program
-from segue.checkers.settings import CheckSettings
+from segue.checkers.settings import TIMEOUT, CheckSettings
 from segue.checks import patterns
-from segue.checks.checker import Checker, CheckerError, File, Result
+from segue.checks.checker import Checker, CheckerError, Job, Result
+from segue.checks.choose import Chooser
 from segue.checks.finding import Source
 from segue.contract import SegueError
 from segue.ledger.records import digest
@@ -19,49 +22,102 @@ from segue.runtime.project import Project
 from segue.runtime.system.paths import relative
 from segue.runtime.tool.names import VALID
 
-_KNOWN = ("ruff", "eslint")
-"""Those that need only their name. Like each `output`, they are the module of that name."""
-
-Check = Callable[[Sequence[File]], Iterator[Result]]
+Check = Callable[[Job], Iterable[Result]]
+Covers = Callable[[Path], bool]
 
 
 def load(project: Project, taken: Sequence[str]) -> list[Checker]:
-    """In the settings' order, then the agents'. `taken` has the names of the built-in ones."""
+    """Scanners come first and formatters last. `taken` has the names of the built-in checkers."""
     entries = project.settings.section("checks", dict[str, CheckSettings])
-    marked = {each.value.name: each for each in project.toolbox.marked(python.Declared)}
-    checkers = []
+    marked = {mark.value.name: mark for mark in project.toolbox.marked(python.Declared)}
+    ranked = []
     for name in entries | marked:
         entry = entries.get(name, CheckSettings())
         if name in taken or not VALID.fullmatch(name):
             raise _bad(name, "the name is taken, or holds more than ASCII letters, digits, _ and -")
+        _check_patterns(name, entry)
         if name in marked:
-            declared, code = marked[name].value, marked[name].sha256
-            check = partial(python.check, declared, entry.timeout)
-            code = digest(msgspec.json.encode([entry, code]))
-            checkers.append(_checker(project, name, entry, code, declared.files, check))
+            declared, scans = marked[name].value, entry.secrets or secrets.names_secrets(name)
+            check = partial(python.check, declared, entry.timeout or TIMEOUT)
+            code = digest(msgspec.json.encode([entry, marked[name].sha256]))
+            covers = _coverage(project.root, entry, declared.files)
+            ranked.append((-scans, _checker(project, name, entry, code, covers, check, scans)))
         else:
-            checkers.append(_of_program(project, Program(name, entry, project.root)))
-    return checkers + [_broken(*each) for each in _unloaded(project)]
+            program = program_for(project.root, name, entry)
+            rank = -1 if program.is_scanner else program.preset.output in ("names", "rewrite")
+            ranked.append((rank, _of_program(project, program)))
+    ranked.sort(key=lambda pair: pair[0])
+    return [checker for _, checker in ranked] + [_broken(*pair) for pair in _unloaded(project)]
+
+
+def program_for(root: Path, name: str, entry: CheckSettings) -> Program:
+    if entry.folder is not None and not (root / entry.folder).is_dir():
+        raise _bad(name, f"there is no folder {entry.folder}")
+    if not entry.output and (entry.preset or name) in presets.names():
+        return Program(name, entry, presets.load(entry.preset or name), root)
+    if not (entry.command and entry.output):
+        needs = "a `command`, and `output` as text, exit, sarif or rewrite"
+        raise _bad(name, f"it needs {needs}; or a preset's name: {', '.join(presets.names())}")
+    if entry.output == "rewrite" and not commands.names_files(entry.command):
+        raise _bad(name, "its `command` must name what to rewrite, as {file} or {files}")
+    tool = commands.program_of(entry.command)
+    like = presets.load(tool) if tool in presets.names() else None
+    own = Preset(
+        entry.command,
+        entry.output,
+        config=like.config if like else configuration.markers_of(tool),
+        more_config=like.more_config if like else [f".{tool}ignore"],
+        outermost=bool(like and like.outermost),
+        exit_codes=(),
+        patterns=[entry.pattern] if entry.pattern else [],
+    )
+    return Program(name, entry, own, root)
+
+
+def _check_patterns(name: str, entry: CheckSettings) -> None:
+    for key in ("pattern", "files_regex", "exclude_regex"):
+        try:
+            re.compile(getattr(entry, key) or "")
+        except re.error as error:
+            raise _bad(name, f"`{key}` is no regular expression ({error})") from None
+    if entry.pattern and (entry.output != "text" or "(?P<path>" not in entry.pattern):
+        raise _bad(name, '`pattern` needs `output = "text"`, and a group (?P<path>...)')
 
 
 def _of_program(project: Project, program: Program) -> Checker:
-    name, entry = program.name, program.settings
-    way = entry.output or (name if name in _KNOWN else None)
-    if way is None or (entry.output and not entry.command):
-        raise _bad(name, 'it needs a `command`, and `output = "sarif"` or `output = "rewrite"`')
-    if way == "rewrite" and not any("{file" in word for word in program.command):
-        raise _bad(name, "its `command` must name the copy to rewrite, as {file} or {files}")
-    module = import_module(f"segue.checkers.{way}")
+    entry, preset = program.settings, program.preset
+    covers = _coverage(project.root, entry, preset.files, preset.shebang)
 
-    def config(path: Path) -> list[Path]:
-        """Below the root. What is at the root is in the checker's code."""
-        inside = (
-            it for it in path.parents if it != project.root and it.is_relative_to(project.root)
-        )
-        return [file for folder in inside for file in program.config_in(folder)]
+    def covered() -> list[Path]:
+        walked = Chooser(project).walk(project.root) or ()
+        return [path for name, rule in walked if not rule and covers(path := project.root / name)]
 
-    files, check = getattr(module, "FILES", ["*"]), partial(module.check, program)
-    return _checker(project, name, entry, program.code(), files, check, config, way != "sarif")
+    check = partial(judging.check, program, covered)
+    return replace(
+        _checker(project, program.name, entry, program.code(), covers, check, program.is_scanner),
+        reads="project" if (entry.scope or preset.scope) == "project" else "disk",
+        config=program.configuration.below_the_root,
+        iterative=preset.output != "sarif",
+    )
+
+
+def _coverage(root: Path, entry: CheckSettings, usual: list[str], shebang: str = "") -> Covers:
+    wanted = patterns.parse(usual if entry.files is None else entry.files)
+    folder = (root / entry.folder).resolve() if entry.folder and entry.files is None else None
+
+    def covers(path: Path) -> bool:
+        name = relative(path, root).lstrip("/")
+        if not re.search(entry.files_regex, name) or (folder and not path.is_relative_to(folder)):
+            return False
+        if entry.exclude_regex and re.search(entry.exclude_regex, name):
+            return False
+        stem, dot, suffix = name.rpartition(".")
+        if any(patterns.covers(wanted, form) for form in {name, stem + dot + suffix.lower()}):
+            return True
+        is_script = shebang and entry.files is None and not path.suffix
+        return bool(is_script and re.match(shebang, configuration.text_of(path, 200)))
+
+    return covers
 
 
 def _checker(
@@ -69,24 +125,27 @@ def _checker(
     name: str,
     entry: CheckSettings,
     code: str,
-    files: list[str],
+    covers: Covers,
     check: Check,
-    config: Callable[[Path], list[Path]] = lambda path: [],
-    iterative: bool = False,
+    scans: bool,
 ) -> Checker:
-    wanted = patterns.parse(files if entry.files is None else entry.files)
-
     def takes(source: Source) -> bool:
-        path = relative(project.located(source.stored or ""), project.root).lstrip("/")
-        stem, dot, suffix = path.rpartition(".")
-        return any(patterns.covers(wanted, it, False) for it in {path, stem + dot + suffix.lower()})
+        return covers(project.located(source.stored or ""))
 
-    def configured(files: Sequence[File]) -> Iterator[Result]:
-        for result in check(files):
-            yield result._replace(findings=[*map(entry.applied, result.findings)])
+    def configured(job: Job) -> Iterator[Result]:
+        # A file that a scanner could not judge may hold a secret.
+        unscanned = {file.source.path: file for file in job.files if scans}
+        try:
+            for index, result in enumerate(check(job)):
+                file = job.files[index] if index < len(job.files) else None
+                if file and not result.failure and file.source.encoding == "utf-8":
+                    unscanned.pop(file.source.path, None)
+                yield result._replace(findings=[*map(entry.applied, result.findings)])
+        finally:
+            for path in filter(None, (file.path for file in unscanned.values())):
+                job.turn.withhold(path)
 
-    scans = entry.secrets or secrets.is_about_secrets(name, *(entry.command or ())[:2])
-    return Checker(name, code, takes, configured, config=config, iterative=iterative, scans=scans)
+    return Checker(name, code, takes, configured)
 
 
 def _unloaded(project: Project) -> Iterator[tuple[str, str]]:
@@ -98,7 +157,7 @@ def _unloaded(project: Project) -> Iterator[tuple[str, str]]:
 
 
 def _broken(label: str, why: str) -> Checker:
-    def check(files: Sequence[File]) -> Iterator[Result]:
+    def check(job: Job) -> Iterator[Result]:
         raise CheckerError(f"it did not load: {why}")
 
     return Checker(label, "", lambda source: True, check)

@@ -1,159 +1,132 @@
-"""A checker's command: where it is installed, what its result rests on, and running it."""
+"""A checker's program: where it is installed, what its results rest on, and running it."""
 
 import os
 import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
-from segue.checkers import secrets
+from segue.checkers import commands, secrets
+from segue.checkers.configuration import Configuration, with_references
+from segue.checkers.presets import Preset
 from segue.checkers.settings import CheckSettings
 from segue.checks.checker import CheckerError
 from segue.ledger.records import digest
 from segue.runtime.system import disk, processes
 
-T = TypeVar("T")
-
 _INSTALLED_IN = ("node_modules/.bin", ".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts")
-_SHARED_CONFIG = {".editorconfig", "package.json", "pyproject.toml", "setup.cfg"}
-_LOCK_FILES = {"package-lock.json", "pnpm-lock.yaml", "yarn.lock", "uv.lock", "poetry.lock"}
-_LAUNCHERS = re.compile(r"python[\d.]*|node|npx|pnpm|yarn|uvx?|pipx|(?:ba)?sh|run|exec|-.*")
-_LONGEST_COMMAND = 7000 if sys.platform == "win32" else 100_000
 _LARGEST_HASHED = 2**20
+_COLOUR = re.compile(r"\x1b(?:\[[\d;]*[mK]|\(B|\]8;.*?(?:\x1b\\|\x07))")
 
 Done = subprocess.CompletedProcess[bytes]
 
 
 @dataclass(frozen=True)
 class Program:
-    """The command of the checker `name`, in the project at `root`."""
+    """That of the checker `name`, in the project at `root`."""
 
     name: str
     settings: CheckSettings
+    preset: Preset
     root: Path
-    _config: dict[Path, list[Path]] = field(default_factory=dict)
+
+    @cached_property
+    def configuration(self) -> Configuration:
+        return Configuration(self.root, self.preset)
 
     @property
     def command(self) -> list[str]:
-        return self.settings.command or [self.name]
+        return self.settings.command or self.preset.command
 
-    def locate(self, word: str) -> Path | None:
-        """The project's own copy of a program comes first, since its version is the one meant."""
-        if "/" in word or os.sep in word:
-            return path if (path := self.root / word).is_file() else None
-        own = (folder / each for folder in self.folders_above(self.root) for each in _INSTALLED_IN)
-        search = [*map(str, own), *os.get_exec_path(), str(Path(sys.executable).parent)]
-        found = shutil.which(word, path=os.pathsep.join(search))
-        return Path(found).absolute() if found else None
-
-    def folders_above(self, folder: Path) -> Iterator[Path]:
-        """`folder` and its parents, up to the repository's root or else the project's."""
-        top = next((it for it in (self.root, *self.root.parents) if (it / ".git").exists()), None)
-        for each in (folder, *folder.parents):
-            yield each
-            if each == (top or self.root):
-                return
+    @property
+    def is_scanner(self) -> bool:
+        return self.settings.secrets or secrets.names_secrets(self.name, *self.command[:2])
 
     @cached_property
-    def _tool(self) -> str:
-        """The name of the program behind a launcher: `prettier`, in `npx prettier`."""
-        names = (Path(word).stem for word in self.command)
-        return next((name for name in names if not _LAUNCHERS.fullmatch(name)), self.name)
+    def _named(self) -> list[Path]:
+        """The project's files and folders among the command's words, such as a script."""
+        base = self.root / (self.settings.folder or "")
+        words = (word.rpartition("=")[2] for word in self.settings.command or ())
+        # `test`, in `npm test`, is no path even where a folder has that name.
+        paths = (
+            base / word for word in words if re.search(r"[./]", word) or (base / word).is_file()
+        )
+        return [path for path in paths if os.path.exists(path) and path.is_relative_to(base)]  # noqa: PTH110
 
-    def configures(self, name: str) -> bool:
-        """Whether a file of this name may hold the program's configuration."""
-        own = rf"\.?{re.escape(self._tool)}(?:rc|ignore|\.config|\.toml|\.ya?ml|\.json|\.ini|$)"
-        return name in _SHARED_CONFIG or bool(re.match(own, name))
+    def folder_for(self, path: Path) -> Path | None:
+        """Where it runs for a file. None if it needs a configuration, and the file has none."""
+        if self.settings.folder is not None:
+            return Path(os.path.normpath(self.root / self.settings.folder))
+        if self._named:  # They are named from the root.
+            return self.root
+        own = self.configuration.folder_of(path)
+        return own or (
+            None if self.preset.needs_config and not self.settings.command else self.root
+        )
 
-    def config_in(self, folder: Path) -> list[Path]:
-        if folder not in self._config:
-            found = (each for each in folder.glob("*") if self.configures(each.name))
-            self._config[folder] = sorted(filter(Path.is_file, found))
-        return self._config[folder]
+    def locate(self, word: str, folder: Path) -> Path | None:
+        """The project's own copy of a program comes first, since its version is the one meant."""
+        if "/" in word or os.sep in word:
+            return path if (path := folder / word).is_file() else None
+        above = [*self.configuration.folders_above(folder), self.root]
+        own = (str(parent / name) for parent in above for name in _INSTALLED_IN)
+        search = [*own, *os.get_exec_path(), str(Path(sys.executable).parent)]
+        found = shutil.which(word, path=os.pathsep.join(search))
+        return Path(found).absolute() if found else None
 
     def code(self) -> str:
         """A hash of the settings, the installed program, and the configuration at the root.
 
         Nothing is run for it: whether a turn is stale is asked where no command may run.
         """
-        paths = [self.locate(word) for word in (self.command[0], self._tool)]
-        paths += [self.root / "node_modules" / self._tool / "package.json"]
-        paths += [*self._named_files().values(), *(self.root / it for it in self.settings.config)]
-        for folder in self.folders_above(self.root):
-            paths += [*self.config_in(folder), *(folder / name for name in sorted(_LOCK_FILES))]
-        return digest(msgspec.json.encode([self.settings, *map(_version, filter(None, paths))]))
+        folder, tool = self.root / (self.settings.folder or ""), commands.program_of(self.command)
+        paths = [self.locate(word, folder) for word in (self.command[0], tool) if word]
+        paths += [folder / "node_modules" / tool / "package.json"]
+        paths += [*with_references(self._named), *(self.root / it for it in self.settings.config)]
+        paths += self.configuration.at_the_root()
+        versions = map(_version, filter(None, paths))
+        return digest(msgspec.json.encode([self.settings, self.preset, *versions]))
 
-    def _named_files(self) -> dict[str, Path]:
-        """The project's files among the command's arguments, such as a script."""
-        named = {word: self.root / word for word in self.command[1:]}
-        return {word: path for word, path in named.items() if os.path.isfile(path)}  # noqa: PTH113
-
-    def run(self, arguments: Sequence[str], folder: Path, input: bytes | None = None) -> Done:
-        """Run the command's program with these arguments, in `folder`."""
-        if (program := self.locate(self.command[0])) is None:
+    def run(self, words: Sequence[str], folder: Path, input: bytes | None = None) -> Done:
+        if (program := self.locate(words[0], folder)) is None:
             raise CheckerError(
-                f"{self.command[0]} is not installed. Install it, or correct [checks.{self.name}] "
+                f"{words[0]} is not installed. Install it, or correct [checks.{self.name}] "
                 "in the settings"
             )
-        return self.start([str(program), *arguments], folder, input)
-
-    def start(self, command: Sequence[str], folder: Path, input: bytes | None = None) -> Done:
-        limit = self.settings.timeout
+        limit = self.settings.timeout or self.preset.timeout
         try:
-            return processes.run(command, timeout=limit, cwd=folder, input=input)
+            return processes.run([str(program), *words[1:]], timeout=limit, cwd=folder, input=input)
         except subprocess.TimeoutExpired:
-            raise CheckerError(
-                f"it timed out after {limit:g} seconds. If it needs longer, raise `timeout` under "
-                f"[checks.{self.name}] in the settings"
-            ) from None
+            raise overran(self.name, limit) from None
         except OSError as error:
-            raise CheckerError(f"{command[0]} cannot be started: {error.strerror}") from None
-
-    def invocations(self, names: Sequence[str]) -> Iterator[tuple[Sequence[str], list[str]]]:
-        """Each run that covers these files: its files, and its arguments."""
-        words, named = self.command[1:], self._named_files()
-        singly = any("{file}" in word for word in words)
-        for batch in ([name] for name in names) if singly else batches(names):
-            arguments = []
-            for word in words:
-                whole = str(named.get(word, word))
-                arguments += batch if word == "{files}" else [whole.replace("{file}", batch[0])]
-            yield batch, arguments
-
-    def decoded(self, printed: bytes, kind: type[T], what: str) -> T:
-        try:
-            return msgspec.json.decode(printed.decode("utf-8-sig", "replace"), type=kind)
-        except (msgspec.DecodeError, RecursionError) as error:
-            problem = f"no {what} ({secrets.scrubbed(str(error))})"
-            raise CheckerError(f"it printed {problem if printed.strip() else 'nothing'}") from None
-
-    def failed(self, done: Done, lead: str = "it") -> CheckerError:
-        """Standard output is left out: from a scanner, it holds the secrets."""
-        said = " ".join(done.stderr.decode(errors="replace").split())
-        said = secrets.scrubbed(said if len(said) < 500 else f"{said[:300]} … {said[-200:]}")
-        code = done.returncode
-        ended = f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
-        return CheckerError(f"{lead} {ended}" + (f": {said}" if said else ""))
+            raise CheckerError(f"{words[0]} cannot be started: {error.strerror}") from None
 
 
-def batches(names: Sequence[str]) -> Iterator[list[str]]:
-    """As many at a time as fit on a command line."""
-    batch, size = list[str](), 0
-    for name in names:
-        if batch and size + len(name) > _LONGEST_COMMAND:
-            yield batch
-            batch, size = [], 0
-        batch.append(name)
-        size += len(name) + 3
-    if batch:
-        yield batch
+def overran(name: str, limit: float) -> CheckerError:
+    return CheckerError(
+        f"it timed out after {limit:g} seconds. If it needs longer, raise `timeout` under "
+        f"[checks.{name}] in the settings"
+    )
+
+
+def text_of(printed: bytes) -> str:
+    return _COLOUR.sub("", printed.decode("utf-8-sig", "replace"))
+
+
+def ended(done: Done, said: str) -> str:
+    """How a run ended, with the start and the end of what it `said`, cut between words."""
+    words, code = secrets.scrubbed(said).split(), done.returncode
+    shown = [
+        word[:200] for word in (words if len(words) < 80 else [*words[:50], "…", *words[-25:]])
+    ]
+    how = f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
+    return f"{how}: {' '.join(shown)}" if shown else how
 
 
 def _version(path: Path) -> str | None:

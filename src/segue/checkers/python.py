@@ -1,13 +1,14 @@
 """`@checker`: a checker written in Python, in a file of `agents/`."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar, overload
 
 from segue.checkers import secrets
-from segue.checks.checker import CheckerError, File, Result
+from segue.checkers.program import overran
+from segue.checks.checker import File, Job, Result
 from segue.checks.finding import Edit, Failure, Finding
 from segue.runtime.system.timeouts import TimedOut, within
 from segue.runtime.tool.definition import mark
@@ -58,18 +59,15 @@ def checker(
     return mark(function, Declared(name or function.__name__, function, patterns))
 
 
-def check(declared: Declared, timeout: float, files: Sequence[File]) -> Iterator[Result]:
+def check(declared: Declared, timeout: float, job: Job) -> list[Result]:
     try:
-        return iter(within(timeout, lambda: [_result(declared, file) for file in files]))
+        return within(timeout, lambda: [_result(declared, file) for file in job.files])
     except TimedOut:
-        raise CheckerError(
-            f"it timed out after {timeout:g} seconds. If it needs longer, raise `timeout` under "
-            f"[checks.{declared.name}] in the settings"
-        ) from None
+        raise overran(declared.name, timeout) from None
 
 
 def _result(declared: Declared, file: File) -> Result:
-    scans = secrets.is_about_secrets(declared.name)
+    scans = secrets.names_secrets(declared.name)
     try:
         problems = list(declared.function(file.path or Path(file.source.path), file.text) or ())
         found = [(_finding(file, each), scans or each.secret) for each in problems]

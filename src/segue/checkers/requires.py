@@ -1,7 +1,6 @@
 """`requires`: a tool runs only on bytes that have a fresh, clean result of the checks it names."""
 
 import shlex
-from functools import cache
 from pathlib import Path
 
 from segue.checkers import loading
@@ -10,9 +9,11 @@ from segue.checkers.accents.examine import NAME as AUDITOR
 from segue.checks import memory, report
 from segue.checks.checker import Checker
 from segue.checks.choose import Chooser
-from segue.contract import SegueError, ToRun
-from segue.runtime.files.workspace import Workspace, current
-from segue.runtime.system.paths import relative
+from segue.checks.decoding import is_binary
+from segue.checks.sweep import Options, Sweep
+from segue.contract import SegueError, ToRun, succeeded
+from segue.runtime.files.workspace import Workspace, as_current, current
+from segue.runtime.system import disk
 from segue.runtime.tool import arguments
 from segue.runtime.tool.definition import Tool
 from segue.runtime.turn.record import bookkeeping
@@ -33,19 +34,12 @@ def enforce(tool: Tool) -> None:
     # A replay knows only the checks of its own day, and no check could ever be added to those.
     views = [turn] if turn.access.live else [turn, bookkeeping(project, tool.name, {})]
 
-    @cache
-    def listed() -> set[str]:
-        return {name for name, rule in chooser.walk(project.root) or () if not rule}
-
     def is_needed(checker: Checker, path: Path) -> bool:
         """A named file of an unknown kind may be prose, so the auditor must have read it."""
-        if path in named and checker.name == AUDITOR:
+        if path in named and checker.name == AUDITOR and not config.is_off(project, {}):
             return True
-        unlisted = (
-            path.is_relative_to(project.root) and relative(path, project.root) not in listed()
-        )
-        taken = checker.takes(chooser.source(path, turn.shown(path))) is True
-        return taken and (path in named or not unlisted)
+        is_taken = checker.takes(chooser.source(path, turn.shown(path))) is True
+        return is_taken and (checker.name == AUDITOR or not is_binary(path))
 
     paths = [project.located(it.path) for it in inputs if it.sha256 and not it.path.endswith("/")]
     for checker in required:
@@ -57,6 +51,46 @@ def enforce(tool: Tool) -> None:
         ]
         if unclean:
             raise _refusal(turn, checker, unclean)
+    for checker in (checker for checker in required if checker.reads in ("disk", "project")):
+        # In a replay, a program can judge only the files that are still as they were recorded.
+        present = (path for path in paths if disk.fingerprint(path) == _hash(turn, path))
+        if own := [path for path in present if is_needed(checker, path)]:
+            _check_again(turn, checker, own)
+
+
+def _hash(turn: Workspace, path: Path) -> str | None:
+    return turn.inputs[turn.project.stored(path)].sha256
+
+
+def _check_again(turn: Workspace, checker: Checker, paths: list[Path]) -> None:
+    """Nobody can list all that a program reads, so only a new run shows that its result holds.
+
+    The run is on record only if the program may have written.
+    """
+    project, names = turn.project, [turn.shown(path) for path in paths]
+    again = bookkeeping(project, "requires", {"checker": checker.name})
+    try:
+        with as_current(again):
+            output = Sweep(again, [checker], Options(write=False)).over_files(
+                Chooser(project), paths
+            )
+        waiting = [found for found in output.findings if found.is_open or found.is_pending]
+        problems = output.errors + [f"{found.path}:{found.line}: {found.rule}" for found in waiting]
+        reason = f"Ran {checker.name} again, and {'it failed' if problems else 'it passed'}."
+        if again.item:
+            again.finish(again.without_secrets(again.settle_in_place(succeeded(reason))))
+    except BaseException:
+        again.abandon_in_place()
+        raise
+    if again.in_place:
+        again.in_place.close(is_recorded=True)
+    if problems:
+        raise SegueError(
+            f"{checker.name} no longer passes: {problems[0].rstrip('.')}.",
+            "Nothing ran.",
+            ToRun("", report.command_line("check", names)),
+            result="blocked",
+        )
 
 
 def _required(turn: Workspace, tool: Tool) -> list[Checker]:

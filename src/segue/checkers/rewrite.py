@@ -1,81 +1,99 @@
-"""Any program that rewrites a file, run on a copy. Each hunk of its changes is a finding."""
+"""Any program that rewrites files. What it wrote is put back, and each hunk of it is a finding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
-from segue.checkers import scratch
-from segue.checkers.parsed import Parser, parser_for
-from segue.checkers.program import Program
-from segue.checks.checker import File, Result
-from segue.checks.finding import Edit, Failure
-from segue.checks.patch import edited, hunks
+from segue.checkers import layout
+from segue.checkers.program import Done, ended
+from segue.checkers.program import text_of as printed
+from segue.checkers.runs import Runner
+from segue.checkers.writes import Watch
+from segue.checks.checker import CheckerError, File, Job, Result
+from segue.checks.finding import Failure
+from segue.checks.patch import hunks
 
-_MOST_PARSES = 200
-"""For one file. Hunks that are still untried after so many are handed back."""
-
-
-def check(program: Program, files: Sequence[File]) -> Iterator[Result]:
-    with scratch.laid_out(program, files, writes=True) as copy:
-        for batch, arguments in program.invocations(list(copy.files)):
-            done = program.run(arguments, copy.folder)
-            for name in batch:
-                file, rewritten = copy.files[name], copy.folder / name
-                try:
-                    if done.returncode not in program.settings.exit_codes:
-                        raise ValueError(program.failed(done, program.name))
-                    yield _result(file, _text(program.name, file, rewritten.read_bytes()))
-                except FileNotFoundError:
-                    yield _failed(file, f"{program.name} deleted its copy of the file")
-                except ValueError as error:
-                    yield _failed(file, str(error))
+_MOST_FAILURES = 20
+"""Files on which it fails, one after another, before it is taken to be broken itself."""
 
 
-def _failed(file: File, cause: str) -> Result:
-    return Result(failure=Failure(cause, file.source.path))
+def check(runners: Mapping[Runner, list[Path]], watch: Watch, job: Job) -> Iterator[Result]:
+    if job.off_disk and job.mode != "preview":
+        shown = job.turn.shown(min(job.off_disk))
+        raise CheckerError(f"it reads the disk, where {shown} is no longer as it was recorded")
+    failed: dict[Path, Done] = {}
+    with watch.watching():
+        for runner, paths in runners.items():
+            batches = runner.batches([path for path in paths if path not in job.off_disk])
+            failed |= _rewrite(runner, watch, [*batches])
+    written, name = watch.written(), next(iter(runners)).program.name
+    watch.put_back(written)
+    for file in job.files:
+        try:
+            if file.path in failed:
+                raise ValueError(f"{name} {_cause(failed[file.path], file)}")
+            text = text_of(name, file, written[file.path]) if file.path in written else file.text
+        except ValueError as error:
+            yield Result(failure=Failure(str(error), file.source.path))
+        else:
+            yield _result(file, text)
 
 
-def _text(name: str, file: File, content: bytes) -> str:
+def _rewrite(runner: Runner, watch: Watch, batches: list[list[Path]]) -> dict[Path, Done]:
+    """Returns the files on which it fails. A batch that fails is halved, to tell which those are."""
+    failed, in_a_row = {}, 0
+    while batches:
+        done = runner.start(runner.words, batch := batches.pop())
+        if done.returncode in runner.program.settings.exit_codes:
+            in_a_row = 0
+        elif half := len(batch) // 2:
+            watch.look(batch)
+            watch.put_back(watch.written().keys() & batch)
+            batches += batch[:half], batch[half:]
+        else:
+            failed[batch[0]], in_a_row = done, in_a_row + 1
+            if in_a_row == _MOST_FAILURES:
+                raise CheckerError(f"it {runner.ended(done)}")
+    return failed
+
+
+def _cause(done: Done, file: File) -> str:
+    return ended(done, unquoted(printed(done.stderr or done.stdout), file.text))
+
+
+def unquoted(said: str, text: str) -> str:
+    """An error without the lines of the file that it quotes, any of which may hold a secret."""
+    lines = {line.strip() for line in text.splitlines() if len(line.strip()) > 7}
+    kept = []
+    for line in said.splitlines()[:20]:
+        starts = (at + 1 for at, letter in enumerate(f" {line[:300]}", -1) if letter in " \t|")
+        kept.append(next((line[:at] for at in starts if line[at:].strip() in lines), line))
+    return "\n".join(line for line in kept if any(map(str.isalpha, line)))
+
+
+def text_of(name: str, file: File, content: bytes | None, may_empty: bool = False) -> str:
+    """What a program made of a file. Raises ValueError if that cannot have been meant."""
+    if content is None:
+        raise ValueError(f"{name} deleted {file.source.path}")
     try:
-        text = content.decode()
+        text = content.decode(encoding := file.source.encoding)
     except UnicodeDecodeError:
-        raise ValueError(f"{name} wrote a file that is not UTF-8") from None
-    if file.text.strip("\ufeff \t\r\n") and not text.strip("\ufeff \t\r\n\0"):
+        raise ValueError(f"{name} wrote a file that is not {encoding.upper()}") from None
+    if not may_empty and file.text.strip("\ufeff \t\r\n") and not text.strip("\ufeff \t\r\n\0"):
         raise ValueError(f"{name} returned an empty file")
     return text
 
 
 def _result(file: File, rewritten: str) -> Result:
     changes = hunks(file.text, rewritten)
-    parser = parser_for(file) if changes else None
-    harmless = _harmless(parser, file.text, changes) if parser else set()
+    parser = layout.parser_for(file) if changes else None
+    harmless = layout.harmless(parser, file.text, changes) if parser else set()
     doubt = "which changes what the document says" if parser else "and we cannot parse this format"
+    reason = f"It rewrites these lines, {doubt}."
     return Result(
         [
-            file.finding(each.start, each.end, "FIX", "layout", "It changes only layout.", [each])
-            if each in harmless
-            else file.finding(
-                each.start,
-                each.end,
-                "REVIEW",
-                "rewrite",
-                f"It rewrites these lines, {doubt}.",
-                [each],
-            )
-            for each in changes
+            file.finding(hunk.start, hunk.end, "FIX", "layout", "It changes only layout.", [hunk])
+            if hunk in harmless
+            else file.finding(hunk.start, hunk.end, "REVIEW", "rewrite", reason, [hunk])
+            for hunk in changes
         ]
     )
-
-
-def _harmless(parse: Parser, text: str, changes: list[Edit]) -> set[Edit]:
-    """Hunks that together leave the parsed document the same. A group that does not is halved."""
-    if (before := parse(text)) is None:
-        return set()
-    accepted, pending = list[Edit](), [changes]
-    for _ in range(_MOST_PARSES):
-        if not pending:
-            break
-        group = pending.pop()
-        if parse(edited(text, accepted + group)) == before:
-            accepted += group
-        elif half := len(group) // 2:
-            pending += group[half:], group[:half]
-    return set(accepted)

@@ -8,31 +8,42 @@ from msgspec.structs import replace
 from segue.checks.checker import File, Result
 from segue.checks.finding import Finding
 from segue.checks.masking import HIDDEN
+from segue.runtime.files.scanned import TOKEN
 
-_ABOUT = re.compile(
-    r"secret|passw|credential|leak|trufflehog|(?:api|access|private|auth)[ _-]?(?:key|token)"
+_NAMES = re.compile(
+    r"secret|passw|credential|leaks|trufflehog|(?:api|access|private|auth)[ _-]?(?:key|token)"
     r"|\bCWE-(?:259|321|798)\b|\b[SB]10[5-7]\b",
     re.IGNORECASE,
 )
+_QUOTED = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*\"|\w+_\w+""")
 _ASSIGNED = re.compile(
-    r"""(?:secret|passw|pwd|senha|token|key)\w*["']?\s*[=:]\s*["']?([^\s"']{6,})""", re.IGNORECASE
+    r"""(?:secret|passw|pwd|senha|token|(?:api|access|private|auth)[_-]?key)\w{0,40}["']?\s*[=:]\s*"""
+    # In quotes; or else with a digit, and so no name or call in a program.
+    r"""(?:["']([^\s"']{6,})|(?=[^\s"'(\[]{0,200}\d)([^\s"'(\[]{6,}+)(?![(\[]))""",
+    re.IGNORECASE,
 )
-_RANDOM = re.compile(r"(?<![\w+/=-])(?=[\w+/=-]*\d)(?=[\w+/=-]*[A-Z])[\w+=-][\w+/=-]{15,}")
-_TOKEN = re.compile(r"""[^\s"'`,;()<>\[\]{}]{4,}""")
+_RANDOM = re.compile(r"(?<![\w+/=-])(?=[\w+/=-]*\d)(?=[\w+/=-]*[A-Z])[\w+=-][\w+/=-]{15,}+(?!\.\w)")
 _NAME = re.compile(r"""\s*(?:[\w$]+\s+)*["']?[\w.$-]+["']?\s*(?::\s*\w+\s*)?(?:=|:(?!//))""")
 
 
-def is_about_secrets(*texts: str) -> bool:
-    return any(map(_ABOUT.search, texts))
+def names_secrets(*names: str) -> bool:
+    """Whether the name of a checker or a rule says that it is about secrets."""
+    return any(map(_NAMES.search, names))
+
+
+def tells_of_secret(message: str) -> bool:
+    """A name that it quotes, as in "undefined name `password`", tells of none."""
+    return names_secrets(_QUOTED.sub("", message))
 
 
 def looks_secret(text: str) -> bool:
     return bool(_RANDOM.search(text) or _ASSIGNED.search(text))
 
 
-def scrubbed(text: str) -> str:
+def scrubbed(text: str, only_assigned: bool = False) -> str:
     """`text` without what looks like a credential, for words whose secrets are not known."""
-    return _ASSIGNED.sub(lambda at: at[0].replace(at[1], HIDDEN), _RANDOM.sub(HIDDEN, text))
+    text = text if only_assigned else _RANDOM.sub(HIDDEN, text)
+    return _ASSIGNED.sub(lambda at: at[0].replace(at[1] or at[2], HIDDEN), text)
 
 
 def result(file: File, findings: Iterable[tuple[Finding, bool]]) -> Result:
@@ -50,7 +61,7 @@ def _values(file: File, finding: Finding) -> set[str]:
     for line in lines:
         name = _NAME.match(line)
         rest = line[name.end() :] if name and line[name.end() :].strip("= ") else line
-        values |= set(_TOKEN.findall(rest)) or {rest.strip()}
+        values |= set(TOKEN.findall(rest)) or {rest.strip()}
     return values - {""}
 
 

@@ -1,16 +1,21 @@
-"""What a checker is: it gets files, and returns findings. docs/architecture.md has an example."""
+"""What a checker is: it gets files, and returns findings. Read `Checker`, at the end, first."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from segue.checks.finding import KEEP, Candidate, Edit, Failure, Finding, Source, Unread, Verdict
-from segue.checks.patch import preview
+from segue.checks.patch import hunks, preview
 from segue.runtime.files.workspace import Workspace
+
+WRITTEN = "written", "The checker's command makes this edit itself."
+"""The rule and reason of such a fix."""
 
 
 class Lines:
@@ -35,7 +40,7 @@ class Lines:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class File:
-    """What a checker is to judge. `text` is exact; in a replay, it may differ from the disk's."""
+    """What a checker is to judge. `text` is exact."""
 
     text: str
     source: Source
@@ -59,9 +64,9 @@ class File:
             for n, edits in enumerate(fixes)
         ]
         line, column = self.lines.position(start)
-        context = self.lines.text(line)
         before = min(column - 1, _CONTEXT)
-        context = context[column - 1 - before : column - 1 + 2 * _CONTEXT]
+        last = min(start + 2 * _CONTEXT, self.lines.offset(line + 1, 1))
+        context = self.text[max(start, self.lines.offset(1, 1)) - before : last].rstrip("\r\n")
         return Finding(
             *("", verdict, rule, reason, self.source.path, line, column),
             word=context[before : before + end - start],
@@ -74,6 +79,16 @@ class File:
             end=self.lines.position(end),
             spelling=False,
         )
+
+    def rewritten(self, text: str, verdict: Verdict, about: tuple[str, str]) -> Finding:
+        """One finding, with a rule and a reason, whose fix makes `text` of the whole file."""
+        changes = hunks(self.text, text)
+        return self.finding(changes[0].start, changes[-1].end, verdict, *about, changes)
+
+    def unplaced(self, rule: str, reason: str, shown: str) -> Finding:
+        """An entry that has no place in the text. It is known by `shown`, once it is kept."""
+        entry = self.finding(0, 0, "REVIEW", rule, reason)
+        return replace(entry, context=shown, span=None, end=None)
 
 
 _CONTEXT = 200
@@ -94,6 +109,8 @@ class Result(NamedTuple):
     unread: Sequence[Unread] = ()
     secrets: frozenset[str] = frozenset()
     """Parts of the text that no finding, diff or record may hold."""
+    path: Path | None = None
+    """Set only in a result for a file that the checker was not given."""
 
 
 class Skip(NamedTuple):
@@ -102,43 +119,48 @@ class Skip(NamedTuple):
     rule: str
     reason: str
     clean: bool = False
-    suspect: bool = False
-    """Whether to ask `Checker.suspects` if the user should hear of this file."""
+    doubt: Callable[[str], str | None] | None = None
+    """Given the file's raw text: a sentence, if it seems to need the checker after all."""
 
 
 class CheckerError(Exception):
     """A checker could not run. It fails alone: the results of the others stand."""
 
 
+class Job(NamedTuple):
+    """One run of a checker."""
+
+    files: Sequence[File]
+    turn: Workspace
+    mode: Literal["fix", "report", "preview"] = "report"
+    """Only `fix` may leave a file changed. A `preview` follows a `report`, for its diff."""
+    off_disk: Set[Path] = frozenset()
+    """The files whose text is not the disk's, as in a preview or a replay."""
+    file_at: Callable[[Path], File | None] = lambda path: None
+    """Any other file of the project, to place a finding in. None if it is no text."""
+
+
 Guard = Callable[[Workspace, Sequence[tuple[File, Result]]], Iterable[Result]]
-"""A step after all files are judged and before any is written. It returns each file's result."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Checker:
-    """`check` gets all its files at once, and yields a result for each, in order."""
-
     name: str
     code: str
     """A hash of all that its findings rest on besides the file: code, version, configuration."""
     takes: Callable[[Source], bool | Skip]
-    check: Callable[[Sequence[File]], Iterable[Result]]
-    guards: Sequence[Guard] = ()
-    suspects: Callable[[Source, str], str | None] | None = None
-    """Given the text of a file that no checker takes: a sentence, if it seems to need this one."""
-    context_of: Callable[[Finding], Hashable] = lambda finding: None
-    """What entries must share, besides their word or rule and first candidate, to be a group."""
-    always_asks: frozenset[str] = frozenset()
-    """The rules whose entries no standing choice may settle."""
-    speller: Callable[[File], Callable[[Finding, str], Finding]] | None = None
-    """Gives a word of a file one more candidate, with its edits. It may raise ValueError."""
-    contextual: bool = False
-    """Whether a choice shifts its verdicts on other words, so that `decide` must check again."""
-    iterative: bool = False
-    """Whether a fix of its own that overlaps another may wait to be found anew in the next pass."""
-    scans: bool = False
-    """Whether it looks for secrets, so that a file that it fails on may hold one."""
+    check: Callable[[Job], Iterable[Result]]
+    """Yields a result for each file, in order, and then those for any other files."""
+    reads: Literal["text", "disk", "project", "words"] = "text"
+    """What it judges, and so when it runs.
+
+    `text`: the text that it is given. `disk`: the file, so each pass of fixes is written first.
+    `project`: other files too, so it runs last, and again after a fix to any file. `words`: the
+    text as prose; its fixes are made at once, and a choice shifts its verdicts on other words.
+    """
     config: Callable[[Path], Sequence[Path]] = lambda path: ()
     """More files that its verdict on this one rests on, besides those in `code`."""
-    fixed: tuple[str, str] = ("fix applied", "fixes applied")
-    """How `changed` counts one of its fixes, and several."""
+    guard: Guard | None = None
+    """Revises its results, once it is known which findings were kept."""
+    iterative: bool = False
+    """Whether a fix of its own that overlaps another may wait to be found anew in the next pass."""

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from msgspec.structs import replace
 
-from segue.checks.edits import Plan
+from segue.checks.edits import Plan, removed_by
 from segue.checks.finding import RULES, Finding
 from segue.checks.kept import is_among
 from segue.contract import SegueError, ToRun
@@ -100,6 +100,13 @@ def resolve(
         if not plan.add(entry, form):
             raise _refusal(f"The change for {entry.id} overlaps that of another choice.")
         chosen[entry.id] = form
+    kept = [entry for entry in findings if entry.is_kept or chosen.get(entry.id) == entry.as_is]
+    for entry in wanted:
+        if other := removed_by(entry, entry.chosen or "", kept):
+            raise SegueError(
+                f"The fix for {entry.id} would also remove {other.word!r}, which is kept.",
+                "Nothing was written. Edit that line yourself, or choose the same for both.",
+            )
     named = len(chosen)
     for entry in findings if asked.threshold is not None else ():
         if entry.is_open and entry.id not in seen and (p := entry.confidence) is not None:

@@ -15,6 +15,8 @@ from segue.runtime.files.workspace import Workspace
 if TYPE_CHECKING:  # An audit has no need to import deciding.
     from segue.checks.decisions import Settled
 
+_RESTORED, _APPLIED = ("accent restored", "accents restored"), ("fix applied", "fixes applied")
+
 
 def of_check(
     turn: Workspace, output: Output, checkers: Sequence[Checker], counts: Mapping[str, int]
@@ -35,6 +37,8 @@ def of_check(
     reason = reason or f"Nothing to fix or decide in {count(len(output.sources), 'file')}"
     if output.empty and not output.sources and not errors:
         reason = f"Nothing to read in {', '.join(output.empty)}"
+    if warnings := sum(finding.advisory for finding in findings):
+        reason += f"; {count(warnings, 'warning')}"
     if gaps := len({each.path for each in output.unread}):
         reason += f"; {count(gaps, 'file')} not read"
     steps = report.decide_instruction(turn.id, open) if open else []
@@ -46,8 +50,7 @@ def of_check(
         steps.append(ToRun("To apply the fixes,", report.again(output)))
     elif _strict(output) and not open:
         steps.append(_strict(output))
-    nouns = {each.name: each.fixed for each in checkers}
-    tally = Counter((each.path, nouns[each.checker]) for each in fixed)
+    tally = Counter((fix.path, _RESTORED if fix.spelling else _APPLIED) for fix in fixed)
     changed = [f"{path}: {count(n, *noun)}" for (path, noun), n in tally.items()]
     respelt = grouped(each for each in accepted if each.chosen != each.word)
     changed += [f"{path}: {report.counted(each)} {standing}" for path, each in respelt.items()]

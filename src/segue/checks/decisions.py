@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from segue.checks import edits, memory, recheck
 from segue.checks.changed import changed_lines
-from segue.checks.checker import Checker, File
+from segue.checks.checker import Checker, File, Job
 from segue.checks.choices import Request, resolve
-from segue.checks.decoding import decode
+from segue.checks.decoding import decode, decode_any
 from segue.checks.finding import Finding, Output, grouped
 from segue.checks.kept import Kept, is_among
 from segue.checks.working_copy import Ranges
@@ -30,8 +30,12 @@ class Settled(NamedTuple):
     changed: list[str]
 
 
+Speller = Callable[[File], Callable[[Finding, str], Finding]]
+"""Gives a word of a file one more candidate, with its edits. It may raise ValueError."""
+
+
 def settle(
-    turn: Workspace, checked: Output, checkers: Sequence[Checker], asked: Request
+    turn: Workspace, checked: Output, checkers: Sequence[Checker], asked: Request, spell: Speller
 ) -> Settled:
     """The turn has read the files, and `checked` describes them."""
     kept, sources = Kept(turn), {each.path: each for each in checked.files()}
@@ -42,19 +46,20 @@ def settle(
         source, path = sources[name], paths.get(name)
         if path is None:
             return File(checked.text or "", source)
-        text, encoding = decode(turn.read(path) or b"", source.encoding)
+        content = turn.read(path) or b""
+        text, encoding = decode(content, source.encoding) if source.format else decode_any(content)
         return File(text, replace(source, encoding=encoding), path)
 
     @cache
-    def speller(checker: str, name: str) -> Callable[[Finding, str], Finding]:
-        spell = next(each.speller for each in checkers if each.name == checker)
-        if spell is None or name not in sources:
-            raise ValueError("it is not a word in a file that was checked")
+    def speller(name: str) -> Callable[[Finding, str], Finding]:
         return spell(file(name))
 
-    findings, chosen, plan, accepted, wanted = resolve(
-        checked.findings, asked, lambda each, word: speller(each.checker, each.path)(each, word)
-    )
+    def respell(finding: Finding, word: str) -> Finding:
+        if not finding.spelling or finding.path not in sources:
+            raise ValueError("it is not a word in a file that was checked")
+        return speller(finding.path)(finding, word)
+
+    findings, chosen, plan, accepted, wanted = resolve(checked.findings, asked, respell)
     old = {name: file(name).text for name in plan.edits}
     new, findings = edits.apply(old, findings, chosen, plan)
     decided = [each for each in findings if each.id in chosen]
@@ -66,20 +71,32 @@ def settle(
         if name in new or own[name] or any(it.path == name for it in wanted)
     }
     for name, edited in after.items():
-        keep = _to_keep(checkers, edited, by_path[name], own[name])
-        kept.add(paths[name], (each for each in keep if not is_among(each, asked.keep)))
+        keep = _to_keep(turn, checkers, edited, by_path[name], own[name])
+        kept.add(edited, (each for each in keep if not is_among(each, asked.keep)))
     kept.add_words([*paths.values()] or [None], asked.keep)
 
     to_fix = {*new, *(each.path for each in wanted)}
     pairs = {name: (file(name), edited) for name, edited in after.items() if name in to_fix}
-    if copies := recheck.copies_of(
-        findings, wanted, pairs, checkers, partial(_lines, turn, checked)
-    ):
+    copies = recheck.copies_of(findings, wanted, pairs, checkers, partial(_lines, turn, checked))
+    if to_fix:
+        copies += recheck.bystanders(
+            findings, copies, checkers, lambda name: after.get(name) or file(name)
+        )
+    if copies:
         earlier = {each.id for each in findings if each.chosen} - chosen.keys()
         findings = recheck.recheck(
             turn, replace(checked, findings=findings), checkers, kept, copies
         )
         new |= {it.now.file.source.path: it.now.file.text for it in copies if it.is_changed}
+        for copy in copies:  # A checker of the whole project may have brought in more files.
+            source = copy.now.file.source
+            judged = source.checkers | copy.judged()
+            sources[source.path] = replace(sources.get(source.path, source), checkers=judged)
+            if copy.now.file.path:
+                paths[source.path] = copy.now.file.path
+        listed = {source.path for source in checked.sources}
+        listed |= {copy.now.file.source.path for copy in copies}
+        checked = replace(checked, sources=[sources[name] for name in sources if name in listed])
         made = [each for each in findings if each.chosen and each.id not in earlier]
         named = {*chosen, *(each.id for each in wanted)}
         decided = [each for each in made if each.id in named]
@@ -130,11 +147,15 @@ def _changes(decided: list[Finding]) -> str:
 
 
 def _to_keep(
-    checkers: Sequence[Checker], file: File, findings: list[Finding], decided: list[Finding]
+    turn: Workspace,
+    checkers: Sequence[Checker],
+    file: File,
+    findings: list[Finding],
+    decided: list[Finding],
 ) -> list[Finding]:
     """The findings to record as kept, so that the next check has nothing new to ask.
 
-    Those kept as they are; and whatever a contextual checker would now question that is not still
+    Those kept as they are; and whatever a checker of words would now question that is not still
     open, which is a word just chosen, or one that passed before the choices shifted the evidence.
     """
     keep = [each for each in decided if each.chosen == each.as_is]
@@ -142,8 +163,8 @@ def _to_keep(
     others = {each.span for each in findings if each.chosen is None}
     lines = {each.line for each in decided}
     for checker in checkers:
-        if checker.contextual and any(each.checker == checker.name for each in decided):
-            (again,) = checker.check([file])
+        if checker.reads == "words" and any(each.checker == checker.name for each in decided):
+            (again,) = checker.check(Job([file], turn))
             keep += [
                 replace(each, checker=checker.name)
                 for each in again.findings

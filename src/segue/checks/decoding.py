@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from pathlib import Path
 
 from segue import prose
 from segue.contract import SegueError
@@ -73,6 +74,23 @@ def decode(content: bytes, encoding: str | None, format: str = "") -> tuple[str,
             f"it is UTF-8, which {encoding} would garble; audit it on its own, without --encoding"
         )
     return text, encoding
+
+
+def decode_any(content: bytes) -> tuple[str, str]:
+    """`decode`, for a file that only other programs judge. Latin-1 keeps whatever bytes it has."""
+    encoding = _UTF_16.get(content[:2], "utf-8")
+    if content.decode(encoding, "replace").encode(encoding) != content:
+        encoding = "latin-1"
+    return content.decode(encoding), encoding
+
+
+def is_binary(path: Path) -> bool:
+    """By git's rule, a NUL in the first 8,000 bytes, unless it is marked as UTF-16."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(8000)
+    return b"\0" in start and start[:2] not in _UTF_16
 
 
 def _is_utf_8(content: bytes) -> bool:

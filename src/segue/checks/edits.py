@@ -123,6 +123,17 @@ def moved_lines(
     return [(line(first), line(end)) for first, end in ranges]
 
 
+def removed_by(fix: Finding, choice: str, kept: Iterable[Finding]) -> Finding | None:
+    """A kept finding of the same checker and file whose text this choice would take away."""
+    for other in kept:
+        if other.span and other.word and (other.checker, other.path) == (fix.checker, fix.path):
+            start, end = other.span
+            for edit in fix.edits(choice):
+                if edit.start <= start and end <= edit.end and other.word not in edit.text:
+                    return other
+    return None
+
+
 def unplaced(finding: Finding, moved: Set[str]) -> Finding:
     """An entry offers no change once the file of one of its places was edited without it."""
     if not finding.is_open or moved.isdisjoint(each.path for each in finding.places):

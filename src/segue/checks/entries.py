@@ -41,6 +41,8 @@ def listed(open: list[Finding], room: int) -> str:
                 lines.append(f"    {_group(members, windows, where, len(paths) == 1)}")
             elif windows == _TERSE and len(paths) > 1 and min(map(_certainty, members)) >= 0.99:
                 lines.append(f"    {_sentence(members, windows).strip('… ')}")
+            elif members[0].span is None and not members[0].spelling:
+                lines.append(f"    {_sentence(members, windows)}")
             else:
                 lines.append(f"    {where(members[0])}: {_sentence(members, windows)}")
         if len(ordered) > _MOST_LINES:
@@ -89,7 +91,7 @@ def _group(
 def _problem(finding: Finding) -> str:
     """For an entry that is not about a spelling: why, and what each fix would do."""
     diffs = [line for each in finding.candidates for line in each.diff.splitlines()[:8]]
-    shown = diffs or finding.context.strip().splitlines()[:1]
+    shown = diffs or finding.context.strip().splitlines()[: 1 if finding.span else None]
     return f"{_MORE}  ".join([" ".join(finding.reason.split()), *shown])
 
 

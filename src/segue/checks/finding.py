@@ -111,9 +111,18 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     """Whether a change here could do harm, so that only a choice by name may make it."""
     places: tuple[Place, ...] = ()
     group: str = ""
-    """The id that it shares with the entries which one answer settles, if there are any."""
+    """The id that it shares with the entries which one answer settles, if there are any.
+
+    A checker may put here what entries must share, besides their rule or word, to be a group.
+    """
     accepted_above: float | None = None
     """The standing choice under which the check itself chose for this entry."""
+    always_asked: bool = False
+    """Whether no standing choice may settle it."""
+    severity: str = ""
+    """As its tool has it, if that tells: `error`, `warning` or `note`."""
+    advisory: bool = False
+    """Whether it is a SKIP only because its tool lets it pass, and so is shown."""
 
     @property
     def is_open(self) -> bool:
@@ -122,6 +131,10 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def is_pending(self) -> bool:
         return self.verdict == "FIX" and self.chosen is None
+
+    @property
+    def is_kept(self) -> bool:
+        return self.rule == "kept" or self.chosen == self.as_is
 
     @property
     def is_held(self) -> bool:

@@ -3,9 +3,11 @@
 One sorted JSON line a finding, in a folder whose `.gitattributes` has git merge by union.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
 from hashlib import sha256
+from operator import eq
 from pathlib import Path
 from unicodedata import normalize
 
@@ -27,6 +29,10 @@ _EVERYWHERE = "*"
 _DISTINCTIVE = 5
 """Words. A decision on a sentence this long follows it to another file, as after a rename."""
 
+_DEFINITION = re.compile(
+    r"[\w\s()]*?\b(?:def|fn|func|function|class|impl)\s+(?:\([^()]*\)\s*)?(\w+)", re.ASCII
+)
+
 # Stored keys depend on this table, so it must never change.
 _UNMARKED = {
     code: base
@@ -35,12 +41,23 @@ _UNMARKED = {
 }
 
 
-class _Entry(msgspec.Struct, frozen=True):
+class _Place(msgspec.Struct, frozen=True, array_like=True):
+    """`within` names the definition around a finding, and `beside` hashes the lines next to it."""
+
+    within: str
+    beside: tuple[str, ...]
+    number: int = 0
+    """Tells apart two entries that would otherwise be one line."""
+
+
+class _Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     version: int
     path: str
     key: str
     word: str
     near: str = ""
+    place: _Place | None = None
+    """Which of a file's like findings it is. A word has none, nor has an entry of format 2."""
 
 
 def unmarked(text: str) -> str:
@@ -67,11 +84,54 @@ def is_among(finding: Finding, words: Set[str]) -> bool:
     return word in words or word.lower() in words or (word.isupper() and word.title() in words)
 
 
+def _place_of(file: File, finding: Finding) -> _Place:
+    def text(line: int) -> str:
+        return file.lines.text(line) if line > 0 else ""
+
+    def indent(line: int) -> int:
+        return len(text(line)) - len(text(line).lstrip())
+
+    if finding.span is None:
+        return _Place("", ())
+    within, depth = "", indent(finding.line)
+    for line in range(finding.line - 1, 0, -1):
+        if within or not depth:
+            break
+        if text(line).strip(" \t(){}[]:") and indent(line) < depth:
+            found = _DEFINITION.match(text(line))
+            # The bracket that closes a signature of several lines is as deep as its first line.
+            depth = indent(line) + text(line).lstrip().startswith(")")
+            within = found[1] if found else ""
+    beside = (" ".join(text(finding.line + step).split()) for step in (-3, -2, -1, 1, 2, 3))
+    hashes = (sha256(unmarked(line).encode(errors="replace")).hexdigest()[:3] for line in beside)
+    return _Place(within, tuple(hashes))
+
+
+def _assigned(places: Sequence[_Place], found: Sequence[_Place]) -> set[int]:
+    """The indexes of the findings that the places stand for: one each, the most alike first."""
+    near = defaultdict(list)
+    for index, place in enumerate(found):
+        near[place.within].append(index)
+    pairs = sorted(
+        (-sum(map(eq, place.beside, found[index].beside)), index, number)
+        for number, place in enumerate(places)
+        for index in near[place.within]
+    )
+    taken: dict[int, int] = {}
+    used = set()
+    for _, index, number in pairs:
+        if index not in taken and number not in used:
+            taken[index] = number
+            used.add(number)
+    return set(taken)
+
+
 class _Decisions:
     """Those of one project."""
 
     def __init__(self, turn: Workspace, file: Path) -> None:
         self.paths: dict[str, set[str]] = defaultdict(set)
+        self.places: dict[tuple[str, str], list[_Place]] = defaultdict(list)
         self.words: set[str] = set()
         # Not through `turn.read`, which would store every version of the file.
         for number, line in enumerate(linesets.lines_in(turn.access.read(file, False)), 1):
@@ -87,6 +147,8 @@ class _Decisions:
                 raise SegueError(cause, "Upgrade Segue.")
             if entry.key == _EVERYWHERE:
                 self.words.add(entry.word)
+            elif entry.place:
+                self.places[entry.path, f"{entry.key}:{entry.word}"].append(entry.place)
             else:
                 self.paths[f"{entry.key}:{entry.word}"].add(entry.path)
 
@@ -94,6 +156,22 @@ class _Decisions:
         paths = self.paths and self.paths.get(identity(finding))
         follows = paths and finding.spelling and len(finding.context.split()) >= _DISTINCTIVE
         return bool(follows or (paths and path in paths)) or is_among(finding, self.words)
+
+    def kept(self, file: File, path: str, findings: Sequence[Finding]) -> list[str]:
+        """The `identity` of each that is kept wherever it stands, and the `_here` of the others."""
+        names = [identity(finding) for finding in findings if self.keeps(finding, path)]
+        alike = defaultdict(list)
+        for finding in findings if self.places else ():
+            alike[identity(finding)].append(finding)
+        for id, like in alike.items():
+            if places := self.places.get((path, id)):
+                found = [_place_of(file, finding) for finding in like]
+                names += (_here(like[index]) for index in sorted(_assigned(places, found)))
+        return names
+
+
+def _here(finding: Finding) -> str:
+    return f"{identity(finding)}@{finding.line}:{finding.column}"
 
 
 class Kept:
@@ -111,8 +189,8 @@ class Kept:
             found = {}
             for file, result in judged:
                 root, name = self._place(file.path)
-                listed = (each for each in result.findings if each.verdict != "SKIP")
-                if kept := [identity(it) for it in listed if self._known[root].keeps(it, name)]:
+                listed = [finding for finding in result.findings if finding.verdict != "SKIP"]
+                if kept := self._known[root].kept(file, name, listed):
                     found[file.source.path] = kept
             return found
 
@@ -120,20 +198,30 @@ class Kept:
         results = []
         for file, result in judged:
             if kept := set(by_path.get(file.source.path, ())):
-                findings = [_skipped(it) if identity(it) in kept else it for it in result.findings]
+                findings = [
+                    _skipped(found) if identity(found) in kept or _here(found) in kept else found
+                    for found in result.findings
+                ]
                 result = result._replace(findings=findings)
             results.append(result)
         return results
 
-    def add(self, path: Path, findings: Iterable[Finding]) -> None:
-        root, name = self._place(path)
-        for each in findings:
-            key, _, word = (id := identity(each)).partition(":")
+    def add(self, file: File, findings: Iterable[Finding]) -> None:
+        root, name = self._place(file.path)
+        for finding in findings:
+            key, _, word = (id := identity(finding)).partition(":")
+            first, last = max(0, finding.offset - 20), finding.offset + len(finding.word) + 20
+            entry = _Entry(VERSION, name, key, word, finding.context[first:last])
+            if not finding.spelling:
+                place, places = _place_of(file, finding), self._known[root].places[name, id]
+                while place in places:
+                    place = replace(place, number=place.number + 1)
+                places.append(place)
+                self._add(root, replace(entry, place=place))
             # A replay records all that it would add, since its first version has added it already.
-            if name not in (paths := self._known[root].paths[id]) or not self._turn.access.live:
+            elif name not in (paths := self._known[root].paths[id]) or not self._turn.access.live:
                 paths.add(name)
-                near = each.context[max(0, each.offset - 20) : each.offset + len(each.word) + 20]
-                self._add(root, _Entry(VERSION, name, key, word, near))
+                self._add(root, entry)
 
     def add_words(self, paths: Iterable[Path | None], words: Iterable[str]) -> None:
         """Keep these words everywhere in the projects of these files."""

@@ -11,8 +11,6 @@ from segue.checks.finding import KEEP, Finding
 from segue.checks.patch import preview
 
 HIDDEN = "[secret]"
-DISTINCTIVE = 12
-"""Characters. A secret this long is no coincidence when another file holds it too."""
 
 
 @lru_cache(maxsize=4)
@@ -34,6 +32,10 @@ def _pattern(secrets: frozenset[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))))
 
 
+def without(message: str, secrets: Collection[str]) -> str:
+    return _pattern(frozenset(secrets)).sub(HIDDEN, message) if secrets else message
+
+
 def starred(finding: Finding, text: str, secrets: Collection[str]) -> Finding:
     """A finding with its line masked. That is the line by which it is known once it is kept."""
     if not secrets or finding.span is None:
@@ -50,8 +52,11 @@ def starred(finding: Finding, text: str, secrets: Collection[str]) -> Finding:
 
 def masked(finding: Finding, text: str, secrets: Collection[str]) -> Finding:
     """A finding in `text`, with no secret in it. A fix that would have to hold one is dropped."""
-    if not secrets or finding.span is None:
+    if not secrets:
         return finding
+    if finding.span is None:
+        reason, shown = without(finding.reason, secrets), without(finding.context, secrets)
+        return replace(finding, reason=reason, context=shown)
     pattern, safe = _pattern(frozenset(secrets)), hidden(text, frozenset(secrets))
     places = tuple(replace(each, text=pattern.sub(HIDDEN, each.text)) for each in finding.places)
     reason = pattern.sub(HIDDEN, finding.reason)

@@ -1,16 +1,20 @@
-"""Has the checkers judge the copies, and applies their fixes in memory until nothing changes."""
+"""Has the checkers judge the copies, and applies their fixes in passes until nothing changes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace as with_fields
+from pathlib import Path
+from typing import Literal
 
 from msgspec.structs import replace
 
-from segue.checks import edits, masking, memory
-from segue.checks.checker import Checker, CheckerError, File, Result
-from segue.checks.finding import Failure, Finding, grouped
-from segue.checks.kept import Kept, identity
+from segue.checks import masking, memory, words
+from segue.checks.checker import Checker, CheckerError, File, Job, Result
+from segue.checks.finding import Failure, Finding
+from segue.checks.kept import Kept
+from segue.checks.tree import Tree
 from segue.checks.working_copy import WorkingCopy
+from segue.runtime.files import scanned
 from segue.runtime.files.workspace import Workspace
 
 _MOST_ROUNDS = 5
@@ -19,8 +23,9 @@ _MOST_ROUNDS = 5
 class Passes:
     """A checker that fails is noted in `failures`, and the others go on.
 
-    Contextual checkers go last, on all files at once: their guards look across files, at texts
-    that must not move afterwards.
+    Checkers of words go after the quick ones, on all files at once: their guards look across files,
+    at texts that must not move afterwards. Those of the whole project go last, as they are slow,
+    and may add the copies of other files to the list.
     """
 
     def __init__(
@@ -28,148 +33,175 @@ class Passes:
     ) -> None:
         """`least` is the probability of a standing choice."""
         self._turn, self._kept, self._least = turn, kept, least
-        plain = (each for each in checkers if not each.contextual)
-        self._plain = sorted(plain, key=lambda each: not each.scans)  # Secrets are known first.
-        self._contextual = [each for each in checkers if each.contextual]
+        self._quick = [checker for checker in checkers if checker.reads in ("text", "disk")]
+        self._words = [checker for checker in checkers if checker.reads == "words"]
+        self._wide = [checker for checker in checkers if checker.reads == "project"]
+        if self._quick or self._wide:
+            turn.hold_until_recorded()  # Any of them may yet find a secret.
+        self._mode: Literal["fix", "report", "preview"] = "report"
         self._runs: Counter[str] = Counter()
+        self._seen: dict[str, list[File]] = {}
+        """For each checker of the whole project, the changed files as its last run met them."""
+        self._found: dict[Path, dict[str, set[str]]] = defaultdict(dict)
+        """The secrets in each file, by the checker that found them."""
+        self._secrets: set[str] = set()
         self.failures: list[Failure] = []
 
-    def judge(self, copies: Sequence[WorkingCopy]) -> None:
+    def judge(self, copies: list[WorkingCopy]) -> None:
         """Give each copy its findings, and change no text."""
-        self._judge(self._plain + self._contextual, copies)
+        self._mode = "report"
+        self._judge(self._quick + self._wide + self._words, copies)
         self._respell(copies, write=False)
 
-    def fix(self, copies: Sequence[WorkingCopy]) -> None:
-        self._converge(copies)
+    def fix(self, copies: list[WorkingCopy]) -> None:
+        self._mode = "fix" if self._turn.access.live else "report"
+        self._fix(copies)
+
+    def preview(self, copies: list[WorkingCopy]) -> None:
+        """After `judge`: `fix`, as far as that can be done with nothing written to disk."""
+        self._mode = "preview"
+        self._fix(copies)
+
+    def _fix(self, copies: list[WorkingCopy]) -> None:
+        self._converge(self._quick, copies)
         for _ in range(_MOST_ROUNDS):
-            self._judge(self._contextual, copies)
+            self._judge(self._words, copies)
             self._respell(copies, write=True)
-            if not self._converge(copies):
+            before = _changed(copies)
+            self._converge(self._quick, copies)
+            self._converge(self._quick + self._wide if self._wide else [], copies)
+            if _changed(copies) == before:
                 return
             for copy in copies:
-                for checker in self._contextual:
+                for checker in self._words:
                     copy.forget(checker.name)
-        self.judge(copies)
+        self._judge(self._words, copies)
+        self._respell(copies, write=False)
 
-    def _converge(self, copies: Sequence[WorkingCopy]) -> bool:
-        """Apply the other checkers' fixes. Returns whether any text changed."""
-        before = [each.now.file for each in copies]
-        self._judge(self._plain, copies)
-        while moved := [each for each in copies if self._plain and each.advance()]:
-            self._judge(self._plain, copies)
+    def _respell(self, copies: list[WorkingCopy], write: bool) -> None:
+        names, more_passes = {checker.name for checker in self._words}, self._quick + self._wide
+        words.respell(copies, names, self._least, write, bool(more_passes))
+
+    def _converge(self, checkers: Sequence[Checker], copies: list[WorkingCopy]) -> None:
+        self._judge(checkers, copies)
+        while moved := [copy for copy in copies if checkers and copy.advance()]:
+            self._judge(checkers, copies)
             for copy in moved:
                 copy.step_back_if_broken()
-        return any(each.now.file is not file for each, file in zip(copies, before, strict=True))
+        self._judge(checkers, copies)
 
-    def _judge(self, checkers: Sequence[Checker], copies: Sequence[WorkingCopy]) -> None:
-        for checker in checkers:
-            own = [each for each in copies if checker in each.checkers]
+    def _judge(self, checkers: Sequence[Checker], copies: list[WorkingCopy]) -> None:
+        """Until each has judged the texts as they stand, which a command may change meanwhile."""
+        while due := next((it for it in checkers if self._unjudged(it, copies)), None):
             try:
-                self._run(checker, [each for each in own if checker.name not in each.now.results])
+                self._run(due, copies)
             except CheckerError as error:
-                self.failures.append(Failure(str(error), checker=checker.name))
-                for copy in own:
-                    copy.drop(checker)
-                    copy.is_withheld |= checker.scans
-                self._judge(checkers, copies)  # A copy may have gone back to an earlier text.
-                return
+                self.failures.append(Failure(str(error), checker=due.name))
+                for copy in copies:
+                    copy.drop(due)
+
+    def _unjudged(self, checker: Checker, copies: list[WorkingCopy]) -> list[WorkingCopy]:
+        own = [copy for copy in copies if checker in copy.checkers]
+        unjudged = [copy for copy in own if checker.name not in copy.now.results]
+        if checker.reads != "project":
+            return unjudged
+        return own if unjudged or self._seen.get(checker.name, []) != _changed(copies) else []
 
     def _run(self, checker: Checker, copies: list[WorkingCopy]) -> None:
-        turn, name = self._turn, checker.name
-        given = [self._given(checker, each) for each in copies]
-        results: list[Result] = []
-        for copy, result in zip(copies, checker.check(given) if given else (), strict=True):
-            copy.secrets |= result.secrets
-            copy.is_withheld |= bool(result.secrets) or bool(result.failure and checker.scans)
-            results.append(result._replace(findings=_listed(name, copy, result)))
-            turn.project.progress(len(results), len(copies))
-        if not given:
+        turn, name, tree = self._turn, checker.name, Tree(self._turn, copies)
+        off_disk = set[Path]()
+        if checker.reads in ("disk", "project"):
+            off_disk = tree.lay_out(self.failures) if self._mode == "fix" else tree.off_disk()
+        if not (due := self._unjudged(checker, copies)):
             return
+        given = [self._given(checker, copy) for copy in due]
+        answers = []
+        for result in checker.check(Job(given, turn, self._mode, off_disk, tree.file_at)):
+            answers.append(result)
+            turn.project.progress(min(len(answers), len(due)), len(due))
+        due += [tree.copy_at(result.path) for result in answers[len(due) :] if result.path]
+        if self._mode == "fix" and checker.reads in ("disk", "project"):
+            tree.take_writes(name)
+        self._seen[name] = _changed(copies)
+        results = []
+        for copy, result in zip(due, answers, strict=True):
+            self._note_secrets(name, copy, result)
+            results.append(_listed(checker, copy, result))
+        answers.clear()
+        files = [*given, *(copy.now.file for copy in due[len(given) :])]
         # Each run is recorded under a name of its own, so that a replay sees each as it was.
         run = f"{name}:{self._runs[name]}" if self._runs[name] else name
         self._runs[name] += 1
-        results = self._kept.applied(run, list(zip(given, results, strict=True)))
-        for guard in checker.guards:
-            results = list(guard(turn, list(zip(given, results, strict=True))))
-        for copy, result in zip(copies, results, strict=True):
-            named = [replace(it, checker=name) if not it.checker else it for it in result.findings]
-            # The notes were for the guards, and can hold most of a file's text.
+        results = self._kept.applied(run, list(zip(files, results, strict=True)))
+        if checker.guard:
+            results = list(checker.guard(turn, list(zip(files, results, strict=True))))
+        for copy, result in zip(due, results, strict=True):
+            named = [it if it.checker else replace(it, checker=name) for it in result.findings]
+            copy.forget(name)
+            copy.checkers += [] if checker in copy.checkers else [checker]
+            # The notes were for the guard, and can hold most of a file's text.
             copy.now.results[name] = result._replace(findings=named, notes=None)
 
     def _given(self, checker: Checker, copy: WorkingCopy) -> File:
         file = copy.now.file
-        if not checker.contextual or not file.path:
+        if checker.reads != "words" or not file.path:
             return file
         noted = memory.still_open(self._turn, checker.name, file.source)
         return with_fields(file, still_open=noted | copy.still_open)
 
-    def _respell(self, copies: Sequence[WorkingCopy], write: bool) -> None:
-        """Plan the contextual checkers' fixes and standing choices and, with `write`, make them."""
-        names = {each.name for each in self._contextual}
-        plan, findings = edits.Plan(), list[Finding]()
-        for copy in copies:
-            for name in names & copy.now.results.keys():
-                findings += (self._planned(it, plan) for it in copy.now.results[name].findings)
-        new: dict[str, str] = {}
-        by_path = grouped(each for copy in copies for each in copy.now.applied)
-        if write and plan.edits:
-            choices = [
-                it.candidates[0].text if it.is_pending or _is_accepted(it) else None
-                for it in findings
-            ]
-            old = {each.now.file.source.path: each.now.file.text for each in copies}
-            earlier = [each for copy in copies for each in copy.now.applied]
-            choices += [None] * len(earlier)
-            new, moved = edits.apply_in_order(old, [*findings, *earlier], choices, plan)
-            findings = moved[: len(findings)]
-            by_path = grouped(moved[len(findings) :])
-        own = grouped(findings)
-        for copy in copies:
-            path = copy.now.file.source.path
-            results = {
-                name: result._replace(findings=[it for it in own[path] if it.checker == name])
-                for name, result in copy.now.results.items()
-                if name in names
+    def _note_secrets(self, checker: str, copy: WorkingCopy, result: Result) -> None:
+        copy.secrets |= result.secrets
+        self._secrets |= copy.secrets
+        if result.secrets and (path := copy.now.file.path):
+            self._found[path].setdefault(checker, set()).update(result.secrets)
+            self._turn.withhold(path)
+
+    def protect(self, copies: Sequence[WorkingCopy]) -> None:
+        """Have the ledger record each file that holds a secret by its hash alone, from now on."""
+        turn, scanners = self._turn, {checker.name for checker in self._quick + self._wide}
+        long = frozenset(value for value in self._secrets if len(value) >= scanned.DISTINCTIVE)
+        for copy in copies if scanners else ():
+            if (path := (file := copy.now.file).path) is None:
+                continue
+            # Only a scanner that has read the whole file can clear it of what it found before.
+            judged, before = copy.judged(), turn.scanners_of(file.source.stored or "")
+            marks = {
+                name: before[name] for name in before.keys() & scanners if not judged.get(name)
             }
-            if path in new:
-                copy.push(new[path], plan, by_path[path], results)
-            else:
-                copy.now.results.update(results)
-            if self._plain:
-                copy.still_open |= {identity(each) for each in own[path] if each.is_open}
+            for name, values in self._found.get(path, {}).items():
+                marks[name] = sorted(map(scanned.mark, values))
+            if marks != before:
+                turn.note_scan(path, marks)
+            if long and masking.hidden(file.text, long) != file.text:
+                turn.withhold(path)
 
-    def _planned(self, finding: Finding, plan: edits.Plan) -> Finding:
-        """Put a FIX in the plan, or an entry that the standing choice covers."""
-        best = finding.candidates[0] if finding.candidates else None
-        if best and finding.is_pending and not plan.add(finding, best.text):
-            reason = f"{finding.reason} Its fix overlaps another."
-            return replace(finding, verdict="REVIEW", reason=reason, held=True)
-        if not (best and finding.is_open and self._least is not None and best.p >= self._least):
-            return finding
-        checker = next(each for each in self._contextual if each.name == finding.checker)
-        asks = finding.is_held or finding.places or finding.rule in checker.always_asks
-        if asks or not plan.add(finding, best.text):
-            return finding
-        kept = best.text if best.text == finding.word else None
-        return replace(finding, accepted_above=self._least, chosen=kept)
+    def masked(self, failure: Failure) -> Failure:
+        known = scanned.found_again(failure.cause, self._turn.known_marks())
+        return replace(failure, cause=masking.without(failure.cause, self._secrets | known))
 
 
-def _is_accepted(finding: Finding) -> bool:
-    return finding.is_open and finding.accepted_above is not None
+def _changed(copies: Sequence[WorkingCopy]) -> list[File]:
+    return [copy.now.file for copy in copies if copy.versions[1:]]
 
 
-def _listed(checker: str, copy: WorkingCopy, result: Result) -> list[Finding]:
-    """Those on the lines that were asked for. A word within a secret is none to respell."""
-    lines, text = copy.now.lines, copy.now.file.text
-    found = [
-        each if each.checker == checker else replace(each, checker=checker)
-        for each in result.findings
-        if lines is None or each.span is None or any(_lies_on(each, *it) for it in lines)
-    ]
-    if not (secrets := frozenset(copy.secrets)):
-        return found
-    outside = (it for it in found if not (it.spelling and masking.touches(it, text, secrets)))
-    return [masking.starred(each, text, secrets) for each in outside]
+def _listed(checker: Checker, copy: WorkingCopy, result: Result) -> Result:
+    """With the findings on the lines that were asked for. A word in a secret is none to respell."""
+    text, name = copy.now.file.text, checker.name
+    # An edit can break any line for a checker of the whole project.
+    lines = None if checker.reads == "project" else copy.now.lines
+    found, old = [], 0
+    for finding in result.findings:
+        if lines is None or not finding.span or any(_lies_on(finding, *own) for own in lines):
+            found.append(finding if finding.checker == name else replace(finding, checker=name))
+        else:
+            old += finding.verdict != "SKIP" and checker.reads != "words"
+    if not copy.is_asked:  # Nobody asked for this file to be edited.
+        found = [replace(it, verdict="REVIEW") if it.is_pending else it for it in found]
+    if secrets := frozenset(copy.secrets):
+        outside = (it for it in found if not (it.spelling and masking.touches(it, text, secrets)))
+        found = [masking.starred(finding, text, secrets) for finding in outside]
+    counts = {**result.counts, "old": old} if old else result.counts
+    return result._replace(findings=found, counts=counts)
 
 
 def _lies_on(finding: Finding, first: int, end: int) -> bool:
@@ -180,21 +212,11 @@ def _lies_on(finding: Finding, first: int, end: int) -> bool:
 
 def outcome(copies: Sequence[WorkingCopy]) -> list[list[Finding]]:
     """Each copy's findings in reading order, with no secret in them."""
-    secrets = frozenset(secret for each in copies for secret in each.secrets)
+    secrets = frozenset(secret for copy in copies for secret in copy.secrets)
     found = []
     for copy in copies:
         text, own = copy.now.file.text, [*copy.now.applied, *copy.findings()]
         if copy.now.applied or len(copy.now.results) > 1:
-            own.sort(key=lambda each: (each.line, each.column))
-        found.append([masking.masked(each, text, secrets) for each in own] if secrets else own)
+            own.sort(key=lambda finding: (finding.line, finding.column))
+        found.append([masking.masked(it, text, secrets) for it in own] if secrets else own)
     return found
-
-
-def protect(turn: Workspace, copies: Sequence[WorkingCopy]) -> None:
-    """Have the ledger record each file that holds a secret by its hash alone, before and after."""
-    long = frozenset(it for each in copies for it in each.secrets if len(it) >= masking.DISTINCTIVE)
-    for copy in copies:
-        file = copy.now.file
-        shares = long and masking.hidden(file.text, long) != file.text
-        if file.path and (copy.is_withheld or shares):
-            turn.withhold(file.path)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from segue.checks.finding import Edit
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_LONGEST_ALIGNED = 20_000
-"""Lines. Aligning is quadratic at worst, so a longer text is one hunk."""
+_WINDOWS = 60, 1000
+"""Lines that are aligned at a time, since aligning is quadratic. The wider is for a long hunk."""
 
 
 def edited(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
@@ -23,18 +23,38 @@ def edited(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = N
 
 def hunks(old: str, new: str) -> list[Edit]:
     """The edits, of whole lines, that make one text of the other."""
+    before, after = _LINE.findall(old), _LINE.findall(new)
+    starts = [0, *accumulate(map(len, before))]
+    edits, first, other = [], 0, 0
+    for end, other_end, size in _matches(before, after):
+        if (first, other) != (end, other_end):
+            edits.append(Edit(starts[first], starts[end], "".join(after[other:other_end])))
+        first, other = end + size, other_end + size
+    return edits
+
+
+def _matches(before: list[str], after: list[str]) -> Iterator[tuple[int, int, int]]:
+    """Where each run of equal lines starts in both lists, and its length; last, their ends."""
     from difflib import SequenceMatcher
 
-    before, after = _LINE.findall(old), _LINE.findall(new)
-    if max(len(before), len(after)) > _LONGEST_ALIGNED:
-        return [Edit(0, len(old), new)] * (old != new)
-    starts = [0, *accumulate(map(len, before))]
-    steps = SequenceMatcher(None, before, after).get_opcodes()
-    return [
-        Edit(starts[first], starts[end], "".join(after[a:b]))
-        for how, first, end, a, b in steps
-        if how != "equal"
-    ]
+    first = other = 0
+    while first < len(before) and other < len(after):
+        if before[first] == after[other]:
+            yield first, other, 1
+            first, other = first + 1, other + 1
+            continue
+        for width in _WINDOWS:
+            sides = before[first : first + width], after[other : other + width]
+            runs = SequenceMatcher(None, *sides).get_matching_blocks()[:-1]
+            # Blank lines and closing brackets match anywhere.
+            if any(len(line.strip()) > 2 for at, _, size in runs for line in sides[0][at:][:size]):
+                break
+        # Near a window's end, a line's true match may lie beyond it.
+        runs = [run for run in runs if max(run.a, run.b) < width // 2] or runs[:1]
+        yield from ((first + at, other + other_at, size) for at, other_at, size in runs)
+        at, other_at, size = runs[-1] if runs else (width, width, 0)
+        first, other = first + at + size, other + other_at + size
+    yield len(before), len(after), 0
 
 
 def _blocks(text: str, edits: Iterable[Edit]) -> Iterator[tuple[int, list[str], list[str]]]:
@@ -56,13 +76,13 @@ def _blocks(text: str, edits: Iterable[Edit]) -> Iterator[tuple[int, list[str], 
 
 def preview(text: str, edits: Iterable[Edit], room: int = 2000) -> str:
     """The lines that go and come, with no header."""
-    lines = [
+    lines = (
         f"{sign}{line.rstrip()[:200]}"
         for _, old, new in _blocks(text, edits)
         for sign, side in (("-", old), ("+", new))
         for line in side
-    ]
-    shown = "\n".join(lines)
+    )
+    shown = "\n".join(islice(lines, room))
     return shown if len(shown) <= room else f"{shown[:room]}…"
 
 

@@ -7,7 +7,6 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from segue.checks.checker import Checker
 from segue.checks.finding import Finding
 from segue.checks.kept import unmarked
 
@@ -22,22 +21,26 @@ def neighbours(finding: Finding) -> tuple[str, str]:
     return unmarked("".join(before)).lower(), unmarked("".join(after)).lower()
 
 
-def with_groups(findings: Sequence[Finding], checkers: Sequence[Checker]) -> list[Finding]:
+def with_groups(findings: Sequence[Finding]) -> list[Finding]:
     """Give each set of like entries an id: g1, g2 and so on.
 
     An entry that is held back is never in one: it must be read, and chosen by its own id.
     """
-    contexts = {each.name: each.context_of for each in checkers}
     members: dict[Hashable, list[str]] = defaultdict(list)
-    for each in findings:
-        if each.is_open and not each.is_held:
-            what = each.word.lower() if each.spelling else each.rule
-            best = each.candidates[0].text.lower()
-            members[each.checker, what, best, contexts[each.checker](each)].append(each.id)
+    for entry in findings:
+        if entry.is_open and not entry.is_held:
+            what = entry.word.lower() if entry.spelling else entry.rule
+            best = entry.candidates[0].text.lower()
+            members[entry.checker, what, best, entry.group].append(entry.id)
     numbers = count(1)
     named = ((f"g{next(numbers)}", ids) for ids in members.values() if ids[1:])
     groups = {id: group for group, ids in named for id in ids}
-    return [replace(it, group=groups[it.id]) if it.id in groups else it for it in findings]
+    return [
+        replace(entry, group=groups.get(entry.id, ""))
+        if entry.group or entry.id in groups
+        else entry
+        for entry in findings
+    ]
 
 
 def questions(open: Iterable[Finding]) -> list[list[Finding]]:

@@ -26,12 +26,12 @@ def copies_of(
     by_path, wishes, copies = grouped(findings), grouped(wanted), []
     for name, (old, file) in files.items():
         own = [each for each in checkers if each.name in file.source.checkers]
-        if all(each.contextual for each in own):
+        if all(checker.reads == "words" for checker in own):
             continue
         _refuse_overlaps(wishes[name], own)
         standing = [each for each in by_path[name] if not each.chosen]
         # While the text is as it was judged, the first pass needs no run of the checkers.
-        known = [each.name for each in own if not each.contextual and file.text == old.text]
+        known = [each.name for each in own if each.reads != "words" and file.text == old.text]
         results = {it: Result([each for each in standing if each.checker == it]) for it in known}
         done = [each for each in by_path[name] if each.chosen]
         asked, ids = [it for it in standing if it.is_open], {each.id for each in wishes[name]}
@@ -45,6 +45,27 @@ def copies_of(
             )
         )
     return copies
+
+
+def bystanders(
+    findings: Sequence[Finding],
+    copies: Sequence[WorkingCopy],
+    checkers: Sequence[Checker],
+    file_named: Callable[[str], File],
+) -> list[WorkingCopy]:
+    """One for each other file with a finding that an edit elsewhere may have settled."""
+    wide = [checker for checker in checkers if checker.reads == "project"]
+    names, known = (
+        {checker.name for checker in wide},
+        {copy.now.file.source.path for copy in copies},
+    )
+    found = grouped(finding for finding in findings if finding.checker in names)
+    more = []
+    for name in (name for name in found if name not in known):
+        file, done = file_named(name), [finding for finding in found[name] if finding.chosen]
+        own = [checker for checker in wide if checker.name in file.source.checkers]
+        more.append(WorkingCopy([Version(file, {}, None, done)], own, is_asked=False))
+    return more
 
 
 def _refuse_overlaps(wanted: Sequence[Finding], checkers: Sequence[Checker]) -> None:
@@ -67,9 +88,10 @@ def recheck(
     """The findings of `checked`, with those of the copies' files found anew."""
     runner = passes.Passes(turn, checkers, kept)
     runner.fix(copies)
-    passes.protect(turn, copies)
+    runner.protect(copies)
     results = (result for copy in copies for result in copy.now.results.values())
     if failure := next(iter(runner.failures + [it.failure for it in results if it.failure]), None):
+        failure = runner.masked(failure)
         remedy = "Nothing was written. Put that right, then run the command again."
         raise SegueError(f"{str(failure).rstrip('.')}.", remedy)
     by_path, new_id = grouped(checked.findings), _numbering(checked.findings)
@@ -79,9 +101,11 @@ def recheck(
     for copy, found in zip(copies, passes.outcome(copies), strict=True):
         name = copy.now.file.source.path
         found, kept_again = _without_kept(found)
-        if path := copy.now.file.path:
-            kept.add(path, kept_again)
-        by_path[name] = _identified(found, by_path[name], copy.wanted, new_id)
+        if copy.now.file.path:
+            kept.add(copy.now.file, kept_again)
+        ran = {checker.name for checker in copy.checkers}
+        others = [] if copy.is_asked else [old for old in by_path[name] if old.checker not in ran]
+        by_path[name] = others + _identified(found, by_path[name], copy.wanted, new_id)
     return [each for own in by_path.values() for each in own]
 
 
@@ -124,7 +148,7 @@ def _identified(
     for each in found:
         if not each.id and (same := earlier[each.verdict, identity(each)]):
             each = replace(each, id=same[0].id, group=same.pop(0).group)
-        named.append(each if each.id else replace(each, id=new_id(each)))
+        named.append(each if each.id else replace(each, id=new_id(each), group=""))
     present = {each.id for each in named}
     # A chosen fix may have had nothing left to do, after another that overlapped it.
     return named + [each for each in wanted if each.id not in present]

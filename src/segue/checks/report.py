@@ -11,6 +11,7 @@ ROOM = 6500
 """Characters of summary that fit the output bound beside the rest of a contract."""
 
 _MOST_FILES = 5
+_MOST_WARNINGS = 10
 
 
 def again(output: Output) -> str:
@@ -84,12 +85,19 @@ def summary(findings: list[Finding], judged_right: int, room: int, several: bool
             notes.append(f"{label}: {_changes(group)}")
     skipped: dict[str, list[str]] = defaultdict(list)
     for each in findings:
-        if each.verdict == "SKIP":
+        if each.verdict == "SKIP" and not each.advisory:
             label = f"{each.checker}: {each.rule}" if several and each.checker else each.rule
             skipped[label].append(each.word or each.path)
     if skipped:
         groups = (f"{_some(words, 50)} ({rule})" for rule, words in skipped.items())
         notes.append(f"Left alone: {'; '.join(groups)}")
+    if warnings := [finding for finding in findings if finding.advisory]:
+        some = f" (the first {_MOST_WARNINGS})" if warnings[_MOST_WARNINGS:] else ""
+        notes.append(f"Warnings, which their tool lets pass{some}:")
+        notes += [
+            f"    {found.path}:{found.line}: {found.rule}: {' '.join(found.reason.split())[:200]}"
+            for found in warnings[:_MOST_WARNINGS]
+        ]
     if judged_right:
         were = count(judged_right, "ambiguous word was", "ambiguous words were")
         notes.append(f"{were} judged right and not listed (--review all lists them).")

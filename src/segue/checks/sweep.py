@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from segue.checks import edits, memory, unread
 from segue.checks.checker import Checker, File, Result, Skip
 from segue.checks.choose import Chooser
-from segue.checks.decoding import DecodingError, decode
+from segue.checks.decoding import DecodingError, decode, decode_any, is_binary
 from segue.checks.finding import (
     Failure,
     Finding,
@@ -26,7 +26,7 @@ from segue.checks.finding import (
 )
 from segue.checks.kept import Kept
 from segue.checks.masking import hidden
-from segue.checks.passes import Passes, outcome, protect
+from segue.checks.passes import Passes, outcome
 from segue.checks.patch import hunks, patch
 from segue.checks.questions import with_groups
 from segue.checks.working_copy import Ranges, Version, WorkingCopy
@@ -50,8 +50,6 @@ class Sweep:
     def __init__(self, turn: Workspace, checkers: Sequence[Checker], options: Options) -> None:
         self._turn, self._checkers, self._options = turn, checkers, options
         self._passes = Passes(turn, checkers, Kept(turn), options.accept_above)
-        if not all(each.contextual for each in checkers):
-            turn.hold_until_recorded()  # Any of them may yet find a secret.
         self._skipped: list[Finding] = []
         self._unread: list[Unread] = []
         self.failures: list[Failure] = []
@@ -93,7 +91,7 @@ class Sweep:
             except OSError as error:
                 self.failures.append(Failure(error.strerror or str(error), source.path))
             except DecodingError as error:
-                self._undecodable(path, source, error)
+                self.failures.append(Failure(error.cause, source.path, error.line))
         output, _ = self._run(copies)
         by_path, asks = grouped(output.findings), self._asks(output)
         for source in output.sources:
@@ -136,57 +134,57 @@ class Sweep:
         if cause := unread.of_skipped(path, source, rule, self._checkers):
             self._unread.append(Unread(source.path, cause))
 
-    def _undecodable(self, path: Path, source: Source, error: DecodingError) -> None:
-        """A checker of all files meets images too, and that is no failure."""
-        if source.format:
-            self.failures.append(Failure(error.cause, source.path, error.line))
-        elif b"\0" in (self._turn.read(path) or b""):
-            self._skip(path, source, "binary")
-        else:
-            self._turn.withhold(path)  # No scanner has seen it.
-            self._unread.append(Unread(source.path, "It is not UTF-8; save it as that."))
-
     def _read(
         self, path: Path, source: Source, lines: Ranges | None, encoding: str | None
     ) -> WorkingCopy | None:
         """None if no checker takes the file."""
         checkers, results, why = [], {}, Skip("unknown-kind", "")
         for checker in self._checkers:
-            if isinstance(taken := checker.takes(source), Skip):
+            if (taken := checker.takes(source)) is True:
+                checkers.append(checker)
+            elif isinstance(taken, Skip) and taken.rule != "unknown-kind":
                 why, skip = taken, skipped_file(source.path, taken.rule, taken.reason)
                 results[checker.name] = Result([replace(skip, checker=checker.name)])
-            elif taken:
-                checkers.append(checker)
-        if why.suspect and (cause := unread.doubt(path, source, self._checkers)):
+        if why.doubt and (cause := unread.doubt(path, source, self._checkers)):
             self._unread.append(Unread(source.path, cause))
         if not checkers and not why.clean:
             self._skip(path, source, why.rule, why.reason)
             return None
+        is_prose = any(checker.reads == "words" for checker in checkers)
+        if checkers and not is_prose and is_binary(path):
+            self._skip(path, source, "binary")  # A checker of all files meets images too.
+            return None
         if (content := self._turn.read(path)) is None:
             raise OSError(errno.ENOENT, "there is no such file; check the path")
-        text, encoding = decode(content if checkers else b"", encoding, source.format)
+        text, encoding = (
+            decode(content, encoding, source.format) if is_prose else decode_any(content)
+        )
         source = replace(source, encoding=encoding, whole=lines is None)
         file = File(text, source, path, review_all=self._options.review_all)
         if not source.format and (cause := unread.suspicion(path, source, self._checkers)):
             self._unread.append(Unread(source.path, cause))
-        return WorkingCopy([Version(file, results, lines)], checkers)
+        secrets = {*self._turn.secrets_in(path)}
+        return WorkingCopy([Version(file, results, lines)], checkers, secrets=secrets)
 
     def _run(self, copies: list[WorkingCopy]) -> tuple[Output, dict[str, str]]:
         """The output, and the texts that were fixed."""
         turn, options = self._turn, self._options
         (self._passes.fix if options.write else self._passes.judge)(copies)
         diff = self._diff(copies) if options.diff else None
-        protect(turn, copies)
+        self._passes.protect(copies)
         unwritten = self._write(copies)
         # In a file that cannot be written, the fixes stay pending.
         for copy in unwritten:
             del copy.versions[1:]
-        self._passes.judge(unwritten)
+        self._passes.judge([copy for copy in unwritten if copy.is_writable])
         sources = [source for each in copies if (source := self._judged(each))]
-        self.failures[:0] = self._passes.failures
+        failures = dict.fromkeys([*self._passes.failures, *self.failures])
+        self.failures = [*map(self._passes.masked, failures)]
         # A guard saw neither of these as they now are, so its places in them are wrong.
         unseen = [
-            it for it in copies if it.is_changed and not any(c.contextual for c in it.checkers)
+            copy
+            for copy in copies
+            if copy.is_changed and all(checker.reads != "words" for checker in copy.checkers)
         ]
         moved = {each.now.file.source.path for each in (*unwritten, *unseen)}
         findings = self._skipped + [
@@ -196,7 +194,7 @@ class Sweep:
         for version in (version for copy in copies for version in copy.versions):
             version.results.clear()
         findings = numbered(findings)
-        findings = with_groups(findings, self._checkers)
+        findings = with_groups(findings)
         errors = [str(each) for each in self.failures]
         codes = {each.name: each.code for each in self._checkers}
         files = [(it.now.file.path, checker) for it in copies for checker in it.checkers]
@@ -209,19 +207,19 @@ class Sweep:
 
     def _judged(self, copy: WorkingCopy) -> Source | None:
         """Take in a file's failures and counts. None if no checker could judge it."""
-        results = copy.now.results
-        judged = {name: each for name, each in results.items() if not each.failure}
-        self.failures += [each.failure for each in results.values() if each.failure]
-        for result in judged.values():
-            self.counts.update(result.counts)
-            self._unread += result.unread
-        complete = {name: each.complete for name, each in judged.items()}
-        return replace(copy.now.file.source, checkers=complete) if judged else None
+        for result in copy.now.results.values():
+            if result.failure:
+                self.failures.append(result.failure)
+            else:
+                self.counts.update(result.counts)
+                self._unread += result.unread
+        judged = copy.judged()
+        return replace(copy.now.file.source, checkers=judged) if judged else None
 
     def _diff(self, copies: list[WorkingCopy]) -> str:
         copies = [each.copy() for each in copies]
-        self._passes.fix(copies)
-        secrets = frozenset(secret for each in (*copies, *copies) for secret in each.secrets)
+        self._passes.preview(copies)
+        secrets = frozenset(secret for copy in copies for secret in copy.secrets)
         # A patch can't reach above the folder in which it is applied.
         folder, paths = self._turn.folder, [each.now.file.path for each in copies]
         inside = all(each.is_relative_to(folder) for each in paths if each)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 
-from segue.checks.checker import Checker
+from segue.checks.checker import Checker, Skip
 from segue.checks.finding import RULES, Source, Unread
 from segue.contract import count
 
@@ -30,10 +30,11 @@ def suspicion(path: Path, source: Source, checkers: Sequence[Checker]) -> str | 
 
 def doubt(path: Path, source: Source, checkers: Sequence[Checker]) -> str | None:
     """What a checker suspects of a file, from its raw text."""
-    tests = [each.suspects for each in checkers if each.suspects]
+    answers = (checker.takes(source) for checker in checkers)
+    tests = [skip.doubt for skip in answers if isinstance(skip, Skip) and skip.doubt]
     if not tests or not (text := _sample(path)):
         return None
-    return next(filter(None, (test(source, text) for test in tests)), None)
+    return next(filter(None, (test(text) for test in tests)), None)
 
 
 def _sample(path: Path) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from segue.checks import edits
-from segue.checks.checker import Checker, File, Result
+from segue.checks.checker import WRITTEN, Checker, File, Result
 from segue.checks.finding import Edit, Finding
 from segue.checks.kept import identity
 
@@ -52,8 +52,9 @@ class WorkingCopy:
     still_open: frozenset[str] = frozenset()
     """The `identity` of each entry that an earlier pass left open."""
     secrets: set[str] = field(default_factory=set)
-    is_withheld: bool = False
-    """Whether it holds a secret, or a scanner could not say."""
+    is_asked: bool = True
+    """False for a file that came in only because a checker found something there."""
+    is_writable: bool = True
     _barred: dict[Rule, str] = field(default_factory=dict)
     _most: int | None = None
 
@@ -66,15 +67,26 @@ class WorkingCopy:
         return self.now.file.text != self.versions[0].file.text
 
     def copy(self) -> "WorkingCopy":
-        return WorkingCopy([self.now._replace(results={**self.now.results})], self.checkers)
+        version = self.now._replace(results={**self.now.results})
+        return WorkingCopy(
+            [version], self.checkers, secrets={*self.secrets}, is_asked=self.is_asked
+        )
+
+    def judged(self) -> dict[str, bool]:
+        """Each checker that judged it, and whether that one could see all that it holds."""
+        results = self.now.results.items()
+        return {name: result.complete for name, result in results if not result.failure}
 
     def findings(self) -> list[Finding]:
         """Those that stand, with each FIX that cannot be trusted handed back."""
         results = [each for each in self.now.results.values() if not each.failure]
         found = [each for result in results for each in result.findings]
         doubts = self._clashes(found)
+        kept = [other for other in (*self.now.applied, *found) if other.is_kept and other.span]
         for index, each in enumerate(found):
             why = self._barred.get((each.checker, each.rule)) or doubts.get(index)
+            if kept and each.is_pending and edits.removed_by(each, each.candidates[0].text, kept):
+                why = "Its fix would also remove something that was kept."
             if why and (each.is_pending or each.is_open):
                 reason = f"{each.reason} {why}"
                 found[index] = replace(each, verdict="REVIEW", reason=reason, held=True)
@@ -82,7 +94,7 @@ class WorkingCopy:
 
     def _clashes(self, found: list[Finding]) -> dict[int, str]:
         """Fixes that overlap, where no checker says that the next pass will sort that out."""
-        patient = {each.name for each in self.checkers if each.iterative or each.contextual}
+        patient = {each.name for each in self.checkers if each.iterative or each.reads == "words"}
         plan, clashing, doubts = edits.Plan(), edits.Plan(), dict[int, str]()
         fixes = {n: it for n, it in enumerate(found) if it.is_pending and it.checker not in patient}
         for index, each in fixes.items():
@@ -121,19 +133,25 @@ class WorkingCopy:
                 return True
 
     def _plan(self) -> tuple[edits.Plan, list[Finding]]:
-        """The fixes that are due and do not overlap, each with its `chosen`."""
-        contextual = {each.name for each in self.checkers if each.contextual}
-        done = {each.id for each in self.now.applied}
-        waiting = [each for each in self.wanted if each.id not in done]
+        """The fixes that are due and do not overlap, each with its `chosen`.
+
+        They are those of one checker, so that each pass gives a text that its tool would write.
+        """
+        done = {fix.id for fix in self.now.applied}
+        waiting = [wish for wish in self.wanted if wish.id not in done]
         plan, taken = edits.Plan(), list[Finding]()
-        for each in sorted(self.findings(), key=_first_edit):
-            if each.checker in contextual or (each.checker, each.rule) in self._barred:
-                continue
-            wish = self._wish_for(each, waiting) if each.is_open else None
-            choice = wish.chosen if wish else each.is_pending and each.candidates[0].text
-            if choice and len(taken) != self._most and plan.add(each, choice):
-                taken.append(replace(each, id=wish.id if wish else each.id, chosen=choice))
-                waiting = [it for it in waiting if it is not wish]
+        found = sorted(self.findings(), key=_first_edit) if self.is_writable else ()
+        for name in (checker.name for checker in self.checkers if checker.reads != "words"):
+            for entry in found:
+                if entry.checker != name or (name, entry.rule) in self._barred:
+                    continue
+                wish = self._wish_for(entry, waiting) if entry.is_open else None
+                choice = wish.chosen if wish else entry.is_pending and entry.candidates[0].text
+                if choice and len(taken) != self._most and plan.add(entry, choice):
+                    taken.append(replace(entry, id=wish.id if wish else entry.id, chosen=choice))
+                    waiting = [other for other in waiting if other is not wish]
+            if taken:
+                break
         return plan, taken
 
     def _wish_for(self, entry: Finding, waiting: list[Finding]) -> Finding | None:
@@ -153,6 +171,14 @@ class WorkingCopy:
         name, text = self.now.file.source.path, self.now.file.text
         new, moved = edits.apply({name: text}, [*self.now.fixes(), *taken], {}, plan)
         self.push(new[name], plan, moved, {}, [(each.checker, each.rule) for each in taken])
+
+    def adopt(self, text: str, checker: str) -> None:
+        """Go on from a text that a checker's command has itself written to the file."""
+        fix = replace(self.now.file.rewritten(text, "FIX", WRITTEN), checker=checker, chosen="fix")
+        plan = edits.Plan()
+        plan.add(fix, "fix")
+        self._apply(plan, [fix])
+        self.versions[-1] = self.now._replace(made_by=())  # It is no pass to step back from.
 
     def forget(self, checker: str) -> None:
         """Have a checker judge the text again."""

@@ -10,6 +10,8 @@ from segue.runtime.system.paths import relative
 
 Level = Literal["error", "warning", "note"]
 
+_LEVELS: dict[str, Level] = {"error": "error", "note": "note"}
+
 FAILURE = "failure"
 """The rule of a problem that is no finding: something could not be checked."""
 
@@ -44,7 +46,7 @@ def problems_of(contract: Contract) -> list[Problem]:
         found.append(Problem(level, "not-read", unread.cause, *place, reason="It was not checked."))
     for finding in output.findings:
         was_changed = finding.chosen not in (None, finding.as_is)
-        if finding.verdict == "FIX" or finding.is_open or was_changed:
+        if finding.verdict == "FIX" or finding.is_open or was_changed or finding.advisory:
             found.append(_problem(finding, relative(folder / finding.path, root)))
     return found
 
@@ -55,7 +57,7 @@ def _failure(failure: Failure, path: Path, root: Path) -> Problem:
 
 
 def _problem(finding: Finding, path: str) -> Problem:
-    word, best = finding.word, finding.candidates[0].text
+    word, best = finding.word, finding.candidates[0].text if finding.candidates else ""
     level: Level
     if finding.is_open:
         forms = " or ".join(f'"{form.text}" ({int(form.p * 100)}%)' for form in finding.candidates)
@@ -66,6 +68,8 @@ def _problem(finding: Finding, path: str) -> Problem:
         level, message = "note", f'"{word}" was changed to "{best}".'
     if not finding.spelling:
         message = finding.reason if level != "note" else f"Fixed: {finding.reason}"
+    if finding.advisory or (finding.is_open and finding.severity):
+        level, message = _LEVELS.get(finding.severity, "warning"), finding.reason
     end = finding.end or (finding.line, finding.column + len(word))
     place = path, finding.line, finding.column, end
     return Problem(level, finding.rule, message, *place, finding.reason)

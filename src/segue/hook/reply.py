@@ -105,8 +105,8 @@ def audit_written(
         if project.confined and not (leads_into(file, folder) and project.in_roots(file)):
             return False
         source = chooser.source(file, file.name)
-        taken = [checker.takes(source) for checker in loaded]
-        if True not in taken and (any(taken) or not unread.suspicion(file, source, loaded)):
+        is_taken = any(checker.takes(source) is True for checker in loaded)
+        if not is_taken and (source.format or not unread.suspicion(file, source, loaded)):
             return False
         # An agent that works inside a nested checkout has that one for its project.
         ways = (above for above in (folder, *folder.parents) if file.is_relative_to(above))

@@ -4,7 +4,7 @@ import re
 from functools import partial
 from typing import Any, NamedTuple
 
-from segue.checkers.program import Program
+from segue.checkers.configured import program_for
 from segue.checkers.settings import CheckSettings
 from segue.init.plan import Plan
 from segue.runtime import settings
@@ -58,7 +58,7 @@ def set_up(plan: Plan, project: Project) -> None:
         is_used = plan.has(*known.configs) or re.search(known.mention, mentions)
         if name in present or name in commands or not is_used:
             continue
-        if Program(name, CheckSettings(), plan.root).locate(name):
+        if program_for(plan.root, name, CheckSettings()).locate(name, plan.root):
             plan.edit(file.name, f"the checker {name}", partial(add, name))
         else:
             plan.left.append(

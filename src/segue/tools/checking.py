@@ -78,6 +78,8 @@ def audit(
     dictionary = dictionary and config.locate_dictionary(turn, dictionary)
     flags = {"as": format, "encoding": encoding, "dictionary": dictionary}
     options = _options(flags | {"changed": changed}, strict, accept_above, languages)
+    if config.is_off(turn.project, options):
+        return _audit_is_off(text)
     least = _standing_choice(turn, accept_above)
     checkers = loading.built_in(turn.project, options)
     sweep = Sweep(
@@ -117,6 +119,18 @@ def check(
     output = sweep.over_files(Chooser(turn.project), [*map(turn.locate, named)])
     output = replace(output, paths=named, options=options, command="check")
     return contracts.of_check(turn, output, checkers, sweep.counts)
+
+
+def _audit_is_off(text: str | None) -> Contract:
+    """No failure, since hooks and flows that call the audit must go on working."""
+    how = "To turn it on, list a language under [audit] in the settings, or give --language"
+    return Contract(
+        result="partial",
+        next="continue",
+        reason="Nothing was read: the accent audit is off in this project.",
+        unverified=[f"the accents. {how}"],
+        data={} if text is None else {"text": text},
+    )
 
 
 def _named(

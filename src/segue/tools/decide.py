@@ -2,6 +2,7 @@
 
 from segue.checkers import loading
 from segue.checkers.accents.checker import CODE
+from segue.checkers.accents.respell import speller
 from segue.checks import contracts, decisions, lineage
 from segue.checks.checker import Checker
 from segue.checks.choices import request
@@ -44,6 +45,6 @@ def decide(
         return loader(this.project, output.options)
 
     checked, loaded = lineage.current(this, turn, asked, load)
-    settled = decisions.settle(this, checked, loaded, asked)
+    settled = decisions.settle(this, checked, loaded, asked, speller)
     stored = lineage.shortened(this, settled.output)
     return contracts.of_decide(this, settled._replace(output=stored))

@@ -1,7 +1,9 @@
 """Which files the accent auditor takes, and how it gets through many."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+
+from msgspec.structs import replace
 
 from segue import accents
 from segue.accents.usage import varies
@@ -16,11 +18,11 @@ from segue.checkers.accents.examine import (
     seems_to_be,
 )
 from segue.checkers.accents.generated import has_notice
-from segue.checkers.accents.respell import speller
-from segue.checks.checker import Checker, File, Guard, Result, Skip
+from segue.checks.checker import Checker, File, Job, Result, Skip
 from segue.checks.finding import Finding, Source
 from segue.checks.questions import neighbours
 from segue.contract import SegueError
+from segue.runtime.files.workspace import Workspace
 from segue.runtime.project import Project
 from segue.runtime.system import parallel
 from segue.runtime.tool.hashes import hash_of
@@ -35,56 +37,61 @@ _WORTH_A_POOL = {"fork": 300_000, "spawn": 1_000_000}
 
 
 def load(project: Project, options: Mapping[str, str]) -> Checker:
-    policy = config.policy(project, options)
+    if config.is_off(project, options):
+        return Checker(NAME, CODE, lambda source: False, lambda job: (), "words")
+    policy, in_strings = config.policy(project, options), config.load(project).strings
 
-    def check(files: Sequence[File]) -> Iterator[Result]:
+    def check(job: Job) -> Iterator[Result]:
         try:
-            yield from _examine_all(files, policy)
+            yield from _examine_all(job.files, policy)
         except DictionaryError as error:
             raise SegueError(
                 str(error), "Name a Hunspell .dic file that has its .aff beside it."
             ) from None
 
-    def suspects(source: Source, text: str) -> str | None:
-        declared = accents.code_of(source.language or "und")
-        among = [code for code in accents.codes() if declared in (code, "und")]
-        if has_notice(text, source.format) or not (tag := accents.lacking_accents(text, among)):
-            return None
-        return language_is_off(tag, policy) if source.format else seems_to_be(tag)
+    def guard(turn: Workspace, judged: Sequence[tuple[File, Result]]) -> Iterator[Result]:
+        steps = links.guard, partial(strings.guard, in_strings), partial(matched.guard, policy)
+        for step in steps:
+            results = step(turn, judged)
+            judged = [(file, new) for (file, _), new in zip(judged, results, strict=True)]
+        for _, result in judged:
+            yield result._replace(
+                findings=[_as_question(policy, found) for found in result.findings]
+            )
 
-    in_code = partial(strings.guard, config.load(project).strings)
-    guards: list[Guard] = [links.guard, in_code, partial(matched.guard, policy)]
-    return Checker(
-        NAME,
-        CODE,
-        partial(_takes, policy),
-        check,
-        guards,
-        suspects,
-        partial(_context_of, policy),
-        _IN_CODE,
-        speller,
-        contextual=True,
-        fixed=("accent restored", "accents restored"),
-    )
+    return Checker(NAME, CODE, partial(_takes, policy), check, "words", guard=guard)
 
 
 def _takes(policy: Policy, source: Source) -> bool | Skip:
     if source.origin not in ("", "own"):
         return Skip(source.origin, RULES[source.origin])
-    if source.format and is_foreign(source.language, policy):
+    if not source.format:
+        return Skip("unknown-kind", "", doubt=partial(_doubt, policy, source))
+    if is_foreign(source.language, policy):
         installed = accents.code_of(source.language or "") in accents.codes()
-        return Skip("foreign-file", RULES["foreign-file"], clean=True, suspect=installed)
-    return bool(source.format)
+        doubt = partial(_doubt, policy, source) if installed else None
+        return Skip("foreign-file", RULES["foreign-file"], True, doubt)
+    return True
 
 
-def _context_of(policy: Policy, finding: Finding) -> Hashable:
-    """What findings must share to be asked as one question: more, if the spelling is less sure."""
-    kind = finding.rule if finding.rule in _IN_CODE else ""
+def _doubt(policy: Policy, source: Source, text: str) -> str | None:
+    declared = accents.code_of(source.language or "und")
+    among = [code for code in accents.codes() if declared in (code, "und")]
+    if has_notice(text, source.format) or not (tag := accents.lacking_accents(text, among)):
+        return None
+    return language_is_off(tag, policy) if source.format else seems_to_be(tag)
+
+
+def _as_question(policy: Policy, finding: Finding) -> Finding:
+    """With what entries must share to be asked as one: more, if the spelling is less sure."""
+    if finding.verdict != "REVIEW":
+        return finding
+    shared = [finding.rule if finding.rule in _IN_CODE else ""]
     if finding.candidates[0].p < 0.9:
-        return kind, neighbours(finding)
-    varied = any(varies(accents.load(tag), finding.word) for tag in policy.languages)
-    return kind, neighbours(finding)[1] if varied else None
+        shared += neighbours(finding)
+    elif any(varies(accents.load(tag), finding.word) for tag in policy.languages):
+        shared.append(neighbours(finding)[1])
+    return replace(finding, group="\0".join(shared), always_asked=finding.rule in _IN_CODE)
 
 
 def _examine_all(files: Sequence[File], policy: Policy) -> Iterator[Result]:

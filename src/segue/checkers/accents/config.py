@@ -36,6 +36,10 @@ def chooser(project: Project, format: str | None = None) -> Chooser:
     return Chooser(project, load(project).exclude, format)
 
 
+def is_off(project: Project, options: Mapping[str, str]) -> bool:
+    return not load(project).languages and not options.get("language")
+
+
 def policy(project: Project, options: Mapping[str, str]) -> Policy:
     section = load(project)
     dictionary = options.get("dictionary") or section.dictionary
@@ -59,8 +63,6 @@ def language_option(tags: Sequence[str] | None) -> dict[str, str]:
 def _languages(option: str | None, section: Section) -> tuple[str, ...]:
     tags = [tag.strip() for tag in option.split(",")] if option else section.languages
     remedy = "Correct --language." if option else "Correct `languages` under [audit]."
-    if not tags:
-        raise SegueError("The settings list no languages to audit.", remedy)
     try:
         for tag in tags:
             accents.load(tag)

@@ -18,14 +18,17 @@ from msgspec.structs import replace
 from segue.contract import Contract, SegueError, ToRun, jsonable, stamped
 from segue.ledger.records import Call, Code, Input, Turn, digest
 from segue.ledger.store import WITHHELD, withheld_key
+from segue.runtime.files import scanned
 from segue.runtime.files.access import Disk, Hashes, Recording
+from segue.runtime.files.in_place import InPlace
 from segue.runtime.project import Project
 from segue.runtime.system.paths import leads_into, relative
 from segue.runtime.tool.secrets import LONG, Secrets
 
 CURRENT: ContextVar["Workspace"] = ContextVar("workspace")
 _HELD_LIMIT = 32 * 2**20
-_SCANNED = "scanned"
+_SCANNED, _SUSPECTED = "scanned", "suspected"
+"""Why a content is withheld: a scanner found a secret in it, or in its file's earlier bytes."""
 
 
 def current() -> "Workspace":
@@ -60,7 +63,10 @@ class Workspace(ABC):
         """Earlier turns whose open question this turn asks anew, or answers."""
         self.only_read: Final[set[str]] = set()
         """Those of `inputs` that its tool's `reads` name, and no argument does."""
+        self.in_place: InPlace | None = None
+        """The files that it has changed ahead of its record, once `changing_in_place` is asked."""
         self._secrets: dict[str, str] = {}
+        self._found: dict[str, set[str]] = {}
         self._withheld: dict[str, bytes] = {}
         self._recalled: dict[str, Any] = {}
         self._noted: dict[str, Any] = {}
@@ -106,10 +112,26 @@ class Workspace(ABC):
         stored = self.project.stored(path, is_folder)
         if stored in self.inputs:
             return self.content(self.inputs[stored].left)
-        content = self.access.read(path, is_folder)
-        hash = self._hold_file(content)
+        if self.in_place and path in self.in_place.now:
+            content = self.in_place.original(path)
+        else:
+            content = self.access.read(path, is_folder)
+        return self.take_in(stored, content, consulted)
+
+    def take_in(self, stored: str, content: bytes | None, consulted: bool = False) -> bytes | None:
+        """Record `content` as what the turn found at a path."""
+        hash = self._hold_file(content, stored)
         self.inputs[stored] = Input(stored, hash, hash, consulted)
         return content
+
+    def changing_in_place(self) -> InPlace:
+        """Whatever is changed through it is, when the tool ends, as the turn's record says."""
+        self.in_place = self.in_place or InPlace(self.project, self.id, self._announce)
+        return self.in_place
+
+    @abstractmethod
+    def _announce(self) -> None:
+        """Commit an intent that holds nothing of the files."""
 
     def is_folder(self, path: Path) -> bool:
         return self.access.is_folder(path)
@@ -141,6 +163,8 @@ class Workspace(ABC):
     def write_all(self, contents: Mapping[Path, bytes | None]) -> None:
         """`write`, for changes that belong together: none is tried unless all can be made."""
         expected = {path: self.inputs[self.project.stored(path)].left for path in contents}
+        if self.in_place:
+            expected = {path: self.in_place.hash_of(path, hash) for path, hash in expected.items()}
         errors = self.access.obstacles(expected)
         written = [] if errors else list(contents)
         errors = errors or self.write(contents)
@@ -158,7 +182,7 @@ class Workspace(ABC):
         if content and self._noted.get(withheld_key(known.sha256 or "")) == _SCANNED:
             self.inputs[stored] = replace(known, left=self._withhold(content, _SCANNED))
         else:
-            self.inputs[stored] = replace(known, left=self._hold_file(content))
+            self.inputs[stored] = replace(known, left=self._hold_file(content, stored))
 
     def recall(self, key: str) -> Any:
         """A note that an earlier turn left; None if there is none."""
@@ -216,14 +240,50 @@ class Workspace(ABC):
         self.protect(name for name in variables or () if len(os.environ.get(name, "")) >= LONG)
         return variables
 
-    def _hold_file(self, content: bytes | None) -> str | None:
+    def _hold_file(self, content: bytes | None, stored: str = "") -> str | None:
         """`hold`, but a file with a secret in it is recorded by its hash alone."""
         if content is None or (self._in_files is None and not self._secrets):
             return self.hold(content)
         hash, found = digest(content), Secrets(self._secrets).found_in(content)
-        if not (why := self.ledger.note(withheld_key(hash)) or bool(found)):
-            return self.hold(content)
-        return self._withhold(content, why, found)
+        why = self.ledger.note(withheld_key(hash))
+        why = bool(found) if why in (None, _SUSPECTED) else why
+        if scanners := self.scanners_of(stored):
+            marks = {mark for own in scanners.values() for mark in own}
+            values = scanned.found_again(content.decode(errors="replace"), marks)
+            self._found.setdefault(stored, set()).update(values)
+            why = why or (_SCANNED if values else _SUSPECTED)
+        return self._withhold(content, why, found) if why else self.hold(content)
+
+    def scanners_of(self, stored: str) -> dict[str, list[str]]:
+        """The marks of the secrets that each scanner last found in a file."""
+        key = scanned.file_key(stored)
+        if key in self._noted or self._in_files is None:
+            return self._noted.get(key) or {}
+        return self.ledger.note(key) or {}
+
+    def secrets_in(self, path: Path) -> set[str]:
+        """Those that earlier turns found in a file that was `read`, and that it still holds."""
+        return self._found.get(self.project.stored(path), set())
+
+    def known_marks(self) -> set[str]:
+        """Those of the distinctive secrets that were found in any file."""
+        return {*(self._noted.get(scanned.ALL_MARKS) or self.ledger.note(scanned.ALL_MARKS) or ())}
+
+    def note_scan(self, path: Path, scanners: Mapping[str, list[str]]) -> None:
+        """Replace `scanners_of` a file. With none, it is no longer suspected of a secret."""
+        stored = self.project.stored(path)
+        self._noted[scanned.file_key(stored)] = dict(scanners) or None
+        marks = {mark for own in scanners.values() for mark in own}
+        if long := {mark for mark in marks if int(mark.partition(":")[0]) >= scanned.DISTINCTIVE}:
+            self._noted[scanned.ALL_MARKS] = sorted(long | self.known_marks())
+        hash = self.inputs[stored].sha256 or ""
+        if not scanners and self._noted.get(withheld_key(hash)) == _SUSPECTED:
+            self._noted[withheld_key(hash)] = None
+            self.hold(self._withheld.pop(hash))
+
+    def is_withheld(self, path: Path) -> bool:
+        file = self.inputs.get(stored := self.project.stored(path))
+        return file.sha256 in self._withheld if file else bool(self.scanners_of(stored))
 
     def withhold(self, path: Path) -> None:
         """Record a file that was `read` by its hash alone, since a scanner found a secret in it."""
@@ -252,7 +312,7 @@ class Workspace(ABC):
             if file.sha256 in self._withheld:
                 costs.append(
                     f"{shown} held a secret, so its bytes are not recorded, "
-                    "and this turn cannot be undone or replayed"
+                    "and this turn cannot be undone there, or replayed"
                 )
             elif file.left in self._withheld:
                 costs.append(
@@ -261,7 +321,11 @@ class Workspace(ABC):
                 )
         if costs:
             contract = stamped(contract, unverified=contract.unverified + costs)
-        return Secrets(self._secrets).hide_in(contract)
+        values = dict(self._secrets)
+        if self.tool.kind != "builtin":  # A check masks its own findings, whose offsets must hold.
+            found = (value for own in self._found.values() for value in own if len(value) >= LONG)
+            values |= {value: value for value in found}
+        return Secrets(values).hide_in(contract)
 
     def store_contents(self) -> None:
         files = self.inputs.values()

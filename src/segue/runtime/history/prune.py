@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from segue.contract import Contract, count, succeeded
 from segue.ledger import artifacts, contents, leases, upkeep
+from segue.runtime.files import in_place
 from segue.runtime.project import Project
 from segue.runtime.turn import withdrawal
 from segue.runtime.turn.record import OpenTurn, bookkeeping
@@ -68,4 +69,5 @@ def _remove_files(project: Project) -> None:
     with ledger.transaction():
         for id in ledger.note(_UNFINISHED) or []:
             artifacts.path_of(ledger.home, id).unlink(missing_ok=True)
+            in_place.discard(project, in_place.DISPLACED, id)
         ledger.write_notes({_UNFINISHED: None})

@@ -3,8 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
-from segue.contract import Contract, ToRun, count, succeeded
+from segue.contract import Contract, ToRun, count, stamped, succeeded
 from segue.ledger.records import digest
+from segue.ledger.store import withheld_key
 from segue.runtime.files import freshness, linesets
 from segue.runtime.files.workspace import Workspace
 from segue.runtime.project import Project
@@ -22,6 +23,9 @@ def undo(project: Project, id: str) -> Contract:
     edits = [file for file in undone.edits if is_applied and not file.is_folder]
     restored: dict[Path, bytes | None] = {}
     changed_since = []
+    lost = {file for file in edits if undone.noted.get(withheld_key(file.sha256 or ""))}
+    if len(lost) < len(edits):  # With no other file, the undo is refused below.
+        edits = [file for file in edits if file not in lost]
     for file in edits:
         path = project.located(file.path)
         now = hash_on_reading(turn, file.path)
@@ -44,6 +48,10 @@ def undo(project: Project, id: str) -> Contract:
         + linesets.facts(turn, sets),
         unverified=[f"the external effect of {undone.tool.name} stands"] if undone.approval else [],
     )
+    if stays := sorted(project.shown_stored(file.path) for file in lost.difference(edits)):
+        why = "not restored, since it held a secret and its bytes were never recorded"
+        doubts = [f"{name}: {why}" for name in stays] + contract.unverified
+        contract = stamped(contract, result="partial", unverified=doubts)
     return turn.finish(contract, f"undo:{id}")
 
 

@@ -6,8 +6,8 @@ from itertools import filterfalse
 from msgspec.structs import replace
 
 from segue.contract import Contract, ToRun, advice_of, advised, stamped
-from segue.ledger.records import Call, Item, Turn
-from segue.runtime.files import freshness, linesets, snapshot
+from segue.ledger.records import Call, Item, Turn, digest
+from segue.runtime.files import freshness, in_place, linesets, snapshot
 from segue.runtime.flows import halts, joins
 from segue.runtime.project import Project
 from segue.runtime.system import disk
@@ -30,6 +30,8 @@ def recover(project: Project) -> None:
                 joins.lock(ledger, item.call)
                 if states.GIVE_UP.apply(ledger, item):
                     _settle(project, item)
+            if item.intent:
+                in_place.discard(project, in_place.ORIGINALS, item.intent)
 
 
 def _settle(project: Project, item: Item) -> None:
@@ -128,6 +130,8 @@ def _remove_staged_files(project: Project, intent: Turn) -> None:
 def _record_partial_writes(turn: OpenTurn, intent: Turn) -> None:
     if intent.contract.decision == "outcome":
         state, problems = "It may have left a file half written.", snapshot.observe(turn)
+    elif not intent.inputs and _take_in_originals(turn, intent):
+        state, problems = "Its fixes, or those of a checker, may be half made.", []
     else:
         state, problems = "Each file is wholly old or wholly new.", []
     for file in intent.inputs:
@@ -139,3 +143,19 @@ def _record_partial_writes(turn: OpenTurn, intent: Turn) -> None:
     )
     go_back = ToRun("To go back,", f"undo {turn.id}")
     turn.record(advised(contract, "Run the command again to finish.", go_back))
+
+
+def _take_in_originals(turn: OpenTurn, intent: Turn) -> bool:
+    """Record each file that differs from what the intent's turn saved. False if none does."""
+    project, differing = turn.project, dict[str, bytes]()
+    for stored, content in in_place.saved_originals(project, intent.id):
+        differing.pop(stored, None)
+        if freshness.present_hash(project, stored) != digest(content):
+            differing[stored] = content
+        with suppress(OSError):
+            disk.temporary(project.located(stored), intent.id).unlink()
+    for stored, content in differing.items():
+        turn.take_in(stored, content)
+        with suppress(OSError):
+            turn.leave(stored, disk.read(project.located(stored)))
+    return bool(differing)

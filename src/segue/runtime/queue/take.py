@@ -46,8 +46,13 @@ def take(project: Project, call: Call, item: Item | None = None, go_on: bool = F
         except SegueError as refusal:
             contract = refusal.contract
         contract = turn.without_secrets(contract)
-        return _commit_patiently(turn, contract, go_on and not loops.is_cancelled())
+        taken = _commit_patiently(turn, contract, go_on and not loops.is_cancelled())
+        if turn.in_place:
+            turn.in_place.close(is_recorded=True)
+        return taken
     except BaseException as error:
+        if turn and turn.in_place:
+            turn.abandon_in_place()
         if turn.item if turn else item:
             # Release this worker's lock, so that recovery treats the turn as crashed.
             project.ledger.database.resign()

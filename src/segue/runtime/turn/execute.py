@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from segue.contract import Contract, Result, SegueError, ToRun, advised
+from segue.contract import Contract, Result, SegueError, ToRun, advised, stamped
 from segue.ledger.database import LedgerError
 from segue.runtime.files import snapshot
 from segue.runtime.system.folders import working_in
@@ -20,7 +20,11 @@ from segue.runtime.turn.record import OpenTurn
 
 def execute(turn: OpenTurn, tool: Tool, secrets: Mapping[str, str]) -> Contract:
     if tool.reads_own_files:  # It goes through the workspace, so it needs no folder and no copies.
-        return _call(turn, tool, arguments.values(tool, turn.args | dict(secrets), Path))
+        values = arguments.values(tool, turn.args | dict(secrets), Path)
+        contract = turn.settle_in_place(_call(turn, tool, values))
+        # A checker's command may have written files that the tool knows nothing of.
+        unlisted = turn.in_place and _unlisted(turn, snapshot.changes(turn), contract.changed)
+        return stamped(contract, changed=contract.changed + unlisted) if unlisted else contract
     with ExitStack() as stack:
         scratch, folder = None, turn.folder
         if _works_on_copies(turn, tool):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
@@ -82,25 +83,78 @@ class OpenTurn(Workspace):
     ) -> dict[Path, OSError]:
         if self.approval:  # Its intent is on record, and an approved replay does write.
             return Disk(self.project).write(contents, expected, self.id)
+        if self.in_place and self.in_place.is_begun:
+            errors = {}
+            self.in_place.save(contents)
+            for path, content in contents.items():
+                try:
+                    self.in_place.put(path, content, expected[path])
+                except OSError as error:
+                    errors[path] = error
+            return errors
         if self.access.live:
             self.commit_intent()
         return self.access.write(contents, expected, self.id)
 
+    def _announce(self) -> None:
+        intent = self.as_turn(_UNFINISHED)
+        with self.ledger.transaction():
+            held = self._held_item()
+            bare = replace(intent, inputs=[], basis=Basis(), recalled={}, noted={})
+            self.ledger.append_record(bare, "intent")
+        self.item = held
+
+    def _held_item(self) -> Item:
+        """An item that names the intent, by which a crash will be noticed."""
+        row = self.item or states.add(self.ledger, states.running(self.id, self.call))
+        held = states.BEGIN_EFFECT.apply(self.ledger, row, call=self.call, intent=self.id)
+        if held is None:
+            raise Overtaken
+        return held
+
+    def settle_in_place(self, contract: Contract) -> Contract:
+        """Leave each file that changed in place as the record says. Tells what that displaced."""
+        if self.in_place is None:
+            return contract
+        changed, doubts = list[str](), list[str]()
+        for path in list(self.in_place.now):
+            file = self.inputs.get(self.project.stored(path))
+            try:
+                left = self.content(file.left) if file else self.in_place.original(path)
+                self.in_place.put(path, left)
+            except OSError as error:
+                changed.append(f"{self.shown(path)}: modified")
+                doubts.append(f"{self.shown(path)} could not be put back: {error.strerror}")
+        for path, copies in self.in_place.displaced(self.is_withheld).items():
+            doubts.append(
+                f"{self.shown(path)} was written while a checker ran, and put back. If that was "
+                f"your own save, copy it from {' or '.join(map(self.shown, copies))}"
+            )
+        if len(doubts) > 5:
+            doubts[5:] = [f"and so for {len(doubts) - 5:,} more files"]
+        changed, doubts = contract.changed + changed, contract.unverified + doubts
+        return stamped(contract, changed=changed, unverified=doubts)
+
+    def abandon_in_place(self) -> None:
+        """For a turn that cannot be recorded. Recovery tells of whatever is not put back."""
+        if self.in_place:
+            with closing(self.in_place):
+                self.settle_in_place(_UNFINISHED)
+
     def commit_intent(self, in_place: bool = False) -> None:
-        """Record what is about to happen, and hold an item by which a crash will be noticed.
+        """Record what is about to happen.
 
         A tool that edits its files `in_place` may leave them in any state if it is interrupted.
         """
+        if self.in_place and self.in_place.is_begun:
+            return  # It has its one intent, and recovery goes by the originals that it saved.
         intent = self.as_turn(stamped(_UNFINISHED, decision="outcome" if in_place else None))
         with self.ledger.transaction():
-            row = self.item or states.add(self.ledger, states.running(self.id, self.call))
-            held = states.BEGIN_EFFECT.apply(self.ledger, row, call=self.call, intent=self.id)
-            if held is None:
-                raise Overtaken
+            held = self._held_item()
             self.store_contents()
             # The store lets an approval be filed as used only once. The one exception is the
             # rerun of an idempotent tool, which recovery marks as such.
-            rerun = f":{row.reruns}" if row.reruns else ""
+            rerun = f":{held.reruns}" if held.reruns else ""
             spent = self.approval and f"used:{self.approval}{rerun}"
             self.ledger.append_record(intent, "intent", spent)
             if self.approval:

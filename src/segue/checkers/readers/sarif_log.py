@@ -57,7 +57,12 @@ class Fix(Part, frozen=True):
     artifact_changes: list[Change]
 
 
+class Configuration(Part, frozen=True):
+    level: str = "warning"
+
+
 class Rule(Part, frozen=True):
+    default_configuration: Configuration = Configuration()
     id: str = ""
     short_description: Text = Text()
     message_strings: dict[str, Text] = {}
@@ -70,6 +75,7 @@ class Result(Part, frozen=True):
     rule_index: int = -1
     rule: Rule = Rule()
     kind: str = "fail"
+    level: str = ""
     locations: list[Location] = []
     suppressions: list[dict[str, Any]] | None = None
     fixes: list[Fix] = []
@@ -84,8 +90,15 @@ class Tool(Part, frozen=True):
     driver: Driver = Driver()
 
 
+class Notification(Part, frozen=True):
+    level: str = "warning"
+    message: Text = Text()
+
+
 class Invocation(Part, frozen=True):
     execution_successful: bool = True
+    tool_execution_notifications: list[Notification] = []
+    tool_configuration_notifications: list[Notification] = []
 
 
 class Run(Part, frozen=True):

@@ -12,31 +12,57 @@ from itertools import groupby
 from typing import Any
 
 from segue.checks.checker import File
+from segue.checks.finding import Edit
+from segue.checks.patch import edited
 
 Parser = Callable[[str], object | None]
 """Gives equal values for texts that say the same, and None for a text that does not parse."""
 
 _PUNCTUATION = frozenset(";,()'\"")
+_MOST_PARSES = 64
+"""For one file. Hunks that are still untried after so many are handed back."""
+_TEMPLATE = re.compile(r"\{\{[^\n]{0,200}?\}\}|\{%[^\n]{0,200}?%\}")
+_EXTENSION = re.compile(
+    r"^[ \t>]*(?:!!!|\?\?\?|=== |:::|\$\$|\[!|: |\+\+\+|import |export ).*(?:\n\n*[ \t].*)*"
+    r"|(?<=\S\n)(?: {4}|\t)\s*(?![-*+] |\d+[.)] )\S+",
+    re.MULTILINE,
+)
+"""What CommonMark takes for a plain paragraph, and other dialects read by its lines and indents."""
 
 
 def parser_for(file: File) -> Parser | None:
-    parse = _BY_SUFFIX.get(file.path.suffix.lower()) if file.path else None
-    return parse and partial(_with_words, parse)
+    known = _BY_SUFFIX.get(file.path.suffix.lower()) if file.path else None
+    return known and partial(_with_the_rest, *known)
 
 
-def _with_words(parse: Callable[[str], object], text: str) -> object | None:
-    """Most parsers drop comments, so the letters are compared too: a lost comment is no layout."""
+def _with_the_rest(parse: Callable[[str], object], optional: str, text: str) -> object | None:
+    """A parser drops comments and digits, so all but spaces and `optional` signs must stay too."""
     text = text.removeprefix("\ufeff")
     try:
-        return parse(text), "".join(re.findall(r"[^\W\d_]", text)).casefold()
+        return parse(text), "".join(text.translate(dict.fromkeys(map(ord, optional))).split())
     except (ValueError, SyntaxError, RecursionError):
         return None
 
 
+def harmless(parse: Parser, text: str, changes: list[Edit]) -> set[Edit]:
+    """Hunks that together leave the parsed document the same. A group that does not is halved."""
+    if (before := parse(text)) is None:
+        return set()
+    accepted, pending = list[Edit](), [changes]
+    for _ in range(_MOST_PARSES):
+        if not pending:
+            break
+        group = pending.pop()
+        if parse(edited(text, accepted + group)) == before:
+            accepted += group
+        elif half := len(group) // 2:
+            pending += group[half:], group[:half]
+    return set(accepted)
+
+
 def _python(text: str) -> object:
     with warnings.catch_warnings(action="ignore"):
-        tree = ast.dump(ast.parse(text))
-    return tree, re.findall(r"\d+", "".join(re.findall(r"#.*", text)))
+        return ast.dump(ast.parse(text))
 
 
 def _json(text: str) -> object:
@@ -57,7 +83,8 @@ def _yaml(text: str) -> object:
         return node.tag, node.value if isinstance(node.value, str) else [*map(visit, node.value)]
 
     try:
-        return [*map(visit, list(yaml.compose_all(text, yaml.SafeLoader)))]
+        documents = list(yaml.compose_all(text, yaml.SafeLoader))
+        return [*map(visit, documents)], _TEMPLATE.findall(text)
     except yaml.YAMLError as error:
         raise ValueError from error
 
@@ -68,7 +95,7 @@ def _markdown(text: str) -> object:
     options = pyromark.Options
     enabled = options.ENABLE_TABLES | options.ENABLE_STRIKETHROUGH | options.ENABLE_TASKLISTS
     enabled |= options.ENABLE_FOOTNOTES | options.ENABLE_YAML_STYLE_METADATA_BLOCKS
-    events = pyromark.events(text.replace("\r\n", "\n"), options=enabled)
+    events = pyromark.events(text := text.replace("\r\n", "\n"), options=enabled)
     parts: list[Any] = []
     for is_text, run in groupby(events, lambda event: _words(event) is not None):
         if not is_text:
@@ -77,7 +104,7 @@ def _markdown(text: str) -> object:
         words = "".join(_words(event) or "" for event in run)
         verbatim = parts and re.search("CodeBlock|MetadataBlock", repr(parts[-1]))
         parts.append(words if verbatim else re.sub(" +", " ", words))
-    return parts
+    return parts, _EXTENSION.findall(text), _TEMPLATE.findall(text)
 
 
 def _words(event: Any) -> str | None:
@@ -110,15 +137,16 @@ def _script(package: str, function: str, text: str) -> object:
     return shape
 
 
-_JAVASCRIPT = partial(_script, "tree_sitter_javascript", "language")
-_TYPESCRIPT = partial(_script, "tree_sitter_typescript", "language_typescript")
-_BY_SUFFIX: dict[str, Callable[[str], object]] = {
-    **dict.fromkeys((".py", ".pyi"), _python),
-    **dict.fromkeys((".yaml", ".yml"), _yaml),
-    **dict.fromkeys((".md", ".markdown"), _markdown),
+_IN_CODE = ";,()'\"\\"
+_JAVASCRIPT = partial(_script, "tree_sitter_javascript", "language"), _IN_CODE
+_TYPESCRIPT = partial(_script, "tree_sitter_typescript", "language_typescript"), _IN_CODE
+_BY_SUFFIX: dict[str, tuple[Callable[[str], object], str]] = {
+    **dict.fromkeys((".py", ".pyi"), (_python, _IN_CODE)),
+    **dict.fromkeys((".yaml", ".yml"), (_yaml, "'\"\\,{}[]-")),
+    **dict.fromkeys((".md", ".markdown"), (_markdown, "*_+-~`|\\:=#>")),
     **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), _JAVASCRIPT),
     **dict.fromkeys((".ts", ".mts", ".cts"), _TYPESCRIPT),
-    ".tsx": partial(_script, "tree_sitter_typescript", "language_tsx"),
-    ".json": _json,
-    ".toml": lambda text: repr(tomllib.loads(text)),
+    ".tsx": (partial(_script, "tree_sitter_typescript", "language_tsx"), _IN_CODE),
+    ".json": (_json, ""),
+    ".toml": (lambda text: repr(tomllib.loads(text)), ",'\""),
 }

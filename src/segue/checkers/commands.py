@@ -1,0 +1,127 @@
+"""The words of a checker's command: the project's own, with those that its preset adds."""
+
+import os
+import re
+import sys
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from segue.checkers.configuration import text_of
+from segue.checkers.presets import Preset
+
+_LAUNCHERS = re.compile(
+    r"python[\d.]*|node|np[mx]|pnpm|yarn|bunx?|uvx?|pipx|poetry|pdm|hatch|(?:ba)?sh|run|exec|-.*"
+)
+_LONGEST_COMMAND = 7000 if sys.platform == "win32" else 100_000
+
+
+def program_of(command: Sequence[str]) -> str:
+    """The name of the program behind a launcher: `prettier`, in `npx prettier`."""
+    names = (Path(word).stem for word in command)
+    return next((name for name in names if not _LAUNCHERS.fullmatch(name)), "")
+
+
+def own_words(preset: Preset, given: Sequence[str] | None) -> list[str]:
+    """The project's command, without what would make it write, and with its subcommand."""
+    if given is None:
+        return preset.command
+    words = [word for word in given if word not in ("{files}", "{file}")]
+    # A flag and its value may be two words.
+    for index in reversed(range(1, len(words)) if preset.drops else ()):
+        if re.fullmatch(preset.drops, words[index]):
+            del words[index]
+        elif re.fullmatch(preset.drops, "=".join(words[index : index + 2])):
+            del words[index : index + 2]
+    at, subcommand = _after_program(preset, words), preset.command[1:2]
+    is_missing = subcommand and not subcommand[0].startswith("-") and subcommand[0] not in words
+    if at and is_missing and "".join(words[at : at + 1])[:1] in ("", "-", "."):
+        words[at:at] = subcommand
+    return words
+
+
+def _after_program(preset: Preset, words: Sequence[str]) -> int:
+    """The index past the program's own name; 0 if a script stands for it."""
+    named = [n for n, word in enumerate(words, 1) if Path(word).stem == preset.command[0]]
+    return named[-1] if named else 0
+
+
+def with_arguments(preset: Preset, words: Sequence[str], added: Sequence[str]) -> list[str]:
+    """`added` goes before a `--`, after which the program would pass it on to another."""
+    at = _after_program(preset, words)
+    end = words.index("--", at) if at and "--" in words[at:] else len(words)
+    new = (word for word in added if word not in words[at:] or not word.startswith("-"))
+    return [*words[:end], *new, *words[end:]]
+
+
+def formatting(preset: Preset, words: Sequence[str], folder: Path) -> list[str]:
+    """The command that formats standard input. `{flags}` are the words after a `--`."""
+    at = _after_program(preset, words)
+    flags = words[words.index("--", at) + 1 :] if "--" in words[at:] else []
+    # A path that follows no flag is one to format, which would take the place of the input.
+    own = [
+        word
+        for index, word in enumerate(words)
+        if index < max(at, 1) or not _is_target(word, words[index - 1], folder)
+    ]
+    parts = {"{command}": own, "{flags}": flags}
+    return [word for part in preset.format for word in parts.get(part, [part])]
+
+
+def _is_target(word: str, before: str, folder: Path) -> bool:
+    takes_value = before.startswith("-") and "=" not in before
+    return word == "." or (not takes_value and ("*" in word or os.path.exists(folder / word)))  # noqa: PTH110
+
+
+def names_files(words: Sequence[str]) -> bool:
+    return any("{file}" in word or "{files}" in word for word in words)
+
+
+def batches(words: Sequence[str], names: Sequence[str]) -> Iterator[Sequence[str]]:
+    """The files of each run: one, all, or as many as fit on a command line."""
+    if any("{file}" in word for word in words):
+        yield from ([name] for name in names)
+        return
+    batch, size = list[str](), 0
+    for name in names:
+        if batch and size + len(name) > _LONGEST_COMMAND and names_files(words):
+            yield batch
+            batch, size = [], 0
+        batch.append(name)
+        size += len(name) + 3
+    if batch:
+        yield batch
+
+
+def filled(words: Sequence[str], names: Sequence[str], values: Mapping[str, str]) -> list[str]:
+    """In one step, so that a file's name is never read as a placeholder."""
+
+    def fill(word: str, name: str) -> str:
+        known = {**values, "file": name, "files": name}
+        return re.sub(r"\{(\w+)\}", lambda at: known.get(at[1], at[0]), word)
+
+    return [
+        fill(word, name) for word in words for name in (names if "{files}" in word else names[:1])
+    ]
+
+
+def name_from(folder: Path, path: Path) -> str:
+    """A file's argument, which no program takes for a flag."""
+    name = os.path.relpath(path, folder).replace(os.sep, "/")
+    return f"./{name}" if name.startswith(("-", "@", "!", "#")) else name
+
+
+def edition_of(path: Path) -> str:
+    """That of a Rust file, which `cargo fmt` would tell rustfmt."""
+    inherits = False
+    for folder in path.parents:
+        with suppress(tomllib.TOMLDecodeError, AttributeError):
+            manifest = tomllib.loads(text_of(folder / "Cargo.toml"))
+            if "package" in manifest and not inherits:
+                if isinstance(edition := manifest["package"].get("edition", "2015"), str):
+                    return edition
+                inherits = True
+            if inherits and "workspace" in manifest:
+                return str(manifest["workspace"].get("package", {}).get("edition", "2015"))
+    return "2021"

@@ -1,0 +1,63 @@
+"""A preset formatter's output: a FIX, unless the project does not keep the file in that format."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from segue.checkers import commands, rewrite
+from segue.checkers.program import ended, text_of
+from segue.checkers.runs import Runner
+from segue.checks.checker import File
+from segue.checks.finding import Finding
+from segue.contract import SegueError
+from segue.runtime.system.git import git
+
+_FORMAT = "format", "The formatter lays it out otherwise."
+_UNFORMATTED = (
+    "unformatted",
+    "The formatter would change its committed version too, so the project may not format it.",
+)
+
+
+def finding(runner: Runner, file: File, was_reported: bool) -> Finding | None:
+    """Raises ValueError if the formatter fails on the file."""
+    assert file.path
+    name, content = runner.program.name, file.text.encode(file.source.encoding, "replace")
+    if (text := rewrite.text_of(name, file, _formatted(runner, file.path, content))) == file.text:
+        if was_reported:
+            raise ValueError(f"{name} does not accept it, yet changes nothing in it; run it alone")
+        return None
+    committed = _committed(file.path)
+    with suppress(ValueError):  # If that version does not parse, it says nothing of the format.
+        if committed and (
+            committed == content or _formatted(runner, file.path, committed) != committed
+        ):
+            question = file.rewritten(text, "REVIEW", _UNFORMATTED)
+            # With no line to be known by, it stays kept whatever the file comes to hold.
+            return replace(question, context="", offset=0, word="", span=None, end=None)
+    return replace(file.rewritten(text, "FIX", _FORMAT), word="")
+
+
+def _formatted(runner: Runner, path: Path, content: bytes) -> bytes:
+    words = commands.formatting(runner.preset, runner.words, runner.folder)
+    if (done := runner.start(words, [path], content)).returncode:
+        said = rewrite.unquoted(text_of(done.stderr), content.decode(errors="replace"))
+        raise ValueError(f"{runner.program.name} {ended(done, said)}")
+    return done.stdout
+
+
+def _committed(path: Path) -> bytes | None:
+    """The file as a checkout of HEAD would write it, also if git has renamed it since."""
+    with suppress(SegueError):
+        return git(path.parent, "cat-file", "--filters", f"HEAD:./{path.name}")
+    with suppress(SegueError):
+        prefix = git(path.parent, "rev-parse", "--show-prefix").rstrip(b"\n")
+        flags = "--cached", "--name-status", "--find-renames", "--diff-filter=R", "--no-relative"
+        rows = git(path.parent, "diff", *flags, "-z").split(b"\0")
+        if old := dict(zip(rows[2::3], rows[1::3], strict=False)).get(
+            prefix + os.fsencode(path.name)
+        ):
+            return git(path.parent, "cat-file", "--filters", f"HEAD:{os.fsdecode(old)}")
+    return None

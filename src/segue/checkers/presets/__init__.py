@@ -1,0 +1,103 @@
+"""The programs that need only their name. Each is a TOML file here, with the keys of `Preset`."""
+
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import msgspec
+from msgspec import Struct, field
+
+from segue.checkers.readers import Unit
+from segue.checkers.settings import TIMEOUT
+
+_FOLDER = Path(__file__).parent
+_SUFFIX = ".preset.toml"
+"""Not `.toml` alone, or ruff would take its preset for its own configuration."""
+
+
+class Sample(Struct, frozen=True, forbid_unknown_fields=True):
+    """A small project, on which the tests compare Segue with the bare program."""
+
+    files: dict[str, str]
+    check: str
+    """The project's own command, which fails on it."""
+    fix: str = ""
+    """The command that makes the same edits as Segue's FIXes."""
+    entries: list[str] = []
+    """What is left after that, as `path:line:rule`."""
+
+
+class Preset(Struct, frozen=True, forbid_unknown_fields=True):
+    """How to run a program and read it. A command of the settings' own is described so, too.
+
+    In a list of words, `{files}` is many files, `{file}` is one, `{report}` is a file for the
+    program's findings, `{config}` is its configuration file, and `{edition}` is that of a Rust file.
+    """
+
+    command: list[str]
+    """The project may give its own, with a launcher or flags."""
+    output: str
+    """The module of `readers` that reads it; or `names`, `exit` or `rewrite`."""
+    arguments: list[str] = []
+    """What Segue adds to the command, so that it writes nothing and can be read."""
+    drops: str = ""
+    """A pattern for the words of a project's command that would undo `arguments`."""
+    files: list[str] = field(default_factory=lambda: ["*"])
+    shebang: str = ""
+    """A pattern for the first line of the files without an extension that it takes too."""
+    scope: Literal["files", "project"] = "files"
+    config: dict[str, str] = {}
+    """The files that mark a folder as its own, each with a pattern that its text must hold."""
+    more_config: list[str] = []
+    """Other files that its results rest on."""
+    outermost: bool = False
+    """Whether it runs in the outermost such folder, as it finds the inner ones itself."""
+    needs_config: bool = False
+    exit_codes: tuple[int, ...] = (0, 1)
+    """Those of a run that came to its end. Any, if empty."""
+    patterns: list[str] = []
+    columns: Unit = "points"
+    fatal: list[str] = []
+    """The rules that say that a file could not be judged."""
+    asks: list[str] = []
+    """The rules whose safe fixes are asked about: an agent may be about to use what they remove."""
+    fails_on_warnings: str = ""
+    """A pattern for a command that lets no warning pass. `.` is any command."""
+    format: list[str] = []
+    """The command that formats its standard input. `{command}` is `command`."""
+    formats: list[str] = field(default_factory=lambda: ["*"])
+    """The rules that say that a file needs `format`."""
+    stdin: list[str] = []
+    """In place of `{files}`, to judge a text that is not on disk."""
+    listing: list[str] = []
+    """The arguments that make it list those of the files that it would read."""
+    unsuppressed: tuple[str, str] | None = None
+    """A pattern for its comments that suppress a finding, and the flag that ignores them."""
+    walks: bool = False
+    """Whether its exclusions hold only for a folder, so that a run on `.` must confirm a finding."""
+    writes: bool = False
+    """Whether its configuration can make it write, whatever its arguments."""
+    timeout: float = TIMEOUT
+    variants: list[dict[str, Any]] = []
+    """Other keys, for when the pattern `if_command`, `if_config` or `if_output` matches."""
+    sample: Sample | None = None
+
+    def varied(self, condition: str, text: str) -> Self:
+        preset = self
+        for variant in self.variants:
+            if condition in variant and re.search(variant[condition], text):
+                keys = {key: value for key, value in variant.items() if key != condition}
+                preset = msgspec.convert(msgspec.structs.asdict(preset) | keys, type(self))
+        return preset
+
+
+@cache
+def names() -> list[str]:
+    return sorted(path.name.removesuffix(_SUFFIX) for path in _FOLDER.glob(f"*{_SUFFIX}"))
+
+
+@cache
+def load(name: str) -> Preset:
+    return msgspec.convert(tomllib.loads((_FOLDER / f"{name}{_SUFFIX}").read_text("utf-8")), Preset)

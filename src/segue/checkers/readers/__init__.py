@@ -1,0 +1,65 @@
+"""What programs print, as `Diagnostic`s. Each module here has `read(printed)` for one format."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+Unit = Literal["points", "utf16", "bytes", "javascript", "unknown"]
+"""What a program counts in. `javascript` is UTF-16, with two more characters that end a line."""
+
+
+class Region(NamedTuple):
+    """By lines and columns from 1 or, with no `line`, by offsets from 0 in the two columns."""
+
+    line: int | None = None
+    column: int | None = None
+    end_line: int | None = None
+    end_column: int | None = None
+    unit: Unit = "points"
+    word: str = ""
+    """In place of columns: the text that it covers on its line."""
+
+
+Fix = Sequence[tuple[Region, str]]
+
+
+class Diagnostic(NamedTuple):
+    """`paths` are the ways to read the path that was printed; none, if it is about the whole run."""
+
+    paths: Sequence[str]
+    rule: str
+    message: str
+    region: Region = Region()
+    severity: str = "error"
+    fixes: Sequence[Fix] = ()
+    is_safe: bool = False
+    """Whether the program would itself apply its one fix."""
+    state: Literal["found", "suppressed", "clean"] = "found"
+    """`clean` only says that the file was read. If any does, a file with no diagnostic was not."""
+    is_secret: bool = False
+    cell: int | None = None
+    """In a notebook, the cell from 1 in which `region` lies."""
+
+
+class Printed(NamedTuple):
+    """`report` is the file that the program was told to write, or else its standard output."""
+
+    report: str
+    errors: str
+    patterns: Sequence[str] = ()
+    columns: Unit = "points"
+
+
+class Unreadable(Exception):
+    """The output shows that the program did not finish. Its text reads on from "it"."""
+
+
+def from_json(text: str, kind: type[T], what: str) -> T:
+    try:
+        return msgspec.json.decode(text, type=kind)
+    except (msgspec.DecodeError, RecursionError) as error:
+        problem = f"no {what} ({error})" if text.strip() else "nothing"
+        raise Unreadable(f"printed {problem}") from None

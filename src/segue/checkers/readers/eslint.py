@@ -1,0 +1,60 @@
+"""`eslint --format json`. A fix is safe, and a suggestion is not."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from segue.checkers.readers import Diagnostic, Printed, Region, from_json
+
+
+class _Fix(Struct):
+    range: tuple[int, int]
+    text: str
+
+
+class _Suggestion(Struct):
+    fix: _Fix
+
+
+class _Message(Struct, rename="camel"):
+    message: str
+    severity: int = 2
+    rule_id: str | None = None
+    line: int | None = None
+    column: int | None = None
+    end_line: int | None = None
+    end_column: int | None = None
+    fatal: bool = False
+    fix: _Fix | None = None
+    suggestions: list[_Suggestion] = []
+
+
+class _Linted(Struct, rename="camel"):
+    file_path: str
+    messages: list[_Message]
+    suppressed_messages: list[_Message] = []
+
+
+def read(printed: Printed) -> Iterator[Diagnostic]:
+    yield Diagnostic([], "", "", state="clean")  # It lists each file that it has read.
+    for linted in from_json(printed.report, list[_Linted], "JSON of ESLint's"):
+        path = linted.file_path
+        if any(not it.rule_id and it.message.startswith("File ignored") for it in linted.messages):
+            continue
+        yield Diagnostic([path], "", "", state="clean")
+        yield from (_diagnostic(path, message) for message in linted.messages)
+        for message in linted.suppressed_messages:
+            yield _diagnostic(path, message)._replace(state="suppressed")
+
+
+def _diagnostic(path: str, found: _Message) -> Diagnostic:
+    fixes = [found.fix] if found.fix else [suggestion.fix for suggestion in found.suggestions]
+    return Diagnostic(
+        [path],
+        "syntax" if found.fatal else found.rule_id or "directive",
+        found.message,
+        Region(found.line or 1, found.column, found.end_line, found.end_column, "javascript"),
+        "error" if found.severity == 2 else "warning",
+        [[(Region(None, fix.range[0], None, fix.range[1], "utf16"), fix.text)] for fix in fixes],
+        is_safe=found.fix is not None,
+    )

@@ -1,0 +1,65 @@
+"""golangci-lint's JSON. Its fixes come with no word on their safety, so none is called safe."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from segue.checkers.readers import Diagnostic, Printed, Region, Unreadable, from_json
+
+
+class _Part(Struct, frozen=True, rename="pascal"):
+    pass
+
+
+class _Position(_Part, frozen=True):
+    filename: str
+    line: int
+    column: int
+
+
+class _Edit(_Part, frozen=True):
+    pos: int
+    end: int
+    new_text: bytes | None = None
+
+    def replacement(self) -> tuple[Region, str]:
+        text = (self.new_text or b"").decode(errors="replace")
+        return Region(None, self.pos, None, self.end, "bytes"), text
+
+
+class _Fix(_Part, frozen=True):
+    text_edits: list[_Edit] | None = None
+
+
+class _Issue(_Part, frozen=True):
+    from_linter: str
+    text: str
+    pos: _Position
+    severity: str = ""
+    suggested_fixes: list[_Fix] | None = None
+
+
+class _Report(_Part, frozen=True):
+    error: str = ""
+
+
+class _Output(_Part, frozen=True):
+    issues: list[_Issue] | None
+    report: _Report = _Report()
+
+
+def read(printed: Printed) -> Iterator[Diagnostic]:
+    # Version 1 prints its totals after the JSON.
+    output = from_json(printed.report.partition("\n")[0], _Output, "JSON of golangci-lint's")
+    if output.report.error and not output.issues:
+        raise Unreadable(f"reported an error ({output.report.error})")
+    for issue in output.issues or ():
+        place, offers = issue.pos, issue.suggested_fixes or ()
+        yield Diagnostic(
+            [place.filename] if place.filename else [],
+            issue.from_linter,
+            issue.text.lstrip(": "),
+            Region(place.line or 1, place.column or None, unit="bytes"),
+            "warning" if issue.severity == "warning" else "error",
+            [[edit.replacement() for edit in fix.text_edits] for fix in offers if fix.text_edits],
+        )

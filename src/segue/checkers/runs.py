@@ -1,0 +1,185 @@
+"""Runs a program on the files of one folder, in the real tree, and gathers what it reports."""
+
+import os
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from segue.checkers import commands, secrets
+from segue.checkers.program import Done, Program, ended, text_of
+from segue.checkers.readers import Diagnostic, Printed, Region, Unreadable
+from segue.checkers.settings import lists
+from segue.checks.checker import CheckerError, File
+
+_LONGEST_END = 40, 3000
+"""The lines and characters that are shown of a failed command's output."""
+
+
+class Run(NamedTuple):
+    """One run of a command. `found` is by file, and under None for what has no file."""
+
+    paths: Sequence[Path]
+    found: dict[Path | None, list[Diagnostic]]
+    has_passed: bool
+    read: set[Path] | None
+    """The files that it says that it has read, if it says so."""
+    how: str
+    """How it ended, in words."""
+
+
+class Runner:
+    """`preset` is the program's, as it varies with this folder and this command."""
+
+    def __init__(self, program: Program, folder: Path) -> None:
+        self.program, self.folder = program, folder
+        preset, settings = program.preset, program.settings
+        preset = preset.varied("if_config", program.configuration.text_in(folder))
+        self.preset = preset.varied("if_command", " ".join(settings.command or preset.command))
+        self.words = (
+            program.command
+            if settings.output
+            else commands.own_words(self.preset, settings.command)
+        )
+        self._known: dict[tuple[str, ...], Path | None] = {}
+
+    def command(self, *more: str) -> list[str]:
+        """With its placeholders. The files go where the project's own command has them."""
+        added = [*more, *self.preset.arguments]
+        if not self.program.settings.output and not commands.names_files(added):
+            added += [word for word in self.program.command if word in ("{file}", "{files}")]
+        return commands.with_arguments(self.preset, self.words, added)
+
+    def batches(self, paths: Sequence[Path]) -> Iterator[list[Path]]:
+        by_name = {commands.name_from(self.folder, path): path for path in paths}
+        for batch in commands.batches(self.command(), list(by_name)):
+            yield [by_name[name] for name in batch]
+
+    def start(
+        self, words: Sequence[str], paths: Sequence[Path], input: bytes | None = None
+    ) -> Done:
+        """Its standard output is its `{report}`, if it has one."""
+        names = [commands.name_from(self.folder, path) for path in paths]
+        above = self.program.configuration.folders_above(self.folder)
+        marks = next(filter(None, map(self.program.configuration.marks_in, above)), [])
+        values = {"config": str(marks[0]) if marks else ""}
+        if any("{edition}" in word for word in words):
+            values["edition"] = commands.edition_of(paths[0])
+        # A program that is not told its input's name looks for its settings from where it runs.
+        is_unnamed = input is not None and not commands.names_files(words)
+        folder = paths[0].parent if is_unnamed else self.folder
+        if not any("{report}" in word for word in words):
+            return self.program.run(commands.filled(words, names, values), folder, input)
+        with tempfile.TemporaryDirectory(prefix="segue-") as private:
+            values["report"] = str(report := Path(private, "report"))
+            done = self.program.run(commands.filled(words, names, values), folder, input)
+            done.stderr += b"" if self.program.is_scanner else done.stdout
+            done.stdout = report.read_bytes() if report.exists() else b""
+            return done
+
+    def run(self, paths: Sequence[Path], *more: str, walk: bool = False) -> Run:
+        """With `walk`, the program is given its whole folder in place of the files."""
+        done = self.start(self.command(*more), [self.folder] if walk else paths)
+        other = self.preset.varied("if_output", text_of(done.stdout[:2000] + done.stderr[:2000]))
+        if done.returncode and other != self.preset:
+            self.preset = other
+            return self.run(paths, *more, walk=walk)
+        return self._read(done, paths)
+
+    def run_on_text(self, file: File, path: Path) -> Run:
+        words = [word for word in self.command() if word != "{files}"] + self.preset.stdin
+        return self._read(self.start(words, [path], file.text.encode(errors="replace")), [path])
+
+    def listed(self, paths: Sequence[Path]) -> set[Path]:
+        """Those that the program would read."""
+        words = commands.with_arguments(self.preset, self.words, self.preset.listing)
+        if (done := self.start(words, paths)).returncode:
+            raise CheckerError(f"it {self.ended(done)}")
+        lines = text_of(done.stdout).splitlines()
+        return {path for line in lines if (path := self._resolved([line], {}))}
+
+    def ended(self, done: Done) -> str:
+        """Standard output is left out where it may hold a scanner's findings."""
+        is_safe = self.preset.output != "sarif" and not self.program.is_scanner
+        is_json = done.stdout.lstrip()[:1] in (b"{", b"[")
+        return ended(done, text_of(done.stderr + (done.stdout if is_safe and not is_json else b"")))
+
+    def _read(self, done: Done, paths: Sequence[Path]) -> Run:
+        preset, code = self.preset, done.returncode
+        has_passed = code in self.program.settings.exit_codes
+        if code < 0 or not (has_passed or code in preset.exit_codes or not preset.exit_codes):
+            raise CheckerError(f"it {self.ended(done)}")
+        given = {Path(os.path.realpath(path)): path for path in paths}
+        found: dict[Path | None, list[Diagnostic]] = defaultdict(list)
+        read: set[Path] | None = None
+        for diagnostic in self._diagnostics(done, paths, has_passed):
+            path = self._resolved(diagnostic.paths, given)
+            if diagnostic.state == "clean":
+                read = read or set()
+                read.update([path] if path else [])
+            # By the usual patterns, a time of day reads like a file and a line.
+            elif path or preset.patterns or preset.output != "text":
+                found[path].append(diagnostic)
+        is_explained = any(it.state == "found" for own in found.values() for it in own)
+        if not has_passed and not is_explained:
+            is_usual = preset.output == "text" and not preset.patterns
+            hint = '. If that is a finding, set `pattern`, or `output = "exit"`' if is_usual else ""
+            raise CheckerError(f"it reported no finding, yet {self.ended(done).rstrip('.')}{hint}")
+        for path, own in found.items():
+            if path not in given.values() and (fatal := self.fatal(own)):
+                raise CheckerError(f"it cannot read {''.join(fatal.paths[:1])}: {fatal.message}")
+        return Run(paths, found, has_passed, read, self.ended(done))
+
+    def fatal(self, found: Sequence[Diagnostic]) -> Diagnostic | None:
+        return next((it for it in found if lists(self.preset.fatal, it.rule)), None)
+
+    def _diagnostics(self, done: Done, paths: Sequence[Path], has_passed: bool) -> list[Diagnostic]:
+        preset, (report, errors) = self.preset, map(text_of, (done.stdout, done.stderr))
+        if preset.output == "exit":
+            said = _end_of(report, errors)
+            reason = f"`{' '.join(self.words)}` exited with {done.returncode}."
+            return [] if has_passed else [Diagnostic([], "failed", reason, Region(word=said))]
+        if preset.output == "names":
+            named = _named_in(f"{report}\n{errors}", self.folder, paths)
+            return [Diagnostic([str(path)], "format", "") for path in named]
+        read = import_module(f"segue.checkers.readers.{preset.output}").read
+        try:
+            return list(read(Printed(report, errors, preset.patterns, preset.columns)))
+        except Unreadable as error:
+            problem = secrets.scrubbed(" ".join(str(error).split()[:60]))
+            raise CheckerError(f"it {problem}, and {self.ended(done)}") from None
+
+    def _resolved(self, names: Sequence[str], given: dict[Path, Path]) -> Path | None:
+        """The file that a program means. It may count from a folder above its own."""
+        if (key := tuple(names)) not in self._known:
+            bases = [*self.program.configuration.folders_above(self.folder), self.program.root]
+            paths = (base / name for base in bases for name in names if "\0" not in name)
+            found = next(filter(os.path.isfile, paths), None)
+            self._known[key] = found and Path(os.path.realpath(found))
+        real = self._known[key]
+        return real and given.get(real, real)
+
+
+def _named_in(output: str, folder: Path, paths: Sequence[Path]) -> Iterator[Path]:
+    """The files that an output names, in whatever words."""
+    output = output.replace(os.sep, "/")
+    ends = set(re.split(r"""[\s:'"/]+""", output))
+    for path in paths:
+        if re.split(r"""[\s:'"/]+""", path.name)[-1] in ends:
+            forms = os.path.relpath(path, folder), str(path), os.path.realpath(path)
+            names = "|".join(re.escape(form.replace(os.sep, "/")) for form in forms)
+            if re.search(rf"""(?<![^\s'"])(?:\./)?(?:{names})(?![^\s:'"])""", output):
+                yield path
+
+
+def _end_of(*streams: str) -> str:
+    """The last lines of each stream, cut between words."""
+    most, room = (limit // (sum(map(bool, streams)) or 1) for limit in _LONGEST_END)
+    ends = []
+    for stream in streams:
+        end = secrets.scrubbed("\n".join(stream.rstrip().splitlines()[-most:]), only_assigned=True)
+        ends.append(end if len(end) <= room else re.sub(r"^\S*", "…", end[-room:]))
+    return "\n".join(filter(None, ends))
