@@ -7,7 +7,9 @@ from difflib import unified_diff
 from pathlib import Path
 
 from segue import extras
+from segue.checkers.accents import config
 from segue.checks import unread
+from segue.checks.choose import Chooser
 from segue.contract import Contract, SegueError, count
 from segue.init import checkers, languages, pre_commit
 from segue.init.hosts import HOSTS, Host, Wanted
@@ -36,8 +38,13 @@ def init(
     plan = Plan(turn, project.root)
     names = named or [name for name, host in HOSTS.items() if host.is_used(plan)]
     hosts = [host for name, host in HOSTS.items() if name in names]
-    checkers.set_up(plan, project)
+    own = [name for name, rule in Chooser(project).walk(project.root) or () if not rule]
+    checkers.set_up(plan, project, own, checks)
     languages.set_up(plan, project, tags)
+    if checks and not tags:
+        languages.turn_off_if_unused(
+            plan, project, [name for name in own if not name.endswith(_SKILL)]
+        )
     _set_up_hosts(plan, hosts, Wanted(_can_serve(plan, hosts, warm), checks, warm))
     pre_commit.set_up(plan)
     if not shutil.which("segue"):
@@ -72,6 +79,8 @@ def init(
 
 def with_forecast(project: Project, done: Contract, audit: Contract) -> Contract:
     """`done`, ending with what `audit`, which only checked the project, would change."""
+    if config.is_off(project, {}):
+        return replace(done, instruction=f"{done.instruction}\n{languages.OFF}".strip())
     fixes, asked = audit.data.get("pending", 0), audit.data.get("review", 0)
     questions = audit.data.get("questions", asked)
     would = f"An audit would fix {count(fixes, 'word')} and ask {count(questions, 'question')}"

@@ -1,66 +1,121 @@
-"""Segue's own settings, with the checkers that the project already uses."""
+"""Segue's own settings, with the checkers that the project already uses. Start at `set_up`.
 
+`scripts` and `hooks` find the project's commands, `uses` reads each, and `tables` words them.
+"""
+
+import configparser
 import re
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import chain, count
+from pathlib import Path
 
-from segue.checkers.configured import program_for
+import yaml
+from msgspec.structs import replace
+
+from segue.checkers import presets
+from segue.checkers.configuration import Configuration
 from segue.checkers.settings import CheckSettings
+from segue.init import hooks, pre_commit, scripts, tables, uses
+from segue.init.known import KNOWN
 from segue.init.plan import Plan
+from segue.init.shell import Command
+from segue.init.uses import Use
 from segue.runtime import settings
 from segue.runtime.project import Project
 
 _NEW = "# Segue's settings. This file also marks the top of the project.\nversion = 1\n"
-_PRETTIER_READS = "js jsx mjs cjs ts tsx vue css scss json yaml yml md"
+_MALFORMED = yaml.YAMLError, configparser.Error, re.error, ValueError, RecursionError, OSError
+_MISSHAPEN = AttributeError, LookupError, TypeError
+_REMEDY = 'a [checks.NAME] table with its `command`, and `output = "text"` or `"exit"`'
 
 
-class _Known(NamedTuple):
-    """A project uses it if it has one of its `configs`, or a shared file has its `mention`."""
-
-    configs: list[str]
-    mention: str
-    table: dict[str, Any]
-
-
-_SHARED = "pyproject.toml", "package.json", ".pre-commit-config.yaml"
-_KNOWN = {
-    "ruff": _Known(["ruff.toml", ".ruff.toml"], r"(?m)^\[tool\.ruff\b|\bid: ruff(-check)?\s", {}),
-    "eslint": _Known(["eslint.config.*", ".eslintrc*"], r'"eslintConfig"\s*:', {}),
-    "prettier": _Known(
-        [".prettierrc*", "prettier.config.*"],
-        r'"prettier"\s*:',
-        {
-            "command": ["prettier", "--write", "{files}"],
-            "output": "rewrite",
-            "files": [f"*.{suffix}" for suffix in _PRETTIER_READS.split()],
-        },
-    ),
-}
-
-
-def set_up(plan: Plan, project: Project) -> None:
-    """A checker that is not installed is left out, since it would fail every `check`."""
+def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> None:
+    """`names` are the project's files. A tool that is not installed would fail every `check`."""
     file = project.settings_file
     if not file.exists():
         plan.edit(file.name, "the settings", lambda _: _NEW)
-    shared = [plan.root / name for name in _SHARED if (plan.root / name).is_file()]
-    mentions = "\n".join(path.read_text("utf-8-sig", "replace") for path in shared)
-    present = project.settings.checks
-    commands = " ".join(
-        str(table.get("command")) for table in present.values() if isinstance(table, dict)
-    )
 
-    def add(name: str, text: str) -> str:
-        keys = "checks", name
-        return settings.with_value(file, text.encode(), keys, _KNOWN[name].table).decode()
+    def add(name: str, table: tables.Table, text: str) -> str:
+        return settings.with_value(file, text.encode(), ("checks", name), table).decode()
 
-    for name, known in _KNOWN.items():
-        is_used = plan.has(*known.configs) or re.search(known.mention, mentions)
-        if name in present or name in commands or not is_used:
-            continue
-        if program_for(plan.root, name, CheckSettings()).locate(name, plan.root):
-            plan.edit(file.name, f"the checker {name}", partial(add, name))
-        else:
+    present = project.settings.section("checks", dict[str, CheckSettings])
+    has_table = {_tool_of(name, entry, plan.root) for name, entry in present.items()} | {*present}
+    found, taken, missing, unclear = list(_found(plan, names)), set(present), [], []
+    for preset in (preset for preset in KNOWN.tools if preset not in has_table):
+        own = [use for use in found if use.preset == preset and use.command]
+        clear = [use for use in own if not (use.is_unclear or use.is_idle)]
+        left = [use for use in own if not clear or (use.is_unclear and not use.is_idle)]
+        unclear += [f"`{use.written[:80]}`" for use in left[:1]]
+        if not clear and _is_configured(preset, plan.root, found):
+            clear = [Use(preset)]
+        for use in tables.merged(clear, plan.root, names):
+            if not _is_installed(use, plan.root):
+                missing.append(preset)
+                continue
+            taken.add(name := next(name for name in _names(use) if name not in taken))
+            table = ({} if name == preset else {"preset": preset}) | tables.table_of(use)
+            plan.edit(file.name, f"the checker {name}", partial(add, name, table))
+    others = [
+        use.preset for use in found if checks and not use.command and use.preset not in has_table
+    ]
+    for tools, fact in (
+        (missing, "{} (used here, but not installed): install each, and run this again"),
+        (
+            unclear,
+            "{} (left out, as what it checks is not certain): write its table under [checks]",
+        ),
+        (others, f"{{}} (used here, with no preset): to run one, give it {_REMEDY}"),
+    ):
+        if tools:
+            plan.left.append(fact.format(", ".join(dict.fromkeys(tools))))
+
+
+def _found(plan: Plan, names: Sequence[str]) -> Iterator[Use]:
+    def read(reader: scripts.Reader, root: Path, name: str) -> Iterator[Use]:
+        for written in reader(root, name):
+            for command in scripts.followed(written, root):
+                if use := uses.read(command, root):
+                    yield use
+
+    sources = {
+        name: read(reader, plan.root, name) for name, reader in scripts.readers(plan.root, names)
+    }
+    for name, found in (
+        {pre_commit.NAME: hooks.read(plan.root, pre_commit.NAME)} | sources
+    ).items():
+        try:
+            yield from found
+        except (*_MALFORMED, *_MISSHAPEN):
             plan.left.append(
-                f"{name} is used here but not installed: install it, and run this again"
+                f"the tools in {name}, which is malformed: correct it, and run this again"
             )
+
+
+def _tool_of(name: str, entry: CheckSettings, root: Path) -> str:
+    use = uses.read(Command(entry.command or []), root)
+    return entry.preset or (use.preset if use else name)
+
+
+def _is_configured(name: str, root: Path, found: Sequence[Use]) -> bool:
+    """Whether its configuration counts: a command of the same program would say more."""
+    preset, tool = presets.load(name), KNOWN.tools[name]
+    programs = {presets.load(use.preset).command[0] for use in found if use.command}
+    if preset.command[0] == "cargo":  # Its subcommands are programs of their own.
+        programs = {"cargo" for use in found if use.preset == name}
+    signs = Configuration(root, replace(preset, config=tool.signs or preset.config))
+    return bool(signs.marks_in(root)) and (tool.implied or preset.command[0] not in programs)
+
+
+def _is_installed(use: Use, root: Path) -> bool:
+    program = tables.program_of(use, root)
+    preset = program.preset.varied("if_config", program.configuration.text_in(root))
+    word = (program.settings.command or preset.command)[0]
+    folders = [use.folder or "", *(path.strip("/") for path in use.paths if uses.is_folder(path))]
+    return any(program.locate(word, root / folder) for folder in folders)
+
+
+def _names(use: Use) -> Iterator[str]:
+    place = re.sub(r"[^A-Za-z0-9_]+", "-", Path(use.folder or "").name).strip("-")
+    numbered = (f"{use.preset}-{number}" for number in count(2))
+    return chain([use.preset], [f"{use.preset}-{place}"] if place else [], numbered)

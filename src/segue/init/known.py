@@ -1,0 +1,64 @@
+"""What `init` knows of other programs: the shape of known.toml."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+_NOTHING = "(?!)"
+
+
+class Flags(Struct, frozen=True, forbid_unknown_fields=True):
+    """Patterns for the flags of any tool. A flag with a value is matched as `flag=value`."""
+
+    valued: str
+    """Those whose value may look like a file to check."""
+    noise: str
+    """Those that change no finding, beside the preset's `drops`."""
+    fixing: str
+    idle: str
+    """Those with which a command checks nothing, or never fails."""
+
+
+class Tool(Struct, frozen=True, forbid_unknown_fields=True):
+    """How to recognise a preset. `valued`, `noise` and `idle` add to those of `Flags`."""
+
+    commands: dict[str, str] = {}
+    """How its commands may begin, each with the words to write if they are not the preset's."""
+    valued: str = _NOTHING
+    noise: str = _NOTHING
+    idle: str = _NOTHING
+    checking: str = ""
+    """The flags without which it writes."""
+    unclear: str = _NOTHING
+    """A pattern for the arguments that Segue must not run unasked."""
+    needs_paths: bool = False
+    signs: dict[str, str] = {}
+    """The files that show it to be in use, if they are not the preset's `config`."""
+    implied: bool = False
+    """Whether a sign of it makes the bare preset safe, whatever else the project runs."""
+
+
+class Action(Struct, frozen=True, forbid_unknown_fields=True):
+    run: str
+    inputs: dict[str, str] = {}
+    flags: dict[str, str] = {}
+    leaves: list[str] = []
+    """The inputs that name files to leave out."""
+
+
+class Known(Struct, frozen=True, forbid_unknown_fields=True):
+    others: str
+    """A pattern for the checking commands that have no preset."""
+    flags: Flags
+    tools: dict[str, Tool]
+    hooks: dict[str, dict[str, Any]]
+    types: dict[str, list[str]]
+    actions: dict[str, Action]
+
+
+KNOWN = msgspec.convert(
+    tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), Known
+)

@@ -1,0 +1,78 @@
+"""Splits a script into its simple commands, without running it. What is unknown keeps its `$`."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+_HERE_DOCUMENT = r"""(?ms)<<-?\s*['"]?(\w+)['"]?.*?^\s*\1$"""
+_SUBSTITUTION = r"\$\((?:shell )?([^()]*)\)|`([^`]*)`"
+_TOKEN = re.compile(
+    r"""\#.* | [\d&]?[<>]+&?[ \t]*[^\s;&|()]* | (?P<operator>&&|\|\||[;&|()\n])
+    | (?P<word>(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|()<>'"\\])+)""",
+    re.VERBOSE,
+)
+_KEYWORDS = "if", "!", "then", "else", "do", "{", "time", "exec"
+
+
+class Command(NamedTuple):
+    """`folder` is from the project's root."""
+
+    words: list[str]
+    folder: str = "."
+    may_fail: bool = True
+
+
+def commands(script: str, root: Path, folder: str = ".") -> Iterator[Command]:
+    script = re.sub(r"\$\{\{.*?\}\}", "$_", script.replace("\\\n", " "))
+    script = re.sub(r"""(?m)^\s*#.*|"?\$[@*]"?""", "", re.sub(_HERE_DOCUMENT, "", script))
+    inner = list[str]()
+
+    def set_aside(found: re.Match[str]) -> str:
+        inner.append(found[1] or found[2] or "")
+        return "$_"
+
+    while re.search(_SUBSTITUTION, script):
+        script = re.sub(_SUBSTITUTION, set_aside, script)
+    folders, words = [folder], list[str]()
+    text = "".join(f"({part})\n" for part in inner) + f"{script}\n"
+    for token in _TOKEN.finditer(text):
+        if token["word"] and (words or token["word"] not in _KEYWORDS):
+            words.append(_expanded(token["word"], root / folders[-1]))
+        if not token["operator"]:
+            continue
+        if words[:1] in (["cd"], ["pushd"], ["popd"]):
+            is_back = words[-1] in ("popd", "-")
+            folders[-1] = folder if is_back else joined(folders[-1], words[-1])
+        elif words:
+            is_excused = re.compile(r"\|\|\s*(true|:|exit 0)(?!\w)").match(text, token.start())
+            yield Command(words, folders[-1], not is_excused)
+        words = []
+        if token[0] == "(":
+            folders.append(folders[-1])
+        elif token[0] == ")" and folders[1:]:
+            folders.pop()
+
+
+def _expanded(word: str, folder: Path) -> str:
+    """To `sh`, a `**` with no quotes is a `*`. The program gets it only if that matches nothing."""
+    plain = "".join(shlex.split(word))
+    if "**" in word and plain == word and not word.startswith("/"):
+        shallow = re.sub(r"\*+", "*", word)
+        return shallow if next(folder.glob(shallow), None) else word
+    return plain
+
+
+def joined(folder: str, name: str) -> str:
+    return os.path.normpath(Path(folder, name)).replace(os.sep, "/")
+
+
+def unbraced(glob: str) -> list[str]:
+    """`*.{js,ts}` is `*.js` and `*.ts`, and so is `*.@(js|ts)`."""
+    if not (found := re.search(r"\{([^{}]*,[^{}]*|\w+)\}|[@+]?\(([^()]*\|[^()]*)\)", glob)):
+        return [glob]
+    head, tail = glob[: found.start()], glob[found.end() :]
+    choices = re.split("[,|]", found[1] or found[2])
+    return [whole for choice in choices for whole in unbraced(head + choice + tail)]

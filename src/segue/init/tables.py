@@ -1,0 +1,100 @@
+"""From the uses of one preset to the fewest and shortest `[checks]` tables that do the same."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from segue.checkers import presets
+from segue.checkers.configured import program_for
+from segue.checkers.program import Program
+from segue.checkers.settings import CheckSettings
+from segue.checks import patterns
+from segue.init.uses import Use, is_folder
+
+Table = dict[str, Any]
+
+
+def merged(uses: Sequence[Use], root: Path, names: Sequence[str]) -> list[Use]:
+    """A use has no `folder` where Segue would choose the same for each of the project's files."""
+    checked = {use.folder for use in uses if not use.fixes}
+    wanted = [use for use in uses if not (use.fixes and checked & {use.folder, "."})]
+    kept = list[Use]()
+    for use in dict.fromkeys(wanted):
+        if use.folder is not None and _runs_there(use, root, names):
+            use = replace(use, folder=None)
+        for index, other in enumerate(kept):
+            if both := _joined(other, use):
+                kept[index] = both
+                break
+        else:
+            kept.append(use)
+    return kept
+
+
+def _joined(one: Use, other: Use) -> Use | None:
+    if (one.command, one.folder) != (other.command, other.folder):
+        return None
+    if (one.files_regex, one.exclude_regex, one.paths) == (
+        other.files_regex,
+        other.exclude_regex,
+        other.paths,
+    ):
+        return replace(one, names_files=one.names_files or other.names_files)
+    plain = [
+        use
+        for use in (one, other)
+        if not (use.files_regex or use.exclude_regex or "!" in "".join(use.paths))
+    ]
+    if whole := [use for use in plain if "." in use.paths]:
+        return whole[0]
+    if len(plain) < 2:
+        return None
+    paths = tuple(dict.fromkeys(one.paths + other.paths))
+    return replace(one, paths=paths, names_files=one.names_files and other.names_files)
+
+
+def program_of(use: Use, root: Path) -> Program:
+    return program_for(root, use.preset, CheckSettings(**table_of(use)))
+
+
+def _runs_there(use: Use, root: Path, names: Iterable[str]) -> bool:
+    program = program_of(replace(use, folder=None), root)
+    wanted = patterns.parse(_globs(use))
+    one_a_folder = {
+        name.rpartition("/")[0]: name for name in names if patterns.ignores(wanted, name, False)
+    }
+    folders = {program.folder_for(root / name) for name in one_a_folder.values()}
+    # The paths in a command count from where it runs, and Segue looks for them from the root.
+    has_paths = use.folder != "." and any(
+        re.search("[./]", word) for word in use.command if word != "./..."
+    )
+    return folders <= {root / (use.folder or "")} and not has_paths
+
+
+def table_of(use: Use) -> Table:
+    preset = presets.load(use.preset)
+    command = list(use.command or preset.command)
+    # Elsewhere, it makes no difference who names the files.
+    if use.names_files and (preset.walks or preset.scope == "project" or use.preset == "flake8"):
+        command.append("{files}")
+    table: Table = {"command": command} if command != preset.command else {}
+    if use.folder is not None:
+        table["folder"] = use.folder
+    if not all(map(is_folder, use.paths)):
+        table["files"] = _globs(use)
+    elif "." not in use.paths and use.paths != (f"/{use.folder}/",):
+        folders = [re.escape(path.strip("/")).replace("\\-", "-") for path in use.paths]
+        table["files_regex"] = f"^({'|'.join(folders)})/" if folders[1:] else f"^{folders[0]}/"
+    regexes = {"files_regex": use.files_regex, "exclude_regex": use.exclude_regex}
+    return table | {key: regex for key, regex in regexes.items() if regex}
+
+
+def _globs(use: Use) -> list[str]:
+    """With each folder as the kinds of file in it that the preset takes. Exceptions come last."""
+    globs, kinds = list[str](), presets.load(use.preset).files
+    for path in use.paths:
+        inside = [kind if path == "." or kind[0] == "!" else f"{path}**/{kind}" for kind in kinds]
+        globs += inside if is_folder(path) else [re.sub(r"^(!?)/\*\*/([^/]+)$", r"\1\2", path)]
+    return sorted(dict.fromkeys(globs), key=lambda glob: glob.startswith("!"))

@@ -1,0 +1,199 @@
+"""Reads a command as a use of a preset: with which flags, from where, and on which files."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import yaml
+
+from segue.checkers import presets
+from segue.checkers.configuration import text_of
+from segue.init import jsonc, shell
+from segue.init.known import KNOWN
+from segue.init.shell import Command
+
+_VALUED = r"(--(with|from|group|only-group|extra|python|package)|-p)\ "
+_LAUNCHER = re.compile(
+    rf"""(?x)(( \w+=\S* | env | cross-env | node | python[\d.]*\ -m | npx | bunx | uvx | pipx\ run
+    | go\ (run|tool) | (npm|pnpm|yarn|bun|uv|uv\ tool|poetry|pdm|pipenv|pixi)(\ (run|exec|dlx|x))?
+    | (hatch|rye)\ run | {_VALUED}\S+ | (?!{_VALUED})--\S* | -[yqs] )\ )*"""
+)
+_OWN_ENVIRONMENT = r"(poetry|pdm|pipenv|pixi) run $"
+_INDIRECT = (
+    r"(xargs|find|docker run) .*|(npm|pnpm|yarn|lerna) (?!exec ).*exec .*"
+    r"|uv .*-(directory|project)\b.*"
+)
+"""What chooses a program's files or its folder for it."""
+_HARMLESS = r"(NODE_OPTIONS|NODE_ENV|CI|\w*COLOR|TIMING|DEBUG|RUSTFLAGS)="
+_PATTERN = r"[*?\[{(]|^[!#]|\.\.\.$"
+_STARTS = {
+    start: (name, own.split() or presets.load(name).command)
+    for name, tool in KNOWN.tools.items()
+    for start, own in (tool.commands or {" ".join(presets.load(name).command): ""}).items()
+}
+
+
+@dataclass(frozen=True)
+class Use:
+    """`preset` is the program's name if it has none. Paths are from the project's root."""
+
+    preset: str
+    command: tuple[str, ...] = ()
+    folder: str | None = None
+    paths: tuple[str, ...] = (".",)
+    """Folders, whose files the preset chooses from, and gitignore patterns. Folders end in `/`."""
+    files_regex: str = ""
+    exclude_regex: str = ""
+    names_files: bool = False
+    fixes: bool = False
+    is_idle: bool = False
+    is_unclear: bool = False
+    written: str = field(default="", compare=False)
+    """The command, as the project has it."""
+
+
+def read(command: Command, root: Path, is_given_files: bool = False) -> Use | None:
+    """`is_given_files` if something adds the names of files to it."""
+    for at, word in enumerate(command.words[:20]):
+        program = re.sub(r"(?<=.)@.*|\.(c?js|exe)$", "", word).rpartition("/")[2]
+        before = "".join(f"{_plain(word)} " for word in command.words[:at])
+        after = command.words[at + 1 :]
+        is_direct = _LAUNCHER.fullmatch(before) and not re.fullmatch(_INDIRECT, before)
+        if not (is_direct or re.fullmatch(_INDIRECT, before)):
+            continue
+        rest = [word for word in after if not word.startswith("+")]
+        for start, arguments in ((" ".join([program, *rest[:1]]), rest[1:]), (program, rest)):
+            if start in _STARTS:
+                use = _use(*_STARTS[start], arguments, command, root, is_given_files)
+                variables = re.findall(r"(?<!\S)[A-Z_]+=", before)
+                is_plain = all(re.match(_HARMLESS, variable) for variable in variables)
+                if not (is_direct and is_plain and rest == after):
+                    return replace(use, is_unclear=True)
+                return _launched(use, " ".join(command.words[:at]) + " ", root)
+            if re.fullmatch(KNOWN.others, start):
+                return Use(start)
+    return None
+
+
+def _plain(word: str) -> str:
+    """A launcher without its folder, and a variable without the spaces in its value."""
+    return word.replace(" ", "") if "=" in word else word.rpartition("/")[2]
+
+
+def _launched(use: Use, before: str, root: Path) -> Use:
+    """With what it needs of the words before its program."""
+    if use.preset == "clippy" and re.search(r"RUSTFLAGS=.*(-D|--deny)[ =]?warnings", before):
+        dashes = () if "--" in use.command else ("--",)
+        is_strict = re.search(r"-D ?warnings", " ".join(use.command))
+        return use if is_strict else replace(use, command=(*use.command, *dashes, "-Dwarnings"))
+    launcher = re.search(_OWN_ENVIRONMENT, before)
+    if (
+        launcher
+        and shutil.which(launcher[1])
+        and not (root / (use.folder or "") / ".venv").exists()
+    ):
+        return replace(use, command=(launcher[1], "run", *use.command))
+    return use
+
+
+def _use(
+    name: str, start: list[str], words: list[str], command: Command, root: Path, is_given: bool
+) -> Use:
+    preset, tool, folder = presets.load(name), KNOWN.tools[name], command.folder
+    flags, targets = _split(name, words, root / folder)
+    if start == ["markdownlint-cli2"] and not is_given:
+        targets += _configured_globs(root / folder)
+    globs = [glob for target in targets for glob in shell.unbraced(target)]
+    paths = [path for glob in globs for path in _paths(root, folder, glob)]
+    takes_files = "{files}" in preset.arguments
+    if not takes_files and not all(os.path.exists(root / folder / glob) for glob in globs):  # noqa: PTH110
+        paths = []  # They are packages, or the like.
+    if all(path.startswith("!") for path in paths):
+        paths[:0] = _paths(root, folder, ".")
+
+    def has(pattern: str) -> bool:
+        return any(re.fullmatch(pattern, word) for word in words)
+
+    is_unclear = (
+        re.search(rf"\$|\{{\}}|[!@+*?]\(|{tool.unclear}", " ".join(["", *flags, *globs]))
+        or not (root / folder).is_dir()
+        or re.search(r"(^|\n!?/)(\.\./|\.\.$|/)", "\n".join([folder, *paths]))
+        or (not takes_files and any("*" in target for target in targets))
+    )
+    is_aimless = tool.needs_paths and not (targets or is_given)
+    skips_hidden = start == ["markdownlint"] and not (is_given or has("--dot|-d"))
+    return Use(
+        name,
+        (*start, *flags),
+        folder,
+        tuple(paths),
+        exclude_regex=r"(^|/)\." if skips_hidden and "/." not in "".join(paths) else "",
+        names_files=is_given or (takes_files and not any(map(is_folder, paths))),
+        fixes=has(KNOWN.flags.fixing) or bool(tool.checking and not has(tool.checking)),
+        is_idle=bool(has(KNOWN.flags.idle) or has(tool.idle) or is_aimless or not command.may_fail),
+        is_unclear=bool(is_unclear),
+        written=" ".join(command.words).replace("$_", "$…"),
+    )
+
+
+def _split(name: str, words: Sequence[str], folder: Path) -> tuple[list[str], list[str]]:
+    """The words that change its findings, and the paths. A tool that takes no files keeps those."""
+    preset, tool = presets.load(name), KNOWN.tools[name]
+    takes_files = "{files}" in preset.arguments
+
+    def is_noise(word: str) -> bool:
+        return any(
+            re.fullmatch(pattern, word) for pattern in (preset.drops, tool.noise, KNOWN.flags.noise)
+        )
+
+    flags, targets, rest = list[str](), list[str](), [word for word in words if word]
+    while rest:
+        group = [word := rest.pop(0)]
+        if word == "--" and takes_files:
+            continue
+        if not word.startswith("-"):
+            targets.append(word)
+            if takes_files:
+                continue
+        elif rest and "=" not in word and not rest[0].startswith("-"):
+            is_path = re.search(_PATTERN, rest[0]) or os.path.exists(folder / rest[0])  # noqa: PTH110
+            is_valued = re.fullmatch(KNOWN.flags.valued, word) or re.fullmatch(tool.valued, word)
+            takes_any = not is_noise(word) or is_noise(f"{word}={rest[0]}")
+            if takes_any and (is_valued or not is_path):
+                group.append(rest.pop(0))
+        if not is_noise("=".join(group)):
+            flags += group
+    return flags[:-1] if flags[-1:] == ["--"] else flags, targets
+
+
+def is_folder(path: str) -> bool:
+    return path == "." or path.endswith("/")
+
+
+def _paths(root: Path, folder: str, glob: str) -> Iterator[str]:
+    if glob.startswith(("!", "#")):
+        name = shell.joined(folder, glob[1:])
+        yield from [f"!/{name}"] if name.endswith("**") else [f"!/{name}", f"!/{name}/**"]
+        return
+    name = shell.joined(folder, re.sub(r"(^|/)(\.\.\.|\*\*|\*\*/\*)$", "", glob))
+    if name == ".":
+        yield name
+    else:
+        yield f"/{name}/" if os.path.isdir(root / name) else f"/{name}"  # noqa: PTH112
+
+
+def _configured_globs(folder: Path) -> list[str]:
+    """markdownlint-cli2 adds those of its configuration to its arguments."""
+    with suppress(jsonc.Unmergeable, yaml.YAMLError, AttributeError, TypeError):
+        text = text_of(folder / ".markdownlint-cli2.jsonc")
+        own = (
+            jsonc.get(text, [])
+            if text
+            else yaml.safe_load(text_of(folder / ".markdownlint-cli2.yaml"))
+        )
+        return [str(glob) for glob in own.get("globs", ())]
+    return []

@@ -1,0 +1,231 @@
+"""The checkers that `init` takes from a project, and whether it leaves the audit on."""
+
+import json
+import os
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from segue import Runtime
+from segue.checkers import presets
+from tests.support import DAMAGED, FIXED, SEGUE, git, read, write
+
+HOOKS, WORKFLOW = ".pre-commit-config.yaml", ".github/workflows/ci.yml"
+PYTHON = ["*.py", "*.pyi", "*.ipynb"]
+
+
+@pytest.fixture(autouse=True)
+def repository(project, tmp_path, monkeypatch):
+    """With every preset's program installed. `init` runs none, so empty files will do."""
+    Path("segue.toml").unlink()
+    git("init", "--quiet")
+    for program in {presets.load(name).command[0] for name in presets.names()}:
+        write(tmp_path / "programs" / program, "").chmod(0o755)
+    write(tmp_path / "programs" / "markdownlint-cli2", "").chmod(0o755)
+    folders = Path(SEGUE).parent, tmp_path / "programs", os.defpath
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)))
+
+
+def init(files, **flags):
+    """The settings, and what was left. A second run must change nothing."""
+    for name, text in files.items():
+        write(name, text)
+    with Runtime() as runtime:
+        done = runtime.init(**{"hosts": ["claude"], "checks": True} | flags)
+        assert done.result != "failed", done.reason
+        assert runtime.init(**{"hosts": ["claude"], "checks": True} | flags).changed == []
+    return tomllib.loads(read("segue.toml")), "\n".join(done.unverified)
+
+
+def package(*scripts, **more):
+    return json.dumps({"scripts": {f"s{n}": line for n, line in enumerate(scripts)}, **more})
+
+
+def hooks(*entries, top="", repo="https://example.com/hooks"):
+    return f"{top}\nrepos:\n- repo: {repo}\n  hooks: {json.dumps(entries)}\n"
+
+
+def steps(*entries, **job):
+    return json.dumps({"jobs": {"lint": {"steps": entries, **job}}})
+
+
+@pytest.mark.parametrize(
+    ("script", "checks"),
+    [
+        ("npx prettier@3 --check .", {"prettier": {}}),
+        (
+            "prettier -w 'src/**/*.{ts,md}'",
+            {"prettier": {"files": ["/src/**/*.ts", "/src/**/*.md"]}},
+        ),
+        ("prettier -c src/**/*.ts", {"prettier": {"files": ["/src/*/*.ts"]}}),
+        ("prettier -c '**/*.ts' '!src/x/**'", {"prettier": {"files": ["*.ts", "!/src/x/**"]}}),
+        ("prettier --write . && prettier --check src", {"prettier": {"files_regex": "^src/"}}),
+        ("eslint --cache src 2>&1; eslint --fix=1 --version", {"eslint": {"files_regex": "^src/"}}),
+        (
+            "NODE_OPTIONS=--x pnpm exec eslint -f json --max-warnings 0 .",
+            {"eslint": {"command": ["eslint", "--max-warnings", "0"]}},
+        ),
+        (
+            "prettier --ignore-path src/a.ts --check .",
+            {"prettier": {"command": ["prettier", "--ignore-path", "src/a.ts"]}},
+        ),
+        ("biome ci .", {"biome": {}}),
+        ("uv run --with ruff ruff format --check", {"ruff-format": {}}),
+        ("python -m black -l 99 --check .", {"black": {"command": ["black", "-l", "99"]}}),
+        ("mypy src", {"mypy": {"command": ["mypy", "src"], "files_regex": "^src/"}}),
+        ("(cd src && flake8); isort -c .", {"flake8": {"folder": "src"}, "isort": {}}),
+        ("cargo fmt --all -- --check", {"rustfmt": {}}),
+        ('test -z "$(gofmt -s -l .)"', {"gofmt": {"command": ["gofmt", "-s"]}}),
+        ("pip install ruff mypy; echo black . # isort .", None),
+        ("flake8 --exit-zero; mypy || true", None),
+    ],
+)
+def test_a_command_becomes_the_shortest_table(script, checks):
+    files = {"package.json": package(script), "src/a.ts": "", "src/x/b.ts": "", "src/a.py": ""}
+    assert init(files)[0].get("checks") == checks
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "prettier --check $FILES",
+        "git ls-files '*.ts' | xargs prettier --check",
+        "find . -name '*.ts' -exec prettier -c {} +",
+        "cd missing && prettier --check .",
+        "prettier --check ../other",
+        "prettier --check 'src/!(a).ts'",
+        "pnpm -r exec prettier --check .",
+        "semgrep --config auto",
+        "cargo +nightly fmt",
+    ],
+)
+def test_a_command_that_is_not_certain_is_named_and_never_guessed(script):
+    configured = {".prettierrc": "{}"} if "prettier" in script else {}
+    settings, left = init({"package.json": package(script)} | configured)
+    assert "checks" not in settings and "is not certain" in left
+
+
+def test_workspaces_share_a_table_where_segue_finds_their_folders():
+    root = {"scripts": {"e": "eslint .", "ci": "npm run e -- --max-warnings 0"}}
+    files = {"package.json": json.dumps(root), "pnpm-workspace.yaml": "packages: [apps/*]"}
+    for folder, script in {"apps/a": "tsc", "apps/b": "tsc --noEmit", "demo": "tsc"}.items():
+        files[f"{folder}/package.json"] = package(script, "prettier -c src")
+        files |= {f"{folder}/tsconfig.json": "{}", f"{folder}/src/a.ts": ""}
+    assert init(files)[0]["checks"] == {
+        "eslint": {"command": ["eslint", "--max-warnings", "0"]},
+        "prettier": {"folder": "apps/a", "files_regex": "^apps/a/src/"},
+        "prettier-b": {"preset": "prettier", "folder": "apps/b", "files_regex": "^apps/b/src/"},
+        "tsc": {"files_regex": "^(apps/a|apps/b)/"},
+    }
+
+
+def test_pre_commit_gives_its_flags_and_files():
+    text = hooks(
+        {"id": "ruff-format", "exclude": "(?x)^(\n  gen/  # Made.\n)", "files": "a"},
+        {"id": "mypy"},
+        {"id": "black", "stages": ["manual"]},
+        {"id": "gitleaks"},
+        top="exclude: ^docs/\nfiles: ^(src|gen|docs)/",
+    )
+    settings, left = init({HOOKS: text, "pyproject.toml": "[tool.ruff]\n"})
+    mypy, formatter = settings["checks"].values()
+    assert mypy["command"][1:] == ["--ignore-missing-imports", "--scripts-are-modules", "{files}"]
+    assert (formatter["command"], formatter["files"]) == (["ruff", "format", "{files}"], PYTHON)
+    assert re.match(r"gitleaks \(.*output = \"text\"", left)
+    names = ["src/a.py", "src/b.py", "gen/a.py", "docs/a.py", "a.py"]
+    for name in names:
+        write(name, "x=1\n")
+    write("segue.toml", read("segue.toml").replace("[checks.mypy]", "[checks.mypy]\nfiles = []"))
+    with Runtime() as runtime:
+        runtime.call("check", {"paths": ["."]})
+    assert [name for name in names if read(name) == "x = 1\n"] == ["src/a.py"]
+
+
+@pytest.mark.parametrize(
+    ("files", "checks"),
+    [
+        (
+            {HOOKS: hooks({"id": "p", "entry": "npx prettier -w", "types": ["css"]}, repo="local")},
+            {"prettier": {"files": ["*.css"]}},
+        ),
+        (
+            {"package.json": package(**{"lint-staged": {"*.md": "prettier --write"}})},
+            {"prettier": {"files": ["*.md"]}},
+        ),
+        (
+            {"Makefile": "SH := *.sh\nlint:\n\t@shellcheck \\\n\t  -x $(SH)\n\t-mypy\n"},
+            {"shellcheck": {"command": ["shellcheck", "-x"], "files": ["/*.sh"]}},
+        ),
+        ({"justfile": 'at := "."\nlint:\n    ruff check {{ at }}\n'}, {"ruff": {}}),
+        ({"tox.ini": "[testenv]\ncommands =\n  flake8 {posargs:.}\n"}, {"flake8": {}}),
+        ({"tox.toml": '[env.types]\ncommands = [["mypy"]]\n'}, {"mypy": {}}),
+        (
+            {WORKFLOW: steps({"run": "cargo clippy --tests"}, env={"RUSTFLAGS": "-D warnings"})},
+            {"clippy": {"command": ["cargo", "clippy", "--tests", "--", "-Dwarnings"]}},
+        ),
+        (
+            {
+                WORKFLOW: steps(
+                    {"uses": "astral-sh/ruff-action@v3", "with": {"args": "format --check"}},
+                    {"uses": "DavidAnson/markdownlint-cli2-action@v20"},
+                    {"run": "mypy", "continue-on-error": True},
+                )
+            },
+            {
+                "markdownlint": {
+                    "command": ["markdownlint-cli2"],
+                    "files": ["/*.md", "/*.markdown"],
+                },
+                "ruff-format": {},
+            },
+        ),
+        ({"pyproject.toml": "[tool.ruff]\n[tool.mypy]\n"}, {"mypy": {}, "ruff": {}}),
+        ({"go.mod": "", "Makefile": "a:\n\tgofmt -l $(SRC)\n"}, {"go-vet": {}, "gofmt": {}}),
+        ({"Cargo.toml": ""}, {"clippy": {}}),
+        ({"package.json": json.dumps({"devDependencies": {"prettier": "3"}}, indent=2)}, None),
+    ],
+)
+@pytest.mark.parametrize("saved", [str, lambda text: f"\ufeff{text}".replace("\n", "\r\n")])
+def test_each_source_is_read(files, checks, saved):
+    assert init({name: saved(text) for name, text in files.items()})[0].get("checks") == checks
+
+
+@pytest.mark.parametrize("name", [HOOKS, WORKFLOW, "package.json", "tox.ini", "tox.toml"])
+@pytest.mark.parametrize("text", ["{[", "[1]\n\0", "[" * 5000], ids=["open", "list", "deep"])
+def test_a_malformed_file_is_named(name, text):
+    assert f"the tools in {name}" in init({name: text})[1]
+
+
+def test_a_table_that_exists_stays_and_other_tools_are_named_only_with_checks():
+    own = '[checks.lint]\ncommand = ["uv", "run", "ruff", "check"]\noutput = "exit"\n'
+    files = {"segue.toml": own, "Makefile": "a:\n\truff check\n\truff format\n\tpytest\n"}
+    settings, left = init(files, checks=False)
+    assert (list(settings["checks"]), left) == (["lint", "ruff-format"], "")
+    assert init({})[1].startswith("pytest (")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_on"),
+    [
+        ("a.md", "Thanks to José Valim, François Léger and João da Silva for it.", False),
+        ("a.md", "We met at a café, and it was a naïve idea to go there.", False),
+        ("a.md", FIXED, True),
+        ("a.md", DAMAGED, True),
+        ("a.py", "# Le fichier a déjà été transmis au serveur.", True),
+        ("a.txt", "El usuario también perdió la contraseña de su sesión.", True),
+        ("locales/pt-BR.json", "{}", True),
+    ],
+)
+def test_the_audit_stays_on_only_with_a_sign_of_its_languages(name, text, is_on):
+    assert init({name: text})[0].get("audit") == (None if is_on else {"languages": []})
+
+
+def test_it_says_how_to_turn_the_audit_on():
+    with Runtime() as runtime:
+        runtime.init(hosts=["claude"])
+        assert "languages" not in read("segue.toml")
+        done = runtime.init(checks=True)
+        assert done.result == "success" and "segue init --language" in done.instruction
+    assert init({}, languages=["fr"])[0]["audit"] == {"languages": ["fr"]}
