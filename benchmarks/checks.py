@@ -1,4 +1,4 @@
-"""What `segue check` costs over the bare tool, on one file and on 1,000.
+"""What `segue check` costs over the bare tool, and how a rewriter's cost grows with its hunks.
 
     python -m benchmarks.checks [--rounds 7]
 
@@ -26,11 +26,18 @@ SETTINGS = {
     "segue.toml": b"[checks.ruff]\n",
     "ruff.toml": b'lint.select = ["E4", "E7", "F", "I"]\n',
 }
+REWRITER = b"""
+audit.languages = []
+[checks.format]
+command = ["ruff", "format", "--no-cache", "{files}"]
+output = "rewrite"
+files = ["*.py"]
+"""
 
 
 def seconds(command: list[str], files: dict[str, bytes]) -> float:
     with tempfile.TemporaryDirectory() as scratch:
-        for name, content in (files | SETTINGS).items():
+        for name, content in (SETTINGS | files).items():
             Path(scratch, name).write_bytes(content)
         began = time.perf_counter()
         if call(command, cwd=scratch, env=ENV, stdout=DEVNULL, stderr=DEVNULL) == 2:
@@ -54,6 +61,14 @@ def main() -> None:
         timed = [[seconds(command, files) for command in COMMANDS] for _ in range(rounds)]
         check, audit, ruff = map(statistics.median, zip(*timed, strict=True))
         print(f"| {size:,} | {check:.2f} s | {audit:.2f} s | {ruff:.3f} s | {check / ruff:.0f} |")
+    print("\n| hunks | `segue check` | against a tenth as many |\n|--:|--:|--:|")
+    before = None
+    for size in (100, 1000, 10_000):
+        code = "".join(f"a{n}  = 1\nb{n} = 2\npass\n" for n in range(size)).encode()
+        files = {"a.py": code, "segue.toml": REWRITER}
+        took = statistics.median(seconds(COMMANDS[0], files) for _ in range(rounds))
+        print(f"| {size:,} | {took:.2f} s | {f'{took / before:.1f}' if before else ''} |")
+        before = took
 
 
 if __name__ == "__main__":

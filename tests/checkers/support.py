@@ -2,7 +2,7 @@ import json
 import sys
 from pathlib import Path
 
-from tests.support import output, write
+from tests.support import git, output, write
 
 
 def check(runtime, *paths, **args):
@@ -74,3 +74,25 @@ def result(rule, uri="a.txt", fix=None, **region):
         change = {"artifactLocation": {"uri": uri}, "replacements": [replacement]}
         found["fixes"] = [{"artifactChanges": [change]}]
     return found
+
+
+def lay_out(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(text.encode())
+
+
+def commit(files=()):
+    lay_out({".gitignore": "node_modules\n.venv\n.*_cache\ntarget\n", **dict(files)})
+    git("init", "--quiet")
+    git("add", "--all")
+    git("commit", "--quiet", "--message=Add files")
+
+
+def places(contract):
+    return [f"{entry['path']}:{entry['line']}:{entry['rule']}" for entry in open_entries(contract)]
+
+
+def stored():
+    """All that the state folder holds."""
+    return b"".join(path.read_bytes() for path in Path(".segue").rglob("*") if path.is_file())

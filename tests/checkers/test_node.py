@@ -81,3 +81,103 @@ def test_what_secretlint_finds_is_never_recorded(cli):
     stored = [path.read_bytes() for path in Path().glob(".segue*/**/*") if path.is_file()]
     assert not any(token[8:24].encode() in each for each in [*stored, str(contracts).encode()])
     assert cli("verify", exit=0)
+
+
+def test_a_warning_is_shown_and_neither_fixed_nor_counted(runtime):
+    settings("[checks.eslint]")
+    write("eslint.config.mjs", 'export default [{ rules: { "prefer-const": "warn" } }];')
+    write("a.js", typed := "let a = 1;\nconsole.log(a);\n")
+    contract = check(runtime, "a.js")
+    assert (contract.result, read("a.js")) == ("success", typed)
+    assert "a.js:1: prefer-const" in contract.summary
+    assert [found["severity"] for found in findings(contract, "SKIP")] == ["warning"]
+    settings('command = ["eslint", "--max-warnings", "0"]')
+    assert (check(runtime, "a.js").exit_code, read("a.js")[:5]) == (0, "const")
+
+
+def test_typed_eslint_in_ci(runtime, monkeypatch):
+    monkeypatch.setenv("CI", "true")
+    settings("[checks.eslint]")
+    write(
+        "eslint.config.mjs",
+        """\
+        import ts from "typescript-eslint";
+        export default [{
+          files: ["*.ts"],
+          languageOptions: { parser: ts.parser, parserOptions: { project: "./tsconfig.json" } },
+          plugins: { ts: ts.plugin },
+          rules: { "ts/no-unnecessary-type-assertion": "error" },
+        }];
+        """,
+    )
+    write("tsconfig.json", '{"include": ["*.ts"]}')
+    write("a.ts", typed := "const price = 5;\nexport const total = price! * 100 + 7;\n")
+    assert (check(runtime, "a.ts").exit_code, read("a.ts")) == (0, typed.replace("!", ""))
+
+
+STRICT = 'export default [{ rules: { "no-undef": "error" } }];'
+
+
+@pytest.mark.parametrize(
+    ("config", "table"),
+    [
+        ("strict.mjs", 'command = ["eslint", "-c", "strict.mjs", "--fix", "{files}"]'),
+        ("packages/a/eslint.config.mjs", ""),
+    ],
+)
+def test_eslint_gets_its_flags_and_its_packages_configuration(runtime, config, table):
+    settings(f"[checks.eslint]\n{table}")
+    write("eslint.config.mjs", "export default [{}];")
+    write(config, STRICT)
+    write("packages/a/x.js", "nope();\n")
+    assert rules(check(runtime, "packages/a/x.js"), "REVIEW") == ["no-undef"]
+
+
+def test_eslints_suppressions_are_read_and_a_result_rests_on_them(runtime):
+    settings("[checks.eslint]")
+    write("eslint.config.mjs", STRICT)
+    write("eslint-suppressions.json", '{"x.js": {"no-undef": {"count": 1}}}')
+    write("x.js", "nope();\n")
+    checked = check(runtime, "x.js")
+    assert (checked.exit_code, rules(checked, "SKIP")) == (0, ["no-undef"])
+    write("eslint-suppressions.json", "{}")
+    assert runtime.show(checked.id).data["stale"]
+
+
+def test_a_file_that_biome_ignores_passes(runtime):
+    settings("[checks.biome]")
+    write("biome.json", '{"files": {"includes": ["**", "!old"]}}')
+    write("old/a.js", "debugger\n")
+    assert check(runtime, "old/a.js").result == "success"
+
+
+def test_tsc_builds_a_configuration_that_only_refers_to_others(runtime):
+    settings("[checks.tsc]")
+    write("tsconfig.json", '{"files": [], "references": [{"path": "./tsconfig.app.json"}]}')
+    write("tsconfig.app.json", '{"include": ["*.ts"]}')
+    write("a.ts", 'export const a: number = "a";\n')
+    assert (rules(check(runtime, "a.ts"), "REVIEW"), Path("a.js").exists()) == (["TS2322"], False)
+
+
+def test_markdownlint_cli2_is_run_where_it_is_configured(runtime):
+    settings("[checks.markdownlint]")
+    write(".markdownlint-cli2.yaml", "globs: ['**/*.md']\nignores: [old.md]\n")
+    for name in ("a.md", "old.md"):
+        write(name, "# One\n\n### Three\n")
+    assert [entry["path"] for entry in open_entries(check(runtime, "a.md", "old.md"))] == ["a.md"]
+
+
+def test_markdownlints_fixes_keep_a_files_line_breaks(runtime):
+    settings("[checks.markdownlint]")
+    Path("a.md").write_bytes("\ufeff#  One\r\nText.\r\n".encode())
+    assert (check(runtime, "a.md").exit_code, read("a.md")) == (0, "\ufeff# One\r\n\r\nText.\r\n")
+
+
+def test_a_replay_does_not_take_todays_file_for_the_recorded_one(runtime):
+    settings("[checks.eslint]")
+    write("eslint.config.mjs", STRICT)
+    write("x.js", "nope();\n")
+    checked = check(runtime, "x.js")
+    assert runtime.replay(checked.id).data == checked.data
+    write("x.js", "\n")
+    assert "a replay cannot" in runtime.replay(checked.id).reason

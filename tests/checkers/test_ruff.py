@@ -5,8 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from segue.checkers.readers import Printed, ruff
 from tests.checkers.support import check, decide, findings, open_entries, read, rules, settings
 from tests.support import git, write
 
@@ -166,3 +169,76 @@ def test_findings_come_out_as_sarif(cli):
     done = cli.raw("check", "a.py", "--check", "--format", "sarif")
     found = {each["ruleId"] for each in json.loads(done.stdout)["runs"][0]["results"]}
     assert (done.returncode, found) == (10, {"F401", "F541", "E711", "F821"})
+
+
+def test_keeping_one_name_of_an_import_refuses_the_fix_of_the_other(runtime):
+    write("ruff.toml", 'lint.select = ["F"]')
+    write("a.py", typed := "from typing import Dict, List\n")
+    checked = check(runtime)
+    assert "'List', which is kept" in decide(runtime, checked, r1="fix", r2="keep").reason
+    decide(runtime, checked, r2="keep")
+    assert decide(runtime, check(runtime), r1="fix").exit_code == 2
+    settings('fix = ["F401"]')
+    assert (check(runtime).exit_code, read("a.py")) == (10, typed)
+
+
+KEPT_IN_FORMAT_2 = (
+    '{"version":1,"path":"a.py","key":"ba6d70bcf0b363f6","word":"ruff:E722","near":"    except:"}'
+)
+BARE = "    try:\n        {}()\n    except:\n        pass\n"
+
+
+@pytest.mark.parametrize(
+    ("later", "lines"),
+    [
+        ("def f():\n{kept}def g():\n{new}", [9]),
+        ("def g():\n{new}def f():\n{kept}", [4]),
+        ("def f():\n{new}{kept}", [4]),
+        ("def f():\n{kept}{kept}", [8]),
+        ("def g():\n{new}", [4]),
+        ("# Moved.\ndef f():\n    print()\n{kept}", []),
+    ],
+)
+def test_keep_covers_one_place(runtime, later, lines):
+    write("ruff.toml", 'lint.select = ["E722"]')
+    write("a.py", f"def f():\n{BARE.format('one')}")
+    decide(runtime, check(runtime), r1="keep")
+    write("a.py", later.format(kept=BARE.format("one"), new=BARE.format("two")))
+    assert [entry["line"] for entry in open_entries(check(runtime))] == lines
+
+
+def test_like_findings_can_each_be_kept(runtime):
+    write("ruff.toml", 'lint.select = ["E722"]')
+    write("a.py", "def f():\n" + BARE.format("one") * 5)
+    assert decide(runtime, check(runtime), g1="keep").exit_code == 0
+    assert check(runtime).exit_code == 0
+
+
+def test_a_choice_kept_in_format_2_still_holds(runtime):
+    write("ruff.toml", 'lint.select = ["E722"]')
+    write("a.py", f"def f():\n{BARE.format('one')}")
+    write(".segue-decisions/kept.jsonl", KEPT_IN_FORMAT_2)
+    assert (check(runtime).exit_code, rules(check(runtime), "SKIP")) == (0, ["kept"])
+
+
+def test_a_notebook_is_linted(runtime):
+    cells = [new_markdown_cell("print(nmae)"), new_code_cell("x = 1\nprint(nmae)")]
+    nbformat.write(new_notebook(cells=cells), "n.ipynb")
+    (entry,) = open_entries(check(runtime, "n.ipynb"))
+    assert entry["reason"].startswith("Cell 2, line 2:")
+    assert "x = 1" in read("n.ipynb").splitlines()[entry["line"] - 2]
+
+
+def test_a_rule_without_a_code_is_a_finding():
+    found = {"filename": "a.py", "code": None, "name": "new-rule", "message": "No."}
+    assert [diagnostic.rule for diagnostic in ruff.read(Printed(json.dumps([found]), ""))] == [
+        "new-rule"
+    ]
+
+
+def test_a_replay_judges_the_recorded_text(runtime):
+    write("a.py", CODE)
+    checked = check(runtime, "a.py")
+    write("a.py", "x = 1\n")
+    replayed = runtime.replay(checked.id)
+    assert (replayed.data, read("a.py")) == (checked.data, "x = 1\n")

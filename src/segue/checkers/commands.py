@@ -30,10 +30,11 @@ def own_words(preset: Preset, given: Sequence[str] | None) -> list[str]:
     words = [word for word in given if word not in ("{files}", "{file}")]
     # A flag and its value may be two words.
     for index in reversed(range(1, len(words)) if preset.drops else ()):
-        if re.fullmatch(preset.drops, words[index]):
-            del words[index]
-        elif re.fullmatch(preset.drops, "=".join(words[index : index + 2])):
+        pair = "=".join(words[index : index + 2])
+        if "=-" not in pair and "=" not in words[index] and re.fullmatch(preset.drops, pair):
             del words[index : index + 2]
+        elif re.fullmatch(preset.drops, words[index]):
+            del words[index]
     at, subcommand = _after_program(preset, words), preset.command[1:2]
     is_missing = subcommand and not subcommand[0].startswith("-") and subcommand[0] not in words
     if at and is_missing and "".join(words[at : at + 1])[:1] in ("", "-", "."):
@@ -55,23 +56,31 @@ def with_arguments(preset: Preset, words: Sequence[str], added: Sequence[str]) -
     return [*words[:end], *new, *words[end:]]
 
 
-def formatting(preset: Preset, words: Sequence[str], folder: Path) -> list[str]:
+def formatting(preset: Preset, words: Sequence[str]) -> list[str]:
     """The command that formats standard input. `{flags}` are the words after a `--`."""
     at = _after_program(preset, words)
     flags = words[words.index("--", at) + 1 :] if "--" in words[at:] else []
-    # A path that follows no flag is one to format, which would take the place of the input.
-    own = [
-        word
-        for index, word in enumerate(words)
-        if index < max(at, 1) or not _is_target(word, words[index - 1], folder)
-    ]
-    parts = {"{command}": own, "{flags}": flags}
+    parts = {"{command}": words, "{flags}": flags}
     return [word for part in preset.format for word in parts.get(part, [part])]
 
 
-def _is_target(word: str, before: str, folder: Path) -> bool:
-    takes_value = before.startswith("-") and "=" not in before
-    return word == "." or (not takes_value and ("*" in word or os.path.exists(folder / word)))  # noqa: PTH110
+def apart_from_targets(
+    preset: Preset, words: Sequence[str], folder: Path
+) -> tuple[list[str], list[str]]:
+    """The command without the folders and patterns that it is to check, and those."""
+    at = _after_program(preset, words)
+
+    def is_target(index: int) -> bool:
+        word, before = words[index], words[index - 1]
+        if not at or index < at or word in preset.command or word.startswith("-"):
+            return False
+        may_be_value = before.startswith("-") and "=" not in before
+        is_path = "*" in word or os.path.exists(folder / word)  # noqa: PTH110
+        return word == "." or (is_path and not may_be_value)
+
+    targets = {index for index in range(len(words)) if is_target(index)}
+    rest = [word for index, word in enumerate(words) if index not in targets]
+    return rest, [words[index] for index in sorted(targets)]
 
 
 def names_files(words: Sequence[str]) -> bool:

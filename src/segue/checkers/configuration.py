@@ -1,4 +1,4 @@
-"""Where a program is configured: the folder to run it in, and the files that its results rest on."""
+"""Where a program is configured: the folder to run it in, and the files that it goes by."""
 
 import os
 import re
@@ -106,7 +106,8 @@ def with_references(paths: Sequence[Path]) -> list[Path]:
     found = dict.fromkeys(filter(os.path.isfile, paths))
     pending = list(found)
     for path in pending:
-        for name in _REFERENCE.findall(text_of(path)):
+        # What a package.json exports under `import` is the package's code.
+        for name in _REFERENCE.findall("" if path.name == "package.json" else text_of(path)):
             other = Path(os.path.normpath(path.parent / name))
             if other not in found and os.path.isfile(other):  # noqa: PTH113
                 found[other] = None

@@ -36,12 +36,13 @@ def finding(runner: Runner, file: File, was_reported: bool) -> Finding | None:
         ):
             question = file.rewritten(text, "REVIEW", _UNFORMATTED)
             # With no line to be known by, it stays kept whatever the file comes to hold.
-            return replace(question, context="", offset=0, word="", span=None, end=None)
-    return replace(file.rewritten(text, "FIX", _FORMAT), word="")
+            start = file.finding(0, 0, "REVIEW", *_UNFORMATTED)
+            return replace(start, context="", candidates=question.candidates)
+    return file.rewritten(text, "FIX", _FORMAT)
 
 
 def _formatted(runner: Runner, path: Path, content: bytes) -> bytes:
-    words = commands.formatting(runner.preset, runner.words, runner.folder)
+    words = commands.formatting(runner.preset, runner.words)
     if (done := runner.start(words, [path], content)).returncode:
         said = rewrite.unquoted(text_of(done.stderr), content.decode(errors="replace"))
         raise ValueError(f"{runner.program.name} {ended(done, said)}")

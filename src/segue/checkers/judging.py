@@ -58,19 +58,32 @@ def check(program: Program, covered: Covered, job: Job) -> Iterator[Result]:
     with watch.watching() if watch else nullcontext():
         for runner, paths in runners.items():
             _gather(runner, paths, covered, job, said)
-    written = watch.written() if watch else {}
-    for path in (path for path in written if path in files and watch):
-        try:
-            rewrite.text_of(program.name, files[path], written[path], may_empty=True)
-        except ValueError as error:
-            watch.put_back(written) if watch else None
-            raise CheckerError(f"{error}, which was put back") from None
-    if watch and job.mode != "fix":
-        watch.put_back(written)
-    others = {path: file for path in said.keys() - files if (file := job.file_at(path))}
-    for path, file in (files | dict(sorted(others.items()))).items():
+    written = _written(program, watch, job, files | _others(job, said)) if watch else {}
+    for path, file in (files | _others(job, said)).items():
         result = _result(program, job, file, said[path], written.get(path))
         yield result if path in files else result._replace(path=path)
+
+
+def _others(job: Job, said: dict[Path, _Said]) -> dict[Path, File]:
+    """The files in which it found something, though it was not given them."""
+    paths = sorted(said.keys() - {file.path for file in job.files})
+    return {path: file for path in paths if (file := job.file_at(path))}
+
+
+def _written(program: Program, watch: Watch, job: Job, files: dict[Path, File]) -> dict[Path, str]:
+    """What the command wrote to these files. Its writes stand only in a check that fixes."""
+    written = watch.written()
+    try:
+        texts = {
+            path: rewrite.decoded(program.name, files[path], written[path])
+            for path in written.keys() & files
+        }
+    except ValueError as error:
+        watch.put_back(written)
+        raise CheckerError(f"{error}, which was put back") from None
+    if job.mode != "fix":
+        watch.put_back(written)
+    return texts
 
 
 def _gather(
@@ -87,10 +100,9 @@ def _gather(
         runs += [runner.run_on_text(files[path], path) for path in off_disk]
     elif off_disk and runner.preset.format:
         found = Diagnostic([], runner.preset.formats[0], "")
-        runs += [Run([path], {path: [found]}, True, None, "") for path in off_disk]
+        runs += [Run([path], {path: [found]}, True, None) for path in off_disk]
     elif off_disk and job.mode != "preview":
-        shown = job.turn.shown(min(off_disk))
-        raise CheckerError(f"it reads the disk, where {shown} is no longer as it was recorded")
+        raise rewrite.off_disk(job)
     elif is_wide and off_disk:
         return
     on_disk = [path for path in paths if path not in job.off_disk]
@@ -98,8 +110,9 @@ def _gather(
         own = (path for path in covered() if program.folder_for(path) == runner.folder)
         on_disk = [*dict.fromkeys([*on_disk, *own])]
     runs += [_run(runner, batch, files) for batch in runner.batches(on_disk)]
-    if runner.preset.walks:
-        _confirm(runner, runs, covered, said)
+    if runner.walks():
+        for path in _left_out(runner, runs, covered, job):
+            said[path].is_excluded = True
     for run in runs:
         _note(runner, run, is_wide, job, said)
 
@@ -122,21 +135,17 @@ def _run(runner: Runner, paths: list[Path], files: dict[Path | None, File]) -> R
     return run
 
 
-def _confirm(runner: Runner, runs: list[Run], covered: Covered, said: dict[Path, _Said]) -> None:
-    """Mark as excluded each file that has findings when it is named, and none when it is not."""
-    if commands.names_files(runner.program.command):
-        return  # The project names its files too.
+def _left_out(runner: Runner, runs: list[Run], covered: Covered, job: Job) -> set[Path]:
+    """The files that have findings when they are named, and none when the program walks."""
     faulty = {
         path
         for run in runs
         for path in run.paths
         if any(diagnostic.state == "found" for diagnostic in run.found.get(path, ()))
     }
-    # A file that git ignores was named on purpose, and one that is not on disk is not found so.
-    named = {path for run in runs if run.how for path in run.paths}
-    if faulty := faulty and faulty & named & set(covered()):
-        for path in faulty - runner.run(sorted(faulty), walk=True).found.keys():
-            said[path].is_excluded = True
+    # A file that git ignores was named on purpose, and a walk cannot see a text that is off disk.
+    faulty = faulty and (faulty & set(covered())) - job.off_disk
+    return faulty and faulty - runner.reported_in_a_walk(sorted(faulty))
 
 
 def _note(runner: Runner, run: Run, is_wide: bool, job: Job, said: dict[Path, _Said]) -> None:
@@ -150,7 +159,8 @@ def _note(runner: Runner, run: Run, is_wide: bool, job: Job, said: dict[Path, _S
     for path, found in run.found.items():
         counts = path is None or path in asked or is_wide or blames_others
         if not counts and path and runner.program.settings.output:
-            cause = f"{runner.program.name} reported a finding in it, but it was not among the files to check."
+            name = runner.program.name
+            cause = f"{name} reported a finding in it, but it was not among the files to check."
             said[own[0]].unread.append(Unread(job.turn.shown(path), cause))
         elif not counts or (path in asked and path not in run.paths and not is_wide):
             continue
@@ -185,7 +195,7 @@ def _lets_pass(runner: Runner, run: Run) -> Callable[[Diagnostic], bool]:
     )
 
 
-def _result(program: Program, job: Job, file: File, said: _Said, written: bytes | None) -> Result:
+def _result(program: Program, job: Job, file: File, said: _Said, written: str | None) -> Result:
     runner, path = said.runner, file.source.path
     if said.is_excluded:
         reason = f"The configuration of {program.name} leaves this file out."
@@ -193,11 +203,7 @@ def _result(program: Program, job: Job, file: File, said: _Said, written: bytes 
     if runner and (fatal := runner.fatal([diagnostic for diagnostic, _ in said.found])):
         cause = secrets.scrubbed(f"{program.name} cannot parse it: {fatal.message}")
         return Result(failure=Failure(cause, path, fatal.region.line))
-    judged = (
-        file
-        if written is None
-        else with_fields(file, text=rewrite.text_of("", file, written, may_empty=True))
-    )
+    judged = file if written is None else with_fields(file, text=written)
     found, findings = said.found, list[tuple[Finding, bool]]()
     if runner and runner.preset.format:
         formats = runner.preset.formats
@@ -245,10 +251,9 @@ def _findings(
         )
         is_secret = program.is_scanner or diagnostic.is_secret or secrets.names_secrets(rule)
         if program.settings.output or runner.preset.output == "sarif":
-            flagged = file.text[slice(*span)][:2000]
-            is_secret = (
-                is_secret or secrets.tells_of_secret(message) or secrets.looks_secret(flagged)
-            )
+            is_secret = is_secret or secrets.tells_of_secret(message)
+        if runner.preset.output == "sarif":
+            is_secret = is_secret or secrets.looks_secret(file.text[slice(*span)][:2000])
         yield finding, is_secret
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, pairwise
 
-from segue.checkers.readers import Fix, Region, Unit
+from segue.checkers.readers import LINE_BREAK, Fix, Region, Unit
 from segue.checks.checker import File
 from segue.checks.finding import Edit
 
@@ -108,17 +108,15 @@ class Places:
             # A program may have counted in a text that it decoded otherwise.
             if self._file.source.encoding != "utf-8" or not (span := self._exact(region)):
                 return []
-            if "\r" not in text and self._text.count("\n", 0, 4096) == self._crlfs > 0:
-                text = text.replace("\n", "\r\n")
-            edits.append(Edit(*span, text))
+            edits.append(Edit(*span, text.replace(LINE_BREAK, self._line_break)))
         edits.sort(key=lambda edit: (edit.start, edit.end))
         return (
             [] if any(one.end > other.start for one, other in pairwise(edits)) else _joined(edits)
         )
 
     @cached_property
-    def _crlfs(self) -> int:
-        return self._text.count("\r\n", 0, 4096)
+    def _line_break(self) -> str:
+        return "\r\n" if 2 * self._text.count("\r\n") > self._text.count("\n") else "\n"
 
     def is_doubtful(self, fix: Fix) -> bool:
         """Whether an edit's place depends on how columns are counted, which was not said."""

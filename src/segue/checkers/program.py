@@ -46,7 +46,9 @@ class Program:
 
     @property
     def is_scanner(self) -> bool:
-        return self.settings.secrets or secrets.names_secrets(self.name, *self.command[:2])
+        return self.settings.secrets or secrets.names_secrets(
+            self.name, commands.program_of(self.command)
+        )
 
     @cached_property
     def _named(self) -> list[Path]:

@@ -71,9 +71,10 @@ def _check_again(turn: Workspace, checker: Checker, paths: list[Path]) -> None:
     again = bookkeeping(project, "requires", {"checker": checker.name})
     try:
         with as_current(again):
-            output = Sweep(again, [checker], Options(write=False)).over_files(
-                Chooser(project), paths
-            )
+            sweep = Sweep(again, [checker], Options(write=False))
+            output = sweep.over_files(Chooser(project), paths)
+        for path in filter(again.is_withheld, paths):
+            turn.withhold(path)
         waiting = [found for found in output.findings if found.is_open or found.is_pending]
         problems = output.errors + [f"{found.path}:{found.line}: {found.rule}" for found in waiting]
         reason = f"Ran {checker.name} again, and {'it failed' if problems else 'it passed'}."

@@ -18,8 +18,7 @@ _MOST_FAILURES = 20
 
 def check(runners: Mapping[Runner, list[Path]], watch: Watch, job: Job) -> Iterator[Result]:
     if job.off_disk and job.mode != "preview":
-        shown = job.turn.shown(min(job.off_disk))
-        raise CheckerError(f"it reads the disk, where {shown} is no longer as it was recorded")
+        raise off_disk(job)
     failed: dict[Path, Done] = {}
     with watch.watching():
         for runner, paths in runners.items():
@@ -38,8 +37,13 @@ def check(runners: Mapping[Runner, list[Path]], watch: Watch, job: Job) -> Itera
             yield _result(file, text)
 
 
+def off_disk(job: Job) -> CheckerError:
+    shown = job.turn.shown(min(job.off_disk))
+    return CheckerError(f"it reads the disk, where a replay cannot put its version of {shown}")
+
+
 def _rewrite(runner: Runner, watch: Watch, batches: list[list[Path]]) -> dict[Path, Done]:
-    """Returns the files on which it fails. A batch that fails is halved, to tell which those are."""
+    """Returns the files on which it fails. To tell which those are, a failed batch is halved."""
     failed, in_a_row = {}, 0
     while batches:
         done = runner.start(runner.words, batch := batches.pop())
@@ -70,15 +74,20 @@ def unquoted(said: str, text: str) -> str:
     return "\n".join(line for line in kept if any(map(str.isalpha, line)))
 
 
-def text_of(name: str, file: File, content: bytes | None, may_empty: bool = False) -> str:
-    """What a program made of a file. Raises ValueError if that cannot have been meant."""
+def decoded(name: str, file: File, content: bytes | None) -> str:
+    """What a program made of a file. Raises ValueError if that is no text."""
     if content is None:
         raise ValueError(f"{name} deleted {file.source.path}")
     try:
-        text = content.decode(encoding := file.source.encoding)
+        return content.decode(encoding := file.source.encoding)
     except UnicodeDecodeError:
         raise ValueError(f"{name} wrote a file that is not {encoding.upper()}") from None
-    if not may_empty and file.text.strip("\ufeff \t\r\n") and not text.strip("\ufeff \t\r\n\0"):
+
+
+def text_of(name: str, file: File, content: bytes | None) -> str:
+    """`decoded`, for a formatter, which cannot have meant to leave nothing."""
+    text = decoded(name, file, content)
+    if file.text.strip("\ufeff \t\r\n") and not text.strip("\ufeff \t\r\n\0"):
         raise ValueError(f"{name} returned an empty file")
     return text
 

@@ -27,23 +27,24 @@ class Run(NamedTuple):
     has_passed: bool
     read: set[Path] | None
     """The files that it says that it has read, if it says so."""
-    how: str
-    """How it ended, in words."""
 
 
 class Runner:
-    """`preset` is the program's, as it varies with this folder and this command."""
+    """`preset` is the program's, as it varies with this folder and this command.
+
+    `targets` are the folders and patterns that the project's command names, and `words` the rest.
+    """
 
     def __init__(self, program: Program, folder: Path) -> None:
         self.program, self.folder = program, folder
         preset, settings = program.preset, program.settings
         preset = preset.varied("if_config", program.configuration.text_in(folder))
         self.preset = preset.varied("if_command", " ".join(settings.command or preset.command))
-        self.words = (
-            program.command
-            if settings.output
-            else commands.own_words(self.preset, settings.command)
-        )
+        self.words, self.targets = program.command, list[str]()
+        if not settings.output:
+            self.words = commands.own_words(self.preset, settings.command)
+        if settings.command and commands.names_files(self.preset.arguments):
+            self.words, self.targets = commands.apart_from_targets(self.preset, self.words, folder)
         self._known: dict[tuple[str, ...], Path | None] = {}
 
     def command(self, *more: str) -> list[str]:
@@ -80,14 +81,35 @@ class Runner:
             done.stdout = report.read_bytes() if report.exists() else b""
             return done
 
-    def run(self, paths: Sequence[Path], *more: str, walk: bool = False) -> Run:
-        """With `walk`, the program is given its whole folder in place of the files."""
-        done = self.start(self.command(*more), [self.folder] if walk else paths)
+    def run(self, paths: Sequence[Path], *more: str) -> Run:
+        done = self.start(self.command(*more), paths)
         other = self.preset.varied("if_output", text_of(done.stdout[:2000] + done.stderr[:2000]))
         if done.returncode and other != self.preset:
             self.preset = other
-            return self.run(paths, *more, walk=walk)
-        return self._read(done, paths)
+            return self.run(paths, *more)
+        run = self._read(done, paths)
+        states = {diagnostic.state for own in run.found.values() for diagnostic in own}
+        if not run.has_passed and not states & {"found", "ignored"}:
+            is_usual = self.preset.output == "text" and not self.preset.patterns
+            hint = '. If that is a finding, set `pattern`, or `output = "exit"`' if is_usual else ""
+            raise CheckerError(f"it reported no finding, yet {self.ended(done).rstrip('.')}{hint}")
+        # A program that chooses its own files stops at one that it cannot read.
+        for path, own in () if commands.names_files(self.command()) else run.found.items():
+            if path not in paths and (fatal := self.fatal(own)):
+                raise CheckerError(f"it cannot read {''.join(fatal.paths[:1])}: {fatal.message}")
+        return run
+
+    def walks(self) -> bool:
+        """Whether the project gives it folders, in which it may leave out a file that it takes."""
+        by_name = commands.names_files(self.program.command)
+        return bool(self.targets) or (self.preset.walks and not by_name)
+
+    def reported_in_a_walk(self, paths: Sequence[Path]) -> set[Path]:
+        """Those of the files that it reports when it is given the project's own targets."""
+        words = self.command()
+        at = next(index for index, word in enumerate(words) if "{files}" in word)
+        words[at : at + 1] = self.targets or ["."]
+        return set(paths) & self._read(self.start(words, paths), paths).found.keys()
 
     def run_on_text(self, file: File, path: Path) -> Run:
         words = [word for word in self.command() if word != "{files}"] + self.preset.stdin
@@ -123,15 +145,7 @@ class Runner:
             # By the usual patterns, a time of day reads like a file and a line.
             elif path or preset.patterns or preset.output != "text":
                 found[path].append(diagnostic)
-        is_explained = any(it.state == "found" for own in found.values() for it in own)
-        if not has_passed and not is_explained:
-            is_usual = preset.output == "text" and not preset.patterns
-            hint = '. If that is a finding, set `pattern`, or `output = "exit"`' if is_usual else ""
-            raise CheckerError(f"it reported no finding, yet {self.ended(done).rstrip('.')}{hint}")
-        for path, own in found.items():
-            if path not in given.values() and (fatal := self.fatal(own)):
-                raise CheckerError(f"it cannot read {''.join(fatal.paths[:1])}: {fatal.message}")
-        return Run(paths, found, has_passed, read, self.ended(done))
+        return Run(paths, found, has_passed, read)
 
     def fatal(self, found: Sequence[Diagnostic]) -> Diagnostic | None:
         return next((it for it in found if lists(self.preset.fatal, it.rule)), None)

@@ -23,6 +23,7 @@ _ASSIGNED = re.compile(
     re.IGNORECASE,
 )
 _RANDOM = re.compile(r"(?<![\w+/=-])(?=[\w+/=-]*\d)(?=[\w+/=-]*[A-Z])[\w+=-][\w+/=-]{15,}+(?!\.\w)")
+_COMMENT = re.compile(r"""["'][,;)]*\s+(?:#|//) [^"']*$""")
 _NAME = re.compile(r"""\s*(?:[\w$]+\s+)*["']?[\w.$-]+["']?\s*(?::\s*\w+\s*)?(?:=|:(?!//))""")
 
 
@@ -59,6 +60,9 @@ def _values(file: File, finding: Finding) -> set[str]:
     lines = map(file.lines.text, range(finding.line, (finding.end or (finding.line,))[0] + 1))
     values = set()
     for line in lines:
+        # The words of a comment that follows a quoted value are no part of it.
+        if (comment := _COMMENT.search(line)) and 1 < finding.column <= comment.start():
+            line = line[: comment.start() + 1] + " ".join(_RANDOM.findall(comment[0]))
         name = _NAME.match(line)
         rest = line[name.end() :] if name and line[name.end() :].strip("= ") else line
         values |= set(TOKEN.findall(rest)) or {rest.strip()}

@@ -5,9 +5,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from segue.checks.checker import CheckerError, Job
-
-_LARGEST = 8 * 2**20
-"""Bytes. A larger file is watched only if it is among those to check."""
+from segue.checks.decoding import is_binary
+from segue.runtime.system.disk import SIZE_LIMIT
 
 
 class Watch:
@@ -18,29 +17,26 @@ class Watch:
         self._in_place = job.turn.changing_in_place()
         self._before: dict[Path, bytes | None] = {}
 
-    def _files(self) -> dict[Path, int]:
-        """The size of each that exists."""
-        sizes = {}
-        for path in self._covered():
-            with suppress(OSError), path.open("rb") as file:
-                sizes[path] = file.seek(0, 2)
-        return sizes
+    def _texts(self, paths: Iterable[Path]) -> set[Path]:
+        """Those that are text, and the job's. A link stands for its target."""
+        given = {file.path for file in self._job.files if file.path}
+        linked, found = {path.resolve() for path in given if path.is_symlink()}, set()
+        for path in paths:
+            with suppress(OSError):
+                if path not in linked and path.stat().st_size <= SIZE_LIMIT and not is_binary(path):
+                    found.add(path)
+        return found | given
 
     @contextmanager
     def watching(self) -> Iterator[None]:
         """If the runs inside fail, their writes are put back."""
-        known = self._files()
-        watched = {path for path, size in known.items() if size <= _LARGEST}
-        watched |= {file.path for file in self._job.files if file.path}
-        self._in_place.save(sorted(watched))
-        self._watched = watched
+        known = set(self._covered())
+        self._in_place.save(sorted(watched := self._texts(known)))
         try:
             try:
                 yield
             finally:
-                sizes = self._files()
-                self._watched |= {it for it in sizes.keys() - known if sizes[it] <= _LARGEST}
-                self.look(self._watched)
+                self.look(watched | self._texts(set(self._covered()) - known))
         except BaseException:
             self.put_back(self.written())
             raise

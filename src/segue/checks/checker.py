@@ -83,7 +83,8 @@ class File:
     def rewritten(self, text: str, verdict: Verdict, about: tuple[str, str]) -> Finding:
         """One finding, with a rule and a reason, whose fix makes `text` of the whole file."""
         changes = hunks(self.text, text)
-        return self.finding(changes[0].start, changes[-1].end, verdict, *about, changes)
+        found = self.finding(changes[0].start, changes[0].start, verdict, *about, changes)
+        return replace(found, whole=True)
 
     def unplaced(self, rule: str, reason: str, shown: str) -> Finding:
         """An entry that has no place in the text. It is known by `shown`, once it is kept."""

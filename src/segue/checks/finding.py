@@ -117,6 +117,8 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     """
     accepted_above: float | None = None
     """The standing choice under which the check itself chose for this entry."""
+    whole: bool = False
+    """Whether its fix is for the whole file, so that it counts whichever lines were asked for."""
     always_asked: bool = False
     """Whether no standing choice may settle it."""
     severity: str = ""

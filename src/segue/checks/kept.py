@@ -7,7 +7,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
 from hashlib import sha256
-from operator import eq
 from pathlib import Path
 from unicodedata import normalize
 
@@ -48,6 +47,11 @@ class _Place(msgspec.Struct, frozen=True, array_like=True):
     beside: tuple[str, ...]
     number: int = 0
     """Tells apart two entries that would otherwise be one line."""
+
+    def likeness(self, other: "_Place") -> int:
+        """The nearest lines count most."""
+        lines = zip(self.beside, other.beside, (1, 2, 4, 4, 2, 1), strict=False)
+        return sum(weight for ours, theirs, weight in lines if ours == theirs != "")
 
 
 class _Entry(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -103,7 +107,9 @@ def _place_of(file: File, finding: Finding) -> _Place:
             depth = indent(line) + text(line).lstrip().startswith(")")
             within = found[1] if found else ""
     beside = (" ".join(text(finding.line + step).split()) for step in (-3, -2, -1, 1, 2, 3))
-    hashes = (sha256(unmarked(line).encode(errors="replace")).hexdigest()[:3] for line in beside)
+    hashes = (
+        line and sha256(unmarked(line).encode(errors="replace")).hexdigest()[:3] for line in beside
+    )
     return _Place(within, tuple(hashes))
 
 
@@ -113,7 +119,7 @@ def _assigned(places: Sequence[_Place], found: Sequence[_Place]) -> set[int]:
     for index, place in enumerate(found):
         near[place.within].append(index)
     pairs = sorted(
-        (-sum(map(eq, place.beside, found[index].beside)), index, number)
+        (-place.likeness(found[index]), index, number)
         for number, place in enumerate(places)
         for index in near[place.within]
     )

@@ -128,7 +128,7 @@ class Passes:
             self._note_secrets(name, copy, result)
             results.append(_listed(checker, copy, result))
         answers.clear()
-        files = [*given, *(copy.now.file for copy in due[len(given) :])]
+        files = given if checker.reads == "words" else [copy.now.file for copy in due]
         # Each run is recorded under a name of its own, so that a replay sees each as it was.
         run = f"{name}:{self._runs[name]}" if self._runs[name] else name
         self._runs[name] += 1
@@ -191,7 +191,8 @@ def _listed(checker: Checker, copy: WorkingCopy, result: Result) -> Result:
     lines = None if checker.reads == "project" else copy.now.lines
     found, old = [], 0
     for finding in result.findings:
-        if lines is None or not finding.span or any(_lies_on(finding, *own) for own in lines):
+        is_anywhere = finding.whole or not finding.span
+        if lines is None or is_anywhere or any(_lies_on(finding, *own) for own in lines):
             found.append(finding if finding.checker == name else replace(finding, checker=name))
         else:
             old += finding.verdict != "SKIP" and checker.reads != "words"

@@ -9,9 +9,9 @@ from segue.checkers.accents import config
 from segue.checkers.accents.checker import CODE
 from segue.checks import choose, contracts, decoding
 from segue.checks.choose import Chooser
-from segue.checks.finding import Probability
+from segue.checks.finding import Output, Probability
 from segue.checks.sweep import Options, Sweep
-from segue.contract import Contract, SegueError
+from segue.contract import Contract, SegueError, stamped
 from segue.declaration import Flag, Word, command
 from segue.runtime.files.workspace import Workspace, current
 from segue.runtime.tool.definition import define
@@ -79,7 +79,7 @@ def audit(
     flags = {"as": format, "encoding": encoding, "dictionary": dictionary}
     options = _options(flags | {"changed": changed}, strict, accept_above, languages)
     if config.is_off(turn.project, options):
-        return _audit_is_off(text)
+        return _audit_is_off(turn, Output([], [], named or ["-"], [], text))
     least = _standing_choice(turn, accept_above)
     checkers = loading.built_in(turn.project, options)
     sweep = Sweep(
@@ -121,15 +121,14 @@ def check(
     return contracts.of_check(turn, output, checkers, sweep.counts)
 
 
-def _audit_is_off(text: str | None) -> Contract:
-    """No failure, since hooks and flows that call the audit must go on working."""
+def _audit_is_off(turn: Workspace, nothing: Output) -> Contract:
+    """No failure, since the hooks and flows that call the audit must go on working."""
     how = "To turn it on, list a language under [audit] in the settings, or give --language"
-    return Contract(
+    return stamped(
+        contracts.of_check(turn, nothing, [], {}),
         result="partial",
-        next="continue",
         reason="Nothing was read: the accent audit is off in this project.",
         unverified=[f"the accents. {how}"],
-        data={} if text is None else {"text": text},
     )
 
 

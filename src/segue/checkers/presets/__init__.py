@@ -33,7 +33,7 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """How to run a program and read it. A command of the settings' own is described so, too.
 
     In a list of words, `{files}` is many files, `{file}` is one, `{report}` is a file for the
-    program's findings, `{config}` is its configuration file, and `{edition}` is that of a Rust file.
+    program's findings, `{config}` is its configuration file, and `{edition}` is a Rust file's.
     """
 
     command: list[str]
@@ -76,7 +76,7 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     unsuppressed: tuple[str, str] | None = None
     """A pattern for its comments that suppress a finding, and the flag that ignores them."""
     walks: bool = False
-    """Whether its exclusions hold only for a folder, so that a run on `.` must confirm a finding."""
+    """Whether it excludes files only as it walks, so that a run on `.` must confirm a finding."""
     writes: bool = False
     """Whether its configuration can make it write, whatever its arguments."""
     timeout: float = TIMEOUT

@@ -24,10 +24,12 @@ class Region(NamedTuple):
 
 
 Fix = Sequence[tuple[Region, str]]
+LINE_BREAK = "\0"
+"""In the text of a fix, whichever line break its file has."""
 
 
 class Diagnostic(NamedTuple):
-    """`paths` are the ways to read the path that was printed; none, if it is about the whole run."""
+    """`paths` are the ways to read the path that was printed; none, if it has no file."""
 
     paths: Sequence[str]
     rule: str
@@ -37,7 +39,7 @@ class Diagnostic(NamedTuple):
     fixes: Sequence[Fix] = ()
     is_safe: bool = False
     """Whether the program would itself apply its one fix."""
-    state: Literal["found", "suppressed", "clean"] = "found"
+    state: Literal["found", "suppressed", "clean", "ignored"] = "found"
     """`clean` only says that the file was read. If any does, a file with no diagnostic was not."""
     is_secret: bool = False
     cell: int | None = None

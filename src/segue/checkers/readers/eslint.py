@@ -40,6 +40,7 @@ def read(printed: Printed) -> Iterator[Diagnostic]:
     for linted in from_json(printed.report, list[_Linted], "JSON of ESLint's"):
         path = linted.file_path
         if any(not it.rule_id and it.message.startswith("File ignored") for it in linted.messages):
+            yield Diagnostic([path], "", "", state="ignored")
             continue
         yield Diagnostic([path], "", "", state="clean")
         yield from (_diagnostic(path, message) for message in linted.messages)

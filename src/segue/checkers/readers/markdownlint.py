@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from segue.checkers.readers import Diagnostic, Printed, Region, from_json
+from segue.checkers.readers import LINE_BREAK, Diagnostic, Printed, Region, from_json
 
 
 class _Fix(Struct, rename="camel"):
@@ -17,7 +17,8 @@ class _Fix(Struct, rename="camel"):
         line, start = self.line_number or line, self.edit_column
         if self.delete_count < 0:
             return Region(line, 1, line + 1, 1), ""
-        return Region(line, start, line, start + self.delete_count, "utf16"), self.insert_text
+        text = self.insert_text.replace("\n", LINE_BREAK)
+        return Region(line, start, line, start + self.delete_count, "utf16"), text
 
 
 class _Error(Struct, rename="camel"):

@@ -40,7 +40,7 @@ def _stamp(path: Path) -> _Stamp:
 
 def saved_originals(project: Project, turn: str) -> Iterator[tuple[str, bytes]]:
     """The stored path and bytes of each file that a turn saved. A later one replaces an earlier."""
-    for index in sorted((project.home / ORIGINALS / turn).glob("*.json")):
+    for index in sorted((project.home / ORIGINALS / turn).glob("*.index")):
         with index.with_suffix(".bytes").open("rb") as file:
             for stored, size in msgspec.json.decode(index.read_bytes()):
                 yield stored, file.read(size)
@@ -105,7 +105,7 @@ class InPlace:
             os.fsync(file.fileno())
         self._too_new |= {path for path in new if (stamps[path] or (0,))[-1] > recent}
         # The index comes last, and whole, so that it never names bytes that are not there.
-        disk.replace(archive.with_suffix(".json"), msgspec.json.encode(index), None, self._turn)
+        disk.replace(archive.with_suffix(".index"), msgspec.json.encode(index), None, self._turn)
 
     def _begin(self) -> None:
         if self.is_begun:
@@ -151,7 +151,8 @@ class InPlace:
         """`put`, over bytes that may be an editor's, and so are kept."""
         if (displaced := self.now[path]) is not None:
             folder = self._project.home / DISPLACED / self._turn
-            copy = folder / f"{len(self._displaced) + 1}-{path.name}"
+            # Under its own extension, the project's linters would find it.
+            copy = folder / f"{len(self._displaced) + 1}-{path.name[-100:]}.saved"
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             copy.write_bytes(displaced)
             self._displaced.append((path, digest(displaced), copy))

@@ -251,7 +251,7 @@ class Workspace(ABC):
             marks = {mark for own in scanners.values() for mark in own}
             values = scanned.found_again(content.decode(errors="replace"), marks)
             self._found.setdefault(stored, set()).update(values)
-            why = why or (_SCANNED if values else _SUSPECTED)
+            why = why or (_SCANNED if any(len(value) >= LONG for value in values) else _SUSPECTED)
         return self._withhold(content, why, found) if why else self.hold(content)
 
     def scanners_of(self, stored: str) -> dict[str, list[str]]:

@@ -1,0 +1,215 @@
+"""Any command as a checker: how it is read, and where it runs."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from segue.checkers.readers import Printed, text
+from tests.checkers.support import (
+    check,
+    commit,
+    decide,
+    findings,
+    lay_out,
+    open_entries,
+    places,
+    read,
+    result,
+    scanner,
+    script,
+    settings,
+)
+from tests.support import write
+
+CALLER = {
+    "a.py": "def f(x: int, y: int) -> int:\n    return x\n",
+    "b.py": "from a import f\n\nf(1)\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("a.py:2:7: F821 undefined name", ("a.py", 2, 7, "F821", "error")),
+        ("a b.c:3:1: warning: unused [-Wunused]", ("a b.c", 3, 1, "-Wunused", "warning")),
+        ("a.py:4: error: Wrong  [arg-type]", ("a.py", 4, None, "arg-type", "error")),
+        ("src/a.ts(5,6): error TS2554: Too few.", ("src/a.ts", 5, 6, "TS2554", "error")),
+        ("  C:\\a.py:7:8 - warning: Odd (reportOdd)", ("C:\\a.py", 7, 8, "reportOdd", "warning")),
+        ("a.md:9 MD032/blanks Lists", ("a.md", 9, None, "MD032/blanks", "error")),
+        ("error[E0425]: no value\n --> src/a.rs:1:2", ("src/a.rs", 1, 2, "E0425", "error")),
+        ("vet: ./a.go:6:8: expected ')'", ("./a.go", 6, 8, "finding", "error")),
+    ],
+)
+def test_the_usual_forms_of_a_line_are_read(line, expected):
+    (found,) = text.read(Printed(f"{line}\n", ""))
+    assert (*found.paths, *found.region[:2], found.rule, found.severity) == expected
+
+
+def test_a_program_that_prints_lines(runtime, needs):
+    needs("flake8")
+    settings('[checks.style]\ncommand = ["flake8", "{files}"]\noutput = "text"\nfiles = ["*.py"]')
+    write("a.py", "x = 1\nprint(y)\n")
+    assert places(check(runtime, "a.py")) == ["a.py:2:F821"]
+
+
+def test_a_pattern_reads_any_other_form(runtime):
+    pattern = r"pattern = 'line (?P<line>\d+) of (?P<path>\S+): (?P<message>.*)'"
+    script("odd", "print('line 2 of a.txt: No.'); sys.exit(1)", "text", pattern)
+    write("a.txt", "one\ntwo\n")
+    assert places(check(runtime, "a.txt")) == ["a.txt:2:finding"]
+
+
+def test_a_failure_that_no_line_explains_is_no_pass(runtime):
+    script("odd", "print('12:30:45: something is wrong'); sys.exit(1)", "text")
+    write("a.txt", "one\n")
+    contract = check(runtime, "a.txt")
+    assert contract.exit_code == 2 and "something is wrong" in contract.reason
+
+
+def test_a_program_that_passes_or_fails(runtime):
+    command = json.dumps([sys.executable, "-B", "t.py"])
+    settings(f'[checks.tests]\ncommand = {command}\noutput = "exit"\nscope = "project"')
+    lay_out({"t.py": "import a\nassert a.N == 1, f'N is {a.N}'\n", "a.py": "N = 2\n"})
+    failed = check(runtime, "a.py")
+    assert failed.exit_code == 10 and "AssertionError: N is 2" in failed.summary
+    decide(runtime, failed, r1="keep")
+    write("a.py", "N = 3\n")
+    assert check(runtime, "a.py").exit_code == 10
+    write("a.py", "N = 1\n")
+    assert check(runtime, "a.py").exit_code == 0
+
+
+def test_a_finding_in_the_caller_is_an_entry_like_any_other(runtime):
+    settings("[checks.mypy]")
+    lay_out(CALLER)
+    checked = check(runtime, "a.py")
+    assert places(checked) == ["b.py:3:call-arg"]
+    assert decide(runtime, checked, r1="keep").exit_code == 0
+    assert check(runtime, "a.py").exit_code == 0
+
+
+def test_changed_lines_hide_no_finding_of_the_whole_project(runtime):
+    settings("[checks.mypy]")
+    commit(CALLER | {"a.py": "def f(x: int) -> int:\n    return x\n"})
+    lay_out(CALLER)
+    assert places(check(runtime, changed="HEAD")) == ["b.py:3:call-arg"]
+
+
+def test_a_decision_that_breaks_or_mends_another_file_says_so(runtime):
+    settings('[checks.mypy]\n[checks.ruff]\ncommand = ["ruff", "--select=F401"]')
+    lay_out({"a.py": "from os import sep\n", "b.py": "from a import sep\n\nprint(sep)\n"})
+    broken = decide(runtime, check(runtime, "a.py"), r1="fix")
+    assert (read("a.py"), places(broken)) == ("", ["b.py:1:attr-defined"])
+    assert decide(runtime, broken, **{open_entries(broken)[0]["id"]: "keep"}).exit_code == 0
+
+
+def test_a_command_that_fails_on_these_files_is_heard_wherever_it_points(runtime):
+    settings('[checks.types]\ncommand = ["mypy", "{files}"]\noutput = "text"\nfiles = ["*.py"]')
+    lay_out(CALLER | {"c.py": "import b\n"})
+    assert places(check(runtime, "c.py")) == ["b.py:3:call-arg"]
+
+
+def test_a_fix_in_a_file_that_was_not_named_is_asked_about(runtime):
+    found = result("a", "b.txt", fix="ok", startLine=1, startColumn=1, endColumn=4)
+    scanner("lint", [found], 'fix = ["a"]\nscope = "project"')
+    lay_out({"a.txt": "fine\n", "b.txt": "bad\n"})
+    checked = check(runtime, "a.txt")
+    assert (places(checked), read("b.txt")) == (["b.txt:1:a"], "bad\n")
+    assert (decide(runtime, checked, r1="fix").exit_code, read("b.txt")) == (0, "ok\n")
+
+
+def test_a_finding_whose_path_does_not_resolve_still_counts(runtime):
+    scanner("scan", [result("root", "a.txt/a.txt")])
+    write("a.txt", "bad\n")
+    contract = check(runtime, "a.txt")
+    assert contract.exit_code == 10 and "a.txt/a.txt" in contract.summary
+
+
+@pytest.mark.parametrize(("level", "code"), [("error", 2), ("warning", 0)])
+def test_an_error_notification_fails_the_check(runtime, level, code):
+    notice = {"level": level, "message": {"text": "A rule did not load."}}
+    scanner("scan", [], invocations=[{"toolExecutionNotifications": [notice]}])
+    write("a.txt", "bad\n")
+    assert check(runtime, "a.txt").exit_code == code
+
+
+def test_semgreps_columns_are_bytes(runtime):
+    found = result("a", fix="ok", startLine=1, startColumn=8, endColumn=11)
+    scanner("Semgrep", [found], 'fix = ["a"]')
+    write("a.txt", "é😀 bad!\n")
+    assert (check(runtime, "a.txt").exit_code, read("a.txt")) == (0, "é😀 ok!\n")
+
+
+def test_a_sorter_sees_the_real_packages(runtime, needs):
+    needs("isort")
+    settings('[checks.sort]\ncommand = ["isort", "{files}"]\noutput = "rewrite"\nfiles = ["*.py"]')
+    lay_out({"shop/__init__.py": "", "tests/test_a.py": "import pytest\n\nimport shop\n"})
+    contract = check(runtime, "tests/test_a.py")
+    assert (contract.result, contract.changed) == ("success", [])
+
+
+def test_a_launcher_leaves_the_environment_working(runtime, needs, monkeypatch):
+    needs("uv")
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    settings('[checks.ruff]\ncommand = ["uv", "run", "ruff"]')
+    build = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
+    project = f'[project]\nname = "shop"\nversion = "1"\n{build}'
+    lay_out({"pyproject.toml": project, "src/shop/__init__.py": "x = 1\n"})
+    subprocess.run(["uv", "sync", "--quiet", "--python", sys.executable], check=True)
+    assert check(runtime, "src/shop/__init__.py").exit_code == 0
+    subprocess.run([".venv/bin/python", "-c", "import shop"], check=True)
+
+
+@pytest.mark.parametrize(("setting", "folder"), [("", "web"), ('folder = "."', "project")])
+def test_a_command_runs_in_the_folder_that_configures_it(runtime, setting, folder):
+    program = write("node_modules/.bin/where", '#!/bin/sh\necho "in $(basename "$PWD")"; exit 1\n')
+    program.chmod(0o755)
+    settings(f'[checks.here]\ncommand = ["where"]\noutput = "exit"\n{setting}')
+    lay_out({"web/.whererc": "", "web/src/a.txt": "One.\n"})
+    assert f"in {folder}" in check(runtime, "web/src/a.txt").summary
+
+
+@pytest.mark.parametrize("name", ["ruff", "black", "ruff-format"])
+def test_a_preset_keeps_to_the_folders_that_its_command_names(runtime, name):
+    words = {"ruff": ["ruff", "check", "--fix"], "ruff-format": ["ruff", "format"]}.get(
+        name, [name]
+    )
+    settings(f"[checks.{name}]\ncommand = {json.dumps([*words, 'src'])}")
+    lay_out({"src/a.py": (code := 'x  = f"a"\n'), "old/a.py": code, "src/z.py": "x = 1\n"})
+    assert check(runtime).exit_code == 0
+    assert read("src/a.py") != read("old/a.py") == code
+
+
+def test_a_file_that_is_not_utf_8_is_still_judged(runtime):
+    script("lint", "print('a.txt:2: No.'); sys.exit(1)", "text")
+    settings("[audit]\nlanguages = []")
+    Path("a.txt").write_bytes("é\ná\n".encode("latin-1"))
+    assert [entry["context"] for entry in findings(check(runtime, "a.txt"), "REVIEW")] == ["á"]
+
+
+def test_the_accent_audit_can_be_off(runtime):
+    settings("[audit]\nlanguages = []\n[checks.ruff]")
+    write("a.py", comment := "# Voce nao viu a pagina.\n")
+    assert check(runtime, "a.py").result == "success"
+    audit = runtime.call("audit", {"path": "a.py"})
+    assert (audit.result, audit.exit_code, read("a.py")) == ("partial", 0, comment)
+    runtime.call("audit", {"path": "a.py", "languages": ["pt"]})
+    assert "Você" in read("a.py")
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("[checks.lint]", "clippy, codespell"),
+        ('[checks.ruff]\nfolder = "web"', "no folder web"),
+        ('[checks.ruff]\nexclude_regex = "("', "no regular expression"),
+        ('[checks.a]\ncommand = ["a"]\noutput = "text"\npattern = "x"', "(?P<path>"),
+    ],
+)
+def test_bad_settings_name_the_cause(runtime, table, cause):
+    settings(table)
+    assert cause in check(runtime).reason

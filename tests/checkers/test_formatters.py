@@ -1,0 +1,106 @@
+"""A formatter's output is a FIX only where the project keeps a file in its format."""
+
+import json
+import sys
+import unicodedata
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from segue.checks.patch import edited, hunks
+from tests.checkers.support import check, commit, decide, lay_out, places, read, settings
+from tests.support import git, write
+
+TIDY, LOOSE = "x = 1\n\n\ndef f():\n    return 2\n", "x  = 1\n\n\ndef f():\n    return  2\n"
+
+
+@pytest.fixture
+def formatter():
+    settings("[audit]\nlanguages = []\n[checks.ruff-format]")
+
+
+@pytest.mark.parametrize("committed", [TIDY, "def f(\n", None])
+@pytest.mark.parametrize("changed", [None, "HEAD"])
+def test_a_file_in_the_format_is_fixed(runtime, formatter, committed, changed):
+    commit({"a.py": committed} if committed else {})
+    write("a.py", LOOSE)
+    assert (check(runtime, changed=changed).exit_code, read("a.py")) == (0, TIDY)
+
+
+@pytest.mark.parametrize("renamed", [False, True])
+def test_a_file_that_was_committed_unformatted_is_one_question(runtime, formatter, renamed):
+    commit({"old.py" if renamed else "a.py": LOOSE})
+    if renamed:
+        git("mv", "old.py", "a.py")
+    write("a.py", typed := f"{LOOSE}\n\ny  = 3\n")
+    asked = check(runtime)
+    assert (places(asked), read("a.py")) == (["a.py:1:unformatted"], typed)
+    kept = decide(runtime, asked, r1="keep")
+    write("a.py", f"z  = 0\n{typed}")
+    assert check(runtime).exit_code == 0
+    runtime.undo(kept.id)
+    assert decide(runtime, check(runtime), r1="fix").exit_code == 0
+    assert read("a.py") == f"z = 0\n{TIDY}\n\ny = 3\n"
+
+
+def test_a_template_that_prettier_would_break_is_left(runtime, needs):
+    settings("[checks.prettier]")
+    commit({"svc.yaml": (chart := "name: {{ .Release.Name }}\n")})
+    assert (check(runtime, "svc.yaml").exit_code, read("svc.yaml")) == (10, chart)
+
+
+def test_one_file_that_does_not_parse_fails_alone(runtime, formatter):
+    lay_out({"a.py": LOOSE, "z.py": "def f(\n"})
+    contract = check(runtime)
+    assert (contract.exit_code, read("a.py")) == (2, TIDY) and contract.reason.startswith("z.py")
+
+
+def test_a_linter_goes_before_the_formatter_and_a_diff_has_both(runtime, formatter):
+    settings('[checks.ruff]\ncommand = ["ruff", "--select=F"]')
+    write("a.py", typed := "x  = f'a'\n")
+    assert '+x = "a"' in check(runtime, diff=True).output.diff and read("a.py") == typed
+    assert (check(runtime).exit_code, read("a.py")) == (0, 'x = "a"\n')
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.py", "x  = 1\r\ny = 2\r\n"),
+        ("a.py", "\ufeffx  = 1\n"),
+        (unicodedata.normalize("NFD", "my é.py"), "x  = 1\n"),
+        ("-a.py", "x  = 1\n"),
+        ("{file}.py", "x  = 1\n"),
+    ],
+)
+@pytest.mark.parametrize("preset", ["black", "ruff-format"])
+def test_a_file_as_people_save_it(runtime, needs, preset, name, text):
+    needs("black")
+    settings(f"[audit]\nlanguages = []\n[checks.{preset}]")
+    lay_out({name: text})
+    assert check(runtime).exit_code == 0
+    assert read(name).lstrip("\ufeff") == text.lstrip("\ufeff").replace("  ", " ")
+
+
+def test_layout_loses_no_digit(runtime):
+    command = json.dumps([sys.executable, "-m", "json.tool", "{file}", "{file}"])
+    settings(f'[checks.fmt]\ncommand = {command}\noutput = "rewrite"\nfiles = ["*.json"]')
+    write("a.json", typed := '{"amount": 1234567.123456789012345678}\n')
+    assert (check(runtime, "a.json").exit_code, Path("a.json").read_text()) == (10, typed)
+
+
+@given(st.data())
+def test_hunks_make_the_one_text_of_the_other(data):
+    texts = st.lists(st.sampled_from(["one\n", "two\n", "\n", "}\n" * 70, "end"])).map("".join)
+    old, new = data.draw(texts), data.draw(texts)
+    assert edited(old, hunks(old, new)) == new
+
+
+def test_a_long_file_has_a_hunk_for_each_change():
+    old = [f"value_{number} = 1\n" for number in range(30_000)]
+    new = [
+        line.replace("= 1", "= 2") if number % 10 == 0 else line for number, line in enumerate(old)
+    ]
+    new[15_005:15_005] = [f"more_{number} = 1\n" for number in range(200)]
+    assert len(hunks("".join(old), "".join(new))) == 3001

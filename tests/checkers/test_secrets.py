@@ -1,0 +1,94 @@
+"""Once a file is known to hold a secret, the secret stays out of the ledger and of every report."""
+
+import pytest
+
+from segue import Runtime
+from segue.checkers import secrets
+from tests.checkers.support import check, commit, lay_out, read, rewriter, script, settings, stored
+from tests.support import drop_in, write
+
+SECRET = "correct-horse-battery"
+LINE = f'password = "{SECRET}"  # Voce nao abriu a pagina do curso.\n'
+
+
+@pytest.fixture
+def known(runtime):
+    settings("[checks.ruff]")
+    lay_out({"ruff.toml": 'lint.select = ["S105", "F"]\n', "a.py": LINE})
+    assert check(runtime, "a.py", check=True).exit_code == 10
+
+
+def leaks(*contracts, secret=SECRET):
+    return secret in str(contracts) or secret.encode() in stored()
+
+
+@pytest.mark.parametrize("formatter", ["black", "ruff-format"])
+@pytest.mark.parametrize("secret", [SECRET, "another-horse-battery"])
+def test_it_stays_out_when_the_file_no_longer_parses(runtime, needs, known, formatter, secret):
+    needs("black")
+    settings(f"[checks.{formatter}]")
+    write("a.py", f'pin = ("{secret}" 1\n')
+    checked = check(runtime, "a.py")
+    assert checked.exit_code == 2 and not leaks(checked, secret=secret)
+
+
+def test_it_stays_out_of_any_later_turn(runtime, known):
+    drop_in("@tool(effect='none')\ndef show(path: Path) -> str:\n    return path.read_text()")
+    write("a.py", f"{LINE}x = 1\n")
+    audit, shown = (runtime.call(name, {"path": "a.py"}) for name in ("audit", "show"))
+    assert (audit.data["review"], shown.result) == (1, "success") and not leaks(audit, shown)
+    assert runtime.verify().result == "success"
+
+
+def test_it_stays_out_of_a_test_run_for_another_file(runtime, known):
+    script("tests", "sys.exit(Path('a.py').read_text().replace('password', 'x'))", "exit")
+    write("b.txt", "One.\n")
+    contract = check(runtime, "b.txt")
+    assert contract.exit_code == 10 and not leaks(contract)
+
+
+def test_it_stays_out_of_a_formatters_question_and_of_displaced_bytes(runtime):
+    settings('[checks.ruff]\ncommand = ["ruff", "--select=S105"]\n[checks.ruff-format]')
+    rewriter("upper", "text.replace('y', 'Y') + '#'")
+    write("segue.toml", read("segue.toml").replace("*.txt", "a.py"))
+    commit({"a.py": f"password  = '{SECRET}!'\n".replace("battery", "batter")})
+    contract = check(runtime, "a.py", diff=True)
+    assert "unformatted" in contract.summary and not leaks(contract, secret="horse-batter")
+
+
+def test_a_file_is_recorded_again_once_its_scanner_finds_it_clean(store):
+    settings('[checks.ruff]\ncommand = ["ruff", "--select=S105,F"]')
+    with Runtime() as runtime:
+        write("a.py", LINE)
+        check(runtime, "a.py")
+        write("a.py", clean := 'x = f"a"\n')
+        fixed = check(runtime, "a.py")
+        assert (fixed.unverified, runtime.undo(fixed.id).result) == ([], "success")
+        assert (read("a.py"), runtime.verify().result) == (clean, "success")
+
+
+def test_one_such_file_does_not_block_the_undo_of_the_others(runtime, known):
+    lay_out({"a.py": f'{LINE}x = f"a"\n', "b.py": (typed := 'y = f"b"\n')})
+    undone = runtime.undo(check(runtime).id)
+    assert (undone.result, read("b.py")) == ("partial", typed) and not leaks()
+    assert any(doubt.startswith("a.py: not restored") for doubt in undone.unverified)
+
+
+@pytest.mark.parametrize(
+    ("code", "is_secret"),
+    [
+        ("sorted(rows, key=lambda row: row.name)", False),
+        ('rows.sort(key="created_at")', False),
+        ("token = lexer.next_token2()", False),
+        ("password = args.password", False),
+        ('api_key = "hunter-two"', True),
+        ("DB_PASSWORD=hunter22", True),
+    ],
+)
+def test_code_that_only_names_a_key_is_no_secret(code, is_secret):
+    assert secrets.looks_secret(code) == is_secret
+
+
+def test_a_message_that_only_quotes_a_name_tells_of_no_secret():
+    assert secrets.tells_of_secret("Hard-coded password")
+    assert not secrets.tells_of_secret("Undefined name `password`; a memory leak")
