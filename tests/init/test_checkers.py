@@ -114,7 +114,8 @@ def test_workspaces_share_a_table_where_segue_finds_their_folders():
         files[f"{folder}/package.json"] = package(script, "prettier -c src")
         files |= {f"{folder}/tsconfig.json": "{}", f"{folder}/src/a.ts": ""}
     assert init(files)[0]["checks"] == {
-        "eslint": {"command": ["eslint", "--max-warnings", "0"]},
+        "eslint": {},
+        "eslint-2": {"preset": "eslint", "command": ["eslint", "--max-warnings", "0"]},
         "prettier": {"folder": "apps/a", "files_regex": "^apps/a/src/"},
         "prettier-b": {"preset": "prettier", "folder": "apps/b", "files_regex": "^apps/b/src/"},
         "tsc": {"files_regex": "^(apps/a|apps/b)/"},
@@ -183,6 +184,7 @@ def test_pre_commit_gives_its_flags_and_files():
         ),
         ({"pyproject.toml": "[tool.ruff]\n[tool.mypy]\n"}, {"mypy": {}, "ruff": {}}),
         ({"go.mod": "", "Makefile": "a:\n\tgofmt -l $(SRC)\n"}, {"go-vet": {}, "gofmt": {}}),
+        ({".markdownlint.json": "{}"}, {"markdownlint": {"exclude_regex": r"(^|/)\."}}),
         ({"Cargo.toml": ""}, {"clippy": {}}),
         ({"package.json": json.dumps({"devDependencies": {"prettier": "3"}}, indent=2)}, None),
     ],

@@ -145,7 +145,7 @@ def test_a_file_that_cannot_be_merged_is_left_and_named(runtime, name, content):
     write(name, "").write_bytes(content)
     done = runtime.init(hosts=["claude", "codex"])
     assert (done.result, Path(name).read_bytes()) == ("partial", content)
-    assert done.unverified[0].startswith(f"{name} did not get")
+    assert any(fact.startswith(f"{name} did not get") for fact in done.unverified)
     assert Path(".mcp.json").exists()
 
 

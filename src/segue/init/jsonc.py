@@ -108,7 +108,10 @@ def _step(source: bytes) -> str:
 
 
 def _dumped(value: Any, source: bytes, indent: str) -> str:
-    return json.dumps(value, indent=_step(source)).replace("\n", f"\n{indent}")
+    """A server's arguments go on one line, where a project's formatter would put them."""
+    text = json.dumps(value, indent=_step(source))
+    text = re.sub(r'(?<="args": )\[[^\]]*\]', lambda found: json.dumps(json.loads(found[0])), text)
+    return text.replace("\n", f"\n{indent}")
 
 
 def _insert(text: str, parent: Node, label: str, value: Any) -> str:

@@ -76,8 +76,9 @@ def _runs_there(use: Use, root: Path, names: Iterable[str]) -> bool:
 def table_of(use: Use) -> Table:
     preset = presets.load(use.preset)
     command = list(use.command or preset.command)
-    # Elsewhere, it makes no difference who names the files.
-    if use.names_files and (preset.walks or preset.scope == "project" or use.preset == "flake8"):
+    walks = preset.walks or any(variant.get("walks") for variant in preset.variants)
+    # To the other presets, it makes no difference who names the files.
+    if use.names_files and (walks or preset.scope == "project"):
         command.append("{files}")
     table: Table = {"command": command} if command != preset.command else {}
     if use.folder is not None:

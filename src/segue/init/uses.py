@@ -79,6 +79,15 @@ def read(command: Command, root: Path, is_given_files: bool = False) -> Use | No
     return None
 
 
+def bare(name: str, root: Path) -> Use:
+    """For a preset that is configured, and that no command is known of."""
+    if name != "markdownlint":
+        return Use(name)
+    # Its two programs choose their files otherwise than the preset does.
+    start = ["markdownlint-cli2"] if any(root.glob(".markdownlint-cli2.*")) else [name]
+    return _use(name, start, [], Command(start), root, is_given=False)
+
+
 def _plain(word: str) -> str:
     """A launcher without its folder, and a variable without the spaces in its value."""
     return word.replace(" ", "") if "=" in word else word.rpartition("/")[2]
