@@ -231,3 +231,17 @@ def test_it_says_how_to_turn_the_audit_on():
         done = runtime.init(checks=True)
         assert done.result == "success" and "segue init --language" in done.instruction
     assert init({}, languages=["fr"])[0]["audit"] == {"languages": ["fr"]}
+
+
+@pytest.mark.parametrize(
+    ("files", "ignored_in"),
+    [
+        ({".prettierrc": "{}"}, ".gitignore"),
+        ({".prettierrc": "{}", ".prettierignore": "dist"}, ".prettierignore"),
+        ({"biome.json": "{}"}, ".gitignore"),
+    ],
+)
+def test_a_formatter_is_kept_out_of_the_state_folder(files, ignored_in):
+    _, left = init(files)
+    assert read(ignored_in).splitlines() == [*files.get(ignored_in, "").split(), ".segue/"]
+    assert ("Biome will read" in left) == ("biome.json" in files)

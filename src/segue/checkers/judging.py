@@ -151,7 +151,7 @@ def _left_out(runner: Runner, runs: list[Run], covered: Covered, job: Job) -> se
 def _note(runner: Runner, run: Run, is_wide: bool, job: Job, said: dict[Path, _Said]) -> None:
     asked = {file.path for file in job.files}
     own = [path for path in run.paths if path in asked] or [it for it in asked if it]
-    passes = _lets_pass(runner, run)
+    passes, in_run = _lets_pass(runner, run), set(run.paths)
     # A command that fails on just these files fails because of them, wherever it says so.
     blames_others = not run.has_passed and commands.names_files(runner.program.command)
     for given in own if run.read is not None else ():
@@ -162,7 +162,7 @@ def _note(runner: Runner, run: Run, is_wide: bool, job: Job, said: dict[Path, _S
             name = runner.program.name
             cause = f"{name} reported a finding in it, but it was not among the files to check."
             said[own[0]].unread.append(Unread(job.turn.shown(path), cause))
-        elif not counts or (path in asked and path not in run.paths and not is_wide):
+        elif not counts or (path in asked and path not in in_run and not is_wide):
             continue
         elif path and (path in asked or _may_enter(job, path)):
             said[path].runner = runner

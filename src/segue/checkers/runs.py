@@ -94,8 +94,8 @@ class Runner:
             hint = '. If that is a finding, set `pattern`, or `output = "exit"`' if is_usual else ""
             raise CheckerError(f"it reported no finding, yet {self.ended(done).rstrip('.')}{hint}")
         # A program that chooses its own files stops at one that it cannot read.
-        for path, own in () if commands.names_files(self.command()) else run.found.items():
-            if path not in paths and (fatal := self.fatal(own)):
+        for path in () if commands.names_files(self.command()) else run.found.keys() - set(paths):
+            if fatal := self.fatal(run.found[path]):
                 raise CheckerError(f"it cannot read {''.join(fatal.paths[:1])}: {fatal.message}")
         return run
 

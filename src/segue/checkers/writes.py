@@ -31,7 +31,13 @@ class Watch:
     def watching(self) -> Iterator[None]:
         """If the runs inside fail, their writes are put back."""
         known = set(self._covered())
-        self._in_place.save(sorted(watched := self._texts(known)))
+        try:
+            self._in_place.save(sorted(watched := self._texts(known)))
+        except OSError as error:
+            cause = f"{error.strerror}: {error.filename}"
+            raise CheckerError(
+                f"it did not run, as its files cannot be saved first ({cause})"
+            ) from None
         try:
             try:
                 yield

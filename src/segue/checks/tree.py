@@ -1,5 +1,6 @@
 """Keeps the project's real files in step with the working copies, for checkers that read them."""
 
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -34,11 +35,15 @@ class Tree:
 
     def lay_out(self, failures: list[Failure]) -> set[Path]:
         """Write each copy that is `off_disk`. Returns those that still are."""
-        for path in sorted(self.off_disk()):
+        if not (paths := sorted(self.off_disk())):
+            return set()
+        in_place = self._turn.changing_in_place()
+        with suppress(OSError):  # All at once saves time. If that fails, `put` tells on which file.
+            in_place.save(paths)
+        for path in paths:
             copy = self._by_path[path]
             try:
-                content = _content(copy.now.file)
-                self._turn.changing_in_place().put(path, content, self._recorded(path))
+                in_place.put(path, _content(copy.now.file), self._recorded(path))
             except (OSError, UnicodeError) as error:
                 cause = getattr(error, "strerror", None) or str(error)
                 failures.append(Failure(cause, copy.now.file.source.path, writing=True))

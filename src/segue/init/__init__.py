@@ -8,10 +8,10 @@ from pathlib import Path
 
 from segue import extras
 from segue.checkers.accents import config
-from segue.checks import unread
+from segue.checks import report, unread
 from segue.checks.choose import Chooser
 from segue.contract import Contract, SegueError, count
-from segue.init import checkers, languages, pre_commit
+from segue.init import checkers, ignores, languages, pre_commit
 from segue.init.hosts import HOSTS, Host, Wanted
 from segue.init.plan import Plan
 from segue.runtime.history.undo import NEW_FOLDERS
@@ -39,7 +39,8 @@ def init(
     names = named or [name for name, host in HOSTS.items() if host.is_used(plan)]
     hosts = [host for name, host in HOSTS.items() if name in names]
     own = [name for name, rule in Chooser(project).walk(project.root) or () if not rule]
-    checkers.set_up(plan, project, own, checks)
+    tools = checkers.set_up(plan, project, own, checks)
+    ignores.set_up(plan, tools)
     languages.set_up(plan, project, tags)
     if checks and not tags:
         languages.turn_off_if_unused(
@@ -64,6 +65,10 @@ def init(
         turn.observe(NEW_FOLDERS, lambda: sorted(map(project.stored, new)))
         turn.write_all(plan.contents)
         steps = _steps(plan, hosts)
+        if not tools.isdisjoint(("prettier", "biome")):
+            names = [project.shown(path) for path in plan.contents]
+            command = report.command_line("check", names)
+            steps.insert(0, f"To lay these files out as your formatter does, run: segue {command}")
     contract = Contract(
         result="partial" if pending or plan.left else "success",
         next="stop" if pending else "continue",

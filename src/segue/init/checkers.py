@@ -30,8 +30,11 @@ _MISSHAPEN = AttributeError, LookupError, TypeError
 _REMEDY = 'a [checks.NAME] table with its `command`, and `output = "text"` or `"exit"`'
 
 
-def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> None:
-    """`names` are the project's files. A tool that is not installed would fail every `check`."""
+def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> set[str]:
+    """Returns the tools that have a table. `names` are the project's files.
+
+    A tool that is not installed gets none, since it would fail every `check`.
+    """
     file = project.settings_file
     if not file.exists():
         plan.edit(file.name, "the settings", lambda _: _NEW)
@@ -42,6 +45,7 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
     present = project.settings.section("checks", dict[str, CheckSettings])
     has_table = {_tool_of(name, entry, plan.root) for name, entry in present.items()} | {*present}
     found, taken, missing, unclear = list(_found(plan, names)), set(present), [], []
+    added = set()
     for preset in (preset for preset in KNOWN.tools if preset not in has_table):
         own = [use for use in found if use.preset == preset and use.command]
         clear = [use for use in own if not (use.is_unclear or use.is_idle)]
@@ -53,6 +57,7 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
             if not _is_installed(use, plan.root):
                 missing.append(preset)
                 continue
+            added.add(preset)
             taken.add(name := next(name for name in _names(use) if name not in taken))
             table = ({} if name == preset else {"preset": preset}) | tables.table_of(use)
             plan.edit(file.name, f"the checker {name}", partial(add, name, table))
@@ -69,6 +74,7 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
     ):
         if tools:
             plan.left.append(fact.format(", ".join(dict.fromkeys(tools))))
+    return has_table | added
 
 
 def _found(plan: Plan, names: Sequence[str]) -> Iterator[Use]:

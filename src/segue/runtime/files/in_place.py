@@ -95,17 +95,19 @@ class InPlace:
         self._archives += 1
         archive = self._project.home / ORIGINALS / self._turn / f"{self._archives:06}.bytes"
         archive.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        index, recent = [], time.time_ns() - _COARSEST_CLOCK
+        index, places, recent = [], {}, time.time_ns() - _COARSEST_CLOCK
         with archive.open("wb") as file:
             for path in new:
                 start, size = file.tell(), file.write(path.read_bytes())
-                self._saved[path], self._stamps[path] = (archive, start, size), stamps[path]
+                places[path] = archive, start, size
                 index.append((self._project.stored(path), size))
             file.flush()
             os.fsync(file.fileno())
         self._too_new |= {path for path in new if (stamps[path] or (0,))[-1] > recent}
         # The index comes last, and whole, so that it never names bytes that are not there.
         disk.replace(archive.with_suffix(".index"), msgspec.json.encode(index), None, self._turn)
+        self._saved |= places
+        self._stamps |= {path: stamps[path] for path in new}
 
     def _begin(self) -> None:
         if self.is_begun:

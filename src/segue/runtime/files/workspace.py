@@ -312,7 +312,7 @@ class Workspace(ABC):
             if file.sha256 in self._withheld:
                 costs.append(
                     f"{shown} held a secret, so its bytes are not recorded, "
-                    "and this turn cannot be undone there, or replayed"
+                    "and its part in this turn cannot be undone or replayed"
                 )
             elif file.left in self._withheld:
                 costs.append(
