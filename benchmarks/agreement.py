@@ -32,7 +32,7 @@ LANGUAGES |= dict.fromkeys([".sh", ".bash"], "shell")
 END, TEST_MODULE = r"\Z", r"^(?=#\[cfg\(test\)\]\nmod )|\Z"
 # For each kind of breakage and language: a pattern, and what replaces one of its matches.
 BREAKAGES: dict[str, dict[str, tuple[str, str]]] = {
-    "layout": dict.fromkeys(LANGUAGES.values(), (r"(?<=\w) :?= (?=\S)", r"  \g<0>"))
+    "layout": dict.fromkeys(LANGUAGES.values(), (r"^[ \t]*\w[\w .:]*(?= :?= )", r"\g<0>  "))
     | {"shell": (r"^[ \t]+(?=\w)", r"\g<0> "), "markdown": (r"^#+ ", r"\g<0>  ")},
     "unused name": {
         "python": (r"^(?=import |from (?!__future__))", "import wave\n"),
@@ -161,7 +161,7 @@ def compare(checkout: Checkout, target: Path) -> tuple[str, str | None, str]:
     if not failure:
         outcome = "disagreed" if code or changed else "both passed"
     elif code:
-        outcome = "reported"
+        outcome = "could not check" if contract["result"] == "failed" else "reported"
     else:
         outcome = "fixed" if changed and not checkout.own_failure() else "disagreed"
     checkout.restore(before)
@@ -220,7 +220,7 @@ def main() -> None:
             checkout.restore(original)
             for folder in sorted(filter(Path.exists, new_folders), reverse=True):
                 folder.rmdir()
-    outcomes = ["own failed", "fixed", "reported", "both passed", "disagreed"]
+    outcomes = ["own failed", "fixed", "reported", "could not check", "both passed", "disagreed"]
     print("\n" + ", ".join(f"{outcome} {totals[outcome]}" for outcome in outcomes))
     print("the own commands took {own:.0f} s, and Segue {segue:.0f} s".format(**checkout.seconds))
     raise SystemExit(1 if totals["disagreed"] else 0)
