@@ -213,3 +213,11 @@ def test_the_accent_audit_can_be_off(runtime):
 def test_bad_settings_name_the_cause(runtime, table, cause):
     settings(table)
     assert cause in check(runtime).reason
+
+
+def test_a_walk_that_breaks_excuses_no_file(runtime):
+    program = '#!/bin/sh\ncase "$*" in *a.py*) echo "a.py:1:1: X1 No.";; esac\nexit 1\n'
+    write("node_modules/.bin/flake8", program).chmod(0o755)
+    settings("[checks.flake8]")
+    lay_out({".flake8": "[flake8]\nexclude = old\n", "a.py": "x = 1\n"})
+    assert places(check(runtime, "a.py")) == ["a.py:1:X1"]

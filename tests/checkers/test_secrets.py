@@ -92,3 +92,10 @@ def test_code_that_only_names_a_key_is_no_secret(code, is_secret):
 def test_a_message_that_only_quotes_a_name_tells_of_no_secret():
     assert secrets.tells_of_secret("Hard-coded password")
     assert not secrets.tells_of_secret("Undefined name `password`; a memory leak")
+
+
+def test_a_scanner_that_only_passes_or_fails_is_not_quoted(runtime):
+    script("secrets", "sys.exit(Path('a.txt').read_text())", "exit")
+    write("a.txt", f"{SECRET}\n")
+    contract = check(runtime, "a.txt")
+    assert contract.exit_code == 10 and not leaks(contract)

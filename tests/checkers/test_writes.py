@@ -143,3 +143,17 @@ def test_a_file_that_no_checker_reads_is_not_stored(runtime):
     Path("film.mp4").write_bytes(b"\0" + os.urandom(3_000_000))
     assert check(runtime).result == "success"
     assert len(stored()) < 1_000_000
+
+
+@pytest.mark.parametrize(
+    ("table", "config"),
+    [
+        ('[checks.ruff]\ncommand = ["ruff", "--select=F", "--add-noqa"]', {}),
+        ("[checks.codespell]", {".codespellrc": "[codespell]\nwrite-changes =\n"}),
+    ],
+)
+def test_a_preset_that_is_made_to_write_is_watched_too(runtime, needs, table, config):
+    needs("codespell")
+    settings(table)
+    lay_out(config | {"a.py": (typed := "import os  # Read teh note.\n")})
+    assert (check(runtime, "a.py", check=True).exit_code > 0, read("a.py")) == (True, typed)

@@ -42,6 +42,10 @@ def own_words(preset: Preset, given: Sequence[str] | None) -> list[str]:
     return words
 
 
+def runs_directly(preset: Preset, words: Sequence[str]) -> bool:
+    return _after_program(preset, words) > 0
+
+
 def _after_program(preset: Preset, words: Sequence[str]) -> int:
     """The index past the program's own name; 0 if a script stands for it."""
     named = [n for n, word in enumerate(words, 1) if Path(word).stem == preset.command[0]]

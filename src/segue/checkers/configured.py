@@ -86,7 +86,8 @@ def _check_patterns(name: str, entry: CheckSettings) -> None:
 
 def _of_program(project: Project, program: Program) -> Checker:
     entry, preset = program.settings, program.preset
-    covers = _coverage(project.root, entry, preset.files, preset.shebang)
+    usual = preset.varied("if_config", program.configuration.text_in(project.root)).files
+    covers = _coverage(project.root, entry, usual, preset.shebang)
 
     def covered() -> list[Path]:
         walked = Chooser(project).walk(project.root) or ()
@@ -138,7 +139,10 @@ def _checker(
         try:
             for index, result in enumerate(check(job)):
                 file = job.files[index] if index < len(job.files) else None
-                if file and not result.failure and file.source.encoding == "utf-8":
+                is_placed = result.complete and all(
+                    it.span or not it.is_open for it in result.findings
+                )
+                if file and is_placed and not result.failure and file.source.encoding == "utf-8":
                     unscanned.pop(file.source.path, None)
                 yield result._replace(findings=[*map(entry.applied, result.findings)])
         finally:

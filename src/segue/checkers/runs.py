@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from segue.checkers.program import Done, Program, ended, text_of
 from segue.checkers.readers import Diagnostic, Printed, Region, Unreadable
 from segue.checkers.settings import lists
 from segue.checks.checker import CheckerError, File
+from segue.ledger.records import digest
 
 _LONGEST_END = 40, 3000
 """The lines and characters that are shown of a failed command's output."""
@@ -99,17 +100,23 @@ class Runner:
                 raise CheckerError(f"it cannot read {''.join(fatal.paths[:1])}: {fatal.message}")
         return run
 
+    def is_its_own_program(self) -> bool:
+        """Whether the command is the preset's program, so that its flags mean what they should."""
+        return not self.program.settings.output and commands.runs_directly(self.preset, self.words)
+
     def walks(self) -> bool:
         """Whether the project gives it folders, in which it may leave out a file that it takes."""
         by_name = commands.names_files(self.program.command)
         return bool(self.targets) or (self.preset.walks and not by_name)
 
-    def reported_in_a_walk(self, paths: Sequence[Path]) -> set[Path]:
-        """Those of the files that it reports when it is given the project's own targets."""
+    def passed_over(self, paths: Set[Path], covered: Sequence[Path]) -> set[Path]:
+        """Those of the files that it does not report when it is given the project's targets."""
         words = self.command()
         at = next(index for index, word in enumerate(words) if "{files}" in word)
         words[at : at + 1] = self.targets or ["."]
-        return set(paths) & self._read(self.start(words, paths), paths).found.keys()
+        walk = self._read(self.start(words, covered), covered)
+        # A walk that fails for no reason that can be read shows nothing.
+        return set(paths - walk.found.keys()) if walk.has_passed or walk.found else set()
 
     def run_on_text(self, file: File, path: Path) -> Run:
         words = [word for word in self.command() if word != "{files}"] + self.preset.stdin
@@ -154,6 +161,10 @@ class Runner:
         preset, (report, errors) = self.preset, map(text_of, (done.stdout, done.stderr))
         if preset.output == "exit":
             said = _end_of(report, errors)
+            if self.program.is_scanner:
+                said = (
+                    f"Its output ({digest(said.encode())[:4]}) may hold a secret: run it yourself."
+                )
             reason = f"`{' '.join(self.words)}` exited with {done.returncode}."
             return [] if has_passed else [Diagnostic([], "failed", reason, Region(word=said))]
         if preset.output == "names":
