@@ -97,7 +97,9 @@ class Configuration:
     def below_the_root(self, path: Path) -> list[Path]:
         """What holds for one file besides."""
         root = self._root
-        inside = (it for it in path.parents if it != root and it.is_relative_to(root))
+        inside = (
+            folder for folder in path.parents if folder != root and folder.is_relative_to(root)
+        )
         return [file for folder in inside for file in self.files_in(folder)]
 
 

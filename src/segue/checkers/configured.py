@@ -140,7 +140,7 @@ def _checker(
             for index, result in enumerate(check(job)):
                 file = job.files[index] if index < len(job.files) else None
                 is_placed = result.complete and all(
-                    it.span or not it.is_open for it in result.findings
+                    finding.span or not finding.is_open for finding in result.findings
                 )
                 if file and is_placed and not result.failure and file.source.encoding == "utf-8":
                     unscanned.pop(file.source.path, None)

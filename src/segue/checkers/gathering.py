@@ -67,11 +67,15 @@ def _run(runner: Runner, paths: list[Path], files: dict[Path | None, File]) -> R
         run = run._replace(read=read | {path for path in run.found if path})
     comment, flag = preset.unsuppressed or ("", "")
     if flag and (
-        some := [it for it in paths if it in files and re.search(comment, files[it].text)]
+        some := [path for path in paths if path in files and re.search(comment, files[path].text)]
     ):
         for path, found in runner.run(some, flag).found.items():
             known = {(diagnostic.rule, diagnostic.region) for diagnostic in run.found[path]}
-            hidden = (it for it in found if (it.rule, it.region) not in known)
+            hidden = (
+                diagnostic
+                for diagnostic in found
+                if (diagnostic.rule, diagnostic.region) not in known
+            )
             run.found[path] += [diagnostic._replace(state="suppressed") for diagnostic in hidden]
     return run
 
@@ -92,7 +96,7 @@ def _left_out(runner: Runner, runs: list[Run], covered: Covered, job: Job) -> se
 
 def _note(runner: Runner, run: Run, is_wide: bool, job: Job, said: dict[Path, Said]) -> None:
     asked = {file.path for file in job.files}
-    own = [path for path in run.paths if path in asked] or [it for it in asked if it]
+    own = [path for path in run.paths if path in asked] or [path for path in asked if path]
     passes, in_run = _lets_pass(runner, run), set(run.paths)
     # A command that fails on just these files fails because of them, wherever it says so.
     blames_others = not run.has_passed and commands.names_files(runner.program.command)
@@ -109,7 +113,11 @@ def _note(runner: Runner, run: Run, is_wide: bool, job: Job, said: dict[Path, Sa
         elif path and (path in asked or _may_enter(job, path)):
             said[path].runner = runner
             said[path].found += [(diagnostic, passes(diagnostic)) for diagnostic in found]
-        elif unplaced := [it for it in found if it.state == "found" and not passes(it)]:
+        elif unplaced := [
+            diagnostic
+            for diagnostic in found
+            if diagnostic.state == "found" and not passes(diagnostic)
+        ]:
             said[own[0]].unplaced += unplaced
             for other in own[1:]:
                 said[other].is_complete = False
@@ -122,7 +130,12 @@ def _may_enter(job: Job, path: Path) -> bool:
 def _lets_pass(runner: Runner, run: Run) -> Callable[[Diagnostic], bool]:
     """Tells whether a diagnostic of this run is one that the program only shows."""
     preset, is_custom = runner.preset, runner.program.settings.output
-    severities = {it.severity for own in run.found.values() for it in own if it.state == "found"}
+    severities = {
+        diagnostic.severity
+        for own in run.found.values()
+        for diagnostic in own
+        if diagnostic.state == "found"
+    }
     if preset.output in ("sarif", "names") or (runner.program.is_scanner and is_custom):
         return lambda diagnostic: False  # A scanner's exit code is a matter of its flags.
     if run.has_passed:

@@ -88,7 +88,7 @@ def _result(program: Program, job: Job, file: File, said: Said, written: str | N
     if runner and runner.preset.format:
         formats = runner.preset.formats
         rest = [pair for pair in found if not lists(formats, pair[0].rule)]
-        if any(lists(formats, it.rule) and not passes for it, passes in found):
+        if any(lists(formats, diagnostic.rule) and not passes for diagnostic, passes in found):
             try:
                 finding = formatting.finding(runner, judged, file.path not in job.off_disk)
             except ValueError as error:

@@ -28,7 +28,9 @@ def within_settings(project: Project, options: Mapping[str, str]) -> list[Checke
             return Skip("excluded", RULES["excluded"])
         return checker.takes(source)
 
-    return [replace(each, takes=partial(takes, each)) for each in built_in(project, options)]
+    return [
+        replace(checker, takes=partial(takes, checker)) for checker in built_in(project, options)
+    ]
 
 
 def every(project: Project, options: Mapping[str, str]) -> list[Checker]:
@@ -36,7 +38,7 @@ def every(project: Project, options: Mapping[str, str]) -> list[Checker]:
     from segue.checkers import configured
 
     own = within_settings(project, options)
-    return own + configured.load(project, [each.name for each in own])
+    return own + configured.load(project, [checker.name for checker in own])
 
 
 def code_of_every(project: Project) -> str:

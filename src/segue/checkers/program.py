@@ -90,7 +90,10 @@ class Program:
         folder, tool = self.root / (self.settings.folder or ""), commands.program_of(self.command)
         paths = [self.locate(word, folder) for word in (self.command[0], tool) if word]
         paths += [folder / "node_modules" / tool / "package.json"]
-        paths += [*with_references(self._named), *(self.root / it for it in self.settings.config)]
+        paths += [
+            *with_references(self._named),
+            *(self.root / name for name in self.settings.config),
+        ]
         paths += self.configuration.at_the_root()
         versions = map(_version, filter(None, paths))
         return digest(msgspec.json.encode([self.settings, self.preset, *versions]))

@@ -70,7 +70,7 @@ def _result(declared: Declared, file: File) -> Result:
     scans = secrets.names_secrets(declared.name)
     try:
         problems = list(declared.function(file.path or Path(file.source.path), file.text) or ())
-        found = [(_finding(file, each), scans or each.secret) for each in problems]
+        found = [(_finding(file, problem), scans or problem.secret) for problem in problems]
     except (Exception, SystemExit) as error:
         cause = secrets.scrubbed(f"{declared.name} raised {type(error).__name__}: {error}"[:500])
         return Result(failure=Failure(cause, file.source.path))

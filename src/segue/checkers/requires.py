@@ -24,13 +24,13 @@ def enforce(tool: Tool) -> None:
     turn = current()
     project = turn.project
     required, chooser = _required(turn, tool), Chooser(project)
-    inputs = [each for each in turn.inputs.values() if not each.consulted]
+    inputs = [read for read in turn.inputs.values() if not read.consulted]
     if not inputs:
         raise SegueError(
             f"{tool.name} requires {', '.join(tool.requires)}, but this call has no file to check.",
             f"Give it a Path argument, or set `reads` under [tools.{tool.name}] in the settings.",
         )
-    named = {turn.locate(each) for each in arguments.paths_in(tool, turn.args)}
+    named = {turn.locate(path) for path in arguments.paths_in(tool, turn.args)}
     # A replay knows only the checks of its own day, and no check could ever be added to those.
     views = [turn] if turn.access.live else [turn, bookkeeping(project, tool.name, {})]
 
@@ -41,12 +41,16 @@ def enforce(tool: Tool) -> None:
         is_taken = checker.takes(chooser.source(path, turn.shown(path))) is True
         return is_taken and (checker.name == AUDITOR or not is_binary(path))
 
-    paths = [project.located(it.path) for it in inputs if it.sha256 and not it.path.endswith("/")]
+    paths = [
+        project.located(read.path) for read in inputs if read.sha256 and not read.path.endswith("/")
+    ]
     for checker in required:
         unclean = [
             path
             for path in paths
-            if not any(memory.is_clean(it, checker, path, turn.read(path) or b"") for it in views)
+            if not any(
+                memory.is_clean(view, checker, path, turn.read(path) or b"") for view in views
+            )
             and is_needed(checker, path)
         ]
         if unclean:
@@ -96,9 +100,9 @@ def _check_again(turn: Workspace, checker: Checker, paths: list[Path]) -> None:
 
 def _required(turn: Workspace, tool: Tool) -> list[Checker]:
     """The project's own code is loaded only if a checker of its own is named."""
-    known = {each.name: each for each in loading.within_settings(turn.project, {})}
+    known = {checker.name: checker for checker in loading.within_settings(turn.project, {})}
     if not known.keys() >= set(tool.requires):
-        known = {each.name: each for each in loading.every(turn.project, {})}
+        known = {checker.name: checker for checker in loading.every(turn.project, {})}
     if unknown := [name for name in tool.requires if name not in known]:
         raise SegueError(
             f"{tool.name} requires {unknown[0]!r}, which is not among the checkers: "
@@ -109,7 +113,7 @@ def _required(turn: Workspace, tool: Tool) -> list[Checker]:
 
 
 def _refusal(turn: Workspace, checker: Checker, paths: list[Path]) -> SegueError:
-    first, names = paths[0], [turn.shown(each) for each in paths]
+    first, names = paths[0], [turn.shown(path) for path in paths]
     lead, what, command = "", f"result of {checker.name}", report.command_line("check", names)
     if checker.name == AUDITOR:
         chooser = config.chooser(turn.project)

@@ -155,7 +155,9 @@ class Runner:
         return Run(paths, found, has_passed, read)
 
     def fatal(self, found: Sequence[Diagnostic]) -> Diagnostic | None:
-        return next((it for it in found if lists(self.preset.fatal, it.rule)), None)
+        return next(
+            (diagnostic for diagnostic in found if lists(self.preset.fatal, diagnostic.rule)), None
+        )
 
     def _diagnostics(self, done: Done, paths: Sequence[Path], has_passed: bool) -> list[Diagnostic]:
         preset, (report, errors) = self.preset, map(text_of, (done.stdout, done.stderr))

@@ -50,8 +50,8 @@ def scrubbed(text: str, only_assigned: bool = False) -> str:
 def result(file: File, findings: Iterable[tuple[Finding, bool]]) -> Result:
     """A file's result, from each finding and whether it is about a secret."""
     pairs = sorted(findings, key=lambda pair: pair[0].span or (0, 0))
-    found = {value for each, secret in pairs if secret for value in _values(file, each)}
-    said = [_without_parts(each, found) if secret else each for each, secret in pairs]
+    found = {value for finding, secret in pairs if secret for value in _values(file, finding)}
+    said = [_without_parts(finding, found) if secret else finding for finding, secret in pairs]
     return Result(said, secrets=frozenset(found))
 
 

@@ -53,7 +53,7 @@ def _hunks(top: Path, base: str) -> Iterator[tuple[bytes, Ranges]]:
         headers = list(_HEADER.finditer(section))
         if headers and headers[0][2]:
             name = codecs.escape_decode(headers[0][2])[0] if headers[0][1] else headers[0][2]
-            hunks = [(int(each[3]), int(each[4] or 1)) for each in headers[1:] if each[3]]
+            hunks = [(int(header[3]), int(header[4] or 1)) for header in headers[1:] if header[3]]
             yield name, [(first, first + size) for first, size in hunks]
 
 

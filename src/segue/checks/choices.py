@@ -75,7 +75,7 @@ def resolve(
 
     `respell` gives a finding one more candidate, with the edits that it takes.
     """
-    by_id = {each.id: each for each in findings}
+    by_id = {finding.id: finding for finding in findings}
     chosen, plan = dict[str, str](), Plan()
     seen, wanted = set(), []
     for entry, word, is_free in _wishes(by_id, asked):
@@ -86,7 +86,9 @@ def resolve(
         if entry.chosen == form:
             continue
         _check_changeable(entry)
-        listed = form == entry.as_is or any(each.text == form for each in entry.candidates)
+        listed = form == entry.as_is or any(
+            candidate.text == form for candidate in entry.candidates
+        )
         if entry.places and not listed:
             raise _refusal(f"{entry.id} has other places, so it takes only one of its candidates.")
         if entry.chosen not in (None, entry.word) or not listed:
@@ -119,8 +121,8 @@ def resolve(
 def _wishes(by_id: dict[str, Finding], asked: Request) -> Iterator[tuple[Finding, str, bool]]:
     """Each finding with a word for it, and whether that need not be a candidate."""
     groups: dict[str, list[Finding]] = defaultdict(list)
-    for each in by_id.values():
-        groups[each.group] += [each] if each.group else []
+    for other in by_id.values():
+        groups[other.group] += [other] if other.group else []
     given = [
         (id, word, id in asked.spelt) for id, word in (*asked.choices.items(), *asked.spelt.items())
     ]
@@ -132,20 +134,20 @@ def _wishes(by_id: dict[str, Finding], asked: Request) -> Iterator[tuple[Finding
                 is_free,
             )
     for id, word, is_free in given:
-        for each in groups.get(id, ()):
-            if each.is_open:
-                capital = is_free and each.word[0].isupper() and word.islower()
+        for finding in groups.get(id, ()):
+            if finding.is_open:
+                capital = is_free and finding.word[0].isupper() and word.islower()
                 yield (
-                    each,
-                    (word.upper() if each.word.isupper() else word.capitalize())
+                    finding,
+                    (word.upper() if finding.word.isupper() else word.capitalize())
                     if capital
                     else word,
                     is_free,
                 )
-    for each in list(by_id.values()) if asked.keep else ():
-        undecided = each.is_open or each.verdict == "FIX" or each.accepted_above is not None
-        if undecided and is_among(each, asked.keep):
-            yield each, each.word, False
+    for entry in list(by_id.values()) if asked.keep else ():
+        undecided = entry.is_open or entry.verdict == "FIX" or entry.accepted_above is not None
+        if undecided and is_among(entry, asked.keep):
+            yield entry, entry.word, False
 
 
 def _named(by_id: Mapping[str, Finding], id: str) -> Finding:
@@ -161,15 +163,15 @@ def _unmarked(by_id: dict[str, Finding], id: str) -> Finding:
     name, _, digits = id.partition("@")
     beside = by_id.get(name)
     words = _WORD.finditer(beside.context if beside and beside.spelling else "")
-    found = next((each for each in words if str(each.start()) == digits), None)
+    found = next((word for word in words if str(word.start()) == digits), None)
     if beside is None or found is None:
         raise _refusal(f"No word starts at {id}.")
-    for each in by_id.values():
-        if each.verdict != "SKIP" and (each.sentence, each.offset) == (
+    for finding in by_id.values():
+        if finding.verdict != "SKIP" and (finding.sentence, finding.offset) == (
             beside.sentence,
             found.start(),
         ):
-            return each
+            return finding
     return Finding(
         *(id, "REVIEW", "corrected", RULES["corrected"], beside.path, beside.line, beside.column),
         *(found[0], (), beside.context, found.start(), beside.passage),
@@ -179,9 +181,9 @@ def _unmarked(by_id: dict[str, Finding], id: str) -> Finding:
 
 
 def _candidate(entry: Finding, word: str) -> str:
-    forms = [*dict.fromkeys([*(each.text for each in entry.candidates), entry.as_is])]
+    forms = [*dict.fromkeys([*(candidate.text for candidate in entry.candidates), entry.as_is])]
     wanted = normalize("NFC", word).lower()
-    if form := next((each for each in forms if each.lower() == wanted), None):
+    if form := next((offered for offered in forms if offered.lower() == wanted), None):
         return form
     other = " For another spelling, use --spelt." * entry.spelling
     raise _refusal(f"{word!r} is no candidate for {entry.id}: {', '.join(forms)}.{other}")

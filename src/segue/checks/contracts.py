@@ -22,9 +22,9 @@ def of_check(
     turn: Workspace, output: Output, checkers: Sequence[Checker], counts: Mapping[str, int]
 ) -> Contract:
     findings, errors = output.findings, output.errors
-    fixed = [each for each in findings if each.verdict == "FIX" and each.chosen]
-    open = [each for each in findings if each.is_open]
-    pending = [each for each in findings if each.is_pending]
+    fixed = [finding for finding in findings if finding.verdict == "FIX" and finding.chosen]
+    open = [finding for finding in findings if finding.is_open]
+    pending = [finding for finding in findings if finding.is_pending]
     accepted = report.accepted(findings)
     standing = f"accepted under the standing choice of {accepted and accepted[0].accepted_above}"
     facts = [
@@ -39,7 +39,7 @@ def of_check(
         reason = f"Nothing to read in {', '.join(output.empty)}"
     if warnings := sum(finding.advisory for finding in findings):
         reason += f"; {count(warnings, 'warning')}"
-    if gaps := len({each.path for each in output.unread}):
+    if gaps := len({gap.path for gap in output.unread}):
         reason += f"; {count(gaps, 'file')} not read"
     steps = report.decide_instruction(turn.id, open) if open else []
     if errors:
@@ -52,8 +52,8 @@ def of_check(
         steps.append(_strict(output))
     tally = Counter((fix.path, _RESTORED if fix.spelling else _APPLIED) for fix in fixed)
     changed = [f"{path}: {count(n, *noun)}" for (path, noun), n in tally.items()]
-    respelt = grouped(each for each in accepted if each.chosen != each.word)
-    changed += [f"{path}: {report.counted(each)} {standing}" for path, each in respelt.items()]
+    respelt = grouped(finding for finding in accepted if finding.chosen != finding.word)
+    changed += [f"{path}: {report.counted(own)} {standing}" for path, own in respelt.items()]
     unverified = [*errors, *_gaps(output), *report.awaiting(findings)]
     room, several = _room(changed, unverified), len(checkers) > 1
     summary = report.summary(findings, counts.get("judged_right", 0), room, several)
@@ -63,7 +63,7 @@ def of_check(
         "review": len(open),
         "questions": len(questions(open)),
         "accepted": len(accepted),
-        "skipped": sum(each.verdict == "SKIP" for each in findings),
+        "skipped": sum(finding.verdict == "SKIP" for finding in findings),
         "pending": len(pending),
         "failed": len(errors),
         "unread": gaps,
@@ -96,9 +96,9 @@ def of_decide(turn: Workspace, settled: "Settled") -> Contract:
     reason += f"; {len(open):,} still open{_in_questions(open)}." if open else "; none is open."
     unverified = output.errors + _gaps(output) + report.awaiting(output.findings)
     unverified += [
-        f"{each.path}: links to the heading on line {each.line} need its new anchor"
-        for each in respelt
-        if each.breaks_link
+        f"{finding.path}: links to the heading on line {finding.line} need its new anchor"
+        for finding in respelt
+        if finding.breaks_link
     ]
     steps = [_strict(output)]
     if open:
@@ -145,7 +145,7 @@ def _strict(output: Output) -> Advice:
 
 def _decision(waiting: list[Finding]) -> str:
     """The queue's name for what waits. That for spellings was released, and so it stays."""
-    return "accents" if all(each.spelling for each in waiting) else "findings"
+    return "accents" if all(finding.spelling for finding in waiting) else "findings"
 
 
 def _only_decide(turn: Workspace) -> Scope:

@@ -38,8 +38,12 @@ def settle(
     turn: Workspace, checked: Output, checkers: Sequence[Checker], asked: Request, spell: Speller
 ) -> Settled:
     """The turn has read the files, and `checked` describes them."""
-    kept, sources = Kept(turn), {each.path: each for each in checked.files()}
-    paths = {name: turn.project.located(it.stored) for name, it in sources.items() if it.stored}
+    kept, sources = Kept(turn), {source.path: source for source in checked.files()}
+    paths = {
+        name: turn.project.located(source.stored)
+        for name, source in sources.items()
+        if source.stored
+    }
 
     @cache
     def file(name: str) -> File:
@@ -62,20 +66,20 @@ def settle(
     findings, chosen, plan, accepted, wanted = resolve(checked.findings, asked, respell)
     old = {name: file(name).text for name in plan.edits}
     new, findings = edits.apply(old, findings, chosen, plan)
-    decided = [each for each in findings if each.id in chosen]
+    decided = [finding for finding in findings if finding.id in chosen]
     by_path, own = grouped(findings), grouped(decided)
 
     after = {
         name: File(new.get(name, file(name).text), file(name).source, path)
         for name, path in paths.items()
-        if name in new or own[name] or any(it.path == name for it in wanted)
+        if name in new or own[name] or any(finding.path == name for finding in wanted)
     }
     for name, edited in after.items():
         keep = _to_keep(turn, checkers, edited, by_path[name], own[name])
-        kept.add(edited, (each for each in keep if not is_among(each, asked.keep)))
+        kept.add(edited, (finding for finding in keep if not is_among(finding, asked.keep)))
     kept.add_words([*paths.values()] or [None], asked.keep)
 
-    to_fix = {*new, *(each.path for each in wanted)}
+    to_fix = {*new, *(finding.path for finding in wanted)}
     pairs = {name: (file(name), edited) for name, edited in after.items() if name in to_fix}
     copies = recheck.copies_of(findings, wanted, pairs, checkers, partial(_lines, turn, checked))
     if to_fix:
@@ -83,11 +87,11 @@ def settle(
             findings, copies, checkers, lambda name: after.get(name) or file(name)
         )
     if copies:
-        earlier = {each.id for each in findings if each.chosen} - chosen.keys()
+        earlier = {finding.id for finding in findings if finding.chosen} - chosen.keys()
         findings = recheck.recheck(
             turn, replace(checked, findings=findings), checkers, kept, copies
         )
-        new |= {it.now.file.source.path: it.now.file.text for it in copies if it.is_changed}
+        new |= {copy.now.file.source.path: copy.now.file.text for copy in copies if copy.is_changed}
         for copy in copies:  # A checker of the whole project may have brought in more files.
             source = copy.now.file.source
             judged = source.checkers | copy.judged()
@@ -97,17 +101,17 @@ def settle(
         listed = {source.path for source in checked.sources}
         listed |= {copy.now.file.source.path for copy in copies}
         checked = replace(checked, sources=[sources[name] for name in sources if name in listed])
-        made = [each for each in findings if each.chosen and each.id not in earlier]
-        named = {*chosen, *(each.id for each in wanted)}
-        decided = [each for each in made if each.id in named]
+        made = [finding for finding in findings if finding.chosen and finding.id not in earlier]
+        named = {*chosen, *(finding.id for finding in wanted)}
+        decided = [finding for finding in made if finding.id in named]
         by_path, own = grouped(findings), grouped(made)
 
     writes: dict[Path, bytes | None] = {}
     changed = []
-    for name in (each for each in paths if each in new):
+    for name in (path for path in paths if path in new):
         writes[paths[name]] = _encoded(name, new[name], file(name).source.encoding)
         changed.append(f"{turn.shown(paths[name])}: {_changes(own[name])}")
-    noun = "word" if all(each.spelling for each in decided) else "finding"
+    noun = "word" if all(finding.spelling for finding in decided) else "finding"
     changed += kept.write(writes, noun)
     for name in paths:
         memory.remember(turn, sources[name], by_path[name], checkers)
@@ -136,8 +140,8 @@ def _encoded(name: str, text: str, encoding: str) -> bytes:
 
 
 def _changes(decided: list[Finding]) -> str:
-    back = sum(each.is_taken_back for each in decided)
-    made = Counter(each.spelling for each in decided if each.chosen != each.as_is)
+    back = sum(finding.is_taken_back for finding in decided)
+    made = Counter(finding.spelling for finding in decided if finding.chosen != finding.as_is)
     facts = [
         made[True] and f"{count(made[True], 'word')} respelt",
         made[False] and f"{count(made[False], 'fix', 'fixes')} applied",
@@ -158,18 +162,18 @@ def _to_keep(
     Those kept as they are; and whatever a checker of words would now question that is not still
     open, which is a word just chosen, or one that passed before the choices shifted the evidence.
     """
-    keep = [each for each in decided if each.chosen == each.as_is]
+    keep = [finding for finding in decided if finding.chosen == finding.as_is]
     # A SKIP that this check does not know of comes from a guard, or from the kept words.
-    others = {each.span for each in findings if each.chosen is None}
-    lines = {each.line for each in decided}
+    others = {finding.span for finding in findings if finding.chosen is None}
+    lines = {finding.line for finding in decided}
     for checker in checkers:
-        if checker.reads == "words" and any(each.checker == checker.name for each in decided):
+        if checker.reads == "words" and any(finding.checker == checker.name for finding in decided):
             (again,) = checker.check(Job([file], turn))
             keep += [
-                replace(each, checker=checker.name)
-                for each in again.findings
-                if each.verdict != "SKIP" and each.span not in others
+                replace(finding, checker=checker.name)
+                for finding in again.findings
+                if finding.verdict != "SKIP" and finding.span not in others
                 # Nobody has looked at the lines that `--changed` left out.
-                if file.source.whole or each.line in lines
+                if file.source.whole or finding.line in lines
             ]
     return keep

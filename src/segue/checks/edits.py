@@ -63,9 +63,9 @@ class _Shift:
     def __init__(self, old: str, new: str, edits: Sequence[Edit]) -> None:
         self.old, self.new = old, new
         self._ends = [edit.end for edit in edits]
-        self._growth = [0, *accumulate(len(each.text) - each.end + each.start for each in edits)]
+        self._growth = [0, *accumulate(len(edit.text) - edit.end + edit.start for edit in edits)]
         self.moves = any(self._growth) or any(
-            "\n" in each.text or "\n" in old[each.start : each.end] for each in edits
+            "\n" in edit.text or "\n" in old[edit.start : edit.end] for edit in edits
         )
         self.lines = Lines(new if self.moves else "")
 
@@ -83,7 +83,7 @@ def apply(
 
     `chosen` has the choices that the plan was made of, by their finding's id.
     """
-    return apply_in_order(texts, findings, [chosen.get(each.id) for each in findings], plan)
+    return apply_in_order(texts, findings, [chosen.get(finding.id) for finding in findings], plan)
 
 
 def apply_in_order(
@@ -94,18 +94,22 @@ def apply_in_order(
     shifts = {path: _Shift(texts[path], text, plan.edits[path]) for path, text in new.items()}
     contexts = _respelt(findings, choices)
     updated = []
-    for each, choice in zip(findings, choices, strict=True):
+    for finding, choice in zip(findings, choices, strict=True):
         if choice is not None:
-            each = replace(each, chosen=choice)
-        if each.spelling and each.word and (respelt := contexts.get(each.sentence)):
+            finding = replace(finding, chosen=choice)
+        if finding.spelling and finding.word and (respelt := contexts.get(finding.sentence)):
             context, growths = respelt
-            if grown := sum(growth for end, growth in growths if end <= each.offset):
-                each = replace(each, offset=each.offset + grown, start=each.start + grown)
-            each = replace(each, context=context)
-        shift = shifts.get(each.path)
-        if each.places or (shift and (shift.moves or not each.spelling or not plan.only_words)):
-            each = _moved(each, shifts, plan)
-        updated.append(each)
+            if grown := sum(growth for end, growth in growths if end <= finding.offset):
+                finding = replace(
+                    finding, offset=finding.offset + grown, start=finding.start + grown
+                )
+            finding = replace(finding, context=context)
+        shift = shifts.get(finding.path)
+        if finding.places or (
+            shift and (shift.moves or not finding.spelling or not plan.only_words)
+        ):
+            finding = _moved(finding, shifts, plan)
+        updated.append(finding)
     return new, updated
 
 
@@ -136,10 +140,10 @@ def removed_by(fix: Finding, choice: str, kept: Iterable[Finding]) -> Finding | 
 
 def unplaced(finding: Finding, moved: Set[str]) -> Finding:
     """An entry offers no change once the file of one of its places was edited without it."""
-    if not finding.is_open or moved.isdisjoint(each.path for each in finding.places):
+    if not finding.is_open or moved.isdisjoint(place.path for place in finding.places):
         return finding
     reason = f"{finding.reason} One of its places has changed since: check again for its fix."
-    kept = tuple(each for each in finding.candidates if each.text == finding.as_is)
+    kept = tuple(candidate for candidate in finding.candidates if candidate.text == finding.as_is)
     return replace(finding, reason=reason, candidates=kept)
 
 
@@ -153,17 +157,20 @@ def _respelt(
 ) -> dict[object, tuple[str, tuple[tuple[int, int], ...]]]:
     """Each sentence that the choices change, and the end and growth of words that change length."""
     groups: dict[object, list[int]] = defaultdict(list)
-    for index, (each, choice) in enumerate(zip(findings, choices, strict=True)):
-        if each.spelling and choice not in (None, _present(each)):
-            groups[each.sentence].append(index)
+    for index, (finding, choice) in enumerate(zip(findings, choices, strict=True)):
+        if finding.spelling and choice not in (None, _present(finding)):
+            groups[finding.sentence].append(index)
     respelt = {}
     while groups:  # Emptied on the way, as a large file has very many.
         sentence, indexes = groups.popitem()
         pairs = [(findings[index], choices[index] or "") for index in indexes]
-        edits = [Edit(it.offset, it.offset + len(_present(it)), choice) for it, choice in pairs]
+        edits = [
+            Edit(entry.offset, entry.offset + len(_present(entry)), choice)
+            for entry, choice in pairs
+        ]
         growths = ((edit.end, len(edit.text) - edit.end + edit.start) for edit in edits)
         context = edited(pairs[0][0].context, edits)
-        respelt[sentence] = context, tuple(each for each in growths if each[1])
+        respelt[sentence] = context, tuple(growth for growth in growths if growth[1])
     return respelt
 
 
@@ -188,10 +195,10 @@ def _moved(finding: Finding, shifts: Mapping[str, _Shift], plan: Plan) -> Findin
 def _rebased(finding: Finding, shifts: Mapping[str, _Shift], plan: Plan) -> Finding:
     """An entry with its candidates' edits moved, unless they overlap those just made."""
     candidates = []
-    for each in finding.candidates:
-        edits = _by_file(finding, finding.edits(each.text))
+    for candidate in finding.candidates:
+        edits = _by_file(finding, finding.edits(candidate.text))
         if edits and all(plan.has(*edit) for edit in edits):
-            return replace(finding, chosen=each.text)  # Another entry made the same change.
+            return replace(finding, chosen=candidate.text)  # Another entry made the same change.
         if any(plan.collides(*edit) for edit in edits):
             reason = f"{finding.reason} Its text has changed since: check again for its fix."
             keep = (Candidate(KEEP, 0.0, ()),)
@@ -200,8 +207,8 @@ def _rebased(finding: Finding, shifts: Mapping[str, _Shift], plan: Plan) -> Find
             Edit(*shifts[path].range(edit.start, edit.end), edit.text, original.path)
             if path in shifts
             else original
-            for original, (path, edit) in zip(each.edits or (), edits, strict=False)
+            for original, (path, edit) in zip(candidate.edits or (), edits, strict=False)
             if not plan.has(path, edit)
         )
-        candidates.append(replace(each, edits=each.edits and moved))
+        candidates.append(replace(candidate, edits=candidate.edits and moved))
     return replace(finding, candidates=tuple(candidates))

@@ -25,12 +25,12 @@ def listed(open: list[Finding], room: int) -> str:
     for members in questions(open):
         rows[members[0].group if members[1:] else members[0].sentence] += members
     ordered = sorted(rows.items(), key=lambda row: min(map(_certainty, row[1])))
-    paths = {each.path for each in open}
+    paths = {finding.path for finding in open}
     folder = posixpath.commonprefix([*paths]).rpartition("/")[0]
 
-    def where(each: Finding) -> str:
-        name = each.path.removeprefix(f"{folder}/") if folder else each.path
-        return f"{name}:{each.line}" if len(paths) > 1 else str(each.line)
+    def where(finding: Finding) -> str:
+        name = finding.path.removeprefix(f"{folder}/") if folder else finding.path
+        return f"{name}:{finding.line}" if len(paths) > 1 else str(finding.line)
 
     scope = f" in {open[0].path}, by line" if len(paths) == 1 else f" in {folder}/" * bool(folder)
     for windows in _WINDOWS:
@@ -69,20 +69,20 @@ def _group(
 ) -> str:
     """Its least certain members are shown, since an exception would be among them."""
     ranked = sorted(members, key=_certainty)
-    plain = next((each for each in members if each.word.islower()), ranked[0])
+    plain = next((finding for finding in members if finding.word.islower()), ranked[0])
     best, *others = plain.candidates
     shown = replace(plain, candidates=(replace(best, p=_certainty(ranked[0])), *others))
     head = _choice(shown, plain.group, windows == _TERSE, f", {len(members):,} places")
     if not ranked[0].spelling:
-        some = (f"{each.id} {where(each)}: {_problem(each)}" for each in ranked[:3])
+        some = (f"{finding.id} {where(finding)}: {_problem(finding)}" for finding in ranked[:3])
         return _MORE.join([f"{head} {ranked[0].rule}", *some])
     examples: dict[str, str] = {}
-    for each in ranked[:50]:
-        window, end = _window(each, windows), each.offset + len(each.word)
-        before = " ".join(each.context[: each.offset].split(" ")[-window - 1 :])
-        after = " ".join(each.context[end:].split(" ")[: window + 1])
-        text = f"{before}{'_' if windows == _TERSE else each.word}{after}".strip()
-        examples.setdefault(text, f"{f'{each.line}: ' * one_file}{text} ({each.id})")
+    for finding in ranked[:50]:
+        window, end = _window(finding, windows), finding.offset + len(finding.word)
+        before = " ".join(finding.context[: finding.offset].split(" ")[-window - 1 :])
+        after = " ".join(finding.context[end:].split(" ")[: window + 1])
+        text = f"{before}{'_' if windows == _TERSE else finding.word}{after}".strip()
+        examples.setdefault(text, f"{f'{finding.line}: ' * one_file}{text} ({finding.id})")
         if len(examples) == (2 if _certainty(ranked[0]) >= 0.9 else 3):
             break
     return f"{head} {'; '.join(examples.values())}"
@@ -90,7 +90,7 @@ def _group(
 
 def _problem(finding: Finding) -> str:
     """For an entry that is not about a spelling: why, and what each fix would do."""
-    diffs = [line for each in finding.candidates for line in each.diff.splitlines()[:8]]
+    diffs = [line for candidate in finding.candidates for line in candidate.diff.splitlines()[:8]]
     shown = diffs or finding.context.strip().splitlines()[: 1 if finding.span else None]
     return f"{_MORE}  ".join([" ".join(finding.reason.split()), *shown])
 
@@ -100,16 +100,18 @@ def _sentence(members: list[Finding], windows: tuple[int, ...]) -> str:
         text = f"{_choice(first, first.id)} {first.rule}: {_problem(first)}"
     else:
         parts, done, head = list[str](), 0, 0
-        for each in members:
-            between = _trimmed(first.context[done : each.offset], head, _window(each, windows))
-            parts += between, _choice(each, each.id, windows == _TERSE)
-            done, head = each.offset + len(each.word), _window(each, windows)
+        for finding in members:
+            between = _trimmed(
+                first.context[done : finding.offset], head, _window(finding, windows)
+            )
+            parts += between, _choice(finding, finding.id, windows == _TERSE)
+            done, head = finding.offset + len(finding.word), _window(finding, windows)
         text = ("".join(parts) + _trimmed(first.context[done:], head, 0)).strip()
-    for each in members:
-        if each.places:
-            names = ", ".join(f"{place.path}:{place.line}" for place in each.places[:10])
-            more = f" and {len(each.places) - 10:,} more" * (len(each.places) > 10)
-            text += f"{_MORE}{each.id} changes these too, or none: {names}{more}"
+    for entry in members:
+        if entry.places:
+            names = ", ".join(f"{place.path}:{place.line}" for place in entry.places[:10])
+            more = f" and {len(entry.places) - 10:,} more" * (len(entry.places) > 10)
+            text += f"{_MORE}{entry.id} changes these too, or none: {names}{more}"
     return text
 
 
@@ -127,8 +129,8 @@ def _choice(finding: Finding, id: str, terse: bool = False, note: str = "") -> s
     note += ", linked" if finding.breaks_link else ", held" * finding.held
     best, *others = finding.candidates
     if not finding.spelling:
-        return f"[{id} {' | '.join(each.text for each in finding.candidates)}{note}]"
+        return f"[{id} {' | '.join(candidate.text for candidate in finding.candidates)}{note}]"
     typed = "" if best.text == finding.word else f"{finding.word} → "
-    rest = "".join(f" | {each.text}" for each in others if each.text != finding.word)
+    rest = "".join(f" | {candidate.text}" for candidate in others if candidate.text != finding.word)
     odds = "" if terse and best.p >= 0.99 else f" {min(int(best.p * 100), 99)}%"
     return f"[{id} {typed}{best.text}{odds}{rest}{note}]"

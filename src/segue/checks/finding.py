@@ -169,7 +169,9 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def edits(self, choice: str) -> tuple[Edit, ...]:
         """What a candidate, or another spelling, would do."""
-        listed = next((each.edits for each in self.candidates if each.text == choice), None)
+        listed = next(
+            (candidate.edits for candidate in self.candidates if candidate.text == choice), None
+        )
         if listed is not None or choice == self.as_is or self.span is None:
             return listed or ()
         return (Edit(*self.span, choice),)
@@ -248,9 +250,9 @@ class Output(Struct, frozen=True):
 
     def files(self) -> list[Source]:
         """Those that a decision may edit: the sources, and the files of the findings' places."""
-        places = (place for each in self.findings if each.is_open for place in each.places)
-        others = {each.path: Source(each.path, "", each.stored) for each in places}
-        return [*(others | {each.path: each for each in self.sources}).values()]
+        places = (place for finding in self.findings if finding.is_open for place in finding.places)
+        others = {place.path: Source(place.path, "", place.stored) for place in places}
+        return [*(others | {source.path: source for source in self.sources}).values()]
 
 
 def skipped_file(path: str, rule: str, reason: str = "") -> Finding:
@@ -261,14 +263,14 @@ def numbered(findings: Iterable[Finding]) -> list[Finding]:
     """Give each finding its id: f1, r1, s1 and so on, by verdict."""
     numbers = {verdict: count(1) for verdict in ("FIX", "REVIEW", "SKIP")}
     return [
-        replace(each, id=f"{each.verdict[0].lower()}{next(numbers[each.verdict])}")
-        for each in findings
+        replace(finding, id=f"{finding.verdict[0].lower()}{next(numbers[finding.verdict])}")
+        for finding in findings
     ]
 
 
 def grouped(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     """By path; an empty list for any other."""
     by_path = defaultdict(list)
-    for each in findings:
-        by_path[each.path].append(each)
+    for finding in findings:
+        by_path[finding.path].append(finding)
     return by_path

@@ -19,9 +19,11 @@ def released(
 ) -> Output:
     """An output of the first release, whose one checker is still the first, in today's form."""
     name = checkers[0].name
-    findings = [replace(each, checker=name) for each in output.findings]
-    output = replace(output, findings=findings, checkers={it.name: it.code for it in checkers})
-    return follow(turn, output, checkers, {each.stored for each in output.sources}, asked)
+    findings = [replace(finding, checker=name) for finding in output.findings]
+    output = replace(
+        output, findings=findings, checkers={checker.name: checker.code for checker in checkers}
+    )
+    return follow(turn, output, checkers, {source.stored for source in output.sources}, asked)
 
 
 def follow(
@@ -32,35 +34,47 @@ def follow(
     asked: Request,
 ) -> Output:
     """`moved` has the files' stored paths. Nobody has read what is new in them, so it is left."""
-    tied = {it.path for it in output.findings if any(each.stored in moved for each in it.places)}
-    again = [each for each in output.sources if each.stored in moved or each.path in tied]
+    tied = {
+        finding.path
+        for finding in output.findings
+        if any(place.stored in moved for place in finding.places)
+    }
+    again = [source for source in output.sources if source.stored in moved or source.path in tied]
     sweep = Sweep(turn, checkers, Options(write=False, review_all=True))
     now = sweep.over_sources(again, output.text or "")
-    paths = {each.path for each in again}
+    paths = {source.path for source in again}
 
-    def is_sought(each: Finding) -> bool:
+    def is_sought(finding: Finding) -> bool:
         """A written FIX is there again only after an undo, or a hook's rollback."""
-        named = each.id in asked.choices or each.id in asked.spelt or is_among(each, asked.keep)
-        return each.is_open or each.is_pending or (each.verdict == "FIX" and named)
+        named = (
+            finding.id in asked.choices
+            or finding.id in asked.spelt
+            or is_among(finding, asked.keep)
+        )
+        return finding.is_open or finding.is_pending or (finding.verdict == "FIX" and named)
 
-    old = [each for each in output.findings if each.path in paths and is_sought(each)]
-    new = {each.id: each for each in now.findings if each.verdict != "SKIP"}
+    old = [finding for finding in output.findings if finding.path in paths and is_sought(finding)]
+    new = {finding.id: finding for finding in now.findings if finding.verdict != "SKIP"}
     found = _matched(old, new, identity, only_unique=False)
-    rest = [each for each in old if each.id not in found and each.chosen is None]
-    found |= _matched(rest, new, lambda each: (each.word, neighbours(each)), only_unique=True)
+    rest = [finding for finding in old if finding.id not in found and finding.chosen is None]
+    found |= _matched(
+        rest, new, lambda finding: (finding.word, neighbours(finding)), only_unique=True
+    )
     findings = [
-        _carried(each, found.get(each.id)) if each.path in paths else each
-        for each in output.findings
+        _carried(finding, found.get(finding.id)) if finding.path in paths else finding
+        for finding in output.findings
     ]
     left = [
-        *(it for it in new.values() if it.rule != JUDGED_RIGHT),
-        *(it for it in now.findings if it.verdict == "SKIP"),
+        *(finding for finding in new.values() if finding.rule != JUDGED_RIGHT),
+        *(finding for finding in now.findings if finding.verdict == "SKIP"),
     ]
     first = len(findings) + 1  # Past any id in use.
-    findings += [_left(replace(each, id=f"s{n}")) for n, each in enumerate(left, first)]
-    seen = {each.path: replace(each, whole=False) for each in now.sources}
+    findings += [_left(replace(finding, id=f"s{n}")) for n, finding in enumerate(left, first)]
+    seen = {source.path: replace(source, whole=False) for source in now.sources}
     sources = [
-        seen.get(it.path, it) for it in output.sources if it.path in seen or it.path not in paths
+        seen.get(source.path, source)
+        for source in output.sources
+        if source.path in seen or source.path not in paths
     ]
     return replace(output, findings=findings, sources=sources)
 
@@ -75,10 +89,14 @@ def _matched(
 
     def by_key(findings: Sequence[Finding]) -> dict[Hashable, deque[Finding]]:
         keyed: dict[Hashable, deque[Finding]] = defaultdict(deque)
-        for each in findings:
+        for finding in findings:
             # A fix that is no longer the one that was shown is not the same finding.
-            shown = None if each.spelling else (each.rule, *(it.diff for it in each.candidates))
-            keyed[each.path, each.checker, shown, key(each)].append(each)
+            shown = (
+                None
+                if finding.spelling
+                else (finding.rule, *(candidate.diff for candidate in finding.candidates))
+            )
+            keyed[finding.path, finding.checker, shown, key(finding)].append(finding)
         return keyed
 
     present, pairs = by_key([*new.values()]), dict[str, Finding]()
@@ -96,12 +114,12 @@ def _carried(old: Finding, new: Finding | None) -> Finding:
     if new.is_held and not old.is_held:
         return replace(new, id=old.id)
     # The recommendation is the one that was shown; the edits are today's.
-    edits = {each.text: each.edits for each in new.candidates}
+    edits = {candidate.text: candidate.edits for candidate in new.candidates}
     plain = not any(edits.values())
     candidates = tuple(
-        replace(each, edits=edits.get(each.text))
-        for each in old.candidates
-        if plain or each.text in edits or each.text == old.as_is
+        replace(candidate, edits=edits.get(candidate.text))
+        for candidate in old.candidates
+        if plain or candidate.text in edits or candidate.text == old.as_is
     )
     shown = replace(new, verdict=old.verdict, rule=old.rule, reason=old.reason)
     return replace(shown, id=old.id, group=old.group, candidates=candidates or new.candidates)

@@ -30,21 +30,21 @@ def output_of(ledger: Ledger, turn: Turn) -> Output:
     output = _stored(ledger, turn)
     if not output.skips_in:
         return output
-    own = {each.id: each for each in output.findings}
+    own = {finding.id: finding for finding in output.findings}
     earlier = _stored(ledger, ledger.turn(output.skips_in)).findings
-    return replace(output, findings=[own.get(each.id, each) for each in earlier])
+    return replace(output, findings=[own.get(finding.id, finding) for finding in earlier])
 
 
 def shortened(turn: Workspace, output: Output) -> Output:
     """A `decide`'s output, without the SKIPs that an earlier artifact has, if they are many."""
     whole, parent = replace(output, skips_in=None), turn.parent
-    skips = sum(each.verdict == "SKIP" for each in output.findings)
+    skips = sum(finding.verdict == "SKIP" for finding in output.findings)
     # A hook's turn is pruned unasked, so nothing may rest on its artifact.
     if skips <= _MOST_REPEATED or not parent or parent.call.by_hook:
         return whole
     first = output.skips_in or parent.id
     earlier = _stored(turn.ledger, turn.ledger.turn(first)).findings
-    if [each.id for each in earlier] != [each.id for each in output.findings]:
+    if [finding.id for finding in earlier] != [finding.id for finding in output.findings]:
         return whole
     pairs = zip(earlier, output.findings, strict=True)
     own = [new for old, new in pairs if new.verdict != "SKIP" or new != old]
@@ -65,7 +65,7 @@ def current(
     base = turn.parent if turn.parent and not turn.access.live else _latest(turn, named)
     output = output_of(turn.ledger, base)
     checkers = load(output)
-    codes = {each.name: each.code for each in checkers}
+    codes = {checker.name: checker.code for checker in checkers}
     now = {}
     for source in output.files():
         if source.stored:
@@ -78,16 +78,18 @@ def current(
         if codes.get(name) != code and turn.access.live
     ]
     reasons += [
-        f"{project.shown(project.located(each))} changed"
-        for each in output.config
-        if digest(turn.read(project.located(each)) or b"") != base.basis.files.get(each)
+        f"{project.shown(project.located(setting))} changed"
+        for setting in output.config
+        if digest(turn.read(project.located(setting)) or b"") != base.basis.files.get(setting)
     ]
     if turn.access.live and _is_superseded(turn, base):
         reasons = freshness.why_stale(project, base)
-    elif moved and not _may_follow(turn, named, output, asked, {(it, now[it]) for it in moved}):
+    elif moved and not _may_follow(
+        turn, named, output, asked, {(path, now[path]) for path in moved}
+    ):
         reasons += [
-            f"{project.shown(project.located(each))} {'changed' if now[each] else 'is gone'}"
-            for each in sorted(moved)
+            f"{project.shown(project.located(path))} {'changed' if now[path] else 'is gone'}"
+            for path in sorted(moved)
         ]
     if reasons:
         raise freshness.stale(
@@ -108,11 +110,13 @@ def _lineage(turn: Workspace, named: Turn) -> list[Turn]:
     found = [named]
     for earlier in found:
         later = turn.ledger.filed_under(f"after:{earlier.id}")
-        found += [each for each in later if each.tool.is_builtin("decide") and has_findings(each)]
+        found += [
+            record for record in later if record.tool.is_builtin("decide") and has_findings(record)
+        ]
     standing = (
-        each
-        for each in sorted(found, key=lambda each: each.time)[::-1]
-        if not each.tool.is_builtin("decide") or not turn.ledger.filed_under(f"undo:{each.id}")
+        other
+        for other in sorted(found, key=lambda record: record.time)[::-1]
+        if not other.tool.is_builtin("decide") or not turn.ledger.filed_under(f"undo:{other.id}")
     )
     return list(standing)
 
@@ -123,11 +127,11 @@ def _latest(turn: Workspace, named: Turn) -> Turn:
     if not lineage:
         remedy = f"Nothing was written. Name the turn before it: {named.call.after}"
         raise freshness.stale(named, ["it was undone"], remedy)
-    lineage = [each for each in lineage if not _is_superseded(turn, each)] or lineage
-    for each in lineage if lineage[1:] else ():
-        hashes = each.basis.files.items()
+    lineage = [record for record in lineage if not _is_superseded(turn, record)] or lineage
+    for record in lineage if lineage[1:] else ():
+        hashes = record.basis.files.items()
         if all(freshness.present_hash(turn.project, stored) == hash for stored, hash in hashes):
-            return each
+            return record
     return lineage[0]
 
 
@@ -143,10 +147,10 @@ def _may_follow(
         return True
     ledger = turn.ledger
     # In this order: a turn that has written is either still running, or recorded by then.
-    running = [each for each in ledger.queue.in_state("running") if each.call.run == named.call.run]
-    intents = [ledger.find(each.intent, "intent") for each in running if each.intent]
-    others = [each for each in intents if each and each.tool.is_builtin("decide")]
-    others += [each for each in _lineage(turn, named) if each.tool.is_builtin("decide")]
+    running = [row for row in ledger.queue.in_state("running") if row.call.run == named.call.run]
+    intents = [ledger.find(row.intent, "intent") for row in running if row.intent]
+    others = [record for record in intents if record and record.tool.is_builtin("decide")]
+    others += [record for record in _lineage(turn, named) if record.tool.is_builtin("decide")]
     if asked.only_takes_back:
         others += ledger.filed_under(f"undo:{named.id}")
-    return now <= {(each.path, each.left) for other in others for each in other.inputs}
+    return now <= {(read.path, read.left) for other in others for read in other.inputs}

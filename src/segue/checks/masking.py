@@ -42,7 +42,9 @@ def starred(finding: Finding, text: str, secrets: Collection[str]) -> Finding:
         return finding
     if finding.spelling:
         pattern = _pattern(frozenset(secrets))
-        return replace(finding, context=pattern.sub(lambda it: "*" * len(it[0]), finding.context))
+        return replace(
+            finding, context=pattern.sub(lambda match: "*" * len(match[0]), finding.context)
+        )
     # A long line is cut, perhaps within a secret, so it is cut anew from the masked text.
     first = max(0, finding.span[0] - finding.offset)
     context = hidden(text, frozenset(secrets))[first : first + len(finding.context)]
@@ -58,18 +60,18 @@ def masked(finding: Finding, text: str, secrets: Collection[str]) -> Finding:
         reason, shown = without(finding.reason, secrets), without(finding.context, secrets)
         return replace(finding, reason=reason, context=shown)
     pattern, safe = _pattern(frozenset(secrets)), hidden(text, frozenset(secrets))
-    places = tuple(replace(each, text=pattern.sub(HIDDEN, each.text)) for each in finding.places)
+    places = tuple(replace(place, text=pattern.sub(HIDDEN, place.text)) for place in finding.places)
     reason = pattern.sub(HIDDEN, finding.reason)
     finding = replace(starred(finding, text, secrets), reason=reason, places=places)
     if finding.spelling:
         return finding
     candidates = []
-    for each in finding.candidates:
-        own = each.edits or ()
+    for candidate in finding.candidates:
+        own = candidate.edits or ()
         if not finding.chosen and not any(pattern.search(edit.text) for edit in own):
-            candidates.append(replace(each, diff=preview(safe, own)))
-        elif not finding.is_open or each.text == KEEP:
-            candidates.append(replace(each, edits=(), diff=""))
+            candidates.append(replace(candidate, diff=preview(safe, own)))
+        elif not finding.is_open or candidate.text == KEEP:
+            candidates.append(replace(candidate, edits=(), diff=""))
     return replace(finding, candidates=tuple(candidates))
 
 

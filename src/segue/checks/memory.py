@@ -18,7 +18,7 @@ def _note(turn: Workspace, checker: str, stored: str | None) -> dict[str, Any]:
 
 def _code(turn: Workspace, checker: Checker, path: Path) -> str:
     """The checker's code, with the configuration that holds for this file alone."""
-    own = (digest(turn.read(each) or b"") for each in checker.config(path))
+    own = (digest(turn.read(marker) or b"") for marker in checker.config(path))
     return " ".join([checker.code, *own])
 
 
@@ -40,16 +40,24 @@ def remember(
     """
     path = turn.project.located(source.stored or "")
     codes = {
-        each.name: _code(turn, each, path) for each in checkers if each.name in source.checkers
+        checker.name: _code(turn, checker, path)
+        for checker in checkers
+        if checker.name in source.checkers
     }
     for checker, complete in source.checkers.items():
         before = _note(turn, checker, source.stored)
-        own = [each for each in findings if each.checker == checker]
-        open = {identity(each) for each in own if each.is_open and each.rule != JUDGED_RIGHT}
+        own = [finding for finding in findings if finding.checker == checker]
+        open = {
+            identity(finding) for finding in own if finding.is_open and finding.rule != JUDGED_RIGHT
+        }
         if not source.whole:
-            closed = {identity(each) for each in own if each.verdict == "REVIEW" and each.chosen}
+            closed = {
+                identity(finding)
+                for finding in own
+                if finding.verdict == "REVIEW" and finding.chosen
+            }
             open |= set(before.get("open", ())) - closed
-        waits = any(each.is_open or each.is_pending for each in own)
+        waits = any(finding.is_open or finding.is_pending for finding in own)
         clean = (
             turn.inputs[turn.project.stored(path)].left
             if source.whole and complete and not waits

@@ -92,7 +92,9 @@ class Passes:
 
     def _judge(self, checkers: Sequence[Checker], copies: list[WorkingCopy]) -> None:
         """Until each has judged the texts as they stand, which a command may change meanwhile."""
-        while due := next((it for it in checkers if self._unjudged(it, copies)), None):
+        while due := next(
+            (checker for checker in checkers if self._unjudged(checker, copies)), None
+        ):
             try:
                 self._run(due, copies)
             except CheckerError as error:
@@ -136,7 +138,10 @@ class Passes:
         if checker.guard:
             results = list(checker.guard(turn, list(zip(files, results, strict=True))))
         for copy, result in zip(due, results, strict=True):
-            named = [it if it.checker else replace(it, checker=name) for it in result.findings]
+            named = [
+                finding if finding.checker else replace(finding, checker=name)
+                for finding in result.findings
+            ]
             copy.forget(name)
             copy.checkers += [] if checker in copy.checkers else [checker]
             # The notes were for the guard, and can hold most of a file's text.
@@ -197,9 +202,16 @@ def _listed(checker: Checker, copy: WorkingCopy, result: Result) -> Result:
         else:
             old += finding.verdict != "SKIP" and checker.reads != "words"
     if not copy.is_asked:  # Nobody asked for this file to be edited.
-        found = [replace(it, verdict="REVIEW") if it.is_pending else it for it in found]
+        found = [
+            replace(finding, verdict="REVIEW") if finding.is_pending else finding
+            for finding in found
+        ]
     if secrets := frozenset(copy.secrets):
-        outside = (it for it in found if not (it.spelling and masking.touches(it, text, secrets)))
+        outside = (
+            finding
+            for finding in found
+            if not (finding.spelling and masking.touches(finding, text, secrets))
+        )
         found = [masking.starred(finding, text, secrets) for finding in outside]
     counts = {**result.counts, "old": old} if old else result.counts
     return result._replace(findings=found, counts=counts)
@@ -219,5 +231,7 @@ def outcome(copies: Sequence[WorkingCopy]) -> list[list[Finding]]:
         text, own = copy.now.file.text, [*copy.now.applied, *copy.findings()]
         if copy.now.applied or len(copy.now.results) > 1:
             own.sort(key=lambda finding: (finding.line, finding.column))
-        found.append([masking.masked(it, text, secrets) for it in own] if secrets else own)
+        found.append(
+            [masking.masked(finding, text, secrets) for finding in own] if secrets else own
+        )
     return found

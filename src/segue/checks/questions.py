@@ -46,6 +46,6 @@ def with_groups(findings: Sequence[Finding]) -> list[Finding]:
 def questions(open: Iterable[Finding]) -> list[list[Finding]]:
     """Open entries, by the answer that settles them."""
     found = defaultdict(list)
-    for each in open:
-        found[each.group or each.id].append(each)
+    for finding in open:
+        found[finding.group or finding.id].append(finding)
     return list(found.values())

@@ -25,22 +25,30 @@ def copies_of(
     """One for each of `files`, which are given before and after their words were respelt."""
     by_path, wishes, copies = grouped(findings), grouped(wanted), []
     for name, (old, file) in files.items():
-        own = [each for each in checkers if each.name in file.source.checkers]
+        own = [checker for checker in checkers if checker.name in file.source.checkers]
         if all(checker.reads == "words" for checker in own):
             continue
         _refuse_overlaps(wishes[name], own)
-        standing = [each for each in by_path[name] if not each.chosen]
+        standing = [finding for finding in by_path[name] if not finding.chosen]
         # While the text is as it was judged, the first pass needs no run of the checkers.
-        known = [each.name for each in own if each.reads != "words" and file.text == old.text]
-        results = {it: Result([each for each in standing if each.checker == it]) for it in known}
-        done = [each for each in by_path[name] if each.chosen]
-        asked, ids = [it for it in standing if it.is_open], {each.id for each in wishes[name]}
+        known = [
+            checker.name for checker in own if checker.reads != "words" and file.text == old.text
+        ]
+        results = {
+            checker: Result([finding for finding in standing if finding.checker == checker])
+            for checker in known
+        }
+        done = [finding for finding in by_path[name] if finding.chosen]
+        asked, ids = (
+            [finding for finding in standing if finding.is_open],
+            {finding.id for finding in wishes[name]},
+        )
         copies.append(
             WorkingCopy(
                 [Version(file, results, lines_of(file), done)],
                 own,
                 wanted=wishes[name],
-                unwanted=frozenset(identity(each) for each in asked if each.id not in ids),
+                unwanted=frozenset(identity(finding) for finding in asked if finding.id not in ids),
                 still_open=frozenset(map(identity, asked)),
             )
         )
@@ -69,11 +77,11 @@ def bystanders(
 
 
 def _refuse_overlaps(wanted: Sequence[Finding], checkers: Sequence[Checker]) -> None:
-    plan, patient = edits.Plan(), {each.name for each in checkers if each.iterative}
-    for each in wanted:
-        if each.checker not in patient and not plan.add(each, each.chosen or ""):
+    plan, patient = edits.Plan(), {checker.name for checker in checkers if checker.iterative}
+    for finding in wanted:
+        if finding.checker not in patient and not plan.add(finding, finding.chosen or ""):
             raise SegueError(
-                f"The change for {each.id} overlaps that of another choice.",
+                f"The change for {finding.id} overlaps that of another choice.",
                 "Nothing was written. Correct that choice, then run the command again.",
             )
 
@@ -90,14 +98,16 @@ def recheck(
     runner.fix(copies)
     runner.protect(copies)
     results = (result for copy in copies for result in copy.now.results.values())
-    if failure := next(iter(runner.failures + [it.failure for it in results if it.failure]), None):
+    if failure := next(
+        iter(runner.failures + [result.failure for result in results if result.failure]), None
+    ):
         failure = runner.masked(failure)
         remedy = "Nothing was written. Put that right, then run the command again."
         raise SegueError(f"{str(failure).rstrip('.')}.", remedy)
     by_path, new_id = grouped(checked.findings), _numbering(checked.findings)
-    moved = {each.now.file.source.path for each in copies if each.is_changed}
+    moved = {copy.now.file.source.path for copy in copies if copy.is_changed}
     for name, own in by_path.items():
-        by_path[name] = [edits.unplaced(each, moved) for each in own]
+        by_path[name] = [edits.unplaced(finding, moved) for finding in own]
     for copy, found in zip(copies, passes.outcome(copies), strict=True):
         name = copy.now.file.source.path
         found, kept_again = _without_kept(found)
@@ -106,30 +116,34 @@ def recheck(
         ran = {checker.name for checker in copy.checkers}
         others = [] if copy.is_asked else [old for old in by_path[name] if old.checker not in ran]
         by_path[name] = others + _identified(found, by_path[name], copy.wanted, new_id)
-    return [each for own in by_path.values() for each in own]
+    return [finding for own in by_path.values() for finding in own]
 
 
 def _without_kept(found: list[Finding]) -> tuple[list[Finding], list[Finding]]:
     """Drop what was kept and is found again. Also returns those whose line a fix has edited."""
-    chosen = {(it.span, it.checker, it.rule) for it in found if it.chosen == it.as_is}
-    spans = {each[:2] for each in chosen}
+    chosen = {
+        (finding.span, finding.checker, finding.rule)
+        for finding in found
+        if finding.chosen == finding.as_is
+    }
+    spans = {key[:2] for key in chosen}
     rest, edited = [], []
-    for each in found:
-        if not each.chosen and (each.span, each.checker, each.rule) in chosen:
-            edited.append(each)
-        elif each.rule != "kept" or (each.span, each.checker) not in spans:
-            rest.append(each)
+    for finding in found:
+        if not finding.chosen and (finding.span, finding.checker, finding.rule) in chosen:
+            edited.append(finding)
+        elif finding.rule != "kept" or (finding.span, finding.checker) not in spans:
+            rest.append(finding)
     return rest, edited
 
 
 def _numbering(findings: Sequence[Finding]) -> Callable[[Finding], str]:
     """Gives ids that no finding has had."""
     taken: dict[str, int] = defaultdict(int)
-    for each in findings:
-        if each.id[1:].isdecimal():
-            taken[each.id[0]] = max(taken[each.id[0]], int(each.id[1:]))
+    for entry in findings:
+        if entry.id[1:].isdecimal():
+            taken[entry.id[0]] = max(taken[entry.id[0]], int(entry.id[1:]))
     numbers = {letter: count(taken[letter] + 1) for letter in "frs"}
-    return lambda each: f"{(letter := each.verdict[0].lower())}{next(numbers[letter])}"
+    return lambda finding: f"{(letter := finding.verdict[0].lower())}{next(numbers[letter])}"
 
 
 def _identified(
@@ -139,16 +153,16 @@ def _identified(
     new_id: Callable[[Finding], str],
 ) -> list[Finding]:
     """A finding that is found again keeps its id and its group."""
-    present = {each.id for each in found}
+    present = {finding.id for finding in found}
     earlier: dict[tuple[str, str], list[Finding]] = defaultdict(list)
-    for each in old:
-        if not each.chosen and each.id not in present:
-            earlier[each.verdict, identity(each)].append(each)
+    for entry in old:
+        if not entry.chosen and entry.id not in present:
+            earlier[entry.verdict, identity(entry)].append(entry)
     named = []
-    for each in found:
-        if not each.id and (same := earlier[each.verdict, identity(each)]):
-            each = replace(each, id=same[0].id, group=same.pop(0).group)
-        named.append(each if each.id else replace(each, id=new_id(each), group=""))
-    present = {each.id for each in named}
+    for finding in found:
+        if not finding.id and (same := earlier[finding.verdict, identity(finding)]):
+            finding = replace(finding, id=same[0].id, group=same.pop(0).group)
+        named.append(finding if finding.id else replace(finding, id=new_id(finding), group=""))
+    present = {finding.id for finding in named}
     # A chosen fix may have had nothing left to do, after another that overlapped it.
-    return named + [each for each in wanted if each.id not in present]
+    return named + [finding for finding in wanted if finding.id not in present]

@@ -30,7 +30,7 @@ def command_line(name: str, paths: list[str], *flags: str) -> str:
 
 def counted(findings: list[Finding], verb: str = "") -> str:
     """`2 words`, or with a verb `1 finding needs`."""
-    noun = "word" if all(each.spelling for each in findings) else "finding"
+    noun = "word" if all(finding.spelling for finding in findings) else "finding"
     return f"{count(len(findings), noun)} {verb}{'s' * bool(verb and len(findings) == 1)}".strip()
 
 
@@ -39,17 +39,17 @@ def decide_instruction(turn: str, open: list[Finding]) -> list[Advice]:
         ToRun("Choose, then", f"decide {turn} ID=WORD ..."),
         "Add --accept-rest to take the first candidate of every entry that you don't name.",
     ]
-    if not all(each.spelling for each in open):
+    if not all(finding.spelling for finding in open):
         problems = "An entry with no `fix` needs an edit of yours, or `keep`."
-        if any(each.spelling for each in open):
+        if any(finding.spelling for finding in open):
             steps.append(problems)
         else:
             steps = [ToRun("For each entry,", f"decide {turn} ID=fix or ID=keep"), problems]
-    if any(each.group for each in open):
+    if any(finding.group for finding in open):
         steps.append("A g id answers all its places; an r id overrides it.")
-    if any(each.breaks_link for each in open):
+    if any(finding.breaks_link for finding in open):
         steps.append("Entries marked `linked` must be named: an accent there breaks a link.")
-    if any(each.held for each in open):
+    if any(finding.held for finding in open):
         steps.append("Entries marked `held` must be named: something may depend on that text.")
     return steps
 
@@ -58,36 +58,40 @@ def awaiting(findings: list[Finding]) -> list[str]:
     """What is unverified in each file, or in all together if they are many."""
     facts = []
     for waiting in (
-        [it for it in findings if it.is_open],
-        [it for it in findings if it.is_pending],
+        [finding for finding in findings if finding.is_open],
+        [finding for finding in findings if finding.is_pending],
     ):
         by_path = grouped(waiting)
         if len(by_path) > _MOST_FILES:
             by_path = {count(len(by_path), "file"): waiting}
-        for name, each in by_path.items():
-            if each[0].is_open:
-                facts.append(f"{name}: {counted(each, 'await')} a decision")
+        for name, own in by_path.items():
+            if own[0].is_open:
+                facts.append(f"{name}: {counted(own, 'await')} a decision")
             else:
-                facts.append(f"{name}: {count(len(each), 'fix', 'fixes')} not applied")
+                facts.append(f"{name}: {count(len(own), 'fix', 'fixes')} not applied")
     return facts
 
 
 def summary(findings: list[Finding], judged_right: int, room: int, several: bool) -> str:
     """With `several` checkers, what one left alone another may have read."""
-    fixes = [each for each in findings if each.verdict == "FIX"]
+    fixes = [finding for finding in findings if finding.verdict == "FIX"]
     notes = []
     for label, group in (
-        ("Fixed", [each for each in fixes if each.chosen]),
-        ("To fix", [each for each in fixes if not each.chosen]),
-        ("Accepted", [each for each in accepted(findings) if each.chosen != each.word]),
+        ("Fixed", [finding for finding in fixes if finding.chosen]),
+        ("To fix", [finding for finding in fixes if not finding.chosen]),
+        ("Accepted", [finding for finding in accepted(findings) if finding.chosen != finding.word]),
     ):
         if group:
             notes.append(f"{label}: {_changes(group)}")
     skipped: dict[str, list[str]] = defaultdict(list)
-    for each in findings:
-        if each.verdict == "SKIP" and not each.advisory:
-            label = f"{each.checker}: {each.rule}" if several and each.checker else each.rule
-            skipped[label].append(each.word or each.path)
+    for finding in findings:
+        if finding.verdict == "SKIP" and not finding.advisory:
+            label = (
+                f"{finding.checker}: {finding.rule}"
+                if several and finding.checker
+                else finding.rule
+            )
+            skipped[label].append(finding.word or finding.path)
     if skipped:
         groups = (f"{_some(words, 50)} ({rule})" for rule, words in skipped.items())
         notes.append(f"Left alone: {'; '.join(groups)}")
@@ -102,24 +106,30 @@ def summary(findings: list[Finding], judged_right: int, room: int, several: bool
         were = count(judged_right, "ambiguous word was", "ambiguous words were")
         notes.append(f"{were} judged right and not listed (--review all lists them).")
     tail = "\n".join(notes)
-    entries = listed([each for each in findings if each.is_open], room - len(tail))
+    entries = listed([finding for finding in findings if finding.is_open], room - len(tail))
     return f"{entries}\n\n{tail}".strip()
 
 
 def accepted(findings: list[Finding]) -> list[Finding]:
     """The entries that a standing choice settled."""
-    return [each for each in findings if each.chosen and each.accepted_above is not None]
+    return [
+        finding for finding in findings if finding.chosen and finding.accepted_above is not None
+    ]
 
 
 def _changes(findings: list[Finding]) -> str:
     """In one file, with their lines; and if they are few, with the ids that take them back."""
-    names = [each.candidates[0].text if each.spelling else each.rule for each in findings]
-    if len({each.path for each in findings}) > 1:
+    names = [
+        finding.candidates[0].text if finding.spelling else finding.rule for finding in findings
+    ]
+    if len({finding.path for finding in findings}) > 1:
         return _some(names, 160)
     if len(findings) <= 8:
         pairs = zip(names, findings, strict=True)
-        return ", ".join(f'"{name[:80]}" ({each.id}, line {each.line})' for name, each in pairs)
-    lines = [*dict.fromkeys(str(each.line) for each in findings)]
+        return ", ".join(
+            f'"{name[:80]}" ({finding.id}, line {finding.line})' for name, finding in pairs
+        )
+    lines = [*dict.fromkeys(str(finding.line) for finding in findings)]
     more = f" and {len(lines) - 20:,} more" if lines[20:] else ""
     return f"{_some(names, 160)} (line{'s' * bool(lines[1:])} {', '.join(lines[:20])}{more})"
 

@@ -61,7 +61,7 @@ class Sweep:
             self.failures.append(Failure("The text is over the limit of 50 MB; split it"))
         else:
             file = File(text, Source("-", format), review_all=self._options.review_all)
-            takers = [each for each in self._checkers if each.takes(file.source) is True]
+            takers = [checker for checker in self._checkers if checker.takes(file.source) is True]
             copies.append(WorkingCopy([Version(file, {})], takers))
         output, texts = self._run(copies)
         self._asks(output)
@@ -96,13 +96,13 @@ class Sweep:
         by_path, asks = grouped(output.findings), self._asks(output)
         for source in output.sources:
             memory.remember(turn, source, by_path[source.path], self._checkers, asks)
-        met = [each.now.file.source.path for each in copies]
-        met += [each.path for each in self.failures] + [each.path for each in self._unread]
+        met = [copy.now.file.source.path for copy in copies]
+        met += [failure.path for failure in self.failures] + [gap.path for gap in self._unread]
         folders = {turn.folder / name.rpartition("/")[0] for name in met}
         empty = [
             turn.shown(named)
             for named in paths
-            if turn.is_folder(named) and not any(each.is_relative_to(named) for each in folders)
+            if turn.is_folder(named) and not any(walked.is_relative_to(named) for walked in folders)
         ]
         # pre-commit sets the first of these, and git the second for any hook of a commit.
         staged = "PRE_COMMIT" in os.environ or "GIT_INDEX_FILE" in os.environ
@@ -123,7 +123,7 @@ class Sweep:
 
     def _asks(self, output: Output) -> bool:
         """Whether this turn takes over the question. One that only reports queues nothing."""
-        waits = any(each.is_open or each.is_pending for each in output.findings)
+        waits = any(finding.is_open or finding.is_pending for finding in output.findings)
         if self._options.write or not waits or self._turn.call.flow:
             return True
         self._turn.stay_out_of_queue()
@@ -177,7 +177,7 @@ class Sweep:
         for copy in unwritten:
             del copy.versions[1:]
         self._passes.judge([copy for copy in unwritten if copy.is_writable])
-        sources = [source for each in copies if (source := self._judged(each))]
+        sources = [source for copy in copies if (source := self._judged(copy))]
         failures = dict.fromkeys([*self._passes.failures, *self.failures])
         self.failures = [*map(self._passes.masked, failures)]
         # A guard saw neither of these as they now are, so its places in them are wrong.
@@ -186,24 +186,28 @@ class Sweep:
             for copy in copies
             if copy.is_changed and all(checker.reads != "words" for checker in copy.checkers)
         ]
-        moved = {each.now.file.source.path for each in (*unwritten, *unseen)}
+        moved = {copy.now.file.source.path for copy in (*unwritten, *unseen)}
         findings = self._skipped + [
-            edits.unplaced(it, moved) if moved else it for own in outcome(copies) for it in own
+            edits.unplaced(finding, moved) if moved else finding
+            for own in outcome(copies)
+            for finding in own
         ]
         # Each step copies the findings, of which there may be very many, so the older ones go.
         for version in (version for copy in copies for version in copy.versions):
             version.results.clear()
         findings = numbered(findings)
         findings = with_groups(findings)
-        errors = [str(each) for each in self.failures]
-        codes = {each.name: each.code for each in self._checkers}
-        files = [(it.now.file.path, checker) for it in copies for checker in it.checkers]
-        config = {each for path, checker in files if path for each in checker.config(path)}
+        errors = [str(failure) for failure in self.failures]
+        codes = {checker.name: checker.code for checker in self._checkers}
+        files = [(copy.now.file.path, checker) for copy in copies for checker in copy.checkers]
+        config = {marker for path, checker in files if path for marker in checker.config(path)}
         output = Output(findings, sources, [], errors, None, diff, {}, self.failures, codes)
         output = replace(
             output, unread=self._unread, config=sorted(map(turn.project.stored, config))
         )
-        return output, {it.now.file.source.path: it.now.file.text for it in copies if it.is_changed}
+        return output, {
+            copy.now.file.source.path: copy.now.file.text for copy in copies if copy.is_changed
+        }
 
     def _judged(self, copy: WorkingCopy) -> Source | None:
         """Take in a file's failures and counts. None if no checker could judge it."""
@@ -217,14 +221,14 @@ class Sweep:
         return replace(copy.now.file.source, checkers=judged) if judged else None
 
     def _diff(self, copies: list[WorkingCopy]) -> str:
-        copies = [each.copy() for each in copies]
+        copies = [copy.copy() for copy in copies]
         self._passes.preview(copies)
         secrets = frozenset(secret for copy in copies for secret in copy.secrets)
         # A patch can't reach above the folder in which it is applied.
-        folder, paths = self._turn.folder, [each.now.file.path for each in copies]
-        inside = all(each.is_relative_to(folder) for each in paths if each)
+        folder, paths = self._turn.folder, [copy.now.file.path for copy in copies]
+        inside = all(path.is_relative_to(folder) for path in paths if path)
         base, patches = folder if inside else self._turn.project.root, []
-        for copy in (each for each in copies if each.is_changed):
+        for copy in (copy for copy in copies if copy.is_changed):
             old, (new, *_, own) = copy.versions[0].file, copy.now
             changes = own if len(copy.versions) == 2 else hunks(old.text, new.text)
             patches.append(patch(relative(old.path, base) if old.path else "-", old.text, changes))
@@ -232,7 +236,7 @@ class Sweep:
 
     def _write(self, copies: list[WorkingCopy]) -> list[WorkingCopy]:
         """Returns those that stayed as they were."""
-        changed = {each.now.file.path: each for each in copies if each.is_changed}
+        changed = {copy.now.file.path: copy for copy in copies if copy.is_changed}
         contents: dict[Path, bytes | None] = {}
         failed = {}
         for path, copy in changed.items():

@@ -16,7 +16,7 @@ def of_skipped(path: Path, source: Source, rule: str, checkers: Sequence[Checker
     """Why a skipped file or folder should be reported; None if nobody would miss it."""
     if rule == "unknown-kind":
         return suspicion(path, source, checkers)
-    lost = rule == "bad-name" and any(each.takes(source) is True for each in checkers)
+    lost = rule == "bad-name" and any(checker.takes(source) is True for checker in checkers)
     return RULES[rule] if lost or rule == "closed" else None
 
 
@@ -54,8 +54,8 @@ def _sample(path: Path) -> str:
 def facts(unread: Sequence[Unread]) -> Iterator[str]:
     """One for each cause, such as a kind of file."""
     by_cause = defaultdict(list)
-    for each in unread:
-        by_cause[each.cause].append(f"{each.path}:{each.line}" if each.line else each.path)
+    for gap in unread:
+        by_cause[gap.cause].append(f"{gap.path}:{gap.line}" if gap.line else gap.path)
     for cause, names in by_cause.items():
         more = f" and {count(len(names) - 5, 'more file')}" if names[5:] else ""
         yield f"{', '.join(names[:5])}{more}: not read. {cause}"

@@ -35,8 +35,8 @@ class Version(NamedTuple):
 
     def fixes(self) -> list[Finding]:
         """Every fix that the text has had."""
-        found = (each for result in self.results.values() for each in result.findings)
-        return [*self.applied, *(each for each in found if each.chosen)]
+        found = (finding for result in self.results.values() for finding in result.findings)
+        return [*self.applied, *(finding for finding in found if finding.chosen)]
 
 
 @dataclass(eq=False, repr=False)
@@ -79,31 +79,43 @@ class WorkingCopy:
 
     def findings(self) -> list[Finding]:
         """Those that stand, with each FIX that cannot be trusted handed back."""
-        results = [each for each in self.now.results.values() if not each.failure]
-        found = [each for result in results for each in result.findings]
+        results = [result for result in self.now.results.values() if not result.failure]
+        found = [finding for result in results for finding in result.findings]
         doubts = self._clashes(found)
         kept = [other for other in (*self.now.applied, *found) if other.is_kept and other.span]
-        for index, each in enumerate(found):
-            why = self._barred.get((each.checker, each.rule)) or doubts.get(index)
-            if kept and each.is_pending and edits.removed_by(each, each.candidates[0].text, kept):
+        for index, finding in enumerate(found):
+            why = self._barred.get((finding.checker, finding.rule)) or doubts.get(index)
+            if (
+                kept
+                and finding.is_pending
+                and edits.removed_by(finding, finding.candidates[0].text, kept)
+            ):
                 why = "Its fix would also remove something that was kept."
-            if why and (each.is_pending or each.is_open):
-                reason = f"{each.reason} {why}"
-                found[index] = replace(each, verdict="REVIEW", reason=reason, held=True)
+            if why and (finding.is_pending or finding.is_open):
+                reason = f"{finding.reason} {why}"
+                found[index] = replace(finding, verdict="REVIEW", reason=reason, held=True)
         return found
 
     def _clashes(self, found: list[Finding]) -> dict[int, str]:
         """Fixes that overlap, where no checker says that the next pass will sort that out."""
-        patient = {each.name for each in self.checkers if each.iterative or each.reads == "words"}
+        patient = {
+            checker.name
+            for checker in self.checkers
+            if checker.iterative or checker.reads == "words"
+        }
         plan, clashing, doubts = edits.Plan(), edits.Plan(), dict[int, str]()
-        fixes = {n: it for n, it in enumerate(found) if it.is_pending and it.checker not in patient}
-        for index, each in fixes.items():
-            if each.places or not plan.add(each, each.candidates[0].text):
+        fixes = {
+            n: finding
+            for n, finding in enumerate(found)
+            if finding.is_pending and finding.checker not in patient
+        }
+        for index, entry in fixes.items():
+            if entry.places or not plan.add(entry, entry.candidates[0].text):
                 doubts[index] = "Its fix overlaps another, or reaches into another file."
-                clashing.add(each, each.candidates[0].text)
-        for index, each in fixes.items() if doubts else ():
-            own = each.edits(each.candidates[0].text)
-            if any(clashing.collides(each.path, edit) for edit in own):
+                clashing.add(entry, entry.candidates[0].text)
+        for index, finding in fixes.items() if doubts else ():
+            own = finding.edits(finding.candidates[0].text)
+            if any(clashing.collides(finding.path, edit) for edit in own):
                 doubts[index] = "Its fix overlaps another."
         return doubts
 
@@ -113,15 +125,15 @@ class WorkingCopy:
             plan, taken = self._plan()
             if not taken:
                 return False
-            rules = [(each.checker, each.rule) for each in taken]
+            rules = [(finding.checker, finding.rule) for finding in taken]
             name, text = self.now.file.source.path, self.now.file.text
             new = plan.texts({name: text}).get(name, text)
-            seen = [each.file.text for each in self.versions]
+            seen = [version.file.text for version in self.versions]
             if new == text:
                 self._bar(rules, "Its fix changes nothing.")
             elif new in seen:
                 since = seen.index(new) + 1
-                rules += [rule for each in self.versions[since:] for rule in each.made_by]
+                rules += [rule for version in self.versions[since:] for rule in version.made_by]
                 names = " and ".join(sorted({f"{checker} ({rule})" for checker, rule in rules}))
                 self._bar(
                     rules, f"The fixes of {names} undo each other, so none was applied.", since
@@ -156,11 +168,15 @@ class WorkingCopy:
 
     def _wish_for(self, entry: Finding, waiting: list[Finding]) -> Finding | None:
         """An entry that a later pass found anew has no id, and its line may have been edited."""
-        offered = {each.text for each in entry.candidates}
-        alike = [it for it in waiting if _said(it) == _said(entry) and it.chosen in offered]
+        offered = {candidate.text for candidate in entry.candidates}
+        alike = [
+            finding
+            for finding in waiting
+            if _said(finding) == _said(entry) and finding.chosen in offered
+        ]
         if entry.id or not alike:
-            return next((each for each in alike if each.id == entry.id), None)
-        same = next((each for each in alike if identity(each) == identity(entry)), None)
+            return next((finding for finding in alike if finding.id == entry.id), None)
+        same = next((finding for finding in alike if identity(finding) == identity(entry)), None)
         return same or (None if identity(entry) in self.unwanted else alike[0])
 
     def _bar(self, rules: Iterable[Rule], why: str, keep: int | None = None) -> None:
@@ -170,7 +186,9 @@ class WorkingCopy:
     def _apply(self, plan: edits.Plan, taken: list[Finding]) -> None:
         name, text = self.now.file.source.path, self.now.file.text
         new, moved = edits.apply({name: text}, [*self.now.fixes(), *taken], {}, plan)
-        self.push(new[name], plan, moved, {}, [(each.checker, each.rule) for each in taken])
+        self.push(
+            new[name], plan, moved, {}, [(finding.checker, finding.rule) for finding in taken]
+        )
 
     def adopt(self, text: str, checker: str) -> None:
         """Go on from a text that a checker's command has itself written to the file."""
@@ -183,7 +201,7 @@ class WorkingCopy:
     def forget(self, checker: str) -> None:
         """Have a checker judge the text again."""
         if result := self.now.results.pop(checker, None):
-            fixes = [*self.now.applied, *(each for each in result.findings if each.chosen)]
+            fixes = [*self.now.applied, *(finding for finding in result.findings if finding.chosen)]
             self.versions[-1] = self.now._replace(applied=fixes)
 
     def push(
@@ -205,9 +223,13 @@ class WorkingCopy:
         if not self.now.made_by:
             return
         before, made_by = self.versions[-2].results, self.now.made_by
-        failures = {name: it.failure for name, it in self.now.results.items() if it.failure}
+        failures = {
+            name: result.failure for name, result in self.now.results.items() if result.failure
+        }
         self._most = None
-        if broken := [it for name, it in failures.items() if not before.get(name, _FINE).failure]:
+        if broken := [
+            failure for name, failure in failures.items() if not before.get(name, _FINE).failure
+        ]:
             self.versions.pop()
             if len(made_by) > 1:
                 self._most = len(made_by) // 2
@@ -216,8 +238,8 @@ class WorkingCopy:
 
     def drop(self, checker: Checker) -> None:
         """Go on as if a checker that has failed had never run."""
-        self.checkers = [each for each in self.checkers if each is not checker]
-        if any(each.checker == checker.name for each in self.now.applied):
+        self.checkers = [other for other in self.checkers if other is not checker]
+        if any(finding.checker == checker.name for finding in self.now.applied):
             del self.versions[1:]
         for version in self.versions:
             version.results.pop(checker.name, None)
@@ -230,4 +252,4 @@ def _said(finding: Finding) -> tuple[str, str, str]:
 def _first_edit(finding: Finding) -> int:
     """Of two fixes that overlap, the one that starts first goes first, as linters have it."""
     own = finding.edits(finding.candidates[0].text) if finding.candidates else ()
-    return min((each.start for each in own), default=0)
+    return min((edit.start for edit in own), default=0)

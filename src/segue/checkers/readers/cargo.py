@@ -68,7 +68,9 @@ def _diagnostic(found: _Message) -> Diagnostic:
         and all(part.file_name == span.file_name for part in parts)
         and all(part.suggestion_applicability != "HasPlaceholders" for part in parts)
     ]
-    fixes = [[(it.region(), it.suggested_replacement or "") for it in parts] for parts in offers]
+    fixes = [
+        [(part.region(), part.suggested_replacement or "") for part in parts] for parts in offers
+    ]
     applicability = {part.suggestion_applicability for parts in offers for part in parts}
     # `cargo clippy --fix` leaves code that does not compile.
     is_lint = found.code is not None and not re.fullmatch(r"E\d+", rule)

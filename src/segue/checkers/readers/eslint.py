@@ -39,7 +39,10 @@ def read(printed: Printed) -> Iterator[Diagnostic]:
     yield Diagnostic([], "", "", state="clean")  # It lists each file that it has read.
     for linted in from_json(printed.report, list[_Linted], "JSON of ESLint's"):
         path = linted.file_path
-        if any(not it.rule_id and it.message.startswith("File ignored") for it in linted.messages):
+        if any(
+            not message.rule_id and message.message.startswith("File ignored")
+            for message in linted.messages
+        ):
             yield Diagnostic([path], "", "", state="ignored")
             continue
         yield Diagnostic([path], "", "", state="clean")

@@ -27,7 +27,9 @@ def read(printed: Printed) -> Iterator[Diagnostic]:
         raise Unreadable("said in its SARIF log that it did not finish")
     for run in runs:
         reader = _Reader(run)
-        results = (it for it in run.results or () if it.kind not in ("pass", "notApplicable"))
+        results = (
+            result for result in run.results or () if result.kind not in ("pass", "notApplicable")
+        )
         yield from map(reader.diagnostic, results)
 
 
