@@ -72,6 +72,7 @@ def steps(*entries, **job):
             {"prettier": {"command": ["prettier", "--ignore-path", "src/a.ts"]}},
         ),
         ("biome ci .", {"biome": {}}),
+        ("biome lint src; biome format .; biome check .", {"biome": {}}),
         ("uv run --with ruff ruff format --check", {"ruff-format": {}}),
         ("python -m black -l 99 --check .", {"black": {"command": ["black", "-l", "99"]}}),
         ("mypy src", {"mypy": {"command": ["mypy", "src"], "files_regex": "^src/"}}),
@@ -99,12 +100,40 @@ def test_a_command_becomes_the_shortest_table(script, checks):
         "pnpm -r exec prettier --check .",
         "semgrep --config auto",
         "cargo +nightly fmt",
+        "cargo clippy --target wasm32-wasip2",
     ],
 )
 def test_a_command_that_is_not_certain_is_named_and_never_guessed(script):
     configured = {".prettierrc": "{}"} if "prettier" in script else {}
     settings, left = init({"package.json": package(script)} | configured)
     assert "checks" not in settings and "is not certain" in left
+
+
+@pytest.mark.parametrize("call", ["scripts/check", "bash -e ./scripts/check"])
+def test_a_shell_script_that_the_project_calls_is_read(call):
+    script = """#!/bin/sh -e
+export PREFIX=""
+if [ -d venv ]; then
+    export PREFIX="venv/bin/"
+fi
+SOURCES="src tests"
+OTHER=src
+OTHER=tests
+${PREFIX}ruff check $SOURCES
+black --check "$OTHER"
+scripts/check
+"""
+    files = {WORKFLOW: steps({"run": call}), "scripts/check": script}
+    settings, left = init(files | {"src/a.py": "", "tests/b.py": ""})
+    assert settings["checks"] == {"ruff": {"files_regex": "^(src|tests)/"}}
+    assert "black --check $OTHER" in left
+
+
+def test_a_hook_means_what_its_own_repository_says():
+    repo = "https://example.com/jumanjihouse/pre-commit-hooks"
+    settings, left = init({HOOKS: hooks({"id": "shellcheck"}, {"id": "markdownlint"}, repo=repo)})
+    assert settings["checks"] == {"shellcheck": {"command": ["shellcheck", "-e", "SC1091"]}}
+    assert "mdl" in left
 
 
 def test_workspaces_share_a_table_where_segue_finds_their_folders():

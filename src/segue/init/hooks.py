@@ -23,11 +23,17 @@ def read(root: Path, name: str) -> Iterator[Use]:
     top = yaml.safe_load(text_of(root / name)) or {}
     for repo in top.get("repos") or ():
         for given in repo["hooks"] if repo["repo"] != "meta" else ():
-            usual = {} if repo["repo"] == "local" else KNOWN.hooks.get(given["id"], {})
-            hook = usual | given if usual.get("repo", "") in repo["repo"] else given
+            hook = _usual(repo["repo"], given["id"]) | given
             stages = hook.get("stages") or top.get("default_stages") or _STAGES
             if _STAGES.intersection(stages) and not hook["id"].startswith("segue"):
                 yield from _uses(root, top, hook)
+
+
+def _usual(repo: str, id: str) -> dict[str, Any]:
+    if repo == "local":
+        return {}
+    owner = re.split("[:/]", f"/{repo.rstrip('/')}")[-2]
+    return KNOWN.hooks.get(f"{owner}/{id}") or KNOWN.hooks.get(id, {})
 
 
 def _uses(root: Path, top: Mapping[str, Any], hook: Mapping[str, Any]) -> Iterator[Use]:

@@ -27,6 +27,8 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True):
 
     commands: dict[str, str] = {}
     """How its commands may begin, each with the words to write if they are not the preset's."""
+    parts: list[str] = []
+    """The subcommands that do a part of what the preset's own does."""
     valued: str = _NOTHING
     noise: str = _NOTHING
     idle: str = _NOTHING

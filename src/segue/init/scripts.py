@@ -19,6 +19,8 @@ from segue.init.shell import Command
 
 Reader = Callable[[Path, str], Iterator[Command]]
 """It gets the project's root and a file's name, and may raise anything on an odd file."""
+_INSTALLED = r"node_modules/|venv/"
+"""A package manager may install a program there as a shell script."""
 
 
 def readers(root: Path, names: Sequence[str]) -> Iterator[tuple[str, Reader]]:
@@ -44,7 +46,25 @@ def _workspaces(root: Path) -> list[str]:
 
 
 def followed(command: Command, root: Path, depth: int = 3) -> Iterator[Command]:
-    """For a call of a package script, the command that gets the call's arguments, if it has any."""
+    """What a command runs, if it calls one of the project's shell scripts or package scripts."""
+    if not (text := _shell_script(command, root)):
+        yield from _package_script(command, root, depth)
+    elif depth:
+        for inner in shell.commands(text, root, command.folder):
+            may_fail = command.may_fail and inner.may_fail
+            yield from followed(inner._replace(may_fail=may_fail), root, depth - 1)
+
+
+def _shell_script(command: Command, root: Path) -> str:
+    call = re.match(r"((?:ba)?sh (?:-\w+ )*)?([\w.][\w./-]*)(?!\S)", " ".join(command.words))
+    if not call or not (call[1] or "/" in call[2]) or re.search(_INSTALLED, call[2]):
+        return ""
+    text = text_of(root / command.folder / call[2])
+    return text if call[1] or re.match(r"#!.*\b(ba)?sh\b", text) else ""
+
+
+def _package_script(command: Command, root: Path, depth: int) -> Iterator[Command]:
+    """Only the command that gets the call's arguments, since `_package` reads every script."""
     line = shlex.join(command.words)
     call = re.fullmatch(
         r"(?:npm|pnpm|yarn|bun)(?: run)?(?: -s| --silent)? (\S+)(?: --(?!\S))?(.*)", line

@@ -14,6 +14,7 @@ _TOKEN = re.compile(
     | (?P<word>(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|()<>'"\\])+)""",
     re.VERBOSE,
 )
+_CONSTANT = r"""(?m)^(?:export |readonly )?(\w+)=([\w./-]*|"[\w./= -]*"|'[\w./= -]*')$"""
 _KEYWORDS = "if", "!", "then", "else", "do", "{", "time", "exec"
 
 
@@ -28,7 +29,7 @@ class Command(NamedTuple):
 def commands(script: str, root: Path, folder: str = ".") -> Iterator[Command]:
     script = re.sub(r"\$\{\{.*?\}\}", "$_", script.replace("\\\n", " "))
     script = re.sub(r"""(?m)^\s*#.*|"?\$[@*]"?""", "", re.sub(_HERE_DOCUMENT, "", script))
-    inner = list[str]()
+    script, inner = _with_constants(script), list[str]()
 
     def set_aside(found: re.Match[str]) -> str:
         inner.append(found[1] or found[2] or "")
@@ -54,6 +55,16 @@ def commands(script: str, root: Path, folder: str = ".") -> Iterator[Command]:
             folders.append(folders[-1])
         elif token[0] == ")" and folders[1:]:
             folders.pop()
+
+
+def _with_constants(script: str) -> str:
+    """With the value in place of each variable that is set just once, and to plain text."""
+    names = re.findall(r"\b(\w+)\+?=", script)
+    constants = re.findall(_CONSTANT, script)
+    values = {name: value.strip("'\"") for name, value in constants if names.count(name) == 1}
+    return re.sub(
+        r"\$(?:(\w+)|\{(\w+)\})", lambda used: values.get(used[1] or used[2], used[0]), script
+    )
 
 
 def _expanded(word: str, folder: Path) -> str:

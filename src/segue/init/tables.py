@@ -11,6 +11,7 @@ from segue.checkers.configured import program_for
 from segue.checkers.program import Program
 from segue.checkers.settings import CheckSettings
 from segue.checks import patterns
+from segue.init.known import KNOWN
 from segue.init.uses import Use, is_folder
 
 Table = dict[str, Any]
@@ -20,6 +21,7 @@ def merged(uses: Sequence[Use], root: Path, names: Sequence[str]) -> list[Use]:
     """A use has no `folder` where Segue would choose the same for each of the project's files."""
     checked = {use.folder for use in uses if not use.fixes}
     wanted = [use for use in uses if not (use.fixes and checked & {use.folder, "."})]
+    wanted = [use for use in wanted if not any(_is_part(use, other) for other in wanted)]
     kept = list[Use]()
     for use in dict.fromkeys(wanted):
         if use.folder is not None and _runs_there(use, root, names):
@@ -31,6 +33,13 @@ def merged(uses: Sequence[Use], root: Path, names: Sequence[str]) -> list[Use]:
         else:
             kept.append(use)
     return kept
+
+
+def _is_part(use: Use, other: Use) -> bool:
+    if "".join(use.command[1:2]) not in KNOWN.tools[use.preset].parts:
+        return False
+    whole = replace(use, command=(*presets.load(use.preset).command, *use.command[2:]))
+    return _joined(other, whole) == other
 
 
 def _joined(one: Use, other: Use) -> Use | None:

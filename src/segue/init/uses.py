@@ -59,7 +59,7 @@ class Use:
 def read(command: Command, root: Path, is_given_files: bool = False) -> Use | None:
     """`is_given_files` if something adds the names of files to it."""
     for at, word in enumerate(command.words[:20]):
-        program = re.sub(r"(?<=.)@.*|\.(c?js|exe)$", "", word).rpartition("/")[2]
+        program = re.sub(r"^\$\{\w+\}|(?<=.)@.*|\.(c?js|exe)$", "", word).rpartition("/")[2]
         before = "".join(f"{_plain(word)} " for word in command.words[:at])
         after = command.words[at + 1 :]
         is_direct = _LAUNCHER.fullmatch(before) and not re.fullmatch(_INDIRECT, before)
