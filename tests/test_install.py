@@ -45,6 +45,7 @@ def test_the_wheel_works_alone_and_names_each_missing_extra(project, tmp_path, m
         sizes = {Path(each.filename).name: each.file_size for each in archive.infolist()}
         check_licences(archive)
     assert sizes.keys() >= {"LICENSE", "NOTICE", "py.typed", "contract.schema.json"}
+    assert sizes.keys() >= {"known.toml", "ruff.preset.toml"}
     assert wheel.stat().st_size <= 35_000_000
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
     pip("--python", tmp_path / "env/bin/python", "install", "--no-compile", wheel)

@@ -104,3 +104,11 @@ def test_a_long_file_has_a_hunk_for_each_change():
     ]
     new[15_005:15_005] = [f"more_{number} = 1\n" for number in range(200)]
     assert len(hunks("".join(old), "".join(new))) == 3001
+
+
+def test_a_file_that_a_formatter_rejects_and_does_not_change_is_no_pass(runtime):
+    wrapper = "import sys; print(sys.stdin.read(), end='') if '-' in sys.argv else sys.exit('a.py')"
+    write("wrapper.py", wrapper)
+    settings(f"[checks.black]\ncommand = {json.dumps([sys.executable, 'wrapper.py', '{files}'])}")
+    write("a.py", "x = 1\n")
+    assert "does not accept it, yet changes nothing" in check(runtime, "a.py").reason

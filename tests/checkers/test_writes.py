@@ -84,6 +84,31 @@ def test_a_command_that_fails_has_its_writes_put_back(runtime):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="It uses signals.")
+@pytest.mark.parametrize(
+    ("source", "limit"),
+    [
+        ("Path('a.txt').write_text('Half'); time.sleep(60)", "timeout = 1"),
+        ("Path('a.txt').write_bytes(b'\\xff'); Path('b.txt').write_text('Half')", ""),
+    ],
+    ids=["overruns", "writes no text"],
+)
+def test_the_next_checker_meets_none_of_the_writes_of_one_that_failed(runtime, source, limit):
+    script("broken", source, "exit", limit)
+    script("next", "pass", "exit")
+    lay_out({"a.txt": "One.\n", "b.txt": "Two.\n"})
+    contract = check(runtime, "a.txt", "b.txt")
+    assert (contract.result, contract.changed) == ("failed", [])
+    assert (read("a.txt"), read("b.txt")) == ("One.\n", "Two.\n")
+
+
+def test_commands_that_write_anew_after_each_other_fail(runtime):
+    for name in ("one", "two"):
+        script(name, "path = Path('a.txt'); path.write_text(path.read_text() + 'x')", "exit")
+    write("a.txt", "One.\n")
+    contract = check(runtime, "a.txt")
+    assert "anew on every run" in contract.reason and contract.exit_code == 2
+
+
 def test_what_was_written_before_a_kill_can_be_undone(store):
     source = "Path('b.txt').write_text('Half')\nimport os\nPath('pid').write_text(str(os.getpid()))"
     script("slow", f"{source}\ntime.sleep(60)", "exit")

@@ -136,6 +136,11 @@ def test_a_hook_means_what_its_own_repository_says():
     assert "mdl" in left
 
 
+def test_an_unknown_action_that_seems_to_check_is_named():
+    used = {"uses": "actions/checkout@v5"}, {"uses": "someone/action-sh-checker@v1"}
+    assert init({WORKFLOW: steps(*used)})[1].startswith("action:action-sh-checker (used here")
+
+
 def test_workspaces_share_a_table_where_segue_finds_their_folders():
     root = {"scripts": {"e": "eslint .", "ci": "npm run e -- --max-warnings 0"}}
     files = {"package.json": json.dumps(root), "pnpm-workspace.yaml": "packages: [apps/*]"}

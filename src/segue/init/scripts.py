@@ -163,8 +163,10 @@ def _workflow(root: Path, name: str) -> Iterator[Command]:
                 folder = place.get("working-directory", folder)
                 variables |= level["env"] if isinstance(level.get("env"), dict) else {}
             script = f"cd {folder}\n{step.get('run', '')}"
-            if action := KNOWN.actions.get(step.get("uses", "").partition("@")[0].lower()):
+            if action := KNOWN.actions.get(used := step.get("uses", "").partition("@")[0].lower()):
                 script = _script_of(action, step.get("with") or {})
+            elif used:
+                script = shlex.quote(f"action:{used.rpartition('/')[2]}")
             may_fail = True not in (job.get("continue-on-error"), step.get("continue-on-error"))
             for words, folder, fails in shell.commands(script, root):
                 if words[0] == "cargo" and "RUSTFLAGS" in variables:
