@@ -221,3 +221,36 @@ def test_a_walk_that_breaks_excuses_no_file(runtime):
     settings("[checks.flake8]")
     lay_out({".flake8": "[flake8]\nexclude = old\n", "a.py": "x = 1\n"})
     assert places(check(runtime, "a.py")) == ["a.py:1:X1"]
+
+
+def test_a_configuration_file_stands_for_the_files_that_it_configures(runtime):
+    settings("[checks.ruff]")
+    files = {
+        "a.py": "print(nmae)\n",
+        "lib/b.py": "print(f'b')\n",
+        "ruff.toml": 'extend = "base.toml"',
+    }
+    lay_out(files | {"base.toml": 'lint.select = ["F"]', "lib/ruff.toml": 'lint.select = ["F"]'})
+    assert places(check(runtime, "lib/ruff.toml")) == ["lib/b.py:1:F541"]
+    assert places(check(runtime, "base.toml")) == ["a.py:1:F821", "lib/b.py:1:F541"]
+    assert read("lib/b.py") == files["lib/b.py"]
+
+
+def test_what_two_tables_both_find_is_one_entry(runtime):
+    settings('[checks.ruff]\n[checks.newer]\npreset = "ruff"')
+    lay_out({"a.py": "print(nmae)\n", "ruff.toml": 'lint.select = ["F"]'})
+    assert places(check(runtime, "a.py")) == ["a.py:1:F821"]
+
+
+@pytest.mark.parametrize(("words", "found"), [("", []), (', "{files}"', ["tool:2:F821"])])
+def test_a_script_counts_if_the_project_gives_the_program_its_files(runtime, words, found):
+    settings(f'[checks.flake8]\ncommand = ["flake8"{words}]')
+    lay_out({"tool": "#!/usr/bin/env python3\nprint(nmae)\n"})
+    assert places(check(runtime)) == found
+
+
+def test_code_that_only_the_auditor_cannot_parse_is_no_failure(runtime):
+    settings('[checks.all]\ncommand = ["true"]\noutput = "exit"')
+    lay_out({"a.py": "new syntax )\n", "b.py": 'print(f"{1.0:=^10}")\n'})
+    contract = check(runtime, "a.py", "b.py")
+    assert (contract.exit_code, [fact[:6] for fact in contract.unverified]) == (0, ["a.py:1"])

@@ -75,7 +75,7 @@ def steps(*entries, **job):
         ("biome lint src; biome format .; biome check .", {"biome": {}}),
         ("uv run --with ruff ruff format --check", {"ruff-format": {}}),
         ("python -m black -l 99 --check .", {"black": {"command": ["black", "-l", "99"]}}),
-        ("mypy src", {"mypy": {"command": ["mypy", "src"], "files_regex": "^src/"}}),
+        ("mypy src", {"mypy": {"command": ["mypy", "src"]}}),
         ("(cd src && flake8); isort -c .", {"flake8": {"folder": "src"}, "isort": {}}),
         ("cargo fmt --all -- --check", {"rustfmt": {}}),
         ('test -z "$(gofmt -s -l .)"', {"gofmt": {"command": ["gofmt", "-s"]}}),
@@ -234,11 +234,12 @@ def test_a_malformed_file_is_named(name, text):
     assert f"the tools in {name}" in init({name: text})[1]
 
 
-def test_a_table_that_exists_stays_and_other_tools_are_named_only_with_checks():
+def test_a_table_that_exists_stays_and_other_tools_are_named():
     own = '[checks.lint]\ncommand = ["uv", "run", "ruff", "check"]\noutput = "exit"\n'
     files = {"segue.toml": own, "Makefile": "a:\n\truff check\n\truff format\n\tpytest\n"}
     settings, left = init(files, checks=False)
-    assert (list(settings["checks"]), left) == (["lint", "ruff-format"], "")
+    assert list(settings["checks"]) == ["lint", "ruff-format"] and left.startswith("pytest (used")
+    assert init({}, checks=False)[1] == ""
     assert init({})[1].startswith("pytest (")
 
 

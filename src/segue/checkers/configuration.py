@@ -89,6 +89,14 @@ class Configuration:
             self._files[folder] = with_references(own)
         return self._files[folder]
 
+    def is_own(self, path: Path) -> bool:
+        """Whether a file, which may be gone, configures this program in particular."""
+        names = self._preset.config | dict.fromkeys(self._preset.more_config, "")
+        return any(
+            fnmatchcase(path.name, pattern) and re.search(holds, text_of(path), re.MULTILINE)
+            for pattern, holds in names.items()
+        )
+
     def at_the_root(self) -> Iterator[Path]:
         for folder in self.folders_above(self._root):
             yield from self.files_in(folder)

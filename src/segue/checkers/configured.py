@@ -87,17 +87,25 @@ def _check_patterns(name: str, entry: CheckSettings) -> None:
 def _of_program(project: Project, program: Program) -> Checker:
     entry, preset = program.settings, program.preset
     usual = preset.varied("if_config", program.configuration.text_in(project.root)).files
-    covers = _coverage(project.root, entry, usual, preset.shebang)
+    shebang = preset.shebang or (preset.given_shebang if "{files}" in program.command else "")
+    covers = _coverage(project.root, entry, usual, shebang)
 
     def covered() -> list[Path]:
         walked = Chooser(project).walk(project.root) or ()
         return [path for name, rule in walked if not rule and covers(path := project.root / name)]
+
+    def affected(changed: Sequence[Path]) -> list[Path]:
+        folders = program.governed_by(changed)
+        return [
+            path for path in (covered() if folders else ()) if not folders.isdisjoint(path.parents)
+        ]
 
     check = partial(judging.check, program, covered)
     return replace(
         _checker(project, program.name, entry, program.code(), covers, check, program.is_scanner),
         reads="project" if (entry.scope or preset.scope) == "project" else "disk",
         config=program.configuration.below_the_root,
+        affected=affected,
         iterative=preset.output != "sarif",
     )
 
@@ -115,7 +123,7 @@ def _coverage(root: Path, entry: CheckSettings, usual: list[str], shebang: str =
         stem, dot, suffix = name.rpartition(".")
         if any(patterns.covers(wanted, form) for form in {name, stem + dot + suffix.lower()}):
             return True
-        is_script = shebang and entry.files is None and not path.suffix
+        is_script = shebang and (entry.files is None or usual[0] in entry.files) and not path.suffix
         return bool(is_script and re.match(shebang, configuration.text_of(path, 200)))
 
     return covers

@@ -1,6 +1,7 @@
 """A preset formatter's output: a FIX, unless the project does not keep the file in that format."""
 
 import os
+from codecs import BOM_UTF8
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,10 +44,11 @@ def finding(runner: Runner, file: File, was_reported: bool) -> Finding | None:
 
 def _formatted(runner: Runner, path: Path, content: bytes) -> bytes:
     words = commands.formatting(runner.preset, runner.words)
-    if (done := runner.start(words, [path], content)).returncode:
+    bom = BOM_UTF8 if runner.preset.hides_bom and content.startswith(BOM_UTF8) else b""
+    if (done := runner.start(words, [path], content.removeprefix(bom))).returncode:
         said = rewrite.unquoted(text_of(done.stderr), content.decode(errors="replace"))
         raise ValueError(f"{runner.program.name} {ended(done, said)}")
-    return done.stdout
+    return bom + done.stdout
 
 
 def _committed(path: Path) -> bytes | None:

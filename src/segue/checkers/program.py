@@ -72,6 +72,17 @@ class Program:
             None if self.preset.needs_config and not self.settings.command else self.root
         )
 
+    def governed_by(self, paths: Sequence[Path]) -> set[Path]:
+        """The folders in which a change to these files may change any of its findings."""
+        own = self.configuration.is_own
+        extended = with_references([*filter(own, self.configuration.files_in(self.root))])
+        shared = {*extended, *self._named, *(self.root / name for name in self.settings.config)}
+        return {
+            self.root if path in shared else path.parent
+            for path in paths
+            if path in shared or own(path)
+        }
+
     def locate(self, word: str, folder: Path) -> Path | None:
         """The project's own copy of a program comes first, since its version is the one meant."""
         if "/" in word or os.sep in word:

@@ -67,11 +67,11 @@ class Runner:
         names = [commands.name_from(self.folder, path) for path in paths]
         above = self.program.configuration.folders_above(self.folder)
         marks = next(filter(None, map(self.program.configuration.marks_in, above)), [])
-        values = {"config": str(marks[0]) if marks else ""}
+        values = {"config": str(marks[0]) if marks else "", "absolute": str(next(iter(paths), ""))}
         if any("{edition}" in word for word in words):
             values["edition"] = commands.edition_of(paths[0])
         # A program that is not told its input's name looks for its settings from where it runs.
-        is_unnamed = input is not None and not commands.names_files(words)
+        is_unnamed = input is not None and not re.search(r"\{(files?|absolute)\}", " ".join(words))
         folder = paths[0].parent if is_unnamed else self.folder
         if not any("{report}" in word for word in words):
             return self.program.run(commands.filled(words, names, values), folder, input)

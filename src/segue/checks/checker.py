@@ -161,6 +161,8 @@ class Checker:
     """
     config: Callable[[Path], Sequence[Path]] = lambda path: ()
     """More files that its verdict on this one rests on, besides those in `code`."""
+    affected: Callable[[Sequence[Path]], Iterable[Path]] = lambda changed: ()
+    """More files to judge if these have changed, as when one is its configuration."""
     guard: Guard | None = None
     """Revises its results, once it is known which findings were kept."""
     iterative: bool = False

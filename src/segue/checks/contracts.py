@@ -43,7 +43,7 @@ def of_check(
         reason += f"; {count(gaps, 'file')} not read"
     steps = report.decide_instruction(turn.id, open) if open else []
     if errors:
-        more = f" ({count(len(errors) - 1, 'more file')} failed too)" if errors[1:] else ""
+        more = f" (and {count(len(errors) - 1, 'more failure')})" if errors[1:] else ""
         reason = errors[0].rstrip(".") + more + (f". Elsewhere: {reason}" if any(facts) else "")
         steps.append(ToRun("Put right what failed, then", report.again(output)))
     elif pending:

@@ -44,6 +44,7 @@ class Passes:
         """For each checker of the whole project, the changed files as its last run met them."""
         self._found: dict[Path, dict[str, set[str]]] = defaultdict(dict)
         """The secrets in each file, by the checker that found them."""
+        self._first_to_say: dict[File, dict[object, str]] = defaultdict(dict)
         self._secrets: set[str] = set()
         self.failures: list[Failure] = []
 
@@ -128,7 +129,7 @@ class Passes:
         results = []
         for copy, result in zip(due, answers, strict=True):
             self._note_secrets(name, copy, result)
-            results.append(_listed(checker, copy, result))
+            results.append(_listed(checker, copy, self._unrepeated(name, copy, result)))
         answers.clear()
         files = given if checker.reads == "words" else [copy.now.file for copy in due]
         # Each run is recorded under a name of its own, so that a replay sees each as it was.
@@ -146,6 +147,25 @@ class Passes:
             copy.checkers += [] if checker in copy.checkers else [checker]
             # The notes were for the guard, and can hold most of a file's text.
             copy.now.results[name] = result._replace(findings=named, notes=None)
+
+    def _unrepeated(self, checker: str, copy: WorkingCopy, result: Result) -> Result:
+        """Without what another checker has said, as when mypy runs for several versions."""
+        if len(self._quick + self._wide) < 2:
+            return result
+        first = self._first_to_say[copy.now.file]
+        own = [
+            finding
+            for finding in result.findings
+            if finding.verdict == "SKIP"
+            or not finding.span
+            or first.setdefault(
+                (finding.span, finding.rule, finding.reason, finding.candidates), checker
+            )
+            == checker
+        ]
+        return result._replace(
+            findings=own, complete=result.complete and len(own) == len(result.findings)
+        )
 
     def _given(self, checker: Checker, copy: WorkingCopy) -> File:
         file = copy.now.file

@@ -30,7 +30,7 @@ def command_line(name: str, paths: list[str], *flags: str) -> str:
 
 def counted(findings: list[Finding], verb: str = "") -> str:
     """`2 words`, or with a verb `1 finding needs`."""
-    noun = "word" if all(finding.spelling for finding in findings) else "finding"
+    noun = "word" if findings and all(finding.spelling for finding in findings) else "finding"
     return f"{count(len(findings), noun)} {verb}{'s' * bool(verb and len(findings) == 1)}".strip()
 
 
@@ -85,7 +85,8 @@ def summary(findings: list[Finding], judged_right: int, room: int, several: bool
             notes.append(f"{label}: {_changes(group)}")
     skipped: dict[str, list[str]] = defaultdict(list)
     for finding in findings:
-        if finding.verdict == "SKIP" and not finding.advisory:
+        is_noise = finding.advisory or (several and finding.rule == "foreign-file")
+        if finding.verdict == "SKIP" and not is_noise:
             label = (
                 f"{finding.checker}: {finding.rule}"
                 if several and finding.checker

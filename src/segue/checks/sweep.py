@@ -2,9 +2,10 @@
 
 import errno
 import os
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ from segue.checks.masking import hidden
 from segue.checks.passes import Passes, outcome
 from segue.checks.patch import hunks, patch
 from segue.checks.questions import with_groups
+from segue.checks.tree import unasked
 from segue.checks.working_copy import Ranges, Version, WorkingCopy
 from segue.runtime.files.workspace import Workspace
 from segue.runtime.system import disk
@@ -76,7 +78,7 @@ class Sweep:
             changed = turn.observe(
                 f"changed:{revision}", lambda: changed_lines(turn.folder, revision)
             )
-        copies = []
+        copies, met_paths = [], []
         for path, source, rule in chooser.choose(turn, paths):
             try:
                 if rule != "bad-name" and turn.access.is_missing(path):
@@ -84,6 +86,7 @@ class Sweep:
                 if changed is not None and os.path.realpath(path) not in changed:
                     continue
                 lines = changed and changed[os.path.realpath(path)]
+                met_paths.append(path)
                 if rule:
                     self._skip(path, source, rule)
                 elif copy := self._read(path, source, lines, self._options.encoding):
@@ -92,6 +95,8 @@ class Sweep:
                 self.failures.append(Failure(error.strerror or str(error), source.path))
             except DecodingError as error:
                 self.failures.append(Failure(error.cause, source.path, error.line))
+        if changed is not None or turn.project.root not in paths:
+            copies += self._affected(met_paths, copies)
         output, _ = self._run(copies)
         by_path, asks = grouped(output.findings), self._asks(output)
         for source in output.sources:
@@ -107,6 +112,17 @@ class Sweep:
         # pre-commit sets the first of these, and git the second for any hook of a commit.
         staged = "PRE_COMMIT" in os.environ or "GIT_INDEX_FILE" in os.environ
         return replace(output, empty=[] if revision else empty, staged=staged)
+
+    def _affected(self, changed: list[Path], copies: list[WorkingCopy]) -> Iterator[WorkingCopy]:
+        """The other files that must be judged, though nobody asked for them to be fixed."""
+        turn, takers = self._turn, defaultdict(list)
+        for checker in (checker for checker in self._checkers if checker.reads != "words"):
+            key, look = f"affected:{checker.name}", partial(checker.affected, changed)
+            for name in turn.observe(key, lambda: [*map(turn.project.stored, look())]):  # noqa: B023
+                takers[turn.project.located(name)].append(checker)
+        for path in sorted(takers.keys() - {copy.now.file.path for copy in copies}):
+            if copy := unasked(turn, path, takers[path]):
+                yield copy
 
     def over_sources(self, sources: Sequence[Source], text: str) -> Output:
         """Check again what an earlier sweep did, leaving no note. `text` is that of no file."""
@@ -211,13 +227,20 @@ class Sweep:
 
     def _judged(self, copy: WorkingCopy) -> Source | None:
         """Take in a file's failures and counts. None if no checker could judge it."""
-        for result in copy.now.results.values():
-            if result.failure:
-                self.failures.append(result.failure)
+        judged, words = (
+            copy.judged(),
+            {checker.name for checker in copy.checkers if checker.reads == "words"},
+        )
+        for name, result in copy.now.results.items():
+            if (failure := result.failure) and name in words and judged:
+                # Our own parser's doubt is no fault of a file that the project's tools have read.
+                cause = f"The {name} cannot parse it: {failure.cause}"
+                self._unread.append(Unread(failure.path, cause, failure.line))
+            elif failure:
+                self.failures.append(failure)
             else:
                 self.counts.update(result.counts)
                 self._unread += result.unread
-        judged = copy.judged()
         return replace(copy.now.file.source, checkers=judged) if judged else None
 
     def _diff(self, copies: list[WorkingCopy]) -> str:

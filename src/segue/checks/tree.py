@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from segue.checks.checker import CheckerError, File
+from segue.checks.checker import Checker, CheckerError, File
 from segue.checks.decoding import decode_any, is_binary
 from segue.checks.finding import Failure, Source
 from segue.checks.working_copy import MOST_PASSES, Version, WorkingCopy
@@ -67,19 +67,11 @@ class Tree:
                     copy.adopt(text, checker)
 
     def file_at(self, path: Path) -> File | None:
-        turn = self._turn
         if path not in self._by_path:
-            try:
-                content = None if is_binary(path) else turn.read(path)
-            except OSError:
+            if (copy := unasked(self._turn, path, [])) is None:
                 return None
-            if content is None:
-                return None
-            text, encoding = decode_any(content)
-            source = Source(turn.shown(path), "", turn.project.stored(path), encoding)
-            version, secrets = Version(File(text, source, path), {}), {*turn.secrets_in(path)}
-            self._by_path[path] = WorkingCopy([version], [], secrets=secrets, is_asked=False)
-            self._copies.append(self._by_path[path])
+            self._by_path[path] = copy
+            self._copies.append(copy)
         return self._by_path[path].now.file
 
     def copy_at(self, path: Path) -> WorkingCopy:
@@ -87,6 +79,20 @@ class Tree:
 
     def _recorded(self, path: Path) -> str | None:
         return self._turn.inputs[self._turn.project.stored(path)].left
+
+
+def unasked(turn: Workspace, path: Path, checkers: list[Checker]) -> WorkingCopy | None:
+    """The copy of a file that was not named. None if it is no text."""
+    try:
+        content = None if is_binary(path) else turn.read(path)
+    except OSError:
+        return None
+    if content is None:
+        return None
+    text, encoding = decode_any(content)
+    source = Source(turn.shown(path), "", turn.project.stored(path), encoding)
+    version = Version(File(text, source, path), {})
+    return WorkingCopy([version], checkers, secrets={*turn.secrets_in(path)}, is_asked=False)
 
 
 def _content(file: File, errors: str = "strict") -> bytes:

@@ -62,7 +62,9 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
             table = ({} if name == preset else {"preset": preset}) | tables.table_of(use)
             plan.edit(file.name, f"the checker {name}", partial(add, name, table))
     others = [
-        use.preset for use in found if checks and not use.command and use.preset not in has_table
+        use.preset
+        for use in found
+        if (checks or added) and not use.command and use.preset not in has_table
     ]
     for tools, fact in (
         (missing, "{} (used here, but not installed): install each, and run this again"),

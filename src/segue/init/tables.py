@@ -87,7 +87,7 @@ def table_of(use: Use) -> Table:
     command = list(use.command or preset.command)
     walks = preset.walks or any(variant.get("walks") for variant in preset.variants)
     # To the other presets, it makes no difference who names the files.
-    if use.names_files and (walks or preset.scope == "project"):
+    if use.names_files and (walks or preset.scope == "project" or preset.given_shebang):
         command.append("{files}")
     table: Table = {"command": command} if command != preset.command else {}
     if use.folder is not None:

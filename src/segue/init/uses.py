@@ -119,8 +119,8 @@ def _use(
     globs = [glob for target in targets for glob in shell.unbraced(target)]
     paths = [path for glob in globs for path in _paths(root, folder, glob)]
     takes_files = "{files}" in preset.arguments
-    if not takes_files and not all(os.path.exists(root / folder / glob) for glob in globs):  # noqa: PTH110
-        paths = []  # They are packages, or the like.
+    if not takes_files:
+        paths = []  # It also reads what they import.
     if all(path.startswith("!") for path in paths):
         paths[:0] = _paths(root, folder, ".")
 

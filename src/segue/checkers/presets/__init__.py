@@ -32,8 +32,9 @@ class Sample(Struct, frozen=True, forbid_unknown_fields=True):
 class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """How to run a program and read it. A command of the settings' own is described so, too.
 
-    In a list of words, `{files}` is many files, `{file}` is one, `{report}` is a file for the
-    program's findings, `{config}` is its configuration file, and `{edition}` is a Rust file's.
+    In a list of words, `{files}` is many files, `{file}` is one, `{absolute}` is its whole path,
+    `{report}` is a file for the program's findings, `{config}` is its configuration file, and
+    `{edition}` is a Rust file's.
     """
 
     command: list[str]
@@ -47,6 +48,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     files: list[str] = field(default_factory=lambda: ["*"])
     shebang: str = ""
     """A pattern for the first line of the files without an extension that it takes too."""
+    given_shebang: str = ""
+    """The same, for files that it takes only if the project's command names them by `{files}`."""
     scope: Literal["files", "project"] = "files"
     config: dict[str, str] = {}
     """The files that mark a folder as its own, each with a pattern that its text must hold."""
@@ -67,6 +70,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """A pattern for a command that lets no warning pass. `.` is any command."""
     format: list[str] = []
     """The command that formats its standard input. `{command}` is `command`."""
+    hides_bom: bool = False
+    """Whether `format` must not be given the BOM, which the program keeps in a file."""
     formats: list[str] = field(default_factory=lambda: ["*"])
     """The rules that say that a file needs `format`."""
     stdin: list[str] = []

@@ -52,6 +52,7 @@ _PYTHON = code.Syntax(
             union_pattern""",
         Use.MACHINE: "type",
     },
+    gaps=((r"\{[\w.\[\]]+:(=)", "<"),),  # A format such as `{n:=^10}`.
     rules={
         "class_definition": _class,
         "expression_list": _choice,

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from segue.contract import Contract, ToRun, count, stamped, succeeded
+from segue.contract import Contract, SegueError, ToRun, count, stamped, succeeded
 from segue.ledger.records import digest
 from segue.ledger.store import withheld_key
 from segue.runtime.files import freshness, linesets
@@ -24,8 +24,12 @@ def undo(project: Project, id: str) -> Contract:
     restored: dict[Path, bytes | None] = {}
     changed_since = []
     lost = {file for file in edits if undone.noted.get(withheld_key(file.sha256 or ""))}
-    if len(lost) < len(edits):  # With no other file, the undo is refused below.
-        edits = [file for file in edits if file not in lost]
+    stays = sorted(project.shown_stored(file.path) for file in lost)
+    if not (edits := [file for file in edits if file not in lost]) and lost:
+        cause = (
+            f"{', '.join(stays[:5])} cannot be restored: it held a secret, so it was never stored."
+        )
+        raise SegueError(cause, "Nothing was written. Take the edit back by hand, or with git.")
     for file in edits:
         path = project.located(file.path)
         now = hash_on_reading(turn, file.path)
@@ -48,7 +52,7 @@ def undo(project: Project, id: str) -> Contract:
         + linesets.facts(turn, sets),
         unverified=[f"the external effect of {undone.tool.name} stands"] if undone.approval else [],
     )
-    if stays := sorted(project.shown_stored(file.path) for file in lost.difference(edits)):
+    if stays:
         why = "not restored, since it held a secret and its bytes were never recorded"
         doubts = [f"{name}: {why}" for name in stays] + contract.unverified
         contract = stamped(contract, result="partial", unverified=doubts)
