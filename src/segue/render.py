@@ -125,7 +125,8 @@ def _smallest(data: dict[str, Any], room: int) -> dict[str, Any]:
 
 def as_text(contract: Contract, colour: bool = False, full: bool = False) -> str:
     """The short text form. A tool with no summary has its data shown instead."""
-    with_data = not contract.summary and not contract.changed and contract.next == "continue"
+    is_told = contract.summary or contract.changed or contract.tool == "check"
+    with_data = not is_told and contract.next == "continue"
     fields = contract.to_dict() if full else bounded(contract, with_data)
 
     def paint(text: str, code: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from segue.checkers import presets
-from tests.checkers.support import check, lay_out, places, settings
+from tests.checkers.support import check, decide, lay_out, places, settings
 from tests.support import write
 
 
@@ -44,3 +44,49 @@ def test_a_preset_finds_and_fixes_what_the_bare_program_does(runtime, needs, nam
     assert contents(sample.files) == typed
     bare(sample.fix)
     assert contents(sample.files) == fixed
+
+
+CRATE = {
+    "Cargo.toml": '[package]\nname = "m"\nedition = "2021"\n',
+    "src/lib.rs": "pub fn f(v: &Vec<i32>) -> usize {\n    v.len()\n}\n",
+    "src/main.rs": "fn main() {\n    nowhere();\n}\n",
+}
+
+
+def test_a_denied_lint_hides_no_error_in_what_depends_on_it(runtime, needs):
+    needs("cargo")
+    settings('[checks.clippy]\ncommand = ["cargo", "clippy", "--", "-D", "warnings"]')
+    lay_out(CRATE)
+    found = ["src/lib.rs:1:clippy::ptr_arg", "src/main.rs:2:E0425"]
+    assert places(contract := check(runtime, "src/lib.rs")) == found
+    assert "cannot be kept" in decide(runtime, contract, r2="keep").reason
+    assert decide(runtime, contract, r1="keep").changed
+
+
+def test_a_new_module_is_formatted_with_the_file_that_declares_it(runtime, needs):
+    needs("cargo")
+    settings("[checks.rustfmt]")
+    lay_out(CRATE | {"src/lib.rs": "pub mod new;\n", "src/new.rs": "pub const  A:i32=1;\n"})
+    assert places(check(runtime, "src/lib.rs")) == ["src/new.rs:1:format"]
+
+
+def test_a_script_is_judged_with_those_that_it_sources_and_that_source_it(runtime, needs):
+    needs("shellcheck")
+    settings("[checks.shellcheck]")
+    lay_out({"lib.sh": "#!/bin/sh\nexport one=1\n", "a.sh": '#!/bin/sh\n. ./lib.sh\necho "$one"\n'})
+    assert check(runtime, "a.sh").exit_code == 0
+    write("lib.sh", "#!/bin/sh\nexport two=2\n")
+    assert places(check(runtime, "lib.sh")) == ["a.sh:3:SC2154"]
+
+
+def test_a_finding_cached_in_another_copy_is_placed_in_this_one(
+    runtime, needs, tmp_path, monkeypatch
+):
+    needs("golangci-lint")
+    monkeypatch.setenv("GOLANGCI_LINT_CACHE", str(tmp_path / "cache"))
+    sample = presets.load("golangci-lint").sample
+    lay_out({str(tmp_path / "other" / name): text for name, text in sample.files.items()})
+    assert bare(f"cd {tmp_path}/other && {sample.check}").returncode
+    settings("[checks.golangci-lint]")
+    lay_out(sample.files)
+    assert places(check(runtime)) == sample.entries

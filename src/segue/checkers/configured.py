@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from segue.checkers import commands, configuration, judging, presets, python, secrets
+from segue.checkers import commands, configuration, includes, judging, presets, python, secrets
 from segue.checkers.presets import Preset
 from segue.checkers.program import Program
 from segue.checkers.settings import TIMEOUT, CheckSettings
@@ -86,6 +86,7 @@ def _check_patterns(name: str, entry: CheckSettings) -> None:
 
 def _of_program(project: Project, program: Program) -> Checker:
     entry, preset = program.settings, program.preset
+    is_wide = (entry.scope or preset.scope) == "project"
     usual = preset.varied("if_config", program.configuration.text_in(project.root)).files
     shebang = preset.shebang or (preset.given_shebang if "{files}" in program.command else "")
     covers = _coverage(project.root, entry, usual, shebang)
@@ -96,14 +97,16 @@ def _of_program(project: Project, program: Program) -> Checker:
 
     def affected(changed: Sequence[Path]) -> list[Path]:
         folders = program.governed_by(changed)
-        return [
-            path for path in (covered() if folders else ()) if not folders.isdisjoint(path.parents)
-        ]
+        # A program of the whole project runs anyway for a file that it covers.
+        taken = [path for path in changed if preset.includes and not (is_wide and covers(path))]
+        every = covered() if folders or taken else []
+        governed = [path for path in every if not folders.isdisjoint(path.parents)]
+        return governed + (includes.including(preset.includes, taken, every) if taken else [])
 
     check = partial(judging.check, program, covered)
     return replace(
         _checker(project, program.name, entry, program.code(), covers, check, program.is_scanner),
-        reads="project" if (entry.scope or preset.scope) == "project" else "disk",
+        reads="project" if is_wide else "disk",
         config=program.configuration.below_the_root,
         affected=affected,
         iterative=preset.output != "sarif",

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from segue.checkers import commands, rewrite
+from segue.checkers import commands, includes, rewrite
 from segue.checkers.readers import Diagnostic
 from segue.checkers.runs import Run, Runner
 from segue.checks.checker import File, Job
@@ -50,6 +50,8 @@ def gather(
     if is_wide and commands.names_files(runner.command()):
         own = (path for path in covered() if program.folder_for(path) == runner.folder)
         on_disk = [*dict.fromkeys([*on_disk, *own])]
+    elif on_disk and runner.preset.includes and not is_wide:
+        on_disk += includes.included(runner.preset.includes, on_disk, covered)
     runs += [_run(runner, batch, files) for batch in runner.batches(on_disk)]
     if runner.walks():
         for path in _left_out(runner, runs, covered, job):
@@ -136,8 +138,9 @@ def _lets_pass(runner: Runner, run: Run) -> Callable[[Diagnostic], bool]:
         for diagnostic in own
         if diagnostic.state == "found"
     }
-    if preset.output in ("sarif", "names") or (runner.program.is_scanner and is_custom):
-        return lambda diagnostic: False  # A scanner's exit code is a matter of its flags.
+    is_scanner = preset.output == "sarif" or (runner.program.is_scanner and is_custom)
+    if is_scanner or preset.lenient or preset.output == "names":
+        return lambda diagnostic: False  # Its exit code is a matter of its flags.
     if run.has_passed:
         return lambda diagnostic: not is_custom or diagnostic.severity != "error"
     if is_custom:

@@ -127,6 +127,7 @@ def _findings(
             file.finding(*span, verdict, rule, message, *fixes),
             severity=diagnostic.severity,
             advisory=passes,
+            stops_its_tool=diagnostic.severity == "error" and lists(runner.preset.stops, rule),
             held=bool(fixes) and any(map(places.is_doubtful, diagnostic.fixes)),
         )
         is_secret = program.is_scanner or diagnostic.is_secret or secrets.names_secrets(rule)

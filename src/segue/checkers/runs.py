@@ -53,7 +53,7 @@ class Runner:
         added = [*more, *self.preset.arguments]
         if not self.program.settings.output and not commands.names_files(added):
             added += [word for word in self.program.command if word in ("{file}", "{files}")]
-        return commands.with_arguments(self.preset, self.words, added)
+        return commands.with_arguments(self.preset, self.words, added) + self.preset.lenient
 
     def batches(self, paths: Sequence[Path]) -> Iterator[list[Path]]:
         by_name = {commands.name_from(self.folder, path): path for path in paths}
@@ -93,7 +93,7 @@ class Runner:
         if not run.has_passed and not states & {"found", "ignored"}:
             is_usual = self.preset.output == "text" and not self.preset.patterns
             hint = '. If that is a finding, set `pattern`, or `output = "exit"`' if is_usual else ""
-            raise CheckerError(f"it reported no finding, yet {self.ended(done).rstrip('.')}{hint}")
+            raise CheckerError(f"it named no finding, and {self.ended(done).rstrip('.')}{hint}")
         # A program that chooses its own files stops at one that it cannot read.
         for path in () if commands.names_files(self.command()) else run.found.keys() - set(paths):
             if fatal := self.fatal(run.found[path]):

@@ -85,7 +85,7 @@ def resolve(
         form = word if is_free else _candidate(entry, word)
         if entry.chosen == form:
             continue
-        _check_changeable(entry)
+        _check_changeable(entry, form)
         listed = form == entry.as_is or any(
             candidate.text == form for candidate in entry.candidates
         )
@@ -189,7 +189,12 @@ def _candidate(entry: Finding, word: str) -> str:
     raise _refusal(f"{word!r} is no candidate for {entry.id}: {', '.join(forms)}.{other}")
 
 
-def _check_changeable(entry: Finding) -> None:
+def _check_changeable(entry: Finding, form: str) -> None:
+    if entry.stops_its_tool and form == entry.as_is:
+        raise SegueError(
+            f"{entry.id} cannot be kept: {entry.checker} stops at it, and reports no more.",
+            "Nothing was written. Correct it, or suppress it as that program has you do.",
+        )
     if entry.chosen is None:
         return
     by_the_check = entry.chosen == entry.candidates[0].text and (

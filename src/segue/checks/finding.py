@@ -125,6 +125,8 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     """As its tool has it, if that tells: `error`, `warning` or `note`."""
     advisory: bool = False
     """Whether it is a SKIP only because its tool lets it pass, and so is shown."""
+    stops_its_tool: bool = False
+    """Whether its tool judges nothing past it, so that keeping it would hide other findings."""
 
     @property
     def is_open(self) -> bool:

@@ -195,7 +195,11 @@ class Kept:
             found = {}
             for file, result in judged:
                 root, name = self._place(file.path)
-                listed = [finding for finding in result.findings if finding.verdict != "SKIP"]
+                listed = [
+                    finding
+                    for finding in result.findings
+                    if finding.verdict != "SKIP" and not finding.stops_its_tool
+                ]
                 if kept := self._known[root].kept(file, name, listed):
                     found[file.source.path] = kept
             return found

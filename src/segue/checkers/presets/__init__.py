@@ -64,6 +64,12 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     columns: Unit = "points"
     fatal: list[str] = []
     """The rules that say that a file could not be judged."""
+    stops: list[str] = []
+    """The rules whose errors keep it from judging the rest, so that they cannot be kept."""
+    lenient: list[str] = []
+    """Last arguments, with which it goes on past its errors and calls them warnings."""
+    includes: str = ""
+    """A pattern for the lines by which a file takes in another, which is then judged with it."""
     asks: list[str] = []
     """The rules whose safe fixes are asked about: an agent may be about to use what they remove."""
     fails_on_warnings: str = ""

@@ -1,6 +1,7 @@
 """golangci-lint's JSON. Its fixes come with no word on their safety, so none is called safe."""
 
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from msgspec import Struct
 
@@ -48,6 +49,12 @@ class _Output(_Part, frozen=True):
     report: _Report = _Report()
 
 
+def _endings(name: str) -> list[str]:
+    """The longest first. Its cache may give the file's path in another copy of the project."""
+    parts = PurePath(name).parts[PurePath(name).is_absolute() :]
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
 def read(printed: Printed) -> Iterator[Diagnostic]:
     # Version 1 prints its totals after the JSON.
     output = from_json(printed.report.partition("\n")[0], _Output, "JSON of golangci-lint's")
@@ -56,7 +63,7 @@ def read(printed: Printed) -> Iterator[Diagnostic]:
     for issue in output.issues or ():
         place, offers = issue.pos, issue.suggested_fixes or ()
         yield Diagnostic(
-            [place.filename] if place.filename else [],
+            _endings(place.filename),
             issue.from_linter,
             issue.text.lstrip(": "),
             Region(place.line or 1, place.column or None, unit="bytes"),

@@ -1,0 +1,32 @@
+"""Files that take in others by name, as a shell script does with `source`."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from segue.checkers.configuration import text_of
+
+
+def _names_in(pattern: str, path: Path) -> set[str]:
+    lines = (found[0] for found in re.finditer(pattern, text_of(path)))
+    return {name for line in lines for name in re.findall(r"[\w.+@-]+", line)}
+
+
+def included(pattern: str, paths: Sequence[Path], covered: Callable[[], list[Path]]) -> list[Path]:
+    """The other files that these take in, directly or not."""
+    found, new, others = list[Path](), paths, None
+    while names := {name for path in new for name in _names_in(pattern, path)}:
+        others = [path for path in covered() if path not in paths] if others is None else others
+        new = [path for path in others if path.name in names and path not in found]
+        found += new
+    return found
+
+
+def including(pattern: str, paths: Sequence[Path], covered: Sequence[Path]) -> list[Path]:
+    """The files that take in one of these, directly or not."""
+    rest = {path: names for path in covered if (names := _names_in(pattern, path))}
+    found, new = list[Path](), paths
+    while wanted := {path.name for path in new}:
+        new = [path for path in rest if rest[path] & wanted and path not in found]
+        found += new
+    return found
