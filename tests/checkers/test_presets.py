@@ -90,3 +90,41 @@ def test_a_finding_cached_in_another_copy_is_placed_in_this_one(
     settings("[checks.golangci-lint]")
     lay_out(sample.files)
     assert places(check(runtime)) == sample.entries
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "found"),
+    [
+        (
+            "tsc",
+            {
+                "d.json": '{"b": 1}',
+                "a.ts": 'import * as d from "./d.json";\nexport const a = d.a;\n',
+                "tsconfig.json": '{"compilerOptions": {"resolveJsonModule": true}}',
+            },
+            "a.ts:2:TS2339",
+        ),
+        (
+            "prettier",
+            {".editorconfig": "[*]\nindent_style = tab\n", "a.js": "{\n  run();\n}\n"},
+            "a.js:2:format",
+        ),
+        (
+            "eslint",
+            {
+                "save.ts": "export async function save() {}\n",
+                "a.ts": 'import { save } from "./save";\nsave();\n',
+                "tsconfig.json": '{"compilerOptions": {"target": "es2020"}}',
+                "eslint.config.mjs": """import ts from "typescript-eslint";
+                    export default [ts.configs.base, {
+                      files: ["*.ts"], languageOptions: {parserOptions: {projectService: true}},
+                      rules: {"@typescript-eslint/no-floating-promises": 2}}];""",
+            },
+            "a.ts:2:@typescript-eslint/no-floating-promises",
+        ),
+    ],
+)
+def test_a_file_is_checked_with_those_that_it_affects(runtime, needs, name, files, found):
+    settings(f"[checks.{name}]")
+    lay_out(files)
+    assert places(check(runtime, next(iter(files)))) == [found]

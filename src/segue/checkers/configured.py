@@ -85,11 +85,11 @@ def _check_patterns(name: str, entry: CheckSettings) -> None:
 
 
 def _of_program(project: Project, program: Program) -> Checker:
-    entry, preset = program.settings, program.preset
+    entry = program.settings
+    preset = program.preset.varied("if_config", program.configuration.text_in(project.root))
     is_wide = (entry.scope or preset.scope) == "project"
-    usual = preset.varied("if_config", program.configuration.text_in(project.root)).files
     shebang = preset.shebang or (preset.given_shebang if "{files}" in program.command else "")
-    covers = _coverage(project.root, entry, usual, shebang)
+    covers = _coverage(project.root, entry, preset.files, shebang)
 
     def covered() -> list[Path]:
         walked = Chooser(project).walk(project.root) or ()

@@ -50,7 +50,7 @@ def gather(
     if is_wide and commands.names_files(runner.command()):
         own = (path for path in covered() if program.folder_for(path) == runner.folder)
         on_disk = [*dict.fromkeys([*on_disk, *own])]
-    elif on_disk and runner.preset.includes and not is_wide:
+    elif on_disk and runner.preset.needs_included and not is_wide:
         on_disk += includes.included(runner.preset.includes, on_disk, covered)
     runs += [_run(runner, batch, files) for batch in runner.batches(on_disk)]
     if runner.walks():

@@ -9,7 +9,16 @@ from segue.checkers.configuration import text_of
 
 def _names_in(pattern: str, path: Path) -> set[str]:
     lines = (found[0] for found in re.finditer(pattern, text_of(path)))
-    return {name for line in lines for name in re.findall(r"[\w.+@-]+", line)}
+    return {_stem(name) for line in lines for name in re.findall(r"[\w.+@-]+", line)}
+
+
+def _stem(name: str) -> str:
+    """An import may leave the extension out, or give another."""
+    return name.rpartition(".")[0] or name
+
+
+def _names_of(path: Path) -> set[str]:
+    return {path.stem, _stem(path.parent.name if path.stem == "index" else path.stem)}
 
 
 def included(pattern: str, paths: Sequence[Path], covered: Callable[[], list[Path]]) -> list[Path]:
@@ -17,7 +26,7 @@ def included(pattern: str, paths: Sequence[Path], covered: Callable[[], list[Pat
     found, new, others = list[Path](), paths, None
     while names := {name for path in new for name in _names_in(pattern, path)}:
         others = [path for path in covered() if path not in paths] if others is None else others
-        new = [path for path in others if path.name in names and path not in found]
+        new = [path for path in others if _names_of(path) & names and path not in found]
         found += new
     return found
 
@@ -26,7 +35,7 @@ def including(pattern: str, paths: Sequence[Path], covered: Sequence[Path]) -> l
     """The files that take in one of these, directly or not."""
     rest = {path: names for path in covered if (names := _names_in(pattern, path))}
     found, new = list[Path](), paths
-    while wanted := {path.name for path in new}:
+    while wanted := {name for path in new for name in _names_of(path)}:
         new = [path for path in rest if rest[path] & wanted and path not in found]
         found += new
     return found

@@ -129,7 +129,9 @@ def _choice(finding: Finding, id: str, terse: bool = False, note: str = "") -> s
     note += ", linked" if finding.breaks_link else ", held" * finding.held
     best, *others = finding.candidates
     if not finding.spelling:
-        return f"[{id} {' | '.join(candidate.text for candidate in finding.candidates)}{note}]"
+        names = [candidate.text for candidate in finding.candidates]
+        offered = " | ".join(names[:-1] if finding.stops_its_tool else names)
+        return f"[{id} {offered or 'needs an edit'}{note}]"
     typed = "" if best.text == finding.word else f"{finding.word} → "
     rest = "".join(f" | {candidate.text}" for candidate in others if candidate.text != finding.word)
     odds = "" if terse and best.p >= 0.99 else f" {min(int(best.p * 100), 99)}%"

@@ -69,7 +69,9 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     lenient: list[str] = []
     """Last arguments, with which it goes on past its errors and calls them warnings."""
     includes: str = ""
-    """A pattern for the lines by which a file takes in another, which is then judged with it."""
+    """A pattern for the lines by which a file takes in another, and is affected by it."""
+    needs_included: bool = False
+    """Whether it reads such a file only if it is given that too."""
     asks: list[str] = []
     """The rules whose safe fixes are asked about: an agent may be about to use what they remove."""
     fails_on_warnings: str = ""
