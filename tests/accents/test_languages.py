@@ -205,5 +205,5 @@ def test_a_wrong_language_is_a_clear_error(cli):
     path = write("a.md", "Voce nao veio.\n")
     assert "Choose from" in str(cli("audit", path, "--language", "klingon", exit=2))
     write("segue.toml", "[audit]\nlanguages = []\n")
-    assert "languages" in str(cli("audit", path, exit=2))
+    assert "audit is off" in str(cli("audit", path, exit=0))
     assert path.read_text() == "Voce nao veio.\n"

@@ -16,7 +16,7 @@ SENTENCE = "A secretaria disse que a pagina {} esta pronta e nao continua fora d
 @pytest.fixture(autouse=True)
 def ungrouped(monkeypatch):
     """These texts repeat a sentence, to have many questions."""
-    monkeypatch.setattr(sweep, "with_groups", lambda findings, checkers: list(findings))
+    monkeypatch.setattr(sweep, "with_groups", list)
 
 
 def article(sentences):
