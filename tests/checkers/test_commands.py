@@ -254,3 +254,32 @@ def test_code_that_only_the_auditor_cannot_parse_is_no_failure(runtime):
     lay_out({"a.py": "new syntax )\n", "b.py": 'print(f"{1.0:=^10}")\n'})
     contract = check(runtime, "a.py", "b.py")
     assert (contract.exit_code, [fact[:6] for fact in contract.unverified]) == (0, ["a.py:1"])
+
+
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [
+        ("mypy", {"a/run.py": "", "b/run.py": ""}),
+        ("flake8", {"a.py": 'print "a"\n'}),
+        ("tsc", {"a.ts": "", "tsconfig.json": '{"compilerOptions": {"types": ["nope"]}}'}),
+    ],
+)
+def test_an_error_at_which_a_program_stops_cannot_be_kept(runtime, needs, name, files):
+    settings(f"audit.languages = []\n[checks.{name}]")
+    lay_out(files)
+    assert "cannot be kept" in decide(runtime, check(runtime), r1="keep").reason
+
+
+def test_a_deleted_file_is_checked_by_what_it_breaks(runtime):
+    settings("[checks.mypy]")
+    commit({"a.py": "", "b.py": "import a\n"})
+    Path("a.py").unlink()
+    assert places(check(runtime, "a.py")) == ["b.py:1:import-not-found"]
+    assert check(runtime, "mistyped.py").exit_code == 2
+
+
+def test_a_kept_failure_is_known_again_though_its_time_differs(runtime):
+    script("tests", "sys.exit(f'1 failed in {time.time() % 100}s')", "exit")
+    write("a.txt", "One.\n")
+    decide(runtime, check(runtime), r1="keep")
+    assert check(runtime).exit_code == 0

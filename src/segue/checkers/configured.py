@@ -99,9 +99,13 @@ def _of_program(project: Project, program: Program) -> Checker:
         folders = program.governed_by(changed)
         # A program of the whole project runs anyway for a file that it covers.
         taken = [path for path in changed if preset.includes and not (is_wide and covers(path))]
-        every = covered() if folders or taken else []
-        governed = [path for path in every if not folders.isdisjoint(path.parents)]
-        return governed + (includes.including(preset.includes, taken, every) if taken else [])
+        gone = [path for path in changed if is_wide and covers(path) and not path.exists()]
+        every = covered() if folders or taken or gone else []
+        found = [path for path in every if not folders.isdisjoint(path.parents)]
+        if needed := {program.folder_for(path) for path in gone}:
+            one_in = {program.folder_for(path): path for path in every}
+            found += [one_in[folder] for folder in needed & one_in.keys()]
+        return found + (includes.including(preset.includes, taken, every) if taken else [])
 
     check = partial(judging.check, program, covered)
     return replace(

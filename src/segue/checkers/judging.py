@@ -1,5 +1,6 @@
 """From what a program reports to findings with verdicts, file by file."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -127,7 +128,7 @@ def _findings(
             file.finding(*span, verdict, rule, message, *fixes),
             severity=diagnostic.severity,
             advisory=passes,
-            stops_its_tool=diagnostic.severity == "error" and lists(runner.preset.stops, rule),
+            stops_its_tool=_stops(runner, diagnostic),
             held=bool(fixes) and any(map(places.is_doubtful, diagnostic.fixes)),
         )
         is_secret = program.is_scanner or diagnostic.is_secret or secrets.names_secrets(rule)
@@ -138,6 +139,14 @@ def _findings(
         yield finding, is_secret
 
 
+def _stops(runner: Runner, diagnostic: Diagnostic) -> bool:
+    is_syntax = re.search(
+        r"(?i)\b(syntax|pars(e|ing))[ -]?error", diagnostic.rule + " " + diagnostic.message
+    )
+    is_listed = lists(runner.preset.stops, diagnostic.rule)
+    return diagnostic.severity == "error" and bool(is_syntax or is_listed)
+
+
 def _unplaced(program: Program, job: Job, file: File, said: Said) -> Iterator[Finding]:
     for diagnostic in said.unplaced:
         is_plain = not (program.is_scanner or diagnostic.is_secret)
@@ -146,7 +155,9 @@ def _unplaced(program: Program, job: Job, file: File, said: Said) -> Iterator[Fi
         shown = diagnostic.region.word or f"{place or 'The whole run'}: {message}"
         known = scanned.found_again(f"{message} {shown}", job.turn.known_marks())
         entry = file.unplaced(diagnostic.rule, without(message, known), without(shown, known))
-        yield replace(entry, severity=diagnostic.severity)
+        yield replace(
+            entry, severity=diagnostic.severity, stops_its_tool=bool(program.preset.stops)
+        )
 
 
 def _before_the_write(file: File, judged: File, findings: Sequence[Finding]) -> list[Finding]:

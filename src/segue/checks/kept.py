@@ -32,7 +32,9 @@ _DEFINITION = re.compile(
     r"[\w\s()]*?\b(?:def|fn|func|function|class|impl)\s+(?:\([^()]*\)\s*)?(\w+)", re.ASCII
 )
 
-# Stored keys depend on this table, so it must never change.
+# Stored keys depend on this pattern and this table, so they must never change.
+_VARYING = r"\b\d+(\.\d+)? ?(m?s|seconds)\b|\b0x[0-9a-f]+\b|\b\d+:\d\d:\d\d\b"
+"""What differs between two runs of a command: durations, addresses and times."""
 _UNMARKED = {
     code: base
     for code in (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))
@@ -77,7 +79,9 @@ def word_identity(context: str, offset: int, word: str) -> str:
 def identity(finding: Finding) -> str:
     """Names a finding in any later check of its file, wherever its line has moved."""
     what = finding.word if finding.spelling else f"{finding.checker}:{finding.rule}"
-    return word_identity(finding.context, finding.offset, what)
+    is_output = not (finding.span or finding.spelling)
+    context = re.sub(_VARYING, "", finding.context) if is_output else finding.context
+    return word_identity(context, finding.offset, what)
 
 
 def is_among(finding: Finding, words: Set[str]) -> bool:

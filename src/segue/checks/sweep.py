@@ -82,6 +82,9 @@ class Sweep:
         for path, source, rule in chooser.choose(turn, paths):
             try:
                 if rule != "bad-name" and turn.access.is_missing(path):
+                    if self._may_affect_others(path):
+                        met_paths.append(path)
+                        continue
                     raise OSError(errno.ENOENT, "there is no such file or folder; check the path")
                 if changed is not None and os.path.realpath(path) not in changed:
                     continue
@@ -112,6 +115,13 @@ class Sweep:
         # pre-commit sets the first of these, and git the second for any hook of a commit.
         staged = "PRE_COMMIT" in os.environ or "GIT_INDEX_FILE" in os.environ
         return replace(output, empty=[] if revision else empty, staged=staged)
+
+    def _may_affect_others(self, missing: Path) -> bool:
+        """Whether it was deleted, and is no mistyped name."""
+        from segue.runtime.system.git import ask
+
+        root, has_programs = self._turn.project.root, len(self._checkers) > 1
+        return has_programs and bool(ask(root, "ls-tree", "HEAD", "--", str(missing)))
 
     def _affected(self, changed: list[Path], copies: list[WorkingCopy]) -> Iterator[WorkingCopy]:
         """The other files that must be judged, though nobody asked for them to be fixed."""
