@@ -270,11 +270,13 @@ def test_an_error_at_which_a_program_stops_cannot_be_kept(runtime, needs, name, 
     assert "cannot be kept" in decide(runtime, check(runtime), r1="keep").reason
 
 
-def test_a_deleted_file_is_checked_by_what_it_breaks(runtime):
+@pytest.mark.parametrize("named", ["a", "a/__init__.py"])
+def test_a_deleted_file_is_checked_by_what_it_breaks(runtime, named):
     settings("[checks.mypy]")
-    commit({"a.py": "", "b.py": "import a\n"})
-    Path("a.py").unlink()
-    assert places(check(runtime, "a.py")) == ["b.py:1:import-not-found"]
+    commit({"a/__init__.py": "", "b.py": "import a\n"})
+    Path("a/__init__.py").unlink()
+    Path("a").rmdir()
+    assert places(check(runtime, named)) == ["b.py:1:import-not-found"]
     assert check(runtime, "mistyped.py").exit_code == 2
 
 

@@ -78,7 +78,7 @@ def steps(*entries, **job):
         ("mypy src", {"mypy": {"command": ["mypy", "src"]}}),
         ("(cd src && flake8); isort -c .", {"flake8": {"folder": "src"}, "isort": {}}),
         ("cargo fmt --all -- --check", {"rustfmt": {}}),
-        ('test -z "$(gofmt -s -l .)"', {"gofmt": {"command": ["gofmt", "-s"]}}),
+        ('test -z "$(gofmt -s -l .)"', {"gofmt": {"command": ["gofmt", "-l", "-s"]}}),
         ("pip install ruff mypy; echo black . # isort .", None),
         ("flake8 --exit-zero; mypy || true", None),
     ],

@@ -87,6 +87,7 @@ def _check_patterns(name: str, entry: CheckSettings) -> None:
 def _of_program(project: Project, program: Program) -> Checker:
     entry = program.settings
     preset = program.preset.varied("if_config", program.configuration.text_in(project.root))
+    preset = preset.varied("if_command", " ".join(program.command))
     is_wide = (entry.scope or preset.scope) == "project"
     shebang = preset.shebang or (preset.given_shebang if "{files}" in program.command else "")
     covers = _coverage(project.root, entry, preset.files, shebang)

@@ -44,6 +44,14 @@ def changed_lines(folder: Path, revision: str) -> dict[str, Ranges | None]:
     return found
 
 
+def deleted(folder: Path) -> list[str]:
+    """The files of the last commit that are gone, from `folder`."""
+    flags = "--name-only", "--relative", "--no-renames", "--diff-filter=D", "-z"
+    with suppress(SegueError):  # There is no git, no repository or no commit.
+        return os.fsdecode(git(folder, "diff", *flags, "HEAD", "--")).split("\0")[:-1]
+    return []
+
+
 def _hunks(top: Path, base: str) -> Iterator[tuple[bytes, Ranges]]:
     """Each edited file's name and lines. The options override whatever the user has set."""
     options = ["--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", "--unified=0"]

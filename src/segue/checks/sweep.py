@@ -78,12 +78,11 @@ class Sweep:
             changed = turn.observe(
                 f"changed:{revision}", lambda: changed_lines(turn.folder, revision)
             )
-        copies, met_paths = [], []
+        copies, met_paths = [], [*(gone := self._deleted(paths))]
         for path, source, rule in chooser.choose(turn, paths):
             try:
                 if rule != "bad-name" and turn.access.is_missing(path):
-                    if self._may_affect_others(path):
-                        met_paths.append(path)
+                    if any(other.is_relative_to(path) for other in gone):
                         continue
                     raise OSError(errno.ENOENT, "there is no such file or folder; check the path")
                 if changed is not None and os.path.realpath(path) not in changed:
@@ -116,12 +115,17 @@ class Sweep:
         staged = "PRE_COMMIT" in os.environ or "GIT_INDEX_FILE" in os.environ
         return replace(output, empty=[] if revision else empty, staged=staged)
 
-    def _may_affect_others(self, missing: Path) -> bool:
-        """Whether it was deleted, and is no mistyped name."""
-        from segue.runtime.system.git import ask
+    def _deleted(self, paths: Sequence[Path]) -> list[Path]:
+        """The committed files that are gone from these paths. A mistyped name has none."""
+        from segue.checks.changed import deleted
 
-        root, has_programs = self._turn.project.root, len(self._checkers) > 1
-        return has_programs and bool(ask(root, "ls-tree", "HEAD", "--", str(missing)))
+        turn = self._turn
+        if len(self._checkers) < 2 or all(map(os.path.isfile, paths)):
+            return []
+        gone = turn.observe("deleted", lambda: deleted(turn.project.root))
+        named = set(paths)
+        found = (turn.project.root / name for name in gone)
+        return [path for path in found if not named.isdisjoint((path, *path.parents))]
 
     def _affected(self, changed: list[Path], copies: list[WorkingCopy]) -> Iterator[WorkingCopy]:
         """The other files that must be judged, though nobody asked for them to be fixed."""
