@@ -4,14 +4,30 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from segue.checkers.accents import checker as accents
 from segue.checkers.accents import config
-from segue.checks.checker import Checker, Skip
-from segue.checks.finding import RULES, Source
+from segue.checks.checker import Checker, File, Skip
+from segue.checks.finding import RULES, Finding, Source
 from segue.contract import SegueError
 from segue.runtime.project import Project
 
-BUILT_IN: list[Callable[[Project, Mapping[str, str]], Checker]] = [accents.load]
+
+def _audit(project: Project, options: Mapping[str, str]) -> Checker:
+    """The engine is loaded only where it is on."""
+    if config.is_off(project, options):
+        return Checker(config.NAME, config.CODE, lambda source: False, lambda job: (), "words")
+    from segue.checkers.accents import checker
+
+    return checker.load(project, options)
+
+
+def speller(file: File) -> Callable[[Finding, str], Finding]:
+    """For `decide`, which needs the engine only to give a word a spelling that was not offered."""
+    from segue.checkers.accents import respell
+
+    return respell.speller(file)
+
+
+BUILT_IN: list[Callable[[Project, Mapping[str, str]], Checker]] = [_audit]
 """Those of `audit` and the hook. Each is made from the settings and an `Output`'s `options`."""
 
 

@@ -19,7 +19,7 @@ from segue.prose.dependents.same_file import Matchers
 from segue.prose.folding import blank, fold
 from segue.prose.languages import UNDETERMINED, normalise_tag
 from segue.prose.masks import BREAK, holes_in
-from segue.prose.passage import MASK, Kind, Link, Passage, Role, Unread
+from segue.prose.passage import MASK, Kind, Link, Passage, ProseError, Role, Unread
 from segue.prose.pieces import Escape, Hole, Joined, Piece, cut, fill, join, text_of
 
 MAX_DEPTH = 200
@@ -28,16 +28,6 @@ MAX_DEPTH = 200
 _LETTER = re.compile(r"[^\W\d_]")
 # "como segue: ignore o aviso" is a sentence, so a marker must open a line or a comment.
 _MARKER = r"""(?m)(?:^|[-#/*;%(\["'])[ \t]{0,40}segue: ?(ignore-next-line|ignore|off|on)(?![\w-])"""
-
-
-class ProseError(ValueError):
-    """A file that cannot be read as its format."""
-
-    def __init__(self, line: int, offset: int, cause: str, remedy: str) -> None:
-        super().__init__(f"line {line}: {cause}. {remedy}.")
-        self.line, self.offset, self.cause, self.remedy = line, offset, cause, remedy
-        self.language: str | None = None
-        """The file's declared language, if the fault matters only when that language is audited."""
 
 
 class Origin(NamedTuple):

@@ -50,3 +50,13 @@ class Link(NamedTuple):
 
     target: str
     fragment: str
+
+
+class ProseError(ValueError):
+    """A file that cannot be read as its format."""
+
+    def __init__(self, line: int, offset: int, cause: str, remedy: str) -> None:
+        super().__init__(f"line {line}: {cause}. {remedy}.")
+        self.line, self.offset, self.cause, self.remedy = line, offset, cause, remedy
+        self.language: str | None = None
+        """The file's declared language, if the fault matters only when that language is audited."""

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from segue.checkers import loading
 from segue.checkers.accents import config
-from segue.checkers.accents.checker import CODE
+from segue.checkers.accents.config import CODE
 from segue.checks import choose, contracts, decoding
 from segue.checks.choose import Chooser
 from segue.checks.finding import Output, Probability

@@ -1,8 +1,8 @@
 """`decide`: settle the REVIEW entries of an audit."""
 
 from segue.checkers import loading
-from segue.checkers.accents.checker import CODE
-from segue.checkers.accents.respell import speller
+from segue.checkers.accents.config import CODE
+from segue.checkers.loading import speller
 from segue.checks import contracts, decisions, lineage
 from segue.checks.checker import Checker
 from segue.checks.choices import request

@@ -1,1 +1,4 @@
-"""The accent auditor as a checker. Start at `checker`; `examine` judges one file."""
+"""The accent auditor as a checker. Start at `checker`; `examine` judges one file.
+
+Only `config` may be imported where the audit is off: the others load the engine.
+"""

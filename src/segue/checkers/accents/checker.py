@@ -10,7 +10,6 @@ from segue.accents.usage import varies
 from segue.accents.vocabulary import DictionaryError, Policy
 from segue.checkers.accents import config, links, matched, strings
 from segue.checkers.accents.examine import (
-    NAME,
     RULES,
     examine,
     is_foreign,
@@ -18,6 +17,7 @@ from segue.checkers.accents.examine import (
     seems_to_be,
 )
 from segue.checkers.accents.generated import has_notice
+from segue.checkers.accents.policy import policy_of
 from segue.checks.checker import Checker, File, Job, Result, Skip
 from segue.checks.finding import Finding, Source
 from segue.checks.questions import neighbours
@@ -25,11 +25,7 @@ from segue.contract import SegueError
 from segue.runtime.files.workspace import Workspace
 from segue.runtime.project import Project
 from segue.runtime.system import parallel
-from segue.runtime.tool.hashes import hash_of
 
-CODE = hash_of(
-    "checks", "checkers/accents", "tools/checking.py", "tools/decide.py", "accents", "prose"
-)
 _IN_CODE = frozenset(("literal", "identifier", "string"))
 """The rules that ask because a program may depend on the word, though its spelling is known."""
 _WORTH_A_POOL = {"fork": 300_000, "spawn": 1_000_000}
@@ -37,9 +33,7 @@ _WORTH_A_POOL = {"fork": 300_000, "spawn": 1_000_000}
 
 
 def load(project: Project, options: Mapping[str, str]) -> Checker:
-    if config.is_off(project, options):
-        return Checker(NAME, CODE, lambda source: False, lambda job: (), "words")
-    policy, in_strings = config.policy(project, options), config.load(project).strings
+    policy, in_strings = policy_of(project, options), config.load(project).strings
 
     def check(job: Job) -> Iterator[Result]:
         try:
@@ -59,7 +53,8 @@ def load(project: Project, options: Mapping[str, str]) -> Checker:
                 findings=[_as_question(policy, found) for found in result.findings]
             )
 
-    return Checker(NAME, CODE, partial(_takes, policy), check, "words", guard=guard)
+    code = config.code_with_engine()
+    return Checker(config.NAME, code, partial(_takes, policy), check, "words", guard=guard)
 
 
 def _takes(policy: Policy, source: Source) -> bool | Skip:

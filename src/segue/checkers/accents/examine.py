@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from segue import accents, prose
 from segue.accents import rules
 from segue.accents.vocabulary import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text
+from segue.checkers.accents.config import NAME as NAME
 from segue.checkers.accents.generated import has_notice
 from segue.checks.checker import File, Result
 from segue.checks.finding import RULES as FILE_RULES
@@ -23,8 +24,8 @@ from segue.checks.finding import (
     skipped_file,
 )
 from segue.checks.kept import word_identity
+from segue.prose.parsed import ParsedFile
 
-NAME = "audit"
 RULES = {
     **rules.RULES,
     "linked-heading": "A link points at this heading, and an accent would change its anchor.",
@@ -116,7 +117,7 @@ def examine(file: File, policy: Policy) -> Result:
     return with_links(result, {link.fragment.lower() for link in parsed.links if not link.target})
 
 
-def _finding(file: File, parsed: prose.ParsedFile, judgement: Judgement) -> Finding | None:
+def _finding(file: File, parsed: ParsedFile, judgement: Judgement) -> Finding | None:
     """Turn a judgement into a finding, or None for a word that is right and was not asked for."""
     passage, start, word, verdict, rule, ranked, (first, last) = judgement
     context = _context(parsed.passages[passage].text[first:last])
@@ -153,9 +154,7 @@ def _candidates(ranked: tuple[RankedSpelling, ...]) -> tuple[Candidate, ...]:
     return tuple(Candidate(form, int(p * 10_000) / 10_000) for form, p in ranked)
 
 
-def edits_for(
-    parsed: prose.ParsedFile, passage: int, start: int, old: str, new: str
-) -> tuple[Edit, ...]:
+def edits_for(parsed: ParsedFile, passage: int, start: int, old: str, new: str) -> tuple[Edit, ...]:
     """The edits to the file that turn the word `old` of a passage into `new`."""
     return tuple(Edit(*edit) for edit in parsed.edits(passage, start, len(old), new))
 

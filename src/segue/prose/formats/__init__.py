@@ -7,9 +7,12 @@ import re
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
-from segue.prose.builder import ProseBuilder
 from segue.prose.words import words
+
+if TYPE_CHECKING:
+    from segue.prose.builder import ProseBuilder
 
 # A format's name, its extensions, its module, and any more arguments for that module's `read`.
 _TABLE: dict[str, tuple[str, str, *tuple[object, ...]]] = {
@@ -59,7 +62,7 @@ _MACHINE_FILE = r"""(?x)
     | (?:vocab|tokenizer|\.?cspell)\.json | donottranslate.*\.xml | \.?(?:segue|_?typos)\.toml"""
 
 
-def reader_of(format: str) -> Callable[[ProseBuilder], None]:
+def reader_of(format: str) -> Callable[["ProseBuilder"], None]:
     """The function that reads a format. Its module is imported now."""
     _, module, *arguments = _TABLE[format]
     read = import_module(f"{__name__}.{module}").read

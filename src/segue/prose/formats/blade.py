@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from segue.prose.builder import ProseBuilder, ProseError
+from segue.prose.builder import ProseBuilder
 from segue.prose.formats import html
+from segue.prose.passage import ProseError
 from segue.prose.readers.embedded import Scanner
 
 # "@click=" is an attribute, and "a@b" an address.

@@ -4,10 +4,11 @@ import re
 from functools import partial
 from typing import NamedTuple
 
-from segue.prose.builder import ProseBuilder, ProseError
+from segue.prose.builder import ProseBuilder
 from segue.prose.dependents.calls import callee, certain_use
 from segue.prose.dependents.uses import Use
 from segue.prose.folding import blank
+from segue.prose.passage import ProseError
 from segue.prose.pieces import Escape, Piece
 from segue.prose.readers import escapes
 from segue.prose.readers.embedded import Scanner

@@ -3,10 +3,11 @@
 from tree_sitter import Node
 
 from segue.prose import code
-from segue.prose.builder import ProseBuilder, ProseError
+from segue.prose.builder import ProseBuilder
 from segue.prose.code.contexts import alike, only
 from segue.prose.code.syntax import Context, Split
 from segue.prose.dependents.uses import Use
+from segue.prose.passage import ProseError
 from segue.prose.readers.display import is_shown
 
 

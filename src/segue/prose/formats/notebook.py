@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass, field
 from functools import partial
 
-from segue.prose.builder import ProseBuilder, ProseError
+from segue.prose.builder import ProseBuilder
 from segue.prose.folding import blank
 from segue.prose.formats import json, reader_of
+from segue.prose.passage import ProseError
 from segue.prose.pieces import Piece
 from segue.prose.readers import escapes
 
