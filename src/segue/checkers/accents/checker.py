@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from segue import accents
 from segue.accents.usage import varies
 from segue.accents.vocabulary import DictionaryError, Policy
-from segue.checkers.accents import config, links, matched, strings
+from segue.checkers.accents import config, examined, links, matched, strings
 from segue.checkers.accents.examine import (
     RULES,
     examine,
@@ -37,7 +37,9 @@ def load(project: Project, options: Mapping[str, str]) -> Checker:
 
     def check(job: Job) -> Iterator[Result]:
         try:
-            yield from _examine_all(job.files, policy)
+            yield from examined.results(
+                job.turn, job.files, policy, partial(_examine_all, policy=policy)
+            )
         except DictionaryError as error:
             raise SegueError(
                 str(error), "Name a Hunspell .dic file that has its .aff beside it."

@@ -23,7 +23,7 @@ from segue.checks.finding import (
     numbered,
     skipped_file,
 )
-from segue.checks.kept import word_identity
+from segue.checks.kept import identity, unmarked, word_identity
 from segue.prose.parsed import ParsedFile
 
 RULES = {
@@ -36,6 +36,8 @@ RULES = {
     "string": "The settings do not let strings in code be changed unasked.",
     **FILE_RULES,
 }
+_MOST_SENTENCES = 200
+"""Of those with findings, for `_listed_anyway`, which searches the whole text for each."""
 
 
 class Notes(NamedTuple):
@@ -43,6 +45,8 @@ class Notes(NamedTuple):
 
     links: Sequence[prose.Link] = ()
     passages: Mapping[int, prose.Passage] = {}
+    listed_anyway: frozenset[str] = frozenset()
+    """Identities that would change nothing in the result by being in `File.still_open`."""
 
 
 def audit_text(text: str, *, format: str = "markdown", review_all: bool = False) -> list[Finding]:
@@ -103,7 +107,8 @@ def examine(file: File, policy: Policy) -> Result:
         else:
             passed += 1
     listed = {finding.passage for finding in findings if finding.verdict != "SKIP"}
-    notes = Notes(parsed.links, {number: parsed.passages[number] for number in listed})
+    passages = {number: parsed.passages[number] for number in listed}
+    notes = Notes(parsed.links, passages, _listed_anyway(parsed, findings))
     counts = {"words": assessment.words, "judged_right": passed, "masked": parsed.masked}
     unread = [
         Unread(source.path, f"{part.cause[0].upper()}{part.cause[1:]}. {part.remedy}.", part.line)
@@ -115,6 +120,29 @@ def examine(file: File, policy: Policy) -> Result:
         unread.append(Unread(source.path, language_is_off(assessment.unaudited, policy)))
     result = Result(findings, None, counts, complete, notes, unread)
     return with_links(result, {link.fragment.lower() for link in parsed.links if not link.target})
+
+
+def _listed_anyway(parsed: ParsedFile, findings: Sequence[Finding]) -> frozenset[str]:
+    """A sentence that is there twice is left out: its twin's word may have been judged right."""
+
+    def flat(text: str) -> str:
+        return " ".join(unmarked(text).split())
+
+    own = [
+        finding
+        for finding in findings
+        if finding.verdict != "SKIP" and finding.rule not in (JUDGED_RIGHT, "still-open")
+    ]
+    contexts = {finding.context for finding in own}
+    if not 0 < len(contexts) <= _MOST_SENTENCES:
+        return frozenset()
+    whole = flat(readable(" ".join(passage.text for passage in parsed.passages)))
+    lone = {
+        context
+        for context in contexts
+        if whole.find(sought := flat(context)) == whole.rfind(sought)
+    }
+    return frozenset(identity(finding) for finding in own if finding.context in lone)
 
 
 def _finding(file: File, parsed: ParsedFile, judgement: Judgement) -> Finding | None:

@@ -7,6 +7,7 @@ from segue.contract import Contract, count, succeeded
 from segue.ledger import artifacts, contents, leases, upkeep
 from segue.runtime.files import in_place
 from segue.runtime.project import Project
+from segue.runtime.system.cache import Cache
 from segue.runtime.turn import withdrawal
 from segue.runtime.turn.record import OpenTurn, bookkeeping
 from segue.runtime.values import timestamp
@@ -23,6 +24,7 @@ def prune(project: Project, older_than: float) -> Contract:
         before = timestamp(max(0, time.time() - older_than))
         contract = _remove(turn, *upkeep.expired(ledger, before))
     _remove_files(project)
+    Cache(project.home).clear()
     ledger.database.compact()
     return contract
 
