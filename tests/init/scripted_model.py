@@ -1,8 +1,9 @@
-"""Runs an agent host against a stand-in for its model, and prints the last request that it made.
+"""Runs an agent host against a stand-in for its model, and prints each request on a line.
 
-The stand-in writes a file, runs the `segue decide` that it is told to, and ends its turn. Run this
-in a network namespace of its own, so that the host can reach nothing else.
-Usage: scripted_model.py HOST PROGRAM FILE TEXT CHOICE
+The stand-in makes the given moves, and then ends its turn. A move is ["write", FILE, TEXT],
+["shell", COMMAND] or ["stop"]. In a command, TURN stands for the last that it was told to decide.
+Run this in a network namespace of its own, so that the host can reach nothing else.
+Usage: scripted_model.py HOST PROGRAM MOVES_AS_JSON
 """
 
 import json
@@ -12,32 +13,37 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
-host, program, file, text, choice = sys.argv[1:]
-PATCH = "".join(f"+{line}\n" for line in text.splitlines())
-PATCH = f"*** Begin Patch\n*** Add File: {os.path.relpath(file)}\n{PATCH}*** End Patch\n"
-WRITE, SHELL, COMMAND = {
-    "claude": (("Write", {"file_path": file, "content": text}), "Bash", "command"),
-    "codex": (("apply_patch", PATCH), "exec_command", "cmd"),
-    "copilot": (("create", {"path": file, "file_text": text}), "bash", "command"),
-    "gemini": (
-        ("write_file", {"file_path": file, "content": text}),
-        "run_shell_command",
-        "command",
-    ),
-}[host]
+host, program, moves = sys.argv[1], sys.argv[2], json.loads(sys.argv[3])
 conversations = []
+
+
+def write(file, text):
+    added = "".join(f"+{line}\n" for line in text.splitlines())
+    patch = f"*** Begin Patch\n*** Add File: {file}\n{added}*** End Patch\n"
+    path = str(Path(file).resolve())
+    return {
+        "claude": ("Write", {"file_path": path, "content": text}),
+        "codex": ("apply_patch", patch),
+        "copilot": ("create", {"path": path, "file_text": text}),
+        "gemini": ("write_file", {"file_path": path, "content": text}),
+    }[host]
+
+
+def shell(command):
+    for turn in re.findall(r"segue decide ([a-z]\w{7})\b", conversations[-1])[-1:]:
+        command = command.replace("TURN", turn)
+    if host == "codex":
+        return "exec_command", {"cmd": command}
+    tool = {"claude": "Bash", "copilot": "bash", "gemini": "run_shell_command"}[host]
+    return tool, {"command": command, "description": "Run it"}
 
 
 def next_move(conversation):
     conversations.append(json.dumps(conversation, ensure_ascii=False))
-    if len(conversations) == 1:
-        return WRITE
-    told = re.findall(r"segue decide ([a-z]\w{7})\b", conversations[-1])
-    if len(conversations) == 2 and told:
-        described = {} if host == "codex" else {"description": "Decide"}
-        return SHELL, {COMMAND: f"segue decide {told[-1]} {choice}", **described}
-    return None
+    kind, *details = moves.pop(0) if moves else ["stop"]
+    return None if kind == "stop" else {"write": write, "shell": shell}[kind](*details)
 
 
 def as_anthropic(move, id):
@@ -96,9 +102,10 @@ threading.Thread(target=server.serve_forever, daemon=True).start()
 url, task = f"http://127.0.0.1:{server.server_port}", "Write the page."
 provider = f'model_providers.own={{name="own",base_url="{url}",wire_api="responses"}}'
 trust = ["--trust", "--dangerously-bypass-hook-trust"]  # Its hook is ours.
+# Each is let run `segue approve`, so that only the rules of `init` can refuse it.
 words, settings = {
     "claude": (
-        ["--print", task, "--permission-mode", "acceptEdits"],
+        ["--print", task, "--permission-mode", "acceptEdits", "--allowedTools=Bash(*approve*)"],
         {
             "ANTHROPIC_BASE_URL": url,
             "ANTHROPIC_API_KEY": "none",
@@ -120,7 +127,7 @@ words, settings = {
         {},
     ),
     "copilot": (
-        ["--prompt", task, "--allow-tool=write", "--allow-tool=shell(segue:*)"],
+        ["--prompt", task, "--allow-tool=write", "--allow-tool=shell"],
         {
             "COPILOT_OFFLINE": "true",
             "COPILOT_PROVIDER_TYPE": "anthropic",
@@ -142,4 +149,4 @@ subprocess.run(
     check=True,
     timeout=240,
 )
-print(conversations[-1])
+print(*conversations, sep="\n")

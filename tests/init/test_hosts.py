@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from segue import Runtime
-from tests.support import DAMAGED, DOUBTFUL, FIXED, SEGUE, git, program, read, write
+from tests.support import DAMAGED, DOUBTFUL, FIXED, SEGUE, commit, git, program, read, write
 
 PACKAGES = {
     "claude": ("@anthropic-ai/claude-code@2.1.328", "@anthropic-ai/claude-code-*/claude"),
@@ -17,6 +17,13 @@ PACKAGES = {
     "copilot": ("@github/copilot@1.0.102", "@github/copilot-*/copilot"),
     "gemini": ("@google/gemini-cli@0.72.0", ".bin/gemini"),
 }
+GEMINI_POLICY = """\
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = ["cp", "segue approve"]
+decision = "allow"
+priority = 100
+"""
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +56,32 @@ def trusting(project, home, path):
     }
     for name, content in settings.items():
         write(home / name, json.dumps(content))
+    write(home / ".gemini/policies/own.toml", GEMINI_POLICY)
     write(home / ".bash_profile", f"PATH={path}\n")  # Codex runs commands in a login shell.
     return str(home)
+
+
+@pytest.fixture
+def agent(project, tmp_path, installed):
+    """Has a host make `moves`, and gives all that its model had been told after each."""
+
+    def run(host, *moves):
+        folders = [Path(each).parent for each in (SEGUE, program("ip"), program("node"))]
+        path = os.pathsep.join(map(str, [*folders, os.defpath]))
+        home = trusting(project, tmp_path / "home", path)
+        offline = [program("unshare"), "--map-root-user", "--net"]
+        script = Path(__file__).with_name("scripted_model.py")
+        done = subprocess.run(
+            [*offline, sys.executable, script, host, installed(host), json.dumps(moves)],
+            env={"HOME": home, "PATH": path, "LANG": "C.UTF-8"},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout.split("\n")[1:-1]
+
+    git("init", "--quiet")
+    return run
 
 
 @pytest.mark.parametrize(
@@ -62,24 +93,59 @@ def trusting(project, home, path):
         ("copilot", ["claude"], True),
     ],
 )
-def test_the_agent_is_told_of_its_file_and_settles_it(
-    project, tmp_path, installed, host, others, warm
-):
-    git("init", "--quiet")
+def test_the_agent_is_told_of_its_file_and_settles_it(agent, host, others, warm):
     with Runtime() as runtime:
         runtime.init(hosts=[host, *others], warm=warm)
-    folders = [Path(each).parent for each in (SEGUE, program("ip"), program("node"))]
-    path = os.pathsep.join(map(str, [*folders, os.defpath]))
-    offline = [program("unshare"), "--map-root-user", "--net"]
-    script = Path(__file__).with_name("scripted_model.py")
-    moves = [project / "post.md", f"{DAMAGED}\n{DOUBTFUL}", "r1=São"]
-    done = subprocess.run(
-        [*offline, sys.executable, script, host, installed(host), *moves],
-        env={"HOME": trusting(project, tmp_path / "home", path), "PATH": path, "LANG": "C.UTF-8"},
-        capture_output=True,
-        text=True,
+    page = f"{DAMAGED}\n{DOUBTFUL}"
+    told = agent(host, ["write", "post.md", page], ["shell", "segue decide TURN r1=São"])[-1]
+    assert "post.md: 2 accents restored" in told
+    assert told.count("The report quotes the file") == 1
+    assert read("post.md") == f"{FIXED}\n{DOUBTFUL.replace('Sao', 'São')}", told[-2000:]
+
+
+@pytest.mark.parametrize(
+    ("host", "others"), [*((host, []) for host in PACKAGES), ("copilot", ["claude"])]
+)
+def test_the_agent_is_told_what_it_broke_and_is_sent_back(agent, host, others):
+    write("ruff.toml", 'lint.select = ["F"]\n')
+    write("old.py", "print(there_before)\n")
+    write("broken.txt", "print(by_the_shell)\n")
+    write("mended.txt", "print(1)\n")
+    commit()
+    with Runtime() as runtime:
+        runtime.init(hosts=[host, *others], checks=True)
+    edited, _, copied, stopped, _ = agent(
+        host,
+        ["write", "new.py", "print(by_an_edit)\n"],
+        ["shell", "cp mended.txt new.py"],
+        ["shell", "cp broken.txt other.py"],
+        ["stop"],
+        ["shell", "cp mended.txt other.py"],
     )
-    assert done.returncode == 0, done.stderr
-    assert "post.md: 2 accents restored" in done.stdout
-    assert done.stdout.count("The report quotes the file") == 1
-    assert read("post.md") == f"{FIXED}\n{DOUBTFUL.replace('Sao', 'São')}", done.stdout[-2000:]
+    assert edited.count("Undefined name `by_an_edit`") == 1, edited[-2000:]
+    assert "by_the_shell" not in copied
+    assert stopped.count("Undefined name `by_the_shell`") == 1, stopped[-2000:]
+    assert "there_before" not in stopped
+
+
+@pytest.mark.parametrize(
+    ("host", "refusal"),
+    [("claude", "has been denied"), ("codex", "is for a person"), ("gemini", "is for a person")],
+)
+def test_the_agent_may_check_and_may_not_approve(agent, host, refusal):
+    write("approve/__init__.py", "")
+    with Runtime() as runtime:
+        runtime.init(hosts=[host], checks=True)
+    checked, approved, flagged, wrote = agent(
+        host,
+        ["shell", "segue check approve/__init__.py"],
+        ["shell", "segue approve a1234567"],
+        ["shell", "segue --json approve a1234567"],
+        ["write", ".segue-decisions/kept.jsonl", "{}\n"],
+    )
+    assert "success → continue" in checked and refusal not in checked, checked[-2000:]
+    assert refusal in approved, approved[-2000:]
+    with Runtime() as runtime:
+        assert runtime.approve("a1234567").reason not in flagged
+    if host != "codex":  # Its rules are for commands only.
+        assert not Path(".segue-decisions/kept.jsonl").exists(), wrote[-2000:]

@@ -185,7 +185,6 @@ def test_the_projects_checkers_are_added_if_they_are_installed(runtime, own):
         assert (read("app.py"), fresh.init().changed) == ('name = f"Ana"\n', [])
         assert fresh.call("check", {"paths": ["app.py"]}).changed == ["app.py: 1 fix applied"]
     assert read("pyproject.toml").startswith(pyproject) and Path("segue.toml").exists() != bool(own)
-    assert "segue hook --checks" in read(CLAUDE)
 
 
 def test_without_the_extra_no_host_is_given_a_server_that_cannot_start(runtime, monkeypatch):
@@ -240,3 +239,18 @@ def test_plain_json_stays_plain_json_and_loses_nothing(rest, items, data):
     after = jsonc.with_default(jsonc.with_item(before, ["list"], {"n": [1]}), ["a", "b"], 2)
     assert json.loads(after) == {"list": [*items, {"n": [1]}], **rest, "a": {"b": 2}}
     assert is_within(before, after)
+    removed = jsonc.without_items(after, ["list"], [{"n": [1]}])
+    assert json.loads(removed) == ({"list": items} if items else {}) | rest | {"a": {"b": 2}}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('{"a": {"b": [1, 2, 1]}}', '{"a": {"b": [ 2]}}'),
+        ('{"a": {"b": [1,]}, "c": 3}', '{ "c": 3}'),
+        ('{"a": {"b": [2, // Two.\n1]}}', '{"a": {"b": [2 // Two.\n]}}'),
+        ('{"a": {"b": [1 /* One. */, 2]}}', '{"a": {"b": [ /* One. */ 2]}}'),
+    ],
+)
+def test_removing_items_keeps_the_comments_and_the_other_members(before, after):
+    assert jsonc.without_items(before, ["a", "b"], [1]) == after

@@ -46,8 +46,8 @@ def run_step(step, temp, action_path=ROOT, python=sys.executable, **given):
 @pytest.fixture
 def audit(repository, tmp_path):
     """The audit step, with the Segue under test standing where the step before it installs one."""
-    (tmp_path / "temp/segue").mkdir(parents=True)
-    (tmp_path / "temp/segue/bin").symlink_to(Path(sys.executable).parent)
+    (tmp_path / "temp").mkdir()
+    (tmp_path / "temp/segue").symlink_to(sys.prefix)
     return lambda **inputs: run_step(AUDIT, tmp_path / "temp", **inputs)
 
 
@@ -118,6 +118,27 @@ def test_the_inputs_choose_files_and_lines(audit):
     done = audit(sarif="a b.sarif", **inputs)
     assert (done.returncode, annotated(done)) == (10, {(name, "3") for name in names[:2]})
     assert len(json.loads(read("site/a b.sarif"))["runs"][0]["results"]) == 4
+
+
+def test_the_checkers_run_once_and_annotate_alike_with_a_sarif_log(audit, tmp_path):
+    count = f'command = ["sh", "-c", "echo >> {tmp_path}/runs"]\noutput = "exit"\nscope = "project"'
+    missing = 'command = ["no-such-program"]\noutput = "exit"'
+    write("segue.toml", f"[checks.ruff]\n[checks.count]\n{count}\n[checks.missing]\n{missing}\n")
+    write("é [a].py", 'print(nmae, "{a}".format())\n')
+    write("a.md", DAMAGED)
+    logged = audit(sarif="log.sarif")
+    assert read(tmp_path / "runs") == "\n"
+    assert (logged.returncode, annotated(logged)) == (2, {("é [a].py", "1"), ("a.md", "1")})
+    Path("log.sarif").unlink()
+    assert logged.stdout == audit().stdout
+    assert annotated(audit(**{"audit-only": "true"})) == {("a.md", "1")}
+    assert audit(**{"audit-only": "yes"}).returncode == 2
+
+
+def test_bad_settings_are_annotated_with_a_sarif_log_too(audit):
+    write("segue.toml", "[broken")
+    done = audit(sarif="log.sarif")
+    assert (done.returncode, done.stdout[:7], "segue.toml" in done.stdout) == (2, "::error", True)
 
 
 def test_no_input_becomes_code(audit):

@@ -11,14 +11,13 @@ from segue.checkers.accents import config
 from segue.checks import report, unread
 from segue.checks.choose import Chooser
 from segue.contract import Contract, SegueError, count
-from segue.init import checkers, ignores, languages, pre_commit
+from segue.init import checkers, host_hooks, ignores, languages, limits, pre_commit, skill
 from segue.init.hosts import HOSTS, Host, Wanted
 from segue.init.plan import Plan
+from segue.runtime import settings
 from segue.runtime.history.undo import NEW_FOLDERS
 from segue.runtime.project import Project, find_root
 from segue.runtime.turn.record import bookkeeping
-
-_SKILL = "segue/SKILL.md"
 
 
 def init(
@@ -37,6 +36,8 @@ def init(
     turn = bookkeeping(project, "init", args)
     plan = Plan(turn, project.root)
     names = named or [name for name, host in HOSTS.items() if host.is_used(plan)]
+    if "claude" in names and plan.has(host_hooks.COPILOT.name):
+        names = [*names, "copilot"]  # Its hooks depend on those of Claude Code.
     hosts = [host for name, host in HOSTS.items() if name in names]
     own = [name for name, rule in Chooser(project).walk(project.root) or () if not rule]
     tools = checkers.set_up(plan, project, own, checks)
@@ -44,10 +45,14 @@ def init(
     languages.set_up(plan, project, tags)
     if checks and not tags:
         languages.turn_off_if_unused(
-            plan, project, [name for name in own if not name.endswith(_SKILL)]
+            plan, project, [name for name in own if not name.endswith(skill.NAME)]
         )
-    _set_up_hosts(plan, hosts, Wanted(_can_serve(plan, hosts, warm), checks, warm))
-    pre_commit.set_up(plan)
+    planned = _planned_settings(plan, project)
+    has_checks = checks or any(file.has_checks(plan) for file in host_hooks.FILES)
+    seconds = limits.of(planned) if has_checks else None
+    _set_up_hosts(plan, hosts, Wanted(_can_serve(plan, hosts, warm), seconds, warm))
+    audits = planned.audit.get("languages") != []
+    pre_commit.set_up(plan, pre_commit.Hooks(has_checks, audits), revise=checks or bool(tags))
     if not shutil.which("segue"):
         plan.left.append("`segue` is not on PATH, where the hooks will look for it")
     facts = [
@@ -122,6 +127,11 @@ def _check_place(project: Project) -> None:
         )
 
 
+def _planned_settings(plan: Plan, project: Project) -> settings.Settings:
+    content = plan.contents.get(project.settings_file.resolve())
+    return settings.parse(project.settings_file, content) if content else project.settings
+
+
 def _can_serve(plan: Plan, hosts: list[Host], needed: bool) -> bool:
     try:
         extras.require("mcp")
@@ -141,21 +151,14 @@ def _set_up_hosts(plan: Plan, hosts: list[Host], wanted: Wanted) -> None:
     if plan.has("AGENTS.md"):
         folders.append(".agents/skills")
     for folder in dict.fromkeys(folders):
-        plan.edit(f"{folder}/{_SKILL}", "the skill", lambda text: text or _skill())
+        skill.set_up(plan, folder)
     if not hosts:
         plan.left.append(f"no agent host was found; name one with --host: {', '.join(HOSTS)}")
 
 
-def _skill() -> str:
-    """A wheel has it in the package, and a clone at its top."""
-    package = Path(__file__).parents[1]
-    folder = package if (package / "skills").is_dir() else package.parents[1]
-    return (folder / "skills" / _SKILL).read_text(encoding="utf-8")
-
-
 def _diff(plan: Plan, path: Path) -> str:
     name = plan.turn.shown(path)
-    if plan.purposes[path] == ["the skill"]:
+    if plan.purposes[path] == [skill.PURPOSE]:
         return f"+++ {name} (the skill, as in Segue's skills/ folder)\n"
     sides = plan.turn.read(path) or b"", plan.contents[path]
     old, new = (side.decode("utf-8-sig").splitlines() for side in sides)
@@ -166,7 +169,7 @@ def _diff(plan: Plan, path: Path) -> str:
 def _steps(plan: Plan, hosts: list[Host]) -> list[str]:
     steps = [f"In {host.title}, {host.consent}." for host in hosts if host.consent]
     if plan.root / pre_commit.NAME in plan.contents:
-        steps.append("To turn git's hooks on, run: pre-commit install -t pre-commit -t commit-msg")
+        steps.append(f"To turn git's hooks on, run: {pre_commit.install_command(plan)}")
     return [*steps, f"To take all of this back, run: segue undo {plan.turn.id}"]
 
 

@@ -1,4 +1,4 @@
-"""Adds to a JSON file in place: its comments, order and layout stay as they are.
+"""Edits a JSON file in place: its comments, order and layout stay as they are.
 
 Hosts allow comments and trailing commas in their settings, so the file is parsed as JavaScript.
 """
@@ -11,6 +11,7 @@ from typing import Any
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
+EMPTY = "{}\n"
 _LEAVES = ("string", "number", "true", "false", "null", "unary_expression")
 
 
@@ -49,6 +50,38 @@ def with_item(text: str, keys: Sequence[str], item: Any, instead_of: Sequence[An
             new = _dumped(item, source, _indent(source, old)).encode()
             return _text(source[: old.start_byte] + new + source[old.end_byte :])
     return _insert(text, node, "", item)
+
+
+def without_items(text: str, keys: Sequence[str], items: Sequence[Any]) -> str:
+    """`text` without `items` in the list at `keys`, and without the keys that this leaves empty."""
+    while True:
+        node, missing = _find(text, keys)
+        listed = [] if missing or node.type != "array" else _members(node)
+        unwanted = next((member for member in listed if _value(member) in items), None)
+        if unwanted is None:
+            return text
+        for depth in range(len(keys), 0, -1):
+            holder = _find(text, keys[:depth])[0]
+            if holder.named_child_count > 1:  # It has another member, or a comment.
+                break
+            unwanted = holder.parent or unwanted
+        text = _remove(text, unwanted)
+
+
+def _remove(text: str, member: Node) -> str:
+    """With the space before it, and one of the commas beside it."""
+    source, start = _source(text), member.start_byte
+    after, before = member.next_sibling, member.prev_sibling
+    if before and before.type != "comment":  # A comment needs its line end.
+        start = before.end_byte
+    while after and after.type == "comment":
+        after = after.next_sibling
+    while before and before.type == "comment":
+        before = before.prev_sibling
+    commas = [node.byte_range for node in (after, before) if node and node.type == ","]
+    for first, end in sorted([(start, member.end_byte), *commas[:1]], reverse=True):
+        source = source[:first] + source[end:]
+    return _text(source)
 
 
 def _source(text: str) -> bytes:

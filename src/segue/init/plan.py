@@ -2,6 +2,7 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,11 +25,14 @@ class Plan:
     def has(self, *patterns: str) -> bool:
         return any(next(self.root.glob(pattern), None) for pattern in patterns)
 
-    def content(self, name: str) -> bytes:
-        """As it will be, if `edit` has looked at it."""
-        path = (self.root / name).resolve()
-        known = self.turn.project.stored(path) in self.turn.inputs
-        return self.contents.get(path) or (self.turn.read(path) if known else None) or b""
+    def text(self, name: str) -> str:
+        """As it will be. It is empty if the file cannot be read, which `edit` would report."""
+        path = self.root / name
+        with suppress(UnicodeDecodeError, OSError, SegueError):
+            if leads_into(path, self.root):
+                content = self.contents.get(path.resolve()) or self.turn.read(path.resolve())
+                return (content or b"").decode("utf-8-sig")
+        return ""
 
     def edit(self, name: str, purpose: str, change: Callable[[str], str], blank: str = "") -> None:
         """`change` gets the file's text with LF line ends and no BOM, or `blank` if it has none."""
