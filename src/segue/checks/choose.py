@@ -47,9 +47,12 @@ class Chooser:
         for named in paths:
             key = f"walk:{self._project.stored(named)}"
             walked = turn.observe(key, lambda: self.walk(named))  # noqa: B023
+            top = os.path.realpath(named)
             for name, rule in [("", "")] if walked is None else walked:
                 path = named / name
-                if (real := os.path.realpath(path)) not in seen:
+                # A walk follows no link, so only what it skips can be one.
+                real = os.path.realpath(path) if rule else os.path.normpath(f"{top}/{name}")
+                if real not in seen:
                     seen.add(real)
                     if not name and not rule and self.excludes(path):
                         rule = "excluded"
@@ -68,10 +71,8 @@ class Chooser:
         elif not path.name.startswith("."):
             format = format or self._format
         # Outside the project, folders far above the file say nothing about its language.
-        inside = relative(path, self._project.root)
-        language = prose.language_of(
-            Path(*path.parts[-4:]) if Path(inside).is_absolute() else Path(inside)
-        )
+        inside = Path(relative(path, self._project.root))
+        language = prose.language_of(Path(*path.parts[-4:]) if inside.is_absolute() else inside)
         stored = self._project.stored(path)
         return Source(shown, format or "", stored, language=language, origin=origin)
 

@@ -31,7 +31,7 @@ class Origins:
 
     def of(self, path: Path) -> Origin:
         name = relative(path, self._root)
-        if Path(name).is_absolute():
+        if name == path.as_posix():  # It lies outside.
             return ""
         said = {
             kind: value

@@ -1,6 +1,7 @@
 """Language tags: their usual spelling, and the one that a file's path declares."""
 
 import re
+from functools import lru_cache
 from pathlib import PurePath
 
 from segue.prose.words import words
@@ -111,6 +112,7 @@ def language_of(path: PurePath) -> str | None:
     return _folder_language(folders) or (UNDETERMINED if catalogue else None)
 
 
+@lru_cache(maxsize=256)  # The files of a folder come one after another.
 def _folder_language(folders: tuple[str, ...]) -> str | None:
     for index in reversed(range(len(folders))):
         name, parent = folders[index], folders[index - 1].lower() if index else ""

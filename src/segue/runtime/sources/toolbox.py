@@ -39,15 +39,17 @@ _Listing = tuple[dict[str, Tool], dict[str, str]]
 
 def _recipes(root: Path, settings: Settings) -> dict[str, _Recipe]:
     """Every source that a project names, under the label by which a broken one is reported."""
-    # Imported here, since the built-in tools need none of it.
-    from segue.runtime.sources.agents import AgentFile, files_in
-    from segue.runtime.sources.commands import Command
-
+    # Each kind is imported only where a project has it.
     recipes: dict[str, _Recipe] = {}
-    for path in files_in(root / settings.agents):
-        recipes[relative(path, root)] = AgentFile, (path, root)
+    if (root / settings.agents).is_dir():
+        from segue.runtime.sources.agents import AgentFile, files_in
+
+        for path in files_in(root / settings.agents):
+            recipes[relative(path, root)] = AgentFile, (path, root)
     for name, entry in settings.tools.items():
         if entry.command:
+            from segue.runtime.sources.commands import Command
+
             recipes[f"[tools.{name}]"] = Command, (name, entry, root)
     for name, server in settings.servers.items():
         from segue.runtime.sources.servers import Server
@@ -139,10 +141,12 @@ class Toolbox:
 
     def marked(self, kind: type[T]) -> list[Marked[T]]:
         """Each `kind` that `tool.mark` attached to a function of a file that loads."""
-        from segue.runtime.sources.agents import AgentFile
-
         with self._mutex:
             broken = self._load()[1]
+            if not self._sources:
+                return []
+            from segue.runtime.sources.agents import AgentFile
+
             return [
                 Marked(value, source.path, source.sha256)
                 for label, (_, source) in self._sources.items()

@@ -1,6 +1,7 @@
 """Two questions about a path that pathlib answers too slowly, or with an error."""
 
 import os
+from os.path import normcase
 from pathlib import Path
 
 
@@ -12,6 +13,8 @@ def leads_into(path: Path, folder: Path) -> bool:
 def relative(path: Path, folder: Path) -> str:
     """`path` from `folder` if it lies inside, else as it is. pathlib's own is far slower."""
     whole, prefix = path.as_posix(), folder.as_posix().rstrip("/") + "/"
+    if len(whole) <= len(prefix) and path == folder:
+        return "."
     # On Windows, an editor may say `c:` where the system says `C:`.
-    inside = os.path.normcase(whole).startswith(os.path.normcase(prefix))
-    return "." if path == folder else whole[len(prefix) :] if inside else whole
+    inside = whole.startswith(prefix) or normcase(whole).startswith(normcase(prefix))
+    return whole[len(prefix) :] if inside else whole
