@@ -134,22 +134,22 @@ def as_text(contract: Contract, colour: bool = False, full: bool = False) -> str
 
     status = paint(f"{contract.result} → {contract.next}", f"1;{_COLOURS[contract.result]}")
     name = f"{contract.tool} {contract.id}" if _is_recorded(contract) else contract.tool
-    lines = [f"{status}  {paint(f'[{_safe(name)}]', '2')}  {_safe(fields['reason'])}"]
+    lines = [f"{status}  {paint(f'[{as_safe(name)}]', '2')}  {as_safe(fields['reason'])}"]
     for label in ("changed", "unverified"):
-        lines += [f"{paint(f'{label}:', '36')} {_safe(fact)}" for fact in fields[label]]
+        lines += [f"{paint(f'{label}:', '36')} {as_safe(fact)}" for fact in fields[label]]
     if fields["summary"]:
-        lines += ["", _safe(fields["summary"]).rstrip()]
+        lines += ["", as_safe(fields["summary"]).rstrip()]
     if fields["data"] and (with_data or (full and contract.tool == "show")):
-        lines.append(f"{paint('data:', '36')} {_safe(as_json(fields['data']))}")
+        lines.append(f"{paint('data:', '36')} {as_safe(as_json(fields['data']))}")
     if fields["then"]:
-        lines.append(f"{paint('then:', '36')} {_safe(as_json(fields['then']))}")
+        lines.append(f"{paint('then:', '36')} {as_safe(as_json(fields['then']))}")
     if fields["instruction"]:
         if fields["summary"]:
             lines.append("")
-        lines.append(f"{paint('next:', '1;36')} {_safe(fields['instruction'])}")
+        lines.append(f"{paint('next:', '1;36')} {as_safe(fields['instruction'])}")
     return "\n".join(lines)
 
 
-def _safe(text: str) -> str:
+def as_safe(text: str) -> str:
     """Users' text must not drive the terminal, nor reorder what an approver reads."""
     return re.sub(_CONTROL, "\ufffd", text)

@@ -1,7 +1,7 @@
 """The checkers that a project's settings and agents name."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ import msgspec
 from segue.checkers import commands, configuration, includes, judging, presets, python, secrets
 from segue.checkers.presets import Preset
 from segue.checkers.program import Program
-from segue.checkers.settings import TIMEOUT, CheckSettings
+from segue.checkers.settings import TIMEOUT, CheckSettings, lists
 from segue.checks import patterns
 from segue.checks.checker import Checker, CheckerError, Job, Result
 from segue.checks.choose import Chooser
@@ -26,8 +26,9 @@ Check = Callable[[Job], Iterable[Result]]
 Covers = Callable[[Path], bool]
 
 
-def load(project: Project, taken: Sequence[str]) -> list[Checker]:
+def load(project: Project, taken: Sequence[str], options: Mapping[str, str]) -> list[Checker]:
     """Scanners come first and formatters last. `taken` has the names of the built-in checkers."""
+    is_quick = "quick" in options
     entries = project.settings.section("checks", dict[str, CheckSettings])
     marked = {mark.value.name: mark for mark in project.toolbox.marked(python.Declared)}
     ranked = []
@@ -41,11 +42,14 @@ def load(project: Project, taken: Sequence[str]) -> list[Checker]:
             check = partial(python.check, declared, entry.timeout or TIMEOUT)
             code = digest(msgspec.json.encode([entry, marked[name].sha256]))
             covers = _coverage(project.root, entry, declared.files)
-            ranked.append((-scans, _checker(project, name, entry, code, covers, check, scans)))
+            if not (is_quick and entry.when == "stop"):
+                checker = _checker(project, name, entry, code, covers, check, scans)
+                ranked.append((-scans, checker))
         else:
             program = program_for(project.root, name, entry)
             rank = -1 if program.is_scanner else program.preset.output in ("names", "rewrite")
-            ranked.append((rank, _of_program(project, program)))
+            if program.when == "edit" or not is_quick:
+                ranked.append((rank, _of_program(project, program, options)))
     ranked.sort(key=lambda pair: pair[0])
     return [checker for _, checker in ranked] + [_broken(*pair) for pair in _unloaded(project)]
 
@@ -84,7 +88,7 @@ def _check_patterns(name: str, entry: CheckSettings) -> None:
         raise _bad(name, '`pattern` needs `output = "text"`, and a group (?P<path>...)')
 
 
-def _of_program(project: Project, program: Program) -> Checker:
+def _of_program(project: Project, program: Program, options: Mapping[str, str]) -> Checker:
     entry = program.settings
     preset = program.preset.varied("if_config", program.configuration.text_in(project.root))
     preset = preset.varied("if_command", " ".join(program.command))
@@ -100,22 +104,42 @@ def _of_program(project: Project, program: Program) -> Checker:
         folders = program.governed_by(changed)
         # A program of the whole project runs anyway for a file that it covers.
         taken = [path for path in changed if preset.includes and not (is_wide and covers(path))]
-        gone = [path for path in changed if is_wide and covers(path) and not path.exists()]
-        every = covered() if folders or taken or gone else []
+        own = [path for path in changed if is_wide and covers(path)]
+        # What a change caused may lie in another package. Without `--changed`, nobody asked.
+        is_everywhere = bool(own) and "changed" in options
+        gone = [path for path in own if not path.exists()]
+        every = covered() if folders or taken or gone or is_everywhere else []
         found = [path for path in every if not folders.isdisjoint(path.parents)]
-        if needed := {program.folder_for(path) for path in gone}:
+        if gone or is_everywhere:
             one_in = {program.folder_for(path): path for path in every}
-            found += [one_in[folder] for folder in needed & one_in.keys()]
+            needed = one_in.keys() if is_everywhere else {*map(program.folder_for, gone)}
+            running = {program.folder_for(path) for path in own if path not in gone}
+            found += [
+                one_in[folder] for folder in one_in if folder in needed and folder not in running
+            ]
         return found + (includes.including(preset.includes, taken, every) if taken else [])
 
-    check = partial(judging.check, program, covered)
+    def check(job: Job) -> Iterable[Result]:
+        if checkout := job.checkout:
+            files = [checkout.of(path) for path in checkout.files if covers(path)]
+            return judging.check(program.moved_to(checkout), files.copy, job)
+        results = judging.check(program, covered, job)
+        return map(partial(_at_once, preset.later), results) if "quick" in options else results
+
     return replace(
         _checker(project, program.name, entry, program.code(), covers, check, program.is_scanner),
         reads="project" if is_wide else "disk",
         config=program.configuration.below_the_root,
         affected=affected,
+        needs_checkout=is_wide or not (preset.stdin or preset.output == "names"),
         iterative=preset.output != "sarif",
     )
+
+
+def _at_once(later: list[str], result: Result) -> Result:
+    """With only the findings that are worth telling after an edit."""
+    now = [found for found in result.findings if not (found.advisory or lists(later, found.rule))]
+    return result._replace(findings=now, complete=result.complete and now == result.findings)
 
 
 def _coverage(root: Path, entry: CheckSettings, usual: list[str], shebang: str = "") -> Covers:
@@ -151,7 +175,9 @@ def _checker(
 
     def configured(job: Job) -> Iterator[Result]:
         # A file that a scanner could not judge may hold a secret.
-        unscanned = {file.source.path: file for file in job.files if scans}
+        unscanned = {
+            file.source.path: file for file in job.files if scans and job.mode != "earlier"
+        }
         try:
             for index, result in enumerate(check(job)):
                 file = job.files[index] if index < len(job.files) else None

@@ -10,27 +10,27 @@ from msgspec.structs import replace
 from segue.checkers import commands, rewrite
 from segue.checkers.program import ended, text_of
 from segue.checkers.runs import Runner
-from segue.checks.checker import File
-from segue.checks.finding import Finding
+from segue.checks.checker import File, Job
+from segue.checks.finding import UNFORMATTED, Finding
 from segue.contract import SegueError
 from segue.runtime.system.git import git
 
 _FORMAT = "format", "The formatter lays it out otherwise."
 _UNFORMATTED = (
-    "unformatted",
+    UNFORMATTED,
     "The formatter would change its committed version too, so the project may not format it.",
 )
 
 
-def finding(runner: Runner, file: File, was_reported: bool) -> Finding | None:
+def finding(runner: Runner, file: File, job: Job) -> Finding | None:
     """Raises ValueError if the formatter fails on the file."""
     assert file.path
     name, content = runner.program.name, file.text.encode(file.source.encoding, "replace")
     if (text := rewrite.text_of(name, file, _formatted(runner, file.path, content))) == file.text:
-        if was_reported:
+        if file.path not in job.off_disk:
             raise ValueError(f"{name} does not accept it, yet changes nothing in it; run it alone")
         return None
-    committed = _committed(file.path)
+    committed = (job.committed or _committed)(file.path)
     with suppress(ValueError):  # If that version does not parse, it says nothing of the format.
         if committed and (
             committed == content or _formatted(runner, file.path, committed) != committed

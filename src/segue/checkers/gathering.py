@@ -49,11 +49,11 @@ def gather(
     on_disk = [path for path in paths if path not in job.off_disk]
     if is_wide and commands.names_files(runner.command()):
         own = (path for path in covered() if program.folder_for(path) == runner.folder)
-        on_disk = [*dict.fromkeys([*on_disk, *own])]
+        on_disk = [*filter(Path.exists, dict.fromkeys([*on_disk, *own]))]
     elif on_disk and runner.preset.needs_included and not is_wide:
         on_disk += includes.included(runner.preset.includes, on_disk, covered)
     runs += [_run(runner, batch, files) for batch in runner.batches(on_disk)]
-    if runner.walks():
+    if runner.walks() and job.mode != "earlier":
         for path in _left_out(runner, runs, covered, job):
             said[path].is_excluded = True
     for run in runs:
@@ -112,7 +112,7 @@ def _note(runner: Runner, run: Run, is_wide: bool, job: Job, said: dict[Path, Sa
             said[own[0]].unread.append(Unread(job.turn.shown(path), cause))
         elif not counts or (path in asked and path not in in_run and not is_wide):
             continue
-        elif path and (path in asked or _may_enter(job, path)):
+        elif path and (path in asked or _may_enter(runner, job, path)):
             said[path].runner = runner
             said[path].found += [(diagnostic, passes(diagnostic)) for diagnostic in found]
         elif unplaced := [
@@ -125,8 +125,8 @@ def _note(runner: Runner, run: Run, is_wide: bool, job: Job, said: dict[Path, Sa
                 said[other].is_complete = False
 
 
-def _may_enter(job: Job, path: Path) -> bool:
-    return path.is_relative_to(job.turn.project.root) and job.file_at(path) is not None
+def _may_enter(runner: Runner, job: Job, path: Path) -> bool:
+    return path.is_relative_to(runner.program.root) and job.file_at(path) is not None
 
 
 def _lets_pass(runner: Runner, run: Run) -> Callable[[Diagnostic], bool]:

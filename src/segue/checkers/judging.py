@@ -23,6 +23,12 @@ from segue.checks.masking import without
 from segue.checks.patch import hunks
 from segue.runtime.files import scanned
 
+_BREAKS = re.compile(
+    r"(?i)undefined (name|var|func|method|const)|undefined:|is not defined|cannot find|unresolved"
+    r"|no-undef|unable to (import|resolve)|(test|assertion)s? ?(fail|error)"
+)
+"""A message, of any program, which says that the code cannot run."""
+
 
 def check(program: Program, covered: Covered, job: Job) -> Iterator[Result]:
     files = {file.path: file for file in job.files if file.path}
@@ -36,7 +42,9 @@ def check(program: Program, covered: Covered, job: Job) -> Iterator[Result]:
         said[path] = Said(is_complete=False, unread=[Unread(files[path].source.path, cause)])
     runners = {Runner(program, folder): paths for folder, paths in folders.items() if folder}
     watch = None
-    if any(runner.preset.writes or not runner.is_its_own_program() for runner in runners):
+    if job.mode == "earlier" and not job.checkout:
+        pass  # It is given texts, and no file.
+    elif any(runner.preset.writes or not runner.is_its_own_program() for runner in runners):
         watch = Watch(job, covered)
     elif program.settings.command and runners:  # One of its flags may write to the given files.
         watch = Watch(job, list)
@@ -91,7 +99,7 @@ def _result(program: Program, job: Job, file: File, said: Said, written: str | N
         rest = [pair for pair in found if not lists(formats, pair[0].rule)]
         if any(lists(formats, diagnostic.rule) and not passes for diagnostic, passes in found):
             try:
-                finding = formatting.finding(runner, judged, file.path not in job.off_disk)
+                finding = formatting.finding(runner, judged, job)
             except ValueError as error:
                 return Result(failure=Failure(str(error), path))
             findings += [(finding, False)] if finding else []
@@ -136,7 +144,8 @@ def _findings(
             is_secret = is_secret or secrets.tells_of_secret(message)
         if runner.preset.output == "sarif":
             is_secret = is_secret or secrets.looks_secret(file.text[slice(*span)][:2000])
-        yield finding, is_secret
+        is_grave = lists(runner.preset.breaks, rule) or _BREAKS.search(message)
+        yield replace(finding, needs_approval=bool(is_grave)), is_secret
 
 
 def _stops(runner: Runner, diagnostic: Diagnostic) -> bool:
@@ -156,7 +165,10 @@ def _unplaced(program: Program, job: Job, file: File, said: Said) -> Iterator[Fi
         known = scanned.found_again(f"{message} {shown}", job.turn.known_marks())
         entry = file.unplaced(diagnostic.rule, without(message, known), without(shown, known))
         yield replace(
-            entry, severity=diagnostic.severity, stops_its_tool=bool(program.preset.stops)
+            entry,
+            severity=diagnostic.severity,
+            stops_its_tool=bool(program.preset.stops),
+            needs_approval=not is_plain or diagnostic.rule == "failed",
         )
 
 
@@ -168,6 +180,12 @@ def _before_the_write(file: File, judged: File, findings: Sequence[Finding]) -> 
             start, end = sorted(moved_back(offset, changes) for offset in finding.span)
             verdict: Verdict = "SKIP" if finding.verdict == "SKIP" else "REVIEW"
             placed = file.finding(start, end, verdict, finding.rule, finding.reason)
-            finding = replace(placed, severity=finding.severity, advisory=finding.advisory)
+            finding = replace(
+                placed,
+                severity=finding.severity,
+                advisory=finding.advisory,
+                stops_its_tool=finding.stops_its_tool,
+                needs_approval=finding.needs_approval,
+            )
         moved.append(finding)
     return moved

@@ -54,7 +54,8 @@ def every(project: Project, options: Mapping[str, str]) -> list[Checker]:
     from segue.checkers import configured
 
     own = within_settings(project, options)
-    return own + configured.load(project, [checker.name for checker in own])
+    others = configured.load(project, [checker.name for checker in own], options)
+    return others if "quick" in options else own + others
 
 
 def code_of_every(project: Project) -> str:

@@ -5,10 +5,14 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
 import msgspec
 
@@ -20,6 +24,10 @@ from segue.checks.checker import CheckerError
 from segue.ledger.records import digest
 from segue.runtime.system import disk, processes
 
+if TYPE_CHECKING:
+    from segue.checks.checkout import Checkout
+
+_DEADLINE: ContextVar[float] = ContextVar("deadline", default=float("inf"))
 _INSTALLED_IN = ("node_modules/.bin", ".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts")
 _LARGEST_HASHED = 2**20
 _COLOUR = re.compile(r"\x1b(?:\[[\d;]*[mK]|\(B|\]8;.*?(?:\x1b\\|\x07))")
@@ -35,6 +43,7 @@ class Program:
     settings: CheckSettings
     preset: Preset
     root: Path
+    env: Mapping[str, str] | None = None
 
     @cached_property
     def configuration(self) -> Configuration:
@@ -43,6 +52,14 @@ class Program:
     @property
     def command(self) -> list[str]:
         return self.settings.command or self.preset.command
+
+    @property
+    def when(self) -> str:
+        """A formatter's fixes wait for the stop, and so does whatever judges the whole project."""
+        is_wide = (self.settings.scope or self.preset.scope) == "project"
+        is_given_files = not self.settings.output or commands.names_files(self.command)
+        is_late = is_wide or not is_given_files or self.preset.output in ("names", "rewrite")
+        return self.settings.when or ("stop" if is_late else "edit")
 
     @property
     def is_scanner(self) -> bool:
@@ -93,6 +110,17 @@ class Program:
         found = shutil.which(word, path=os.pathsep.join(search))
         return Path(found).absolute() if found else None
 
+    def moved_to(self, checkout: "Checkout") -> Self:
+        """A command such as `make` gets none of Python's environments: it might install there."""
+        word = self.command[0]
+        found = self.locate(word, self.root / (self.settings.folder or ""))
+        is_installed = found and (found.parent.parent / "pyvenv.cfg").exists()
+        is_known = word in ("uv", "poetry", "pdm") or (
+            not self.settings.output and commands.runs_directly(self.preset, self.command)
+        )
+        checkout.lend_environments(bool(is_installed or is_known))
+        return replace(self, root=checkout.of(self.root), env=checkout.env)
+
     def code(self) -> str:
         """A hash of the settings, the installed program, and the configuration at the root.
 
@@ -115,13 +143,31 @@ class Program:
                 f"{words[0]} is not installed. Install it, or correct [checks.{self.name}] "
                 "in the settings"
             )
-        limit = self.settings.timeout or self.preset.timeout
+        limit, left = (
+            self.settings.timeout or self.preset.timeout,
+            _DEADLINE.get() - time.monotonic(),
+        )
+        command, timeout = [str(program), *words[1:]], max(0, min(limit, left))
         try:
-            return processes.run([str(program), *words[1:]], timeout=limit, cwd=folder, input=input)
+            return processes.run(command, timeout=timeout, cwd=folder, env=self.env, input=input)
         except subprocess.TimeoutExpired:
+            if left < limit:
+                raise CheckerError(
+                    "it overran the hook's time limit. To renew that, run `segue init --checks`"
+                ) from None
             raise overran(self.name, limit) from None
         except OSError as error:
             raise CheckerError(f"{words[0]} cannot be started: {error.strerror}") from None
+
+
+@contextmanager
+def ending_within(seconds: float | None) -> Iterator[None]:
+    """A program that still runs after so long has failed, whatever its own limit."""
+    token = _DEADLINE.set(time.monotonic() + (seconds or float("inf")))
+    try:
+        yield
+    finally:
+        _DEADLINE.reset(token)
 
 
 def overran(name: str, limit: float) -> CheckerError:

@@ -75,4 +75,5 @@ def _without_parts(finding: Finding, values: set[str]) -> Finding:
     def hide(token: re.Match[str]) -> str:
         return HIDDEN if any(token[0] in value for value in values) else token[0]
 
-    return replace(finding, reason=re.sub(r"[\w+/!#$%^&*-]{4,}", hide, finding.reason))
+    reason = re.sub(r"[\w+/!#$%^&*-]{4,}", hide, finding.reason)
+    return replace(finding, reason=reason, needs_approval=True)

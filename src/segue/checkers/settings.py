@@ -17,6 +17,7 @@ class CheckSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     output: Literal["text", "exit", "sarif", "rewrite"] | None = None
     pattern: str | None = None
     scope: Literal["files", "project"] | None = None
+    when: Literal["edit", "stop"] | None = None
     folder: str | None = None
     files: list[str] | None = None
     files_regex: str = ""

@@ -1,12 +1,34 @@
 """Notices what a command writes to the files that its checker covers, and can put that back."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from segue.checks.checker import CheckerError, Job
 from segue.checks.decoding import is_binary
-from segue.runtime.system.disk import SIZE_LIMIT
+from segue.runtime.system.disk import SIZE_LIMIT, read
+
+
+class _InCheckout:
+    """As `InPlace`, for files that no crash can harm, and that only the next checker will read."""
+
+    def __init__(self) -> None:
+        self._saved: dict[Path, bytes | None] = {}
+        self.now: dict[Path, bytes | None] = {}
+
+    def save(self, paths: Iterable[Path]) -> None:
+        self._saved |= {path: read(path) for path in paths}
+
+    def changes(self, paths: Collection[Path]) -> dict[Path, bytes | None]:
+        self.now |= {path: read(path) for path in paths}
+        return {path: self._saved.get(path) for path in paths}
+
+    def put_back(self, path: Path, content: bytes | None) -> None:
+        self.now[path] = content
+        if content is None:
+            path.unlink()
+        else:
+            path.write_bytes(content)
 
 
 class Watch:
@@ -14,7 +36,7 @@ class Watch:
 
     def __init__(self, job: Job, covered: Callable[[], Iterable[Path]]) -> None:
         self._job, self._covered = job, covered
-        self._in_place = job.turn.changing_in_place()
+        self._in_place = _InCheckout() if job.checkout else job.turn.changing_in_place()
         self._before: dict[Path, bytes | None] = {}
 
     def _texts(self, paths: Iterable[Path]) -> set[Path]:

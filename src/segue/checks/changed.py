@@ -3,11 +3,13 @@
 import codecs
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
+from segue.checks.repository import Repository
 from segue.contract import SegueError
 from segue.runtime.system import disk
 from segue.runtime.system.git import GitError, git
@@ -31,13 +33,22 @@ def changed_lines(folder: Path, revision: str) -> dict[str, Ranges | None]:
             "--changed needs a git repository, and this folder is in none.",
             "Run it inside one, or leave --changed out.",
         ) from None
-    base = _base(top, revision)
+    new = git(top, "ls-files", "--others", "--exclude-standard", "-z").split(b"\0")
+    diff = partial(git, top, "diff", env={"GIT_DIFF_OPTS": ""})
+    return _lines(top, partial(diff, base_commit(top, revision)), new)
+
+
+def lines_between(repository: Repository, old: str, new: str) -> dict[str, Ranges | None]:
+    """`changed_lines`, for two trees."""
+    return _lines(repository.top, partial(repository.git, "diff", old, new), [])
+
+
+def _lines(top: Path, diff: Callable[..., bytes], new: list[bytes]) -> dict[str, Ranges | None]:
     # Git gives no lines for what it takes for binary, which includes UTF-16.
-    counts = git(top, "diff", "--numstat", "--no-renames", "-z", base, "--").split(b"\0")
-    whole = [row.removeprefix(b"-\t-\t") for row in counts if row.startswith(b"-\t")]
-    whole += git(top, "ls-files", "--others", "--exclude-standard", "-z").split(b"\0")
+    counts = diff("--numstat", "--no-renames", "-z", "--").split(b"\0")
+    whole = new + [row.removeprefix(b"-\t-\t") for row in counts if row.startswith(b"-\t")]
     found: dict[str, Ranges | None] = {}
-    for name, ranges in [*_hunks(top, base), *((name, None) for name in whole if name)]:
+    for name, ranges in [*_hunks(diff), *((name, None) for name in whole if name)]:
         with suppress(UnicodeError):  # An audit refuses such a name, if it comes to it.
             path = top / name.decode()
             found[str(path)] = ranges and _renumbered(path, ranges)
@@ -52,11 +63,11 @@ def deleted(folder: Path) -> list[str]:
     return []
 
 
-def _hunks(top: Path, base: str) -> Iterator[tuple[bytes, Ranges]]:
+def _hunks(diff: Callable[..., bytes]) -> Iterator[tuple[bytes, Ranges]]:
     """Each edited file's name and lines. The options override whatever the user has set."""
     options = ["--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", "--unified=0"]
     options += ["--inter-hunk-context=0", "--src-prefix=a/", "--dst-prefix=b/"]
-    for section in _FILE.split(git(top, "diff", *options, base, "--", env={"GIT_DIFF_OPTS": ""})):
+    for section in _FILE.split(diff(*options, "--")):
         # Only the first `+++` is a header: a later one is an added line that starts with `++`.
         headers = list(_HEADER.finditer(section))
         if headers and headers[0][2]:
@@ -79,8 +90,10 @@ def _renumbered(path: Path, ranges: Ranges) -> Ranges:
     return [(starts[min(first, last)], starts[min(end, last)]) for first, end in ranges]
 
 
-def _base(top: Path, revision: str) -> str:
+def base_commit(top: Path, revision: str) -> str:
     """Where this branch left `revision`, so that others' later changes are not taken for ours."""
+    if revision == "HEAD":  # For a push or a range of commits, pre-commit says where they begin.
+        revision = os.environ.get("PRE_COMMIT_FROM_REF") or revision
     try:
         commit = git(top, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     except GitError:

@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from segue.checks.finding import KEEP, Candidate, Edit, Failure, Finding, Source, Unread, Verdict
 from segue.checks.patch import hunks, preview
 from segue.runtime.files.workspace import Workspace
+
+if TYPE_CHECKING:
+    from segue.checks.checkout import Checkout
 
 WRITTEN = "written", "The checker's command makes this edit itself."
 """The rule and reason of such a fix."""
@@ -133,12 +136,19 @@ class Job(NamedTuple):
 
     files: Sequence[File]
     turn: Workspace
-    mode: Literal["fix", "report", "preview"] = "report"
-    """Only `fix` may leave a file changed. A `preview` follows a `report`, for its diff."""
+    mode: Literal["fix", "report", "preview", "earlier"] = "report"
+    """Only `fix` may leave a file changed. A `preview` follows a `report`, for its diff.
+
+    `earlier` judges the files as they were before a change.
+    """
     off_disk: Set[Path] = frozenset()
     """The files whose text is not the disk's, as in a preview or a replay."""
     file_at: Callable[[Path], File | None] = lambda path: None
     """Any other file of the project, to place a finding in. None if it is no text."""
+    committed: Callable[[Path], bytes | None] | None = None
+    """A file's bytes before the change, if those are not the last commit's."""
+    checkout: "Checkout | None" = None
+    """Where the files lie, if they are earlier ones."""
 
 
 Guard = Callable[[Workspace, Sequence[tuple[File, Result]]], Iterable[Result]]
@@ -163,6 +173,8 @@ class Checker:
     """More files that its verdict on this one rests on, besides those in `code`."""
     affected: Callable[[Sequence[Path]], Iterable[Path]] = lambda changed: ()
     """More files to judge if these have changed, as when one is its configuration."""
+    needs_checkout: bool = False
+    """Whether it can judge an earlier version only on a disk."""
     guard: Guard | None = None
     """Revises its results, once it is known which findings were kept."""
     iterative: bool = False

@@ -9,7 +9,7 @@ from unicodedata import normalize
 from msgspec.structs import replace
 
 from segue.checks.edits import Plan, removed_by
-from segue.checks.finding import RULES, Finding
+from segue.checks.finding import KEEP, RULES, Finding
 from segue.checks.kept import is_among
 from segue.contract import SegueError, ToRun
 
@@ -116,6 +116,17 @@ def resolve(
             if p >= (asked.threshold or 0) and plan.add(entry, best):
                 chosen[entry.id] = best
     return Resolved(list(by_id.values()), chosen, plan, len(chosen) - named, wanted)
+
+
+def kept_gravely(findings: Sequence[Finding], asked: Request) -> list[Finding]:
+    """The entries that a request would keep, and that only a person may."""
+    wishes = dict[str, tuple[Finding, str]]()
+    for entry, word, _ in _wishes({finding.id: finding for finding in findings}, asked):
+        wishes.setdefault(entry.id, (entry, word))
+    kept = [entry for entry, word in wishes.values() if word.lower() == KEEP and not entry.chosen]
+    for entry in kept:
+        _check_changeable(entry, KEEP)
+    return [entry for entry in kept if entry.needs_approval]
 
 
 def _wishes(by_id: dict[str, Finding], asked: Request) -> Iterator[tuple[Finding, str, bool]]:

@@ -39,6 +39,8 @@ def of_check(
         reason = f"Nothing to read in {', '.join(output.empty)}"
     if warnings := sum(finding.advisory for finding in findings):
         reason += f"; {count(warnings, 'warning')}"
+    if old := counts.get("old"):
+        reason += f"; {count(old, 'older finding')} left"
     if gaps := len({gap.path for gap in output.unread}):
         reason += f"; {count(gaps, 'file')} not read"
     steps = report.decide_instruction(turn.id, open) if open else []
@@ -133,7 +135,7 @@ def _in_questions(open: list[Finding]) -> str:
 
 def _gaps(output: Output) -> list[str]:
     empty = [f"{name}: the folder holds no file that can be checked" for name in output.empty]
-    return [*unread.facts(output.unread), *empty]
+    return [*unread.facts(output.unread), *empty, *output.doubts]
 
 
 def _strict(output: Output) -> Advice:

@@ -17,6 +17,9 @@ Origin = Literal["", "own", "vendored", "generated", "migration"]
 KEEP = "keep"
 """The candidate that changes nothing, in a finding that is not about a word's spelling."""
 
+UNFORMATTED = "unformatted"
+"""The rule of a file that a formatter would change, and whose earlier version it would too."""
+
 JUDGED_RIGHT = "judged-right"
 """The rule of an entry that is listed only because `review_all` asked for every one."""
 
@@ -127,6 +130,8 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     """Whether it is a SKIP only because its tool lets it pass, and so is shown."""
     stops_its_tool: bool = False
     """Whether its tool judges nothing past it, so that keeping it would hide other findings."""
+    needs_approval: bool = False
+    """Whether only a person may keep it: it is a secret, or says that the code does not work."""
 
     @property
     def is_open(self) -> bool:
@@ -244,6 +249,8 @@ class Output(Struct, frozen=True):
     """Whether a commit's hook ran the check, with the unstaged changes perhaps set aside."""
     skips_in: str | None = None
     """The earlier turn whose artifact has the SKIP findings that this one leaves out."""
+    doubts: list[str] = []
+    """What is not certain of which findings are old."""
 
     @property
     def artifact_version(self) -> int:

@@ -33,7 +33,7 @@ _DEFINITION = re.compile(
 )
 
 # Stored keys depend on this pattern and this table, so they must never change.
-_VARYING = r"\b\d+(\.\d+)? ?(m?s|seconds)\b|\b0x[0-9a-f]+\b|\b\d+:\d\d:\d\d\b"
+VARYING = r"\b\d+(\.\d+)? ?(m?s|seconds)\b|\b0x[0-9a-f]+\b|\b\d+:\d\d:\d\d\b"
 """What differs between two runs of a command: durations, addresses and times."""
 _UNMARKED = {
     code: base
@@ -80,7 +80,7 @@ def identity(finding: Finding) -> str:
     """Names a finding in any later check of its file, wherever its line has moved."""
     what = finding.word if finding.spelling else f"{finding.checker}:{finding.rule}"
     is_output = not (finding.span or finding.spelling)
-    context = re.sub(_VARYING, "", finding.context) if is_output else finding.context
+    context = re.sub(VARYING, "", finding.context) if is_output else finding.context
     return word_identity(context, finding.offset, what)
 
 

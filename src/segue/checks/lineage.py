@@ -55,13 +55,22 @@ def _stored(ledger: Ledger, turn: Turn) -> Output:
     return msgspec.convert(ledger.output_of(turn), Output)
 
 
+def standing(turn: Workspace, id: str) -> Output:
+    """The findings that a `decide` of that turn would act on, with no look at the files."""
+    return output_of(turn.ledger, _latest(turn, _with_findings(turn, id)))
+
+
+def _with_findings(turn: Workspace, id: str) -> Turn:
+    if not has_findings(named := named_turn(turn.project, id)):
+        raise SegueError(f"Turn {id} is not an audit with findings.", ToRun("To find one,", "log"))
+    return named
+
+
 def current(
     turn: Workspace, id: str, asked: Request, load: Callable[[Output], Sequence[Checker]]
 ) -> tuple[Output, Sequence[Checker]]:
     """The findings as they stand in the files, and their checkers. Refuses if they are stale."""
-    project, named = turn.project, named_turn(turn.project, id)
-    if not has_findings(named):
-        raise SegueError(f"Turn {id} is not an audit with findings.", ToRun("To find one,", "log"))
+    project, named = turn.project, _with_findings(turn, id)
     base = turn.parent if turn.parent and not turn.access.live else _latest(turn, named)
     output = output_of(turn.ledger, base)
     checkers = load(output)
@@ -113,12 +122,12 @@ def _lineage(turn: Workspace, named: Turn) -> list[Turn]:
         found += [
             record for record in later if record.tool.is_builtin("decide") and has_findings(record)
         ]
-    standing = (
+    in_force = (
         other
         for other in sorted(found, key=lambda record: record.time)[::-1]
         if not other.tool.is_builtin("decide") or not turn.ledger.filed_under(f"undo:{other.id}")
     )
-    return list(standing)
+    return list(in_force)
 
 
 def _latest(turn: Workspace, named: Turn) -> Turn:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace as with_fields
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec.structs import replace
 
@@ -16,6 +16,9 @@ from segue.checks.tree import Tree
 from segue.checks.working_copy import WorkingCopy
 from segue.runtime.files import scanned
 from segue.runtime.files.workspace import Workspace
+
+if TYPE_CHECKING:
+    from segue.checks.old import Old
 
 _MOST_ROUNDS = 5
 
@@ -29,9 +32,15 @@ class Passes:
     """
 
     def __init__(
-        self, turn: Workspace, checkers: Sequence[Checker], kept: Kept, least: float | None = None
+        self,
+        turn: Workspace,
+        checkers: Sequence[Checker],
+        kept: Kept,
+        least: float | None = None,
+        old: "Old | None" = None,
     ) -> None:
-        """`least` is the probability of a standing choice."""
+        """`least` is the probability of a standing choice. With `old`, only new findings stand."""
+        self._old = old
         self._turn, self._kept, self._least = turn, kept, least
         self._quick = [checker for checker in checkers if checker.reads in ("text", "disk")]
         self._words = [checker for checker in checkers if checker.reads == "words"]
@@ -119,7 +128,10 @@ class Passes:
             return
         given = [self._given(checker, copy) for copy in due]
         answers = []
-        for result in checker.check(Job(given, turn, self._mode, off_disk, tree.file_at)):
+        committed = self._old.committed if self._old and turn.access.live else None
+        for result in checker.check(
+            Job(given, turn, self._mode, off_disk, tree.file_at, committed)
+        ):
             answers.append(result)
             turn.project.progress(min(len(answers), len(due)), len(due))
         due += [tree.copy_at(result.path) for result in answers[len(due) :] if result.path]
@@ -135,7 +147,10 @@ class Passes:
         # Each run is recorded under a name of its own, so that a replay sees each as it was.
         run = f"{name}:{self._runs[name]}" if self._runs[name] else name
         self._runs[name] += 1
-        results = self._kept.applied(run, list(zip(files, results, strict=True)))
+        judged = list(zip(files, results, strict=True))
+        results = self._kept.applied(run, judged)
+        if self._old and checker.reads != "words":
+            results = self._old.without(run, checker, judged, results)
         if checker.guard:
             results = list(checker.guard(turn, list(zip(files, results, strict=True))))
         for copy, result in zip(due, results, strict=True):
@@ -210,17 +225,16 @@ def _changed(copies: Sequence[WorkingCopy]) -> list[File]:
 
 
 def _listed(checker: Checker, copy: WorkingCopy, result: Result) -> Result:
-    """With the findings on the lines that were asked for. A word in a secret is none to respell."""
+    """With the words on the lines that were asked for. A word in a secret is none to respell."""
     text, name = copy.now.file.text, checker.name
-    # An edit can break any line for a checker of the whole project.
-    lines = None if checker.reads == "project" else copy.now.lines
-    found, old = [], 0
-    for finding in result.findings:
-        is_anywhere = finding.whole or not finding.span
-        if lines is None or is_anywhere or any(_lies_on(finding, *own) for own in lines):
-            found.append(finding if finding.checker == name else replace(finding, checker=name))
-        else:
-            old += finding.verdict != "SKIP" and checker.reads != "words"
+    lines = copy.now.lines if checker.reads == "words" else None
+    found = [
+        finding if finding.checker == name else replace(finding, checker=name)
+        for finding in result.findings
+        if lines is None
+        or not finding.span
+        or any(first <= finding.line < end for first, end in lines)
+    ]
     if not copy.is_asked:  # Nobody asked for this file to be edited.
         found = [
             replace(finding, verdict="REVIEW") if finding.is_pending else finding
@@ -233,14 +247,7 @@ def _listed(checker: Checker, copy: WorkingCopy, result: Result) -> Result:
             if not (finding.spelling and masking.touches(finding, text, secrets))
         )
         found = [masking.starred(finding, text, secrets) for finding in outside]
-    counts = {**result.counts, "old": old} if old else result.counts
-    return result._replace(findings=found, counts=counts)
-
-
-def _lies_on(finding: Finding, first: int, end: int) -> bool:
-    """For one of several lines, such as a formatter's hunk, any of them will do."""
-    last, column = finding.end or (finding.line, 0)
-    return finding.line < end and first <= max(finding.line, last - (column == 1))
+    return result._replace(findings=found)
 
 
 def outcome(copies: Sequence[WorkingCopy]) -> list[list[Finding]]:

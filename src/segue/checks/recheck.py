@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from itertools import count
 
 from msgspec.structs import replace
 
 from segue.checks import edits, passes
+from segue.checks import old as old_findings
 from segue.checks.checker import Checker, File, Result
 from segue.checks.finding import Finding, Output, grouped
 from segue.checks.kept import Kept, identity
@@ -94,8 +96,13 @@ def recheck(
     copies: list[WorkingCopy],
 ) -> list[Finding]:
     """The findings of `checked`, with those of the copies' files found anew."""
-    runner = passes.Passes(turn, checkers, kept)
-    runner.fix(copies)
+    with (
+        old_findings.for_options(turn, checked.options)
+        if "changed" in checked.options
+        else nullcontext() as earlier
+    ):
+        runner = passes.Passes(turn, checkers, kept, old=earlier)
+        runner.fix(copies)
     runner.protect(copies)
     results = (result for copy in copies for result in copy.now.results.values())
     if failure := next(

@@ -3,11 +3,11 @@
 import errno
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -30,11 +30,15 @@ from segue.checks.masking import hidden
 from segue.checks.passes import Passes, outcome
 from segue.checks.patch import hunks, patch
 from segue.checks.questions import with_groups
+from segue.checks.staged import is_staged
 from segue.checks.tree import unasked
 from segue.checks.working_copy import Ranges, Version, WorkingCopy
 from segue.runtime.files.workspace import Workspace
 from segue.runtime.system import disk
 from segue.runtime.system.paths import relative
+
+if TYPE_CHECKING:
+    from segue.checks.old import Old
 
 
 class Options(NamedTuple):
@@ -44,14 +48,21 @@ class Options(NamedTuple):
     encoding: str | None = None
     changed: str | None = None
     accept_above: float | None = None
+    quick: bool = False
 
 
 class Sweep:
     """A file or a checker that fails is noted in `failures`, and the others go on."""
 
-    def __init__(self, turn: Workspace, checkers: Sequence[Checker], options: Options) -> None:
-        self._turn, self._checkers, self._options = turn, checkers, options
-        self._passes = Passes(turn, checkers, Kept(turn), options.accept_above)
+    def __init__(
+        self,
+        turn: Workspace,
+        checkers: Sequence[Checker],
+        options: Options,
+        old: "Old | None" = None,
+    ) -> None:
+        self._turn, self._checkers, self._options, self._old = turn, checkers, options, old
+        self._passes = Passes(turn, checkers, Kept(turn), options.accept_above, old)
         self._skipped: list[Finding] = []
         self._unread: list[Unread] = []
         self.failures: list[Failure] = []
@@ -71,13 +82,7 @@ class Sweep:
 
     def over_files(self, chooser: Chooser, paths: Sequence[Path]) -> Output:
         turn, revision = self._turn, self._options.changed
-        changed = None
-        if revision:
-            from segue.checks.changed import changed_lines
-
-            changed = turn.observe(
-                f"changed:{revision}", lambda: changed_lines(turn.folder, revision)
-            )
+        changed = self._changed(revision) if revision and not self._options.quick else None
         copies, met_paths = [], [*(gone := self._deleted(paths))]
         for path, source, rule in chooser.choose(turn, paths):
             try:
@@ -87,7 +92,7 @@ class Sweep:
                     raise OSError(errno.ENOENT, "there is no such file or folder; check the path")
                 if changed is not None and os.path.realpath(path) not in changed:
                     continue
-                lines = changed and changed[os.path.realpath(path)]
+                lines = changed[os.path.realpath(path)] if changed else None
                 met_paths.append(path)
                 if rule:
                     self._skip(path, source, rule)
@@ -97,7 +102,7 @@ class Sweep:
                 self.failures.append(Failure(error.strerror or str(error), source.path))
             except DecodingError as error:
                 self.failures.append(Failure(error.cause, source.path, error.line))
-        if changed is not None or turn.project.root not in paths:
+        if not self._options.quick and (changed is not None or turn.project.root not in paths):
             copies += self._affected(met_paths, copies)
         output, _ = self._run(copies)
         by_path, asks = grouped(output.findings), self._asks(output)
@@ -111,17 +116,33 @@ class Sweep:
             for named in paths
             if turn.is_folder(named) and not any(walked.is_relative_to(named) for walked in folders)
         ]
-        # pre-commit sets the first of these, and git the second for any hook of a commit.
-        staged = "PRE_COMMIT" in os.environ or "GIT_INDEX_FILE" in os.environ
-        return replace(output, empty=[] if revision else empty, staged=staged)
+        doubts = list(dict.fromkeys(self._old.doubts if self._old else ()))
+        return replace(output, empty=[] if revision else empty, staged=is_staged(), doubts=doubts)
+
+    def _changed(self, revision: str) -> dict[str, Ranges | None]:
+        """The files that differ, each with the lines on which words count."""
+        turn, old = self._turn, self._old
+
+        def look() -> Mapping[str, Ranges | None]:
+            if old is None:
+                from segue.checks.changed import changed_lines
+
+                return changed_lines(turn.folder, revision)
+            lines = old.base.lines()
+            return {name: lines.get(name, []) for name in map(str, old.base.changes)}
+
+        changed: dict[str, Ranges | None] = turn.observe(f"changed:{revision}", look)
+        return changed
 
     def _deleted(self, paths: Sequence[Path]) -> list[Path]:
         """The committed files that are gone from these paths. A mistyped name has none."""
-        from segue.checks.changed import deleted
-
-        turn = self._turn
+        turn, old = self._turn, self._old
+        if old and not self._options.quick:  # pre-commit names no deleted file, so all count.
+            return [*map(Path, turn.observe("deleted", old.base.deleted))]
         if len(self._checkers) < 2 or all(map(os.path.isfile, paths)):
             return []
+        from segue.checks.changed import deleted
+
         gone = turn.observe("deleted", lambda: deleted(turn.project.root))
         named = set(paths)
         found = (turn.project.root / name for name in gone)
@@ -134,6 +155,8 @@ class Sweep:
             key, look = f"affected:{checker.name}", partial(checker.affected, changed)
             for name in turn.observe(key, lambda: [*map(turn.project.stored, look())]):  # noqa: B023
                 takers[turn.project.located(name)].append(checker)
+                if self._old:
+                    self._old.reconfigured.add(checker.name)
         for path in sorted(takers.keys() - {copy.now.file.path for copy in copies}):
             if copy := unasked(turn, path, takers[path]):
                 yield copy

@@ -1,4 +1,4 @@
-"""`segue hook`: for an agent host to run after each edit. It audits the files that were written.
+"""`segue hook`: for an agent host to run. It checks the files that were written.
 
 The host takes any exit code but 0 for a fault of the hook, so whatever happens, this exits 0.
 """
@@ -20,6 +20,8 @@ from segue.tools.checking import check
 def hook(parser: Parser) -> Act:
     flags.declare(command_of(check), parser, only=["changed", "accept_above", "languages"])
     parser.add_argument("--checks", action="store_true", help="also run the project's checkers")
+    help = "the seconds within which they must end"
+    parser.add_argument("--limit", type=float, metavar="SECONDS", help=help)
     parser.description = "Audit the files that an agent just wrote, as its host's hook."
     parser.epilog = "It reads the event on standard input. docs/integrations.md has the settings."
 
@@ -36,7 +38,8 @@ def hook(parser: Parser) -> Act:
         if options.checks:
             console.reserve_output()
         try:
-            if output := reply(json.loads(sys.stdin.buffer.read()), args, options.checks):
+            event = json.loads(sys.stdin.buffer.read())
+            if output := reply(event, args, options.checks, limit=options.limit):
                 console.write(f"{output}\n".encode())
         except (ValueError, RecursionError) as error:
             console.write(f"segue hook: this is no PostToolUse event: {error!a}\n".encode(), 2)

@@ -1,4 +1,4 @@
-"""What an agent host tells a hook after an edit, and the form in which it takes an answer.
+"""What an agent host tells a hook, and the form in which it takes an answer.
 
 Each host has its own names, and several also run the hooks in another's settings. So the event
 itself says whose it is, and no flag does.
@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 _AFTER = "PostToolUse", "postToolUse", "AfterTool", "afterFileEdit"
+_MOMENTS = dict.fromkeys(("UserPromptSubmit", "beforeSubmitPrompt", "BeforeAgent"), "prompt")
+_MOMENTS |= dict.fromkeys(("Stop", "stop", "AfterAgent"), "stop")
 _WRITERS = {
-    *("Write", "Edit", "MultiEdit"),  # Claude Code, Cursor
+    *("Write", "Edit", "MultiEdit", "NotebookEdit"),  # Claude Code, Cursor
     "apply_patch",  # Codex, Copilot
     *("write_file", "replace"),  # Gemini CLI
     *("create", "edit", "str_replace_editor"),  # Copilot
@@ -39,21 +41,44 @@ def written(event: Any, default: Path) -> Written | None:
 
 
 def _written(event: Any, default: Path) -> Written | None:
+    if moment(event):
+        return None
     name = event.get("hook_event_name", "PostToolUse")
     # The tool counts too: a `Read` names a file, but wrote none.
     if name not in _AFTER or event.get("tool_name", event.get("toolName", "Write")) not in _WRITERS:
         return None
     given = event if name == "afterFileEdit" else event.get("toolArgs") or event["tool_input"]
-    cwd = Path(event.get("cwd") or next(iter(event.get("workspace_roots", ())), default))
+    cwd = folder_of(event, default)
     files = [cwd / path for path in dict.fromkeys(_paths(given))]
     real = [Path(os.path.realpath(file.parent), file.name) for file in files]
     return Written(Path(os.path.realpath(cwd)), real)
 
 
+def moment(event: dict[str, Any]) -> str | None:
+    """`prompt` or `stop`. Copilot's own events have no name, and a person may abort Cursor's."""
+    if "hook_event_name" not in event:
+        return "stop" if "stopReason" in event else "prompt" if "prompt" in event else None
+    return None if event.get("status") == "aborted" else _MOMENTS.get(event["hook_event_name"])
+
+
+def folder_of(event: dict[str, Any], default: Path) -> Path:
+    return Path(event.get("cwd") or next(iter(event.get("workspace_roots", ())), default))
+
+
+def session_of(event: dict[str, Any]) -> str:
+    return str(
+        event.get("conversation_id") or event.get("session_id") or event.get("sessionId") or ""
+    )
+
+
+def was_sent_back(event: dict[str, Any]) -> bool:
+    return bool(event.get("stop_hook_active") or event.get("loop_count"))
+
+
 def _paths(given: Any) -> list[str]:
     if isinstance(given, str):
         given = json.loads(given) if given.lstrip().startswith("{") else {"patch": given}
-    if path := given.get("file_path") or given.get("path"):
+    if path := given.get("file_path") or given.get("notebook_path") or given.get("path"):
         return [] if given.get("command") == "view" else [path]
     return _PATCHED.findall(given.get("patch") or given.get("input") or given["command"])
 
@@ -66,3 +91,11 @@ def answer(event: Any, context: str) -> dict[str, Any]:
     if name[0].islower():  # Cursor
         return {"additional_context": context}
     return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
+
+
+def ending(event: dict[str, Any], to_agent: str, to_person: str) -> dict[str, str]:
+    """The output that sends an agent back with `to_agent`. Cursor shows a person nothing."""
+    if event.get("hook_event_name") == "stop":
+        return {"followup_message": to_agent} if to_agent else {}
+    answer = {"decision": "block", "reason": to_agent} if to_agent else {}
+    return answer | ({"systemMessage": to_person} if to_person else {})

@@ -1,78 +1,118 @@
-"""The hook: audit what an agent just wrote, and word what it should be told.
+"""The hook: from a host's event to what the agent should be told.
 
 `segue hook` and the MCP server both come here, so their output is the same.
 """
 
+import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from msgspec import structs
-
 from segue import render
 from segue.checkers import loading
 from segue.checkers.accents import config
-from segue.checks import unread
-from segue.checks.choose import Chooser
-from segue.contract import BUILT_IN, Contract, SegueError
-from segue.hook import events
-from segue.runtime.history.prune import prune_hook_turns
+from segue.contract import Contract, SegueError
+from segue.hook import calls, events
 from segue.runtime.project import Project
-from segue.runtime.queue import dispatch
 from segue.runtime.requests import begin
-from segue.runtime.system.paths import leads_into, relative
 from segue.tools import open_project
 
 LIMIT = 10_000
 """Claude Code's bound on added context, which it counts in UTF-16 units."""
-_AUDITED = (
-    "Segue could not audit the accents of this file. Your edit stands.",
-    "Segue audited the accents of the file that you wrote.",
-    "It restored accents on disk, so read the file again before you edit it.",
-)
-_CHECKED = (
-    "Segue could not run every check on this file. Your edit stands.",
-    "Segue ran the project's checks on the file that you wrote.",
-    "It applied fixes on disk, so read the file again before you edit it.",
-)
+_RESTORED = "It restored accents on disk, so read the file again before you edit it."
 
 
 def reply(
-    event: Any, args: Mapping[str, Any], checks: bool = False, served: Project | None = None
+    event: Any,
+    args: Mapping[str, Any],
+    checks: bool = False,
+    served: Project | None = None,
+    limit: float | None = None,
 ) -> str:
     """The hook's output for a host's event; empty if there is nothing to tell.
 
-    `args` are for `audit` or, with `checks`, for `check`.
-    With `served`, only files in that project's folder are audited. Raises ValueError for JSON
+    `args` are for the audit. With `checks`, the project's checkers run too, and end within `limit`
+    seconds. With `served`, only files in that project's folder count. Raises ValueError for JSON
     that is no event. Any other failure is told to the agent.
     """
-    if (written := events.written(event, served.folder if served else Path())) is None:
-        return ""
-    told, by_folder = [], defaultdict(list)
+    written = events.written(event, served.folder if served else Path())
+    moment = events.moment(event)
+    if not checks:
+        return _after_edit(event, written, args, False, served) if written else ""
+    from segue.checkers.program import ending_within
+
+    with ending_within(limit):
+        if written:
+            return _after_edit(event, written, args, True, served)
+        return _between_edits(event, moment, args) if moment else ""
+
+
+def _between_edits(event: Any, moment: str, args: Mapping[str, Any]) -> str:
+    from segue.hook import loop
+
+    ending, id = loop.Ending(), events.session_of(event)
+    try:
+        with closing(_project_of(event)) as project:
+            if not loop.has_checkers(project):
+                return ""
+            if moment == "prompt":
+                news = loop.at_prompt(project, id)
+                return news and render.as_json(events.answer(event, news))
+            ending = loop.at_stop(project, id, args)
+    except Exception as error:
+        # Nothing has counted this refusal, so only the host's own sign bounds it.
+        said = f"Segue could not run the checks: {_contract_of(error).reason}"
+        may_refuse = moment == "stop" and not events.was_sent_back(event)
+        ending = loop.Ending(said if may_refuse else "", said)
+    answer = events.ending(event, *(_within_limit(text, "") for text in ending))
+    return render.as_json(answer) if answer else ""
+
+
+def _project_of(event: Any) -> Project:
+    """An agent may have left its project's folder by the time that it stops."""
+    own = open_project(events.folder_of(event, Path()))
+    first = os.environ.get("CLAUDE_PROJECT_DIR")
+    return own if own.settings_file.exists() or not first else open_project(Path(first))
+
+
+def _contract_of(error: Exception) -> Contract:
+    known = (
+        error if isinstance(error, SegueError) else SegueError(f"Segue itself failed: {error!a}.")
+    )
+    return known.contract
+
+
+def _after_edit(
+    event: Any,
+    written: events.Written,
+    args: Mapping[str, Any],
+    checks: bool,
+    served: Project | None,
+) -> str:
+    told, by_folder, turn = [], defaultdict(list), ""
     try:
         for file in filter(Path.is_file, written.files):
             folder = served.folder if served else _folder_for(written.cwd, file)
             by_folder[folder].append(file)
         for folder, files in by_folder.items():
-            if served:
-                contract = audit_written(served, files, args, checks)
-            else:
-                with closing(open_project(folder)) as project:
-                    contract = audit_written(project, files, args, checks)
-            if contract and (contract.result != "success" or contract.changed):
-                told.append((contract, None if folder == written.cwd else folder))
-    except SegueError as error:
-        told.append((error.contract, None))
+            with nullcontext(served) if served else closing(open_project(folder)) as project:
+                contract = audit_written(project, files, args)
+                if contract and (contract.result != "success" or contract.changed):
+                    told.append(_message(contract, None if folder == written.cwd else folder))
+                    turn = contract.id
+                if checks:
+                    from segue.hook import loop
+
+                    # The agent's own findings come first, so that no limit cuts them off.
+                    if loop.has_checkers(project):
+                        told.insert(0, loop.after_edit(project, events.session_of(event), files))
     except Exception as error:
-        told.append((SegueError(f"Segue itself failed: {error!a}.").contract, None))
-    if not told:
-        return ""
-    messages = (_message(contract, elsewhere) for contract, elsewhere in told)
-    context = _within_limit("\n\n".join(messages), told[-1][0].id)
-    return render.as_json(events.answer(event, context))
+        told.append(_message(_contract_of(error), None))
+    context = _within_limit("\n\n".join(filter(None, told)), turn)
+    return context and render.as_json(events.answer(event, context))
 
 
 def _folder_for(cwd: Path, file: Path) -> Path:
@@ -89,48 +129,26 @@ def _folder_for(cwd: Path, file: Path) -> Path:
 
 
 def audit_written(
-    project: Project, files: Sequence[Path], args: Mapping[str, Any], checks: bool = False
+    project: Project, files: Sequence[Path], args: Mapping[str, Any]
 ) -> Contract | None:
     """Audit those of `files` that an audit of the whole project would read, if there are any."""
     # Settling a crashed turn can import the project's agents. A hook runs with no permission
     # prompt, so unasked it runs none of the project's code.
     begin(project, repair=False)
-    folder, options = project.folder, config.language_option(args.get("languages"))
-    if checks:
-        tool, chooser, loaded = "check", Chooser(project), loading.every(project, options)
-    else:
-        tool, chooser, loaded = "audit", config.chooser(project), loading.built_in(project, options)
-
-    def is_wanted(file: Path) -> bool:
-        if project.confined and not (leads_into(file, folder) and project.in_roots(file)):
-            return False
-        source = chooser.source(file, file.name)
-        is_taken = any(checker.takes(source) is True for checker in loaded)
-        if not is_taken and (source.format or not unread.suspicion(file, source, loaded)):
-            return False
-        # An agent that works inside a nested checkout has that one for its project.
-        ways = (above for above in (folder, *folder.parents) if file.is_relative_to(above))
-        tops = (top for top in ways if top == project.root or (top / ".git").exists())
-        return chooser.reaches(file, next(tops, file.parent))
-
-    if not (paths := [relative(file, folder) for file in files if is_wanted(file)]):
-        return None
-    prune_hook_turns(project)
-    call = dispatch.new_call(project, tool, {"paths": paths, **args}, kind="builtin")
-    return dispatch.proceed(project, structs.replace(call, by_hook=True))
+    auditor = loading.built_in(project, config.language_option(args.get("languages")))
+    paths = calls.checked_of(project, files, auditor, config.chooser(project))
+    return calls.call(project, "audit", {"paths": paths, **args}) if paths else None
 
 
 def _message(contract: Contract, elsewhere: Path | None) -> str:
     """Segue's own words first. Whatever may hold a file's text or name follows, quoted."""
-    is_audit = contract.tool.removeprefix(BUILT_IN) in ("audit", "")
-    failed, done, fixed = _AUDITED if is_audit else _CHECKED
-    lines = [fixed] if contract.changed else []
+    lines = [_RESTORED] if contract.changed else []
     if contract.result in ("failed", "blocked"):
-        lines = [failed, *lines]
+        lines = ["Segue could not audit the accents of this file. Your edit stands.", *lines]
     elif not contract.data["files"]:
         lines = ["Segue cannot read the file that you wrote, so check its accents yourself."]
     else:
-        lines = [done, *lines]
+        lines = ["Segue audited the accents of the file that you wrote.", *lines]
         if contract.instruction:
             lines.append(contract.instruction)
             contract = replace(contract, instruction="")
@@ -147,5 +165,6 @@ def _within_limit(text: str, turn: str) -> str:
     units = text.encode("utf-16-le", "replace")
     if len(units) <= 2 * LIMIT:
         return units.decode("utf-16-le")
-    note = f"\nThis is shortened. For all of it, run: segue show {turn} --full"
+    note = "\nThis is shortened."
+    note += f" For all of it, run: segue show {turn} --full" if turn else ""
     return units[: 2 * (LIMIT - len(note))].decode("utf-16-le", "ignore") + note

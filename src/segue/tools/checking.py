@@ -1,5 +1,6 @@
 """`audit` runs the accent auditor, and `check` runs the project's other checkers with it."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -93,7 +94,13 @@ def audit(
     return contracts.of_check(turn, output, checkers, sweep.counts)
 
 
-@command(None, paths=Word("PATH", "files and folders", many=True), **_FLAGS)
+_CHECK_FLAGS = _FLAGS | {
+    "changed": Flag("REF", "only the findings that the changes since REF caused", alone="HEAD"),
+    "quick": Flag(help="as --check, with only what the hook tells after an edit"),
+}
+
+
+@command(None, paths=Word("PATH", "files and folders", many=True), **_CHECK_FLAGS)
 @define("local", reads_own_files=True, sha256=CODE)
 def check(
     paths: list[Path] | None = None,
@@ -104,19 +111,30 @@ def check(
     strict: bool = False,
     accept_above: Probability | None = None,
     languages: list[str] | None = None,
+    quick: bool = False,
 ) -> Contract:
     """Run the project's linters, scanners and formatters, and the accent audit, on files.
 
-    What is certain is fixed; settle the rest with `decide`. The arguments are those of `audit`.
+    What is certain is fixed; settle the rest with `decide`. With `changed`, a git revision, only
+    new findings count. `quick` runs only the quick checkers, and fixes nothing. The other arguments
+    are those of `audit`.
     """
     turn, named = current(), _named("check", paths, path)
     options = _options({"changed": changed}, strict, accept_above, languages)
+    options |= {"quick": ""} if quick else {}
     least = _standing_choice(turn, accept_above)
     checkers = loading.every(turn.project, options)
-    sweep = Sweep(
-        turn, checkers, Options(not (check or diff), diff, changed=changed, accept_above=least)
+    how = Options(
+        not (check or diff or quick), diff, changed=changed, accept_above=least, quick=quick
     )
-    output = sweep.over_files(Chooser(turn.project), [*map(turn.locate, named)])
+    with ExitStack() as stack:
+        old = None
+        if changed:
+            from segue.checks.old import for_options
+
+            old = stack.enter_context(for_options(turn, options))
+        sweep = Sweep(turn, checkers, how, old)
+        output = sweep.over_files(Chooser(turn.project), [*map(turn.locate, named)])
     output = replace(output, paths=named, options=options, command="check")
     return contracts.of_check(turn, output, checkers, sweep.counts)
 

@@ -1,16 +1,36 @@
 """`decide`: settle the REVIEW entries of an audit."""
 
+from typing import Any
+
 from segue.checkers import loading
 from segue.checkers.accents.config import CODE
 from segue.checkers.loading import speller
 from segue.checks import contracts, decisions, lineage
 from segue.checks.checker import Checker
-from segue.checks.choices import request
-from segue.checks.finding import Output, Probability
-from segue.contract import Contract
+from segue.checks.choices import kept_gravely, request
+from segue.checks.finding import KEEP, Output, Probability
+from segue.contract import Contract, SegueError
 from segue.declaration import Flag, Word, command
 from segue.runtime.files.workspace import current
 from segue.runtime.tool.definition import define
+
+
+def _grounds(args: dict[str, Any]) -> str:
+    """Keeping a secret, or code that does not work, is a person's to approve."""
+    choices = args.get("choices") or {}
+    if KEEP not in map(str.lower, choices.values()):
+        return ""
+    asked = request(choices, args.get("spelt") or {}, args.get("keep") or [], None)
+    grave = kept_gravely(lineage.standing(current(), args["turn"]).findings, asked)
+    if grave and ({*map(str.lower, choices.values())} != {KEEP} or args.get("spelt")):
+        cause = f"Keeping {grave[0].id} needs a person's approval."
+        raise SegueError(cause, "Nothing was written. Decide the fixes first, and then keep it.")
+    said = [f"{entry.path}:{entry.line} ({entry.checker}: {entry.reason[:200]})" for entry in grave]
+    return (
+        f"it would keep {'; '.join(said[:20])}" + f" and {len(said) - 20} more" * (len(said) > 20)
+        if said
+        else ""
+    )
 
 
 @command(
@@ -21,7 +41,7 @@ from segue.runtime.tool.definition import define
     accept_above=Flag("P", "take first candidates with p of P or more"),
     accept_rest=Flag(help="take the first candidate of every other entry"),
 )
-@define("local", reads_own_files=True, sha256=CODE)
+@define("local", reads_own_files=True, sha256=CODE, grounds=_grounds)
 def decide(
     turn: str,
     choices: dict[str, str] | None = None,

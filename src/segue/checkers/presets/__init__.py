@@ -66,6 +66,10 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """The rules that say that a file could not be judged."""
     stops: list[str] = []
     """The rules whose errors keep it from judging the rest, so that they cannot be kept."""
+    breaks: list[str] = []
+    """The rules that say that the code cannot run, so that only a person may keep them."""
+    later: list[str] = field(default_factory=lambda: ["*[Uu]nused*"])
+    """The rules that a later edit or a formatter commonly settles. They wait for the stop."""
     lenient: list[str] = []
     """Last arguments, with which it goes on past its errors and calls them warnings."""
     includes: str = ""

@@ -50,7 +50,9 @@ def undo(project: Project, id: str) -> Contract:
         f"Restored {count(len(restored | sets), 'file')} to the bytes before turn {id}.",
         changed=[f"{project.shown(path)}: restored" for path in restored]
         + linesets.facts(turn, sets),
-        unverified=[f"the external effect of {undone.tool.name} stands"] if undone.approval else [],
+        unverified=[f"the external effect of {undone.tool.name} stands"]
+        if undone.approval and not undone.tool.is_builtin("decide")
+        else [],
     )
     if stays:
         why = "not restored, since it held a secret and its bytes were never recorded"

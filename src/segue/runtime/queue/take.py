@@ -73,13 +73,14 @@ def take(project: Project, call: Call, item: Item | None = None, go_on: bool = F
 def _attempt(turn: OpenTurn) -> Contract:
     tool = turn.project.toolbox.get(turn.call.tool, turn.call.kind)
     widenings = prepare(turn, tool)
-    gated = tool.effect == "external" or bool(widenings)
+    grounds = tool.grounds(turn.args) if tool.grounds and turn.access.live else ""
+    gated = tool.effect == "external" or bool(widenings or grounds)
     # Read the secrets before using the approval, so that a missing one does not waste it. Asking
     # needs none: they may be set only on the worker.
     approved = turn.item and turn.item.approval
     secrets = arguments.secrets(tool, turn.args) if approved or not gated else None
     if gated and not gate.passes(turn):
-        return request.for_approval(turn, tool, widenings)
+        return request.for_approval(turn, tool, widenings, grounds)
     if not gated and tool.effect == "local" and not tool.reads_own_files and turn.access.live:
         turn.commit_intent(in_place=True)
     # Read first: the ledger may be out of reach by the time the tool ends.

@@ -17,6 +17,7 @@ class GitError(SegueError):
 def git(folder: Path, *args: str, input: bytes = b"", env: dict[str, str] | None = None) -> bytes:
     # Inside a git hook, these variables would turn every command on the user's repository.
     inherited = {name: value for name, value in os.environ.items() if name not in _LOCATORS}
+    command = next(word for word in args if word[0] != "-" and "=" not in word)
     try:
         done = subprocess.run(
             ["git", *args],
@@ -29,11 +30,11 @@ def git(folder: Path, *args: str, input: bytes = b"", env: dict[str, str] | None
     except FileNotFoundError:
         raise SegueError("git is not installed.", "Install git, then try again.") from None
     except subprocess.TimeoutExpired:
-        cause = f"git {args[0]} did not finish in {_TIMEOUT} seconds."
+        cause = f"git {command} did not finish in {_TIMEOUT} seconds."
         raise GitError(cause, "Check the connection, then try again.") from None
     if done.returncode:
         said = " ".join(done.stderr.decode(errors="replace").split()).partition(" usage:")[0]
-        raise GitError(f"git {args[0]} failed: {said[:400]}", "Put that right, then try again.")
+        raise GitError(f"git {command} failed: {said[:400]}", "Put that right, then try again.")
     return done.stdout
 
 

@@ -103,6 +103,8 @@ class Tool:
     """More keys for the JSON Schema of its arguments, such as the `$defs` that they refer to."""
     prepare: Callable[[dict[str, Any]], dict[str, Any]] | None = None
     """Runs before the gate, to refuse early or to spell out arguments for the approver."""
+    grounds: Callable[[dict[str, Any]], str] | None = None
+    """Why a call with these arguments needs an approval, whatever its effect; empty if none."""
     requires: tuple[str, ...] = ()
     """The checkers that must have found its files clean."""
     upstream: str | None = None

@@ -101,7 +101,7 @@ def _replaced(turn: OpenTurn) -> str | None:
     return None
 
 
-def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str]) -> Contract:
+def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str], grounds: str = "") -> Contract:
     call = turn.as_turn(_REQUEST)
     approval, changes = _related_approval(turn, call)
     approved = approval and approval.about
@@ -109,6 +109,8 @@ def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str]) -> Contract:
     ran = _earlier_run(turn, call, approval)
     if widenings:
         reason = f"{tool.name} needs an approval, as its scope changed: {'; '.join(widenings[:5])}."
+    elif grounds:
+        reason = f"{tool.name} needs an approval, as {grounds}."
     elif tool.declared is None:
         reason = f"{tool.name} declares no effect, so it counts as external and needs an approval."
     else:

@@ -1,0 +1,119 @@
+"""The project before a change: which files differ now, and what they held."""
+
+import os
+import time
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from segue.checks.changed import Ranges, base_commit, changed_lines, lines_between
+from segue.checks.repository import SNAPSHOT, Repository
+from segue.checks.staged import is_staged
+from segue.runtime.project import Project
+from segue.runtime.system.git import GitError
+
+if TYPE_CHECKING:
+    from segue.checks.checkout import Checkout
+
+
+class Base(ExitStack):
+    """Nothing is read until it is asked for. Leaving it removes its temporary files.
+
+    A quick one looks only at the files that it is asked about, and so knows of no rename.
+    """
+
+    def __init__(self, project: Project, revision: str, is_quick: bool = False) -> None:
+        super().__init__()
+        self._project, self.revision, self.is_quick = project, revision, is_quick
+        self._contents: dict[Path, bytes | None] = {}
+
+    @cached_property
+    def repository(self) -> Repository:
+        is_saved = self.revision.startswith(SNAPSHOT)
+        return Repository(self._project.root, self._project.home if is_saved else None)
+
+    @cached_property
+    def _scratch(self) -> Path:
+        from tempfile import TemporaryDirectory  # It takes 5 ms, and most edits need none.
+
+        folder = TemporaryDirectory(prefix="segue-", ignore_cleanup_errors=True)
+        return Path(self.enter_context(folder)).resolve()
+
+    @cached_property
+    def now(self) -> str:
+        """The tree of today's files."""
+        self.repository.stores.append(self._scratch / "objects")
+        return self.repository.snapshot()
+
+    @cached_property
+    def tree(self) -> str:
+        repository = self.repository
+        if self.revision.startswith(SNAPSHOT):
+            return self.revision.removeprefix(SNAPSHOT)
+        commit = base_commit(repository.top, self.revision)
+        if not is_staged():
+            return commit
+        untracked = repository.names("ls-files", "-zo", "--exclude-standard")  # No part of it.
+        return repository.patched(commit, commit, self.now, set(untracked))
+
+    @cached_property
+    def changes(self) -> dict[Path, Path]:
+        """Each file that is edited, new or gone, with the path that it had."""
+        flags = "-r", "-z", "--name-status", "--find-renames"
+        rows, top = (
+            iter(self.repository.names("diff-tree", *flags, self.tree, self.now)),
+            self.repository.top,
+        )
+        found = {}
+        for status in rows:
+            old = top / next(rows)
+            found[old] = old
+            if status.startswith("R"):
+                found[top / next(rows)] = old
+        return found
+
+    def deleted(self) -> list[str]:
+        return [str(path) for path in self.changes if not os.path.lexists(path)]
+
+    def lines(self) -> dict[str, Ranges | None]:
+        """Those of `changed_lines`."""
+        if self.revision.startswith(SNAPSHOT):
+            return lines_between(self.repository, self.tree, self.now)
+        return changed_lines(self._project.root, self.revision)
+
+    def earlier(self, path: Path) -> Path:
+        real = Path(os.path.realpath(path))
+        return real if self.is_quick else self.changes.get(real, real)
+
+    def content(self, path: Path) -> bytes | None:
+        """What was at a path."""
+        if path not in self._contents:
+            top = self.repository.top
+            name = path.relative_to(top).as_posix() if path.is_relative_to(top) else None
+            self._contents[path] = self.repository.content(self.tree, name) if name else None
+        return self._contents[path]
+
+    def holding(self, lines: set[str], like: Path) -> list[Path]:
+        """The files of the same kind that held one of these texts."""
+        wanted = "".join(f"{line}\n" for line in lines).encode(errors="replace")
+        with suppress(GitError):  # Its exit code says that there is none.
+            words = (
+                "--no-literal-pathspecs",
+                "grep",
+                "-lzFI",
+                "-f-",
+                self.tree,
+                "--",
+                f"*{like.suffix}",
+            )
+            rows = os.fsdecode(self.repository.git(*words, input=wanted)).split("\0")[:-1]
+            return [self.repository.top / row.partition(":")[2] for row in rows]
+        return []
+
+    @cached_property
+    def checkout(self) -> "Checkout":
+        from segue.checks.checkout import Checkout
+
+        edits = [path.lstat().st_mtime for path in self.changes if os.path.lexists(path)]
+        return Checkout(self.repository, self.tree, self._scratch, min(edits, default=time.time()))

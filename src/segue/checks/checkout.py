@@ -1,0 +1,109 @@
+"""An earlier tree in a temporary folder, for programs that must read it from a disk.
+
+A program there must see none of today's code, and write nothing to the real project. So only
+installed packages are linked, and their links to the project's own lead into the checkout.
+"""
+
+import os
+import re
+import shutil
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from segue.checks.repository import Repository
+from segue.runtime.system.git import git
+
+_REBUILT = re.compile(r"(?i)cache|^(target|\.segue|\.[nt]ox)$|\.tsbuildinfo$")
+_MOST_COPIED = 2000, 20 * 2**20
+"""The files and bytes of one ignored folder. A larger one is left out."""
+
+
+class Checkout:
+    """Ignored files are copied, unless they were written after `since`, as a new build is."""
+
+    def __init__(self, repository: Repository, tree: str, scratch: Path, since: float) -> None:
+        self._real, self.top = repository.top, scratch / "tree" / repository.top.name
+        self.top.mkdir(parents=True)
+        git(self.top, "init", "--quiet", "--template=")
+        stores = "".join(f"{store}\n" for store in repository.stores if store.is_dir())
+        (self.top / ".git/objects/info/alternates").write_bytes(os.fsencode(stores))
+        git(self.top, "read-tree", "-u", "--reset", tree, env={"GIT_LFS_SKIP_SMUDGE": "1"})
+        names = os.fsdecode(git(self.top, "ls-files", "-z")).split("\0")[:-1]
+        self.files = [self._real / name for name in names]
+        """As the real project names them."""
+        self._environments: list[Path] = []
+        for name in repository.names("ls-files", "-zoi", "--exclude-standard", "--directory"):
+            with suppress(OSError):
+                self._bring(self._real / name, since)
+        for path in self.files:
+            if (empty := self.of(path)).is_dir() and not empty.is_symlink():  # A submodule.
+                empty.rmdir()
+                empty.symlink_to(path)
+        self.env = self._variables(scratch)
+
+    def of(self, path: Path) -> Path:
+        """The checkout's version of a real path."""
+        return self.top / path.relative_to(self._real)
+
+    def real(self, path: Path) -> Path:
+        return self._real / path.relative_to(self.top)
+
+    def with_real_paths(self, text: str) -> str:
+        return text.replace(str(self.top), str(self._real))
+
+    def lend_environments(self, is_safe: bool) -> None:
+        """Link Python's environments, unless the command might install the checkout into them."""
+        for path in self._environments:
+            self.of(path).unlink(missing_ok=True)
+            if is_safe:
+                self.of(path).symlink_to(path)
+
+    def _bring(self, path: Path, since: float) -> None:
+        if not self.of(path).parent.is_dir() or os.path.lexists(self.of(path)):
+            return
+        if path.name == "node_modules":
+            self._mirror(path)
+        elif (path / "pyvenv.cfg").exists():
+            self._environments.append(path)
+        elif not _REBUILT.search(path.name):
+            most, room = _MOST_COPIED
+            found = list(islice(path.rglob("*"), most + 1)) if path.is_dir() else [path]
+            files = [file for file in found if file.is_file() and file.stat().st_mtime < since]
+            if len(found) <= most and sum(file.stat().st_size for file in files) <= room:
+                for file in files:
+                    self.of(file).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy2(file, self.of(file))
+
+    def _mirror(self, folder: Path) -> None:
+        self.of(folder).mkdir()
+        for path in folder.iterdir():
+            if path.name.startswith("@") and path.is_dir() and not path.is_symlink():
+                self._mirror(path)
+            elif not (path.name.startswith(".") and _REBUILT.search(path.name)):
+                target = path.resolve()
+                is_own = target.is_relative_to(self._real) and "node_modules" not in target.parts
+                self.of(path).symlink_to(self.of(target) if is_own else target)
+
+    def _variables(self, scratch: Path) -> dict[str, str]:
+        # Ahead of an editable install, which would import today's code.
+        marks = (path for path in self.files if path.name in ("pyproject.toml", "setup.py"))
+        packages = dict.fromkeys(self.of(path.parent) for path in marks) or [self.top]
+        search = [str(top / "src" if (top / "src").is_dir() else top) for top in packages]
+        for entry in filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)):
+            search.append(
+                str(self.of(Path(entry))) if Path(entry).is_relative_to(self._real) else entry
+            )
+        return {
+            name: value for name, value in os.environ.items() if not name.startswith("GIT_")
+        } | {
+            "PYTHONPATH": os.pathsep.join(search),
+            "UV_NO_SYNC": "1",
+            # These two would keep results under paths that the real project then uses.
+            "GOLANGCI_LINT_CACHE": str(scratch / "golangci"),
+            "CARGO_TARGET_DIR": str(
+                self._real / "target/segue"
+                if (self._real / "target").is_dir()
+                else scratch / "target"
+            ),
+        }

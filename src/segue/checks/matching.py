@@ -1,0 +1,121 @@
+"""Which of today's findings are those of an earlier text, though their lines have moved."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+from msgspec import Struct
+
+from segue.checks.checker import File, Lines
+from segue.checks.finding import UNFORMATTED, Finding
+from segue.checks.kept import VARYING
+from segue.checks.patch import hunks
+from segue.ledger.records import digest
+
+_PLACE = re.compile(r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))")
+_PROGRESS = re.compile(
+    r"(?m)(, )?\b\d+ (passed|passing|skipped|total|warnings?|items?|tests?)\b|\[ *\d+%\]"
+    r"|(^|(?<=\.py ))[.FEsxX]+(?= |$)|(?<=\S)  +|^[-=_ ]+|[-=_ ]+$"
+)
+
+
+class Mark(Struct, frozen=True, array_like=True):
+    """A finding, by hashes alone, since these are kept on disk and it may be about a secret.
+
+    `said` is its rule and message, `gist` is that without numbers, and `text` is its line's.
+    """
+
+    said: str
+    gist: str = ""
+    text: str = ""
+    line: int = 0
+    output: frozenset[str] | None = None
+    """The lines of one that has no place, such as a failed run of tests."""
+
+
+FAILURE = Mark("failure")
+"""Stands for a file that its checker could not judge."""
+
+
+def _hash(text: str) -> str:
+    return digest(" ".join(text.split()).encode(errors="replace"))[:16]
+
+
+def mark_of(file: File, finding: Finding, real: Callable[[str], str] = str) -> Mark:
+    """`real` rewrites the paths of a checkout."""
+    said = f"{finding.rule} {_PLACE.sub('', real(finding.reason))}"
+    if finding.span is None:
+        steady = _PROGRESS.sub("", _PLACE.sub("", re.sub(VARYING, "", real(finding.context))))
+        return Mark(_hash(said), output=frozenset(map(_hash, steady.splitlines())) - {_hash("")})
+    text = "" if finding.rule == UNFORMATTED else file.lines.text(finding.line)
+    return Mark(_hash(said), _hash(re.sub(r"\b\d+\b", "", said)), _hash(text), finding.line)
+
+
+def lines_like(mark: Mark, text: str) -> int:
+    return sum(_hash(line) == mark.text for line in text.splitlines())
+
+
+def is_known_output(mark: Mark, old: Sequence[Mark]) -> bool:
+    """Whether a run that failed before said all that this one says."""
+    return any(
+        other.said == mark.said and (mark.output or set()) <= (other.output or set())
+        for other in old
+    )
+
+
+def matched(new: Mapping[int, Mark], old: Sequence[Mark], before: str, now: str) -> set[int]:
+    """The keys of those that are old. Each old one stands for one, by the surest sign first."""
+    place = _Places(before, now)
+    signs: list[tuple[Callable[[Mark], Hashable], Callable[[Mark], Hashable]]] = [
+        (
+            lambda mark: (mark.said, mark.text, place.of_old(mark.line)),
+            lambda mark: (mark.said, mark.text, place.of_new(mark.line)),
+        ),
+        (lambda mark: (mark.said, mark.text), lambda mark: (mark.said, mark.text)),
+        (
+            lambda mark: (mark.gist, place.of_old(mark.line)),
+            lambda mark: (mark.gist, place.of_new(mark.line)),
+        ),
+    ]
+    found = set()
+    for of_old, of_new in signs:
+        waiting = defaultdict(list)
+        for mark in old:
+            waiting[of_old(mark)].append(mark)
+        for key, mark in new.items():
+            if key not in found and (like := waiting.get(of_new(mark))):
+                like.pop()
+                found.add(key)
+        old = [mark for like in waiting.values() for mark in like]
+    return found
+
+
+class _Places:
+    """Gives an old line and a new one the same place if they are one, or in one hunk."""
+
+    def __init__(self, before: str, now: str) -> None:
+        lines, growth = Lines(before), 0
+        self._old: list[int] = []
+        self._new: list[int] = []
+        for hunk in hunks(before, now):
+            first = lines.position(hunk.start)[0]
+            taken, given = (
+                len(before[hunk.start : hunk.end].splitlines()),
+                len(hunk.text.splitlines()),
+            )
+            self._old += first, first + taken
+            self._new += first + growth, first + growth + given
+            growth += given - taken
+
+    def of_old(self, line: int) -> tuple[int, int]:
+        return _place(self._old, line)
+
+    def of_new(self, line: int) -> tuple[int, int]:
+        return _place(self._new, line)
+
+
+def _place(bounds: list[int], line: int) -> tuple[int, int]:
+    """The part of the text that holds it, of which the odd ones are hunks; and its line there."""
+    part = bisect_right(bounds, line)
+    return part, 0 if part % 2 else line - (bounds[part - 1] if part else 0)

@@ -1,0 +1,123 @@
+"""A project's files as git trees. The user's index, objects and references are never written."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from segue.checks.decoding import is_binary
+from segue.contract import SegueError
+from segue.runtime.system.disk import SIZE_LIMIT
+from segue.runtime.system.git import GitError, ask, git
+
+SNAPSHOT = "snapshot:"
+"""Before a tree's id, in a revision that names what `Repository.snapshot` saved."""
+
+_PLAIN = "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false"
+_STAND_IN = "git"
+"""The folder, in the state folder, that serves as the repository of a project that has none."""
+
+
+class Repository:
+    """That around `root`. `own` is Segue's folder in it, and `head` is empty before any commit."""
+
+    def __init__(self, root: Path, home: Path | None = None) -> None:
+        """With `home`, the state folder, a project outside git gets a repository there."""
+        self._env = {"GIT_LITERAL_PATHSPECS": "1"}
+        question = "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"
+        answer = ask(root, *question, "HEAD") or ask(root, *question)
+        if answer:
+            top, folder, common, self.head = [*answer.split("\n"), ""][:4]
+        elif home:
+            top, folder, common, self.head = str(root), *[str(_stand_in(home))] * 2, ""
+            self._env |= {"GIT_DIR": folder, "GIT_WORK_TREE": top}
+        else:
+            raise SegueError(
+                "--changed needs a git repository, and this folder is in none.",
+                "Run it inside one, or leave --changed out.",
+            )
+        self.top, self._index, self.own = Path(top), Path(folder, "index"), Path(folder, "segue")
+        self.stores = [root / common / "objects", self.own / "objects"]
+        """The folders of its objects. New ones go to the last."""
+
+    def git(self, *words: str, input: bytes = b"", index: Path | None = None) -> bytes:
+        *others, last = (str(store) for store in self.stores if store.is_dir())
+        env = self._env | {"GIT_OBJECT_DIRECTORY": last}
+        env |= {"GIT_ALTERNATE_OBJECT_DIRECTORIES": os.pathsep.join(others)}
+        env |= {"GIT_INDEX_FILE": str(index)} if index else {}
+        return git(self.top, *_PLAIN, *words, input=input, env=env)
+
+    def word(self, *words: str, index: Path | None = None) -> str:
+        return self.git(*words, index=index).decode().strip()
+
+    def names(self, *words: str, index: Path | None = None) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.git(*words, index=index)).split("\0")[:-1]
+
+    def tree_of(self, commit: str) -> str:
+        """With no commit, the empty tree."""
+        return commit or self.word("hash-object", "-t", "tree", "--stdin")
+
+    def content(self, tree: str, name: str) -> bytes | None:
+        """As a checkout would write it."""
+        with suppress(GitError):
+            return self.git("cat-file", "--filters", f"{tree}:{name}")
+        return None
+
+    def snapshot(self) -> str:
+        """The tree of the files as they are, but for ignored ones and new binary ones."""
+        with self._scratch_index() as index:
+            if self._index.exists():
+                shutil.copy2(self._index, index)  # Git trusts its entries by the file's own time.
+            listed = self.names("ls-files", "-ztmo", "--exclude-standard", index=index)
+            names = dict.fromkeys(row[2:] for row in listed if self._is_wanted(row))
+            flags = "--add", "--remove", "--replace", "-z", "--stdin"
+            self.git("update-index", *flags, input=_joined(names), index=index)
+            return self.word("write-tree", index=index)
+
+    def _is_wanted(self, row: str) -> bool:
+        path, is_new = self.top / row[2:], row[0] == "?"
+        try:
+            if path.is_symlink() or not path.is_file():
+                return not (row.endswith("/") or path.is_dir())
+            return not (path.stat().st_size > SIZE_LIMIT or (is_binary(path) and is_new))
+        except OSError:
+            return False
+
+    def patched(self, tree: str, old: str, new: str, only: Collection[str] | None = None) -> str:
+        """`tree`, with each file that differs between `old` and `new` as `new` has it."""
+        rows = self.names("diff-tree", "-r", "-z", "--no-renames", old, new)
+        entries = [
+            f"{row.split()[1]} {row.split()[3]}\t{name}"
+            for row, name in zip(rows[::2], rows[1::2], strict=True)
+            if only is None or name in only
+        ]
+        if not entries:
+            return tree
+        with self._scratch_index() as index:
+            self.git("read-tree", tree, index=index)
+            flags = "--replace", "-z", "--index-info"
+            self.git("update-index", *flags, input=_joined(entries), index=index)
+            return self.word("write-tree", index=index)
+
+    @contextmanager
+    def _scratch_index(self) -> Iterator[Path]:
+        self.stores[-1].mkdir(parents=True, exist_ok=True)
+        index = self.stores[-1] / f"index-{os.urandom(8).hex()}"
+        try:
+            yield index
+        finally:
+            index.unlink(missing_ok=True)
+
+
+def _stand_in(home: Path) -> Path:
+    if not (folder := home / _STAND_IN).is_dir():
+        git(home, "init", "--quiet", "--bare", "--template=", _STAND_IN)
+        (folder / "info").mkdir(exist_ok=True)
+        (folder / "info/exclude").write_text("node_modules\n.venv\nvenv\n__pycache__\n")
+    return folder
+
+
+def _joined(rows: Collection[str]) -> bytes:
+    return os.fsencode("".join(f"{row}\0" for row in rows))
