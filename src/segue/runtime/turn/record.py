@@ -148,6 +148,8 @@ class OpenTurn(Workspace):
         """
         if self.in_place and self.in_place.is_begun:
             return  # It has its one intent, and recovery goes by the originals that it saved.
+        if self.approval and self.item and self.item.intent == self.id:
+            return  # The gate has committed it.
         intent = self.as_turn(stamped(_UNFINISHED, decision="outcome" if in_place else None))
         with self.ledger.transaction():
             held = self._held_item()
