@@ -2,7 +2,7 @@ import json
 import sys
 from pathlib import Path
 
-from tests.support import git, output, write
+from tests.support import ROOT, git, output, write
 
 
 def check(runtime, *paths, **args):
@@ -35,6 +35,7 @@ def read(name):
 
 
 def settings(text):
+    assert Path.cwd() != ROOT, "The test needs the fixture `project`."
     with Path("segue.toml").open("a") as file:
         file.write(f"{text}\n")
 
@@ -77,6 +78,7 @@ def result(rule, uri="a.txt", fix=None, **region):
 
 
 def lay_out(files):
+    assert Path.cwd() != ROOT, "The test needs the fixture `project`."
     for name, text in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_bytes(text.encode())

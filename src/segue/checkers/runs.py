@@ -120,7 +120,9 @@ class Runner:
 
     def run_on_text(self, file: File, path: Path) -> Run:
         words = [word for word in self.command() if word != "{files}"] + self.preset.stdin
-        return self._read(self.start(words, [path], file.text.encode(errors="replace")), [path])
+        run = self._read(self.start(words, [path], file.text.encode(errors="replace")), [path])
+        # Its file may be gone, so that no name leads to it.
+        return run._replace(found={path: [found for own in run.found.values() for found in own]})
 
     def listed(self, paths: Sequence[Path]) -> set[Path]:
         """Those that the program would read."""

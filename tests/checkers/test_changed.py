@@ -1,0 +1,152 @@
+"""`check --changed` lists the findings that a change caused, and counts the others."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given
+from hypothesis import settings as property_settings
+from hypothesis import strategies as st
+
+from tests.checkers.support import (
+    check,
+    commit,
+    decide,
+    lay_out,
+    places,
+    read,
+    script,
+    settings,
+)
+from tests.support import git
+
+RUFF = {"ruff.toml": 'lint.select = ["F", "E501"]\n'}
+LONG = f"x = {'1 + ' * 30}1\n"
+
+
+def caused(runtime, *paths, **args):
+    return check(runtime, *paths, changed="HEAD", **args)
+
+
+@pytest.mark.parametrize("name", ["ruff", "flake8"])
+@pytest.mark.parametrize(
+    ("old", "new", "lines"),
+    [
+        ("import os\nprint(os)\nprint(old)\n", "print(os)\nprint(old)\n", [1]),
+        ("print(old)\n", "print(old)\nx = 1\nprint(old)\n", [3]),
+        ("x = 1\nprint(old)\n", "print(old)\ny = 1\nx = 1\nprint(old)\n", [1]),
+        ("print(old)\n", "print(old, 1)\n", []),
+        ("print(old)\n", "print(new)\n", [1]),
+        ("print(old)\nx = 1\ny = 2\n", "x = 1\ny = 2\nprint(old)\n", []),
+        ("print(old)\nx = 1\ny = 2\n", "x = 1\ny = 2\nprint(old, 1)\n", [3]),
+        (LONG, LONG.replace("x", "longer"), []),
+        ("\ufeffx = 1\r\nprint(old)\r\n", "\ufeffprint(new)\r\nx = 1\r\nprint(old)\r\n", [1]),
+    ],
+)
+def test_findings_are_compared_and_not_lines(runtime, name, old, new, lines):
+    settings(f"[checks.{name}]")
+    commit(RUFF | {"a.py": old})
+    lay_out({"a.py": new})
+    assert places(caused(runtime)) == [f"a.py:{line}:F821" for line in lines]
+
+
+def test_old_findings_are_counted_and_never_fixed_even_after_a_decision(runtime):
+    settings("[checks.ruff]")
+    commit(RUFF | {"a.py": "import os\n\nprint(f'old')\n"})
+    lay_out({"a.py": "import os\nimport sys\n\nprint(f'old')\nprint(f'new')\n"})
+    contract = caused(runtime)
+    assert (places(contract), contract.data["old"]) == (["a.py:2:F401"], 2)
+    assert decide(runtime, contract, r1="fix").exit_code == 0
+    assert read("a.py") == "import os\n\nprint(f'old')\nprint('new')\n"
+    assert runtime.replay(contract.id).data["old"] == 2
+
+
+def test_a_kept_old_finding_excuses_no_new_one(runtime):
+    settings("[checks.ruff]")
+    commit(RUFF | {"a.py": LONG})
+    decide(runtime, check(runtime), r1="keep")
+    lay_out({"a.py": f"{LONG}y = 1\n{LONG}"})
+    assert places(caused(runtime)) == ["a.py:3:E501"]
+
+
+def test_a_stricter_configuration_causes_findings_in_files_that_nobody_touched(runtime):
+    settings("[checks.ruff]")
+    commit({"ruff.toml": 'lint.select = ["F"]\n', "a.py": f"{LONG}print(old)\n"})
+    lay_out(RUFF)
+    assert places(caused(runtime)) == ["a.py:1:E501"]
+
+
+def test_if_the_earlier_run_fails_all_findings_are_new_and_the_contract_says_so(runtime):
+    source = "print('a.txt:1: no') if Path('needed').exists() else None; sys.exit(1)"
+    script("lint", source, "text")
+    commit({"a.txt": "One.\n"})
+    lay_out({"a.txt": "One.\nTwo.\n", "needed": ""})
+    contract = caused(runtime)
+    assert places(contract) == ["a.txt:1:finding"]
+    assert "all count as new" in "".join(contract.unverified)
+
+
+def test_the_earlier_run_writes_nothing_to_the_project(runtime):
+    source = "Path('dist').mkdir(exist_ok=True); Path('dist/out').write_text(Path('a.txt').read_text()); sys.exit('a.txt:1: no')"
+    script("build", source, "text")
+    commit({"a.txt": "One.\n", ".gitignore": "dist\n.segue\n", "dist/out": ""})
+    lay_out({"a.txt": "One.\nTwo.\n"})
+    status = git("status", "--porcelain"), git("count-objects")
+    assert (caused(runtime).data["old"], read("dist/out")) == (1, "One.\nTwo.\n")
+    assert (git("status", "--porcelain"), git("count-objects")) == status
+
+
+def test_a_command_that_might_install_gets_no_environment(runtime):
+    lay_out({"run.sh": "mkdir -p .venv; pwd > .venv/installed; echo a.txt:1: no; exit 1"})
+    settings('[checks.all]\ncommand = ["sh", "run.sh"]\noutput = "text"\nscope = "project"')
+    commit({"a.txt": "One.\n", ".venv/pyvenv.cfg": ""})
+    lay_out({"a.txt": "One.\nTwo.\n"})
+    assert (caused(runtime).data["old"], read(".venv/installed")) == (1, f"{Path.cwd()}\n")
+
+
+def test_a_change_in_one_package_is_followed_into_another(runtime, needs):
+    needs("tsc")
+    Path("node_modules").unlink()
+    settings("[checks.tsc]")
+    config = json.dumps({"compilerOptions": {"types": [], "lib": ["es5"]}})
+    commit(
+        {f"{name}/tsconfig.json": config for name in "ab"}
+        | {
+            "a/index.ts": "export const n = 1;\n",
+            "b/index.ts": 'import { n } from "@own/a";\nexport const m: number = n;\nold();\n',
+        }
+    )
+    Path("node_modules/@own").mkdir(parents=True)
+    Path("node_modules/@own/a").symlink_to("../../a")
+    lay_out({"a/index.ts": 'export const n = "1";\n'})
+    assert places(caused(runtime)) == ["b/index.ts:2:TS2322"]
+
+
+def test_a_commit_is_not_held_up_by_an_untracked_file(runtime, monkeypatch):
+    settings("[checks.ruff]")
+    commit(RUFF | {"a.py": ""})
+    lay_out({"a.py": "print(staged)\n", "scratch.py": "print(other)\n"})
+    monkeypatch.setenv("PRE_COMMIT", "1")
+    assert places(caused(runtime)) == ["a.py:1:F821"]
+
+
+_LINES = st.lists(st.sampled_from(["print(a)", "print(b)", "a = 1", "import os", ""]), max_size=4)
+
+
+@property_settings(
+    max_examples=10, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+@given(st.lists(st.tuples(_LINES, st.sampled_from(["F", "F4", "F8"])), min_size=2, max_size=3))
+def test_kept_results_are_those_of_a_fresh_run(runtime, steps):
+    if not Path(".git").exists():
+        settings("[checks.ruff]")
+        commit(RUFF | {"lib/a.py": "import os\nprint(a)\nprint(b)\n"})
+    for lines, rules in steps:
+        lay_out({"lib/a.py": "\n".join(lines), "lib/ruff.toml": f'lint.select = ["{rules}"]'})
+        kept = places(caused(runtime, "lib/a.py", check=True))
+        shutil.move(".git/segue", ".git/aside") if Path(".git/segue").exists() else None
+        assert places(caused(runtime, "lib/a.py", check=True)) == kept
+        if Path(".git/aside").exists():
+            shutil.copytree(".git/aside", ".git/segue", dirs_exist_ok=True)
+            shutil.rmtree(".git/aside")

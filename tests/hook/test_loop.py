@@ -1,0 +1,237 @@
+"""With `--checks`, an agent hears of what its own change caused, and of nothing else."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from segue.hook.reply import reply
+from tests.checkers.support import commit, lay_out, read, script, settings, stored
+from tests.hook.agent import OLD, RUFF, Agent, findings, shell, started
+from tests.support import DAMAGED, FIXED, git
+
+pytestmark = pytest.mark.usefixtures("project")
+
+TYPED = {"a.py": "def f(x: int) -> int:\n    return x\n", "b.py": "from a import f\n\nf(1)\n"}
+MINE = "a.py:1: F821 Undefined name `mine`"
+TESTS = f"""[checks.tests]
+command = {json.dumps([sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"])}
+output = "exit"
+scope = "project"
+"""
+
+
+def test_only_the_new_finding_is_told_and_only_once():
+    agent = started({"a.py": OLD})
+    assert agent.edit("a.py", f"x = 1\n{OLD}") == ""
+    told = agent.edit("a.py", f"print(mine)\n{OLD}")
+    assert findings(told) == [MINE] and len(told) < len(MINE) + 100
+    assert agent.edit("a.py", f"print(mine)\n{OLD}x = 1\n") == ""
+    assert findings(agent.stop()) == [MINE]
+    assert agent.edit("a.py", f"x = 2\n{OLD}") + agent.stop() + agent.to_person == ""
+
+
+def test_what_a_later_edit_or_a_fix_settles_waits_for_the_stop():
+    agent = started({"a.py": "x = 1\n"}, "[checks.ruff]\n[checks.ruff-format]")
+    typed = "import os\n\nx  = f'a'\n"
+    assert (agent.edit("a.py", typed), read("a.py")) == ("", typed)
+    told = agent.stop()
+    assert "a.py:1: F401 `os` imported but unused [r1]" in told and "read them again" in told
+    assert read("a.py") == 'import os\n\nx = "a"\n'
+
+
+def test_fixes_alone_hold_nobody_up_and_are_told_to_both():
+    agent = started({"a.py": "print(f'old')\n"})
+    agent.edit("a.py", "print(f'old')\nprint(f'new')\n")
+    assert (agent.stop(), read("a.py")) == ("", "print(f'old')\nprint('new')\n")
+    assert "a.py: 1 fix applied" in agent.to_person
+    assert "a.py: 1 fix applied" in agent.prompted().news and not agent.prompted().news
+
+
+def test_a_broken_caller_keeps_the_agent_from_stopping():
+    agent = started(TYPED | {"c.py": 'old: int = ""\n'}, "[checks.mypy]")
+    assert agent.edit("a.py", TYPED["a.py"].replace("x: int", "x: int, y: int")) == ""
+    assert [line[:15] for line in findings(agent.stop())] == ["b.py:3: call-ar"]
+    agent.edit("b.py", TYPED["b.py"].replace("1", "1, 2"))
+    assert agent.stop() == ""
+    shell("rm a.py")
+    assert "b.py:1: import-not-found" in agent.stop()
+
+
+def test_after_three_refusals_the_person_is_told():
+    agent = started({"a.py": ""})
+    shell("echo 'print(mine)' > a.py")
+    # Some hosts take a refusal for a new prompt.
+    assert [bool(agent.stop()) and bool(agent.prompted()) for _ in range(3)] == [True] * 3
+    assert agent.stop() == "" and MINE in agent.to_person
+    assert agent.stop() + agent.to_person == ""
+
+
+def test_a_person_s_work_is_neither_blamed_nor_fixed():
+    agent = started({"a.py": "x = 1\n"}, "[checks.ruff]\n[checks.ruff-format]")
+    theirs = "print(f'a',  theirs)\n"
+    lay_out({"a.py": theirs, "new.py": theirs})
+    agent.prompted()
+    assert agent.edit("a.py", f"y = 2\n{theirs}") + agent.stop() == ""
+    assert (read("a.py"), read("new.py")) == (f"y = 2\n{theirs}", theirs)
+    assert git("status", "--porcelain").split() == ["M", "a.py", "??", "new.py"]
+
+
+def test_an_interrupted_agent_still_answers_for_its_files():
+    agent = started({"a.py": "", "b.py": ""})
+    agent.edit("a.py", "print(mine)\n")
+    lay_out({"b.py": "print(theirs)\n"})
+    assert findings(agent.prompted().stop()) == [MINE]
+
+
+def test_two_agents_each_answer_for_their_own():
+    one, other = started({"a.py": "", "b.py": ""}), Agent("other").prompted()
+    one.edit("a.py", "print(mine)\n")
+    other.edit("b.py", "x = 1\n")
+    assert (other.stop(), findings(one.stop())) == ("", [MINE])
+
+
+@pytest.mark.parametrize(
+    "moves",
+    [
+        "git commit -qam Mine",
+        "git commit -qa --amend --no-edit",
+        "git switch -qc new; git commit -qam Mine",
+        "git switch -q other",
+        "git commit -qam Mine; git merge -q --no-edit other",
+        "git commit -qam Mine; git rebase -q other",
+        "git merge -q --ff-only other; git commit -qam Mine",
+        "git reset -q --soft HEAD~",
+        "git mv b.py c.py",
+        "mkdir lib; mv b.py lib/c.py; echo 'x = 1' >> lib/c.py",
+        "tail -n 3 b.py > c.py; sed -i 6,8d b.py",
+    ],
+)
+def test_git_and_moves_hide_nothing_new_and_make_nothing_old_new(moves):
+    agent = started({"a.py": ""})
+    commit({"b.py": OLD})
+    shell("git switch -qc other; echo 'print(theirs)' > d.py; git add .; git commit -qm Theirs")
+    shell("git switch -q -")
+    agent.prompted()
+    shell(f"echo 'print(mine)' > a.py; {moves}")
+    assert findings(agent.stop()) == [MINE]
+
+
+def test_a_copy_of_an_old_finding_is_new_unless_the_original_goes():
+    agent = started({"a.py": OLD})
+    assert agent.edit("b.py", "print(old1)\n") == ""
+    assert findings(agent.stop()) == ["b.py:1: F821 Undefined name `old1`"]
+    assert agent.edit("a.py", OLD.replace("print(old1)\n", "")) + agent.stop() == ""
+
+
+def test_a_test_that_failed_before_hides_no_other():
+    tests = (
+        "import a\n\ndef test_old():\n    assert a.one == 0\n\ndef test_two():\n    assert a.two\n"
+    )
+    agent = started({"a.py": "one = 1\ntwo = 2\n", "test_a.py": tests}, TESTS)
+    agent.edit("test_a.py", f"\n{tests}\ndef test_more():\n    pass\n")
+    assert agent.stop() == ""
+    agent.edit("a.py", "one = 1\ntwo = 0\n")
+    assert "> FAILED test_a.py::test_two" in agent.stop()
+
+
+def test_the_earlier_tests_run_on_the_earlier_code_of_an_installed_package(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path("src").resolve()))
+    files = {"src/a.py": "one = 1\n", "test_a.py": "import a\n\ndef test_a():\n    assert a.one\n"}
+    agent = started(files, TESTS)
+    agent.edit("src/a.py", "one = False\n")
+    assert "FAILED" in agent.stop()
+
+
+@pytest.mark.parametrize(("table", "limit"), [("timeout = 0.5", None), ("", 0.5)])
+def test_a_checker_that_overruns_is_no_pass(table, limit):
+    script("slow", "time.sleep(60)", "exit", f'when = "stop"\n{table}')
+    commit({"a.txt": ""})
+    agent = Agent(limit=limit).prompted()
+    assert agent.edit("a.txt", "One.\n") == ""
+    assert "slow: it " in agent.stop()
+    assert agent.stop() == "" and "slow: it " in agent.to_person
+
+
+def test_a_file_that_no_longer_parses_is_told_and_one_that_never_did_is_not():
+    agent = started({"a.py": "", "template.py": "def {{ name }}():\n"})
+    assert "a.py: line 1: ruff cannot parse it" in agent.edit("a.py", "def (:\n")
+    assert agent.edit("a.py", "") + agent.edit("template.py", "def {{ other }}():\n") == ""
+    assert agent.stop() == "" and "template.py" in agent.to_person
+
+
+def test_without_a_hook_for_the_prompt_only_the_written_files_count():
+    started({"a.py": OLD})
+    lay_out({"b.py": "print(theirs)\n"})
+    agent = Agent("other")
+    assert agent.stop() == ""
+    assert findings(agent.edit("a.py", f"print(mine)\n{OLD}")) == findings(agent.stop()) == [MINE]
+
+
+@pytest.mark.parametrize("has_git", [True, False], ids=["before any commit", "outside git"])
+def test_a_project_needs_no_history(has_git):
+    settings("[checks.ruff]")
+    lay_out(RUFF | {"a.py": OLD})
+    shell("git init -q" if has_git else "true")
+    agent = Agent().prompted()
+    shell("sed -i '1i print(mine)' a.py")
+    assert findings(agent.stop()) == [MINE]
+
+
+def test_the_audit_fixes_at_once_and_also_sees_the_shell():
+    settings("[checks.ruff]")
+    commit(RUFF | {"old.md": DAMAGED})
+    agent = Agent().prompted()
+    assert "2 accents restored" in agent.edit("a.md", DAMAGED)
+    lay_out({"b.md": DAMAGED})
+    assert agent.stop() == ""
+    assert [read(name) for name in ("a.md", "b.md", "old.md")] == [FIXED, FIXED, DAMAGED]
+
+
+def test_the_state_folder_holds_none_of_a_person_s_files_and_may_be_removed():
+    agent = started({"a.py": ""})
+    lay_out({"notes.txt": "private-notes\n"})
+    agent.prompted().edit("a.py", "print(mine)\n")
+    assert b"private-notes" not in stored()
+    shutil.rmtree(".segue")
+    assert findings(agent.stop()) == [MINE]
+
+
+def test_a_change_to_the_settings_is_told_to_the_person():
+    agent = started({"a.py": ""})
+    agent.edit("a.py", "print(mine)\n")
+    settings('skip = ["F821"]')
+    assert agent.stop() == "" and "changed segue.toml" in agent.to_person
+    settings("not toml")
+    assert "Bad settings" in agent.stop() and not agent.fire("Stop", stop_hook_active=True)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "stop", "key"),
+    [
+        ({"hook_event_name": "BeforeAgent"}, {"hook_event_name": "AfterAgent"}, "reason"),
+        ({"prompt": "Go on."}, {"stopReason": "end_turn"}, "reason"),
+        (
+            {"hook_event_name": "beforeSubmitPrompt"},
+            {"hook_event_name": "stop"},
+            "followup_message",
+        ),
+    ],
+    ids=["gemini", "copilot", "cursor"],
+)
+def test_each_host_is_sent_back_in_its_own_form(prompt, stop, key):
+    started({"a.py": ""})
+    assert reply(prompt, {}, True) == ""
+    lay_out({"a.py": "print(mine)\n"})
+    assert findings(json.loads(reply(stop, {}, True))[key]) == [MINE]
+
+
+def test_a_notebook_s_edit_is_read():
+    agent = started({})
+    cell = {"cell_type": "code", "source": ["print(mine)"], "metadata": {}, "outputs": []}
+    notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    lay_out({"a.ipynb": json.dumps(notebook)})
+    edit = {"tool_name": "NotebookEdit", "tool_input": {"notebook_path": "a.ipynb"}}
+    assert "Cell 1, line 1: Undefined name `mine`" in agent.fire("PostToolUse", **edit)
