@@ -1,7 +1,8 @@
 """gitignore's patterns, for `exclude`, `.gitattributes` and folders that git does not manage.
 
-pathspec is not used: it reads brackets otherwise than git, lets `!` bring back a file whose folder
-is ignored, and takes 10 ms to import. The tests compare this module with git.
+pathspec translates each pattern, but for its brackets, which it reads otherwise than git. Its
+`GitIgnoreSpec` is not used, because that lets `!` bring back a file whose folder is ignored, which
+git does not. The tests compare this module with git.
 """
 
 import re
@@ -10,8 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from unicodedata import normalize
 
-_TOKEN = re.compile(r"\\(.)|\[([!^]?+)(\]?+(?:\\.|[^\]\\])*+)\]|\*+|.", re.DOTALL)
-_ANY_FOLDERS = "(?:[^/]+/)*"
+_ESCAPE_OR_BRACKET = re.compile(r"\\.|\[([!^]?+)(\]?+(?:\\.|[^\]\\])*+)\]", re.DOTALL)
 
 
 class Pattern(NamedTuple):
@@ -35,30 +35,26 @@ def parse(lines: Iterable[str], base: str = "") -> list[Pattern]:
 
 def _regex(glob: str, base: str) -> re.Pattern[str]:
     """Return an expression for the whole of `./PATH/`, so that it matches nothing below PATH."""
-    names: list[list[re.Match[str]]] = [[]]
-    for token in _TOKEN.finditer(glob.removeprefix("/") if "/" in glob else f"**/{glob}"):
-        if token[0] in ("/", "\\/"):
-            names.append([])
-        else:
-            names[-1].append(token)
-    parts = [re.escape(f"./{base}")]
-    for tokens in names:
-        if len(tokens) != 1 or not tokens[0][0].startswith("**"):
-            parts.append(f"(?=[^/]){''.join(map(_translated, tokens))}/")
-        elif parts[-1] != _ANY_FOLDERS:
-            parts.append(_ANY_FOLDERS)
-    if parts[-1] == _ANY_FOLDERS:
-        parts.append("[^/]+/")  # `docs/**` matches what is in the folder, but not the folder.
-    return re.compile("".join(parts))
+    # The import takes 10 ms, and many projects have no patterns.
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
+    brackets = []
 
-def _translated(token: re.Match[str]) -> str:
-    whole, escaped, negation, members = token.group(0, 1, 2, 3)
-    if whole in ("[", "\\"):
-        raise ValueError("a bracket or an escape is not finished")
-    if members is not None:
-        return _bracket(members, negated=bool(negation))
-    return {"*": "[^/]*", "?": "[^/]"}.get(whole[0]) or re.escape(escaped or whole)
+    def set_aside(found: re.Match[str]) -> str:
+        if found[2] is None:
+            return "/" if found[0] == "\\/" else found[0]
+        brackets.append(_bracket(found[2], negated=bool(found[1])))
+        return "\0"
+
+    glob = _ESCAPE_OR_BRACKET.sub(set_aside, glob if "/" in glob else f"**/{glob}")
+    glob = re.sub(r"\*{3,}", "**", glob)
+    whole = f"./{GitIgnoreSpecPattern.escape(base)}{glob.removeprefix('/')}/"
+    if whole.endswith("/**/"):
+        whole += "*/"  # `docs/**` matches what is in the folder, but not the folder.
+    source, _ = GitIgnoreSpecPattern.pattern_to_regex(whole)
+    if source is None:
+        raise ValueError("a bracket is not closed")
+    return re.compile(re.sub("\0", lambda _: brackets.pop(0), source), re.DOTALL)
 
 
 def _bracket(members: str, negated: bool) -> str:
