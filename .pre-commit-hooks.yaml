@@ -13,14 +13,12 @@
 - id: segue-check
   name: segue (checks)
   description: Runs the project's checkers and the accent audit, and fails on what the commit broke.
-  # pre-commit names no deleted file, and a check of no path would take the untracked files too.
-  entry: >-
-    sh -c '{ git diff --cached --name-only --no-renames --diff-filter=D -z;
-    for file; do printf "%s\0" "$file"; done; } |
-    xargs -0r segue check --changed=HEAD --' sh
+  entry: segue check --changed=HEAD
+  args: [--]
   language: python
   types: [text]
   stages: [pre-commit, pre-merge-commit]
+  # pre-commit names no file for a commit that only deletes.
   always_run: true
   require_serial: true
   minimum_pre_commit_version: "3.2.0"

@@ -124,7 +124,8 @@ def test_the_agent_is_told_what_it_broke_and_is_sent_back(agent, host, others):
     )
     assert edited.count("Undefined name `by_an_edit`") == 1, edited[-2000:]
     assert "by_the_shell" not in copied
-    assert stopped.count("Undefined name `by_the_shell`") == 1, stopped[-2000:]
+    times = 2 if host == "claude" else 1  # Claude Code repeats the reason for a refusal.
+    assert 1 <= stopped.count("Undefined name `by_the_shell`") <= times, stopped[-2000:]
     assert "there_before" not in stopped
 
 

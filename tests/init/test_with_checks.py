@@ -20,13 +20,14 @@ GEMINI, POLICY = ".gemini/settings.json", ".gemini/policies/segue-rules.toml"
 SETTINGS = """\
 [checks.ruff]
 timeout = 10
+[checks.ruff-format]
 [checks.mypy]
 [checks.tests]
 command = ["true"]
 output = "exit"
 scope = "project"
 """
-EDIT, STOP = 120 + 2 * 10, 120 + 3 * (10 + 600 + 120)
+EDIT, STOP = 120 + 2 * 10, 120 + 3 * (10 + 120 + 600 + 120)
 
 
 def init(*hosts, **flags):
@@ -101,10 +102,12 @@ def test_a_hook_that_a_person_changed_stays(repository):
     assert actions(CLAUDE)["UserPromptSubmit"]["timeout"] == 99
 
 
-def test_copilot_runs_each_event_once(repository):
-    init("copilot", checks=True)
-    init("claude", checks=True)
-    assert list(hooks(COPILOT)) == ["postToolUse"]  # It cannot run the warm hook.
+def test_copilot_has_its_own_hooks_only_if_it_cannot_run_claudes(repository, monkeypatch):
+    init("copilot", "claude", checks=True)
+    assert len(actions(COPILOT)) == 3
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
+    init("claude")
+    assert (actions(CLAUDE)["PostToolUse"]["type"], hooks(COPILOT)) == ("command", {})
 
 
 def test_check_is_allowed_only_with_checks(repository):
@@ -201,4 +204,8 @@ def test_a_commit_is_stopped_for_what_it_breaks(repository, tmp_path, monkeypatc
     Path("needed.py").unlink()
     code, said = try_commit("--all")
     assert (code, "needs" in said, "scratch" in said) == (1, True, False), said
+    write("notes.md", "Gone.\n")
+    git("add", "notes.md")
+    assert try_commit("--all")[0] == 1
+    git("rm", "--force", "notes.md")
     assert git("status", "--porcelain") == " D needed.py\n?? untracked.py\n"

@@ -49,7 +49,7 @@ def init(
         )
     planned = _planned_settings(plan, project)
     has_checks = checks or any(file.has_checks(plan) for file in host_hooks.FILES)
-    seconds = limits.of(planned) if has_checks else None
+    seconds = limits.of(project.root, planned) if has_checks else None
     _set_up_hosts(plan, hosts, Wanted(_can_serve(plan, hosts, warm), seconds, warm))
     audits = planned.audit.get("languages") != []
     pre_commit.set_up(plan, pre_commit.Hooks(has_checks, audits), revise=checks or bool(tags))

@@ -18,8 +18,7 @@ from segue.init.plan import Plan
 _MARGIN = 15
 """Seconds between a hook's own limit and the host's, in which it reports that it overran."""
 _VERSIONED = '{\n  "version": 1\n}\n'
-_COMMAND = r"segue(\.exe)?\W+hook\b"
-_ANY = rf'{_COMMAND}|"server": "segue"'
+_RUNS_SEGUE = re.compile(r'segue(\.exe)?\W+hook\b|"server": "segue"')
 
 
 @dataclass(frozen=True)
@@ -64,15 +63,12 @@ class HookFile:
         listed = jsonc.get(text, ["hooks", self.events[moment]])
         if not isinstance(listed, list):
             return []
-        return [entry for entry in listed if re.search(_ANY, json.dumps(entry))]
+        return [entry for entry in listed if _RUNS_SEGUE.search(json.dumps(entry))]
 
     def planned(self, plan: Plan, moment: str) -> list[Any]:
         with suppress(Unmergeable):
             return self.entries(plan.text(self.name), moment)
         return []
-
-    def has_command(self, plan: Plan, moment: str) -> bool:
-        return bool(re.search(_COMMAND, json.dumps(self.planned(plan, moment))))
 
     def has_checks(self, plan: Plan) -> bool:
         """Whether an earlier `init --checks` wrote to it."""
@@ -99,6 +95,16 @@ def set_up(plan: Plan, file: HookFile, hooks: list[Hook]) -> None:
 
     if hooks:
         plan.edit(file.name, "the hooks" if hooks[1:] else "the hook", change, file.blank)
+
+
+def shared_with_copilot(plan: Plan) -> list[str]:
+    """The moments at which Copilot runs Segue from Claude Code's settings.
+
+    It passes over that whole file if any hook there is an `mcp_tool`.
+    """
+    if '"mcp_tool"' in plan.text(CLAUDE.name):
+        return []
+    return [moment for moment in CLAUDE.events if CLAUDE.planned(plan, moment)]
 
 
 def remove(plan: Plan, file: HookFile, moments: list[str], purpose: str) -> None:

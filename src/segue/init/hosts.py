@@ -78,8 +78,7 @@ def _codex(plan: Plan, wanted: Wanted) -> None:
 
 
 def _copilot(plan: Plan, wanted: Wanted) -> None:
-    # Copilot runs the commands in Claude Code's settings too, and once is enough.
-    shared = [moment for moment in Limits._fields if host_hooks.CLAUDE.has_command(plan, moment)]
+    shared = host_hooks.shared_with_copilot(plan)
     hooks = [hook for hook in host_hooks.wanted(wanted.limits) if hook.moment not in shared]
     host_hooks.set_up(plan, host_hooks.COPILOT, hooks)
     host_hooks.remove(plan, host_hooks.COPILOT, shared, "Claude Code's hooks in place of its own")

@@ -23,13 +23,12 @@ _AUDIT = """\
   stages: [pre-commit]
   require_serial: true
 """
-# pre-commit names no deleted file, and a check of no path would take the untracked files too.
-_CHECK = r"""- id: segue-check
+# It always runs, since pre-commit names no file for a commit that only deletes.
+_CHECK = """\
+- id: segue-check
   name: segue (checks)
-  entry: >-
-    sh -c '{ git diff --cached --name-only --no-renames --diff-filter=D -z;
-    for file; do printf "%s\0" "$file"; done; } |
-    xargs -0r segue check --changed=HEAD --' sh
+  entry: segue check --changed=HEAD
+  args: [--]
   language: system
   types: [text]
   stages: [pre-commit]
