@@ -88,8 +88,8 @@ def test_if_the_earlier_run_fails_all_findings_are_new_and_the_contract_says_so(
 
 
 def test_the_earlier_run_writes_nothing_to_the_project(runtime):
-    source = "Path('dist').mkdir(exist_ok=True); Path('dist/out').write_text(Path('a.txt').read_text()); sys.exit('a.txt:1: no')"
-    script("build", source, "text")
+    source = "Path('dist/out').write_text(Path('a.txt').read_text()); sys.exit('a.txt:1: no')"
+    script("build", f"Path('dist').mkdir(exist_ok=True); {source}", "text")
     commit({"a.txt": "One.\n", ".gitignore": "dist\n.segue\n", "dist/out": ""})
     lay_out({"a.txt": "One.\nTwo.\n"})
     status = git("status", "--porcelain"), git("count-objects")

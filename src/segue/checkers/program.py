@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import msgspec
 
@@ -54,7 +54,7 @@ class Program:
         return self.settings.command or self.preset.command
 
     @property
-    def when(self) -> str:
+    def when(self) -> Literal["edit", "stop"]:
         """A formatter's fixes wait for the stop, and so does whatever judges the whole project."""
         is_wide = (self.settings.scope or self.preset.scope) == "project"
         is_given_files = not self.settings.output or commands.names_files(self.command)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from segue.checkers import loading
 from segue.checkers.accents import config
-from segue.checkers.accents.examine import NAME as AUDITOR
+from segue.checkers.accents.config import NAME as AUDITOR
 from segue.checks import memory, report
 from segue.checks.checker import Checker
 from segue.checks.choose import Chooser

@@ -51,7 +51,7 @@ def after_edit(project: Project, id: str, files: Sequence[Path]) -> str:
         return ""
     args = {"paths": paths, "changed": session.revision(), "quick": True}
     found, failures = _outcome(calls.call(project, "check", args))
-    session = Session(project, id)  # Another edit's hook may have saved it meanwhile.
+    session.reload()  # Another edit's hook may have saved it meanwhile.
     told = Counter(key for path in paths for key in session.state.told.pop(path, ()))
 
     def is_news(path: str, said: str) -> bool:

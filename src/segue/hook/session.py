@@ -49,6 +49,9 @@ class Session:
         self._file = self.repository.own / "sessions" / digest(id.encode(errors="replace"))[:32]
         self.state = _state_in(self._file)
 
+    def reload(self) -> None:
+        self.state = _state_in(self._file)
+
     def save(self) -> None:
         self._file.parent.mkdir(parents=True, exist_ok=True)
         draft = self._file.with_suffix(f".{os.urandom(4).hex()}")

@@ -8,7 +8,7 @@ import logging
 import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, redirect_stdout
+from contextlib import ExitStack, redirect_stdout, suppress
 from contextvars import ContextVar
 from importlib.metadata import version
 from pathlib import Path
@@ -20,8 +20,8 @@ from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from mcp.types.version import is_version_at_least
 
-from segue import accents
 from segue.api import Runtime
+from segue.checkers.accents import config
 from segue.contract import SegueError
 from segue.mcp import hook, results, roots
 from segue.mcp.catalog import Catalog
@@ -58,7 +58,12 @@ _progress: ContextVar[Callable[[int, int], None]] = ContextVar("progress")
 
 def serve(runtime: Runtime, follows_roots: bool) -> None:
     """Serve until standard input ends, and the turns in hand are recorded."""
-    accents.warm()  # So that the first audit is as quick as the rest.
+    with suppress(SegueError, OSError):  # Each call reports bad settings.
+        runtime.project.refresh()
+        if not config.is_off(runtime.project, {}):
+            from segue import accents
+
+            accents.warm()  # So that the first audit is as quick as the rest.
     anyio.run(_over_stdio, Connection(runtime, follows_roots))
 
 

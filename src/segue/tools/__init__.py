@@ -38,8 +38,12 @@ def _builtin(name: str) -> Tool:
 
 
 def _for_project(name: str, project: Project) -> Tool:
-    """`check` runs the project's checkers, so they count as its code."""
+    """The checkers that a tool runs count as its code."""
     tool = _builtin(name)
+    if name in ("audit", "decide"):
+        from segue.checkers.accents.config import code_with_engine
+
+        return replace(tool, sha256=code_with_engine())
     if name != "check":
         return tool
     # Imported here and below, which saves 35 ms for a command that runs no checker.
