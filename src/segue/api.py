@@ -216,7 +216,7 @@ class Runtime:
         hosts=Flag("NAME", "set up this host, not those that are found", "--host", many=True),
         languages=Flag("TAG", "also audit this language, such as es", "--language", many=True),
         check=Flag(help="show what it would write, and write nothing"),
-        checks=Flag(help="have the hook run the project's checkers too"),
+        checks=Flag(help="have the hooks and pre-commit run the project's checkers too"),
         warm=Flag(help="have Claude Code call the hook in the MCP server, which is quicker"),
     )
     @_request
