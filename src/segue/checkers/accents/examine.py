@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from segue import accents, prose
 from segue.accents import rules
 from segue.accents.vocabulary import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text
-from segue.checkers.accents.config import NAME as NAME
+from segue.checkers.accents.config import NAME
 from segue.checkers.accents.generated import has_notice
 from segue.checks.checker import File, Result
 from segue.checks.finding import RULES as FILE_RULES
