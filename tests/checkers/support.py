@@ -13,6 +13,11 @@ def decide(runtime, contract, **choices):
     return runtime.call("decide", {"turn": contract.id, "choices": choices})
 
 
+def approved(runtime, request):
+    runtime.approve(request.id)
+    return runtime.work(drain=True)
+
+
 def findings(contract, verdict):
     found = output(contract)["findings"]
     return [

@@ -9,6 +9,7 @@ import pytest
 
 from segue.checkers.readers import Printed, text
 from tests.checkers.support import (
+    approved,
     check,
     commit,
     decide,
@@ -87,7 +88,7 @@ def test_a_finding_in_the_caller_is_an_entry_like_any_other(runtime):
     lay_out(CALLER)
     checked = check(runtime, "a.py")
     assert places(checked) == ["b.py:3:call-arg"]
-    assert decide(runtime, checked, r1="keep").exit_code == 0
+    assert approved(runtime, decide(runtime, checked, r1="keep")).exit_code == 0
     assert check(runtime, "a.py").exit_code == 0
 
 
@@ -103,7 +104,8 @@ def test_a_decision_that_breaks_or_mends_another_file_says_so(runtime):
     lay_out({"a.py": "from os import sep\n", "b.py": "from a import sep\n\nprint(sep)\n"})
     broken = decide(runtime, check(runtime, "a.py"), r1="fix")
     assert (read("a.py"), places(broken)) == ("", ["b.py:1:attr-defined"])
-    assert decide(runtime, broken, **{open_entries(broken)[0]["id"]: "keep"}).exit_code == 0
+    asked = decide(runtime, broken, **{open_entries(broken)[0]["id"]: "keep"})
+    assert approved(runtime, asked).exit_code == 0
 
 
 def test_a_command_that_fails_on_these_files_is_heard_wherever_it_points(runtime):
@@ -283,5 +285,15 @@ def test_a_deleted_file_is_checked_by_what_it_breaks(runtime, named):
 def test_a_kept_failure_is_known_again_though_its_time_differs(runtime):
     script("tests", "sys.exit(f'1 failed in {time.time() % 100}s')", "exit")
     write("a.txt", "One.\n")
-    decide(runtime, check(runtime), r1="keep")
+    approved(runtime, decide(runtime, check(runtime), r1="keep"))
     assert check(runtime).exit_code == 0
+
+
+def test_presets_run_side_by_side(runtime, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    for name, other in (("flake8", "mypy"), ("mypy", "flake8")):
+        waits = f"touch {name}.began; until [ -e {other}.began ]; do sleep 0.01; done"
+        write(f"bin/{name}", f"#!/bin/sh\n{waits}\n").chmod(0o755)
+        settings(f'[checks.{name}]\ncommand = ["bin/{name}"]\nscope = "project"\ntimeout = 20')
+    write("a.py", "")
+    assert check(runtime, "a.py").exit_code == 0

@@ -74,7 +74,9 @@ def test_what_secretlint_finds_is_never_recorded(cli):
     )
     contracts = [cli("check", "a.py", "--diff", "--full", exit=10), cli("check", "a.py", exit=10)]
     kept = [each["id"] for each in open_entries(contracts[1]) if each["checker"] == "scan"]
-    contracts.append(cli("decide", contracts[1]["id"], *(f"{id}=keep" for id in kept)))
+    keep = "decide", contracts[1]["id"], *(f"{id}=keep" for id in kept)
+    cli("approve", (asked := cli(*keep, exit=10))["id"])
+    contracts += [cli(*keep), asked]
     contracts += [cli("show", contracts[1]["id"], "--files", "--full"), cli("audit", "a.py")]
     assert len(kept) == 2 and f'T = "{token}"' in read("a.py")
     assert not [each for each in open_entries(contracts[2]) if each["checker"] == "scan"]

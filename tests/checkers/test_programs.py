@@ -8,6 +8,7 @@ from segue.checkers.layout import parser_for
 from segue.checks.checker import File
 from segue.checks.finding import Source
 from tests.checkers.support import (
+    approved,
     check,
     decide,
     findings,
@@ -207,7 +208,7 @@ def test_a_file_that_a_scanner_may_have_misread_is_not_recorded(runtime):
 def test_a_kept_secret_is_asked_about_again_when_it_changes(runtime):
     scanner("secrets", [result("R1")])
     write("a.txt", "bad = first-value\n")
-    decide(runtime, check(runtime, "a.txt"), r1="keep")
+    approved(runtime, decide(runtime, check(runtime, "a.txt"), r1="keep"))
     assert check(runtime, "a.txt").exit_code == 0
     write("a.txt", "bad = other-value\n")
     assert check(runtime, "a.txt").exit_code == 10

@@ -160,8 +160,8 @@ def test_the_hook_runs_it_only_when_told_to(cli, project):
     write("a.py", CODE)
     event = json.dumps({"cwd": str(project), "tool_input": {"file_path": "a.py"}}).encode()
     assert (cli.raw("hook", input=event).stdout, read("a.py")) == (b"", CODE)
-    assert b"F401" in cli.raw("hook", "--checks", input=event).stdout
-    assert 'f"a"' not in read("a.py")
+    assert b"F821" in cli.raw("hook", "--checks", input=event).stdout
+    assert read("a.py") == CODE
 
 
 def test_findings_come_out_as_sarif(cli):

@@ -131,6 +131,7 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
         reads="project" if is_wide else "disk",
         config=program.configuration.below_the_root,
         affected=affected,
+        only_reads=program.only_reads,
         needs_checkout=is_wide or not (preset.stdin or preset.output == "names"),
         iterative=preset.output != "sarif",
     )

@@ -20,6 +20,7 @@ from segue.checkers import commands, secrets
 from segue.checkers.configuration import Configuration, with_references
 from segue.checkers.presets import Preset
 from segue.checkers.settings import CheckSettings
+from segue.checks import side_by_side
 from segue.checks.checker import CheckerError
 from segue.ledger.records import digest
 from segue.runtime.system import disk, processes
@@ -60,6 +61,15 @@ class Program:
         is_given_files = not self.settings.output or commands.names_files(self.command)
         is_late = is_wide or not is_given_files or self.preset.output in ("names", "rewrite")
         return self.settings.when or ("stop" if is_late else "edit")
+
+    @property
+    def only_reads(self) -> bool:
+        """In whichever folder it runs."""
+        preset = self.preset
+        may_write = preset.writes or any(variant.get("writes") for variant in preset.variants)
+        return not (self.settings.output or may_write) and commands.runs_directly(
+            preset, self.command
+        )
 
     @property
     def is_scanner(self) -> bool:
@@ -149,7 +159,10 @@ class Program:
         )
         command, timeout = [str(program), *words[1:]], max(0, min(limit, left))
         try:
-            return processes.run(command, timeout=timeout, cwd=folder, env=self.env, input=input)
+            with side_by_side.waiting():
+                return processes.run(
+                    command, timeout=timeout, cwd=folder, env=self.env, input=input
+                )
         except subprocess.TimeoutExpired:
             if left < limit:
                 raise CheckerError(

@@ -175,6 +175,8 @@ class Checker:
     """More files to judge if these have changed, as when one is its configuration."""
     needs_checkout: bool = False
     """Whether it can judge an earlier version only on a disk."""
+    only_reads: bool = False
+    """Whether it is a program that writes nothing, and so may run beside others."""
     guard: Guard | None = None
     """Revises its results, once it is known which findings were kept."""
     iterative: bool = False

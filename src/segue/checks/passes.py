@@ -3,12 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace as with_fields
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from segue.checks import masking, memory, words
+from segue.checks import masking, memory, side_by_side, words
 from segue.checks.checker import Checker, CheckerError, File, Job, Result
 from segue.checks.finding import Failure, Finding
 from segue.checks.kept import Kept
@@ -21,6 +23,13 @@ if TYPE_CHECKING:
     from segue.checks.old import Old
 
 _MOST_ROUNDS = 5
+
+
+class _Run(NamedTuple):
+    checker: Checker
+    due: list[WorkingCopy]
+    job: Job
+    answers: list[Result]
 
 
 class Passes:
@@ -102,15 +111,9 @@ class Passes:
 
     def _judge(self, checkers: Sequence[Checker], copies: list[WorkingCopy]) -> None:
         """Until each has judged the texts as they stand, which a command may change meanwhile."""
-        while due := next(
-            (checker for checker in checkers if self._unjudged(checker, copies)), None
-        ):
-            try:
-                self._run(due, copies)
-            except CheckerError as error:
-                self.failures.append(Failure(str(error), checker=due.name))
-                for copy in copies:
-                    copy.drop(due)
+        while due := [checker for checker in checkers if self._unjudged(checker, copies)]:
+            readers = list(takewhile(lambda checker: checker.only_reads, due))
+            self._run(readers if readers and self._turn.access.live else due[:1], copies)
 
     def _unjudged(self, checker: Checker, copies: list[WorkingCopy]) -> list[WorkingCopy]:
         own = [copy for copy in copies if checker in copy.checkers]
@@ -119,21 +122,46 @@ class Passes:
             return unjudged
         return own if unjudged or self._seen.get(checker.name, []) != _changed(copies) else []
 
-    def _run(self, checker: Checker, copies: list[WorkingCopy]) -> None:
-        turn, name, tree = self._turn, checker.name, Tree(self._turn, copies)
-        off_disk = set[Path]()
-        if checker.reads in ("disk", "project"):
+    def _run(self, group: list[Checker], copies: list[WorkingCopy]) -> None:
+        """Several run side by side."""
+        tree, off_disk = Tree(self._turn, copies), set[Path]()
+        if group[0].reads in ("disk", "project"):
             off_disk = tree.lay_out(self.failures) if self._mode == "fix" else tree.off_disk()
-        if not (due := self._unjudged(checker, copies)):
-            return
-        given = [self._given(checker, copy) for copy in due]
-        answers = []
-        committed = self._old.committed if self._old and turn.access.live else None
-        for result in checker.check(
-            Job(given, turn, self._mode, off_disk, tree.file_at, committed)
-        ):
-            answers.append(result)
-            turn.project.progress(min(len(answers), len(due)), len(due))
+        committed = self._old.committed if self._old and self._turn.access.live else None
+        runs = []
+        for checker in group:
+            if due := self._unjudged(checker, copies):
+                given = [self._given(checker, copy) for copy in due]
+                job = Job(given, self._turn, self._mode, off_disk, tree.file_at, committed)
+                runs.append(_Run(checker, due, job, []))
+        if runs[1:]:
+            self._turn.changing_in_place().save([])  # Its lock belongs to the thread that takes it.
+            outcomes = side_by_side.outcomes([partial(self._ask, run) for run in runs])
+        else:
+            outcomes = [*map(self._ask, runs)]
+        # A checker that fails takes its fixes back, so the others go first.
+        for run, error in sorted(zip(runs, outcomes, strict=True), key=lambda pair: bool(pair[1])):
+            try:
+                if error:
+                    raise error
+                self._take(run, tree, copies)
+            except CheckerError as failure:
+                self.failures.append(Failure(str(failure), checker=run.checker.name))
+                for copy in copies:
+                    copy.drop(run.checker)
+
+    def _ask(self, run: _Run) -> CheckerError | None:
+        try:
+            for result in run.checker.check(run.job):
+                run.answers.append(result)
+                self._turn.project.progress(min(len(run.answers), len(run.due)), len(run.due))
+        except CheckerError as error:
+            return error
+        return None
+
+    def _take(self, run: _Run, tree: Tree, copies: list[WorkingCopy]) -> None:
+        """Give the copies a checker's answers."""
+        turn, (checker, due, job, answers), name = self._turn, run, run.checker.name
         due += [tree.copy_at(result.path) for result in answers[len(due) :] if result.path]
         if self._mode == "fix" and checker.reads in ("disk", "project"):
             tree.take_writes(name)
@@ -143,14 +171,14 @@ class Passes:
             self._note_secrets(name, copy, result)
             results.append(_listed(checker, copy, self._unrepeated(name, copy, result)))
         answers.clear()
-        files = given if checker.reads == "words" else [copy.now.file for copy in due]
+        files = job.files if checker.reads == "words" else [copy.now.file for copy in due]
         # Each run is recorded under a name of its own, so that a replay sees each as it was.
-        run = f"{name}:{self._runs[name]}" if self._runs[name] else name
+        key = f"{name}:{self._runs[name]}" if self._runs[name] else name
         self._runs[name] += 1
         judged = list(zip(files, results, strict=True))
-        results = self._kept.applied(run, judged)
+        results = self._kept.applied(key, judged)
         if self._old and checker.reads != "words":
-            results = self._old.without(run, checker, judged, results)
+            results = self._old.without(key, checker, judged, results)
         if checker.guard:
             results = list(checker.guard(turn, list(zip(files, results, strict=True))))
         for copy, result in zip(due, results, strict=True):
