@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("project")
 TYPED = {"a.py": "def f(x: int) -> int:\n    return x\n", "b.py": "from a import f\n\nf(1)\n"}
 MINE = "a.py:1: F821 Undefined name `mine`"
 TESTS = f"""[checks.tests]
-command = {json.dumps([sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"])}
+command = {json.dumps([sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", "test_a.py"])}
 output = "exit"
 scope = "project"
 """
@@ -119,6 +119,29 @@ def test_git_and_moves_hide_nothing_new_and_make_nothing_old_new(moves):
     assert findings(agent.stop()) == [MINE]
 
 
+@pytest.mark.parametrize("back", ["pop", "apply"])
+def test_a_stash_keeps_each_one_s_work_apart(back):
+    agent = started({"a.py": "", "b.py": "print(f'old')\n"})
+    theirs = {"b.py": "print(f'b', theirs)\n", "new.py": "print(f'new', theirs)\n"}
+    lay_out(theirs)
+    agent.prompted()
+    shell("echo 'print(mine)' > a.py; git stash -qu")
+    assert agent.stop() + agent.to_person == ""
+    agent.prompted()
+    shell(f"git stash {back} -q")
+    assert findings(agent.stop()) == [MINE]
+    assert {name: read(name) for name in theirs} == theirs
+
+
+def test_a_commit_left_on_another_branch_is_checked_when_it_comes_back():
+    agent = started({"a.py": ""})
+    shell("git switch -qc new; echo 'print(mine)' > a.py; git commit -qam Mine; git switch -q -")
+    assert agent.stop() == ""
+    agent.prompted()
+    shell("git merge -q new")
+    assert findings(agent.stop()) == [MINE]
+
+
 def test_a_copy_of_an_old_finding_is_new_unless_the_original_goes():
     agent = started({"a.py": OLD})
     assert agent.edit("b.py", "print(old1)\n") == ""
@@ -127,9 +150,9 @@ def test_a_copy_of_an_old_finding_is_new_unless_the_original_goes():
 
 
 def test_a_test_that_failed_before_hides_no_other():
-    tests = (
-        "import a\n\ndef test_old():\n    assert a.one == 0\n\ndef test_two():\n    assert a.two\n"
-    )
+    tests = "import a\n\ndef test_old(tmp_path):\n    assert a.one == 0\n"
+    tests += "\ndef test_two():\n    assert a.two\n"
+    Path("link").symlink_to(".")
     agent = started({"a.py": "one = 1\ntwo = 2\n", "test_a.py": tests}, TESTS)
     agent.edit("test_a.py", f"\n{tests}\ndef test_more():\n    pass\n")
     assert agent.stop() == ""

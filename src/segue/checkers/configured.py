@@ -122,6 +122,7 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
     def check(job: Job) -> Iterable[Result]:
         if checkout := job.checkout:
             files = [checkout.of(path) for path in checkout.files if covers(path)]
+            files = [path for path in files if path.is_file() and not path.is_symlink()]
             return judging.check(program.moved_to(checkout), files.copy, job)
         results = judging.check(program, covered, job)
         return map(partial(_at_once, preset.later), results) if "quick" in options else results

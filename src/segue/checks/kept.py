@@ -33,8 +33,11 @@ _DEFINITION = re.compile(
 )
 
 # Stored keys depend on this pattern and this table, so they must never change.
-VARYING = r"\b\d+(\.\d+)? ?(m?s|seconds)\b|\b0x[0-9a-f]+\b|\b\d+:\d\d:\d\d\b"
-"""What differs between two runs of a command: durations, addresses and times."""
+VARYING = (
+    r"\b\d+(\.\d+)? ?(m?s|seconds)\b|\b0x[0-9a-f]+\b|(\d{4}-\d\d-\d\d[T ])?\b\d+:\d\d:[\d.,]+"
+    r"|\b[0-9a-f]{8}-[0-9a-f-]{27}|pytest-\d+|\bgw\d+|\btmp\w{8}\b"
+)
+"""What differs between two runs of a command: durations, addresses, times and temporary names."""
 _UNMARKED = {
     code: base
     for code in (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))

@@ -85,6 +85,14 @@ class Repository:
         except OSError:
             return False
 
+    def has_stashes(self) -> bool:
+        """False only if that is plain without running git."""
+        common = self.stores[0].parent
+        return (common / "logs/refs/stash").exists() or (common / "reftable").exists()
+
+    def differing(self, old: str, new: str) -> set[str]:
+        return set(self.names("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new))
+
     def patched(self, tree: str, old: str, new: str, only: Collection[str] | None = None) -> str:
         """`tree`, with each file that differs between `old` and `new` as `new` has it."""
         rows = self.names("diff-tree", "-r", "-z", "--no-renames", old, new)

@@ -71,7 +71,7 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
     session = Session(project, id)
     if not session.state.tree:  # Nothing says what it found, or that it wrote anything.
         return Ending()
-    revision = session.revision(without_others=True)
+    revision = session.revision(at_stop=True)
     with Base(project, revision) as base:
         changed = session.names(base.changes)
     if not changed:
@@ -84,6 +84,8 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
     lines = [*map(_said, failures), *wording.lines_for(found, contract.id)]
     fixes = wording.one_line("; ".join(contract.changed))
     fixed = fixes and f"Segue has fixed files, so read them again before you edit them: {fixes}"
+    doubts = contract.output.doubts if contract.output else ()
+    unsure = [f"Not verified: {wording.one_line(doubt)}" for doubt in doubts]
     # A checker that cannot run is seldom the agent's to put right, so it is told once.
     is_own = found or any(failure.path for failure in failures)
     if lines and session.state.refusals < (MOST_REFUSALS if is_own else 1):
@@ -92,14 +94,13 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
         session.save()
         is_last = session.state.refusals == MOST_REFUSALS or not is_own
         task = "Put these right" + (", or tell the user what remains" if is_last else " first")
-        return Ending("\n".join(filter(None, [f"{task}. {_QUOTED}", *lines, fixed])))
+        return Ending("\n".join(filter(None, [f"{task}. {_QUOTED}", *lines, *unsure, fixed])))
     session.let_go()
     session.state.news = fixed
     session.save()
     notes = ["The agent stopped, and these checks do not pass:", *lines] if lines else []
     notes += [f"Fixed {fixes}. To take that back: segue undo {contract.id}"] if fixes else []
-    doubts = contract.output.doubts if contract.output else ()
-    notes += [f"Not verified: {wording.one_line(doubt)}" for doubt in doubts]
+    notes += unsure
     rules = session.names([project.settings_file, project.root / FOLDER / "kept.jsonl"])
     notes += [f"The agent changed {name}." for name in sorted(rules & changed)]
     return Ending("", "\n".join(["Segue:", *notes]) if notes else "")

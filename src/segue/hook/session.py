@@ -5,7 +5,6 @@ uncommitted files. It is of no use after a few days, and is then removed.
 """
 
 import os
-import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -14,13 +13,13 @@ from pathlib import Path
 import msgspec
 
 from segue.checks.repository import SNAPSHOT, Repository
+from segue.hook import history
 from segue.ledger.records import digest
 from segue.runtime.project import Project
 from segue.runtime.system.git import GitError
 
 _KEPT_FOR = 7 * 86400
-_ONLY_MOVES = re.compile(r"checkout:|reset:|clone:|[^:]*(: Fast-forward|\((start|finish|abort)\))")
-"""The entries of git's reflog that make no commit."""
+_MOST_COMMITS = 50
 
 
 class State(msgspec.Struct):
@@ -32,6 +31,10 @@ class State(msgspec.Struct):
     moves: int = 0
     """The length of git's reflog at that time."""
     began: float = 0
+    commits: set[str] = set()
+    """Those of the agent's that no stop has checked."""
+    stashes: dict[str, str] = {}
+    """Each with the tree that has the person's version of its files."""
     written: dict[str, float] = {}
     """When the agent's tools last wrote each file."""
     unsettled: set[str] = set()
@@ -72,7 +75,8 @@ class Session:
                 earlier = self._followed() if state.tree else repository.tree_of(repository.head)
                 tree = repository.patched(now, now, earlier, state.unsettled)
         state.tree, state.head, state.began = tree, repository.head, time.time()
-        state.moves = len(self._reflog())
+        state.moves = len(history.reflog(repository))
+        state.stashes = history.owners(repository, state.stashes, None)
 
     def note_writes(self, files: Iterable[Path]) -> None:
         names = self.names(files)
@@ -82,13 +86,22 @@ class Session:
             self.begin()
 
     def let_go(self) -> None:
-        self.state.unsettled, self.state.told, self.state.refusals = set(), {}, 0
+        """Commits that it left on another branch are checked when they come back."""
+        repository, state = self.repository, self.state
+        own = state.commits | history.made(history.reflog(repository), state.moves)
+        state.commits = {
+            commit
+            for commit in sorted(own)[:_MOST_COMMITS]
+            if not history.is_within(repository, commit, repository.head)
+        }
+        state.stashes = history.owners(repository, state.stashes, state.tree)
+        state.unsettled, state.told, state.refusals = set(), {}, 0
         self.begin()
 
-    def revision(self, without_others: bool = False) -> str:
-        """What to compare with. `without_others` leaves another agent the files that it wrote."""
-        tree, state = self._followed(), self.state
-        others = (_state_in(file) for file in self._file.parent.glob("*") if without_others)
+    def revision(self, at_stop: bool = False) -> str:
+        """What to compare with. At the stop, another agent keeps the files that it wrote."""
+        tree, state = self._followed(at_stop), self.state
+        others = (_state_in(file) for file in self._file.parent.glob("*") if at_stop)
         theirs = {
             name for other in others for name, at in other.written.items() if at > state.began
         }
@@ -96,54 +109,19 @@ class Session:
             tree = self.repository.patched(tree, tree, self.repository.snapshot(), theirs)
         return SNAPSHOT + tree
 
-    def _followed(self) -> str:
-        """The tree, with what a switch, a pull or a merge has brought of others' commits."""
+    def _followed(self, at_stop: bool = False) -> str:
+        """The tree, with what a switch, a pull, a merge or a stash has brought of others' work."""
         repository, state = self.repository, self.state
-        if repository.head in (state.head, ""):
-            return state.tree
-        log = self._reflog()
-        if not (moves := log[: len(log) - state.moves]):
-            return state.tree
-        own = {commit for commit, action in moves if not _ONLY_MOVES.match(action)}
-        own -= {commit for commit, _ in log[len(moves) :]}
-        tree, first = state.tree, ""
-        for commit in self._others_commits(own):
-            since = repository.tree_of(state.head)
-            if first:
-                since = repository.word("merge-base", first, commit)
-            # An amended or undone commit leaves its work in the files, and that is still old.
-            elif state.head and self._is_rewritten(commit, moves):
-                first = state.head
-                continue
-            tree, first = repository.patched(tree, since, commit), first or commit
+        tree = state.tree
+        if repository.head not in (state.head, ""):
+            log = history.reflog(repository)
+            if moves := log[: max(0, len(log) - state.moves)]:
+                own = state.commits | history.made(log, state.moves)
+                has_switched = any(move.action.startswith("checkout:") for move in moves)
+                tree = history.with_commits(repository, tree, state.head, own, has_switched)
+        if state.stashes or repository.has_stashes():
+            tree = history.with_stashes(repository, tree, state.stashes, at_stop)
         return tree
-
-    def _is_rewritten(self, commit: str, moves: list[tuple[str, str]]) -> bool:
-        if any(action.startswith("checkout:") for _, action in moves):
-            return False
-        return self.repository.word("rev-list", "--count", commit, f"^{self.state.head}") == "0"
-
-    def _others_commits(self, own: set[str]) -> list[str]:
-        """The newest commits behind HEAD that the agent did not make; its first parents' first."""
-        found, pending, seen = [], [self.repository.head], set()
-        while pending:
-            if (commit := pending.pop()) in seen:
-                continue
-            seen.add(commit)
-            if commit in own:
-                pending += reversed(self.repository.word("rev-parse", f"{commit}^@").split())
-            else:
-                found.append(commit)
-        return found
-
-    def _reflog(self) -> list[tuple[str, str]]:
-        """Each commit that HEAD has been at, and what took it there; the newest first."""
-        if not self.repository.head:
-            return []
-        rows = self.repository.names(
-            "log", "-g", "-z", "--no-show-signature", "--format=%H %gs", "HEAD", "--"
-        )
-        return [row.partition(" ")[::2] for row in rows]
 
     def _remove_old(self) -> None:
         limit = time.time() - _KEPT_FOR
