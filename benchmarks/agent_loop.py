@@ -245,10 +245,11 @@ def replay(clone: Clone, hooks: Json, edits: list[Edit], renamed: dict[str, str]
     result = Replay()
     with session(clone.root, clone.env, hooks) as host:
 
-        def fire(event: str, **fields: object) -> None:
+        def fire(event: str, **fields: object) -> str:
             if told := host.fire(event, **fields):
                 result.told += told + "\n"
                 result.blamed += wrongly_blamed(told, old, clone, with_mypy=event == "Stop")
+            return told
 
         fire("UserPromptSubmit", prompt="Make the change.")
         for edit in edits:
@@ -258,7 +259,9 @@ def replay(clone: Clone, hooks: Json, edits: list[Edit], renamed: dict[str, str]
             else:
                 given = {"file_path": str(clone.root / edit.path)}
                 fire("PostToolUse", tool_name="Write", tool_input=given)
-        fire("Stop", stop_hook_active=False)
+        if not fire("Stop", stop_hook_active=False):
+            # Segue keeps the news of its fixes for the next prompt, so that is read too.
+            fire("UserPromptSubmit", prompt="Thank you.")
         result.seconds = host.seconds
     return result
 
