@@ -1,13 +1,9 @@
 """`check --changed` lists the findings that a change caused, and counts the others."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given
-from hypothesis import settings as property_settings
-from hypothesis import strategies as st
 
 from tests.checkers.support import (
     check,
@@ -129,24 +125,3 @@ def test_a_commit_is_not_held_up_by_an_untracked_file(runtime, monkeypatch):
     lay_out({"a.py": "print(staged)\n", "scratch.py": "print(other)\n"})
     monkeypatch.setenv("PRE_COMMIT", "1")
     assert places(caused(runtime)) == ["a.py:1:F821"]
-
-
-_LINES = st.lists(st.sampled_from(["print(a)", "print(b)", "a = 1", "import os", ""]), max_size=4)
-
-
-@property_settings(
-    max_examples=10, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
-)
-@given(st.lists(st.tuples(_LINES, st.sampled_from(["F", "F4", "F8"])), min_size=2, max_size=3))
-def test_kept_results_are_those_of_a_fresh_run(runtime, steps):
-    if not Path(".git").exists():
-        settings("[checks.ruff]")
-        commit(RUFF | {"lib/a.py": "import os\nprint(a)\nprint(b)\n"})
-    for lines, rules in steps:
-        lay_out({"lib/a.py": "\n".join(lines), "lib/ruff.toml": f'lint.select = ["{rules}"]'})
-        kept = places(caused(runtime, "lib/a.py", check=True))
-        shutil.move(".git/segue", ".git/aside") if Path(".git/segue").exists() else None
-        assert places(caused(runtime, "lib/a.py", check=True)) == kept
-        if Path(".git/aside").exists():
-            shutil.copytree(".git/aside", ".git/segue", dirs_exist_ok=True)
-            shutil.rmtree(".git/aside")

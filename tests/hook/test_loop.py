@@ -5,10 +5,14 @@ import shutil
 import sys
 from pathlib import Path
 
+import hypothesis
 import pytest
+from hypothesis import strategies as st
 
+from segue import Runtime
 from segue.hook.reply import reply
-from tests.checkers.support import commit, lay_out, read, script, settings, stored
+from segue.hook.session import Session
+from tests.checkers.support import check, commit, lay_out, places, read, script, settings, stored
 from tests.hook.agent import OLD, RUFF, Agent, findings, shell, started
 from tests.support import DAMAGED, FIXED, git
 
@@ -258,3 +262,35 @@ def test_a_notebook_s_edit_is_read():
     lay_out({"a.ipynb": json.dumps(notebook)})
     edit = {"tool_name": "NotebookEdit", "tool_input": {"notebook_path": "a.ipynb"}}
     assert "Cell 1, line 1: Undefined name `mine`" in agent.fire("PostToolUse", **edit)
+
+
+def test_a_project_that_its_repository_ignores_is_checked_all_the_same(project):
+    shell(f"cd ..; git init -q; echo {project.name} > .gitignore")
+    settings("[checks.ruff]")
+    lay_out(RUFF | {"a.py": OLD})
+    agent = Agent().prompted()
+    shell("sed -i '1i print(mine)' a.py")
+    assert findings(agent.stop()) == [MINE]
+
+
+_LINES = st.lists(st.sampled_from(["print(a)", "print(b)", "a = 1", "import os", ""]), max_size=4)
+
+
+@hypothesis.settings(
+    max_examples=15,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+@hypothesis.given(_LINES, st.sampled_from(["F", "F4", "F8"]))
+def test_kept_results_are_those_of_a_fresh_run(project, lines, rules):
+    """The examples share a project, so that each meets what the earlier ones have kept."""
+    if not Path(".git").exists():
+        started({"lib/a.py": "import os\nprint(a)\nprint(b)\n"})
+    lay_out({"lib/a.py": "\n".join(lines), "lib/ruff.toml": f'lint.select = ["{rules}"]'})
+    with Runtime() as runtime:
+        revision = Session(runtime.project, "one").revision()
+        kept = places(check(runtime, "lib/a.py", changed=revision, quick=True))
+        shell("mkdir -p .git/segue/findings; mv .git/segue/findings .git/aside")
+        assert places(check(runtime, "lib/a.py", changed=revision, quick=True)) == kept
+        shell("rm -rf .git/segue/findings; mv .git/aside .git/segue/findings")

@@ -13,12 +13,16 @@ from segue.checks.checker import Checker, CheckerError, File, Job, Result
 from segue.checks.decoding import decode_any, is_binary
 from segue.checks.finding import UNFORMATTED, Finding, Source
 from segue.checks.matching import FAILURE, Mark
+from segue.checks.repository import SNAPSHOT
 from segue.contract import SegueError
 from segue.ledger.records import digest
 from segue.runtime.files.workspace import Workspace
 
 CACHE = "findings"
-"""The folder, in Segue's own in the repository, of what checkers found in earlier trees."""
+"""The folder, in Segue's own in the repository, of what checkers found in a snapshot.
+
+That also rests on installed packages, so the hook empties it at each prompt.
+"""
 WHOLE_FILE = -1
 """In place of a finding's index, for a file's failure."""
 
@@ -188,9 +192,10 @@ class Old:
             marks = msgspec.json.decode(cached.read_bytes(), type=list[list[Mark]])
         except (OSError, msgspec.DecodeError):
             marks = self._in_checkout(checker, due) if on_disk else self._of_texts(checker, due)
-            with suppress(OSError):
-                cached.parent.mkdir(parents=True, exist_ok=True)
-                cached.write_bytes(msgspec.json.encode(marks))
+            if base.revision.startswith(SNAPSHOT):
+                with suppress(OSError):
+                    cached.parent.mkdir(parents=True, exist_ok=True)
+                    cached.write_bytes(msgspec.json.encode(marks))
         self._marks |= {(name, path): own for path, own in zip(due, marks, strict=True)}
 
     def _of_texts(self, checker: Checker, paths: list[Path]) -> list[list[Mark]]:

@@ -27,7 +27,11 @@ class Repository:
         self._env = {"GIT_LITERAL_PATHSPECS": "1"}
         question = "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"
         answer = ask(root, *question, "HEAD") or ask(root, *question)
-        if answer:
+        # To a repository that ignores it, such as one of a home folder, a project never changes.
+        is_inside = answer and Path(answer.partition("\n")[0]) != root
+        if answer and not (
+            home and is_inside and ask(root.parent, "check-ignore", "--", root.name)
+        ):
             top, folder, common, self.head = [*answer.split("\n"), ""][:4]
         elif home:
             top, folder, common, self.head = str(root), *[str(_stand_in(home))] * 2, ""

@@ -5,6 +5,7 @@ uncommitted files. It is of no use after a few days, and is then removed.
 """
 
 import os
+import shutil
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 
+from segue.checks.old import CACHE
 from segue.checks.repository import SNAPSHOT, Repository
 from segue.hook import history
 from segue.ledger.records import digest
@@ -124,6 +126,7 @@ class Session:
         return tree
 
     def _remove_old(self) -> None:
+        shutil.rmtree(self.repository.own / CACHE, ignore_errors=True)
         limit = time.time() - _KEPT_FOR
         for path in self.repository.own.rglob("*"):
             with suppress(OSError):
