@@ -46,6 +46,17 @@ def test_what_a_later_edit_or_a_fix_settles_waits_for_the_stop():
     assert read("a.py") == 'import os\n\nx = "a"\n'
 
 
+def test_an_old_finding_that_waits_for_the_stop_is_still_old_there():
+    agent = started({"a.py": "import os\nprint(old)\n"})
+    assert agent.edit("a.py", "import os\nprint(old)\nx = 1\n") + agent.stop() == ""
+
+
+def test_mypy_s_cache_does_not_make_a_new_error_old():
+    agent = started({"a.py": 'x: int = 100\nold: int = ""\n'}, "[checks.mypy]")
+    agent.edit("a.py", 'x: int = "1"\nold: int = ""\n')
+    assert [line[:6] for line in findings(agent.stop())] == ["a.py:1"]
+
+
 def test_fixes_alone_hold_nobody_up_and_are_told_to_both():
     agent = started({"a.py": "print(f'old')\n"})
     agent.edit("a.py", "print(f'old')\nprint(f'new')\n")

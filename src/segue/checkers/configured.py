@@ -125,7 +125,8 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
             files = [path for path in files if path.is_file() and not path.is_symlink()]
             return judging.check(program.moved_to(checkout), files.copy, job)
         results = judging.check(program, covered, job)
-        return map(partial(_at_once, preset.later), results) if "quick" in options else results
+        is_early = "quick" in options and job.mode != "earlier"
+        return map(partial(_at_once, preset.later), results) if is_early else results
 
     return replace(
         _checker(project, program.name, entry, program.code(), covers, check, program.is_scanner),

@@ -15,6 +15,7 @@ from segue.checks.repository import Repository
 from segue.runtime.system.git import git
 
 _REBUILT = re.compile(r"(?i)cache|^(target|\.segue|\.[nt]ox)$|\.tsbuildinfo$")
+_LONG_AGO = 10**9
 _MOST_COPIED = 2000, 20 * 2**20
 """The files and bytes of one ignored folder. A larger one is left out."""
 
@@ -37,7 +38,10 @@ class Checkout:
             with suppress(OSError):
                 self._bring(self._real / name, since)
         for path in self.files:
-            if (empty := self.of(path)).is_dir() and not empty.is_symlink():  # A submodule.
+            if path.suffix in (".py", ".pyi") and not self.of(path).is_symlink():
+                # mypy trusts its cache for a file of the same size and second.
+                os.utime(self.of(path), (_LONG_AGO, _LONG_AGO))
+            elif (empty := self.of(path)).is_dir() and not empty.is_symlink():  # A submodule.
                 empty.rmdir()
                 empty.symlink_to(path)
         self.env = self._variables(scratch)
@@ -66,6 +70,8 @@ class Checkout:
             self._mirror(path)
         elif (path / "pyvenv.cfg").exists():
             self._environments.append(path)
+        elif path.name == ".mypy_cache":  # Without it, mypy takes several times as long.
+            shutil.copytree(path, self.of(path))
         elif not _REBUILT.search(path.name):
             most, room = _MOST_COPIED
             found = list(islice(path.rglob("*"), most + 1)) if path.is_dir() else [path]
