@@ -125,3 +125,27 @@ def test_a_commit_is_not_held_up_by_an_untracked_file(runtime, monkeypatch):
     lay_out({"a.py": "print(staged)\n", "scratch.py": "print(other)\n"})
     monkeypatch.setenv("PRE_COMMIT", "1")
     assert places(caused(runtime)) == ["a.py:1:F821"]
+
+
+def test_what_an_unfinished_merge_brings_is_old(runtime):
+    settings("[checks.ruff]")
+    commit(RUFF | {"a.py": "x = 1\n"})
+    git("switch", "--quiet", "--create", "other")
+    commit({"a.py": "print(f'a', theirs)\n"})
+    git("switch", "--quiet", "-")
+    git("merge", "--no-ff", "--no-commit", "other")
+    assert (caused(runtime).exit_code, read("a.py")) == (0, "print(f'a', theirs)\n")
+
+
+@pytest.mark.parametrize(
+    ("now", "is_new"),
+    [
+        ("late by 1s\nok  \ta\t(cached)\n?   \tb\t[no test files]\n", False),
+        ("late by 1s\nlate by 2s\nok  \ta\t0.1s\n", True),
+    ],
+)
+def test_a_failed_run_is_old_if_it_says_no_more_than_before(runtime, now, is_new):
+    script("tests", "sys.exit(Path('a.txt').read_text())", "exit")
+    commit({"a.txt": "late by 1s\nok  \ta\t0.2s\n"})
+    lay_out({"a.txt": now})
+    assert bool(places(caused(runtime))) == is_new

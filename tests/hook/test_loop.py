@@ -97,7 +97,8 @@ def test_a_person_s_work_is_neither_blamed_nor_fixed():
 def test_an_interrupted_agent_still_answers_for_its_files():
     agent = started({"a.py": "", "b.py": ""})
     agent.edit("a.py", "print(mine)\n")
-    lay_out({"b.py": "print(theirs)\n"})
+    agent.edit("b.py", "x = 1\n")
+    lay_out({"b.py": "x = 1\nprint(theirs)\n"})
     assert findings(agent.prompted().stop()) == [MINE]
 
 
@@ -119,6 +120,7 @@ def test_two_agents_each_answer_for_their_own():
         "git commit -qam Mine; git rebase -q other",
         "git merge -q --ff-only other; git commit -qam Mine",
         "git reset -q --soft HEAD~",
+        "git merge -q --no-ff --no-commit other",
         "git mv b.py c.py",
         "mkdir lib; mv b.py lib/c.py; echo 'x = 1' >> lib/c.py",
         "tail -n 3 b.py > c.py; sed -i 6,8d b.py",
@@ -154,6 +156,18 @@ def test_a_commit_left_on_another_branch_is_checked_when_it_comes_back():
     assert agent.stop() == ""
     agent.prompted()
     shell("git merge -q new")
+    assert findings(agent.stop()) == [MINE]
+
+
+@pytest.mark.parametrize(
+    "moves", ["git rebase -q other", "git switch -qc new; git rebase -q other", "git merge other"]
+)
+def test_both_sides_of_a_file_stay_old_when_they_meet(moves):
+    agent = started({"a.py": "", "b.py": OLD})
+    shell("git switch -qc other; echo 'print(theirs)' >> b.py; git commit -qam Theirs")
+    shell("git switch -q -; sed -i '1i print(ours)' b.py; git commit -qam Ours")
+    agent.prompted()
+    shell(f"{moves}; echo 'print(mine)' > a.py")
     assert findings(agent.stop()) == [MINE]
 
 

@@ -51,11 +51,14 @@ class Base(ExitStack):
         repository = self.repository
         if self.revision.startswith(SNAPSHOT):
             return self.revision.removeprefix(SNAPSHOT)
-        commit = base_commit(repository.top, self.revision)
+        tree = commit = base_commit(repository.top, self.revision)
+        now = self.now  # From here on, new objects are temporary.
+        for theirs in repository.merging() if self.revision == "HEAD" else ():
+            tree = repository.merged(tree, commit, theirs)
         if not is_staged():
-            return commit
+            return tree
         untracked = repository.names("ls-files", "-zo", "--exclude-standard")  # No part of it.
-        return repository.patched(commit, commit, self.now, set(untracked))
+        return repository.patched(tree, tree, now, set(untracked))
 
     @cached_property
     def changes(self) -> dict[Path, Path]:
@@ -78,7 +81,7 @@ class Base(ExitStack):
 
     def lines(self) -> dict[str, Ranges | None]:
         """Those of `changed_lines`."""
-        if self.revision.startswith(SNAPSHOT):
+        if self.revision.startswith(SNAPSHOT) or self.repository.merging():
             return lines_between(self.repository, self.tree, self.now)
         return changed_lines(self._project.root, self.revision)
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from msgspec import Struct
@@ -14,8 +14,10 @@ from segue.checks.patch import hunks
 from segue.ledger.records import digest
 
 _PLACE = re.compile(r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))")
-_PROGRESS = re.compile(
-    r"(?m)(, )?\b\d+ (passed|passing|skipped|total|warnings?|items?|tests?)\b|\[ *\d+%\]"
+_PASSING = re.compile(
+    r"(?m)^\s*(ok|\?|PASS|--- PASS:|=== RUN|[✓✔√])\s.*|.* (\.\.\. ok|PASSED\b.*)$"
+    r"|^\s*(Compiling|Finished|Running|Checking) .*"
+    r"|(, )?\b\d+ (passed|passing|skipped|total|warnings?|items?|tests?)\b|\[ *\d+%\]"
     r"|(^|(?<=\.py ))[.FEsxX]+(?= |$)|(?<=\S)  +|^[-=_ ]+|[-=_ ]+$"
 )
 
@@ -46,8 +48,10 @@ def mark_of(file: File, finding: Finding, real: Callable[[str], str] = str) -> M
     """`real` rewrites the paths of a checkout."""
     said = f"{finding.rule} {_PLACE.sub('', real(finding.reason))}"
     if finding.span is None:
-        steady = _PROGRESS.sub("", _PLACE.sub("", re.sub(VARYING, "", real(finding.context))))
-        return Mark(_hash(said), output=frozenset(map(_hash, steady.splitlines())) - {_hash("")})
+        steady = _PASSING.sub("", _PLACE.sub("", re.sub(VARYING, "", real(finding.context))))
+        lines = Counter(filter(None, map(str.strip, steady.splitlines())))
+        output = (_hash(f"{n} {line}") for line, times in lines.items() for n in range(times))
+        return Mark(_hash(said), output=frozenset(output))
     text = "" if finding.rule == UNFORMATTED else file.lines.text(finding.line)
     return Mark(_hash(said), _hash(re.sub(r"\b\d+\b", "", said)), _hash(text), finding.line)
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from segue.checks.decoding import is_binary
@@ -71,7 +71,7 @@ class Repository:
 
     def snapshot(self) -> str:
         """The tree of the files as they are, but for ignored ones and new binary ones."""
-        with self._scratch_index() as index:
+        with self._scratch_file() as index:
             if self._index.exists():
                 shutil.copy2(self._index, index)  # Git trusts its entries by the file's own time.
             listed = self.names("ls-files", "-ztmo", "--exclude-standard", index=index)
@@ -105,22 +105,56 @@ class Repository:
             for row, name in zip(rows[::2], rows[1::2], strict=True)
             if only is None or name in only
         ]
+        return self._with_entries(tree, entries)
+
+    def _with_entries(self, tree: str, entries: list[str]) -> str:
         if not entries:
             return tree
-        with self._scratch_index() as index:
+        with self._scratch_file() as index:
             self.git("read-tree", tree, index=index)
             flags = "--replace", "-z", "--index-info"
             self.git("update-index", *flags, input=_joined(entries), index=index)
             return self.word("write-tree", index=index)
 
-    @contextmanager
-    def _scratch_index(self) -> Iterator[Path]:
-        self.stores[-1].mkdir(parents=True, exist_ok=True)
-        index = self.stores[-1] / f"index-{os.urandom(8).hex()}"
+    def merging(self) -> list[str]:
+        """The commit of a merge that is not yet committed, if there is one."""
+        file = self._index.with_name("MERGE_HEAD")
+        return file.read_text("ascii").split()[:1] if file.exists() else []
+
+    def merged(self, tree: str, ours: str, theirs: str) -> str:
+        """`tree`, which goes with the commit `ours`, and what `theirs` has that `ours` lacks.
+
+        Of lines that conflict, both sides are kept.
+        """
         try:
-            yield index
+            since = self.word("merge-base", ours, theirs)
+        except GitError:  # They have no common history.
+            since = self.tree_of("")
+        self.stores[-1].mkdir(parents=True, exist_ok=True)
+        entries = []
+        for name in self.differing(since, theirs) & self.differing(since, tree):
+            sides = [self.content(side, name) for side in (tree, since, theirs)]
+            if None not in sides[::2] and (union := self._union(sides)) is not None:
+                blob = self.git("hash-object", "-w", "--stdin", f"--path={name}", input=union)
+                entries.append(f"100644 {blob.decode().strip()}\t{name}")
+        return self._with_entries(self.patched(tree, since, theirs), entries)
+
+    def _union(self, sides: list[bytes | None]) -> bytes | None:
+        with ExitStack() as stack, suppress(GitError):  # It is binary.
+            files = [stack.enter_context(self._scratch_file()) for _ in sides]
+            for file, content in zip(files, sides, strict=True):
+                file.write_bytes(content or b"")
+            return self.git("merge-file", "--union", "--stdout", *map(str, files))
+        return None
+
+    @contextmanager
+    def _scratch_file(self) -> Iterator[Path]:
+        self.stores[-1].mkdir(parents=True, exist_ok=True)
+        file = self.stores[-1] / f"scratch-{os.urandom(8).hex()}"
+        try:
+            yield file
         finally:
-            index.unlink(missing_ok=True)
+            file.unlink(missing_ok=True)
 
 
 def _stand_in(home: Path) -> Path:

@@ -35,17 +35,14 @@ def made(log: list[Move], known: int) -> set[str]:
 
 
 def with_commits(
-    repository: Repository, tree: str, head: str, own: Set[str], has_switched: bool
+    repository: Repository, tree: str, head: str, own: Set[str], moves: list[Move]
 ) -> str:
     """`tree`, which went with the commit `head`, and what others' commits have changed since."""
-    first = ""
-    for commit in _behind(repository, own):
-        since = repository.word("merge-base", first, commit) if first else repository.tree_of(head)
-        # An amended or undone commit leaves its work in the files, and that is still old.
-        if not (first or has_switched) and head and is_within(repository, commit, head):
-            first = head
-        else:
-            tree, first = repository.patched(tree, since, commit), first or commit
+    switches = [move.commit for move in moves if move.action.startswith("checkout:")]
+    for commit in _behind(repository, switches[:1], own)[:1]:
+        tree, head = repository.patched(tree, repository.tree_of(head), commit), commit
+    for commit in _behind(repository, [*repository.merging(), repository.head], own):
+        tree = repository.merged(tree, head, commit) if head else tree
     return tree
 
 
@@ -53,9 +50,9 @@ def is_within(repository: Repository, commit: str, head: str) -> bool:
     return repository.word("rev-list", "--count", commit, f"^{head}") == "0"
 
 
-def _behind(repository: Repository, own: Set[str]) -> list[str]:
-    """The newest commits behind HEAD that are not `own`; its first parents' first."""
-    found, pending, seen = [], [repository.head], set()
+def _behind(repository: Repository, tips: list[str], own: Set[str]) -> list[str]:
+    """The newest commits behind these that are not `own`; first parents first."""
+    found, pending, seen = [], [*tips], set()
     while pending:
         if (commit := pending.pop()) in seen:
             continue

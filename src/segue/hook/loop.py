@@ -90,7 +90,7 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
     is_own = found or any(failure.path for failure in failures)
     if lines and session.state.refusals < (MOST_REFUSALS if is_own else 1):
         session.state.refusals += 1
-        session.state.unsettled |= changed
+        session.hold(changed)
         session.save()
         is_last = session.state.refusals == MOST_REFUSALS or not is_own
         task = "Put these right" + (", or tell the user what remains" if is_last else " first")

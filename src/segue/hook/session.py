@@ -18,6 +18,7 @@ from segue.checks.repository import SNAPSHOT, Repository
 from segue.hook import history
 from segue.ledger.records import digest
 from segue.runtime.project import Project
+from segue.runtime.system import disk
 from segue.runtime.system.git import GitError
 
 _KEPT_FOR = 7 * 86400
@@ -30,6 +31,7 @@ class State(msgspec.Struct):
     tree: str = ""
     head: str = ""
     """The commit that `tree` goes with."""
+    merging: list[str] = []
     moves: int = 0
     """The length of git's reflog at that time."""
     began: float = 0
@@ -39,8 +41,8 @@ class State(msgspec.Struct):
     """Each with the tree that has the person's version of its files."""
     written: dict[str, float] = {}
     """When the agent's tools last wrote each file."""
-    unsettled: set[str] = set()
-    """The files that it has changed since it was last let go."""
+    unsettled: dict[str, str] = {}
+    """The files that it has changed since it was last let go, each with the hash that it left."""
     told: dict[str, list[str]] = {}
     refusals: int = 0
     news: str = ""
@@ -72,20 +74,33 @@ class Session:
         repository, state = self.repository, self.state
         self._remove_old()
         now = tree = repository.snapshot()
+        # One that was edited since may hold the person's work too, and that must not be fixed.
+        state.unsettled = {
+            name: hash for name, hash in state.unsettled.items() if self._hash(name) == hash
+        }
         if state.unsettled:
             with suppress(GitError):  # Its earlier tree may have been removed.
                 earlier = self._followed() if state.tree else repository.tree_of(repository.head)
                 tree = repository.patched(now, now, earlier, state.unsettled)
         state.tree, state.head, state.began = tree, repository.head, time.time()
-        state.moves = len(history.reflog(repository))
+        state.moves, state.merging = len(history.reflog(repository)), repository.merging()
         state.stashes = history.owners(repository, state.stashes, None)
 
     def note_writes(self, files: Iterable[Path]) -> None:
         names = self.names(files)
         self.state.written |= dict.fromkeys(names, time.time())
-        self.state.unsettled |= names
+        self.hold(names)
         if not self.state.tree:  # The host has no hook for a prompt.
             self.begin()
+
+    def hold(self, names: Iterable[str]) -> None:
+        """Have these files remain the agent's, if a prompt comes before they are settled."""
+        self.state.unsettled |= {name: self._hash(name) for name in names}
+
+    def _hash(self, name: str) -> str:
+        with suppress(OSError):
+            return disk.fingerprint(self.repository.top / name) or ""
+        return ""
 
     def let_go(self) -> None:
         """Commits that it left on another branch are checked when they come back."""
@@ -97,7 +112,7 @@ class Session:
             if not history.is_within(repository, commit, repository.head)
         }
         state.stashes = history.owners(repository, state.stashes, state.tree)
-        state.unsettled, state.told, state.refusals = set(), {}, 0
+        state.unsettled, state.told, state.refusals = {}, {}, 0
         self.begin()
 
     def revision(self, at_stop: bool = False) -> str:
@@ -107,7 +122,7 @@ class Session:
         theirs = {
             name for other in others for name, at in other.written.items() if at > state.began
         }
-        if theirs := theirs - state.unsettled:
+        if theirs := theirs - state.unsettled.keys():
             tree = self.repository.patched(tree, tree, self.repository.snapshot(), theirs)
         return SNAPSHOT + tree
 
@@ -115,12 +130,12 @@ class Session:
         """The tree, with what a switch, a pull, a merge or a stash has brought of others' work."""
         repository, state = self.repository, self.state
         tree = state.tree
-        if repository.head not in (state.head, ""):
+        is_merging = repository.merging() not in ([], state.merging)
+        if is_merging or repository.head not in (state.head, ""):
             log = history.reflog(repository)
-            if moves := log[: max(0, len(log) - state.moves)]:
+            if (moves := log[: max(0, len(log) - state.moves)]) or is_merging:
                 own = state.commits | history.made(log, state.moves)
-                has_switched = any(move.action.startswith("checkout:") for move in moves)
-                tree = history.with_commits(repository, tree, state.head, own, has_switched)
+                tree = history.with_commits(repository, tree, state.head, own, moves)
         if state.stashes or repository.has_stashes():
             tree = history.with_stashes(repository, tree, state.stashes, at_stop)
         return tree
