@@ -138,14 +138,18 @@ def test_what_an_unfinished_merge_brings_is_old(runtime):
 
 
 @pytest.mark.parametrize(
-    ("now", "is_new"),
+    ("before", "now", "is_new"),
     [
-        ("late by 1s\nok  \ta\t(cached)\n?   \tb\t[no test files]\n", False),
-        ("late by 1s\nlate by 2s\nok  \ta\t0.1s\n", True),
+        ("no\nok  \ta\t0.2s", "no\nok  \ta\t(cached)\n?   \tb\t[no test files]", False),
+        ("thread 'a' (12) panicked", "thread 'a' (13) panicked", False),
+        ("2 failed, 1 passed", "1 failed, 2 passed", False),
+        ("1 failed, 2 passed", "2 failed, 1 passed", True),
+        ("late by 1s", "late by 1s\nlate by 2s", True),
+        ("old\n" * 60, "new\n" + "old\n" * 60, True),
     ],
 )
-def test_a_failed_run_is_old_if_it_says_no_more_than_before(runtime, now, is_new):
+def test_a_failed_run_is_old_if_it_says_no_more_than_before(runtime, before, now, is_new):
     script("tests", "sys.exit(Path('a.txt').read_text())", "exit")
-    commit({"a.txt": "late by 1s\nok  \ta\t0.2s\n"})
+    commit({"a.txt": before})
     lay_out({"a.txt": now})
     assert bool(places(caused(runtime))) == is_new

@@ -152,7 +152,10 @@ def test_a_stash_keeps_each_one_s_work_apart(back):
 
 def test_a_commit_left_on_another_branch_is_checked_when_it_comes_back():
     agent = started({"a.py": ""})
-    shell("git switch -qc new; echo 'print(mine)' > a.py; git commit -qam Mine; git switch -q -")
+    lay_out({"theirs.py": "print(theirs)\n"})
+    agent.prompted()
+    shell("git switch -qc new; echo 'print(mine)' > a.py")
+    shell("git add .; git commit -qm Mine; git switch -q -")
     assert agent.stop() == ""
     agent.prompted()
     shell("git merge -q new")
@@ -187,6 +190,13 @@ def test_a_test_that_failed_before_hides_no_other():
     assert agent.stop() == ""
     agent.edit("a.py", "one = 1\ntwo = 0\n")
     assert "> FAILED test_a.py::test_two" in agent.stop()
+
+
+def test_mending_one_old_test_or_renaming_its_file_is_not_blamed_for_another():
+    tests = "def test_a():\n    assert 1 == 3\n\n\ndef test_b():\n    assert 2 == 3\n"
+    agent = started({"test_a.py": tests}, TESTS.replace(', "test_a.py"', ""))
+    shell("sed -i 's/1 == 3/True/' test_a.py; git mv test_a.py test_b.py")
+    assert agent.stop() == ""
 
 
 def test_the_earlier_tests_run_on_the_earlier_code_of_an_installed_package(monkeypatch):

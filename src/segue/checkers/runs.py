@@ -170,7 +170,10 @@ class Runner:
                     f"Its output ({digest(said.encode())[:4]}) may hold a secret: run it yourself."
                 )
             reason = f"`{' '.join(self.words)}` exited with {done.returncode}."
-            return [] if has_passed else [Diagnostic([], "failed", reason, Region(word=said))]
+            failed = Diagnostic(
+                [], "failed", reason, Region(word=said), output=f"{report}\n{errors}"
+            )
+            return [] if has_passed else [failed]
         if preset.output == "names":
             named = _named_in(f"{report}\n{errors}", self.folder, paths)
             return [Diagnostic([str(path)], "format", "") for path in named]

@@ -113,6 +113,8 @@ class Result(NamedTuple):
     unread: Sequence[Unread] = ()
     secrets: frozenset[str] = frozenset()
     """Parts of the text that no finding, diff or record may hold."""
+    output: str = ""
+    """All that a failed run printed, of which its entry has the end. It is never recorded."""
     path: Path | None = None
     """Set only in a result for a file that the checker was not given."""
 

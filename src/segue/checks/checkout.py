@@ -54,6 +54,7 @@ class Checkout:
         return self._real / path.relative_to(self.top)
 
     def with_real_paths(self, text: str) -> str:
+        text = text.replace(self.env["CARGO_TARGET_DIR"], str(self._real / "target"))
         return text.replace(str(self.top), str(self._real))
 
     def lend_environments(self, is_safe: bool) -> None:

@@ -7,18 +7,21 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from msgspec import Struct
 
-from segue.checks.checker import File, Lines
+from segue.checks.checker import File, Lines, Result
 from segue.checks.finding import UNFORMATTED, Finding
 from segue.checks.kept import VARYING
 from segue.checks.patch import hunks
 from segue.ledger.records import digest
 
-_PLACE = re.compile(r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))")
+_PLACE = re.compile(r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))|(?<=' )\(\d+\)")
 _PASSING = re.compile(
     r"(?m)^\s*(ok|\?|PASS|--- PASS:|=== RUN|[✓✔√])\s.*|.* (\.\.\. ok|PASSED\b.*)$"
     r"|^\s*(Compiling|Finished|Running|Checking) .*"
     r"|(, )?\b\d+ (passed|passing|skipped|total|warnings?|items?|tests?)\b|\[ *\d+%\]"
     r"|(^|(?<=\.py ))[.FEsxX]+(?= |$)|(?<=\S)  +|^[-=_ ]+|[-=_ ]+$"
+)
+_TOTAL = re.compile(
+    r"\b(\d{1,4}) (?:fail\w+|errors?|problems?)\b|\b(?:failures|errors)=(\d{1,4})\b"
 )
 
 
@@ -44,16 +47,21 @@ def _hash(text: str) -> str:
     return digest(" ".join(text.split()).encode(errors="replace"))[:16]
 
 
-def mark_of(file: File, finding: Finding, real: Callable[[str], str] = str) -> Mark:
-    """`real` rewrites the paths of a checkout."""
-    said = f"{finding.rule} {_PLACE.sub('', real(finding.reason))}"
+def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str], str]) -> Mark:
+    """`renamed` words the paths in a text as they were in the real project before the change."""
+    said = f"{finding.rule} {_PLACE.sub('', renamed(finding.reason))}"
     if finding.span is None:
-        steady = _PASSING.sub("", _PLACE.sub("", re.sub(VARYING, "", real(finding.context))))
-        lines = Counter(filter(None, map(str.strip, steady.splitlines())))
-        output = (_hash(f"{n} {line}") for line, times in lines.items() for n in range(times))
-        return Mark(_hash(said), output=frozenset(output))
+        return Mark(_hash(said), output=_facts_in(renamed(result.output or finding.context)))
     text = "" if finding.rule == UNFORMATTED else file.lines.text(finding.line)
     return Mark(_hash(said), _hash(re.sub(r"\b\d+\b", "", said)), _hash(text), finding.line)
+
+
+def _facts_in(output: str) -> frozenset[str]:
+    """One for each time that a line stands there, and for each failure that a total counts."""
+    steady = _PASSING.sub("", _PLACE.sub("", re.sub(VARYING, "", output)))
+    lines = Counter(filter(None, map(str.strip, _TOTAL.sub("", steady).splitlines())))
+    lines["failed"] = sum(int(total[1] or total[2]) for total in _TOTAL.finditer(steady))
+    return frozenset(_hash(f"{n} {line}") for line, times in lines.items() for n in range(times))
 
 
 def lines_like(mark: Mark, text: str) -> int:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -17,6 +18,7 @@ from segue.checks.repository import SNAPSHOT
 from segue.contract import SegueError
 from segue.ledger.records import digest
 from segue.runtime.files.workspace import Workspace
+from segue.runtime.system.paths import relative
 
 CACHE = "findings"
 """The folder, in Segue's own in the repository, of what checkers found in a snapshot.
@@ -84,7 +86,10 @@ class Old:
             listed = {n: finding for n, finding in enumerate(result.findings) if _counts(finding)}
             if checker.name not in self.reconfigured:
                 old |= {n for n, finding in listed.items() if finding.rule == UNFORMATTED}
-            marks = {n: matching.mark_of(file, listed[n]) for n in listed.keys() - old}
+            marks = {
+                n: matching.mark_of(file, result, listed[n], self._with_old_names)
+                for n in listed.keys() - old
+            }
             new.append(marks | {WHOLE_FILE: FAILURE} if result.failure else marks)
         if checker.name not in self._failed:
             try:
@@ -96,6 +101,18 @@ class Old:
                     f"on the earlier files, {str(error).rstrip('.')}"
                 )
         return [sorted(old) for old in found]
+
+    @cached_property
+    def _renames(self) -> list[tuple[str, str]]:
+        changes, root = {} if self.base.is_quick else self.base.changes, self._turn.project.root
+        return [
+            (relative(new, root), relative(old, root)) for new, old in changes.items() if new != old
+        ]
+
+    def _with_old_names(self, text: str) -> str:
+        for new, old in self._renames if "." in text else ():
+            text = text.replace(new, old)
+        return text
 
     def _compare(
         self, checker: Checker, files: list[File], new: list[dict[int, Mark]], old: list[set[int]]
@@ -244,5 +261,7 @@ def _marks_of(file: File, result: Result, real: Callable[[str], str] = str) -> l
     if result.failure:
         return [FAILURE]
     return [
-        matching.mark_of(file, finding, real) for finding in result.findings if _counts(finding)
+        matching.mark_of(file, result, finding, real)
+        for finding in result.findings
+        if _counts(finding)
     ]

@@ -46,6 +46,11 @@ def with_commits(
     return tree
 
 
+def files_of(repository: Repository, commit: str) -> set[str]:
+    flags = "-r", "-z", "--root", "--name-only", "--no-commit-id"
+    return set(repository.names("diff-tree", *flags, commit))
+
+
 def is_within(repository: Repository, commit: str, head: str) -> bool:
     return repository.word("rev-list", "--count", commit, f"^{head}") == "0"
 

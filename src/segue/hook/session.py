@@ -35,8 +35,9 @@ class State(msgspec.Struct):
     moves: int = 0
     """The length of git's reflog at that time."""
     began: float = 0
-    commits: set[str] = set()
-    """Those of the agent's that no stop has checked."""
+    commits: dict[str, tuple[str, set[str]]] = {}
+    """Those of the agent's that no stop has checked, each with the person's files that it took in:
+    a tree that has them, and their names."""
     stashes: dict[str, str] = {}
     """Each with the tree that has the person's version of its files."""
     written: dict[str, float] = {}
@@ -105,10 +106,16 @@ class Session:
     def let_go(self) -> None:
         """Commits that it left on another branch are checked when they come back."""
         repository, state = self.repository, self.state
-        own = state.commits | history.made(history.reflog(repository), state.moves)
+        if new := history.made(history.reflog(repository), state.moves):
+            theirs = repository.differing(repository.tree_of(state.head), state.tree)
+            state.commits |= {
+                commit: (state.tree, theirs & history.files_of(repository, commit))
+                for commit in new
+            }
+        recent = list(state.commits.items())[-_MOST_COMMITS:]
         state.commits = {
-            commit
-            for commit in sorted(own)[:_MOST_COMMITS]
+            commit: taken
+            for commit, taken in recent
             if not history.is_within(repository, commit, repository.head)
         }
         state.stashes = history.owners(repository, state.stashes, state.tree)
@@ -134,8 +141,11 @@ class Session:
         if is_merging or repository.head not in (state.head, ""):
             log = history.reflog(repository)
             if (moves := log[: max(0, len(log) - state.moves)]) or is_merging:
-                own = state.commits | history.made(log, state.moves)
+                own = state.commits.keys() | history.made(log, state.moves)
                 tree = history.with_commits(repository, tree, state.head, own, moves)
+            for commit, (theirs, names) in state.commits.items():
+                if names and history.is_within(repository, commit, repository.head):
+                    tree = repository.patched(tree, tree, theirs, names)
         if state.stashes or repository.has_stashes():
             tree = history.with_stashes(repository, tree, state.stashes, at_stop)
         return tree

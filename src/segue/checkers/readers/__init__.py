@@ -44,6 +44,8 @@ class Diagnostic(NamedTuple):
     is_secret: bool = False
     cell: int | None = None
     """In a notebook, the cell from 1 in which `region` lies."""
+    output: str = ""
+    """All that a failed run printed."""
 
 
 class Printed(NamedTuple):
