@@ -1,6 +1,7 @@
 """What `segue init --checks` gives the hosts and pre-commit, and how it upgrades a project."""
 
 import json
+import os
 import subprocess
 import tomllib
 from hashlib import sha256
@@ -13,7 +14,7 @@ from segue import Runtime, extras
 from segue.api import COMMANDS
 from segue.init import permissions, pre_commit, skill
 from segue.init.hosts import HOSTS
-from tests.support import FIXED, ROOT, commit, git, read, write
+from tests.support import FIXED, ROOT, SEGUE, commit, git, read, write
 
 CLAUDE, COPILOT = ".claude/settings.json", ".github/hooks/segue.json"
 GEMINI, POLICY = ".gemini/settings.json", ".gemini/policies/segue-rules.toml"
@@ -28,6 +29,11 @@ output = "exit"
 scope = "project"
 """
 EDIT, STOP = 120 + 2 * 10, 120 + 3 * (10 + 120 + 600 + 120)
+
+
+@pytest.fixture(autouse=True)
+def installed(monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(SEGUE).parent), prepend=os.pathsep)
 
 
 def init(*hosts, **flags):

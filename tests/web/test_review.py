@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from segue.checks import sweep
@@ -16,7 +17,9 @@ SENTENCE = "A secretaria disse que a pagina {} esta pronta e nao continua fora d
 @pytest.fixture(autouse=True)
 def ungrouped(monkeypatch):
     """These texts repeat a sentence, to have many questions."""
-    monkeypatch.setattr(sweep, "with_groups", list)
+    monkeypatch.setattr(
+        sweep, "with_groups", lambda found: [replace(entry, group="") for entry in found]
+    )
 
 
 def article(sentences):

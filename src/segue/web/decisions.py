@@ -79,7 +79,7 @@ def _approve(visit: Visit) -> Contract:
 
 
 def _choose(visit: Visit) -> Contract:
-    """One `decide`. A text that is no candidate is a spelling of the person's own."""
+    """A text that is no candidate is a spelling of the person's own."""
     turn, least = visit.turn, _number(visit, "accept_above")
     chosen = {
         control.removeprefix("entry."): text
@@ -90,10 +90,16 @@ def _choose(visit: Visit) -> Contract:
         raise SegueError("No word is chosen yet.", "Choose a form for at least one.")
     if not has_findings(turn):
         raise SegueError(f"Turn {turn.id} has no findings.", "Reload the page.")
-    offered = set()
+    offered, grave = set(), set()
     for finding in output_of(visit.project.ledger, turn).findings:
+        grave |= {finding.id, finding.group} if finding.needs_approval else set()
         for text in (finding.as_is, *(candidate.text for candidate in finding.candidates)):
             offered |= {(finding.id, text), (finding.group, text.lower())}
+    if kept := {name: text for name, text in chosen.items() if name in grave and text == "keep"}:
+        done = _keep_as_a_person(visit, kept)
+        chosen = {name: text for name, text in chosen.items() if name not in kept}
+        if "review" not in done.data or (least is None and not chosen):
+            return done
     args: dict[str, Any] = {"turn": turn.id}
     for name, text in chosen.items():
         if name.startswith(KEEP):
@@ -102,4 +108,14 @@ def _choose(visit: Visit) -> Contract:
             args.setdefault("choices" if (name, text) in offered else "spelt", {})[name] = text
     if least is not None:
         args["accept_above"] = least
+    return call_builtin(visit.project, "decide", args, visit.runtime.caller)
+
+
+def _keep_as_a_person(visit: Visit, choices: dict[str, str]) -> Contract:
+    """Keeping these needs a person's approval, and the visitor's choice is that."""
+    args = {"turn": visit.turn.id, "choices": choices}
+    asked = call_builtin(visit.project, "decide", args, visit.runtime.caller)
+    if asked.decision != "approval":
+        return asked
+    visit.runtime.approve(asked.id, by=visit.by)
     return call_builtin(visit.project, "decide", args, visit.runtime.caller)
