@@ -14,14 +14,16 @@ from segue.checks.patch import hunks
 from segue.ledger.records import digest
 
 _PLACE = re.compile(r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))|(?<=' )\(\d+\)")
-_PASSING = re.compile(
+_NO_FACT = re.compile(
     r"(?m)^\s*(ok|\?|PASS|--- PASS:|=== RUN|[✓✔√])\s.*|.* (\.\.\. ok|PASSED\b.*)$"
+    r"|^\s*>?\s*\d* ?\|.*|(?i:duration)\w*\W+[\d.]+|^\W*(tests|suites|pass|skipped) \d+$"
     r"|^\s*(Compiling|Finished|Running|Checking) .*"
     r"|(, )?\b\d+ (passed|passing|skipped|total|warnings?|items?|tests?)\b|\[ *\d+%\]"
     r"|(^|(?<=\.py ))[.FEsxX]+(?= |$)|(?<=\S)  +|^[-=_ ]+|[-=_ ]+$"
 )
+"""In a failed run's output: what passed, progress, times, quoted code and rules of dashes."""
 _TOTAL = re.compile(
-    r"\b(\d{1,4}) (?:fail\w+|errors?|problems?)\b|\b(?:failures|errors)=(\d{1,4})\b"
+    r"\b(\d{1,4}) (?:fail\w+|errors?|problems?)\b|\b(?:failures=|errors=|fail )(\d{1,4})\b"
 )
 
 
@@ -58,7 +60,9 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
 
 def _facts_in(output: str) -> frozenset[str]:
     """One for each time that a line stands there, and for each failure that a total counts."""
-    steady = _PASSING.sub("", _PLACE.sub("", re.sub(VARYING, "", output)))
+    if re.search(r"(?m)^E   ", output):  # pytest quotes whole functions, with their comments.
+        output = re.sub(r"(?m)^    .*", "", output)
+    steady = _NO_FACT.sub("", _PLACE.sub("", re.sub(VARYING, "", output)))
     lines = Counter(filter(None, map(str.strip, _TOTAL.sub("", steady).splitlines())))
     lines["failed"] = sum(int(total[1] or total[2]) for total in _TOTAL.finditer(steady))
     return frozenset(_hash(f"{n} {line}") for line, times in lines.items() for n in range(times))

@@ -141,6 +141,12 @@ class Old:
                 for n, mark in marks.items()
                 if mark.output is not None and matching.is_known_output(mark, of_runs)
             }
+            if of_runs and any(
+                mark.output is not None and n not in own for n, mark in marks.items()
+            ):
+                self.doubts.append(
+                    f"how much of the failure of {checker.name} is new: it failed before too"
+                )
             if FAILURE in before and WHOLE_FILE in marks:
                 own.add(WHOLE_FILE)
             elif FAILURE in before:
