@@ -57,7 +57,7 @@ def check(program: Program, covered: Covered, job: Job) -> Iterator[Result]:
     written = _written(program, watch, job, files | _others(job, said)) if watch else {}
     for path, file in (files | _others(job, said)).items():
         result = _result(program, job, file, said[path], written.get(path))
-        output = "\n".join(diagnostic.output for diagnostic in said[path].unplaced).strip()
+        output = "".join(diagnostic.output for diagnostic in said[path].unplaced)
         result = result._replace(output=output)
         yield result if path in files else result._replace(path=path)
 
