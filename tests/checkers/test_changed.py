@@ -1,6 +1,7 @@
 """`check --changed` lists the findings that a change caused, and counts the others."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -84,12 +85,13 @@ def test_if_the_earlier_run_fails_all_findings_are_new_and_the_contract_says_so(
 
 
 def test_the_earlier_run_writes_nothing_to_the_project(runtime):
-    source = "Path('dist/out').write_text(Path('a.txt').read_text()); sys.exit('a.txt:1: no')"
-    script("build", f"Path('dist').mkdir(exist_ok=True); {source}", "text")
-    commit({"a.txt": "One.\n", ".gitignore": "dist\n.segue\n", "dist/out": ""})
+    writes = "Path('a.txt').read_text() == 'One.' and Path('dist/out').write_text('Earlier.')"
+    script("build", f"{writes}; sys.exit('a.txt:1: no')", "text")
+    commit({"a.txt": "One.", ".gitignore": "dist\n.segue\n", "dist/out": "Built."})
+    os.utime("dist/out", (0, 0))
     lay_out({"a.txt": "One.\nTwo.\n"})
     status = git("status", "--porcelain"), git("count-objects")
-    assert (caused(runtime).data["old"], read("dist/out")) == (1, "One.\nTwo.\n")
+    assert (caused(runtime).data["old"], read("dist/out")) == (1, "Built.")
     assert (git("status", "--porcelain"), git("count-objects")) == status
 
 

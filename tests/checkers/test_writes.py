@@ -87,7 +87,7 @@ def test_a_command_that_fails_has_its_writes_put_back(runtime):
 @pytest.mark.parametrize(
     ("source", "limit"),
     [
-        ("Path('a.txt').write_text('Half'); time.sleep(60)", "timeout = 1"),
+        ("Path('b.txt').write_text('Half'); time.sleep(60)", "timeout = 1"),
         ("Path('a.txt').write_bytes(b'\\xff'); Path('b.txt').write_text('Half')", ""),
     ],
     ids=["overruns", "writes no text"],
@@ -96,7 +96,7 @@ def test_the_next_checker_meets_none_of_the_writes_of_one_that_failed(runtime, s
     script("broken", source, "exit", limit)
     script("next", "pass", "exit")
     lay_out({"a.txt": "One.\n", "b.txt": "Two.\n"})
-    contract = check(runtime, "a.txt", "b.txt")
+    contract = check(runtime, "a.txt")
     assert (contract.result, contract.changed) == ("failed", [])
     assert (read("a.txt"), read("b.txt")) == ("One.\n", "Two.\n")
 

@@ -176,7 +176,7 @@ def test_both_sides_of_a_file_stay_old_when_they_meet(moves):
 
 def test_a_copy_of_an_old_finding_is_new_unless_the_original_goes():
     agent = started({"a.py": OLD})
-    assert agent.edit("b.py", "print(old1)\n") == ""
+    assert agent.edit("b.py", "print(old1)\n") + agent.edit("a.py", f"{OLD}x = 1\n") == ""
     assert findings(agent.stop()) == ["b.py:1: F821 Undefined name `old1`"]
     assert agent.edit("a.py", OLD.replace("print(old1)\n", "")) + agent.stop() == ""
 
@@ -317,6 +317,8 @@ _LINES = st.lists(st.sampled_from(["print(a)", "print(b)", "a = 1", "import os",
     deadline=None,
     suppress_health_check=list(hypothesis.HealthCheck),
 )
+@hypothesis.example(["import os", "print(a)"], "F4")
+@hypothesis.example(["import os", "print(a)"], "F8")
 @hypothesis.given(_LINES, st.sampled_from(["F", "F4", "F8"]))
 def test_kept_results_are_those_of_a_fresh_run(project, lines, rules):
     """The examples share a project, so that each meets what the earlier ones have kept."""
