@@ -94,6 +94,26 @@ def test_a_person_s_work_is_neither_blamed_nor_fixed():
     assert git("status", "--porcelain").split() == ["M", "a.py", "??", "new.py"]
 
 
+def test_a_person_s_file_that_git_no_longer_ignores_stays_theirs():
+    agent = started({".gitignore": "scratch*\n"})
+    theirs = dict.fromkeys(["scratch.py", "scratches/a.py"], "print(f'a', theirs)\n")
+    lay_out(theirs)
+    agent.prompted()
+    shell("echo > .gitignore; sleep 0.02; echo 'print(mine)' > scratches/b.py")
+    assert findings(agent.stop()) == [MINE.replace("a.py", "scratches/b.py")]
+    assert {name: read(name) for name in theirs} == theirs
+
+
+def test_an_environment_that_git_does_not_ignore_serves_the_earlier_run_too():
+    table = '[checks.lint]\ncommand = ["lint"]\noutput = "text"\nscope = "project"'
+    agent = started({"a.py": "x = 1\n", ".gitignore": ""}, table)
+    program = "#!/bin/sh\n[ -L .venv ] || [ -d .segue ] && echo a.py:1: old\nexit 1\n"
+    lay_out({".venv/pyvenv.cfg": "", ".venv/bin/lint": program})
+    Path(".venv/bin/lint").chmod(0o755)
+    agent.prompted()
+    assert agent.edit("a.py", "x = 1\ny = 2\n") + agent.stop() + agent.to_person == ""
+
+
 def test_an_interrupted_agent_still_answers_for_its_files():
     agent = started({"a.py": "", "b.py": ""})
     agent.edit("a.py", "print(mine)\n")
@@ -317,7 +337,7 @@ _LINES = st.lists(st.sampled_from(["print(a)", "print(b)", "a = 1", "import os",
     deadline=None,
     suppress_health_check=list(hypothesis.HealthCheck),
 )
-@hypothesis.example(["import os", "print(a)"], "F4")
+@hypothesis.example(["print(f'a')"], "F5")
 @hypothesis.example(["import os", "print(a)"], "F8")
 @hypothesis.given(_LINES, st.sampled_from(["F", "F4", "F8"]))
 def test_kept_results_are_those_of_a_fresh_run(project, lines, rules):

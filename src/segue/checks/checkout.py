@@ -34,7 +34,7 @@ class Checkout:
         self.files = [self._real / name for name in names]
         """As the real project names them."""
         self._environments: list[Path] = []
-        for name in repository.names("ls-files", "-zoi", "--exclude-standard", "--directory"):
+        for name in repository.ignored():
             with suppress(OSError):
                 self._bring(self._real / name, since)
         for path in self.files:

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 from segue.checks.decoding import is_binary
@@ -74,11 +75,26 @@ class Repository:
         with self._scratch_file() as index:
             if self._index.exists():
                 shutil.copy2(self._index, index)  # Git trusts its entries by the file's own time.
-            listed = self.names("ls-files", "-ztmo", "--exclude-standard", index=index)
+            listed = self.names("ls-files", "-ztmo", *self._exclusions, index=index)
             names = dict.fromkeys(row[2:] for row in listed if self._is_wanted(row))
             flags = "--add", "--remove", "--replace", "-z", "--stdin"
             self.git("update-index", *flags, input=_joined(names), index=index)
             return self.word("write-tree", index=index)
+
+    @cached_property
+    def _exclusions(self) -> list[str]:
+        """Installed packages count as ignored, whether or not git is told so."""
+        new = self.names("ls-files", "-zo", "--directory", "--exclude-standard")
+        environments = (name for name in new if (self.top / name / "pyvenv.cfg").exists())
+        return [
+            "--exclude-standard",
+            "--exclude=node_modules",
+            *(f"--exclude=/{name}" for name in environments),
+        ]
+
+    def ignored(self) -> list[str]:
+        """A folder that is ignored as a whole is one name, which ends in a slash."""
+        return self.names("ls-files", "-zoi", "--directory", *self._exclusions)
 
     def _is_wanted(self, row: str) -> bool:
         path, is_new = self.top / row[2:], row[0] == "?"
@@ -160,8 +176,6 @@ class Repository:
 def _stand_in(home: Path) -> Path:
     if not (folder := home / _STAND_IN).is_dir():
         git(home, "init", "--quiet", "--bare", "--template=", _STAND_IN)
-        (folder / "info").mkdir(exist_ok=True)
-        (folder / "info/exclude").write_text("node_modules\n.venv\nvenv\n__pycache__\n")
     return folder
 
 

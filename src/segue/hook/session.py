@@ -9,7 +9,7 @@ import shutil
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import msgspec
 
@@ -35,6 +35,8 @@ class State(msgspec.Struct):
     moves: int = 0
     """The length of git's reflog at that time."""
     began: float = 0
+    ignored: list[str] = []
+    """What git ignored at that time, and so is missing from `tree`."""
     commits: dict[str, tuple[str, set[str]]] = {}
     """Those of the agent's that no stop has checked, each with the person's files that it took in:
     a tree that has them, and their names."""
@@ -84,6 +86,7 @@ class Session:
                 earlier = self._followed() if state.tree else repository.tree_of(repository.head)
                 tree = repository.patched(now, now, earlier, state.unsettled)
         state.tree, state.head, state.began = tree, repository.head, time.time()
+        state.ignored = repository.ignored()
         state.moves, state.merging = len(history.reflog(repository)), repository.merging()
         state.stashes = history.owners(repository, state.stashes, None)
 
@@ -124,14 +127,24 @@ class Session:
 
     def revision(self, at_stop: bool = False) -> str:
         """What to compare with. At the stop, another agent keeps the files that it wrote."""
-        tree, state = self._followed(at_stop), self.state
-        others = (_state_in(file) for file in self._file.parent.glob("*") if at_stop)
+        repository, state, tree = self.repository, self.state, self._followed(at_stop)
+        if not at_stop:
+            return SNAPSHOT + tree
+        others = map(_state_in, self._file.parent.glob("*"))
         theirs = {
             name for other in others for name, at in other.written.items() if at > state.began
         }
-        if theirs := theirs - state.unsettled.keys():
-            tree = self.repository.patched(tree, tree, self.repository.snapshot(), theirs)
-        return SNAPSHOT + tree
+        now = repository.snapshot()
+        theirs |= set(filter(self._was_hidden, repository.differing(tree, now)))
+        return SNAPSHOT + repository.patched(tree, tree, now, theirs - state.unsettled.keys())
+
+    def _was_hidden(self, name: str) -> bool:
+        """Whether a file is new only because git no longer ignores it."""
+        ways = {name, *(f"{folder}/" for folder in PurePosixPath(name).parents)}
+        with suppress(OSError):
+            is_untouched = (self.repository.top / name).stat().st_ctime < self.state.began
+            return is_untouched and not ways.isdisjoint(self.state.ignored)
+        return False
 
     def _followed(self, at_stop: bool = False) -> str:
         """The tree, with what a switch, a pull, a merge or a stash has brought of others' work."""
