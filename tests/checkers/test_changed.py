@@ -35,6 +35,7 @@ def caused(runtime, *paths, **args):
         ("x = 1\nprint(old)\n", "print(old)\ny = 1\nx = 1\nprint(old)\n", [1]),
         ("print(old)\n", "print(old, 1)\n", []),
         ("print(old)\n", "print(new)\n", [1]),
+        ("first = old.one\n", "first = 'one'\nprint(2, old)\n", [2]),
         ("print(old)\nx = 1\ny = 2\n", "x = 1\ny = 2\nprint(old)\n", []),
         ("print(old)\nx = 1\ny = 2\n", "x = 1\ny = 2\nprint(old, 1)\n", [3]),
         (LONG, LONG.replace("x", "longer"), []),
@@ -158,4 +159,5 @@ def test_a_failed_run_is_old_if_it_says_no_more_than_before(runtime, before, now
     script("tests", "sys.exit(Path('a.txt').read_text())", "exit")
     commit({"a.txt": before})
     lay_out({"a.txt": now})
-    assert bool(places(caused(runtime))) == is_new
+    contract = caused(runtime)
+    assert bool(places(contract)) == is_new and "before" in "".join(contract.unverified)

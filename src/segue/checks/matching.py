@@ -25,6 +25,7 @@ _NO_FACT = re.compile(
 _TOTAL = re.compile(
     r"\b(\d{1,4}) (?:fail\w+|errors?|problems?)\b|\b(?:failures=|errors=|fail )(\d{1,4})\b"
 )
+_LONGEST_HUNK = 500
 
 
 class Mark(Struct, frozen=True, array_like=True):
@@ -90,14 +91,14 @@ def matched(new: Mapping[int, Mark], old: Sequence[Mark], before: str, now: str)
         ),
         (lambda mark: (mark.said, mark.text), lambda mark: (mark.said, mark.text)),
         (
-            lambda mark: (mark.gist, place.of_old(mark.line)),
-            lambda mark: (mark.gist, place.of_new(mark.line)),
+            lambda mark: (mark.gist, place.edited_to(mark.line)),
+            lambda mark: (mark.gist, mark.line),
         ),
     ]
-    found = set()
+    found = set[int]()
     for of_old, of_new in signs:
-        waiting = defaultdict(list)
-        for mark in old:
+        waiting, gists = defaultdict(list), {new[key].gist for key in new.keys() - found}
+        for mark in (mark for mark in old if mark.gist in gists):
             waiting[of_old(mark)].append(mark)
         for key, mark in new.items():
             if key not in found and (like := waiting.get(of_new(mark))):
@@ -112,6 +113,7 @@ class _Places:
 
     def __init__(self, before: str, now: str) -> None:
         lines, growth = Lines(before), 0
+        self._before, self._now = lines, Lines(now)
         self._old: list[int] = []
         self._new: list[int] = []
         for hunk in hunks(before, now):
@@ -123,6 +125,16 @@ class _Places:
             self._old += first, first + taken
             self._new += first + growth, first + growth + given
             growth += given - taken
+
+    def edited_to(self, line: int) -> int | None:
+        """The line of its hunk that is most like an old one, if any is like it."""
+        from difflib import get_close_matches
+
+        part, _ = self.of_old(line)
+        hunk = range(*self._new[part - 1 : part + 1]) if part % 2 else range(0)
+        numbers = {self._now.text(n).strip()[:200]: n for n in reversed(hunk[:_LONGEST_HUNK])}
+        like = get_close_matches(self._before.text(line).strip()[:200], numbers, 1, 0.5)
+        return numbers[like[0]] if like else None
 
     def of_old(self, line: int) -> tuple[int, int]:
         return _place(self._old, line)

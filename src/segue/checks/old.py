@@ -70,6 +70,8 @@ class Old:
             gone = [finding for n, finding in enumerate(result.findings) if n in old]
             if any(finding.stops_its_tool for finding in gone):
                 self.doubts.append(f"what an old error keeps {checker.name} from reporting")
+            elif any(finding.span is None for finding in gone):
+                self.doubts.append(f"{checker.name} fails as it did before, which may hide more")
             if failure := WHOLE_FILE in old and result.failure:
                 self.doubts.append(f"{failure.path}: {checker.name} cannot judge it, as before")
                 result = result._replace(failure=None, complete=False)
