@@ -35,6 +35,11 @@ def caused(runtime, *paths, **args):
         ("x = 1\nprint(old)\n", "print(old)\ny = 1\nx = 1\nprint(old)\n", [1]),
         ("print(old)\n", "print(old, 1)\n", []),
         ("print(old)\n", "print(new)\n", [1]),
+        (
+            "def a():\n    return old[1]\n",
+            "def a():\n    return 1\ndef b():\n    return old[2]\n",
+            [4],
+        ),
         ("first = old.one\n", "first = 'one'\nprint(2, old)\n", [2]),
         ("print(old)\nx = 1\ny = 2\n", "x = 1\ny = 2\nprint(old)\n", []),
         ("print(old)\nx = 1\ny = 2\n", "x = 1\ny = 2\nprint(old, 1)\n", [3]),
@@ -161,3 +166,10 @@ def test_a_failed_run_is_old_if_it_says_no_more_than_before(runtime, before, now
     lay_out({"a.txt": now})
     contract = caused(runtime)
     assert bool(places(contract)) == is_new and "before" in "".join(contract.unverified)
+
+
+def test_an_error_that_stopped_the_earlier_run_is_named(runtime):
+    settings("[checks.mypy]")
+    commit({"a.py": "def half(\n", "b.py": 'old: int = ""\n'})
+    lay_out({"a.py": ""})
+    assert "an error stopped it before" in "".join(caused(runtime).unverified)

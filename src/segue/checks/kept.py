@@ -95,7 +95,7 @@ def is_among(finding: Finding, words: Set[str]) -> bool:
     return word in words or word.lower() in words or (word.isupper() and word.title() in words)
 
 
-def _place_of(file: File, finding: Finding) -> _Place:
+def place_of(file: File, finding: Finding) -> _Place:
     def text(line: int) -> str:
         return file.lines.text(line) if line > 0 else ""
 
@@ -178,7 +178,7 @@ class _Decisions:
             alike[identity(finding)].append(finding)
         for id, like in alike.items():
             if places := self.places.get((path, id)):
-                found = [_place_of(file, finding) for finding in like]
+                found = [place_of(file, finding) for finding in like]
                 names += (_here(like[index]) for index in sorted(_assigned(places, found)))
         return names
 
@@ -230,7 +230,7 @@ class Kept:
             first, last = max(0, finding.offset - 20), finding.offset + len(finding.word) + 20
             entry = _Entry(VERSION, name, key, word, finding.context[first:last])
             if not finding.spelling:
-                place, places = _place_of(file, finding), self._known[root].places[name, id]
+                place, places = place_of(file, finding), self._known[root].places[name, id]
                 while place in places:
                     place = replace(place, number=place.number + 1)
                 places.append(place)

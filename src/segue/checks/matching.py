@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from segue.checks.checker import File, Lines, Result
 from segue.checks.finding import UNFORMATTED, Finding
-from segue.checks.kept import VARYING
+from segue.checks.kept import VARYING, place_of
 from segue.checks.patch import hunks
 from segue.ledger.records import digest
 
@@ -31,7 +31,8 @@ _LONGEST_HUNK = 500
 class Mark(Struct, frozen=True, array_like=True):
     """A finding, by hashes alone, since these are kept on disk and it may be about a secret.
 
-    `said` is its rule and message, `gist` is that without numbers, and `text` is its line's.
+    `said` is its rule and message, and `text` is its line's. `gist` is `said` without numbers,
+    and with the name of the function around it.
     """
 
     said: str
@@ -56,7 +57,8 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     if finding.span is None:
         return Mark(_hash(said), output=_facts_in(renamed(result.output or finding.context)))
     text = "" if finding.rule == UNFORMATTED else file.lines.text(finding.line)
-    return Mark(_hash(said), _hash(re.sub(r"\b\d+\b", "", said)), _hash(text), finding.line)
+    gist = re.sub(r"\b\d+\b", "", said) + f" in {place_of(file, finding).within}"
+    return Mark(_hash(said), _hash(gist), _hash(text), finding.line)
 
 
 def _facts_in(output: str) -> frozenset[str]:

@@ -239,6 +239,10 @@ class Old:
         files = [file_at(path) or _file(path, b"") for path in map(checkout.of, paths)]
         job = Job(files, self._turn, "earlier", set(), file_at, Path.read_bytes, checkout)
         results = list(checker.check(job))
+        if any(finding.stops_its_tool for result in results for finding in result.findings):
+            self.doubts.append(
+                f"which findings of {checker.name} are old: an error stopped it before"
+            )
         return [
             _marks_of(*pair, checkout.with_real_paths) for pair in zip(files, results, strict=False)
         ]
