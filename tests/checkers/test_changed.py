@@ -37,8 +37,8 @@ def caused(runtime, *paths, **args):
         ("print(old)\n", "print(new)\n", [1]),
         (
             "def a():\n    return old[1]\n",
-            "def a():\n    return 1\ndef b():\n    return old[2]\n",
-            [4],
+            "def a():\n    return 1\n\n\ndef b():\n    return old[2]\n",
+            [6],
         ),
         ("first = old.one\n", "first = 'one'\nprint(2, old)\n", [2]),
         ("print(old)\nx = 1\ny = 2\n", "x = 1\ny = 2\nprint(old)\n", []),
