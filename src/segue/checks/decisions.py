@@ -10,7 +10,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from segue.checks import edits, memory, recheck
-from segue.checks.base import Base
 from segue.checks.checker import Checker, File, Job
 from segue.checks.choices import Request, resolve
 from segue.checks.decoding import decode, decode_any
@@ -124,6 +123,8 @@ def _lines(turn: Workspace, checked: Output, file: File) -> Ranges | None:
     """Those to which `--changed` limits a file."""
     if not (revision := checked.options.get("changed")) or not file.path:
         return None
+    from segue.checks.base import Base  # Most decisions need no git.
+
     with Base(turn.project, revision) as base:
         changed = turn.observe(f"changed:{revision}", base.lines)
     lines: Ranges | None = changed.get(os.path.realpath(file.path))

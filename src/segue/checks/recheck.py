@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from itertools import count
 
 from msgspec.structs import replace
 
 from segue.checks import edits, passes
-from segue.checks import old as old_findings
 from segue.checks.checker import Checker, File, Result
 from segue.checks.finding import Finding, Output, grouped
 from segue.checks.kept import Kept, identity
@@ -96,11 +95,12 @@ def recheck(
     copies: list[WorkingCopy],
 ) -> list[Finding]:
     """The findings of `checked`, with those of the copies' files found anew."""
-    with (
-        old_findings.for_options(turn, checked.options)
-        if "changed" in checked.options
-        else nullcontext() as earlier
-    ):
+    with ExitStack() as stack:
+        earlier = None
+        if "changed" in checked.options:
+            from segue.checks.old import for_options
+
+            earlier = stack.enter_context(for_options(turn, checked.options))
         runner = passes.Passes(turn, checkers, kept, old=earlier)
         runner.fix(copies)
     runner.protect(copies)

@@ -26,11 +26,9 @@ def _grounds(args: dict[str, Any]) -> str:
         cause = f"Keeping {grave[0].id} needs a person's approval."
         raise SegueError(cause, "Nothing was written. Decide the fixes first, and then keep it.")
     said = [f"{entry.path}:{entry.line} ({entry.checker}: {entry.reason[:200]})" for entry in grave]
-    return (
-        f"it would keep {'; '.join(said[:20])}" + f" and {len(said) - 20} more" * (len(said) > 20)
-        if said
-        else ""
-    )
+    if said[20:]:
+        said[20:] = [f"and {len(said) - 20} more"]
+    return f"it would keep {'; '.join(said)}" if said else ""
 
 
 @command(
