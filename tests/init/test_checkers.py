@@ -280,3 +280,53 @@ def test_a_formatter_is_kept_out_of_the_state_folder(files, ignored_in):
     _, left = init(files)
     assert read(ignored_in).splitlines() == [*files.get(ignored_in, "").split(), ".segue/"]
     assert ("Biome will read" in left) == ("biome.json" in files)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pyproject.toml", '[tool.poe.tasks]\nmypy = "mypy src"\nall = ["mypy"]'),
+        ("pyproject.toml", '[tool.poe.tasks.a]\nsequence = [{ cmd = "mypy src" }]'),
+        ("pyproject.toml", '[tool.pdm.scripts]\na.cmd = ["mypy", "src"]\nb.composite = ["a"]'),
+        ("pyproject.toml", '[tool.hatch.envs.a.scripts]\nb = ["mypy {args:src}", "- flake8"]'),
+        ("pyproject.toml", '[tool.taskipy.tasks]\na = { cmd = "mypy src", help = "flake8" }'),
+        ("pixi.toml", '[feature.a.tasks]\nb = "mypy src"'),
+        ("mise.toml", '[tasks.a]\nrun = ["mypy src"]'),
+        ("Taskfile.yml", "tasks: {a: {cmds: [mypy src, {cmd: flake8, ignore_error: true}]}}"),
+        (".gitlab-ci.yml", "stages: [flake8]\na: {script: [!reference [b, c], mypy src]}"),
+        ("noxfile.py", "def a(s):\n s.install('flake8')\n s.run('mypy', 'src', *s.posargs)"),
+    ],
+)
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_a_task_runner_s_commands_are_read(name, text, saved):
+    settings, _ = init({"src/a.py": "", name: saved(text)})
+    assert settings["checks"] == {"mypy": {"command": ["mypy", "src"]}}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pyproject.toml", '[tool.poe.tasks]\na = "flake8 ${where}"'),
+        ("Taskfile.yml", "tasks: {a: {cmds: ['flake8 {{.WHERE}}']}}"),
+        ("lefthook.yml", "pre-commit: {commands: {a: {run: 'flake8 {staged_files}'}}}"),
+        ("noxfile.py", "def a(s):\n s.chdir('src')\n s.run('flake8')"),
+        ("pyproject.toml", '[dependency-groups]\ndev = ["Flake8>=7", { include-group = "a" }]'),
+        ("pyproject.toml", '[tool.poetry.group.a.dependencies]\nflake8 = "*"'),
+        ("requirements/dev.txt", "-r a.txt\nflake8==7.0\n"),
+        ("tasks.py", "def a(c):\n    c.run('python -m flake8 src')\n    print('black box')"),
+        ("Jenkinsfile", "steps { sh 'flake8 .' }"),
+        (".circleci/config.yml", "steps:\n  - run: flake8\n"),
+    ],
+)
+def test_a_tool_whose_command_cannot_be_read_is_named(name, text):
+    settings, left = init({"src/a.py": "", name: text})
+    assert "checks" not in settings
+    assert "flake8" in left
+    assert "black" not in left
+
+
+def test_a_dependency_that_has_a_table_is_not_named():
+    text = '[dependency-groups]\ndev = ["ruff"]\n[tool.poe.tasks]\na = "ruff format --check"'
+    settings, left = init({"pyproject.toml": text})
+    assert settings["checks"] == {"ruff-format": {}}
+    assert "ruff" not in left

@@ -1,6 +1,7 @@
 """Segue's own settings, with the checkers that the project already uses. Start at `set_up`.
 
-`scripts` and `hooks` find the project's commands, `uses` reads each, and `tables` words them.
+`scripts`, `tasks` and `hooks` find the project's commands, `uses` reads each, and `tables` words
+them. `mentions` finds the tools that all these missed.
 """
 
 import configparser
@@ -16,7 +17,7 @@ from msgspec.structs import replace
 from segue.checkers import presets
 from segue.checkers.configuration import Configuration
 from segue.checkers.settings import CheckSettings
-from segue.init import hooks, pre_commit, scripts, tables, uses
+from segue.init import hooks, mentions, pre_commit, scripts, tables, uses
 from segue.init.known import KNOWN
 from segue.init.plan import Plan
 from segue.init.shell import Command
@@ -25,7 +26,15 @@ from segue.runtime import settings
 from segue.runtime.project import Project
 
 _NEW = "# Segue's settings. This file also marks the top of the project.\nversion = 1\n"
-_MALFORMED = yaml.YAMLError, configparser.Error, re.error, ValueError, RecursionError, OSError
+_MALFORMED = (
+    yaml.YAMLError,
+    configparser.Error,
+    re.error,
+    ValueError,
+    SyntaxError,
+    RecursionError,
+    OSError,
+)
 _MISSHAPEN = AttributeError, LookupError, TypeError
 _REMEDY = 'a [checks.NAME] table with its `command`, and `output = "text"` or `"exit"`'
 
@@ -66,6 +75,11 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
         for use in found
         if (checks or added) and not use.command and use.preset not in has_table
     ]
+    seen = {*map(_program_of, [*has_table, *added, *missing, *(use.preset for use in found)])}
+    mentioned = dict(mentions.in_project(plan.root, names)) if checks or added else {}
+    unread = [
+        f"{tool} in {name}" for tool, name in mentioned.items() if _program_of(tool) not in seen
+    ]
     for tools, fact in (
         (missing, "{} (used here, but not installed): install each, and run this again"),
         (
@@ -73,6 +87,10 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
             "{} (left out, as what it checks is not certain): write its table under [checks]",
         ),
         (others, f"{{}} (used here, with no preset): to run one, give it {_REMEDY}"),
+        (
+            unread,
+            "{} (named, but no command was found): to run one, write its table under [checks]",
+        ),
     ):
         if tools:
             plan.left.append(fact.format(", ".join(dict.fromkeys(tools))))
@@ -86,18 +104,18 @@ def _found(plan: Plan, names: Sequence[str]) -> Iterator[Use]:
                 if use := uses.read(command, root):
                     yield use
 
-    sources = {
-        name: read(reader, plan.root, name) for name, reader in scripts.readers(plan.root, names)
-    }
-    for name, found in (
-        {pre_commit.NAME: hooks.read(plan.root, pre_commit.NAME)} | sources
-    ).items():
+    sources = [(pre_commit.NAME, hooks.read(plan.root, pre_commit.NAME))]
+    sources += [
+        (name, read(reader, plan.root, name)) for name, reader in scripts.readers(plan.root, names)
+    ]
+    malformed = []
+    for name, found in sources:
         try:
             yield from found
         except (*_MALFORMED, *_MISSHAPEN):
-            plan.left.append(
-                f"the tools in {name}, which is malformed: correct it, and run this again"
-            )
+            malformed.append(name)
+    for name in dict.fromkeys(malformed):
+        plan.left.append(f"the tools in {name}, which is malformed: correct it, and run this again")
 
 
 def _tool_of(name: str, entry: CheckSettings, root: Path) -> str:
@@ -105,14 +123,18 @@ def _tool_of(name: str, entry: CheckSettings, root: Path) -> str:
     return entry.preset or (use.preset if use else name)
 
 
+def _program_of(tool: str) -> str:
+    """Cargo's and Go's subcommands are programs of their own."""
+    program = presets.load(tool).command[0] if tool in KNOWN.tools else tool
+    return tool if program in ("cargo", "go") else program
+
+
 def _is_configured(name: str, root: Path, found: Sequence[Use]) -> bool:
     """Whether its configuration counts: a command of the same program would say more."""
     preset, tool = presets.load(name), KNOWN.tools[name]
-    programs = {presets.load(use.preset).command[0] for use in found if use.command}
-    if preset.command[0] == "cargo":  # Its subcommands are programs of their own.
-        programs = {"cargo" for use in found if use.preset == name}
+    programs = {_program_of(use.preset) for use in found if use.command}
     signs = Configuration(root, replace(preset, config=tool.signs or preset.config))
-    return bool(signs.marks_in(root)) and (tool.implied or preset.command[0] not in programs)
+    return bool(signs.marks_in(root)) and (tool.implied or _program_of(name) not in programs)
 
 
 def _is_installed(use: Use, root: Path) -> bool:

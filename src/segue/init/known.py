@@ -51,10 +51,25 @@ class Action(Struct, frozen=True, forbid_unknown_fields=True):
     """The inputs that name files to leave out."""
 
 
+class Mentions(Struct, frozen=True, forbid_unknown_fields=True):
+    """Where a tool's name shows that the project may run it."""
+
+    automation: str
+    """A pattern for the scripts and pipelines that are not read as commands."""
+    common_words: list[str]
+    """The names that count there only with a flag or a path."""
+    requirements: str
+    """A pattern for the files with one package to a line."""
+    dependencies: dict[str, list[str]]
+    """Where a file lists the packages for development."""
+
+
 class Known(Struct, frozen=True, forbid_unknown_fields=True):
     others: str
     """A pattern for the checking commands that have no preset."""
     flags: Flags
+    tasks: dict[str, list[str]]
+    mentions: Mentions
     tools: dict[str, Tool]
     hooks: dict[str, dict[str, Any]]
     types: dict[str, list[str]]

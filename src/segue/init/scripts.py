@@ -6,6 +6,7 @@ import shlex
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from configparser import ConfigParser
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import yaml
 
 from segue.checkers.configuration import text_of
 from segue.checks import patterns
-from segue.init import shell
+from segue.init import shell, tasks
 from segue.init.known import KNOWN, Action
 from segue.init.shell import Command
 
@@ -93,8 +94,8 @@ def _lint_staged(root: Path, name: str) -> Iterator[Command]:
     return _staged(root, ".", yaml.safe_load(text_of(root / name).expandtabs()))
 
 
-def _staged(root: Path, folder: str, tasks: Mapping[str, Any]) -> Iterator[Command]:
-    for glob, lines in tasks.items():
+def _staged(root: Path, folder: str, by_glob: Mapping[str, Any]) -> Iterator[Command]:
+    for glob, lines in by_glob.items():
         files = shlex.quote(glob if "/" in glob else f"**/{glob}")
         for line in lines if isinstance(lines, list) else [lines]:
             yield from shell.commands(f"{line} {files}", root, folder)
@@ -192,4 +193,6 @@ _READERS: dict[str, Reader] = {
     r"(tox|pyproject)\.toml": _tox_toml,
     r"\.lintstagedrc(\.json|\.ya?ml)?": _lint_staged,
     r"\.github/workflows/[^/]+\.ya?ml": _workflow,
+    r"noxfile\.py": tasks.in_noxfile,
+    **{name: partial(tasks.in_tables, places) for name, places in KNOWN.tasks.items()},
 }
