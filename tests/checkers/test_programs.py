@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from segue.checkers.layout import parser_for
-from segue.checks.checker import File
+from segue.checks.file import File
 from segue.checks.finding import Source
 from tests.checkers.support import (
     approved,

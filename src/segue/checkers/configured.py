@@ -13,7 +13,7 @@ from segue.checkers.presets import Preset
 from segue.checkers.program import Program
 from segue.checkers.settings import TIMEOUT, CheckSettings, lists
 from segue.checks import patterns
-from segue.checks.checker import Checker, CheckerError, Job, Result
+from segue.checks.checker import Checker, CheckerError, Job, Outside, Result
 from segue.checks.choose import Chooser
 from segue.checks.finding import Source
 from segue.contract import SegueError
@@ -128,15 +128,17 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
         is_early = "quick" in options and job.mode != "earlier"
         return map(partial(_at_once, preset.later), results) if is_early else results
 
-    return replace(
-        _checker(project, program.name, entry, program.code(), covers, check, program.is_scanner),
-        reads="project" if is_wide else "disk",
+    outside = Outside(
         config=program.configuration.below_the_root,
         affected=affected,
-        only_reads=program.only_reads,
         needs_checkout=is_wide or not (preset.stdin or preset.output == "names"),
+        only_reads=program.only_reads,
         iterative=preset.output != "sarif",
     )
+    plain = _checker(
+        project, program.name, entry, program.code(), covers, check, program.is_scanner
+    )
+    return replace(plain, reads="project" if is_wide else "disk", outside=outside)
 
 
 def _at_once(later: list[str], result: Result) -> Result:

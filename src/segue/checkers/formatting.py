@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from segue.checkers import commands, rewrite
 from segue.checkers.program import ended, text_of
 from segue.checkers.runs import Runner
-from segue.checks.checker import File, Job
+from segue.checks.checker import Job
+from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED, Finding
 from segue.contract import SegueError
 from segue.runtime.system.git import git

@@ -8,7 +8,8 @@ from pathlib import Path
 from segue.checkers import commands, includes, rewrite
 from segue.checkers.readers import Diagnostic
 from segue.checkers.runs import Run, Runner
-from segue.checks.checker import File, Job
+from segue.checks.checker import Job
+from segue.checks.file import File
 from segue.checks.finding import Unread
 
 Covered = Callable[[], list[Path]]

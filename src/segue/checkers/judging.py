@@ -17,7 +17,8 @@ from segue.checkers.readers import Diagnostic
 from segue.checkers.runs import Runner
 from segue.checkers.settings import lists
 from segue.checkers.writes import Watch
-from segue.checks.checker import WRITTEN, CheckerError, File, Job, Result
+from segue.checks.checker import CheckerError, Job, Result
+from segue.checks.file import WRITTEN, File
 from segue.checks.finding import Failure, Finding, Unread, Verdict, skipped_file
 from segue.checks.masking import without
 from segue.checks.patch import hunks

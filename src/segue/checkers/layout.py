@@ -11,7 +11,7 @@ from importlib import import_module
 from itertools import groupby
 from typing import Any
 
-from segue.checks.checker import File
+from segue.checks.file import File
 from segue.checks.finding import Edit
 from segue.checks.patch import edited
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from segue.checkers.accents import config
-from segue.checks.checker import Checker, File, Skip
+from segue.checks.checker import Checker, Skip
+from segue.checks.file import File
 from segue.checks.finding import RULES, Finding, Source
 from segue.contract import SegueError
 from segue.runtime.project import Project

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 
 from segue.checkers.readers import LINE_BREAK, Fix, Region, Unit
-from segue.checks.checker import File
+from segue.checks.file import File
 from segue.checks.finding import Edit
 
 _WORD = re.compile(r"\w*")

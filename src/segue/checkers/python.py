@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple, TypeVar, overload
 
 from segue.checkers import secrets
 from segue.checkers.program import overran
-from segue.checks.checker import File, Job, Result
+from segue.checks.checker import Job, Result
+from segue.checks.file import File
 from segue.checks.finding import Edit, Failure, Finding
 from segue.runtime.system.timeouts import TimedOut, within
 from segue.runtime.tool.definition import mark

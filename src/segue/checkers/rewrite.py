@@ -8,7 +8,8 @@ from segue.checkers.program import Done, ended
 from segue.checkers.program import text_of as printed
 from segue.checkers.runs import Runner
 from segue.checkers.writes import Watch
-from segue.checks.checker import CheckerError, File, Job, Result
+from segue.checks.checker import CheckerError, Job, Result
+from segue.checks.file import File
 from segue.checks.finding import Failure
 from segue.checks.patch import hunks
 

@@ -13,7 +13,8 @@ from segue.checkers import commands, secrets
 from segue.checkers.program import Done, Program, ended, text_of
 from segue.checkers.readers import Diagnostic, Printed, Region, Unreadable
 from segue.checkers.settings import lists
-from segue.checks.checker import CheckerError, File
+from segue.checks.checker import CheckerError
+from segue.checks.file import File
 from segue.ledger.records import digest
 
 _LONGEST_END = 40, 3000

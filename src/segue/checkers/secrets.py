@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from segue.checks.checker import File, Result
+from segue.checks.checker import Result
+from segue.checks.file import File
 from segue.checks.finding import Finding
 from segue.checks.masking import HIDDEN
 from segue.runtime.files.scanned import TOKEN

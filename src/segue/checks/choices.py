@@ -1,6 +1,5 @@
 """From what `decide` was given to a choice for each finding that it settles."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -9,11 +8,9 @@ from unicodedata import normalize
 from msgspec.structs import replace
 
 from segue.checks.edits import Plan, removed_by
-from segue.checks.finding import KEEP, RULES, Finding
-from segue.checks.kept import is_among
+from segue.checks.finding import KEEP, Finding
+from segue.checks.words.typed import WORD, cased, is_among, unmarked_word
 from segue.contract import SegueError, ToRun
-
-_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 
 
 class Request(NamedTuple):
@@ -61,7 +58,7 @@ def request(
         if word.split() != [word] or not word.isprintable():
             raise _refusal(f"{word!r} cannot be kept: give one word at a time.")
     for word in typed.values():
-        if not _WORD.fullmatch(word) or len(word) > 100:
+        if not WORD.fullmatch(word) or len(word) > 100:
             raise _refusal(f"{word!r} is not one word of letters and hyphens.")
     if twice := choices.keys() & typed.keys():
         raise _refusal(f"{min(twice)} is given twice.")
@@ -96,7 +93,7 @@ def resolve(
                 entry = by_id[entry.id] = respell(entry, form)
             except ValueError as error:
                 raise _refusal(f"{entry.id} cannot be respelt: {error}.") from None
-        if not entry.spelling and form != entry.as_is and not entry.places and entry.path != "-":
+        if form != entry.as_is and _needs_a_pass(entry):
             wanted.append(replace(entry, chosen=form))
             continue
         if not plan.add(entry, form):
@@ -116,6 +113,11 @@ def resolve(
             if p >= (asked.threshold or 0) and plan.add(entry, best):
                 chosen[entry.id] = best
     return Resolved(list(by_id.values()), chosen, plan, len(chosen) - named, wanted)
+
+
+def _needs_a_pass(entry: Finding) -> bool:
+    """Whether its checker must judge the file again after its fix."""
+    return not (entry.spelling or entry.places or entry.path == "-")
 
 
 def kept_gravely(findings: Sequence[Finding], asked: Request) -> list[Finding]:
@@ -138,23 +140,16 @@ def _wishes(by_id: dict[str, Finding], asked: Request) -> Iterator[tuple[Finding
         (id, word, id in asked.spelt) for id, word in (*asked.choices.items(), *asked.spelt.items())
     ]
     for id, word, is_free in given:
-        if id not in groups or not id:
-            yield (
-                _unmarked(by_id, id) if is_free and "@" in id else _named(by_id, id),
-                word,
-                is_free,
-            )
+        if is_free and "@" in id:
+            if (unmarked := unmarked_word(by_id, id)) is None:
+                raise _refusal(f"No word starts at {id}.")
+            yield unmarked, word, is_free
+        elif id not in groups or not id:
+            yield _named(by_id, id), word, is_free
     for id, word, is_free in given:
         for finding in groups.get(id, ()):
             if finding.is_open:
-                capital = is_free and finding.word[0].isupper() and word.islower()
-                yield (
-                    finding,
-                    (word.upper() if finding.word.isupper() else word.capitalize())
-                    if capital
-                    else word,
-                    is_free,
-                )
+                yield finding, cased(word, finding) if is_free else word, is_free
     for entry in list(by_id.values()) if asked.keep else ():
         undecided = entry.is_open or entry.verdict == "FIX" or entry.accepted_above is not None
         if undecided and is_among(entry, asked.keep):
@@ -169,34 +164,12 @@ def _named(by_id: Mapping[str, Finding], id: str) -> Finding:
     return by_id[id]
 
 
-def _unmarked(by_id: dict[str, Finding], id: str) -> Finding:
-    """For `r3@12`: the word at that offset in the sentence of r3, as an entry of its own."""
-    name, _, digits = id.partition("@")
-    beside = by_id.get(name)
-    words = _WORD.finditer(beside.context if beside and beside.spelling else "")
-    found = next((word for word in words if str(word.start()) == digits), None)
-    if beside is None or found is None:
-        raise _refusal(f"No word starts at {id}.")
-    for finding in by_id.values():
-        if finding.verdict != "SKIP" and (finding.sentence, finding.offset) == (
-            beside.sentence,
-            found.start(),
-        ):
-            return finding
-    return Finding(
-        *(id, "REVIEW", "corrected", RULES["corrected"], beside.path, beside.line, beside.column),
-        *(found[0], (), beside.context, found.start(), beside.passage),
-        start=beside.start - beside.offset + found.start(),
-        checker=beside.checker,
-    )
-
-
 def _candidate(entry: Finding, word: str) -> str:
     forms = [*dict.fromkeys([*(candidate.text for candidate in entry.candidates), entry.as_is])]
     wanted = normalize("NFC", word).lower()
     if form := next((offered for offered in forms if offered.lower() == wanted), None):
         return form
-    other = " For another spelling, use --spelt." * entry.spelling
+    other = " For another spelling, use --spelt." if entry.spelling else ""
     raise _refusal(f"{word!r} is no candidate for {entry.id}: {', '.join(forms)}.{other}")
 
 

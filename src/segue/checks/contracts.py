@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from segue.checks import report, unread
+from segue.checks import kinds, report, unread
 from segue.checks.checker import Checker
 from segue.checks.entries import listed
 from segue.checks.finding import Finding, Output, grouped
@@ -14,8 +14,6 @@ from segue.runtime.files.workspace import Workspace
 
 if TYPE_CHECKING:  # An audit has no need to import deciding.
     from segue.checks.decisions import Settled
-
-_RESTORED, _APPLIED = ("accent restored", "accents restored"), ("fix applied", "fixes applied")
 
 
 def of_check(
@@ -52,7 +50,7 @@ def of_check(
         steps.append(ToRun("To apply the fixes,", report.again(output)))
     elif _strict(output) and not open:
         steps.append(_strict(output))
-    tally = Counter((fix.path, _RESTORED if fix.spelling else _APPLIED) for fix in fixed)
+    tally = Counter((fix.path, kinds.of(fix).fixed) for fix in fixed)
     changed = [f"{path}: {count(n, *noun)}" for (path, noun), n in tally.items()]
     respelt = grouped(finding for finding in accepted if finding.chosen != finding.word)
     changed += [f"{path}: {report.counted(own)} {standing}" for path, own in respelt.items()]
@@ -76,7 +74,7 @@ def of_check(
     contract = Contract(
         result="failed" if errors else "partial" if waits or _gaps(output) else "success",
         next="review" if open or (pending and not errors) else "stop" if stops else "continue",
-        decision=_decision(open or pending),
+        decision=kinds.of_all(open or pending).decision,
         reason=f"{reason}.",
         changed=changed if output.text is None else [],
         unverified=unverified,
@@ -112,7 +110,7 @@ def of_decide(turn: Workspace, settled: "Settled") -> Contract:
     contract = Contract(
         result="partial" if open or pending or output.errors or _gaps(output) else "success",
         next="review" if open else "stop" if pending or _strict(output) else "continue",
-        decision=_decision(open) if open else None,
+        decision=kinds.of_all(open).decision if open else None,
         reason=reason,
         changed=changed,
         unverified=unverified,
@@ -143,11 +141,6 @@ def _strict(output: Output) -> Advice:
     if output.unread and "strict" in output.options:
         return ToRun("Put right what was not read, or exclude it. Then", report.again(output))
     return ""
-
-
-def _decision(waiting: list[Finding]) -> str:
-    """The queue's name for what waits. That for spellings was released, and so it stays."""
-    return "accents" if all(finding.spelling for finding in waiting) else "findings"
 
 
 def _only_decide(turn: Workspace) -> Scope:

@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from segue.checks import edits, memory, recheck
-from segue.checks.checker import Checker, File, Job
+from segue.checks import edits, kinds, memory, recheck
+from segue.checks.checker import Checker, Job
 from segue.checks.choices import Request, resolve
 from segue.checks.decoding import decode, decode_any
+from segue.checks.file import File
 from segue.checks.finding import Finding, Output, grouped
-from segue.checks.kept import Kept, is_among
+from segue.checks.kept import Kept
+from segue.checks.words.typed import is_among
 from segue.checks.working_copy import Ranges
 from segue.contract import SegueError, count
 from segue.runtime.files.workspace import Workspace
@@ -110,8 +112,7 @@ def settle(
     for name in (path for path in paths if path in new):
         writes[paths[name]] = _encoded(name, new[name], file(name).source.encoding)
         changed.append(f"{turn.shown(paths[name])}: {_changes(own[name])}")
-    noun = "word" if all(finding.spelling for finding in decided) else "finding"
-    changed += kept.write(writes, noun)
+    changed += kept.write(writes, kinds.of_all(decided).noun)
     for name in paths:
         memory.remember(turn, sources[name], by_path[name], checkers)
     text = checked.text and new.get("-", checked.text)
@@ -143,13 +144,10 @@ def _encoded(name: str, text: str, encoding: str) -> bytes:
 
 def _changes(decided: list[Finding]) -> str:
     back = sum(finding.is_taken_back for finding in decided)
-    made = Counter(finding.spelling for finding in decided if finding.chosen != finding.as_is)
-    facts = [
-        made[True] and f"{count(made[True], 'word')} respelt",
-        made[False] and f"{count(made[False], 'fix', 'fixes')} applied",
-        back and f"{count(back, 'fix', 'fixes')} taken back",
-    ]
-    return ", ".join(fact for fact in facts if isinstance(fact, str)) or "changed to match"
+    made = Counter(kinds.of(finding) for finding in decided if finding.chosen != finding.as_is)
+    facts = [count(made[kind], *kind.chosen) for kind in (kinds.WORD, kinds.PROBLEM) if made[kind]]
+    facts += [f"{count(back, 'fix', 'fixes')} taken back"] if back else []
+    return ", ".join(facts) or "changed to match"
 
 
 def _to_keep(

@@ -7,9 +7,10 @@ from itertools import accumulate
 
 from msgspec.structs import replace
 
-from segue.checks.checker import File, Lines
+from segue.checks.file import File, Lines
 from segue.checks.finding import KEEP, Candidate, Edit, Finding
 from segue.checks.patch import edited
+from segue.checks.words import sentences
 
 
 class Plan:
@@ -17,15 +18,12 @@ class Plan:
 
     def __init__(self) -> None:
         self.edits: dict[str, list[Edit]] = defaultdict(list)
-        self.only_words = True
-        """Whether each edit lies within its own finding's word, and so touches no other."""
 
     def add(self, finding: Finding, choice: str) -> bool:
         """Take all of a choice's edits, or none if one overlaps an edit that is here already."""
         edits = _by_file(finding, finding.edits(choice))
         if any(self.collides(path, edit) for path, edit in edits):
             return False
-        self.only_words &= finding.spelling and not finding.places
         for path, edit in edits:
             if not self.has(path, edit):
                 self.edits[path].insert(bisect_left(self.edits[path], edit), edit)
@@ -92,22 +90,11 @@ def apply_in_order(
     """`apply`, with a choice or None for each finding, which then needs no id."""
     new = plan.texts(texts)
     shifts = {path: _Shift(texts[path], text, plan.edits[path]) for path, text in new.items()}
-    contexts = _respelt(findings, choices)
     updated = []
-    for finding, choice in zip(findings, choices, strict=True):
+    for finding, choice in zip(sentences.with_choices(findings, choices), choices, strict=True):
         if choice is not None:
             finding = replace(finding, chosen=choice)
-        if finding.spelling and finding.word and (respelt := contexts.get(finding.sentence)):
-            context, growths = respelt
-            if grown := sum(growth for end, growth in growths if end <= finding.offset):
-                finding = replace(
-                    finding, offset=finding.offset + grown, start=finding.start + grown
-                )
-            finding = replace(finding, context=context)
-        shift = shifts.get(finding.path)
-        if finding.places or (
-            shift and (shift.moves or not finding.spelling or not plan.only_words)
-        ):
+        if finding.places or finding.path in shifts:
             finding = _moved(finding, shifts, plan)
         updated.append(finding)
     return new, updated
@@ -147,44 +134,16 @@ def unplaced(finding: Finding, moved: Set[str]) -> Finding:
     return replace(finding, reason=reason, candidates=kept)
 
 
-def _present(finding: Finding) -> str:
-    """The word as the file has it now."""
-    return finding.chosen or finding.word
-
-
-def _respelt(
-    findings: Sequence[Finding], choices: Sequence[str | None]
-) -> dict[object, tuple[str, tuple[tuple[int, int], ...]]]:
-    """Each sentence that the choices change, and the end and growth of words that change length."""
-    groups: dict[object, list[int]] = defaultdict(list)
-    for index, (finding, choice) in enumerate(zip(findings, choices, strict=True)):
-        if finding.spelling and choice not in (None, _present(finding)):
-            groups[finding.sentence].append(index)
-    respelt = {}
-    while groups:  # Emptied on the way, as a large file has very many.
-        sentence, indexes = groups.popitem()
-        pairs = [(findings[index], choices[index] or "") for index in indexes]
-        edits = [
-            Edit(entry.offset, entry.offset + len(_present(entry)), choice)
-            for entry, choice in pairs
-        ]
-        growths = ((edit.end, len(edit.text) - edit.end + edit.start) for edit in edits)
-        context = edited(pairs[0][0].context, edits)
-        respelt[sentence] = context, tuple(growth for growth in growths if growth[1])
-    return respelt
-
-
 def _moved(finding: Finding, shifts: Mapping[str, _Shift], plan: Plan) -> Finding:
     if finding.chosen is None:
         finding = _rebased(finding, shifts, plan)
     if finding.span is None or (shift := shifts.get(finding.path)) is None:
         return finding
     start, end = shift.range(*finding.span)
-    if not finding.spelling:
-        first = finding.span[0] - finding.offset
-        if shift.old.startswith(finding.context, first):  # Unless the checker has masked it.
-            first, last = shift.range(first, first + len(finding.context))
-            finding = replace(finding, context=shift.new[first:last], offset=max(0, start - first))
+    first = finding.context_start
+    if first is not None and shift.old.startswith(finding.context, first):  # Unless it is masked.
+        first, last = shift.range(first, first + len(finding.context))
+        finding = replace(finding, context=shift.new[first:last], offset=max(0, start - first))
     if not shift.moves:
         return finding
     line, column = shift.lines.position(start)
@@ -210,5 +169,5 @@ def _rebased(finding: Finding, shifts: Mapping[str, _Shift], plan: Plan) -> Find
             for original, (path, edit) in zip(candidate.edits or (), edits, strict=False)
             if not plan.has(path, edit)
         )
-        candidates.append(replace(candidate, edits=candidate.edits and moved))
+        candidates.append(replace(candidate, edits=moved) if candidate.edits else candidate)
     return replace(finding, candidates=tuple(candidates))

@@ -167,6 +167,21 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.word if self.spelling else KEEP
 
     @property
+    def subject(self) -> str:
+        """What like findings share."""
+        return self.word if self.spelling else f"{self.checker}:{self.rule}"
+
+    @property
+    def context_start(self) -> int | None:
+        """Where `context` begins in the file. None for a sentence, or a command's output."""
+        return None if self.spelling or self.span is None else self.span[0] - self.offset
+
+    @property
+    def is_unplaced(self) -> bool:
+        """Whether it is about a whole run, whose output is then its `context`."""
+        return not self.spelling and self.span is None
+
+    @property
     def confidence(self) -> float | None:
         """The first candidate's probability; None if no threshold may take that candidate."""
         best = self.candidates[0]

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from segue.checks.checker import Checker
 from segue.checks.choices import Request
 from segue.checks.finding import JUDGED_RIGHT, RULES, Finding, Output
-from segue.checks.kept import identity, is_among
+from segue.checks.kept import identity
 from segue.checks.questions import neighbours
 from segue.checks.sweep import Options, Sweep
+from segue.checks.words.typed import is_among
 from segue.runtime.files.workspace import Workspace
 
 
@@ -91,12 +92,10 @@ def _matched(
         keyed: dict[Hashable, deque[Finding]] = defaultdict(deque)
         for finding in findings:
             # A fix that is no longer the one that was shown is not the same finding.
-            shown = (
-                None
-                if finding.spelling
-                else (finding.rule, *(candidate.diff for candidate in finding.candidates))
+            diffs = tuple(candidate.diff for candidate in finding.candidates if candidate.diff)
+            keyed[finding.path, finding.checker, finding.subject, diffs, key(finding)].append(
+                finding
             )
-            keyed[finding.path, finding.checker, shown, key(finding)].append(finding)
         return keyed
 
     present, pairs = by_key([*new.values()]), dict[str, Finding]()

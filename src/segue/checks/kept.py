@@ -5,7 +5,7 @@ One sorted JSON line a finding, in a folder whose `.gitattributes` has git merge
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from pathlib import Path
 from unicodedata import normalize
@@ -13,8 +13,10 @@ from unicodedata import normalize
 import msgspec
 from msgspec.structs import replace
 
-from segue.checks.checker import File, Result
+from segue.checks.checker import Result
+from segue.checks.file import File
 from segue.checks.finding import RULES, Finding
+from segue.checks.words.typed import is_among
 from segue.contract import SegueError, count
 from segue.runtime.files import linesets
 from segue.runtime.files.workspace import Workspace
@@ -81,18 +83,8 @@ def word_identity(context: str, offset: int, word: str) -> str:
 
 def identity(finding: Finding) -> str:
     """Names a finding in any later check of its file, wherever its line has moved."""
-    what = finding.word if finding.spelling else f"{finding.checker}:{finding.rule}"
-    is_output = not (finding.span or finding.spelling)
-    context = re.sub(VARYING, "", finding.context) if is_output else finding.context
-    return word_identity(context, finding.offset, what)
-
-
-def is_among(finding: Finding, words: Set[str]) -> bool:
-    """A word in lower case stands for any case. A name does not stand for a common word."""
-    word = finding.word
-    if not words or not finding.spelling:
-        return False
-    return word in words or word.lower() in words or (word.isupper() and word.title() in words)
+    context = re.sub(VARYING, "", finding.context) if finding.is_unplaced else finding.context
+    return word_identity(context, finding.offset, finding.subject)
 
 
 def place_of(file: File, finding: Finding) -> _Place:

@@ -40,13 +40,13 @@ def starred(finding: Finding, text: str, secrets: Collection[str]) -> Finding:
     """A finding with its line masked. That is the line by which it is known once it is kept."""
     if not secrets or finding.span is None:
         return finding
-    if finding.spelling:
+    if (first := finding.context_start) is None:
         pattern = _pattern(frozenset(secrets))
         return replace(
             finding, context=pattern.sub(lambda match: "*" * len(match[0]), finding.context)
         )
     # A long line is cut, perhaps within a secret, so it is cut anew from the masked text.
-    first = max(0, finding.span[0] - finding.offset)
+    first = max(0, first)
     context = hidden(text, frozenset(secrets))[first : first + len(finding.context)]
     word = context[finding.offset : finding.offset + len(finding.word)]
     return replace(finding, context=context, word=word)
@@ -63,7 +63,7 @@ def masked(finding: Finding, text: str, secrets: Collection[str]) -> Finding:
     places = tuple(replace(place, text=pattern.sub(HIDDEN, place.text)) for place in finding.places)
     reason = pattern.sub(HIDDEN, finding.reason)
     finding = replace(starred(finding, text, secrets), reason=reason, places=places)
-    if finding.spelling:
+    if finding.context_start is None:  # Its candidates have no diff.
         return finding
     candidates = []
     for candidate in finding.candidates:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from msgspec import Struct
 
-from segue.checks.checker import File, Lines, Result
+from segue.checks.checker import Result
+from segue.checks.file import File, Lines
 from segue.checks.finding import UNFORMATTED, Finding
 from segue.checks.kept import VARYING, place_of
 from segue.checks.patch import hunks

@@ -18,7 +18,7 @@ def _note(turn: Workspace, checker: str, stored: str | None) -> dict[str, Any]:
 
 def _code(turn: Workspace, checker: Checker, path: Path) -> str:
     """The checker's code, with the configuration that holds for this file alone."""
-    own = (digest(turn.read(marker) or b"") for marker in checker.config(path))
+    own = (digest(turn.read(marker) or b"") for marker in checker.outside.config(path))
     return " ".join([checker.code, *own])
 
 

@@ -10,8 +10,9 @@ import msgspec
 
 from segue.checks import matching
 from segue.checks.base import Base
-from segue.checks.checker import Checker, CheckerError, File, Job, Result
+from segue.checks.checker import Checker, CheckerError, Job, Result
 from segue.checks.decoding import decode_any, is_binary
+from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED, Finding, Source
 from segue.checks.matching import FAILURE, Mark
 from segue.checks.repository import SNAPSHOT
@@ -209,8 +210,10 @@ class Old:
         if not due:
             return
         is_many = len(due) > _MOST_TEXTS or name in self.reconfigured
-        on_disk = checker.needs_checkout or (checker.reads != "text" and is_many)
-        config = [[digest(own.read_bytes()) for own in checker.config(path)] for path in due]
+        on_disk = checker.outside.needs_checkout or (checker.reads != "text" and is_many)
+        config = [
+            [digest(own.read_bytes()) for own in checker.outside.config(path)] for path in due
+        ]
         key = msgspec.json.encode([base.tree, checker.code, on_disk, [*map(str, due)], config])
         cached = base.repository.own / CACHE / digest(key)
         try:

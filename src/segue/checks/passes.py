@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from segue.checks import masking, memory, side_by_side, words
-from segue.checks.checker import Checker, CheckerError, File, Job, Result
+from segue.checks import masking, memory, side_by_side
+from segue.checks.checker import Checker, CheckerError, Job, Result
+from segue.checks.file import File
 from segue.checks.finding import Failure, Finding
 from segue.checks.kept import Kept
 from segue.checks.tree import Tree
+from segue.checks.word_fixes import respell
 from segue.checks.working_copy import WorkingCopy
 from segue.runtime.files import scanned
 from segue.runtime.files.workspace import Workspace
@@ -99,7 +101,7 @@ class Passes:
 
     def _respell(self, copies: list[WorkingCopy], write: bool) -> None:
         names, more_passes = {checker.name for checker in self._words}, self._quick + self._wide
-        words.respell(copies, names, self._least, write, bool(more_passes))
+        respell(copies, names, self._least, write, bool(more_passes))
 
     def _converge(self, checkers: Sequence[Checker], copies: list[WorkingCopy]) -> None:
         self._judge(checkers, copies)
@@ -112,7 +114,7 @@ class Passes:
     def _judge(self, checkers: Sequence[Checker], copies: list[WorkingCopy]) -> None:
         """Until each has judged the texts as they stand, which a command may change meanwhile."""
         while due := [checker for checker in checkers if self._unjudged(checker, copies)]:
-            readers = list(takewhile(lambda checker: checker.only_reads, due))
+            readers = list(takewhile(lambda checker: checker.outside.only_reads, due))
             self._run(readers if readers and self._turn.access.live else due[:1], copies)
 
     def _unjudged(self, checker: Checker, copies: list[WorkingCopy]) -> list[WorkingCopy]:
@@ -272,7 +274,7 @@ def _listed(checker: Checker, copy: WorkingCopy, result: Result) -> Result:
         outside = (
             finding
             for finding in found
-            if not (finding.spelling and masking.touches(finding, text, secrets))
+            if not (checker.reads == "words" and masking.touches(finding, text, secrets))
         )
         found = [masking.starred(finding, text, secrets) for finding in outside]
     return result._replace(findings=found)

@@ -29,8 +29,7 @@ def with_groups(findings: Sequence[Finding]) -> list[Finding]:
     members: dict[Hashable, list[str]] = defaultdict(list)
     for entry in findings:
         if entry.is_open and not entry.is_held:
-            what = entry.word.lower() if entry.spelling else entry.rule
-            best = entry.candidates[0].text.lower()
+            what, best = entry.subject.lower(), entry.candidates[0].text.lower()
             members[entry.checker, what, best, entry.group].append(entry.id)
     numbers = count(1)
     named = ((f"g{next(numbers)}", ids) for ids in members.values() if ids[1:])

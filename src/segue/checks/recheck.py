@@ -8,7 +8,8 @@ from itertools import count
 from msgspec.structs import replace
 
 from segue.checks import edits, passes
-from segue.checks.checker import Checker, File, Result
+from segue.checks.checker import Checker, Result
+from segue.checks.file import File
 from segue.checks.finding import Finding, Output, grouped
 from segue.checks.kept import Kept, identity
 from segue.checks.working_copy import Ranges, Version, WorkingCopy
@@ -78,7 +79,10 @@ def bystanders(
 
 
 def _refuse_overlaps(wanted: Sequence[Finding], checkers: Sequence[Checker]) -> None:
-    plan, patient = edits.Plan(), {checker.name for checker in checkers if checker.iterative}
+    plan, patient = (
+        edits.Plan(),
+        {checker.name for checker in checkers if checker.outside.iterative},
+    )
     for finding in wanted:
         if finding.checker not in patient and not plan.add(finding, finding.chosen or ""):
             raise SegueError(

@@ -3,6 +3,7 @@
 import shlex
 from collections import defaultdict
 
+from segue.checks import kinds
 from segue.checks.entries import listed
 from segue.checks.finding import Finding, Output, grouped
 from segue.contract import Advice, ToRun, count
@@ -30,21 +31,20 @@ def command_line(name: str, paths: list[str], *flags: str) -> str:
 
 def counted(findings: list[Finding], verb: str = "") -> str:
     """`2 words`, or with a verb `1 finding needs`."""
-    noun = "word" if findings and all(finding.spelling for finding in findings) else "finding"
-    return f"{count(len(findings), noun)} {verb}{'s' * bool(verb and len(findings) == 1)}".strip()
+    counted = count(len(findings), (kinds.of_all(findings) if findings else kinds.PROBLEM).noun)
+    return f"{counted} {verb}s" if verb and len(findings) == 1 else f"{counted} {verb}".strip()
 
 
 def decide_instruction(turn: str, open: list[Finding]) -> list[Advice]:
-    steps: list[Advice] = [
-        ToRun("Choose, then", f"decide {turn} ID=WORD ..."),
-        "Add --accept-rest to take the first candidate of every entry that you don't name.",
-    ]
-    if not all(finding.spelling for finding in open):
-        problems = "An entry with no `fix` needs an edit of yours, or `keep`."
-        if any(finding.spelling for finding in open):
-            steps.append(problems)
-        else:
-            steps = [ToRun("For each entry,", f"decide {turn} ID=fix or ID=keep"), problems]
+    present = set(map(kinds.of, open))
+    steps: list[Advice] = [ToRun("For each entry,", f"decide {turn} ID=fix or ID=keep")]
+    if kinds.WORD in present:
+        steps = [
+            ToRun("Choose, then", f"decide {turn} ID=WORD ..."),
+            "Add --accept-rest to take the first candidate of every entry that you don't name.",
+        ]
+    if kinds.PROBLEM in present:
+        steps.append("An entry with no `fix` needs an edit of yours, or `keep`.")
     if any(finding.group for finding in open):
         steps.append("A g id answers all its places; an r id overrides it.")
     if any(finding.breaks_link for finding in open):
@@ -120,9 +120,7 @@ def accepted(findings: list[Finding]) -> list[Finding]:
 
 def _changes(findings: list[Finding]) -> str:
     """In one file, with their lines; and if they are few, with the ids that take them back."""
-    names = [
-        finding.candidates[0].text if finding.spelling else finding.rule for finding in findings
-    ]
+    names = [kinds.of(finding).name_of_fix(finding) for finding in findings]
     if len({finding.path for finding in findings}) > 1:
         return _some(names, 160)
     if len(findings) <= 8:
@@ -132,7 +130,7 @@ def _changes(findings: list[Finding]) -> str:
         )
     lines = [*dict.fromkeys(str(finding.line) for finding in findings)]
     more = f" and {len(lines) - 20:,} more" if lines[20:] else ""
-    return f"{_some(names, 160)} (line{'s' * bool(lines[1:])} {', '.join(lines[:20])}{more})"
+    return f"{_some(names, 160)} ({'lines' if lines[1:] else 'line'} {', '.join(lines[:20])}{more})"
 
 
 def _some(words: list[str], room: int) -> str:

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from segue.checks import edits, memory, unread
-from segue.checks.checker import Checker, File, Result, Skip
+from segue.checks.checker import Checker, Result, Skip
 from segue.checks.choose import Chooser
 from segue.checks.decoding import DecodingError, decode, decode_any, is_binary
+from segue.checks.file import File
 from segue.checks.finding import (
     Failure,
     Finding,
@@ -152,7 +153,7 @@ class Sweep:
         """The other files that must be judged, though nobody asked for them to be fixed."""
         turn, takers = self._turn, defaultdict(list)
         for checker in (checker for checker in self._checkers if checker.reads != "words"):
-            key, look = f"affected:{checker.name}", partial(checker.affected, changed)
+            key, look = f"affected:{checker.name}", partial(checker.outside.affected, changed)
             for name in turn.observe(key, lambda: [*map(turn.project.stored, look())]):  # noqa: B023
                 takers[turn.project.located(name)].append(checker)
                 if self._old:
@@ -253,7 +254,9 @@ class Sweep:
         errors = [str(failure) for failure in self.failures]
         codes = {checker.name: checker.code for checker in self._checkers}
         files = [(copy.now.file.path, checker) for copy in copies for checker in copy.checkers]
-        config = {marker for path, checker in files if path for marker in checker.config(path)}
+        config = {
+            marker for path, checker in files if path for marker in checker.outside.config(path)
+        }
         output = Output(findings, sources, [], errors, None, diff, {}, self.failures, codes)
         output = replace(
             output, unread=self._unread, config=sorted(map(turn.project.stored, config))

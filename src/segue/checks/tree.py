@@ -4,8 +4,9 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from segue.checks.checker import Checker, CheckerError, File
+from segue.checks.checker import Checker, CheckerError
 from segue.checks.decoding import decode_any, is_binary
+from segue.checks.file import File
 from segue.checks.finding import Failure, Source
 from segue.checks.working_copy import MOST_PASSES, Version, WorkingCopy
 from segue.ledger.records import digest

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from segue.checks import edits
-from segue.checks.checker import WRITTEN, Checker, File, Result
+from segue.checks.checker import Checker, Result
+from segue.checks.file import WRITTEN, File
 from segue.checks.finding import Edit, Finding
 from segue.checks.kept import identity
 
@@ -101,7 +102,7 @@ class WorkingCopy:
         patient = {
             checker.name
             for checker in self.checkers
-            if checker.iterative or checker.reads == "words"
+            if checker.outside.iterative or checker.reads == "words"
         }
         plan, clashing, doubts = edits.Plan(), edits.Plan(), dict[int, str]()
         fixes = {

@@ -1,6 +1,5 @@
 """A check's findings, laid out for review: groups first, then by file and sentence."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -8,13 +7,13 @@ from typing import NamedTuple
 
 from segue.checks.finding import Finding, Output
 from segue.checks.questions import questions
+from segue.checks.words.typed import WORD
 from segue.web.paging import Pages
 from segue.web.text import folded
 from segue.web.visit import Visit
 
 PAGE = 300
 THRESHOLDS = (0.99, 0.95, 0.9, 0.8)
-WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 """As `decide` counts the words of a sentence."""
 _SAMPLES = 3
 

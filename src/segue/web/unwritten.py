@@ -11,13 +11,14 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
-from segue.checks.checker import Lines
+from segue.checks.file import Lines
 from segue.checks.finding import Finding
 from segue.checks.lineage import has_findings, output_of
+from segue.checks.words.typed import WORD, cased
 from segue.contract import SegueError
 from segue.ledger.records import Turn
 from segue.runtime.project import Project
-from segue.web.review import WORD, questions_of
+from segue.web.review import questions_of
 from segue.web.text import folded
 
 Choices = dict[str, str]
@@ -65,19 +66,12 @@ def carried(project: Project, turn: Turn, unwritten: Mapping[str, Choices]) -> C
     # Entries that all have the same choice get it as their group's.
     for group, members in questions_of(now.output).items():
         text = result.choices.get(members[0].id, "").lower()
-        agree = all(result.choices.get(entry.id) == _cased(text, entry) for entry in members)
+        agree = all(result.choices.get(entry.id) == cased(text, entry) for entry in members)
         if members[1:] and agree:
             for entry in members:
                 del result.choices[entry.id]
             result.choices[group] = text
     return result
-
-
-def _cased(text: str, entry: Finding) -> str:
-    """A group's choice as `decide` gives it to one of its entries."""
-    if not (entry.spelling and text.islower() and entry.word[0].isupper()):
-        return text
-    return text.upper() if entry.word.isupper() else text.capitalize()
 
 
 class _Text(NamedTuple):
@@ -119,7 +113,7 @@ class _Check:
         by_id = {finding.id: finding for finding in self.output.findings}
         for finding in by_id.values():
             if finding.is_open and finding.group in choices and finding.id not in choices:
-                yield finding.id, _cased(choices[finding.group], finding), finding
+                yield finding.id, cased(choices[finding.group], finding), finding
         for name, text in choices.items():
             if (entry := by_id.get(name.partition("@")[0])) or name.startswith(KEEP):
                 yield name, text, entry

@@ -18,7 +18,8 @@ from segue.checkers.accents.examine import (
 )
 from segue.checkers.accents.generated import has_notice
 from segue.checkers.accents.policy import policy_of
-from segue.checks.checker import Checker, File, Job, Result, Skip
+from segue.checks.checker import Checker, Job, Result, Skip
+from segue.checks.file import File
 from segue.checks.finding import Finding, Source
 from segue.checks.questions import neighbours
 from segue.contract import SegueError

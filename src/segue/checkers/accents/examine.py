@@ -11,7 +11,8 @@ from segue.accents import rules
 from segue.accents.vocabulary import JUDGED_RIGHT, Judgement, Policy, RankedSpelling, Text
 from segue.checkers.accents.config import NAME
 from segue.checkers.accents.generated import has_notice
-from segue.checks.checker import File, Result
+from segue.checks.checker import Result
+from segue.checks.file import File
 from segue.checks.finding import RULES as FILE_RULES
 from segue.checks.finding import (
     Candidate,

@@ -10,7 +10,8 @@ import msgspec
 from segue.accents import Policy
 from segue.checkers.accents import config
 from segue.checkers.accents.examine import Notes
-from segue.checks.checker import File, Result
+from segue.checks.checker import Result
+from segue.checks.file import File
 from segue.checks.finding import Failure, Finding, Unread
 from segue.ledger.records import digest
 from segue.runtime.files.workspace import Workspace

@@ -6,7 +6,8 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from segue.checkers.accents.examine import with_links
-from segue.checks.checker import File, Result
+from segue.checks.checker import Result
+from segue.checks.file import File
 from segue.runtime.files.workspace import Workspace
 
 

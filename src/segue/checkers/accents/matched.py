@@ -13,8 +13,9 @@ from msgspec.structs import replace
 
 from segue.accents import Policy, unaccent
 from segue.checkers.accents.examine import RULES, is_foreign
-from segue.checks.checker import File, Lines, Result
+from segue.checks.checker import Result
 from segue.checks.choose import Chooser
+from segue.checks.file import File, Lines
 from segue.checks.finding import Candidate, Edit, Finding, Place
 from segue.ledger.records import digest
 from segue.prose import Passage

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from segue import prose
 from segue.checkers.accents.examine import edits_for, readable
-from segue.checks.checker import File
+from segue.checks.file import File
 from segue.checks.finding import Candidate, Finding
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from segue.checkers.accents.examine import RULES, asked
-from segue.checks.checker import File, Result
+from segue.checks.checker import Result
+from segue.checks.file import File
 from segue.checks.finding import Finding
 from segue.runtime.files.workspace import Workspace
 

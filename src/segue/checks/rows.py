@@ -1,0 +1,53 @@
+"""What the rows of a list of entries share, and the rows of entries that are not about a word."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from segue.checks.finding import Finding
+
+MORE = "\n        "
+"""Begins a further line of a row."""
+
+
+class Layout(NamedTuple):
+    where: Callable[[Finding], str]
+    is_one_file: bool
+    windows: tuple[int, int, int]
+    """Words shown on each side of an entry that is doubtful, likely, or nearly sure."""
+    is_terse: bool
+
+
+def certainty(finding: Finding) -> float:
+    return 0.0 if finding.is_held else finding.candidates[0].p
+
+
+def marks(finding: Finding) -> str:
+    if finding.breaks_link:
+        return ", linked"
+    return ", held" if finding.held else ""
+
+
+def of_entry(members: list[Finding], layout: Layout) -> str:
+    (entry,) = members
+    text = f"{_choice(entry, entry.id)} {entry.rule}: {_problem(entry)}"
+    return text if entry.is_unplaced else f"{layout.where(entry)}: {text}"
+
+
+def of_group(members: list[Finding], layout: Layout) -> str:
+    first = members[0]
+    head = f"{_choice(first, first.group, f', {len(members):,} places')} {first.rule}"
+    some = (f"{entry.id} {layout.where(entry)}: {_problem(entry)}" for entry in members[:3])
+    return MORE.join([head, *some])
+
+
+def _choice(finding: Finding, id: str, note: str = "") -> str:
+    names = [candidate.text for candidate in finding.candidates]
+    offered = " | ".join(names[:-1] if finding.stops_its_tool else names)
+    return f"[{id} {offered or 'needs an edit'}{note}{marks(finding)}]"
+
+
+def _problem(finding: Finding) -> str:
+    """Why, and what each fix would do."""
+    diffs = [line for candidate in finding.candidates for line in candidate.diff.splitlines()[:8]]
+    shown = diffs or finding.context.strip().splitlines()[: 1 if finding.span else None]
+    return f"{MORE}  ".join([" ".join(finding.reason.split()), *shown])
