@@ -76,6 +76,8 @@ def test_a_program_that_passes_or_fails(runtime):
     lay_out({"t.py": "import a\nassert a.N == 1, f'N is {a.N}'\n", "a.py": "N = 2\n"})
     failed = check(runtime, "a.py")
     assert failed.exit_code == 10 and "AssertionError: N is 2" in failed.summary
+    assert failed.unverified == ["tests: 1 finding awaits a decision"]
+    assert "a.py" not in failed.summary
     decide(runtime, failed, r1="keep")
     write("a.py", "N = 3\n")
     assert check(runtime, "a.py").exit_code == 10
@@ -297,3 +299,21 @@ def test_presets_run_side_by_side(runtime, monkeypatch):
         settings(f'[checks.{name}]\ncommand = ["bin/{name}"]\nscope = "project"\ntimeout = 20')
     write("a.py", "")
     assert check(runtime, "a.py").exit_code == 0
+
+
+@pytest.mark.parametrize("flags", [{}, {"changed": "HEAD"}])
+@pytest.mark.parametrize("new", ["zed.py", "zed/sub/__init__.py"])
+def test_a_new_module_is_checked_by_the_imports_that_it_reorders(runtime, new, flags):
+    settings("[checks.ruff]")
+    rules = 'lint.select = ["I", "E7"]'
+    commit({"ruff.toml": rules, "a.py": "import yaml\nimport zed\n", "b.py": "1 == None\n"})
+    lay_out({new: ""})
+    assert places(check(runtime, new, **flags)) == ["a.py:1:I001"]
+
+
+def test_a_renamed_file_is_checked_by_what_its_old_name_leaves_broken(runtime):
+    settings("[checks.mypy]\nfiles = ['*.py']")
+    commit({"a.py": "", "b.py": "import a\n", "notes.txt": ""})
+    Path("a.py").rename("a.txt")
+    assert check(runtime, "notes.txt").exit_code == 0
+    assert places(check(runtime, "a.txt")) == ["b.py:1:import-not-found"]

@@ -100,7 +100,7 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
         walked = Chooser(project).walk(project.root) or ()
         return [path for name, rule in walked if not rule and covers(path := project.root / name)]
 
-    def affected(changed: Sequence[Path]) -> list[Path]:
+    def affected(changed: Sequence[Path], new: Sequence[Path]) -> list[Path]:
         folders = program.governed_by(changed)
         # A program of the whole project runs anyway for a file that it covers.
         taken = [path for path in changed if preset.includes and not (is_wide and covers(path))]
@@ -108,8 +108,10 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
         # What a change caused may lie in another package. Without `--changed`, nobody asked.
         is_everywhere = bool(own) and "changed" in options
         gone = [path for path in own if not path.exists()]
-        every = covered() if folders or taken or gone or is_everywhere else []
+        moved = [*new, *(path for path in changed if not path.exists())] if preset.imports else []
+        every = covered() if folders or taken or gone or moved or is_everywhere else []
         found = [path for path in every if not folders.isdisjoint(path.parents)]
+        found += includes.importing(preset.imports, moved, every) if moved else []
         if gone or is_everywhere:
             one_in = {program.folder_for(path): path for path in every}
             needed = one_in.keys() if is_everywhere else {*map(program.folder_for, gone)}

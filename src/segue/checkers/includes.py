@@ -39,3 +39,15 @@ def including(pattern: str, paths: Sequence[Path], covered: Sequence[Path]) -> l
         new = [path for path in rest if rest[path] & wanted and path not in found]
         found += new
     return found
+
+
+def importing(pattern: str, paths: Sequence[Path], covered: Sequence[Path]) -> list[Path]:
+    """The files that import a module which came or went with one of these files or folders."""
+    gone = (above for path in paths for above in path.parents if not above.exists())
+    names = {path.stem for path in (*paths, *gone)}
+
+    def imports_one(path: Path) -> bool:
+        lines = (found[0] for found in re.finditer(pattern, text_of(path)))
+        return any(not names.isdisjoint(re.findall(r"\w+", line)) for line in lines)
+
+    return [*filter(imports_one, covered)]

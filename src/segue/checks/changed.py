@@ -3,10 +3,10 @@
 import codecs
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, compress
 from pathlib import Path
 
 from segue.checks.repository import Repository
@@ -60,6 +60,19 @@ def deleted(folder: Path) -> list[str]:
     flags = "--name-only", "--relative", "--no-renames", "--diff-filter=D", "-z"
     with suppress(SegueError):  # There is no git, no repository or no commit.
         return os.fsdecode(git(folder, "diff", *flags, "HEAD", "--")).split("\0")[:-1]
+    return []
+
+
+def added(ask: Callable[..., bytes], tree: str, top: Path, paths: Sequence[Path]) -> list[Path]:
+    """The outermost of these files and their folders that `tree` lacks. `ask` is git in `top`."""
+    inside = (above for path in paths for above in (path, *path.parents) if top in above.parents)
+    sought = [path for path in dict.fromkeys(inside) if "\n" not in str(path)]
+    names = [f"{tree}:./", *(f"{tree}:./{path.relative_to(top).as_posix()}" for path in sought)]
+    with suppress(SegueError):  # There is no git, or no repository.
+        rows = ask("cat-file", "--batch-check", input=os.fsencode("\n".join([*names, ""])))
+        lacks_all, *lacks = (row.endswith(b" missing") for row in rows.split(b"\n"))
+        new = set() if lacks_all else set(compress(sought, lacks))
+        return sorted(path for path in new if path.parent not in new)
     return []
 
 

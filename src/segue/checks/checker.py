@@ -75,8 +75,8 @@ class Outside(NamedTuple):
 
     config: Callable[[Path], Sequence[Path]] = lambda path: ()
     """More files that its verdict on this one rests on, besides those in the checker's `code`."""
-    affected: Callable[[Sequence[Path]], Iterable[Path]] = lambda changed: ()
-    """More files to judge if these have changed, as when one is its configuration."""
+    affected: Callable[[Sequence[Path], Sequence[Path]], Iterable[Path]] | None = None
+    """More files to judge, given those that changed, and the files and folders that are new."""
     needs_checkout: bool = False
     """Whether it can judge an earlier version only on a disk."""
     only_reads: bool = False

@@ -21,14 +21,16 @@ def listed(open: list[Finding], room: int) -> str:
     for members in questions(open):
         rows[members[0].group if members[1:] else members[0].sentence] += members
     ordered = sorted(rows.items(), key=lambda row: min(map(certainty, row[1])))
-    paths = {finding.path for finding in open}
+    paths = {finding.path for finding in open if not finding.is_unplaced}
     folder, is_one_file = posixpath.commonprefix([*paths]).rpartition("/")[0], len(paths) == 1
 
     def where(finding: Finding) -> str:
+        if finding.is_unplaced:
+            return finding.checker
         name = finding.path.removeprefix(f"{folder}/") if folder else finding.path
         return str(finding.line) if is_one_file else f"{name}:{finding.line}"
 
-    scope = f" in {open[0].path}, by line" if is_one_file else folder and f" in {folder}/"
+    scope = f" in {min(paths)}, by line" if is_one_file else folder and f" in {folder}/"
     for windows in _WINDOWS:
         layout = Layout(where, is_one_file, windows, is_terse=windows == _WINDOWS[-1])
         legend = " (99% if not given)" if layout.is_terse else ""

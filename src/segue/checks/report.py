@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from segue.checks import kinds
 from segue.checks.entries import listed
-from segue.checks.finding import Finding, Output, grouped
+from segue.checks.finding import Finding, Output
 from segue.contract import Advice, ToRun, count
 
 ROOM = 6500
@@ -61,7 +61,9 @@ def awaiting(findings: list[Finding]) -> list[str]:
         [finding for finding in findings if finding.is_open],
         [finding for finding in findings if finding.is_pending],
     ):
-        by_path = grouped(waiting)
+        by_path: dict[str, list[Finding]] = defaultdict(list)
+        for finding in waiting:
+            by_path[finding.checker if finding.is_unplaced else finding.path].append(finding)
         if len(by_path) > _MOST_FILES:
             by_path = {count(len(by_path), "file"): waiting}
         for name, own in by_path.items():
@@ -92,7 +94,9 @@ def summary(findings: list[Finding], judged_right: int, room: int, several: bool
                 if several and finding.checker
                 else finding.rule
             )
-            skipped[label].append(finding.word or finding.path)
+            is_line = finding.context_start is not None
+            name = f"{finding.path}:{finding.line}" if is_line else finding.word or finding.path
+            skipped[label].append(name)
     if skipped:
         groups = (f"{_some(words, 50)} ({rule})" for rule, words in skipped.items())
         notes.append(f"Left alone: {'; '.join(groups)}")

@@ -30,7 +30,7 @@ def marks(finding: Finding) -> str:
 def of_entry(members: list[Finding], layout: Layout) -> str:
     (entry,) = members
     text = f"{_choice(entry, entry.id)} {entry.rule}: {_problem(entry)}"
-    return text if entry.is_unplaced else f"{layout.where(entry)}: {text}"
+    return f"{layout.where(entry)}: {text}"
 
 
 def of_group(members: list[Finding], layout: Layout) -> str:

@@ -2,10 +2,9 @@
 
 import errno
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,6 +14,7 @@ from segue.checks import edits, memory, unread
 from segue.checks.checker import Checker, Result, Skip
 from segue.checks.choose import Chooser
 from segue.checks.decoding import DecodingError, decode, decode_any, is_binary
+from segue.checks.effects import Effects
 from segue.checks.file import File
 from segue.checks.finding import (
     Failure,
@@ -32,7 +32,6 @@ from segue.checks.passes import Passes, outcome
 from segue.checks.patch import hunks, patch
 from segue.checks.questions import with_groups
 from segue.checks.staged import is_staged
-from segue.checks.tree import unasked
 from segue.checks.working_copy import Ranges, Version, WorkingCopy
 from segue.runtime.files.workspace import Workspace
 from segue.runtime.system import disk
@@ -84,7 +83,8 @@ class Sweep:
     def over_files(self, chooser: Chooser, paths: Sequence[Path]) -> Output:
         turn, revision = self._turn, self._options.changed
         changed = self._changed(revision) if revision and not self._options.quick else None
-        copies, met_paths = [], [*(gone := self._deleted(paths))]
+        effects = Effects(turn, self._checkers, None if self._options.quick else self._old)
+        copies, met_paths, gone = [], [], effects.deleted_among(paths)
         for path, source, rule in chooser.choose(turn, paths):
             try:
                 if rule != "bad-name" and turn.access.is_missing(path):
@@ -104,7 +104,7 @@ class Sweep:
             except DecodingError as error:
                 self.failures.append(Failure(error.cause, source.path, error.line))
         if not self._options.quick and (changed is not None or turn.project.root not in paths):
-            copies += self._affected(met_paths, copies)
+            copies += effects.affected(met_paths, gone, copies)
         output, _ = self._run(copies)
         by_path, asks = grouped(output.findings), self._asks(output)
         for source in output.sources:
@@ -134,33 +134,6 @@ class Sweep:
 
         changed: dict[str, Ranges | None] = turn.observe(f"changed:{revision}", look)
         return changed
-
-    def _deleted(self, paths: Sequence[Path]) -> list[Path]:
-        """The committed files that are gone from these paths. A mistyped name has none."""
-        turn, old = self._turn, self._old
-        if old and not self._options.quick:  # pre-commit names no deleted file, so all count.
-            return [*map(Path, turn.observe("deleted", old.base.deleted))]
-        if len(self._checkers) < 2 or all(map(os.path.isfile, paths)):
-            return []
-        from segue.checks.changed import deleted
-
-        gone = turn.observe("deleted", lambda: deleted(turn.project.root))
-        named = set(paths)
-        found = (turn.project.root / name for name in gone)
-        return [path for path in found if not named.isdisjoint((path, *path.parents))]
-
-    def _affected(self, changed: list[Path], copies: list[WorkingCopy]) -> Iterator[WorkingCopy]:
-        """The other files that must be judged, though nobody asked for them to be fixed."""
-        turn, takers = self._turn, defaultdict(list)
-        for checker in (checker for checker in self._checkers if checker.reads != "words"):
-            key, look = f"affected:{checker.name}", partial(checker.outside.affected, changed)
-            for name in turn.observe(key, lambda: [*map(turn.project.stored, look())]):  # noqa: B023
-                takers[turn.project.located(name)].append(checker)
-                if self._old:
-                    self._old.reconfigured.add(checker.name)
-        for path in sorted(takers.keys() - {copy.now.file.path for copy in copies}):
-            if copy := unasked(turn, path, takers[path]):
-                yield copy
 
     def over_sources(self, sources: Sequence[Source], text: str) -> Output:
         """Check again what an earlier sweep did, leaving no note. `text` is that of no file."""

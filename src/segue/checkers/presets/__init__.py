@@ -74,6 +74,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """Last arguments, with which it goes on past its errors and calls them warnings."""
     includes: str = ""
     """A pattern for the lines by which a file takes in another, and is affected by it."""
+    imports: str = ""
+    """A pattern for the imports that it judges by whether the project has such a module."""
     needs_included: bool = False
     """Whether it reads such a file only if it is given that too."""
     asks: list[str] = []

@@ -1,0 +1,77 @@
+"""The other files that a change to the named ones may break."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from segue.checks.checker import Checker
+from segue.checks.tree import unasked
+from segue.checks.working_copy import WorkingCopy
+from segue.runtime.files.workspace import Workspace
+
+if TYPE_CHECKING:
+    from segue.checks.old import Old
+
+
+class Effects:
+    """The change is that since the base of `old`, or else since the last commit."""
+
+    def __init__(self, turn: Workspace, checkers: Sequence[Checker], old: "Old | None") -> None:
+        self._turn, self._old = turn, old
+        self._programs = {
+            checker: look for checker in checkers if (look := checker.outside.affected)
+        }
+
+    def deleted_among(self, paths: Sequence[Path]) -> list[Path]:
+        """The committed files that are gone from these paths. A mistyped name has none."""
+        turn, named = self._turn, set(paths)
+        if self._old:  # pre-commit names no deleted file, so all count.
+            return [*map(Path, turn.observe("deleted", self._old.base.deleted))]
+        if not self._programs or all(map(os.path.isfile, paths)):
+            return []
+        found = (turn.project.root / name for name in turn.observe("deleted", self._deleted))
+        return [path for path in found if not named.isdisjoint((path, *path.parents))]
+
+    def affected(
+        self, met: list[Path], gone: list[Path], copies: list[WorkingCopy]
+    ) -> Iterator[WorkingCopy]:
+        """Those that must be judged besides `copies`, though nobody asked to fix them."""
+        turn, project, takers = self._turn, self._turn.project, defaultdict(list)
+
+        @cache
+        def change() -> tuple[list[Path], list[Path]]:
+            """A new file may be an old one under another name, so it brings in the deleted ones."""
+            new = self._added(met)
+            also = (
+                [project.root / name for name in self._deleted()] if new and not self._old else []
+            )
+            return [*dict.fromkeys([*gone, *also, *met])], new
+
+        def look(checker: Checker) -> list[str]:
+            return [*map(project.stored, self._programs[checker](*change()))]
+
+        for checker in self._programs:
+            for name in turn.observe(f"affected:{checker.name}", partial(look, checker)):
+                takers[project.located(name)].append(checker)
+                if self._old:
+                    self._old.reconfigured.add(checker.name)
+        for path in sorted(takers.keys() - {copy.now.file.path for copy in copies}):
+            if copy := unasked(turn, path, [*dict.fromkeys(takers[path])]):
+                yield copy
+
+    def _deleted(self) -> list[str]:
+        from segue.checks.changed import deleted  # An audit needs no git.
+
+        return deleted(self._turn.project.root)
+
+    def _added(self, paths: list[Path]) -> list[Path]:
+        from segue.checks.changed import added
+        from segue.runtime.system.git import git
+
+        if self._old:
+            base = self._old.base
+            return added(base.repository.git, base.tree, base.repository.top, paths)
+        return added(partial(git, root := self._turn.project.root), "HEAD", root, paths)
