@@ -43,6 +43,10 @@ def caused(runtime, *paths, **args):
         ("first = old.one\n", "first = 'one'\nprint(2, old)\n", [2]),
         ("print(old)\nx = 1\ny = 2\n", "x = 1\ny = 2\nprint(old)\n", []),
         ("print(old)\nx = 1\ny = 2\n", "x = 1\ny = 2\nprint(old, 1)\n", [3]),
+        ("print(old, 'a')\nx = 1\ny = 2\n", 'x = 1\ny = 2\nprint(\n    old,\n    "a",\n)\n', []),
+        ("print(\n    old,\n    1,\n)\nx = 1\ny = 2\n", "x = 1\ny = 2\nprint(old, 1)\n", []),
+        ("def a():\n    b = 1\n", "def c():\n    d = 1\n", []),
+        ("def a(b):\n    return b, old\n", "def name(c):\n    return b, old\n", [2]),
         (LONG, LONG.replace("x", "longer"), []),
         ("\ufeffx = 1\r\nprint(old)\r\n", "\ufeffprint(new)\r\nx = 1\r\nprint(old)\r\n", [1]),
     ],
@@ -173,3 +177,19 @@ def test_an_error_that_stopped_the_earlier_run_is_named(runtime):
     commit({"a.py": "def half(\n", "b.py": 'old: int = ""\n'})
     lay_out({"a.py": ""})
     assert "an error stopped it before" in "".join(caused(runtime).unverified)
+
+
+def test_a_finding_that_goes_to_another_file_and_is_reformatted_stays_old(runtime):
+    settings("[checks.ruff]")
+    commit(RUFF | {"a.py": "x = 1\nprint(old, 'a')\n", "b.py": "y = 1\n"})
+    lay_out({"a.py": "x = 1\n", "b.py": 'y = 1\nprint(\n    old,\n    "a",\n)\nprint(old, "a")\n'})
+    assert places(caused(runtime)) == ["b.py:6:F821"]
+
+
+def test_a_name_given_anew_in_one_file_makes_no_message_of_another_new(runtime):
+    settings("[checks.mypy]")
+    made = "class Box:\n    pass\n\n\ndef make() -> Box:\n    return Box()\n"
+    commit({"a.py": made, "b.py": "from a import make\n\nn: int = make()\n"})
+    lay_out({"a.py": made.replace("Box", "Crate")})
+    contract = caused(runtime)
+    assert (places(contract), contract.data["old"]) == ([], 1)

@@ -209,7 +209,14 @@ def test_a_test_that_failed_before_hides_no_other():
     agent.edit("test_a.py", f"\n{tests}\ndef test_more():\n    pass\n")
     assert agent.stop() == ""
     agent.edit("a.py", "one = 1\ntwo = 0\n")
-    assert "> FAILED test_a.py::test_two" in agent.stop()
+    new = next(line for line in agent.stop().splitlines() if "New in its output" in line)
+    assert "FAILED test_a.py::test_two" in new and "test_old" not in new
+
+
+def test_what_two_checkers_say_of_one_place_is_told_once():
+    agent = started(RUFF | {"a.py": ""}, "[checks.ruff]\n[checks.mypy]")
+    shell("echo 'print(mine)' > a.py")
+    assert findings(agent.stop()) == [MINE]
 
 
 def test_mending_one_old_test_or_renaming_its_file_is_not_blamed_for_another():

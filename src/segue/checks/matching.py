@@ -27,6 +27,10 @@ _TOTAL = re.compile(
     r"\b(\d{1,4}) (?:fail\w+|errors?|problems?)\b|\b(?:failures=|errors=|fail )(\d{1,4})\b"
 )
 _LONGEST_HUNK = 500
+_MOST_TRIED = 20
+"""Old findings with one message, whose lines are compared with a new one's."""
+_WRAPPED = 20
+"""Lines on each side, over which a formatter may have spread one."""
 
 
 class Mark(Struct, frozen=True, array_like=True):
@@ -53,12 +57,12 @@ def _hash(text: str) -> str:
 
 
 def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str], str]) -> Mark:
-    """`renamed` words the paths in a text as they were in the real project before the change."""
+    """`renamed` gives the paths and names in a text as they were before the change."""
     said = f"{finding.rule} {_PLACE.sub('', renamed(finding.reason))}"
     if finding.span is None:
         return Mark(_hash(said), output=_facts_in(renamed(result.output or finding.context)))
-    text = "" if finding.rule == UNFORMATTED else file.lines.text(finding.line)
-    gist = re.sub(r"\b\d+\b", "", said) + f" in {place_of(file, finding).within}"
+    text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))
+    gist = re.sub(r"\b\d+\b", "", said) + f" in {renamed(place_of(file, finding).within)}"
     return Mark(_hash(said), _hash(gist), _hash(text), finding.line)
 
 
@@ -82,6 +86,12 @@ def is_known_output(mark: Mark, old: Sequence[Mark]) -> bool:
         other.said == mark.said and (mark.output or set()) <= (other.output or set())
         for other in old
     )
+
+
+def new_lines(shown: str, old: Sequence[Mark]) -> list[int]:
+    """The indexes of those of a failed run's output that no earlier run printed."""
+    known = frozenset[str]().union(*(mark.output or () for mark in old))
+    return [n for n, line in enumerate(shown.splitlines()) if not _facts_in(line) <= known]
 
 
 def matched(new: Mapping[int, Mark], old: Sequence[Mark], before: str, now: str) -> set[int]:
@@ -108,7 +118,35 @@ def matched(new: Mapping[int, Mark], old: Sequence[Mark], before: str, now: str)
                 like.pop()
                 found.add(key)
         old = [mark for like in waiting.values() for mark in like]
+    rest: dict[str, list[Mark]] = defaultdict(list)
+    for mark in old:
+        rest[mark.gist].append(mark)
+    for key in sorted(new.keys() - found):
+        mark, like = new[key], rest[new[key].gist]
+        same = (
+            was for was in like[:_MOST_TRIED] if is_rewrapped(place.before, was, place.now, mark)
+        )
+        if was := next(same, None):
+            like.remove(was)
+            found.add(key)
     return found
+
+
+def words_of(text: str) -> str:
+    """What a formatter leaves of a text. It begins and ends with a space."""
+    return " ".join(["", *re.findall(r"\w+", text), ""])
+
+
+def is_rewrapped(before: Lines, old: Mark, now: Lines, new: Mark) -> bool:
+    """Whether two findings' lines are the same code, which a formatter may have split or joined."""
+
+    def is_part(lines: Lines, part: int, whole: str) -> bool:
+        around = (lines.text(n) for n in range(max(1, part - _WRAPPED), part + _WRAPPED))
+        own = words_of(lines.text(part))
+        return bool(own.strip()) and own in whole and whole in words_of(" ".join(around))
+
+    was, is_now = words_of(before.text(old.line)), words_of(now.text(new.line))
+    return is_part(now, new.line, was) or is_part(before, old.line, is_now)
 
 
 class _Places:
@@ -116,7 +154,7 @@ class _Places:
 
     def __init__(self, before: str, now: str) -> None:
         lines, growth = Lines(before), 0
-        self._before, self._now = lines, Lines(now)
+        self.before, self.now = lines, Lines(now)
         self._old: list[int] = []
         self._new: list[int] = []
         for hunk in hunks(before, now):
@@ -135,8 +173,8 @@ class _Places:
 
         part, _ = self.of_old(line)
         hunk = range(*self._new[part - 1 : part + 1]) if part % 2 else range(0)
-        numbers = {self._now.text(n).strip()[:200]: n for n in reversed(hunk[:_LONGEST_HUNK])}
-        like = get_close_matches(self._before.text(line).strip()[:200], numbers, 1, 0.5)
+        numbers = {self.now.text(n).strip()[:200]: n for n in reversed(hunk[:_LONGEST_HUNK])}
+        like = get_close_matches(self.before.text(line).strip()[:200], numbers, 1, 0.5)
         return numbers[like[0]] if like else None
 
     def of_old(self, line: int) -> tuple[int, int]:

@@ -1,38 +1,33 @@
 """Tells the findings that were there before a change from those that it caused."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
-from segue.checks import matching
+from segue.checks import matching, renames
 from segue.checks.base import Base
-from segue.checks.checker import Checker, CheckerError, Job, Result
-from segue.checks.decoding import decode_any, is_binary
-from segue.checks.file import File
+from segue.checks.checker import Checker, CheckerError, Result
+from segue.checks.decoding import decode_any
+from segue.checks.earlier import Earlier, is_compared
+from segue.checks.file import File, Lines
 from segue.checks.finding import UNFORMATTED, Finding, Source
 from segue.checks.matching import FAILURE, Mark
-from segue.checks.repository import SNAPSHOT
 from segue.contract import SegueError
-from segue.ledger.records import digest
 from segue.runtime.files.workspace import Workspace
 from segue.runtime.system.paths import relative
 
-CACHE = "findings"
-"""The folder, in Segue's own in the repository, of what checkers found in a snapshot.
-
-That also rests on installed packages, so the hook empties it at each prompt.
-"""
 WHOLE_FILE = -1
 """In place of a finding's index, for a file's failure."""
 
-_MOST_TEXTS = 10
-"""Files that a program is given one by one. For more, a checkout is quicker."""
 _MOST_SOURCES = 20
 """Files that are searched for the finding of a moved line."""
+
+_Claim = tuple[Path, int]
+"""An old finding that a new one in another file stands for: its file, and its number there."""
 
 
 class Old:
@@ -40,10 +35,12 @@ class Old:
 
     def __init__(self, turn: Workspace, base: Base) -> None:
         self._turn, self.base = turn, base
-        self._marks: dict[tuple[str, Path], list[Mark]] = {}
         self._failed: set[str] = set()
+        self._new_lines: list[tuple[int, int, list[int]]] = []
+        """For each run that failed before too: its result, its finding there, and the new lines."""
         self.reconfigured: set[str] = set()
         self.doubts: list[str] = []
+        self._earlier = Earlier(turn, base, self.reconfigured, self.doubts)
 
     def committed(self, path: Path) -> bytes | None:
         return self.base.content(self.base.earlier(path))
@@ -61,11 +58,15 @@ class Old:
         """
 
         def look() -> list[object]:
-            known = len(self.doubts)
-            return [self._among(checker, judged), self.doubts[known:]]
+            known, self._new_lines = len(self.doubts), []
+            return [self._among(checker, judged), self.doubts[known:], *self._new_lines]
 
-        indexes, doubts = self._turn.observe(f"old:{run}", look)
+        indexes, doubts, *new_lines = self._turn.observe(f"old:{run}", look)
         self.doubts += doubts
+        for number, n, lines in new_lines:
+            findings = [*results[number].findings]
+            findings[n] = _pointing_at(findings[n], lines)
+            results[number] = results[number]._replace(findings=findings)
         rest = []
         for result, old in zip(results, map(set, indexes), strict=True):
             gone = [finding for n, finding in enumerate(result.findings) if n in old]
@@ -86,7 +87,9 @@ class Old:
         """For each file, the indexes of its old findings."""
         found, new = [set[int]() for _ in judged], []
         for (file, result), old in zip(judged, found, strict=True):
-            listed = {n: finding for n, finding in enumerate(result.findings) if _counts(finding)}
+            listed = {
+                n: finding for n, finding in enumerate(result.findings) if is_compared(finding)
+            }
             if checker.name not in self.reconfigured:
                 old |= {n for n, finding in listed.items() if finding.rule == UNFORMATTED}
             marks = {
@@ -96,7 +99,7 @@ class Old:
             new.append(marks | {WHOLE_FILE: FAILURE} if result.failure else marks)
         if checker.name not in self._failed:
             try:
-                self._compare(checker, [file for file, _ in judged], new, found)
+                self._compare(checker, judged, new, found)
             except (CheckerError, SegueError, OSError) as error:
                 self._failed.add(checker.name)
                 self.doubts.append(
@@ -118,38 +121,44 @@ class Old:
         return text
 
     def _compare(
-        self, checker: Checker, files: list[File], new: list[dict[int, Mark]], old: list[set[int]]
+        self,
+        checker: Checker,
+        judged: Sequence[tuple[File, Result]],
+        new: list[dict[int, Mark]],
+        old: list[set[int]],
     ) -> None:
-        paths = [self.base.earlier(file.path or Path()) for file in files]
+        paths = [self.base.earlier(file.path or Path()) for file, _ in judged]
         is_of_run = any(mark.output is not None for marks in new for mark in marks.values())
         wanted = [path for path, marks in zip(paths, new, strict=True) if marks or is_of_run]
-        self._load(checker, wanted, is_of_run)
+        self._earlier.load(checker, wanted, is_of_run)
         of_runs = [
             mark
             for path in wanted
-            for mark in self._marks[checker.name, path]
+            for mark in self._earlier.marks[checker.name, path]
             if mark.output is not None
         ]
-        moved = Counter[tuple[Path, str, str]]()
-        for file, path, marks, own in zip(files, paths, new, old, strict=True):
+        moved = set[_Claim]()
+        for number, ((file, result), path) in enumerate(zip(judged, paths, strict=True)):
+            marks, own = new[number], old[number]
             if not marks:
                 continue
-            before = self._marks[checker.name, path]
+            before = self._earlier.marks[checker.name, path]
             placed = {n: mark for n, mark in marks.items() if mark.line}
             if placed and before:
-                text = decode_any(self.base.content(path) or b"")[0]
-                own |= matching.matched(placed, before, text, file.text)
+                known = self._under_old_names(file, result, placed, before)
+                own |= matching.matched(known, before, self._earlier_text(path), file.text)
             own |= {
                 n
                 for n, mark in marks.items()
                 if mark.output is not None and matching.is_known_output(mark, of_runs)
             }
-            if of_runs and any(
-                mark.output is not None and n not in own for n, mark in marks.items()
-            ):
-                self.doubts.append(
-                    f"how much of the failure of {checker.name} is new: it failed before too"
-                )
+            for n in sorted(marks.keys() - own) if of_runs else ():
+                if marks[n].output is not None:
+                    shown = self._with_old_names(result.findings[n].context)
+                    self._new_lines.append((number, n, matching.new_lines(shown, of_runs)))
+                    self.doubts.append(
+                        f"how much of the failure of {checker.name} is new: it failed before too"
+                    )
             if FAILURE in before and WHOLE_FILE in marks:
                 own.add(WHOLE_FILE)
             elif FAILURE in before:
@@ -159,96 +168,78 @@ class Old:
             if rest := {n: mark for n, mark in placed.items() if n not in own}:
                 own |= self._moved(checker, file, path, rest, moved)
 
+    def _under_old_names(
+        self, file: File, result: Result, marks: dict[int, Mark], before: list[Mark]
+    ) -> dict[int, Mark]:
+        """With each that is an old one, but for a name that the change gave anew, as it was."""
+        gists = {mark.gist for mark in before}
+        unknown = [n for n, mark in marks.items() if mark.gist not in gists]
+        if not unknown or gists <= {mark.gist for mark in marks.values()}:
+            return marks
+        base, names, own = self.base, dict[str, str](), file.path or Path()
+        for path in [own] if base.is_quick else [*base.changes]:
+            if path.suffix == own.suffix:
+                now = file.text if path == own else _text_of(path)
+                names |= renames.between(self._earlier_text(base.earlier(path)), now)
+
+        def renamed(text: str) -> str:
+            return renames.undone(names, self._with_old_names(text))
+
+        again = {n: matching.mark_of(file, result, result.findings[n], renamed) for n in unknown}
+        return marks | {n: mark for n, mark in again.items() if mark.gist in gists}
+
+    def _earlier_text(self, path: Path) -> str:
+        return decode_any(self.base.content(path) or b"")[0]
+
     def _moved(
-        self,
-        checker: Checker,
-        file: File,
-        path: Path,
-        new: dict[int, Mark],
-        used: Counter[tuple[Path, str, str]],
+        self, checker: Checker, file: File, path: Path, new: dict[int, Mark], used: set[_Claim]
     ) -> set[int]:
         """Those that came with their line from another file, which must have lost it.
 
         After an edit it need not have yet, since the next edit may take it away.
         """
-        base, project = self.base, self._turn.project
-        lines = {file.lines.text(mark.line).strip()[:200] for mark in new.values()} - {""}
-        sources = [
-            source
-            for source in (base.holding(lines, path) if lines else ())
-            if source != path and (base.is_quick or source in base.changes)
-            if checker.takes(Source("", "", project.stored(source))) is True
-        ][:_MOST_SOURCES]
-        self._load(checker, sources, False)
-        found = set()
+        base, found = self.base, set[int]()
+        sources = self._sources(
+            checker, path, {file.lines.text(mark.line) for mark in new.values()}
+        )
+        self._earlier.load(checker, sources)
         for source in sources:
-            before = decode_any(base.content(source) or b"")[0]
-            now = (
-                [_text_of(other) for other, old in base.changes.items() if old == source]
-                if not base.is_quick
-                else []
+            text, old = self._earlier_text(source), defaultdict(list)
+            heirs = (
+                [] if base.is_quick else [to for to, was in base.changes.items() if was == source]
             )
-            known = Counter((mark.said, mark.text) for mark in self._marks[checker.name, source])
+            before, now = Lines(text), "\n".join(map(_text_of, heirs))
+            for index, mark in enumerate(self._earlier.marks[checker.name, source]):
+                old[mark.said].append((index, mark))
             for n, mark in new.items():
-                key = source, mark.said, mark.text
-                if n not in found and used[key] < known[key[1:]]:
-                    lost = matching.lines_like(mark, before) - matching.lines_like(
-                        mark, "\n".join(now)
-                    )
-                    if lost > 0:
-                        used[key] += 1
+                for index, was in () if n in found else old[mark.said]:
+                    if (source, index) in used or not (
+                        was.text == mark.text
+                        or matching.is_rewrapped(before, was, file.lines, mark)
+                    ):
+                        continue
+                    if matching.lines_like(was, text) > matching.lines_like(was, now):
+                        used.add((source, index))
                         found.add(n)
+                    break
         return found
 
-    def _load(self, checker: Checker, paths: list[Path], is_of_run: bool) -> None:
-        """Have `_marks` for these files. What a whole run said comes with one of them."""
-        base, name = self.base, checker.name
-        due = [path for path in dict.fromkeys(paths) if (name, path) not in self._marks]
-        if not (is_of_run and checker.reads == "project"):
-            self._marks |= {(name, path): [] for path in due if base.content(path) is None}
-            due = [path for path in due if (name, path) not in self._marks]
-        if not due:
-            return
-        is_many = len(due) > _MOST_TEXTS or name in self.reconfigured
-        on_disk = checker.outside.needs_checkout or (checker.reads != "text" and is_many)
-        config = [
-            [digest(own.read_bytes()) for own in checker.outside.config(path)] for path in due
-        ]
-        key = msgspec.json.encode([base.tree, checker.code, on_disk, [*map(str, due)], config])
-        cached = base.repository.own / CACHE / digest(key)
-        try:
-            marks = msgspec.json.decode(cached.read_bytes(), type=list[list[Mark]])
-        except (OSError, msgspec.DecodeError):
-            marks = self._in_checkout(checker, due) if on_disk else self._of_texts(checker, due)
-            if base.revision.startswith(SNAPSHOT):
-                with suppress(OSError):
-                    cached.parent.mkdir(parents=True, exist_ok=True)
-                    cached.write_bytes(msgspec.json.encode(marks))
-        self._marks |= {(name, path): own for path, own in zip(due, marks, strict=True)}
-
-    def _of_texts(self, checker: Checker, paths: list[Path]) -> list[list[Mark]]:
-        files = [_file(path, self.base.content(path) or b"") for path in paths]
-        job = Job(files, self._turn, "earlier", set(paths), committed=self.base.content)
-        return [_marks_of(*pair) for pair in zip(files, checker.check(job), strict=False)]
-
-    def _in_checkout(self, checker: Checker, paths: list[Path]) -> list[list[Mark]]:
-        checkout = self.base.checkout
-
-        def file_at(path: Path) -> File | None:
-            return (
-                _file(path, path.read_bytes()) if path.is_file() and not is_binary(path) else None
-            )
-
-        files = [file_at(path) or _file(path, b"") for path in map(checkout.of, paths)]
-        job = Job(files, self._turn, "earlier", set(), file_at, Path.read_bytes, checkout)
-        results = list(checker.check(job))
-        if any(finding.stops_its_tool for result in results for finding in result.findings):
-            self.doubts.append(
-                f"which findings of {checker.name} are old: an error stopped it before"
-            )
+    def _sources(self, checker: Checker, path: Path, lines: set[str]) -> list[Path]:
+        """The other files of its kind that held one of these lines."""
+        base, project = self.base, self._turn.project
+        lines = {line.strip()[:200] for line in lines} - {""}
+        if base.is_quick:
+            found = base.holding(lines, path) if lines else []
+        else:
+            alike = (old for old in sorted({*base.changes.values()}) if old.suffix == path.suffix)
+            texts = ((old, matching.words_of(self._earlier_text(old))) for old in alike)
+            wanted = {matching.words_of(line).strip() for line in lines}
+            found = [old for old, text in texts if any(words in text for words in wanted)]
         return [
-            _marks_of(*pair, checkout.with_real_paths) for pair in zip(files, results, strict=False)
-        ]
+            source
+            for source in found
+            if source != path and checker.takes(Source("", "", project.stored(source))) is True
+        ][:_MOST_SOURCES]
 
 
 @contextmanager
@@ -258,25 +249,11 @@ def for_options(turn: Workspace, options: Mapping[str, str]) -> Iterator[Old]:
         yield Old(turn, base)
 
 
-def _counts(finding: Finding) -> bool:
-    """A fix of the whole file comes only where the earlier one needed none."""
-    return (finding.verdict != "SKIP" or finding.advisory) and not finding.whole
-
-
-def _file(path: Path, content: bytes) -> File:
-    text, encoding = decode_any(content)
-    return File(text, Source(path.name, "", encoding=encoding), path)
+def _pointing_at(failure: Finding, numbers: list[int]) -> Finding:
+    lines = failure.context.splitlines()
+    new = " | ".join(lines[number].strip() for number in numbers[-2:] if number < len(lines))
+    return replace(failure, reason=f"{failure.reason} New in its output: {new}") if new else failure
 
 
 def _text_of(path: Path) -> str:
     return decode_any(path.read_bytes())[0] if path.is_file() else ""
-
-
-def _marks_of(file: File, result: Result, real: Callable[[str], str] = str) -> list[Mark]:
-    if result.failure:
-        return [FAILURE]
-    return [
-        matching.mark_of(file, result, finding, real)
-        for finding in result.findings
-        if _counts(finding)
-    ]

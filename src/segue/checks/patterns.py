@@ -35,7 +35,9 @@ def parse(lines: Iterable[str], base: str = "") -> list[Pattern]:
 
 def _regex(glob: str, base: str) -> re.Pattern[str]:
     """Return an expression for the whole of `./PATH/`, so that it matches nothing below PATH."""
-    # The import takes 10 ms, and many projects have no patterns.
+    if plain := re.fullmatch(r"(\*?)([\w.-]+)", glob):  # Most are, and the import takes 10 ms.
+        stem = "[^/]*" if plain[1] else ""
+        return re.compile(rf"\./{re.escape(base)}(?:.+/)?{stem}{re.escape(plain[2])}/", re.DOTALL)
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
     brackets = []

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from segue.checks.old import CACHE
+from segue.checks.earlier import CACHE
 from segue.checks.repository import SNAPSHOT, Repository
 from segue.hook import history
 from segue.ledger.records import digest
@@ -54,7 +54,7 @@ class State(msgspec.Struct):
 
 class Session:
     def __init__(self, project: Project, id: str) -> None:
-        project.ledger  # noqa: B018  It makes the state folder, which a project outside git needs.
+        _ = project.ledger  # Opening it makes the state folder, which a project outside git needs.
         self.repository = Repository(project.root, project.home)
         self._file = self.repository.own / "sessions" / digest(id.encode(errors="replace"))[:32]
         self.state = _state_in(self._file)

@@ -18,7 +18,7 @@ def one_line(text: str) -> str:
 
 def lines_for(findings: Sequence[Finding], turn: str = "") -> list[str]:
     """With `turn`, those that have a fix get their ids."""
-    problems = [finding for finding in findings if not finding.spelling]
+    problems = _once([finding for finding in findings if not finding.spelling])
     lines = [line for finding in problems[:_MOST] for line in _problem(finding, bool(turn))]
     if problems[_MOST:]:
         lines.append(f"{len(problems) - _MOST:,} more follow once these are settled.")
@@ -28,6 +28,17 @@ def lines_for(findings: Sequence[Finding], turn: str = "") -> list[str]:
         lines += _quoted(entries.listed(words, report.ROOM // 2))
         lines.append(f"To choose their accents: segue decide {turn} ID=WORD ...")
     return lines
+
+
+def _once(findings: list[Finding]) -> list[Finding]:
+    """Where several checkers say that the code at one place cannot run, the first is enough."""
+    first: dict[object, str] = {}
+    return [
+        finding
+        for finding in findings
+        if not (finding.needs_approval and finding.span)
+        or first.setdefault((finding.path, finding.span[0]), finding.checker) == finding.checker
+    ]
 
 
 def _problem(finding: Finding, with_id: bool) -> list[str]:

@@ -1,0 +1,106 @@
+"""Runs checkers on the files as they were before a change."""
+
+from collections.abc import Callable, Set
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from segue.checks import matching
+from segue.checks.base import Base
+from segue.checks.checker import Checker, Job, Result
+from segue.checks.decoding import decode_any, is_binary
+from segue.checks.file import File
+from segue.checks.finding import Finding, Source
+from segue.checks.matching import FAILURE, Mark
+from segue.checks.repository import SNAPSHOT
+from segue.ledger.records import digest
+from segue.runtime.files.workspace import Workspace
+
+CACHE = "findings"
+"""The folder, in Segue's own in the repository, of what checkers found in a snapshot.
+
+That also rests on installed packages, so the hook empties it at each prompt.
+"""
+_MOST_TEXTS = 10
+"""Files that a program is given one by one. For more, a checkout is quicker."""
+
+
+class Earlier:
+    """`marks` are by checker and path. The other two are those of `old.Old`."""
+
+    def __init__(
+        self, turn: Workspace, base: Base, reconfigured: Set[str], doubts: list[str]
+    ) -> None:
+        self._turn, self._base, self._reconfigured, self._doubts = turn, base, reconfigured, doubts
+        self.marks: dict[tuple[str, Path], list[Mark]] = {}
+
+    def load(self, checker: Checker, paths: list[Path], is_of_run: bool = False) -> None:
+        """Have `marks` for these files. What a whole run said comes with one of them."""
+        base, name = self._base, checker.name
+        due = [path for path in dict.fromkeys(paths) if (name, path) not in self.marks]
+        if not (is_of_run and checker.reads == "project"):
+            self.marks |= {(name, path): [] for path in due if base.content(path) is None}
+            due = [path for path in due if (name, path) not in self.marks]
+        if not due:
+            return
+        is_many = len(due) > _MOST_TEXTS or name in self._reconfigured
+        on_disk = checker.outside.needs_checkout or (checker.reads != "text" and is_many)
+        config = [
+            [digest(own.read_bytes()) for own in checker.outside.config(path)] for path in due
+        ]
+        key = msgspec.json.encode([base.tree, checker.code, on_disk, [*map(str, due)], config])
+        cached = base.repository.own / CACHE / digest(key)
+        try:
+            marks = msgspec.json.decode(cached.read_bytes(), type=list[list[Mark]])
+        except (OSError, msgspec.DecodeError):
+            marks = self._in_checkout(checker, due) if on_disk else self._of_texts(checker, due)
+            if base.revision.startswith(SNAPSHOT):
+                with suppress(OSError):
+                    cached.parent.mkdir(parents=True, exist_ok=True)
+                    cached.write_bytes(msgspec.json.encode(marks))
+        self.marks |= {(name, path): own for path, own in zip(due, marks, strict=True)}
+
+    def _of_texts(self, checker: Checker, paths: list[Path]) -> list[list[Mark]]:
+        files = [_file(path, self._base.content(path) or b"") for path in paths]
+        job = Job(files, self._turn, "earlier", set(paths), committed=self._base.content)
+        return [_marks_of(*pair) for pair in zip(files, checker.check(job), strict=False)]
+
+    def _in_checkout(self, checker: Checker, paths: list[Path]) -> list[list[Mark]]:
+        checkout = self._base.checkout
+
+        def file_at(path: Path) -> File | None:
+            return (
+                _file(path, path.read_bytes()) if path.is_file() and not is_binary(path) else None
+            )
+
+        files = [file_at(path) or _file(path, b"") for path in map(checkout.of, paths)]
+        job = Job(files, self._turn, "earlier", set(), file_at, Path.read_bytes, checkout)
+        results = list(checker.check(job))
+        if any(finding.stops_its_tool for result in results for finding in result.findings):
+            self._doubts.append(
+                f"which findings of {checker.name} are old: an error stopped it before"
+            )
+        return [
+            _marks_of(*pair, checkout.with_real_paths) for pair in zip(files, results, strict=False)
+        ]
+
+
+def is_compared(finding: Finding) -> bool:
+    """A fix of the whole file comes only where the earlier one needed none."""
+    return (finding.verdict != "SKIP" or finding.advisory) and not finding.whole
+
+
+def _file(path: Path, content: bytes) -> File:
+    text, encoding = decode_any(content)
+    return File(text, Source(path.name, "", encoding=encoding), path)
+
+
+def _marks_of(file: File, result: Result, real: Callable[[str], str] = str) -> list[Mark]:
+    if result.failure:
+        return [FAILURE]
+    return [
+        matching.mark_of(file, result, finding, real)
+        for finding in result.findings
+        if is_compared(finding)
+    ]

@@ -1,0 +1,50 @@
+"""The names that a change gave anew, so that a message which holds one can be known again."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+
+from segue.checks.patch import hunks
+
+_NAME = re.compile(r"[^\W\d]\w*")
+_DECLARES = (
+    r"\b(?:def|fn|func|function)\b[^=]*$"
+    r"|\b(?:class|let|const|var|type|struct|enum|interface|as|for) +$"
+)
+
+
+def between(before: str, now: str) -> dict[str, str]:
+    """The earlier name for each new one that a line declares, if only its names have changed."""
+    found, known = {}, set(_NAME.findall(before))
+    for hunk in hunks(before, now):
+        earlier: dict[str, list[str]] = defaultdict(list)
+        for line in reversed(before[hunk.start : hunk.end].splitlines()):
+            earlier[_shape(line)].append(line)
+        for line in hunk.text.splitlines():
+            if like := earlier[_shape(line)]:
+                for old, new in zip(_NAME.findall(like.pop()), _NAME.finditer(line), strict=True):
+                    if new[0] not in known and _is_declared(line, new):
+                        found[new[0]] = old
+    return found
+
+
+def _shape(line: str) -> str:
+    return _NAME.sub("_", line).strip()
+
+
+def _is_declared(line: str, name: re.Match[str]) -> bool:
+    """A wrong name in place of another is no rename."""
+    is_assigned = not line[: name.start()].strip() and re.match(r" *:?=[^=]", line[name.end() :])
+    return bool(is_assigned or re.search(_DECLARES, line[: name.start()][-200:]))
+
+
+def undone(names: Mapping[str, str], text: str) -> str:
+    """`text` with the earlier names. A plain word between two others is a message's own."""
+
+    def earlier(name: re.Match[str]) -> str:
+        is_prose = name[0].isalpha() and name[0].islower() and name.start()
+        if is_prose and text[name.start() - 1] == text[name.end() : name.end() + 1] == " ":
+            return name[0]
+        return names.get(name[0], name[0])
+
+    return _NAME.sub(earlier, text)
