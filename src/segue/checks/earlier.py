@@ -61,6 +61,12 @@ class Earlier:
                     cached.write_bytes(msgspec.json.encode(marks))
         self.marks |= {(name, path): own for path, own in zip(due, marks, strict=True)}
 
+    def varies(self, checker: Checker, paths: list[Path]) -> bool:
+        """Whether a second run on the same files, which are loaded, fails in other words."""
+        first = [self.marks[checker.name, path] for path in paths]
+        second = self._in_checkout(checker, paths)
+        return _outputs(first) != _outputs(second)
+
     def _of_texts(self, checker: Checker, paths: list[Path]) -> list[list[Mark]]:
         files = [_file(path, self._base.content(path) or b"") for path in paths]
         job = Job(files, self._turn, "earlier", set(paths), committed=self._base.content)
@@ -89,6 +95,10 @@ class Earlier:
 def is_compared(finding: Finding) -> bool:
     """A fix of the whole file comes only where the earlier one needed none."""
     return (finding.verdict != "SKIP" or finding.advisory) and not finding.whole
+
+
+def _outputs(marks: list[list[Mark]]) -> set[frozenset[str] | None]:
+    return {mark.output for own in marks for mark in own}
 
 
 def _file(path: Path, content: bytes) -> File:

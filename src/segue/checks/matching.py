@@ -46,6 +46,8 @@ class Mark(Struct, frozen=True, array_like=True):
     line: int = 0
     output: frozenset[str] | None = None
     """The lines of one that has no place, such as a failed run of tests."""
+    shapes: frozenset[str] = frozenset()
+    """The same, without the words that hold a digit."""
 
 
 FAILURE = Mark("failure")
@@ -60,18 +62,21 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     """`renamed` gives the paths and names in a text as they were before the change."""
     said = f"{finding.rule} {_PLACE.sub('', renamed(finding.reason))}"
     if finding.span is None:
-        return Mark(_hash(said), output=_facts_in(renamed(result.output or finding.context)))
+        output = renamed(result.output or finding.context)
+        return Mark(_hash(said), output=_facts_in(output), shapes=_facts_in(output, r"\w*\d\w*"))
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))
     gist = re.sub(r"\b\d+\b", "", said) + f" in {renamed(place_of(file, finding).within)}"
     return Mark(_hash(said), _hash(gist), _hash(text), finding.line)
 
 
-def _facts_in(output: str) -> frozenset[str]:
+def _facts_in(output: str, ignored: str = "(?!)") -> frozenset[str]:
     """One for each time that a line stands there, and for each failure that a total counts."""
     if re.search(r"(?m)^E   ", output):  # pytest quotes whole functions, with their comments.
         output = re.sub(r"(?m)^    .*", "", output)
     steady = _NO_FACT.sub("", _PLACE.sub("", re.sub(VARYING, "", output)))
-    lines = Counter(filter(None, map(str.strip, _TOTAL.sub("", steady).splitlines())))
+    lines = Counter(
+        filter(None, map(str.strip, re.sub(ignored, "", _TOTAL.sub("", steady)).splitlines()))
+    )
     lines["failed"] = sum(int(total[1] or total[2]) for total in _TOTAL.finditer(steady))
     return frozenset(_hash(f"{n} {line}") for line, times in lines.items() for n in range(times))
 
@@ -86,6 +91,11 @@ def is_known_output(mark: Mark, old: Sequence[Mark]) -> bool:
         other.said == mark.said and (mark.output or set()) <= (other.output or set())
         for other in old
     )
+
+
+def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:
+    """Whether a run that failed before said all that this one says, but for its numbers."""
+    return any(other.said == mark.said and mark.shapes <= other.shapes for other in old)
 
 
 def new_lines(shown: str, old: Sequence[Mark]) -> list[int]:

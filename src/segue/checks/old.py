@@ -147,18 +147,12 @@ class Old:
             if placed and before:
                 known = self._under_old_names(file, result, placed, before)
                 own |= matching.matched(known, before, self._earlier_text(path), file.text)
-            own |= {
-                n
-                for n, mark in marks.items()
-                if mark.output is not None and matching.is_known_output(mark, of_runs)
-            }
-            for n in sorted(marks.keys() - own) if of_runs else ():
-                if marks[n].output is not None:
+            for n in (n for n, mark in marks.items() if of_runs and mark.output is not None):
+                if self._failed_alike(checker, wanted, marks[n], of_runs):
+                    own.add(n)
+                else:
                     shown = self._with_old_names(result.findings[n].context)
                     self._new_lines.append((number, n, matching.new_lines(shown, of_runs)))
-                    self.doubts.append(
-                        f"how much of the failure of {checker.name} is new: it failed before too"
-                    )
             if FAILURE in before and WHOLE_FILE in marks:
                 own.add(WHOLE_FILE)
             elif FAILURE in before:
@@ -167,6 +161,18 @@ class Old:
                 )
             if rest := {n: mark for n, mark in placed.items() if n not in own}:
                 own |= self._moved(checker, file, path, rest, moved)
+
+    def _failed_alike(
+        self, checker: Checker, paths: list[Path], run: Mark, old: list[Mark]
+    ) -> bool:
+        if matching.is_known_output(run, old) or (
+            matching.differs_in_numbers(run, old) and self._earlier.varies(checker, paths)
+        ):
+            return True
+        self.doubts.append(
+            f"how much of the failure of {checker.name} is new: it failed before too"
+        )
+        return False
 
     def _under_old_names(
         self, file: File, result: Result, marks: dict[int, Mark], before: list[Mark]
