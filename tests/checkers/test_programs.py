@@ -236,3 +236,10 @@ def test_a_kept_secret_is_asked_about_again_when_it_changes(runtime):
 def test_layout_is_told_from_content(name, old, layout, other):
     parse = parser_for(File(old, Source(name, ""), Path(name)))
     assert parse(old) == parse(layout) != parse(other)
+
+
+def test_a_fix_that_changes_nothing_is_not_offered(runtime):
+    scanner("scan", [result("A", fix="", startLine=1, startColumn=1, endColumn=1)])
+    write("a.txt", "bad\n")
+    (entry,) = open_entries(check(runtime, "a.txt"))
+    assert [candidate["text"] for candidate in entry["candidates"]] == ["keep"]

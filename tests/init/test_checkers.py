@@ -217,7 +217,11 @@ def test_pre_commit_gives_its_flags_and_files():
             },
         ),
         ({"pyproject.toml": "[tool.ruff]\n[tool.mypy]\n"}, {"mypy": {}, "ruff": {}}),
-        ({"go.mod": "", "Makefile": "a:\n\tgofmt -l $(SRC)\n"}, {"go-vet": {}, "gofmt": {}}),
+        ({"go.mod": "", "Makefile": "a:\n\tgofmt -l $(SRC)\n"}, {"gofmt": {}}),
+        ({"go.mod": "", "Makefile": "a:\n\tgo test ./...\n"}, {"go-vet": {}, "gofmt": {}}),
+        ({"go.mod": "", "Makefile": "a:\n\tgolangci-lint run\n"}, {"golangci-lint": {}}),
+        ({"go.mod": "", ".golangci.yml": ""}, {"golangci-lint": {}}),
+        ({"Makefile": "a:\n\tbash -ec 'flake8'\n"}, {"flake8": {}}),
         ({".markdownlint.json": "{}"}, {"markdownlint": {"exclude_regex": r"(^|/)\."}}),
         ({"Cargo.toml": ""}, {"clippy": {}}),
         ({"package.json": json.dumps({"devDependencies": {"prettier": "3"}}, indent=2)}, None),
@@ -314,6 +318,8 @@ def test_a_task_runner_s_commands_are_read(name, text, saved):
         ("pyproject.toml", '[tool.poetry.group.a.dependencies]\nflake8 = "*"'),
         ("requirements/dev.txt", "-r a.txt\nflake8==7.0\n"),
         ("tasks.py", "def a(c):\n    c.run('python -m flake8 src')\n    print('black box')"),
+        ("Makefile", "a:\n\tnpx --yes -- bash -c 'flake8'\n"),
+        (WORKFLOW, "jobs: {a: {uses: some/one/.github/workflows/flake8.yml@main}}"),
         ("Jenkinsfile", "steps { sh 'flake8 .' }"),
         (".circleci/config.yml", "steps:\n  - run: flake8\n"),
     ],
@@ -330,3 +336,8 @@ def test_a_dependency_that_has_a_table_is_not_named():
     settings, left = init({"pyproject.toml": text})
     assert settings["checks"] == {"ruff-format": {}}
     assert "ruff" not in left
+
+
+def test_an_unknown_tool_is_known_by_its_name():
+    left = init({"Makefile": "a:\n\trstcheck docs\n\tpip-audit\n\tcheck-manifest\n\tcheck\n"})[1]
+    assert left.startswith("rstcheck, pip-audit, check-manifest (")

@@ -109,6 +109,8 @@ class Places:
             if self._file.source.encoding != "utf-8" or not (span := self._exact(region)):
                 return []
             edits.append(Edit(*span, text.replace(LINE_BREAK, self._line_break)))
+        if all(self._text[edit.start : edit.end] == edit.text for edit in edits):
+            return []  # golangci-lint offers such a fix where it would remove a blank line.
         edits.sort(key=lambda edit: (edit.start, edit.end))
         return (
             [] if any(one.end > other.start for one, other in pairwise(edits)) else _joined(edits)

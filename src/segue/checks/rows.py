@@ -29,15 +29,20 @@ def marks(finding: Finding) -> str:
 
 def of_entry(members: list[Finding], layout: Layout) -> str:
     (entry,) = members
-    text = f"{_choice(entry, entry.id)} {entry.rule}: {_problem(entry)}"
+    text = f"{_choice(entry, entry.id)} {_rule(entry)}: {_problem(entry)}"
     return f"{layout.where(entry)}: {text}"
 
 
 def of_group(members: list[Finding], layout: Layout) -> str:
     first = members[0]
-    head = f"{_choice(first, first.group, f', {len(members):,} places')} {first.rule}"
+    head = f"{_choice(first, first.group, f', {len(members):,} places')} {_rule(first)}"
     some = (f"{entry.id} {layout.where(entry)}: {_problem(entry)}" for entry in members[:3])
     return MORE.join([head, *some])
+
+
+def _rule(finding: Finding) -> str:
+    """Many programs name none."""
+    return finding.checker if finding.rule == "finding" else finding.rule
 
 
 def _choice(finding: Finding, id: str, note: str = "") -> str:

@@ -69,7 +69,8 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
             added.add(preset)
             taken.add(name := next(name for name in _names(use) if name not in taken))
             table = ({} if name == preset else {"preset": preset}) | tables.table_of(use)
-            plan.edit(file.name, f"the checker {name}", partial(add, name, table))
+            purpose = f"the checker {name}" if own else f"the checker {name} (by its files alone)"
+            plan.edit(file.name, purpose, partial(add, name, table))
     others = [
         use.preset
         for use in found
@@ -133,6 +134,12 @@ def _is_configured(name: str, root: Path, found: Sequence[Use]) -> bool:
     """Whether its configuration counts: a command of the same program would say more."""
     preset, tool = presets.load(name), KNOWN.tools[name]
     programs = {_program_of(use.preset) for use in found if use.command}
+    used = {use.preset for use in found}
+    if name not in used and any(
+        other in used or (other == "golangci-lint" and _is_configured(other, root, found))
+        for other in tool.yields_to
+    ):
+        return False
     signs = Configuration(root, replace(preset, config=tool.signs or preset.config))
     return bool(signs.marks_in(root)) and (tool.implied or _program_of(name) not in programs)
 

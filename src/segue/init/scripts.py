@@ -48,10 +48,15 @@ def _workspaces(root: Path) -> list[str]:
 
 def followed(command: Command, root: Path, depth: int = 3) -> Iterator[Command]:
     """What a command runs, if it calls one of the project's shell scripts or package scripts."""
-    if not (text := _shell_script(command, root)):
+    words, folder, text = command.words, command.folder, _shell_script(command, root)
+    for at in range(len(words) - 2):
+        if words[at] in ("sh", "bash") and re.fullmatch(r"-\w*c", words[at + 1]):
+            # What comes before it may run it anywhere, as `docker run` does.
+            text, folder = words[at + 2], "$_" if at else folder
+    if not text:
         yield from _package_script(command, root, depth)
     elif depth:
-        for inner in shell.commands(text, root, command.folder):
+        for inner in shell.commands(text, root, folder):
             may_fail = command.may_fail and inner.may_fail
             yield from followed(inner._replace(may_fail=may_fail), root, depth - 1)
 
@@ -157,7 +162,7 @@ def _without_tox(script: str) -> str:
 def _workflow(root: Path, name: str) -> Iterator[Command]:
     workflow = yaml.safe_load(text_of(root / name)) or {}
     for job in (workflow.get("jobs") or {}).values():
-        for step in job.get("steps") or ():
+        for step in job.get("steps") or [job]:  # One with none uses another workflow.
             folder, variables = ".", dict[str, Any]()
             for level in (workflow, job, step):
                 place = (level.get("defaults") or {}).get("run") or level
@@ -167,7 +172,10 @@ def _workflow(root: Path, name: str) -> Iterator[Command]:
             if action := KNOWN.actions.get(used := step.get("uses", "").partition("@")[0].lower()):
                 script = _script_of(action, step.get("with") or {})
             elif used:
-                script = shlex.quote(f"action:{used.rpartition('/')[2]}")
+                name = re.sub(r"^[^/]*/(.*/workflows/)?|\.ya?ml$", "", used).replace("/", "-")
+                script = (
+                    "" if used.startswith("./.github/workflows/") else shlex.quote(f"action:{name}")
+                )
             may_fail = True not in (job.get("continue-on-error"), step.get("continue-on-error"))
             for words, folder, fails in shell.commands(script, root):
                 if words[0] == "cargo" and "RUSTFLAGS" in variables:
