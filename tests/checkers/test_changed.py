@@ -159,6 +159,7 @@ def test_what_an_unfinished_merge_brings_is_old(runtime):
         ("    # One.\nE   assert 0", "    # Two.\nE   assert 0", False),
         ("  1| // One.\nFAIL a", "  2| // Two.\nFAIL a", False),
         ("    # One.\nE   assert 0", "    # One.\nE   assert 1 == 2", True),
+        ("⎯[1/2]⎯\nTests  2 failed (2)", "⎯[1/1]⎯\nTests  1 failed | 4 passed (5)", False),
         ("1 failed, 2 passed", "2 failed, 1 passed", True),
         ("late by 1s", "late by 1s\nlate by 2s", True),
         ("old\n" * 60, "new\n" + "old\n" * 60, True),
@@ -193,3 +194,17 @@ def test_a_name_given_anew_in_one_file_makes_no_message_of_another_new(runtime):
     lay_out({"a.py": made.replace("Box", "Crate")})
     contract = caused(runtime)
     assert (places(contract), contract.data["old"]) == ([], 1)
+
+
+@pytest.mark.parametrize("name", ["a.py", "b.py"])
+@pytest.mark.parametrize(("body", "is_new"), [("other(a)", True), ("parse(a, b, c)", False)])
+def test_a_short_line_is_old_elsewhere_only_with_the_code_around_it(runtime, name, body, is_new):
+    def guarded(function, body, caught=""):
+        return f"def {function}():\n    try:\n        {body}\n    except{caught}:\n        pass\n"
+
+    settings("[checks.ruff]")
+    commit({"ruff.toml": 'lint.select = ["E7"]', "a.py": guarded("one", "parse(a, b, c)")})
+    files = {"a.py": guarded("one", "parse(a, b, c)", " OSError"), "b.py": ""}
+    files[name] += "x = 1\n" * 5 + guarded("two", body)
+    lay_out(files)
+    assert bool(places(caused(runtime))) == is_new

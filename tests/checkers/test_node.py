@@ -4,7 +4,17 @@ from pathlib import Path
 
 import pytest
 
-from tests.checkers.support import check, decide, findings, open_entries, read, rules, settings
+from tests.checkers.support import (
+    check,
+    commit,
+    decide,
+    findings,
+    open_entries,
+    places,
+    read,
+    rules,
+    settings,
+)
 from tests.support import write
 
 pytestmark = pytest.mark.usefixtures("node_modules")
@@ -183,3 +193,16 @@ def test_a_replay_does_not_take_todays_file_for_the_recorded_one(runtime):
     assert runtime.replay(checked.id).data == checked.data
     write("x.js", "\n")
     assert "a replay cannot" in runtime.replay(checked.id).reason
+
+
+def test_eslint_hears_of_a_deleted_module_and_keeps_the_project_s_cache(runtime):
+    rule = "(c) => ({ ImportDeclaration: (node) => fs.existsSync(node.source.value)"
+    rule += ' || c.report({ node, message: "Missing." }) })'
+    plugins = f"{{ own: {{ rules: {{ missing: {{ create: {rule} }} }} }} }}"
+    config = f'export default [{{ plugins: {plugins}, rules: {{ "own/missing": 2 }} }}];'
+    settings("[checks.eslint]")
+    files = {"a-b.js": "", "c.js": 'import "./a-b.js";\n', ".eslintcache": "[]"}
+    commit(files | {"eslint.config.mjs": f'import fs from "fs";\n{config}'})
+    Path("a-b.js").unlink()
+    assert places(check(runtime, "a-b.js")) == ["c.js:1:own/missing"]
+    assert Path(".eslintcache").exists()

@@ -366,3 +366,10 @@ def test_an_old_failure_whose_numbers_vary_from_run_to_run_stays_old(value, is_b
     agent = started({"a.py": "n = 1\n", "test_a.py": tests}, TESTS)
     agent.edit("a.py", "n = 2\n")
     assert bool(agent.stop()) == is_blamed
+
+
+def test_a_name_given_anew_leaves_an_old_failure_old():
+    tests = "from a import old_count\n\ndef test_it():\n    assert old_count() == 2\n"
+    agent = started({"a.py": "def old_count():\n    return 1\n", "test_a.py": tests}, TESTS)
+    shell("sed -i s/old_count/count_items/ a.py test_a.py")
+    assert agent.stop() == ""

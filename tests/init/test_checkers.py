@@ -341,3 +341,8 @@ def test_a_dependency_that_has_a_table_is_not_named():
 def test_an_unknown_tool_is_known_by_its_name():
     left = init({"Makefile": "a:\n\trstcheck docs\n\tpip-audit\n\tcheck-manifest\n\tcheck\n"})[1]
     assert left.startswith("rstcheck, pip-audit, check-manifest (")
+
+
+def test_any_other_program_is_named_too():
+    left = init({"package.json": package("rm -r a && npx size-limit", "npm run s0", "bnt -c")})[1]
+    assert left.startswith("size-limit, bnt (run here, and unknown)")

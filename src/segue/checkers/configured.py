@@ -72,6 +72,7 @@ def program_for(root: Path, name: str, entry: CheckSettings) -> Program:
         config=like.config if like else configuration.markers_of(tool),
         more_config=like.more_config if like else [f".{tool}ignore"],
         outermost=bool(like and like.outermost),
+        imports=r"\b(from|import|require|include|use|source)\b.*",
         exit_codes=(),
         patterns=[entry.pattern] if entry.pattern else [],
     )
@@ -108,7 +109,8 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
         # What a change caused may lie in another package. Without `--changed`, nobody asked.
         is_everywhere = bool(own) and "changed" in options
         gone = [path for path in own if not path.exists()]
-        moved = [*new, *(path for path in changed if not path.exists())] if preset.imports else []
+        moved = [path for path in changed if not path.exists()] + ([] if entry.output else [*new])
+        moved = moved if preset.imports and not is_wide else []
         every = covered() if folders or taken or gone or moved or is_everywhere else []
         found = [path for path in every if not folders.isdisjoint(path.parents)]
         found += includes.importing(preset.imports, moved, every) if moved else []

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -18,9 +18,9 @@ _PLACE = re.compile(r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))|(?
 _NO_FACT = re.compile(
     r"(?m)^\s*(ok|\?|PASS|--- PASS:|=== RUN|[✓✔√])\s.*|.* (\.\.\. ok|PASSED\b.*)$"
     r"|^\s*>?\s*\d* ?\|.*|(?i:duration)\w*\W+[\d.]+|^\W*(tests|suites|pass|skipped) \d+$"
-    r"|^\s*(Compiling|Finished|Running|Checking) .*"
+    r"|^\s*(Compiling|Finished|Running|Checking) .*|^⎯.*"
     r"|(, )?\b\d+ (passed|passing|skipped|total|warnings?|items?|tests?)\b|\[ *\d+%\]"
-    r"|(^|(?<=\.py ))[.FEsxX]+(?= |$)|(?<=\S)  +|^[-=_ ]+|[-=_ ]+$"
+    r"|(^|(?<=\.py ))[.FEsxX]+(?= |$)|^[-=_ ]+|[-=_ ]+$"
 )
 """In a failed run's output: what passed, progress, times, quoted code and rules of dashes."""
 _TOTAL = re.compile(
@@ -29,6 +29,8 @@ _TOTAL = re.compile(
 _LONGEST_HUNK = 500
 _MOST_TRIED = 20
 """Old findings with one message, whose lines are compared with a new one's."""
+_DISTINCTIVE = 5
+"""Words."""
 _WRAPPED = 20
 """Lines on each side, over which a formatter may have spread one."""
 
@@ -72,17 +74,20 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
 def _facts_in(output: str, ignored: str = "(?!)") -> frozenset[str]:
     """One for each time that a line stands there, and for each failure that a total counts."""
     if re.search(r"(?m)^E   ", output):  # pytest quotes whole functions, with their comments.
-        output = re.sub(r"(?m)^    .*", "", output)
+        output = re.sub(r"(?m)^[ >]   .*", "", output)
     steady = _NO_FACT.sub("", _PLACE.sub("", re.sub(VARYING, "", output)))
-    lines = Counter(
-        filter(None, map(str.strip, re.sub(ignored, "", _TOTAL.sub("", steady)).splitlines()))
-    )
+    steady = re.sub(
+        r"(?m)(?<=failed)[ |]+\(\d+\)$", "", steady
+    )  # The count of all tests, after the others.
+    rest = re.sub(ignored, "", _TOTAL.sub("", steady)).splitlines()
+    lines = Counter(filter(None, (" ".join(line.split()) for line in rest)))
     lines["failed"] = sum(int(total[1] or total[2]) for total in _TOTAL.finditer(steady))
     return frozenset(_hash(f"{n} {line}") for line, times in lines.items() for n in range(times))
 
 
-def lines_like(mark: Mark, text: str) -> int:
-    return sum(_hash(line) == mark.text for line in text.splitlines())
+def line_counts(text: str) -> Counter[str]:
+    """By the hash that a mark has as its `text`."""
+    return Counter(map(_hash, text.splitlines()))
 
 
 def is_known_output(mark: Mark, old: Sequence[Mark]) -> bool:
@@ -99,20 +104,28 @@ def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:
 
 
 def new_lines(shown: str, old: Sequence[Mark]) -> list[int]:
-    """The indexes of those of a failed run's output that no earlier run printed."""
+    """The indexes of those of a failed run's output that no earlier run printed.
+
+    If some of them name a failed test, only those.
+    """
     known = frozenset[str]().union(*(mark.output or () for mark in old))
-    return [n for n, line in enumerate(shown.splitlines()) if not _facts_in(line) <= known]
+    new = {n: line for n, line in enumerate(shown.splitlines()) if not _facts_in(line) <= known}
+    return [n for n, line in new.items() if "FAIL" in line] or [*new]
 
 
 def matched(new: Mapping[int, Mark], old: Sequence[Mark], before: str, now: str) -> set[int]:
     """The keys of those that are old. Each old one stands for one, by the surest sign first."""
     place = _Places(before, now)
+
+    def in_function(mark: Mark) -> Hashable:
+        return mark.said, mark.gist, mark.text
+
     signs: list[tuple[Callable[[Mark], Hashable], Callable[[Mark], Hashable]]] = [
         (
-            lambda mark: (mark.said, mark.text, place.of_old(mark.line)),
-            lambda mark: (mark.said, mark.text, place.of_new(mark.line)),
+            lambda mark: (in_function(mark), place.of_old(mark.line)),
+            lambda mark: (in_function(mark), place.of_new(mark.line)),
         ),
-        (lambda mark: (mark.said, mark.text), lambda mark: (mark.said, mark.text)),
+        (in_function, in_function),
         (
             lambda mark: (mark.gist, place.edited_to(mark.line)),
             lambda mark: (mark.gist, mark.line),
@@ -120,26 +133,56 @@ def matched(new: Mapping[int, Mark], old: Sequence[Mark], before: str, now: str)
     ]
     found = set[int]()
     for of_old, of_new in signs:
-        waiting, gists = defaultdict(list), {new[key].gist for key in new.keys() - found}
-        for mark in (mark for mark in old if mark.gist in gists):
+        waiting, left = defaultdict(list), [new[key] for key in new.keys() - found]
+        wanted = {hash for mark in left for hash in (mark.gist, mark.said)}
+        for mark in (mark for mark in old if mark.gist in wanted or mark.said in wanted):
             waiting[of_old(mark)].append(mark)
         for key, mark in new.items():
             if key not in found and (like := waiting.get(of_new(mark))):
                 like.pop()
                 found.add(key)
         old = [mark for like in waiting.values() for mark in like]
-    rest: dict[str, list[Mark]] = defaultdict(list)
-    for mark in old:
-        rest[mark.gist].append(mark)
-    for key in sorted(new.keys() - found):
-        mark, like = new[key], rest[new[key].gist]
-        same = (
-            was for was in like[:_MOST_TRIED] if is_rewrapped(place.before, was, place.now, mark)
-        )
-        if was := next(same, None):
-            like.remove(was)
-            found.add(key)
+    rest = by_message(old)
+    return found | {
+        key for key in sorted(new.keys() - found) if take(rest, place.before, place.now, new[key])
+    }
+
+
+def by_message(marks: Iterable[Mark]) -> dict[str, list[Mark]]:
+    found = defaultdict(list)
+    for mark in marks:
+        found[mark.said].append(mark)
     return found
+
+
+def take(old: dict[str, list[Mark]], before: Lines, now: Lines, new: Mark) -> bool:
+    """Remove from `old` a finding whose code has moved to where `new` is, if there is one.
+
+    Short lines recur by chance, so its function, or enough of the code around it, must come along.
+    """
+    like = sorted(old[new.said], key=lambda mark: mark.text != new.text)[:_MOST_TRIED]
+    for was in like:
+        if (was.text == new.text or _is_rewrapped(before, was, now, new)) and (
+            was.gist == new.gist or _words_shared(before, was.line, now, new.line) >= _DISTINCTIVE
+        ):
+            old[new.said].remove(was)
+            return True
+    return False
+
+
+def _words_shared(before: Lines, old: int, now: Lines, new: int) -> int:
+    """Those of a line, and of the lines on both sides of it for as long as they are the same."""
+    total = len(words_of(now.text(new)).split())
+    for step in (-1, 1):
+        for distance in range(step, step * _WRAPPED, step):
+            if min(old, new) + distance < 1:
+                break
+            if (words := words_of(now.text(new + distance))) != words_of(
+                before.text(old + distance)
+            ):
+                break
+            total += len(words.split())
+    return total
 
 
 def words_of(text: str) -> str:
@@ -147,7 +190,7 @@ def words_of(text: str) -> str:
     return " ".join(["", *re.findall(r"\w+", text), ""])
 
 
-def is_rewrapped(before: Lines, old: Mark, now: Lines, new: Mark) -> bool:
+def _is_rewrapped(before: Lines, old: Mark, now: Lines, new: Mark) -> bool:
     """Whether two findings' lines are the same code, which a formatter may have split or joined."""
 
     def is_part(lines: Lines, part: int, whole: str) -> bool:

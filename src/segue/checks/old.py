@@ -1,7 +1,7 @@
 """Tells the findings that were there before a change from those that it caused."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from segue.checks import matching, renames
 from segue.checks.base import Base
 from segue.checks.checker import Checker, CheckerError, Result
-from segue.checks.decoding import decode_any
+from segue.checks.decoding import decode_any, is_binary
 from segue.checks.earlier import Earlier, is_compared
 from segue.checks.file import File, Lines
 from segue.checks.finding import UNFORMATTED, Finding, Source
@@ -26,8 +26,8 @@ WHOLE_FILE = -1
 _MOST_SOURCES = 20
 """Files that are searched for the finding of a moved line."""
 
-_Claim = tuple[Path, int]
-"""An old finding that a new one in another file stands for: its file, and its number there."""
+_Lost = dict[Path, dict[str, list[Mark]]]
+"""The old findings on lines that each file has lost, for which no new one stands yet."""
 
 
 class Old:
@@ -137,7 +137,7 @@ class Old:
             for mark in self._earlier.marks[checker.name, path]
             if mark.output is not None
         ]
-        moved = set[_Claim]()
+        moved: _Lost = {}
         for number, ((file, result), path) in enumerate(zip(judged, paths, strict=True)):
             marks, own = new[number], old[number]
             if not marks:
@@ -148,10 +148,12 @@ class Old:
                 known = self._under_old_names(file, result, placed, before)
                 own |= matching.matched(known, before, self._earlier_text(path), file.text)
             for n in (n for n, mark in marks.items() if of_runs and mark.output is not None):
-                if self._failed_alike(checker, wanted, marks[n], of_runs):
+                renamed, failure = self._renamer(file), result.findings[n]
+                run = matching.mark_of(file, result, failure, renamed)
+                if self._failed_alike(checker, wanted, run, of_runs):
                     own.add(n)
                 else:
-                    shown = self._with_old_names(result.findings[n].context)
+                    shown = renamed(failure.context)
                     self._new_lines.append((number, n, matching.new_lines(shown, of_runs)))
             if FAILURE in before and WHOLE_FILE in marks:
                 own.add(WHOLE_FILE)
@@ -182,23 +184,30 @@ class Old:
         unknown = [n for n, mark in marks.items() if mark.gist not in gists]
         if not unknown or gists <= {mark.gist for mark in marks.values()}:
             return marks
-        base, names, own = self.base, dict[str, str](), file.path or Path()
-        for path in [own] if base.is_quick else [*base.changes]:
-            if path.suffix == own.suffix:
-                now = file.text if path == own else _text_of(path)
-                names |= renames.between(self._earlier_text(base.earlier(path)), now)
-
-        def renamed(text: str) -> str:
-            return renames.undone(names, self._with_old_names(text))
-
+        renamed = self._renamer(file)
         again = {n: matching.mark_of(file, result, result.findings[n], renamed) for n in unknown}
         return marks | {n: mark for n, mark in again.items() if mark.gist in gists}
+
+    def _renamer(self, file: File) -> Callable[[str], str]:
+        """What gives a text's paths and declared names as they were before the change."""
+        names = (
+            self._names_in(file.path or Path(), file.text) if self.base.is_quick else self._names
+        )
+        return lambda text: renames.undone(names, self._with_old_names(text))
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        texts = (path for path in self.base.changes if path.is_file() and not is_binary(path))
+        return dict(ChainMap(*(self._names_in(path, _text_of(path)) for path in texts)))
+
+    def _names_in(self, path: Path, text: str) -> dict[str, str]:
+        return renames.between(self._earlier_text(self.base.earlier(path)), text)
 
     def _earlier_text(self, path: Path) -> str:
         return decode_any(self.base.content(path) or b"")[0]
 
     def _moved(
-        self, checker: Checker, file: File, path: Path, new: dict[int, Mark], used: set[_Claim]
+        self, checker: Checker, file: File, path: Path, new: dict[int, Mark], lost: _Lost
     ) -> set[int]:
         """Those that came with their line from another file, which must have lost it.
 
@@ -210,24 +219,22 @@ class Old:
         )
         self._earlier.load(checker, sources)
         for source in sources:
-            text, old = self._earlier_text(source), defaultdict(list)
-            heirs = (
-                [] if base.is_quick else [to for to, was in base.changes.items() if was == source]
-            )
-            before, now = Lines(text), "\n".join(map(_text_of, heirs))
-            for index, mark in enumerate(self._earlier.marks[checker.name, source]):
-                old[mark.said].append((index, mark))
-            for n, mark in new.items():
-                for index, was in () if n in found else old[mark.said]:
-                    if (source, index) in used or not (
-                        was.text == mark.text
-                        or matching.is_rewrapped(before, was, file.lines, mark)
-                    ):
-                        continue
-                    if matching.lines_like(was, text) > matching.lines_like(was, now):
-                        used.add((source, index))
-                        found.add(n)
-                    break
+            text = self._earlier_text(source)
+            if source not in lost:
+                heirs = (
+                    ()
+                    if base.is_quick
+                    else (to for to in base.changes if base.changes[to] == source)
+                )
+                had, has = map(matching.line_counts, (text, "\n".join(map(_text_of, heirs))))
+                old = self._earlier.marks[checker.name, source]
+                lost[source] = matching.by_message(
+                    mark for mark in old if had[mark.text] > has[mark.text]
+                )
+            before = Lines(text)
+            for n in sorted(new.keys() - found):
+                if matching.take(lost[source], before, file.lines, new[n]):
+                    found.add(n)
         return found
 
     def _sources(self, checker: Checker, path: Path, lines: set[str]) -> list[Path]:
@@ -258,7 +265,12 @@ def for_options(turn: Workspace, options: Mapping[str, str]) -> Iterator[Old]:
 def _pointing_at(failure: Finding, numbers: list[int]) -> Finding:
     lines = failure.context.splitlines()
     new = " | ".join(lines[number].strip() for number in numbers[-2:] if number < len(lines))
-    return replace(failure, reason=f"{failure.reason} New in its output: {new}") if new else failure
+    more = f", besides {len(numbers) - 2} more lines" if numbers[2:] else ""
+    return (
+        replace(failure, reason=f"{failure.reason} New in its output{more}: {new}")
+        if new
+        else failure
+    )
 
 
 def _text_of(path: Path) -> str:

@@ -43,6 +43,8 @@ def decide_instruction(turn: str, open: list[Finding]) -> list[Advice]:
             ToRun("Choose, then", f"decide {turn} ID=WORD ..."),
             "Add --accept-rest to take the first candidate of every entry that you don't name.",
         ]
+    if all(finding.stops_its_tool and not finding.candidates[1:] for finding in open):
+        return ["Edit the files to correct these errors, then check them again."]
     if kinds.PROBLEM in present:
         steps.append("An entry with no `fix` needs an edit of yours, or `keep`.")
     if any(finding.group for finding in open):

@@ -71,23 +71,24 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
             table = ({} if name == preset else {"preset": preset}) | tables.table_of(use)
             purpose = f"the checker {name}" if own else f"the checker {name} (by its files alone)"
             plan.edit(file.name, purpose, partial(add, name, table))
-    others = [
-        use.preset
-        for use in found
-        if (checks or added) and not use.command and use.preset not in has_table
+    rest = [
+        use for use in found if (checks or added) and not (use.command or use.preset in has_table)
     ]
+    others = [use.preset for use in rest if not use.is_unclear]
+    unknown = [use.preset for use in rest if use.is_unclear]
     seen = {*map(_program_of, [*has_table, *added, *missing, *(use.preset for use in found)])}
     mentioned = dict(mentions.in_project(plan.root, names)) if checks or added else {}
     unread = [
         f"{tool} in {name}" for tool, name in mentioned.items() if _program_of(tool) not in seen
     ]
     for tools, fact in (
-        (missing, "{} (used here, but not installed): install each, and run this again"),
+        (missing, "{} (found here, but not installed): install each, and run this again"),
         (
             unclear,
             "{} (left out, as what it checks is not certain): write its table under [checks]",
         ),
         (others, f"{{}} (used here, with no preset): to run one, give it {_REMEDY}"),
+        (unknown, "{} (run here, and unknown): if one is a check, write its table under [checks]"),
         (
             unread,
             "{} (named, but no command was found): to run one, write its table under [checks]",
@@ -102,7 +103,9 @@ def _found(plan: Plan, names: Sequence[str]) -> Iterator[Use]:
     def read(reader: scripts.Reader, root: Path, name: str) -> Iterator[Use]:
         for written in reader(root, name):
             for command in scripts.followed(written, root):
-                if use := uses.read(command, root):
+                # A shell script's own functions would look like programs.
+                own = uses.unknown(command) if command is written else None
+                if use := uses.read(command, root) or own:
                     yield use
 
     sources = [(pre_commit.NAME, hooks.read(plan.root, pre_commit.NAME))]

@@ -69,6 +69,8 @@ class Mentions(Struct, frozen=True, forbid_unknown_fields=True):
 class Known(Struct, frozen=True, forbid_unknown_fields=True):
     others: str
     """A pattern for the checking commands that have no preset."""
+    ordinary: str
+    """A pattern for the programs that are no check, or that only start others."""
     flags: Flags
     tasks: dict[str, list[str]]
     mentions: Mentions

@@ -79,6 +79,17 @@ def read(command: Command, root: Path, is_given_files: bool = False) -> Use | No
     return None
 
 
+def unknown(command: Command) -> Use | None:
+    """For a command that `read` does not know: its program, unless that is surely no check."""
+    line = "".join(f"{_plain(word)} " for word in command.words[:20])
+    start = _LAUNCHER.match(line)
+    program = line[start.end() if start else 0 :].partition(" ")[0]
+    is_task = re.match(r"(hatch|pdm|pixi|rye) |(npm|pnpm|yarn|bun) (?!exec|dlx)", line)
+    if is_task or not command.may_fail or re.fullmatch(KNOWN.ordinary, program):
+        return None
+    return Use(program, is_unclear=True) if re.fullmatch(r"[a-z][a-z\d-]+", program) else None
+
+
 def bare(name: str, root: Path) -> Use:
     """For a preset that is configured, and that no command is known of."""
     if name != "markdownlint":
