@@ -206,3 +206,11 @@ def test_eslint_hears_of_a_deleted_module_and_keeps_the_project_s_cache(runtime)
     Path("a-b.js").unlink()
     assert places(check(runtime, "a-b.js")) == ["c.js:1:own/missing"]
     assert Path(".eslintcache").exists()
+
+
+def test_eslint_takes_the_extensions_that_its_configuration_names(runtime):
+    settings("[checks.eslint]")
+    rules = 'rules: { "no-debugger": 2 }'
+    write("eslint.config.mjs", f'export default [{{ files: ["**/*.{{es,es6}}"], {rules} }}];')
+    write("a.es6", "debugger;\n")
+    assert places(check(runtime)) == ["a.es6:1:no-debugger"]

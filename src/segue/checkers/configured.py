@@ -91,11 +91,14 @@ def _check_patterns(name: str, entry: CheckSettings) -> None:
 
 def _of_program(project: Project, program: Program, options: Mapping[str, str]) -> Checker:
     entry = program.settings
-    preset = program.preset.varied("if_config", program.configuration.text_in(project.root))
-    preset = preset.varied("if_command", " ".join(program.command))
+    config = program.configuration.text_in(project.root / (entry.folder or ""))
+    command = " ".join(program.command)
+    preset = program.preset.varied("if_config", config).varied("if_command", command)
+    named = re.findall(preset.extensions, f"{config}\n{command}") if preset.extensions else ()
+    more = [f"*.{name.strip('.')}" for names in named for name in names.split(",") if name]
     is_wide = (entry.scope or preset.scope) == "project"
     shebang = preset.shebang or (preset.given_shebang if "{files}" in program.command else "")
-    covers = _coverage(project.root, entry, preset.files, shebang)
+    covers = _coverage(project.root, entry, preset.files + more, shebang)
 
     def covered() -> list[Path]:
         walked = Chooser(project).walk(project.root) or ()

@@ -156,7 +156,8 @@ class Passes:
         try:
             for result in run.checker.check(run.job):
                 run.answers.append(result)
-                self._turn.project.progress(min(len(run.answers), len(run.due)), len(run.due))
+                if run.checker.reads in ("text", "words"):  # A program answers for all at once.
+                    self._turn.project.progress(min(len(run.answers), len(run.due)), len(run.due))
         except CheckerError as error:
             return error
         return None

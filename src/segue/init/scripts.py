@@ -172,7 +172,9 @@ def _workflow(root: Path, name: str) -> Iterator[Command]:
             if action := KNOWN.actions.get(used := step.get("uses", "").partition("@")[0].lower()):
                 script = _script_of(action, step.get("with") or {})
             elif used:
-                name = re.sub(r"^[^/]*/(.*/workflows/)?|\.ya?ml$", "", used).replace("/", "-")
+                name = re.sub(
+                    r"^[^/]*/(.*/workflows/)?|\.ya?ml$|(?<=-action)/.*", "", used
+                ).replace("/", "-")
                 script = (
                     "" if used.startswith("./.github/workflows/") else shlex.quote(f"action:{name}")
                 )

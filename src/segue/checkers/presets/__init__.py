@@ -46,6 +46,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     drops: str = ""
     """A pattern for the words of a project's command that would undo `arguments`."""
     files: list[str] = field(default_factory=lambda: ["*"])
+    extensions: str = ""
+    """A pattern for more extensions, with commas between, in its configuration or command."""
     shebang: str = ""
     """A pattern for the first line of the files without an extension that it takes too."""
     given_shebang: str = ""
