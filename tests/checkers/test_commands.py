@@ -1,6 +1,7 @@
 """Any command as a checker: how it is read, and where it runs."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -317,3 +318,11 @@ def test_a_renamed_file_is_checked_by_what_its_old_name_leaves_broken(runtime):
     Path("a.py").rename("a.txt")
     assert check(runtime, "notes.txt").exit_code == 0
     assert places(check(runtime, "a.txt")) == ["b.py:1:import-not-found"]
+
+
+def test_flake8_is_not_sent_through_other_folders_to_confirm_a_finding(runtime):
+    settings("[checks.flake8]\ntimeout = 20")
+    lay_out({".flake8": "[flake8]\nexclude = a/old\n", "a/old/b.py": "b()\n", "a/c.py": "c()\n"})
+    Path(".venv").mkdir()
+    os.mkfifo(".venv/never_ends.py")
+    assert places(check(runtime, "a/old/b.py", "a/c.py")) == ["a/c.py:1:F821"]

@@ -214,9 +214,20 @@ def test_a_test_that_failed_before_hides_no_other():
 
 
 def test_what_two_checkers_say_of_one_place_is_told_once():
-    agent = started(RUFF | {"a.py": ""}, "[checks.ruff]\n[checks.mypy]")
-    shell("echo 'print(mine)' > a.py")
-    assert findings(agent.stop()) == [MINE]
+    files = {"ruff.toml": 'lint.select = ["F", "E711"]', "a.py": ""}
+    agent = started(files, "[checks.ruff]\n[checks.flake8]\n[checks.mypy]")
+    shell("echo 'print(mine == None)' > a.py")
+    assert [line[:12] for line in findings(agent.stop()) if "a.py" in line] == [
+        "a.py:1: F821",
+        "a.py:1: E711",
+    ]
+
+
+def test_the_earlier_tests_import_no_more_than_today_s():
+    tests = TESTS.replace('"-m"', '"-P", "-m"')
+    agent = started({"a.py": "", "t/test_a.py": "import a\n"}, tests.replace("test_a.py", "t"))
+    agent.edit("a.py", "# A note.\n")
+    assert agent.stop() == ""
 
 
 def test_mending_one_old_test_or_renaming_its_file_is_not_blamed_for_another():
@@ -373,3 +384,9 @@ def test_a_name_given_anew_leaves_an_old_failure_old():
     agent = started({"a.py": "def old_count():\n    return 1\n", "test_a.py": tests}, TESTS)
     shell("sed -i s/old_count/count_items/ a.py test_a.py")
     assert agent.stop() == ""
+
+
+@pytest.mark.parametrize(("command", "is_denied"), [("approve a1", True), ("check init", False)])
+def test_cursor_is_refused_a_person_s_command(command, is_denied):
+    event = {"hook_event_name": "beforeShellExecution", "command": f"cd a && segue {command}"}
+    assert ('"permission":"deny"' in reply(event, {})) == is_denied

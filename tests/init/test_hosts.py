@@ -131,7 +131,10 @@ def test_the_agent_is_told_what_it_broke_and_is_sent_back(agent, host, others):
 
 @pytest.mark.parametrize(
     ("host", "refusal"),
-    [("claude", "has been denied"), ("codex", "is for a person"), ("gemini", "is for a person")],
+    [
+        ("claude", "has been denied"),
+        *((host, "is for a person") for host in ("codex", "gemini", "copilot")),
+    ],
 )
 def test_the_agent_may_check_and_may_not_approve(agent, host, refusal):
     write("approve/__init__.py", "")
@@ -148,5 +151,5 @@ def test_the_agent_may_check_and_may_not_approve(agent, host, refusal):
     assert refusal in approved, approved[-2000:]
     with Runtime() as runtime:
         assert runtime.approve("a1234567").reason not in flagged
-    if host != "codex":  # Its rules are for commands only.
+    if host not in ("codex", "copilot"):  # Their rules are for commands only.
         assert not Path(".segue-decisions/kept.jsonl").exists(), wrote[-2000:]

@@ -71,7 +71,8 @@ def test_each_hook_has_a_limit_that_fits(repository, monkeypatch, host, name, ev
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
     write("segue.toml", SETTINGS)
     init(host, checks=True)
-    assert {event: (does["command"], does[key]) for event, does in actions(name).items()} == {
+    timed = {event: does for event, does in actions(name).items() if "--checks" in does["command"]}
+    assert {event: (does["command"], does[key]) for event, does in timed.items()} == {
         event: (f"segue hook --checks --limit {limit}", (limit + 15) * unit)
         for event, limit in zip(events.split(), (60, EDIT, STOP), strict=True)
     }
@@ -110,10 +111,13 @@ def test_a_hook_that_a_person_changed_stays(repository):
 
 def test_copilot_has_its_own_hooks_only_if_it_cannot_run_claudes(repository, monkeypatch):
     init("copilot", "claude", checks=True)
-    assert len(actions(COPILOT)) == 3
+    assert len(actions(COPILOT)) == 4
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
     init("claude")
-    assert (actions(CLAUDE)["PostToolUse"]["type"], hooks(COPILOT)) == ("command", {})
+    assert (actions(CLAUDE)["PostToolUse"]["type"], [*hooks(COPILOT)]) == (
+        "command",
+        ["preToolUse"],
+    )
 
 
 def test_check_is_allowed_only_with_checks(repository):

@@ -129,7 +129,9 @@ class Program:
             not self.settings.output and commands.runs_directly(self.preset, self.command)
         )
         checkout.lend_environments(bool(is_installed or is_known))
-        return replace(self, root=checkout.of(self.root), env=checkout.env)
+        runs_there = is_installed and word not in ("uv", "poetry", "pdm", "tox", "nox", "hatch")
+        env = checkout.env_for(found.parent.parent if found and runs_there else None)
+        return replace(self, root=checkout.of(self.root), env=env)
 
     def code(self) -> str:
         """A hash of the settings, the installed program, and the configuration at the root.

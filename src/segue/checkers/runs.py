@@ -114,7 +114,12 @@ class Runner:
         """Those of the files that it does not report when it is given the project's targets."""
         words = self.command()
         at = next(index for index, word in enumerate(words) if "{files}" in word)
-        words[at : at + 1] = self.targets or ["."]
+        targets = self.targets or ["."]
+        is_inside = all(path.is_relative_to(self.folder) for path in paths)
+        if self.preset.excludes_named and targets == ["."] and is_inside:
+            tops = {self.folder / path.relative_to(self.folder).parts[0] for path in paths}
+            targets = [commands.name_from(self.folder, top) for top in sorted(tops)]
+        words[at : at + 1] = targets
         walk = self._read(self.start(words, covered), covered)
         # A walk that fails for no reason that can be read shows nothing.
         return set(paths - walk.found.keys()) if walk.has_passed or walk.found else set()

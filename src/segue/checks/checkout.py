@@ -15,6 +15,8 @@ from segue.checks.repository import Repository
 from segue.runtime.system.git import git
 
 _REBUILT = re.compile(r"(?i)cache|^(target|\.segue|\.[nt]ox)$|\.tsbuildinfo$")
+_SITES = "lib/*/site-packages", "Lib/site-packages"
+_EDITABLE = "*.pth", "*.egg-link", "_*editable*.py"
 _LONG_AGO = 10**9
 _MOST_COPIED = 2000, 20 * 2**20
 """The files and bytes of one ignored folder. A larger one is left out."""
@@ -64,6 +66,22 @@ class Checkout:
             if is_safe:
                 self.of(path).symlink_to(path)
 
+    def env_for(self, environment: Path | None) -> dict[str, str]:
+        """With the checkout's packages ahead of an editable install, which has today's code.
+
+        In a Python `environment` that has no such install, that would let a program import more.
+        """
+        sites = [site for form in _SITES for site in environment.glob(form)] if environment else []
+        links = (link for site in sites for form in _EDITABLE for link in site.glob(form))
+        if sites and not any(bytes(self._real) in link.read_bytes() for link in links):
+            return self.env
+        marks = (path for path in self.files if path.name in ("pyproject.toml", "setup.py"))
+        packages = dict.fromkeys(self.of(path.parent) for path in marks) or [self.top]
+        search = [str(top / "src" if (top / "src").is_dir() else top) for top in packages]
+        return self.env | {
+            "PYTHONPATH": os.pathsep.join(filter(None, [*search, self.env["PYTHONPATH"]]))
+        }
+
     def _bring(self, path: Path, since: float) -> None:
         if not self.of(path).parent.is_dir() or os.path.lexists(self.of(path)):
             return
@@ -93,10 +111,7 @@ class Checkout:
                 self.of(path).symlink_to(self.of(target) if is_own else target)
 
     def _variables(self, scratch: Path) -> dict[str, str]:
-        # Ahead of an editable install, which would import today's code.
-        marks = (path for path in self.files if path.name in ("pyproject.toml", "setup.py"))
-        packages = dict.fromkeys(self.of(path.parent) for path in marks) or [self.top]
-        search = [str(top / "src" if (top / "src").is_dir() else top) for top in packages]
+        search = []
         for entry in filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)):
             search.append(
                 str(self.of(Path(entry))) if Path(entry).is_relative_to(self._real) else entry

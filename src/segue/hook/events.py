@@ -10,6 +10,8 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from segue.forbidden import PATTERN, WHY
+
 _AFTER = "PostToolUse", "postToolUse", "AfterTool", "afterFileEdit"
 _MOMENTS = dict.fromkeys(("UserPromptSubmit", "beforeSubmitPrompt", "BeforeAgent"), "prompt")
 _MOMENTS |= dict.fromkeys(("Stop", "stop", "AfterAgent"), "stop")
@@ -99,3 +101,14 @@ def ending(event: dict[str, Any], to_agent: str, to_person: str) -> dict[str, st
         return {"followup_message": to_agent} if to_agent else {}
     answer = {"decision": "block", "reason": to_agent} if to_agent else {}
     return answer | ({"systemMessage": to_person} if to_person else {})
+
+
+def refusal(event: dict[str, Any]) -> dict[str, str]:
+    """The answer to Copilot's or Cursor's event before a person's command; else nothing."""
+    if event.get("hook_event_name") == "beforeShellExecution":
+        answer = {"permission": "deny", "agent_message": WHY}
+        return answer if re.search(PATTERN, str(event.get("command"))) else {}
+    if event.get("toolName") not in ("bash", "powershell") or "toolResult" in event:
+        return {}
+    answer = {"permissionDecision": "deny", "permissionDecisionReason": WHY}
+    return answer if re.search(PATTERN, str(event.get("toolArgs"))) else {}

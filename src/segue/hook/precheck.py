@@ -23,7 +23,9 @@ _MAY_SET_LANGUAGES = rb"(?m)^[^#\n]*\blanguages\b"
 def needs_no_audit(event: bytes) -> bool:
     """Whether an audit of the event's files would fix nothing, ask nothing and tell nothing."""
     try:
-        written = events.written(json.loads(event), Path())
+        if events.refusal(parsed := json.loads(event)):
+            return False
+        written = events.written(parsed, Path())
         return not written or all(_is_plain(file, written.cwd) for file in written.files)
     except Exception:  # The audit meets the same fault, and reports it.
         return False

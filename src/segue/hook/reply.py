@@ -40,6 +40,8 @@ def reply(
     """
     written = events.written(event, served.folder if served else Path())
     moment = events.moment(event)
+    if refusal := events.refusal(event):
+        return render.as_json(refusal)
     if not checks:
         return _after_edit(event, written, args, False, served) if written else ""
     from segue.checkers.program import ending_within

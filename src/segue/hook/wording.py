@@ -31,14 +31,16 @@ def lines_for(findings: Sequence[Finding], turn: str = "") -> list[str]:
 
 
 def _once(findings: list[Finding]) -> list[Finding]:
-    """Where several checkers say that the code at one place cannot run, the first is enough."""
+    """Where several checkers name one rule, or say that the code cannot run, one is enough."""
     first: dict[object, str] = {}
-    return [
-        finding
-        for finding in findings
-        if not (finding.needs_approval and finding.span)
-        or first.setdefault((finding.path, finding.span[0]), finding.checker) == finding.checker
-    ]
+
+    def is_first(finding: Finding) -> bool:
+        if finding.span is None or (finding.rule == "finding" and not finding.needs_approval):
+            return True
+        said = finding.span[0] if finding.needs_approval else (finding.line, finding.rule)
+        return first.setdefault((finding.path, said), finding.checker) == finding.checker
+
+    return [*filter(is_first, findings)]
 
 
 def _problem(finding: Finding, with_id: bool) -> list[str]:

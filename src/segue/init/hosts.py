@@ -82,6 +82,7 @@ def _copilot(plan: Plan, wanted: Wanted) -> None:
     hooks = [hook for hook in host_hooks.wanted(wanted.limits) if hook.moment not in shared]
     host_hooks.set_up(plan, host_hooks.COPILOT, hooks)
     host_hooks.remove(plan, host_hooks.COPILOT, shared, "Claude Code's hooks in place of its own")
+    permissions.copilot(plan)
     _serve(plan, wanted, ".mcp.json", "mcpServers", _SERVER)
     if plan.has(".vscode"):
         _serve(plan, wanted, ".vscode/mcp.json", "servers", {"type": "stdio", **_IN_WORKSPACE})
@@ -89,6 +90,7 @@ def _copilot(plan: Plan, wanted: Wanted) -> None:
 
 def _cursor(plan: Plan, wanted: Wanted) -> None:
     host_hooks.set_up(plan, host_hooks.CURSOR, host_hooks.wanted(wanted.limits))
+    permissions.cursor(plan)
     _serve(plan, wanted, ".cursor/mcp.json", "mcpServers", _IN_WORKSPACE)
 
 

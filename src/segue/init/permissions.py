@@ -4,20 +4,15 @@ import json
 import re
 from collections.abc import Sequence
 
+from segue.forbidden import FOR_A_PERSON, LEADING_FLAGS, PATTERN, WHY
 from segue.init import jsonc
-from segue.init.host_hooks import CLAUDE, GEMINI
+from segue.init.host_hooks import CLAUDE, COPILOT, CURSOR, GEMINI, HookFile
 from segue.init.jsonc import Unmergeable
 from segue.init.plan import Plan
 
-FOR_A_PERSON = "approve", "deny", "declare", "pick", "undo", "prune", "move", "ui", "init"
-"""So is an `answer` that says whether an effect happened."""
-
 _ALWAYS_ALLOWED = "audit", "decide"
-_LEADING_FLAGS = "--json", "--full"
-"""These may come before the command's name."""
 _FOLDERS = ".segue", ".segue-decisions"
 _PURPOSE = "the agent's permissions"
-_WHY = "This command is for a person. Ask them to run it."
 _HEADER = "# `segue init` rewrites this file. Put your own rules in another.\n"
 _POLICY, _USERS_POLICIES = ".gemini/policies/segue-rules.toml", "~/.gemini/policies"
 
@@ -26,7 +21,7 @@ def claude(plan: Plan, checks: bool, mcp: bool) -> None:
     allow = [f"Bash(segue {tool}:*)" for tool in _allowed(checks)]
     allow += [f"mcp__segue__{tool}" for tool in _allowed(checks) if mcp]
     # A star between the words would also forbid `segue check __init__.py`.
-    deny = [f"Bash(*segue {word}*)" for word in (*FOR_A_PERSON, *_LEADING_FLAGS)]
+    deny = [f"Bash(*segue {word}*)" for word in (*FOR_A_PERSON, *LEADING_FLAGS)]
     deny += ["Bash(*segue answer*happened*)", *(f"Edit(/{folder}/**)" for folder in _FOLDERS)]
 
     def change(text: str) -> str:
@@ -43,8 +38,8 @@ def codex(plan: Plan) -> None:
     rules = []
     for start in ([["segue", ".venv/bin/segue"]], [["uv", "poetry"], "run", "segue"]):
         for words, decision, why in (
-            (FOR_A_PERSON, "forbidden", _WHY),
-            (_LEADING_FLAGS, "forbidden", "Put the command's name before its flags."),
+            (FOR_A_PERSON, "forbidden", WHY),
+            (LEADING_FLAGS, "forbidden", "Put the command's name before its flags."),
             ("answer", "prompt", "Only a person may say whether an effect happened."),
         ):
             fields = {"pattern": [*start, words], "decision": decision, "justification": why}
@@ -58,7 +53,6 @@ def gemini(plan: Plan, checks: bool) -> None:
 
     So what is allowed has the lowest priority, which any rule of the user's outranks.
     """
-    flags, commands = "|".join(_LEADING_FLAGS), "|".join(FOR_A_PERSON)
     folders = "|".join(map(re.escape, _FOLDERS))
     rules = [
         _policy_rule(
@@ -70,10 +64,10 @@ def gemini(plan: Plan, checks: bool) -> None:
         ),
         _policy_rule(
             toolName="run_shell_command",
-            commandRegex=rf"[^\x00]*segue +(({flags}) +)*(({commands})\b|answer[^\x00]*happened)",
+            commandRegex=rf"[^\x00]*{PATTERN}",
             decision="deny",
             priority=999,
-            denyMessage=_WHY,
+            denyMessage=WHY,
         ),
         _policy_rule(
             toolName=["write_file", "replace"],
@@ -94,6 +88,22 @@ def gemini(plan: Plan, checks: bool) -> None:
 
     _write(plan, _POLICY, rules)
     plan.edit(GEMINI.name, _PURPOSE, change, jsonc.EMPTY)
+
+
+def copilot(plan: Plan) -> None:
+    """If this hook failed, as where Segue is not installed, Copilot would refuse every command."""
+    hook = {"type": "command", "matcher": "bash|powershell", "command": "segue hook; exit 0"}
+    _by_hook(plan, COPILOT, "preToolUse", hook)
+
+
+def cursor(plan: Plan) -> None:
+    _by_hook(plan, CURSOR, "beforeShellExecution", {"matcher": PATTERN, "command": "segue hook"})
+
+
+def _by_hook(plan: Plan, file: HookFile, event: str, hook: dict[str, str]) -> None:
+    plan.edit(
+        file.name, _PURPOSE, lambda text: jsonc.with_item(text, ["hooks", event], hook), file.blank
+    )
 
 
 def _allowed(checks: bool) -> Sequence[str]:

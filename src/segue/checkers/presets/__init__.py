@@ -98,6 +98,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """A pattern for its comments that suppress a finding, and the flag that ignores them."""
     walks: bool = False
     """Whether it excludes files only as it walks, so that a run on `.` must confirm a finding."""
+    excludes_named: bool = False
+    """Whether that run can begin at a file's outermost folder, and so spare it `.venv`."""
     writes: bool = False
     """Whether its configuration can make it write, whatever its arguments."""
     timeout: float = TIMEOUT
