@@ -326,3 +326,10 @@ def test_flake8_is_not_sent_through_other_folders_to_confirm_a_finding(runtime):
     Path(".venv").mkdir()
     os.mkfifo(".venv/never_ends.py")
     assert places(check(runtime, "a/old/b.py", "a/c.py")) == ["a/c.py:1:F821"]
+
+
+def test_a_shared_file_that_decides_a_finding_stands_for_the_files_too(runtime):
+    settings("[checks.ruff]")
+    lay_out({"ruff.toml": 'lint.select = ["UP036"]', "pyproject.toml": '[project]\nname = "a"\n'})
+    lay_out({"a.py": "import sys\n\nif sys.version_info < (3, 0):\n    sys.exit()\n"})
+    assert places(check(runtime, "pyproject.toml")) == ["a.py:3:UP036"]

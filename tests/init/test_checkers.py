@@ -13,6 +13,7 @@ from segue.checkers import presets
 from tests.support import DAMAGED, FIXED, SEGUE, git, read, write
 
 HOOKS, WORKFLOW = ".pre-commit-config.yaml", ".github/workflows/ci.yml"
+AT_THE_ROOT = 'folder = "."\n'
 PYTHON = ["*.py", "*.pyi", "*.ipynb"]
 
 
@@ -29,14 +30,14 @@ def repository(project, tmp_path, monkeypatch):
 
 
 def init(files, **flags):
-    """The settings, and what was left. A second run must change nothing."""
+    """The settings without `AT_THE_ROOT`, and what was left. A second run must change nothing."""
     for name, text in files.items():
         write(name, text)
     with Runtime() as runtime:
         done = runtime.init(**{"hosts": ["claude"], "checks": True} | flags)
         assert done.result != "failed", done.reason
         assert runtime.init(**{"hosts": ["claude"], "checks": True} | flags).changed == []
-    return tomllib.loads(read("segue.toml")), "\n".join(done.unverified)
+    return tomllib.loads(read("segue.toml").replace(AT_THE_ROOT, "")), "\n".join(done.unverified)
 
 
 def package(*scripts, **more):
@@ -346,3 +347,8 @@ def test_an_unknown_tool_is_known_by_its_name():
 def test_any_other_program_is_named_too():
     left = init({"package.json": package("rm -r a && npx size-limit", "npm run s0", "bnt -c")})[1]
     assert left.startswith("size-limit, bnt (run here, and unknown)")
+
+
+def test_a_command_stays_at_the_root_if_a_configuration_below_would_move_it():
+    init({"Makefile": "a:\n\tmypy\n\truff check\n"})
+    assert tomllib.loads(read("segue.toml"))["checks"] == {"mypy": {"folder": "."}, "ruff": {}}

@@ -18,13 +18,18 @@ Table = dict[str, Any]
 
 
 def merged(uses: Sequence[Use], root: Path, names: Sequence[str]) -> list[Use]:
-    """A use has no `folder` where Segue would choose the same for each of the project's files."""
+    """A use has no `folder` where Segue would choose the same for any file of the project."""
     checked = {use.folder for use in uses if not use.fixes}
     wanted = [use for use in uses if not (use.fixes and checked & {use.folder, "."})]
     wanted = [use for use in wanted if not any(_is_part(use, other) for other in wanted)]
     kept = list[Use]()
     for use in dict.fromkeys(wanted):
-        if use.folder is not None and _runs_there(use, root, names):
+        preset = presets.load(use.preset)
+        # A configuration that someone adds in a folder would move Segue's run, and not theirs.
+        stays = (
+            {other.folder for other in wanted} == {"."} and preset.config and not preset.outermost
+        )
+        if use.folder is not None and not stays and _runs_there(use, root, names):
             use = replace(use, folder=None)
         for index, other in enumerate(kept):
             if both := _joined(other, use):
