@@ -208,3 +208,31 @@ def test_a_short_line_is_old_elsewhere_only_with_the_code_around_it(runtime, nam
     files[name] += "x = 1\n" * 5 + guarded("two", body)
     lay_out(files)
     assert bool(places(caused(runtime))) == is_new
+
+
+GUARDED = """def port_of(text):
+    try:
+        return int(text) + 1
+    except:
+        return text == None
+"""
+
+
+@pytest.mark.parametrize(
+    ("files", "new"),
+    [
+        ({"a.py": "", "b.py": GUARDED.replace("text", "value").replace("port_of", "parse")}, []),
+        (
+            {
+                "a.py": "def load():\n    try:\n        open()\n    except:\n        pass\n",
+                "b.py": GUARDED,
+            },
+            ["a.py:4:E722"],
+        ),
+    ],
+)
+def test_moved_code_stays_old_under_new_names_and_beside_a_like_finding(runtime, files, new):
+    settings("[checks.ruff]")
+    commit({"ruff.toml": 'lint.select = ["E7"]', "a.py": GUARDED})
+    lay_out(files)
+    assert places(caused(runtime)) == new

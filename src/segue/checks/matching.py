@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -27,12 +27,6 @@ _TOTAL = re.compile(
     r"\b(\d{1,4}) (?:fail\w+|errors?|problems?)\b|\b(?:failures=|errors=|fail )(\d{1,4})\b"
 )
 _LONGEST_HUNK = 500
-_MOST_TRIED = 20
-"""Old findings with one message, whose lines are compared with a new one's."""
-_DISTINCTIVE = 5
-"""Words."""
-_WRAPPED = 20
-"""Lines on each side, over which a formatter may have spread one."""
 
 
 class Mark(Struct, frozen=True, array_like=True):
@@ -106,15 +100,17 @@ def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:
 def new_lines(shown: str, old: Sequence[Mark]) -> list[int]:
     """The indexes of those of a failed run's output that no earlier run printed.
 
-    If some of them name a failed test, only those.
+    If some of them name a failed test or a compiler's error, only those.
     """
     known = frozenset[str]().union(*(mark.output or () for mark in old))
     new = {n: line for n, line in enumerate(shown.splitlines()) if not _facts_in(line) <= known}
-    return [n for n, line in new.items() if "FAIL" in line] or [*new]
+    return [n for n, line in new.items() if re.search(r"FAIL|error\[", line)] or [*new]
 
 
-def matched(new: Mapping[int, Mark], old: Sequence[Mark], before: str, now: str) -> set[int]:
-    """The keys of those that are old. Each old one stands for one, by the surest sign first."""
+def matched(
+    new: Mapping[int, Mark], old: Sequence[Mark], before: str, now: str
+) -> tuple[set[int], Sequence[Mark]]:
+    """The keys of those that are old, by the surest sign first; and the old ones left over."""
     place = _Places(before, now)
 
     def in_function(mark: Mark) -> Hashable:
@@ -133,73 +129,15 @@ def matched(new: Mapping[int, Mark], old: Sequence[Mark], before: str, now: str)
     ]
     found = set[int]()
     for of_old, of_new in signs:
-        waiting, left = defaultdict(list), [new[key] for key in new.keys() - found]
-        wanted = {hash for mark in left for hash in (mark.gist, mark.said)}
-        for mark in (mark for mark in old if mark.gist in wanted or mark.said in wanted):
-            waiting[of_old(mark)].append(mark)
+        waiting, gists = defaultdict(list), {new[key].gist for key in new.keys() - found}
+        for mark in old:
+            waiting[of_old(mark) if mark.gist in gists else None].append(mark)
         for key, mark in new.items():
             if key not in found and (like := waiting.get(of_new(mark))):
                 like.pop()
                 found.add(key)
         old = [mark for like in waiting.values() for mark in like]
-    rest = by_message(old)
-    return found | {
-        key for key in sorted(new.keys() - found) if take(rest, place.before, place.now, new[key])
-    }
-
-
-def by_message(marks: Iterable[Mark]) -> dict[str, list[Mark]]:
-    found = defaultdict(list)
-    for mark in marks:
-        found[mark.said].append(mark)
-    return found
-
-
-def take(old: dict[str, list[Mark]], before: Lines, now: Lines, new: Mark) -> bool:
-    """Remove from `old` a finding whose code has moved to where `new` is, if there is one.
-
-    Short lines recur by chance, so its function, or enough of the code around it, must come along.
-    """
-    like = sorted(old[new.said], key=lambda mark: mark.text != new.text)[:_MOST_TRIED]
-    for was in like:
-        if (was.text == new.text or _is_rewrapped(before, was, now, new)) and (
-            was.gist == new.gist or _words_shared(before, was.line, now, new.line) >= _DISTINCTIVE
-        ):
-            old[new.said].remove(was)
-            return True
-    return False
-
-
-def _words_shared(before: Lines, old: int, now: Lines, new: int) -> int:
-    """Those of a line, and of the lines on both sides of it for as long as they are the same."""
-    total = len(words_of(now.text(new)).split())
-    for step in (-1, 1):
-        for distance in range(step, step * _WRAPPED, step):
-            if min(old, new) + distance < 1:
-                break
-            if (words := words_of(now.text(new + distance))) != words_of(
-                before.text(old + distance)
-            ):
-                break
-            total += len(words.split())
-    return total
-
-
-def words_of(text: str) -> str:
-    """What a formatter leaves of a text. It begins and ends with a space."""
-    return " ".join(["", *re.findall(r"\w+", text), ""])
-
-
-def _is_rewrapped(before: Lines, old: Mark, now: Lines, new: Mark) -> bool:
-    """Whether two findings' lines are the same code, which a formatter may have split or joined."""
-
-    def is_part(lines: Lines, part: int, whole: str) -> bool:
-        around = (lines.text(n) for n in range(max(1, part - _WRAPPED), part + _WRAPPED))
-        own = words_of(lines.text(part))
-        return bool(own.strip()) and own in whole and whole in words_of(" ".join(around))
-
-    was, is_now = words_of(before.text(old.line)), words_of(now.text(new.line))
-    return is_part(now, new.line, was) or is_part(before, old.line, is_now)
+    return found, old
 
 
 class _Places:
@@ -207,7 +145,7 @@ class _Places:
 
     def __init__(self, before: str, now: str) -> None:
         lines, growth = Lines(before), 0
-        self.before, self.now = lines, Lines(now)
+        self._before, self._now = lines, Lines(now)
         self._old: list[int] = []
         self._new: list[int] = []
         for hunk in hunks(before, now):
@@ -226,8 +164,8 @@ class _Places:
 
         part, _ = self.of_old(line)
         hunk = range(*self._new[part - 1 : part + 1]) if part % 2 else range(0)
-        numbers = {self.now.text(n).strip()[:200]: n for n in reversed(hunk[:_LONGEST_HUNK])}
-        like = get_close_matches(self.before.text(line).strip()[:200], numbers, 1, 0.5)
+        numbers = {self._now.text(n).strip()[:200]: n for n in reversed(hunk[:_LONGEST_HUNK])}
+        like = get_close_matches(self._before.text(line).strip()[:200], numbers, 1, 0.5)
         return numbers[like[0]] if like else None
 
     def of_old(self, line: int) -> tuple[int, int]:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from segue.checks import matching, renames
+from segue.checks import matching, moves, renames
 from segue.checks.base import Base
 from segue.checks.checker import Checker, CheckerError, Result
 from segue.checks.decoding import decode_any, is_binary
 from segue.checks.earlier import Earlier, is_compared
-from segue.checks.file import File, Lines
+from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED, Finding, Source
 from segue.checks.matching import FAILURE, Mark
 from segue.contract import SegueError
@@ -25,9 +25,6 @@ WHOLE_FILE = -1
 
 _MOST_SOURCES = 20
 """Files that are searched for the finding of a moved line."""
-
-_Lost = dict[Path, dict[str, list[Mark]]]
-"""The old findings on lines that each file has lost, for which no new one stands yet."""
 
 
 class Old:
@@ -137,7 +134,7 @@ class Old:
             for mark in self._earlier.marks[checker.name, path]
             if mark.output is not None
         ]
-        moved: _Lost = {}
+        lost: dict[Path, moves.Lost] = {}
         for number, ((file, result), path) in enumerate(zip(judged, paths, strict=True)):
             marks, own = new[number], old[number]
             if not marks:
@@ -146,7 +143,10 @@ class Old:
             placed = {n: mark for n, mark in marks.items() if mark.line}
             if placed and before:
                 known = self._under_old_names(file, result, placed, before)
-                own |= matching.matched(known, before, self._earlier_text(path), file.text)
+                text = self._earlier_text(path)
+                same, left = matching.matched(known, before, text, file.text)
+                lost[path] = moves.Lost(text, left)
+                own |= same | lost[path].take(file.lines, _without(known, same))
             for n in (n for n, mark in marks.items() if of_runs and mark.output is not None):
                 renamed, failure = self._renamer(file), result.findings[n]
                 run = matching.mark_of(file, result, failure, renamed)
@@ -161,8 +161,14 @@ class Old:
                 self.doubts.append(
                     f"{file.source.path}: it did not parse before, so all its findings count as new"
                 )
-            if rest := {n: mark for n, mark in placed.items() if n not in own}:
-                own |= self._moved(checker, file, path, rest, moved)
+        for (file, _), path, marks, own in zip(judged, paths, new, old, strict=True):
+            rest = {n: mark for n, mark in marks.items() if mark.line and n not in own}
+            lines = {file.lines.text(mark.line).strip()[:200] for mark in rest.values()} - {""}
+            sources = self._sources(checker, path, lines) if lines else []
+            self._earlier.load(checker, sources)
+            for source in sources:
+                lost[source] = lost.get(source) or self._lost_by(checker, source)
+                own |= lost[source].take(file.lines, _without(rest, own))
 
     def _failed_alike(
         self, checker: Checker, paths: list[Path], run: Mark, old: list[Mark]
@@ -206,48 +212,22 @@ class Old:
     def _earlier_text(self, path: Path) -> str:
         return decode_any(self.base.content(path) or b"")[0]
 
-    def _moved(
-        self, checker: Checker, file: File, path: Path, new: dict[int, Mark], lost: _Lost
-    ) -> set[int]:
-        """Those that came with their line from another file, which must have lost it.
-
-        After an edit it need not have yet, since the next edit may take it away.
-        """
-        base, found = self.base, set[int]()
-        sources = self._sources(
-            checker, path, {file.lines.text(mark.line) for mark in new.values()}
-        )
-        self._earlier.load(checker, sources)
-        for source in sources:
-            text = self._earlier_text(source)
-            if source not in lost:
-                heirs = (
-                    ()
-                    if base.is_quick
-                    else (to for to in base.changes if base.changes[to] == source)
-                )
-                had, has = map(matching.line_counts, (text, "\n".join(map(_text_of, heirs))))
-                old = self._earlier.marks[checker.name, source]
-                lost[source] = matching.by_message(
-                    mark for mark in old if had[mark.text] > has[mark.text]
-                )
-            before = Lines(text)
-            for n in sorted(new.keys() - found):
-                if matching.take(lost[source], before, file.lines, new[n]):
-                    found.add(n)
-        return found
+    def _lost_by(self, checker: Checker, path: Path) -> moves.Lost:
+        """By its lines. After an edit all count, since the next edit may take any away."""
+        base, text = self.base, self._earlier_text(path)
+        heirs = () if base.is_quick else (to for to in base.changes if base.changes[to] == path)
+        had, has = map(matching.line_counts, (text, "\n".join(map(_text_of, heirs))))
+        old = self._earlier.marks[checker.name, path]
+        return moves.Lost(text, (mark for mark in old if had[mark.text] > has[mark.text]))
 
     def _sources(self, checker: Checker, path: Path, lines: set[str]) -> list[Path]:
-        """The other files of its kind that held one of these lines."""
+        """The other files of its kind from which one of these lines may have come."""
         base, project = self.base, self._turn.project
-        lines = {line.strip()[:200] for line in lines} - {""}
         if base.is_quick:
-            found = base.holding(lines, path) if lines else []
+            found = base.holding(lines, path)
         else:
             alike = (old for old in sorted({*base.changes.values()}) if old.suffix == path.suffix)
-            texts = ((old, matching.words_of(self._earlier_text(old))) for old in alike)
-            wanted = {matching.words_of(line).strip() for line in lines}
-            found = [old for old, text in texts if any(words in text for words in wanted)]
+            found = [old for old in alike if moves.may_hold(self._earlier_text(old), lines)]
         return [
             source
             for source in found
@@ -260,6 +240,10 @@ def for_options(turn: Workspace, options: Mapping[str, str]) -> Iterator[Old]:
     """For those of a `check` with `--changed`."""
     with Base(turn.project, options["changed"], "quick" in options) as base:
         yield Old(turn, base)
+
+
+def _without(marks: dict[int, Mark], keys: set[int]) -> dict[int, Mark]:
+    return {key: mark for key, mark in marks.items() if key not in keys}
 
 
 def _pointing_at(failure: Finding, numbers: list[int]) -> Finding:
