@@ -266,10 +266,12 @@ def test_code_that_only_the_auditor_cannot_parse_is_no_failure(runtime):
     [
         ("mypy", {"a/run.py": "", "b/run.py": ""}),
         ("flake8", {"a.py": 'print "a"\n'}),
+        ("go-vet", {"go.mod": "module a\n", "a.go": 'package a\n\nvar Z int = "a"\n'}),
         ("tsc", {"a.ts": "", "tsconfig.json": '{"compilerOptions": {"types": ["nope"]}}'}),
     ],
 )
 def test_an_error_at_which_a_program_stops_cannot_be_kept(runtime, needs, name, files):
+    needs(name.removesuffix("-vet"))
     settings(f"audit.languages = []\n[checks.{name}]")
     lay_out(files)
     assert "cannot be kept" in decide(runtime, check(runtime), r1="keep").reason

@@ -10,7 +10,17 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from segue.checkers.readers import Printed, ruff
-from tests.checkers.support import check, decide, findings, open_entries, read, rules, settings
+from tests.checkers.support import (
+    check,
+    commit,
+    decide,
+    findings,
+    open_entries,
+    places,
+    read,
+    rules,
+    settings,
+)
 from tests.support import git, write
 
 RUFF = Path(sys.executable).with_name("ruff")
@@ -242,3 +252,10 @@ def test_a_replay_judges_the_recorded_text(runtime):
     write("a.py", "x = 1\n")
     replayed = runtime.replay(checked.id)
     assert (replayed.data, read("a.py")) == (checked.data, "x = 1\n")
+
+
+def test_a_file_that_git_ignores_is_not_fixed_unasked_and_counts_once_it_is_not(runtime):
+    commit({".gitignore": ".segue\ngen/\n", "gen/a.py": "print(f'a')\n"})
+    assert places(check(runtime, "gen/a.py")) == ["gen/a.py:1:F541"]
+    write(".gitignore", ".segue\n")
+    assert places(check(runtime, ".gitignore")) == ["gen/a.py:1:F541"]

@@ -8,7 +8,16 @@ from pathlib import Path
 
 import msgspec
 
-from segue.checkers import commands, configuration, includes, judging, presets, python, secrets
+from segue.checkers import (
+    commands,
+    configuration,
+    ignored,
+    includes,
+    judging,
+    presets,
+    python,
+    secrets,
+)
 from segue.checkers.presets import Preset
 from segue.checkers.program import Program
 from segue.checkers.settings import TIMEOUT, CheckSettings, lists
@@ -131,7 +140,9 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
             files = [checkout.of(path) for path in checkout.files if covers(path)]
             files = [path for path in files if path.is_file() and not path.is_symlink()]
             return judging.check(program.moved_to(checkout), files.copy, job)
-        results = judging.check(program, covered, job)
+        results: Iterable[Result] = judging.check(program, covered, job)
+        if ".gitignore" in preset.more_config and not commands.names_files(program.command):
+            results = ignored.without_fixes(project.root, job, results)
         is_early = "quick" in options and job.mode != "earlier"
         return map(partial(_at_once, preset.later), results) if is_early else results
 

@@ -69,7 +69,11 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
             added.add(preset)
             taken.add(name := next(name for name in _names(use) if name not in taken))
             table = ({} if name == preset else {"preset": preset}) | tables.table_of(use)
-            purpose = f"the checker {name}" if own else f"the checker {name} (by its files alone)"
+            purpose = (
+                f"the checker {name}"
+                if own
+                else f"the checker {name} (no command runs it, but the files suggest it)"
+            )
             plan.edit(file.name, purpose, partial(add, name, table))
     rest = [
         use for use in found if (checks or added) and not (use.command or use.preset in has_table)

@@ -84,7 +84,9 @@ def unknown(command: Command) -> Use | None:
     line = "".join(f"{_plain(word)} " for word in command.words[:20])
     start = _LAUNCHER.match(line)
     program = line[start.end() if start else 0 :].partition(" ")[0]
-    is_task = re.match(r"(hatch|pdm|pixi|rye) |(npm|pnpm|yarn|bun) (?!exec|dlx)", line)
+    is_task = re.match(
+        r"(hatch|pdm|pixi|rye) |(npm|pnpm|yarn|bun) (?!exec|dlx)|uv (?!run|tool run)", line
+    )
     if is_task or not command.may_fail or re.fullmatch(KNOWN.ordinary, program):
         return None
     return Use(program, is_unclear=True) if re.fullmatch(r"[a-z][a-z\d-]+", program) else None
