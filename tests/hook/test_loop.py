@@ -390,3 +390,17 @@ def test_a_name_given_anew_leaves_an_old_failure_old():
 def test_cursor_is_refused_a_person_s_command(command, is_denied):
     event = {"hook_event_name": "beforeShellExecution", "command": f"cd a && segue {command}"}
     assert ('"permission":"deny"' in reply(event, {})) == is_denied
+
+
+def test_mending_a_person_s_unfinished_work_brings_no_blame_for_what_it_hid():
+    agent = started(
+        {"a.py": "print(old)\n", "b.py": 'n: int = ""\n'}, "[checks.ruff]\n[checks.mypy]"
+    )
+    lay_out({"a.py": "print(old)\nprint(1\n"})
+    assert findings(agent.prompted().edit("a.py", "print(old)\nprint(mine)\n")) == [
+        MINE.replace(":1:", ":2:")
+    ]
+    lay_out({"c.py": "print(f'a')\n"})  # Its fix has the checkers run again.
+    for _ in range(2):
+        told = agent.stop()
+        assert "`mine`" in told and "`old`" not in told and "b.py" not in told

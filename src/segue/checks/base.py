@@ -50,7 +50,7 @@ class Base(ExitStack):
     def tree(self) -> str:
         repository = self.repository
         if self.revision.startswith(SNAPSHOT):
-            return self.revision.removeprefix(SNAPSHOT)
+            return self.revision.split(":")[1]
         tree = commit = base_commit(repository.top, self.revision)
         now = self.now  # From here on, new objects are temporary.
         for theirs in repository.merging() if self.revision == "HEAD" else ():
@@ -75,6 +75,13 @@ class Base(ExitStack):
             if status.startswith("R"):
                 found[top / next(rows)] = old
         return found
+
+    def at_its_commit(self) -> "Base | None":
+        """For a snapshot that has uncommitted work: the commit that it goes with."""
+        commit = "".join(self.revision.split(":")[2:]) if self.revision.startswith(SNAPSHOT) else ""
+        if not commit or not self.repository.differing(commit, self.tree):
+            return None
+        return self.enter_context(Base(self._project, SNAPSHOT + commit, self.is_quick))
 
     def deleted(self) -> list[str]:
         return [str(path) for path in self.changes if not os.path.lexists(path)]

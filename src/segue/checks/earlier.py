@@ -26,6 +26,12 @@ _MOST_TEXTS = 10
 """Files that a program is given one by one. For more, a checkout is quicker."""
 
 
+class _Found(msgspec.Struct, array_like=True):
+    marks: list[list[Mark]]
+    has_stopped: bool
+    """Whether an error kept the checker from judging the rest."""
+
+
 class Earlier:
     """`marks` are by checker and path. The other two are those of `old.Old`."""
 
@@ -52,27 +58,29 @@ class Earlier:
         key = msgspec.json.encode([base.tree, checker.code, on_disk, [*map(str, due)], config])
         cached = base.repository.own / CACHE / digest(key)
         try:
-            marks = msgspec.json.decode(cached.read_bytes(), type=list[list[Mark]])
+            found = msgspec.json.decode(cached.read_bytes(), type=_Found)
         except (OSError, msgspec.DecodeError):
-            marks = self._in_checkout(checker, due) if on_disk else self._of_texts(checker, due)
+            found = self._in_checkout(checker, due) if on_disk else self._of_texts(checker, due)
             if base.revision.startswith(SNAPSHOT):
                 with suppress(OSError):
                     cached.parent.mkdir(parents=True, exist_ok=True)
-                    cached.write_bytes(msgspec.json.encode(marks))
-        self.marks |= {(name, path): own for path, own in zip(due, marks, strict=True)}
+                    cached.write_bytes(msgspec.json.encode(found))
+        if found.has_stopped:
+            self._doubts.append(f"which findings of {name} are old: an error stopped it before")
+        self.marks |= {(name, path): own for path, own in zip(due, found.marks, strict=True)}
 
     def varies(self, checker: Checker, paths: list[Path]) -> bool:
         """Whether a second run on the same files, which are loaded, fails in other words."""
         first = [self.marks[checker.name, path] for path in paths]
-        second = self._in_checkout(checker, paths)
+        second = self._in_checkout(checker, paths).marks
         return _outputs(first) != _outputs(second)
 
-    def _of_texts(self, checker: Checker, paths: list[Path]) -> list[list[Mark]]:
+    def _of_texts(self, checker: Checker, paths: list[Path]) -> _Found:
         files = [_file(path, self._base.content(path) or b"") for path in paths]
         job = Job(files, self._turn, "earlier", set(paths), committed=self._base.content)
-        return [_marks_of(*pair) for pair in zip(files, checker.check(job), strict=False)]
+        return _found(files, list(checker.check(job)))
 
-    def _in_checkout(self, checker: Checker, paths: list[Path]) -> list[list[Mark]]:
+    def _in_checkout(self, checker: Checker, paths: list[Path]) -> _Found:
         checkout = self._base.checkout
 
         def file_at(path: Path) -> File | None:
@@ -82,14 +90,13 @@ class Earlier:
 
         files = [file_at(path) or _file(path, b"") for path in map(checkout.of, paths)]
         job = Job(files, self._turn, "earlier", set(), file_at, Path.read_bytes, checkout)
-        results = list(checker.check(job))
-        if any(finding.stops_its_tool for result in results for finding in result.findings):
-            self._doubts.append(
-                f"which findings of {checker.name} are old: an error stopped it before"
-            )
-        return [
-            _marks_of(*pair, checkout.with_real_paths) for pair in zip(files, results, strict=False)
-        ]
+        return _found(files, list(checker.check(job)), checkout.with_real_paths)
+
+
+def _found(files: list[File], results: list[Result], real: Callable[[str], str] = str) -> _Found:
+    marks = [_marks_of(*pair, real) for pair in zip(files, results, strict=False)]
+    findings = (finding for result in results for finding in result.findings)
+    return _Found(marks, any(finding.stops_its_tool for finding in findings))
 
 
 def is_compared(finding: Finding) -> bool:
@@ -106,7 +113,7 @@ def _file(path: Path, content: bytes) -> File:
     return File(text, Source(path.name, "", encoding=encoding), path)
 
 
-def _marks_of(file: File, result: Result, real: Callable[[str], str] = str) -> list[Mark]:
+def _marks_of(file: File, result: Result, real: Callable[[str], str]) -> list[Mark]:
     if result.failure:
         return [FAILURE]
     return [

@@ -33,11 +33,18 @@ class Old:
     def __init__(self, turn: Workspace, base: Base) -> None:
         self._turn, self.base = turn, base
         self._failed: set[str] = set()
+        self._in_doubt: set[str] = set()
         self._new_lines: list[tuple[int, int, list[int]]] = []
         """For each run that failed before too: its result, its finding there, and the new lines."""
         self.reconfigured: set[str] = set()
         self.doubts: list[str] = []
         self._earlier = Earlier(turn, base, self.reconfigured, self.doubts)
+
+    @cached_property
+    def _committed(self) -> "Old | None":
+        """What a person's unfinished work kept a checker from seeing, their last commit shows."""
+        base = self.base.at_its_commit()
+        return Old(self._turn, base) if base else None
 
     def committed(self, path: Path) -> bytes | None:
         return self.base.content(self.base.earlier(path))
@@ -56,7 +63,15 @@ class Old:
 
         def look() -> list[object]:
             known, self._new_lines = len(self.doubts), []
-            return [self._among(checker, judged), self.doubts[known:], *self._new_lines]
+            found = self._among(checker, judged)
+            if self.doubts[known:]:
+                self._in_doubt.add(checker.name)
+            if checker.name in self._in_doubt and (committed := self._committed):
+                found = [
+                    sorted({*own, *more})
+                    for own, more in zip(found, committed._among(checker, judged), strict=True)
+                ]
+            return [found, self.doubts[known:], *self._new_lines]
 
         indexes, doubts, *new_lines = self._turn.observe(f"old:{run}", look)
         self.doubts += doubts

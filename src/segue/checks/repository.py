@@ -13,7 +13,10 @@ from segue.runtime.system.disk import SIZE_LIMIT
 from segue.runtime.system.git import GitError, ask, git
 
 SNAPSHOT = "snapshot:"
-"""Before a tree's id, in a revision that names what `Repository.snapshot` saved."""
+"""Before a tree's id, in a revision that names what `Repository.snapshot` saved.
+
+A colon and the commit that it goes with may follow.
+"""
 
 _PLAIN = "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false"
 _STAND_IN = "git"

@@ -129,14 +129,15 @@ class Session:
         """What to compare with. At the stop, another agent keeps the files that it wrote."""
         repository, state, tree = self.repository, self.state, self._followed(at_stop)
         if not at_stop:
-            return SNAPSHOT + tree
+            return f"{SNAPSHOT}{tree}:{state.head}"
         others = map(_state_in, self._file.parent.glob("*"))
         theirs = {
             name for other in others for name, at in other.written.items() if at > state.began
         }
         now = repository.snapshot()
         theirs |= set(filter(self._was_hidden, repository.differing(tree, now)))
-        return SNAPSHOT + repository.patched(tree, tree, now, theirs - state.unsettled.keys())
+        tree = repository.patched(tree, tree, now, theirs - state.unsettled.keys())
+        return f"{SNAPSHOT}{tree}:{state.head}"
 
     def _was_hidden(self, name: str) -> bool:
         """Whether a file is new only because git no longer ignores it."""
