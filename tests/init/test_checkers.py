@@ -352,3 +352,10 @@ def test_any_other_program_is_named_too():
 def test_a_command_stays_at_the_root_if_a_configuration_below_would_move_it():
     init({"Makefile": "a:\n\tmypy\n\truff check\n"})
     assert tomllib.loads(read("segue.toml"))["checks"] == {"mypy": {"folder": "."}, "ruff": {}}
+
+
+def test_so_is_any_other_subcommand_or_action():
+    uses = [{"uses": name} for name in ("actions/setup-go@v5", "some/cargo-deny-action@v2")]
+    run = {"run": "cargo install a; cargo +nightly doc; go mod verify; go version"}
+    left = init({WORKFLOW: steps(*uses, run)})[1]
+    assert left.startswith("action:cargo-deny-action, cargo doc, go mod (run here, and unknown)")

@@ -173,7 +173,9 @@ def _workflow(root: Path, name: str) -> Iterator[Command]:
                 script = _script_of(action, step.get("with") or {})
             elif used:
                 name = re.sub(
-                    r"^[^/]*/(.*/workflows/)?|\.ya?ml$|(?<=-action)/.*", "", used
+                    r"^[^/]*/(?!(github-)?action$)(.*/workflows/)?|\.ya?ml$|(?<=-action)/.*",
+                    "",
+                    used,
                 ).replace("/", "-")
                 script = (
                     "" if used.startswith("./.github/workflows/") else shlex.quote(f"action:{name}")

@@ -83,13 +83,18 @@ def unknown(command: Command) -> Use | None:
     """For a command that `read` does not know: its program, unless that is surely no check."""
     line = "".join(f"{_plain(word)} " for word in command.words[:20])
     start = _LAUNCHER.match(line)
-    program = line[start.end() if start else 0 :].partition(" ")[0]
+    rest = re.match(r"((cargo|go) (\+\S+ )?)?\S*", line[start.end() if start else 0 :])
+    program = re.sub(r" \+\S+", "", rest[0]).strip() if rest else ""
     is_task = re.match(
         r"(hatch|pdm|pixi|rye) |(npm|pnpm|yarn|bun) (?!exec|dlx)|uv (?!run|tool run)", line
     )
     if is_task or not command.may_fail or re.fullmatch(KNOWN.ordinary, program):
         return None
-    return Use(program, is_unclear=True) if re.fullmatch(r"[a-z][a-z\d-]+", program) else None
+    return (
+        Use(program, is_unclear=True)
+        if re.fullmatch(r"(action:|\w+ )?[a-z][a-z\d-]+", program)
+        else None
+    )
 
 
 def bare(name: str, root: Path) -> Use:
