@@ -160,6 +160,7 @@ def test_what_an_unfinished_merge_brings_is_old(runtime):
         ("  1| // One.\nFAIL a", "  2| // Two.\nFAIL a", False),
         ("    # One.\nE   assert 0", "    # One.\nE   assert 1 == 2", True),
         ("⎯[1/2]⎯\nTests  2 failed (2)", "⎯[1/1]⎯\nTests  1 failed | 4 passed (5)", False),
+        ("FAILED a.py::b - assert None is <plu...", "FAILED a.py::b - assert Non...", False),
         ("1 failed, 2 passed", "2 failed, 1 passed", True),
         ("late by 1s", "late by 1s\nlate by 2s", True),
         ("old\n" * 60, "new\n" + "old\n" * 60, True),

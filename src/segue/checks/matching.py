@@ -69,6 +69,8 @@ def _facts_in(output: str, ignored: str = "(?!)") -> frozenset[str]:
     """One for each time that a line stands there, and for each failure that a total counts."""
     if re.search(r"(?m)^E   ", output):  # pytest quotes whole functions, with their comments.
         output = re.sub(r"(?m)^[ >]   .*", "", output)
+    # Its summary repeats each message, cut at the width of the screen.
+    output = re.sub(r"(?m)^((?:FAILED|ERROR) \S+::.*?) - .*", r"\1", output)
     steady = _NO_FACT.sub("", _PLACE.sub("", re.sub(VARYING, "", output)))
     steady = re.sub(
         r"(?m)(?<=failed)[ |]+\(\d+\)$", "", steady
@@ -104,7 +106,7 @@ def new_lines(shown: str, old: Sequence[Mark]) -> list[int]:
     """
     known = frozenset[str]().union(*(mark.output or () for mark in old))
     new = {n: line for n, line in enumerate(shown.splitlines()) if not _facts_in(line) <= known}
-    return [n for n, line in new.items() if re.search(r"FAIL|error\[", line)] or [*new]
+    return [n for n, line in new.items() if re.search(r"FAIL(?!\t|$)|error\[", line)] or [*new]
 
 
 def matched(

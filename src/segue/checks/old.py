@@ -263,8 +263,8 @@ def _without(marks: dict[int, Mark], keys: set[int]) -> dict[int, Mark]:
 
 def _pointing_at(failure: Finding, numbers: list[int]) -> Finding:
     lines = failure.context.splitlines()
-    new = " | ".join(lines[number].strip() for number in numbers[-2:] if number < len(lines))
-    more = f", besides {len(numbers) - 2} more lines" if numbers[2:] else ""
+    new = " | ".join(lines[number].strip() for number in numbers[-3:] if number < len(lines))
+    more = f", besides {len(numbers) - 3} more lines" if numbers[3:] else ""
     return (
         replace(failure, reason=f"{failure.reason} New in its output{more}: {new}")
         if new

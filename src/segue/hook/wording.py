@@ -1,10 +1,11 @@
 """Findings for an agent to read, as short as their tools would print them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from segue import render
 from segue.checks import entries, report
 from segue.checks.finding import Finding
+from segue.checks.kept import identity
 
 _MOST = 50
 _LONGEST = 400
@@ -18,7 +19,7 @@ def one_line(text: str) -> str:
 
 def lines_for(findings: Sequence[Finding], turn: str = "") -> list[str]:
     """With `turn`, those that have a fix get their ids."""
-    problems = _once([finding for finding in findings if not finding.spelling])
+    problems = [*_once([finding for finding in findings if not finding.spelling])]
     lines = [line for finding in problems[:_MOST] for line in _problem(finding, bool(turn))]
     if problems[_MOST:]:
         lines.append(f"{len(problems) - _MOST:,} more follow once these are settled.")
@@ -30,17 +31,20 @@ def lines_for(findings: Sequence[Finding], turn: str = "") -> list[str]:
     return lines
 
 
-def _once(findings: list[Finding]) -> list[Finding]:
-    """Where several checkers name one rule, or say that the code cannot run, one is enough."""
-    first: dict[object, str] = {}
-
-    def is_first(finding: Finding) -> bool:
-        if finding.span is None or (finding.rule == "finding" and not finding.needs_approval):
-            return True
-        said = finding.span[0] if finding.needs_approval else (finding.line, finding.rule)
-        return first.setdefault((finding.path, said), finding.checker) == finding.checker
-
-    return [*filter(is_first, findings)]
+def _once(findings: list[Finding]) -> Iterator[Finding]:
+    """Without what another checker, or another run of a command, has said."""
+    first: dict[object, object] = {}
+    for finding in findings:
+        line, speaker = (finding.path, finding.line), finding.checker
+        signs: list[object] = [(line, finding.reason[-40:])]
+        if finding.span is None:
+            signs, speaker = [identity(finding)], finding.id
+        elif finding.needs_approval:  # It says that the code cannot run.
+            signs.append((finding.path, finding.span[0]))
+        elif finding.rule != "finding":
+            signs.append((line, finding.rule))
+        if {first.setdefault(sign, speaker) for sign in signs} == {speaker}:
+            yield finding
 
 
 def _problem(finding: Finding, with_id: bool) -> list[str]:
