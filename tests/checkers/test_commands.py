@@ -325,6 +325,7 @@ def test_a_renamed_file_is_checked_by_what_its_old_name_leaves_broken(runtime):
 def test_flake8_is_not_sent_through_other_folders_to_confirm_a_finding(runtime):
     settings("[checks.flake8]\ntimeout = 20")
     lay_out({".flake8": "[flake8]\nexclude = a/old\n", "a/old/b.py": "b()\n", "a/c.py": "c()\n"})
+    lay_out({".gitignore": "old\n"})
     Path(".venv").mkdir()
     os.mkfifo(".venv/never_ends.py")
     assert places(check(runtime, "a/old/b.py", "a/c.py")) == ["a/c.py:1:F821"]

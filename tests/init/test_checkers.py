@@ -345,8 +345,10 @@ def test_an_unknown_tool_is_known_by_its_name():
 
 
 def test_any_other_program_is_named_too():
-    left = init({"package.json": package("rm -r a && npx size-limit", "npm run s0", "bnt -c")})[1]
-    assert left.startswith("size-limit, bnt (run here, and unknown)")
+    left = init(
+        {"package.json": package("rm -r a && npx size-limit", "npm run s0", "bnt; node a.js")}
+    )[1]
+    assert left.startswith("size-limit, bnt, a.js (run here, and unknown)")
 
 
 def test_a_command_stays_at_the_root_if_a_configuration_below_would_move_it():

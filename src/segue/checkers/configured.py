@@ -141,7 +141,7 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
             files = [path for path in files if path.is_file() and not path.is_symlink()]
             return judging.check(program.moved_to(checkout), files.copy, job)
         results: Iterable[Result] = judging.check(program, covered, job)
-        if ".gitignore" in preset.more_config and not commands.names_files(program.command):
+        if preset.obeys_git and not commands.names_files(program.command):
             results = ignored.without_fixes(project.root, job, results)
         is_early = "quick" in options and job.mode != "earlier"
         return map(partial(_at_once, preset.later), results) if is_early else results

@@ -91,8 +91,10 @@ def _left_out(runner: Runner, runs: list[Run], covered: Covered, job: Job) -> se
         for path in run.paths
         if any(diagnostic.state == "found" for diagnostic in run.found.get(path, ()))
     }
-    # A file that git ignores was named on purpose, and a walk cannot see a text that is off disk.
+    # A file that it leaves only for git's sake was named on purpose. No walk sees a text off disk.
     listed = covered() if faulty else []
+    if not runner.preset.obeys_git:
+        listed += (path for path in faulty if path.is_relative_to(runner.folder))
     faulty = (faulty & set(listed)) - job.off_disk
     return runner.passed_over(faulty, listed) if faulty else set()
 

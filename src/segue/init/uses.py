@@ -85,6 +85,8 @@ def unknown(command: Command) -> Use | None:
     start = _LAUNCHER.match(line)
     rest = re.match(r"((cargo|go) (\+\S+ )?)?\S*", line[start.end() if start else 0 :])
     program = re.sub(r" \+\S+", "", rest[0]).strip() if rest else ""
+    if script := re.search(r"(?:^| )(?:python[\d.]*|node) ([\w.-]+\.(?:py|[cm]?js)) ", line):
+        return Use(script[1], is_unclear=True) if command.may_fail else None
     is_task = re.match(
         r"(hatch|pdm|pixi|rye) |(npm|pnpm|yarn|bun) (?!exec|dlx)|uv (?!run|tool run)", line
     )

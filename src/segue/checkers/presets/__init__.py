@@ -107,6 +107,11 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """Other keys, for when the pattern `if_command`, `if_config` or `if_output` matches."""
     sample: Sample | None = None
 
+    @property
+    def obeys_git(self) -> bool:
+        """Whether it leaves out what git ignores, or can be set to."""
+        return ".gitignore" in self.more_config
+
     def varied(self, condition: str, text: str) -> Self:
         preset = self
         for variant in self.variants:
