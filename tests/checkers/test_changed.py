@@ -237,3 +237,11 @@ def test_moved_code_stays_old_under_new_names_and_beside_a_like_finding(runtime,
     commit({"ruff.toml": 'lint.select = ["E7"]', "a.py": GUARDED})
     lay_out(files)
     assert places(caused(runtime)) == new
+
+
+def test_packages_that_were_committed_are_no_part_of_the_earlier_run(runtime):
+    settings('[checks.mypy]\ncommand = ["mypy", "{files}"]')
+    commit({"env/pyvenv.cfg": "", "env/a.py": "", "a.py": 'n: int = ""\n'})
+    lay_out({"a.py": 'n: int = ""\nm = 1\n'})
+    contract = caused(runtime)
+    assert (places(contract), contract.unverified) == ([], [])

@@ -336,3 +336,16 @@ def test_a_shared_file_that_decides_a_finding_stands_for_the_files_too(runtime):
     lay_out({"ruff.toml": 'lint.select = ["UP036"]', "pyproject.toml": '[project]\nname = "a"\n'})
     lay_out({"a.py": "import sys\n\nif sys.version_info < (3, 0):\n    sys.exit()\n"})
     assert places(check(runtime, "pyproject.toml")) == ["a.py:3:UP036"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {".github/workflows/pytest.yml": "on: push\njobs: {}\n"},
+        {"pytest.ini": "", "recipes/pytest.toml": ""},
+    ],
+)
+def test_a_file_that_is_only_named_after_the_tests_does_not_move_them(runtime, needs, files):
+    settings('[checks.tests]\ncommand = ["pytest", "-q"]\noutput = "exit"\nscope = "project"')
+    lay_out({"test_a.py": "def test_it():\n    pass\n", **files})
+    assert check(runtime).exit_code == 0

@@ -80,7 +80,7 @@ def program_for(root: Path, name: str, entry: CheckSettings) -> Program:
         entry.output,
         config=like.config if like else configuration.markers_of(tool),
         more_config=like.more_config if like else [f".{tool}ignore"],
-        outermost=bool(like and like.outermost),
+        outermost=like.outermost if like else entry.scope == "project",
         imports=r"\b(from|import|require|include|use|source)\b.*",
         exit_codes=(),
         patterns=[entry.pattern] if entry.pattern else [],
@@ -109,8 +109,9 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
     shebang = preset.shebang or (preset.given_shebang if "{files}" in program.command else "")
     covers = _coverage(project.root, entry, preset.files + more, shebang)
 
-    def covered() -> list[Path]:
-        walked = Chooser(project).walk(project.root) or ()
+    def covered(top: Path = project.root) -> list[Path]:
+        """`top` may be the root's copy in a checkout. The paths are the project's all the same."""
+        walked = Chooser(project).walk(top) or ()
         return [path for name, rule in walked if not rule and covers(path := project.root / name)]
 
     def affected(changed: Sequence[Path], new: Sequence[Path]) -> list[Path]:
@@ -137,8 +138,7 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
 
     def check(job: Job) -> Iterable[Result]:
         if checkout := job.checkout:
-            files = [checkout.of(path) for path in checkout.files if covers(path)]
-            files = [path for path in files if path.is_file() and not path.is_symlink()]
+            files = [*map(checkout.of, covered(checkout.of(project.root)))]
             return judging.check(program.moved_to(checkout), files.copy, job)
         results: Iterable[Result] = judging.check(program, covered, job)
         if preset.obeys_git and not commands.names_files(program.command):

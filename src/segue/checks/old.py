@@ -16,7 +16,7 @@ from segue.checks.earlier import Earlier, is_compared
 from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED, Finding, Source
 from segue.checks.matching import FAILURE, Mark
-from segue.contract import SegueError
+from segue.contract import SegueError, count
 from segue.runtime.files.workspace import Workspace
 from segue.runtime.system.paths import relative
 
@@ -264,7 +264,7 @@ def _without(marks: dict[int, Mark], keys: set[int]) -> dict[int, Mark]:
 def _pointing_at(failure: Finding, numbers: list[int]) -> Finding:
     lines = failure.context.splitlines()
     new = " | ".join(lines[number].strip() for number in numbers[-3:] if number < len(lines))
-    more = f", besides {len(numbers) - 3} more lines" if numbers[3:] else ""
+    more = f", besides {count(len(numbers) - 3, 'more line')}" if numbers[3:] else ""
     return (
         replace(failure, reason=f"{failure.reason} New in its output{more}: {new}")
         if new
