@@ -349,3 +349,20 @@ def test_a_file_that_is_only_named_after_the_tests_does_not_move_them(runtime, n
     settings('[checks.tests]\ncommand = ["pytest", "-q"]\noutput = "exit"\nscope = "project"')
     lay_out({"test_a.py": "def test_it():\n    pass\n", **files})
     assert check(runtime).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("table", "files"),
+    [
+        (
+            'command = ["flake8", "--config=lint/rules"]',
+            {"lint/rules": "[flake8]\nignore = F821\n"},
+        ),
+        ("", {"setup.cfg": "[flake8]\nignore = F821\n"}),
+    ],
+)
+def test_a_deleted_configuration_stands_for_the_files_that_it_configured(runtime, table, files):
+    settings(f"[checks.flake8]\n{table}")
+    commit(files | {"a.py": "print(a)\n"})
+    Path(*files).unlink()
+    assert check(runtime, *files).exit_code != 0

@@ -317,6 +317,7 @@ def test_a_task_runner_s_commands_are_read(name, text, saved):
         ("noxfile.py", "def a(s):\n s.chdir('src')\n s.run('flake8')"),
         ("pyproject.toml", '[dependency-groups]\ndev = ["Flake8>=7", { include-group = "a" }]'),
         ("pyproject.toml", '[tool.poetry.group.a.dependencies]\nflake8 = "*"'),
+        ("lib/pyproject.toml", '[dependency-groups]\ndev = ["flake8"]'),
         ("requirements/dev.txt", "-r a.txt\nflake8==7.0\n"),
         ("tasks.py", "def a(c):\n    c.run('python -m flake8 src')\n    print('black box')"),
         ("Makefile", "a:\n\tnpx --yes -- bash -c 'flake8'\n"),

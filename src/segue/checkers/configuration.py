@@ -96,7 +96,8 @@ class Configuration:
         """Whether a file, which may be gone, configures this program in particular."""
         names = self._preset.config | dict.fromkeys(self._preset.more_config, "")
         return any(
-            fnmatchcase(path.name, pattern) and re.search(holds, text_of(path), re.MULTILINE)
+            fnmatchcase(path.name, pattern)
+            and (not path.exists() or re.search(holds, text_of(path), re.MULTILINE))
             for pattern, holds in names.items()
         )
 

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 import msgspec
 
-from segue.checkers import commands, secrets
+from segue.checkers import commands, configuration, secrets
 from segue.checkers.configuration import Configuration, with_references
 from segue.checkers.presets import Preset
 from segue.checkers.settings import CheckSettings
@@ -104,6 +104,9 @@ class Program:
         own = self.configuration.is_own
         extended = with_references([*filter(own, self.configuration.files_in(self.root))])
         shared = {*extended, *self._named, *(self.root / name for name in self.settings.config)}
+        if gone := [path for path in paths if not path.exists()]:
+            naming = " ".join([*self.command, *map(configuration.text_of, extended)])
+            shared |= {path for path in gone if path.name in naming}
         return {
             self.root if path in shared else path.parent
             for path in paths

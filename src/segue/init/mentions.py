@@ -40,7 +40,7 @@ def _dependencies(root: Path, name: str) -> list[str]:
     listed = list[object]()
     if re.fullmatch(KNOWN.mentions.requirements, name):
         listed += text_of(root / name).splitlines()
-    elif places := KNOWN.mentions.dependencies.get(name):
+    elif places := KNOWN.mentions.dependencies.get(name.rpartition("/")[2]):
         with suppress(ValueError, RecursionError):  # The search for commands has reported it.
             text = text_of(root / name)
             document = tomllib.loads(text) if name.endswith(".toml") else json.loads(text)
