@@ -245,3 +245,16 @@ def test_packages_that_were_committed_are_no_part_of_the_earlier_run(runtime):
     lay_out({"a.py": 'n: int = ""\nm = 1\n'})
     contract = caused(runtime)
     assert (places(contract), contract.unverified) == ([], [])
+
+
+@pytest.mark.parametrize("output", ["text", "exit"])
+def test_a_bare_name_or_file_name_in_a_message_may_be_given_anew(runtime, output):
+    source = "(file,) = Path('d').glob('*.txt'); name = file.read_text()[7:].partition(' ')[0]\n"
+    source += "sys.exit(f'{file}:1: arg {name} of {file.name} is wrong')"
+    script("vet", source, output, 'scope = "project"')
+    rest = "The rest is the same.\n" * 9
+    commit({"d/old.txt": f"func f(n int)\n{rest}"})
+    Path("d/old.txt").unlink()
+    lay_out({"d/new.txt": f"func f(id int)\n{rest}"})
+    contract = caused(runtime)
+    assert (places(contract), contract.data["old"]) == ([], 1)

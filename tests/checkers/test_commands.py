@@ -366,3 +366,10 @@ def test_a_deleted_configuration_stands_for_the_files_that_it_configured(runtime
     commit(files | {"a.py": "print(a)\n"})
     Path(*files).unlink()
     assert check(runtime, *files).exit_code != 0
+
+
+def test_a_list_of_words_that_a_configuration_names_counts_as_configuration(runtime):
+    settings("[checks.codespell]")
+    lay_out({".codespellrc": "[codespell]\nignore-words = .words\n", ".words": ""})
+    lay_out({"a.txt": "recieve\n"})
+    assert [entry["path"] for entry in open_entries(check(runtime, ".words"))] == ["a.txt"]

@@ -12,7 +12,8 @@ from segue.checkers.presets import Preset
 _SHARED = [".editorconfig", "package.json", "pyproject.toml", "setup.cfg"]
 _LOCK_FILES = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock", "uv.lock", "poetry.lock"]
 _REFERENCE = re.compile(
-    r"""\b(?:extends?|import|require|from)\b["' ]*[(=:]?[\s\[]*["']?([\w@./-]+\.\w+)"""
+    r"\b(?:extends?|import|require|from|words|dictionary|exclude.file|baseline\w*|plugins?|config)"
+    r"""\b["' ]*[(=:]?[\s\[]*["']?([\w@./-]+)"""
 )
 
 

@@ -1,9 +1,10 @@
 """Tells the findings that were there before a change from those that it caused."""
 
+import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -83,7 +84,7 @@ class Old:
         for result, old in zip(results, map(set, indexes), strict=True):
             gone = [finding for n, finding in enumerate(result.findings) if n in old]
             if any(finding.stops_its_tool for finding in gone):
-                self.doubts.append(f"what an old error keeps {checker.name} from reporting")
+                self.doubts.append(f"what an error keeps {checker.name} from reporting")
             elif any(finding.span is None for finding in gone):
                 self.doubts.append(f"{checker.name} fails as it did before, which may hide more")
             if failure := WHOLE_FILE in old and result.failure:
@@ -123,13 +124,15 @@ class Old:
     @cached_property
     def _renames(self) -> list[tuple[str, str]]:
         changes, root = {} if self.base.is_quick else self.base.changes, self._turn.project.root
-        return [
-            (relative(new, root), relative(old, root)) for new, old in changes.items() if new != old
-        ]
+        moved = [(new, old) for new, old in changes.items() if new != old]
+        whole = [(relative(new, root), relative(old, root)) for new, old in moved]
+        return whole + [(new.name, old.name) for new, old in moved if new.name != old.name]
 
     def _with_old_names(self, text: str) -> str:
+        """Some programs name a file without its folder."""
         for new, old in self._renames if "." in text else ():
-            text = text.replace(new, old)
+            if new in text:
+                text = re.sub(rf"(?<![\w-]){re.escape(new)}", old.replace("\\", r"\\"), text)
         return text
 
     def _compare(
@@ -163,12 +166,12 @@ class Old:
                 lost[path] = moves.Lost(text, left)
                 own |= same | lost[path].take(file.lines, _without(known, same))
             for n in (n for n, mark in marks.items() if of_runs and mark.output is not None):
-                renamed, failure = self._renamer(file), result.findings[n]
-                run = matching.mark_of(file, result, failure, renamed)
-                if self._failed_alike(checker, wanted, run, of_runs):
+                ways, failure = self._renamers(file), result.findings[n]
+                runs = [matching.mark_of(file, result, failure, renamed) for renamed in ways]
+                if self._failed_alike(checker, wanted, runs, of_runs):
                     own.add(n)
                 else:
-                    shown = renamed(failure.context)
+                    shown = ways[0](failure.context)
                     self._new_lines.append((number, n, matching.new_lines(shown, of_runs)))
             if FAILURE in before and WHOLE_FILE in marks:
                 own.add(WHOLE_FILE)
@@ -186,10 +189,10 @@ class Old:
                 own |= lost[source].take(file.lines, _without(rest, own))
 
     def _failed_alike(
-        self, checker: Checker, paths: list[Path], run: Mark, old: list[Mark]
+        self, checker: Checker, paths: list[Path], runs: list[Mark], old: list[Mark]
     ) -> bool:
-        if matching.is_known_output(run, old) or (
-            matching.differs_in_numbers(run, old) and self._earlier.varies(checker, paths)
+        if any(matching.is_known_output(run, old) for run in runs) or (
+            matching.differs_in_numbers(runs[0], old) and self._earlier.varies(checker, paths)
         ):
             return True
         self.doubts.append(
@@ -205,16 +208,22 @@ class Old:
         unknown = [n for n, mark in marks.items() if mark.gist not in gists]
         if not unknown or gists <= {mark.gist for mark in marks.values()}:
             return marks
-        renamed = self._renamer(file)
-        again = {n: matching.mark_of(file, result, result.findings[n], renamed) for n in unknown}
-        return marks | {n: mark for n, mark in again.items() if mark.gist in gists}
+        for renamed in self._renamers(file):
+            again = {
+                n: matching.mark_of(file, result, result.findings[n], renamed) for n in unknown
+            }
+            marks = marks | {n: mark for n, mark in again.items() if mark.gist in gists}
+        return marks
 
-    def _renamer(self, file: File) -> Callable[[str], str]:
-        """What gives a text's paths and declared names as they were before the change."""
-        names = (
-            self._names_in(file.path or Path(), file.text) if self.base.is_quick else self._names
-        )
-        return lambda text: renames.undone(names, self._with_old_names(text))
+    def _renamers(self, file: File) -> list[Callable[[str], str]]:
+        """The ways to give a text's paths and declared names as they were before the change."""
+        is_quick = self.base.is_quick
+        names = self._names_in(file.path or Path(), file.text) if is_quick else self._names
+
+        def renamed(in_prose: bool, text: str) -> str:
+            return renames.undone(names, in_prose, self._with_old_names(text))
+
+        return [partial(renamed, in_prose) for in_prose in (False, True)]
 
     @cached_property
     def _names(self) -> dict[str, str]:

@@ -38,13 +38,12 @@ def _is_declared(line: str, name: re.Match[str]) -> bool:
     return bool(is_assigned or re.search(_DECLARES, line[: name.start()][-200:]))
 
 
-def undone(names: Mapping[str, str], text: str) -> str:
-    """`text` with the earlier names. A plain word between two others is a message's own."""
+def undone(names: Mapping[str, str], in_prose: bool, text: str) -> str:
+    """`text` with the earlier names. A plain word between two others may be a message's own."""
 
     def earlier(name: re.Match[str]) -> str:
-        is_prose = name[0].isalpha() and name[0].islower() and name.start()
-        if is_prose and text[name.start() - 1] == text[name.end() : name.end() + 1] == " ":
-            return name[0]
-        return names.get(name[0], name[0])
+        is_plain = name[0].isalpha() and name[0].islower() and name.start()
+        is_prose = is_plain and text[name.start() - 1] == text[name.end() : name.end() + 1] == " "
+        return name[0] if is_prose and not in_prose else names.get(name[0], name[0])
 
     return _NAME.sub(earlier, text)
