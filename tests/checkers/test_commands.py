@@ -373,3 +373,16 @@ def test_a_list_of_words_that_a_configuration_names_counts_as_configuration(runt
     lay_out({".codespellrc": "[codespell]\nignore-words = .words\n", ".words": ""})
     lay_out({"a.txt": "recieve\n"})
     assert [entry["path"] for entry in open_entries(check(runtime, ".words"))] == ["a.txt"]
+
+
+def test_a_walk_that_fails_only_for_files_that_are_not_covered_still_excuses_one(runtime):
+    settings('[checks.black]\nfiles_regex = "^src/"')
+    lay_out({"setup.py": "x=1\n", "src/build/a.py": "x=1\n"})
+    assert (check(runtime).exit_code, read("src/build/a.py")) == (0, "x=1\n")
+
+
+def test_a_link_stands_for_the_file_that_a_checker_covers(runtime):
+    settings('[checks.flake8]\nfiles = ["/a.py"]')
+    lay_out({"a.py": "print(a)\n"})
+    Path("b.py").symlink_to("a.py")
+    assert check(runtime, "b.py").exit_code == 10

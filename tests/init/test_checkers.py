@@ -362,3 +362,9 @@ def test_so_is_any_other_subcommand_or_action():
     run = {"run": "cargo install a; cargo +nightly doc; go mod verify; go version"}
     left = init({WORKFLOW: steps(*uses, run)})[1]
     assert left.startswith("action:cargo-deny-action, cargo doc, go mod (run here, and unknown)")
+
+
+def test_a_link_that_a_command_names_stands_for_its_target():
+    Path("a.sh").symlink_to(write("a.zsh", ""))
+    settings, _ = init({"Makefile": "a:\n\tshellcheck a.sh\n"})
+    assert settings["checks"] == {"shellcheck": {"files": ["/a.zsh"]}}

@@ -194,7 +194,8 @@ def _checker(
     scans: bool,
 ) -> Checker:
     def takes(source: Source) -> bool:
-        return covers(project.located(source.stored or ""))
+        path = project.located(source.stored or "")
+        return covers(path) or (path.is_symlink() and covers(path.resolve()))
 
     def configured(job: Job) -> Iterator[Result]:
         # A file that a scanner could not judge may hold a secret.

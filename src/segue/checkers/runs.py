@@ -15,6 +15,7 @@ from segue.checkers.readers import Diagnostic, Printed, Region, Unreadable
 from segue.checkers.settings import lists
 from segue.checks.checker import CheckerError
 from segue.checks.file import File
+from segue.checks.listing import names_under
 from segue.ledger.records import digest
 
 _LONGEST_END = 40, 3000
@@ -120,7 +121,11 @@ class Runner:
             tops = {self.folder / path.relative_to(self.folder).parts[0] for path in paths}
             targets = [commands.name_from(self.folder, top) for top in sorted(tops)]
         words[at : at + 1] = targets
-        walk = self._read(self.start(words, covered), covered)
+        # It may fail for a file that the checker does not cover.
+        names = names_under(self.folder, self.program.root, lambda name: True, "")
+        kinds = tuple({path.suffix for path in paths})
+        others = (self.folder / name for name in names if name.endswith(kinds))
+        walk = self._read(self.start(words, covered), [*dict.fromkeys([*covered, *others])])
         # A walk that fails for no reason that can be read shows nothing.
         return set(paths - walk.found.keys()) if walk.has_passed or walk.found else set()
 

@@ -209,6 +209,8 @@ def _paths(root: Path, folder: str, glob: str) -> Iterator[str]:
         yield from [f"!/{name}"] if name.endswith("**") else [f"!/{name}", f"!/{name}/**"]
         return
     name = shell.joined(folder, re.sub(r"(^|/)(\.\.\.|\*\*|\*\*/\*)$", "", glob))
+    if os.path.islink(root / name) and (real := (root / name).resolve()).is_relative_to(root):  # noqa: PTH114
+        name = real.relative_to(root).as_posix()  # A check of a folder meets only the target.
     if name == ".":
         yield name
     else:
