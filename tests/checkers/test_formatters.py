@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from segue import Runtime
 from segue.checks.patch import edited, hunks
 from tests.checkers.support import check, commit, decide, lay_out, places, read, settings
 from tests.support import git, write
@@ -112,3 +113,24 @@ def test_a_file_that_a_formatter_rejects_and_does_not_change_is_no_pass(runtime)
     settings(f"[checks.black]\ncommand = {json.dumps([sys.executable, 'wrapper.py', '{files}'])}")
     write("a.py", "x = 1\n")
     assert "does not accept it, yet changes nothing" in check(runtime, "a.py").reason
+
+
+@pytest.mark.parametrize("at_the_root", [True, False])
+@pytest.mark.parametrize(
+    ("name", "nested", "text"),
+    [
+        ("black", "line-length = 9", "x = [1, 2, 3]\n"),
+        ("isort", "force_single_line = true", "from os import path, sep\n"),
+    ],
+)
+def test_a_nested_configuration_holds_only_where_the_project_names_its_folder(
+    runtime, needs, name, nested, text, at_the_root
+):
+    needs(name)
+    settings(f'[checks.{name}]\nfolder = "."')
+    lay_out({"pyproject.toml": f"[tool.{name}]\n" if at_the_root else "", "z.py": ""})
+    lay_out({"demo/pyproject.toml": f"[tool.{name}]\n{nested}\n", "demo/a.py": text})
+    assert (check(runtime, "demo/a.py").exit_code, read("demo/a.py")) == (0, text)
+    settings('files_regex = "^demo/"')
+    with Runtime() as later:
+        assert check(later, "demo/a.py").changed

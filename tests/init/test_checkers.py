@@ -13,7 +13,7 @@ from segue.checkers import presets
 from tests.support import DAMAGED, FIXED, SEGUE, git, read, write
 
 HOOKS, WORKFLOW = ".pre-commit-config.yaml", ".github/workflows/ci.yml"
-AT_THE_ROOT = 'folder = "."\n'
+ROOTED = {"folder": "."}
 PYTHON = ["*.py", "*.pyi", "*.ipynb"]
 
 
@@ -30,14 +30,14 @@ def repository(project, tmp_path, monkeypatch):
 
 
 def init(files, **flags):
-    """The settings without `AT_THE_ROOT`, and what was left. A second run must change nothing."""
+    """The settings, and what was left. A second run must change nothing."""
     for name, text in files.items():
         write(name, text)
     with Runtime() as runtime:
         done = runtime.init(**{"hosts": ["claude"], "checks": True} | flags)
         assert done.result != "failed", done.reason
         assert runtime.init(**{"hosts": ["claude"], "checks": True} | flags).changed == []
-    return tomllib.loads(read("segue.toml").replace(AT_THE_ROOT, "")), "\n".join(done.unverified)
+    return tomllib.loads(read("segue.toml")), "\n".join(done.unverified)
 
 
 def package(*scripts, **more):
@@ -63,10 +63,13 @@ def steps(*entries, **job):
         ("prettier -c src/**/*.ts", {"prettier": {"files": ["/src/*/*.ts"]}}),
         ("prettier -c '**/*.ts' '!src/x/**'", {"prettier": {"files": ["*.ts", "!/src/x/**"]}}),
         ("prettier --write . && prettier --check src", {"prettier": {"files_regex": "^src/"}}),
-        ("eslint --cache src 2>&1; eslint --fix=1 --version", {"eslint": {"files_regex": "^src/"}}),
+        (
+            "eslint --cache src 2>&1; eslint --fix=1 --version",
+            {"eslint": ROOTED | {"files_regex": "^src/"}},
+        ),
         (
             "NODE_OPTIONS=--x pnpm exec eslint -f json --max-warnings 0 .",
-            {"eslint": {"command": ["eslint", "--max-warnings", "0"]}},
+            {"eslint": ROOTED | {"command": ["eslint", "--max-warnings", "0"]}},
         ),
         (
             "prettier --ignore-path src/a.ts --check .",
@@ -75,9 +78,9 @@ def steps(*entries, **job):
         ("biome ci .", {"biome": {}}),
         ("biome lint src; biome format .; biome check .", {"biome": {}}),
         ("uv run --with ruff ruff format --check", {"ruff-format": {}}),
-        ("python -m black -l 99 --check .", {"black": {"command": ["black", "-l", "99"]}}),
-        ("mypy src", {"mypy": {"command": ["mypy", "src"]}}),
-        ("(cd src && flake8); isort -c .", {"flake8": {"folder": "src"}, "isort": {}}),
+        ("python -m black -l 99 --check .", {"black": ROOTED | {"command": ["black", "-l", "99"]}}),
+        ("mypy src", {"mypy": ROOTED | {"command": ["mypy", "src"]}}),
+        ("(cd src && flake8); isort -c .", {"flake8": {"folder": "src"}, "isort": ROOTED}),
         ("cargo fmt --all -- --check", {"rustfmt": {}}),
         ('test -z "$(gofmt -s -l .)"', {"gofmt": {"command": ["gofmt", "-l", "-s"]}}),
         ("pip install ruff mypy; echo black . # isort .", None),
@@ -149,8 +152,8 @@ def test_workspaces_share_a_table_where_segue_finds_their_folders():
         files[f"{folder}/package.json"] = package(script, "prettier -c src")
         files |= {f"{folder}/tsconfig.json": "{}", f"{folder}/src/a.ts": ""}
     assert init(files)[0]["checks"] == {
-        "eslint": {},
-        "eslint-2": {"preset": "eslint", "command": ["eslint", "--max-warnings", "0"]},
+        "eslint": ROOTED,
+        "eslint-2": ROOTED | {"preset": "eslint", "command": ["eslint", "--max-warnings", "0"]},
         "prettier": {"folder": "apps/a", "files_regex": "^apps/a/src/"},
         "prettier-b": {"preset": "prettier", "folder": "apps/b", "files_regex": "^apps/b/src/"},
         "tsc": {"files_regex": "^(apps/a|apps/b)/"},
@@ -195,8 +198,8 @@ def test_pre_commit_gives_its_flags_and_files():
             {"shellcheck": {"command": ["shellcheck", "-x"], "files": ["/*.sh"]}},
         ),
         ({"justfile": 'at := "."\nlint:\n    ruff check {{ at }}\n'}, {"ruff": {}}),
-        ({"tox.ini": "[testenv]\ncommands =\n  flake8 {posargs:.}\n"}, {"flake8": {}}),
-        ({"tox.toml": '[env.types]\ncommands = [["mypy"]]\n'}, {"mypy": {}}),
+        ({"tox.ini": "[testenv]\ncommands =\n  flake8 {posargs:.}\n"}, {"flake8": ROOTED}),
+        ({"tox.toml": '[env.types]\ncommands = [["mypy"]]\n'}, {"mypy": ROOTED}),
         (
             {WORKFLOW: steps({"run": "cargo clippy --tests"}, env={"RUSTFLAGS": "-D warnings"})},
             {"clippy": {"command": ["cargo", "clippy", "--tests", "--", "-Dwarnings"]}},
@@ -212,6 +215,7 @@ def test_pre_commit_gives_its_flags_and_files():
             {
                 "markdownlint": {
                     "command": ["markdownlint-cli2"],
+                    "folder": ".",
                     "files": ["/*.md", "/*.markdown"],
                 },
                 "ruff-format": {},
@@ -220,9 +224,9 @@ def test_pre_commit_gives_its_flags_and_files():
         ({"pyproject.toml": "[tool.ruff]\n[tool.mypy]\n"}, {"mypy": {}, "ruff": {}}),
         ({"go.mod": "", "Makefile": "a:\n\tgofmt -l $(SRC)\n"}, {"gofmt": {}}),
         ({"go.mod": "", "Makefile": "a:\n\tgo test ./...\n"}, {"go-vet": {}, "gofmt": {}}),
-        ({"go.mod": "", "Makefile": "a:\n\tgolangci-lint run\n"}, {"golangci-lint": {}}),
+        ({"go.mod": "", "Makefile": "a:\n\tgolangci-lint run\n"}, {"golangci-lint": ROOTED}),
         ({"go.mod": "", ".golangci.yml": ""}, {"golangci-lint": {}}),
-        ({"Makefile": "a:\n\tbash -ec 'flake8'\n"}, {"flake8": {}}),
+        ({"Makefile": "a:\n\tbash -ec 'flake8'\n"}, {"flake8": ROOTED}),
         ({".markdownlint.json": "{}"}, {"markdownlint": {"exclude_regex": r"(^|/)\."}}),
         ({"Cargo.toml": ""}, {"clippy": {}}),
         ({"package.json": json.dumps({"devDependencies": {"prettier": "3"}}, indent=2)}, None),
@@ -305,7 +309,7 @@ def test_a_formatter_is_kept_out_of_the_state_folder(files, ignored_in):
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
 def test_a_task_runner_s_commands_are_read(name, text, saved):
     settings, _ = init({"src/a.py": "", name: saved(text)})
-    assert settings["checks"] == {"mypy": {"command": ["mypy", "src"]}}
+    assert settings["checks"] == {"mypy": ROOTED | {"command": ["mypy", "src"]}}
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,12 @@ def with_arguments(preset: Preset, words: Sequence[str], added: Sequence[str]) -
     return [*words[:end], *new, *words[end:]]
 
 
+def with_default(preset: Preset, words: Sequence[str], flag: str) -> list[str]:
+    """`flag` goes first, so that one of the project's own overrides it."""
+    at = _after_program(preset, words)
+    return [*words[:at], flag, *words[at:]] if at else list(words)
+
+
 def formatting(preset: Preset, words: Sequence[str]) -> list[str]:
     """The command that formats standard input. `{flags}` are the words after a `--`."""
     at = _after_program(preset, words)

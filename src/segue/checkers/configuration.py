@@ -75,6 +75,10 @@ class Configuration:
             ]
         return self._marks[folder]
 
+    def marks_above(self, folder: Path) -> list[Path]:
+        """Those of the nearest folder that has any, from `folder` up."""
+        return next(filter(None, map(self.marks_in, self.folders_above(folder))), [])
+
     def folder_of(self, path: Path) -> Path | None:
         """The folder that configures the program for a file, if any does."""
         found = [folder for folder in self.folders_above(path.parent) if self.marks_in(folder)]
@@ -82,8 +86,7 @@ class Configuration:
 
     def text_in(self, folder: Path) -> str:
         """The names and texts of the configuration that holds in a folder, for `if_config`."""
-        marks = next(filter(None, map(self.marks_in, self.folders_above(folder))), [])
-        return "".join(f"{path.name}\n{text_of(path)}\n" for path in marks)
+        return "".join(f"{path.name}\n{text_of(path)}\n" for path in self.marks_above(folder))
 
     def files_in(self, folder: Path) -> list[Path]:
         """All that may configure it there, with the files that those extend."""

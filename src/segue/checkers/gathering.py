@@ -37,6 +37,7 @@ def gather(
     off_disk = [path for path in (job.off_disk if is_wide else paths) if path in job.off_disk]
     for path in paths:
         said[path].runner = runner
+    runner.keep_settings(paths, covered)
     runs = []
     if off_disk and runner.preset.stdin:
         runs += [runner.run_on_text(files[path], path) for path in off_disk]

@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -50,6 +50,19 @@ class Runner:
             self.words, self.targets = commands.apart_from_targets(self.preset, self.words, folder)
         self._known: dict[tuple[str, ...], Path | None] = {}
 
+    def keep_settings(self, paths: Sequence[Path], covered: Callable[[], list[Path]]) -> None:
+        """Keep a nested configuration from taking over, only because its files are named."""
+        configuration, flag = self.program.configuration, self.preset.settings_flag
+        if not flag or commands.names_files(self.program.command):
+            return
+        if any(
+            self.folder in (configuration.folder_of(path) or self.folder).parents for path in paths
+        ):
+            common = Path(os.path.commonpath([path.parent for path in (*paths, *covered())]))
+            config = next(iter(configuration.marks_above(common)), os.devnull)
+            flag = flag.format(folder=common, config=config)
+            self.words = commands.with_default(self.preset, self.words, flag)
+
     def command(self, *more: str) -> list[str]:
         """With its placeholders. The files go where the project's own command has them."""
         added = [*more, *self.preset.arguments]
@@ -67,8 +80,7 @@ class Runner:
     ) -> Done:
         """Its standard output is its `{report}`, if it has one."""
         names = [commands.name_from(self.folder, path) for path in paths]
-        above = self.program.configuration.folders_above(self.folder)
-        marks = next(filter(None, map(self.program.configuration.marks_in, above)), [])
+        marks = self.program.configuration.marks_above(self.folder)
         values = {"config": str(marks[0]) if marks else "", "absolute": str(next(iter(paths), ""))}
         if any("{edition}" in word for word in words):
             values["edition"] = commands.edition_of(paths[0])

@@ -90,6 +90,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """Whether `format` must not be given the BOM, which the program keeps in a file."""
     formats: list[str] = field(default_factory=lambda: ["*"])
     """The rules that say that a file needs `format`."""
+    settings_flag: str = ""
+    """For a program that takes one configuration, by the paths that it gets: the flag to set it."""
     stdin: list[str] = []
     """In place of `{files}`, to judge a text that is not on disk."""
     listing: list[str] = []
