@@ -227,7 +227,7 @@ def test_pre_commit_gives_its_flags_and_files():
         ({"go.mod": "", "Makefile": "a:\n\tgolangci-lint run\n"}, {"golangci-lint": ROOTED}),
         ({"go.mod": "", ".golangci.yml": ""}, {"golangci-lint": {}}),
         ({"Makefile": "a:\n\tbash -ec 'flake8'\n"}, {"flake8": ROOTED}),
-        ({".markdownlint.json": "{}"}, {"markdownlint": {"exclude_regex": r"(^|/)\."}}),
+        ({".markdownlint.json": "{}"}, {"markdownlint": ROOTED | {"exclude_regex": r"(^|/)\."}}),
         ({"Cargo.toml": ""}, {"clippy": {}}),
         ({"package.json": json.dumps({"devDependencies": {"prettier": "3"}}, indent=2)}, None),
     ],
