@@ -258,3 +258,16 @@ def test_a_bare_name_or_file_name_in_a_message_may_be_given_anew(runtime, output
     lay_out({"d/new.txt": f"func f(id int)\n{rest}"})
     contract = caused(runtime)
     assert (places(contract), contract.data["old"]) == ([], 1)
+
+
+def test_an_old_failure_inside_an_installed_package_stays_old(runtime):
+    settings('[checks.tests]\ncommand = ["pytest", "-q"]\noutput = "exit"\nscope = "project"')
+    packages = Path(".venv/lib/site-packages").absolute()
+    lay_out({".venv/pyvenv.cfg": "", f"{packages}/shop.py": "def pay():\n    raise KeyError\n"})
+    test = (
+        f"import sys\nsys.path.append('{packages}')\nimport shop\ndef test_a():\n    shop.pay()\n"
+    )
+    commit({"test_a.py": test, ".gitignore": ".venv\n.segue\n__pycache__\n.*_cache\n"})
+    lay_out({"app.py": "A = 1\n"})
+    done = check(runtime, changed="HEAD")
+    assert (done.exit_code, done.data["old"]) == (0, 1)

@@ -214,3 +214,10 @@ def test_eslint_takes_the_extensions_that_its_configuration_names(runtime):
     write("eslint.config.mjs", f'export default [{{ files: ["**/*.{{es,es6}}"], {rules} }}];')
     write("a.es6", "debugger;\n")
     assert places(check(runtime)) == ["a.es6:1:no-debugger"]
+
+
+def test_eslint_fixes_a_file_that_only_git_ignores(runtime):
+    settings("[checks.eslint]")
+    commit({"eslint.config.mjs": ESLINT, ".gitignore": "node_modules\n.segue\ngen\n"})
+    write("gen/a.js", "let a = 1;\nexport { a };\n")
+    assert (check(runtime, "gen/a.js").exit_code, read("gen/a.js")[:5]) == (0, "const")

@@ -39,5 +39,5 @@ def _ignored(root: Path, names: Iterable[str]) -> list[str]:
 
 
 def _asked(finding: Finding) -> Finding:
-    reason = f"{finding.reason} Git ignores this file, so the project's command leaves it."
+    reason = f"{finding.reason} Git ignores this file, so the project's command may leave it."
     return replace(finding, verdict="REVIEW", reason=reason) if finding.is_pending else finding

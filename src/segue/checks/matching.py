@@ -23,6 +23,8 @@ _NO_FACT = re.compile(
     r"|(^|(?<=\.py ))[.FEsxX]+(?= |$)|^[-=_ ]+|[-=_ ]+$"
 )
 """In a failed run's output: what passed, progress, times, quoted code and rules of dashes."""
+_OUTSIDE = re.compile(r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)")
+"""The start of a path that leads out of the project: a checkout reaches it by another way."""
 _TOTAL = re.compile(
     r"\b(\d{1,4}) (?:fail\w+|errors?|problems?)\b|\b(?:failures=|errors=|fail )(\d{1,4})\b"
 )
@@ -71,7 +73,7 @@ def _facts_in(output: str, ignored: str = "(?!)") -> frozenset[str]:
         output = re.sub(r"(?m)^[ >]   .*", "", output)
     # Its summary repeats each message, cut at the width of the screen.
     output = re.sub(r"(?m)^((?:FAILED|ERROR) \S+::.*?) - .*", r"\1", output)
-    steady = _NO_FACT.sub("", _PLACE.sub("", re.sub(VARYING, "", output)))
+    steady = _NO_FACT.sub("", _PLACE.sub("", _OUTSIDE.sub("", re.sub(VARYING, "", output))))
     steady = re.sub(
         r"(?m)(?<=failed)[ |]+\(\d+\)$", "", steady
     )  # The count of all tests, after the others.

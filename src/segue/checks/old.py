@@ -86,7 +86,7 @@ class Old:
             if any(finding.stops_its_tool for finding in gone):
                 self.doubts.append(f"what an error keeps {checker.name} from reporting")
             elif any(finding.span is None for finding in gone):
-                self.doubts.append(f"{checker.name} fails as it did before, which may hide more")
+                self.doubts.append(f"`{checker.name}` has old failures, which may hide new ones")
             if failure := WHOLE_FILE in old and result.failure:
                 self.doubts.append(f"{failure.path}: {checker.name} cannot judge it, as before")
                 result = result._replace(failure=None, complete=False)

@@ -100,6 +100,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """A pattern for its comments that suppress a finding, and the flag that ignores them."""
     walks: bool = False
     """Whether it excludes files only as it walks, so that a run on `.` must confirm a finding."""
+    obeys_git: bool = False
+    """Whether it leaves out what git ignores, but only as it walks."""
     excludes_named: bool = False
     """Whether that run can begin at a file's outermost folder, and so spare it `.venv`."""
     writes: bool = False
@@ -108,11 +110,6 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     variants: list[dict[str, Any]] = []
     """Other keys, for when the pattern `if_command`, `if_config` or `if_output` matches."""
     sample: Sample | None = None
-
-    @property
-    def obeys_git(self) -> bool:
-        """Whether it leaves out what git ignores, or can be set to."""
-        return ".gitignore" in self.more_config
 
     def varied(self, condition: str, text: str) -> Self:
         preset = self

@@ -38,7 +38,10 @@ def undo(project: Project, id: str) -> Contract:
         elif now != file.sha256:
             changed_since.append(f"{project.shown(path)} {'changed' if now else 'is gone'}")
     if changed_since:
-        remedy = ToRun("Nothing was written. Undo later turns first; to list them,", "log")
+        remedy = ToRun(
+            "Nothing was written. If a later turn did that, undo it first. For the turns,",
+            "log",
+        )
         raise freshness.stale(undone, changed_since, remedy)
     sets = linesets.write(
         turn, linesets.redone(project, [], [undone] if is_applied else []), restored
