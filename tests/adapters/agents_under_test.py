@@ -31,7 +31,7 @@ class PydanticAi:
     def __init__(self, **options):
         self.options = options
 
-    def start(self, *calls):
+    def start(self, *calls, same_ids=False):
         return self._run(calls, user_prompt="Go.")
 
     def resume(self, state):
@@ -76,7 +76,7 @@ class LangChain:
     def __init__(self, **options):
         self.options = options
 
-    def start(self, *calls):
+    def start(self, *calls, same_ids=False):
         return self._run(calls, {"messages": [("user", "Go.")]}, {"thread_id": uuid.uuid4().hex})
 
     def resume(self, state):
@@ -146,10 +146,11 @@ class OpenAiAgents:
     def __init__(self, **options):
         self.options = options
 
-    def start(self, *calls):
+    def start(self, *calls, same_ids=False):
         from agents.testing import function_call
 
-        asked = [function_call(*each, call_id=f"call_{uuid.uuid4().hex}") for each in calls]
+        run = "call" if same_ids else uuid.uuid4().hex
+        asked = [function_call(*each, call_id=f"{run}_{n}") for n, each in enumerate(calls)]
         return asyncio.run(self._run([asked], None))
 
     def resume(self, state):
@@ -163,7 +164,7 @@ class OpenAiAgents:
 
         set_tracing_disabled(True)
         model = ScriptedModel([*replies, [assistant_message("Done.")]])
-        tools = gate(map(function_tool, functions()), **self.options)
+        tools = gate([function_tool(it, strict_mode=False) for it in functions()], **self.options)
         agent = Agent(name="Shop", model=model, tools=tools)
         given = await resumed(await RunState.from_string(agent, state)) if state else "Go."
         result = await Runner.run(agent, given)

@@ -5,12 +5,16 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from segue import Runtime
+from segue.contract import SegueError
+from segue.ledger.database import LedgerError
 from tests.adapters.agents_under_test import FRAMEWORKS
+from tests.checkers.support import stored
 from tests.support import ROOT, effects, write
 
 pytestmark = pytest.mark.filterwarnings("error:.*skips Segue's gate")
@@ -33,11 +37,11 @@ SHOP = '''
             log.write(f"{line}\\n")
 
 
-    def pay(payment: Payment, memo: str = "") -> str:
+    def pay(payment: Payment, memo: str = "", extra: object = None) -> str:
         """Pay somebody."""
         mark(f"paid {payment.amount} to {payment.to}")
         if memo == "raise":
-            raise ConnectionError("the bank hung up")
+            raise ConnectionError("the bank hung up on KEY" + str(123))
         return "Paid."
 
 
@@ -111,11 +115,17 @@ def test_it_is_resumed_in_a_new_process(agent, person):
 def test_the_model_is_told_who_denied_it_and_why(framework, agent, person):
     paused = agent.start(PAY)
     person.deny(paused.waiting[0], by="eva", reason="wrong recipient")
-    for (told,) in (agent.resume(paused.state).told, agent.start(PAY).told):
-        assert (told["result"], told["next"], effects()) == ("blocked", "stop", [])
-        assert "eva" in told["reason"] and "wrong recipient" in told["reason"]
+    (told,) = agent.resume(paused.state).told
+    assert (told["result"], told["next"], effects()) == ("blocked", "stop", [])
+    assert "eva" in told["reason"] and "wrong recipient" in told["reason"]
     assert framework(again=True).resume(paused.state).told[0]["next"] == "stop"
-    assert framework(again=True).start(PAY).waiting
+
+
+def test_another_conversation_asks_anew_and_its_approver_sees_the_denial(agent, person):
+    person.deny(agent.start(PAY).waiting[0], by="eva")
+    (asked,) = agent.start(PAY).waiting
+    reason = person.show(asked).data["contract"]["reason"]
+    assert "eva denied" in reason and "the conversation is another" in reason
 
 
 @pytest.mark.parametrize("edited", ["shop.py", "post.md"])
@@ -149,10 +159,68 @@ def test_corrected_arguments_are_what_runs_and_the_model_is_told(agent, person):
     assert (agent.resume(paused.state).told[0]["id"], len(effects())) == (told["id"], 1)
 
 
-def test_an_approval_is_for_its_caller_and_a_new_run_of_theirs_may_use_it(framework, person):
-    person.approve(framework(caller="ana").start(PAY).waiting[0])
-    assert (len(framework(caller=lambda context: "rui").start(PAY).waiting), effects()) == (1, [])
-    assert (framework(caller="ana").start(PAY).told[0]["result"], effects()) == ("success", PAID)
+def test_an_approval_serves_only_the_conversation_that_asked(framework, person):
+    ana, rui = framework(), framework()
+    first, second = ana.start(PAY, same_ids=True), rui.start(PAY, same_ids=True)
+    person.approve(first.waiting[0])
+    assert (rui.resume(second.state).waiting, effects()) == (second.waiting, [])
+    assert (len(rui.start(PAY, same_ids=True).waiting), effects()) == (1, [])
+    assert (ana.resume(first.state).told[0]["result"], effects()) == ("success", PAID)
+    assert (len(rui.resume(second.state).waiting), effects()) == (1, PAID)
+    later = person.show(rui.start(PAY).waiting[0]).data["contract"]["reason"]
+    assert "already ran" in later and "in another conversation" in later
+
+
+@pytest.mark.parametrize("changed", ["caller", "context"])
+def test_the_approver_sees_whose_call_it_is_and_approves_no_others(framework, person, changed):
+    shown = {"caller": "ana", "context": lambda run: {"order": 17}}
+    paused = framework(**shown).start(PAY)
+    asked = person.show(paused.waiting[0])
+    assert f'Conversation: "{asked.data["conversation"]}"' in asked.summary
+    assert 'Context: {"order":17}' in asked.summary
+    person.approve(paused.waiting[0])
+    other = framework(**shown | {changed: lambda run: "rui"})
+    assert (len(other.resume(paused.state).waiting), effects()) == (1, [])
+    assert (framework(**shown).resume(paused.state).told[0]["result"], effects()) == (
+        "success",
+        PAID,
+    )
+    with pytest.raises(Exception, match="over 10,000 characters"):
+        framework(context=lambda run: "a" * 10_000).start(PAY)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_same_call_twice_in_a_reply_is_two_requests(agent, person, order):
+    paused = agent.start(PAY, PAY)
+    for decide, id in zip([person.approve, person.deny][::order], paused.waiting, strict=True):
+        assert decide(id).result == "success"
+    told = agent.resume(paused.state).told
+    assert (sorted(each["result"] for each in told), effects()) == (["blocked", "success"], PAID)
+
+
+def test_a_tool_that_is_declared_a_read_during_the_pause_goes_on(framework, person):
+    paused = framework().start(("price", {"item": "tea"}))
+    person.declare("price", "none")
+    assert framework().resume(paused.state).told[0]["result"] == "success"
+
+
+def test_with_the_ledger_down_it_raises_and_can_be_resumed_later(agent, person, monkeypatch):
+    def down(*args):
+        raise LedgerError("The ledger is down.")
+
+    paused = agent.start(PAY)
+    person.approve(paused.waiting[0])
+    with monkeypatch.context() as patch, pytest.raises(SegueError, match="is down"):
+        patch.setattr("segue.ledger.store.Ledger.note", down)
+        agent.resume(paused.state)
+    assert (agent.resume(paused.state).told[0]["result"], effects()) == ("success", PAID)
+
+
+def test_a_models_argument_is_never_a_reference_to_a_turn(agent, person):
+    (read,) = agent.start(("price", {"item": "tea"})).told
+    reference = {"$data": read["id"]}
+    (asked,) = agent.start(("pay", PAY[1] | {"extra": reference})).waiting
+    assert person.show(asked).data["arguments"]["extra"] == reference
 
 
 def test_calls_of_one_reply_wait_together(agent, person):
@@ -165,9 +233,8 @@ def test_calls_of_one_reply_wait_together(agent, person):
 
 
 def test_a_read_runs_at_once_and_the_model_gets_all_of_it(agent, person):
-    found, failed = agent.start(("price", {"item": "tea"}), ("price", {"item": "gold"})).told
-    assert (found["summary"], failed["next"]) == ("cheap " * 3000, "retry")
-    assert sorted(each["result"] for each in person.log().data["turns"]) == ["failed", "success"]
+    (found,) = agent.start(("price", {"item": "tea"})).told
+    assert (found["summary"], person.log().data["turns"][0]["id"]) == ("cheap " * 3000, found["id"])
 
 
 def test_an_undeclared_effect_is_external_until_a_person_declares_it(framework, person):
@@ -181,12 +248,18 @@ def test_nobody_is_asked_to_approve_arguments_that_are_wrong(agent, person):
     assert ("success" in str(told), person.queue().data["items"], effects()) == (False, [], [])
 
 
-def test_an_exception_is_no_success_and_the_effect_is_not_repeated(agent, person):
+def test_an_exception_is_recorded_without_its_message_and_not_repeated(agent, person):
     paused = agent.start(("pay", PAY[1] | {"memo": "raise"}))
     person.approve(paused.waiting[0])
-    for _ in range(2):
-        (told,) = agent.resume(paused.state).told
-        assert (told["result"], "hung up" in told["reason"], effects()) == ("failed", True, PAID)
+    with suppress(ConnectionError):  # The Agents SDK gives the model a sentence of its own.
+        assert agent.resume(paused.state).told == ["An error occurred while running the tool."]
+    (told,) = agent.resume(paused.state).told
+    assert (told["result"], "ConnectionError" in told["reason"], effects()) == (
+        "failed",
+        True,
+        PAID,
+    )
+    assert told["unverified"] and b"KEY123" not in stored()
 
 
 def test_after_a_crash_the_run_pauses_until_a_person_says_what_happened(agent, person, monkeypatch):

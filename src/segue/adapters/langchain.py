@@ -1,9 +1,11 @@
-"""LangChain and LangGraph: `tools=gate(tools)`. A call that waits is an `interrupt`."""
+"""LangChain and LangGraph: `tools=gate(tools)`. A call that waits interrupts the graph."""
 
+import base64
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from segue import extras
 
@@ -13,14 +15,21 @@ from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tools import BaseTool, tool
 from langchain_core.utils.function_calling import convert_to_openai_function
-from langgraph.errors import GraphBubbleUp
-from langgraph.types import Command, interrupt
-from pydantic import BaseModel
+from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_SCRATCHPAD
+from langgraph.errors import GraphBubbleUp, GraphInterrupt
+from langgraph.types import Command
 
 from segue.adapters.gating import Gate
-from segue.adapters.wording import for_the_model, for_the_program
-from segue.adapters.wrapping import Outcome, Wrapped, WrappedCall, plain
-from segue.contract import Effect, SegueError
+from segue.adapters.graph_task import Task, pause
+from segue.adapters.running import Ending, Outcome, WrappedCall, plain
+from segue.adapters.wording import for_the_model, for_the_user
+from segue.adapters.wrapping import Wrapped
+from segue.contract import Contract, Effect, SegueError
+from segue.ledger.database import LedgerError
+from segue.runtime.system.asynchronous import in_thread
+
+_SAVED = "saved_for_langgraph"
+"""The key of a turn's output that holds a result as the graph's checkpointer would."""
 
 
 def gate(
@@ -29,20 +38,27 @@ def gate(
     *,
     folder: str | os.PathLike[str] = ".",
     caller: str | Callable[[RunnableConfig], str] | None = None,
+    context: Callable[[RunnableConfig], object] | None = None,
     again: bool = False,
 ) -> list[BaseTool]:
     """Gated copies of `tools`. One that `effects` does not name is external.
 
-    `caller` says whose call it is. With `again`, a new call asks anew for what was once denied.
+    `caller` says whose call it is, and `context` what else its approver should see. With `again`,
+    a new call asks anew for what was once denied.
     """
     originals = [given if isinstance(given, BaseTool) else tool(given) for given in tools]
-    shared_gate = Gate(folder, effects, caller, again, [original.name for original in originals])
+    names = [original.name for original in originals]
+    shared_gate = Gate(folder, effects, caller, context, again, names)
     copies = []
     for original in originals:
         gated = _Gated(original, shared_gate)
         # A copy, not a wrapper: LangGraph reads what to inject from the tool's class and function.
         copies.append(original.model_copy(update={"run": gated.run, "arun": gated.arun}))
     return copies
+
+
+class Unavailable(LedgerError, GraphBubbleUp):
+    """The gate cannot be used. No handler of a tool's errors takes this, so the run can resume."""
 
 
 class _Gated:
@@ -55,82 +71,121 @@ class _Gated:
         self.wrapped = Wrapped(tool.name, tool.description, schema, function)
 
     def run(self, tool_input: str | dict[str, Any], **options: Any) -> Any:
-        call = self._call(self.tool.run, tool_input, options)
-        while _pauses(outcome := self.gate.take(call), options):
-            interrupt(for_the_program(outcome.contract))
-        return self._message(outcome, options)
+        invocation = _Invocation(self, tool_input, options)
+        if refusing := invocation.refusing():
+            return refusing.run(tool_input, **options)
+        return invocation.result(invocation.take(self.tool.run))
 
     async def arun(self, tool_input: str | dict[str, Any], **options: Any) -> Any:
-        call = self._call(self.tool.arun, tool_input, options)
-        while _pauses(outcome := await self.gate.atake(call), options):
-            interrupt(for_the_program(outcome.contract))
-        return self._message(outcome, options)
+        invocation = _Invocation(self, tool_input, options)
+        if refusing := invocation.refusing():
+            return await refusing.arun(tool_input, **options)
+        async with invocation.task.beside_others() if invocation.task else nullcontext():
+            return invocation.result(await in_thread(partial(invocation.take, self.tool.arun)))
 
-    def _call(
-        self, run: Callable[..., Any], given: str | dict[str, Any], options: dict[str, Any]
-    ) -> WrappedCall:
-        offered = self.wrapped.schema.get("properties", {})
+
+class _Invocation:
+    def __init__(self, gated: _Gated, given: str | dict[str, Any], options: dict[str, Any]) -> None:
+        self._tool, self._gate, self._wrapped = gated.tool, gated.gate, gated.wrapped
+        self._given, self._options, self._id = given, options, options.get("tool_call_id")
+        self._config = ensure_config(options.get("config"))
+        self._place = self._config.get("configurable", {})
+        self._is_in_graph = CONFIG_KEY_SCRATCHPAD in self._place
+        self.task = Task.of(self._gate, self._config)
+
+    def refusing(self) -> BaseTool | None:
+        """If the arguments are wrong: a copy that only fails on them, as the tool itself would."""
+        given = self._given if isinstance(self._given, str) else dict(self._given)
+        try:
+            self._tool._to_args_and_kwargs(given, self._id)
+        except Exception as error:
+            return self._tool.model_copy(update={"_to_args_and_kwargs": partial(_raise, error)})
+        return None
+
+    def take(self, run: Callable[..., Any]) -> Outcome:
+        try:
+            if self.task:
+                return self.task.take(self._gate, self._wrapped, self._call(run))
+            return self._gate.take(self._wrapped, self._call(run))
+        except SegueError as error:
+            raise Unavailable(error.contract.reason, error.contract.instruction) from error
+
+    def result(self, outcome: Outcome) -> Any:
+        contract = outcome.contract
+        if outcome.raised:
+            raise outcome.raised
+        if outcome.waits and self._is_in_graph:  # Outside one, the model is told that it waits.
+            raise pause(contract)
+        returned = outcome.returned if outcome.ending else self._restored(contract)
+        if outcome.ending == "failed" or self._is_for_the_framework(returned):
+            return returned
+        text = str(for_the_user(contract)) if self._tool.return_direct else for_the_model(contract)
+        if self._id is None:
+            return text
+        status = "error" if contract.result in ("blocked", "failed") else "success"
+        artifact = getattr(returned, "artifact", None)
+        name = self._tool.name
+        return ToolMessage(text, tool_call_id=self._id, name=name, status=status, artifact=artifact)
+
+    def _call(self, run: Callable[..., Any]) -> WrappedCall:
+        offered, given = self._wrapped.schema.get("properties", {}), self._given
         if isinstance(given, str):
             given = {next(iter(offered), "input"): given}
         # The graph's state and store are neither the model's choice nor JSON.
-        hidden = self.tool._filter_injected_args(given).keys() ^ given.keys()
+        hidden = self._tool._filter_injected_args(given).keys() ^ given.keys()
         injected = {name: given[name] for name in hidden if name not in offered}
         args = plain({name: given[name] for name in given if name not in injected})
-        config, id = ensure_config(options.get("config")), options.get("tool_call_id")
-        place = config.get("configurable", {})
+        thread = str(self._place.get("thread_id", ""))
+        # Where no run is resumed, the model makes an approved call anew, under another id.
+        has_id = self.task or (self._is_in_graph and not thread)
         return WrappedCall(
-            self.wrapped,
             args,
-            # Some models number their calls from 1 in each reply, so the step is part of it.
-            id and f"{id} {place.get('thread_id')} {_step(config)}",
-            self.gate.caller_in(config),
-            partial(_validate, self.tool),
-            lambda chosen: run(chosen | injected, **options),
-            _recorded,
+            self._gate.asker_in(self._config, thread, (self._id or "") if has_id else ""),
+            self._gate.caller_in(self._config),
+            lambda chosen: run(
+                self._given if chosen == args else chosen | injected, **self._options
+            ),
+            _ending,
+            lambda returned: plain(
+                returned.content if isinstance(returned, ToolMessage) else returned
+            ),
+            self._kept,
         )
 
-    def _message(self, outcome: Outcome, options: dict[str, Any]) -> Any:
-        if isinstance(outcome.raised, GraphBubbleUp):
-            raise outcome.raised
-        returned, id = outcome.returned, options.get("tool_call_id")
-        if _is_for_the_framework(outcome):
-            return returned
-        text = for_the_model(outcome.contract)
-        if id is None:
-            return text
-        status = "error" if outcome.contract.result in ("blocked", "failed") else "success"
-        artifact = getattr(returned, "artifact", None)
-        name = self.tool.name
-        return ToolMessage(text, tool_call_id=id, name=name, status=status, artifact=artifact)
+    def _is_for_the_framework(self, returned: Any) -> bool:
+        """A run's last word, an update of the graph's state, or content such as an image."""
+        if self._tool.return_direct and returned is not None:
+            return True
+        if isinstance(returned, ToolMessage):
+            blocks = returned.content if isinstance(returned.content, list) else []
+            return any(isinstance(block, dict) and block.get("type") != "text" for block in blocks)
+        parts = returned if isinstance(returned, list) else [returned]
+        return any(isinstance(part, Command) for part in parts)
+
+    def _kept(self, returned: Any) -> Any:
+        """What a contract cannot stand for, if another call's pause has the task run again."""
+        has_artifact = getattr(returned, "artifact", None) is not None
+        if self.task and (has_artifact or self._is_for_the_framework(returned)):
+            with suppress(TypeError):  # The checkpointer will say so itself.
+                kind, content = self._place[CONFIG_KEY_CHECKPOINTER].serde.dumps_typed(returned)
+                return {_SAVED: [kind, base64.b64encode(content).decode()]}
+        return None
+
+    def _restored(self, contract: Contract) -> Any:
+        if not (self.task and isinstance(contract.output, dict) and _SAVED in contract.output):
+            return None
+        kind, content = contract.output[_SAVED]
+        serde = self._place[CONFIG_KEY_CHECKPOINTER].serde
+        return serde.loads_typed((kind, base64.b64decode(content)))
 
 
-def _step(config: RunnableConfig) -> object:
-    """Where in its graph the call is made. It is the same whenever that checkpoint is resumed."""
-    return config.get("metadata", {}).get("langgraph_checkpoint_ns")
+def _raise(error: Exception, *args: object) -> NoReturn:
+    raise error
 
 
-def _pauses(outcome: Outcome, options: dict[str, Any]) -> bool:
-    """Outside a graph there is no run to pause, so the model is told that the call waits."""
-    return outcome.waits and _step(ensure_config(options.get("config"))) is not None
-
-
-def _validate(tool: BaseTool, args: dict[str, Any]) -> None:
-    schema = tool.tool_call_schema
-    if isinstance(schema, type) and issubclass(schema, BaseModel):
-        schema.model_validate(args)
-
-
-def _recorded(returned: Any) -> Any:
-    if not isinstance(returned, ToolMessage):
-        return plain(returned)
-    if returned.status == "error":  # The tool handled its own exception, which is no success.
-        raise SegueError(f"{returned.name} failed: {returned.text}")
-    return plain(returned.content)
-
-
-def _is_for_the_framework(outcome: Outcome) -> bool:
-    """An update of the graph's state, or content such as an image, which a contract would lose."""
-    if isinstance(returned := outcome.returned, ToolMessage):
-        blocks = returned.content if isinstance(returned.content, list) else []
-        return any(isinstance(block, dict) and block.get("type") != "text" for block in blocks)
-    return any(isinstance(part, Command) for part in outcome.parts)
+def _ending(outcome: Outcome) -> Ending | None:
+    if isinstance(outcome.raised, GraphBubbleUp):
+        return "suspended" if isinstance(outcome.raised, GraphInterrupt) else "handed on"
+    # The tool handled its own exception, which is no success.
+    is_error = isinstance(outcome.returned, ToolMessage) and outcome.returned.status == "error"
+    return "failed" if is_error else None

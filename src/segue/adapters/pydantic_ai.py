@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from segue import extras
@@ -15,9 +16,13 @@ from pydantic_ai.messages import ModelResponse, ToolReturn, is_multi_modal_conte
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
 from segue.adapters.gating import Gate
+from segue.adapters.running import Ending, Outcome, WrappedCall, is_approved, plain
 from segue.adapters.wording import for_the_model, for_the_program
-from segue.adapters.wrapping import Wrapped, WrappedCall, plain
+from segue.adapters.wrapping import Wrapped
 from segue.contract import Effect
+
+_HELD = "segue_holds"
+"""In a tool's metadata: it was declared with `requires_approval`."""
 
 
 def gate(
@@ -25,13 +30,15 @@ def gate(
     *,
     folder: str | os.PathLike[str] = ".",
     caller: str | Callable[[RunContext[Any]], str] | None = None,
+    context: Callable[[RunContext[Any]], object] | None = None,
     again: bool = False,
 ) -> AbstractCapability[Any]:
     """Gate every tool that the agent runs itself. One that `effects` does not name is external.
 
-    `caller` says whose call it is. With `again`, a new call asks anew for what was once denied.
+    `caller` says whose call it is, and `context` what else its approver should see. With `again`,
+    a new call asks anew for what was once denied.
     """
-    return _Capability(Gate(folder, effects, caller, again))
+    return _Capability(Gate(folder, effects, caller, context, again))
 
 
 @dataclass
@@ -50,29 +57,41 @@ class _Capability(AbstractCapability[Any]):
 class _Toolset(WrapperToolset[Any]):
     gate: Gate
 
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        return {name: _ours(tool) for name, tool in (await super().get_tools(ctx)).items()}
+
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
-        asked = plain(tool_args)
-
-        def validated(args: dict[str, Any]) -> Any:
-            # What is unchanged stays as it came: its JSON form may have hidden a secret field.
-            changed = {key: value for key, value in args.items() if asked.get(key, ...) != value}
-            if not changed:
-                return tool_args
-            context = ctx.validation_context
-            return tool.args_validator.validate_python(tool_args | changed, context=context)
+        asked, told = plain(tool_args), tool.tool_def
 
         async def run(args: dict[str, Any]) -> Any:
-            return await self.wrapped.call_tool(name, validated(args), ctx, tool)
+            # What is unchanged stays as it came: its JSON form may have hidden a secret field.
+            changed = {key: value for key, value in args.items() if asked.get(key, ...) != value}
+            validate = partial(tool.args_validator.validate_python, context=ctx.validation_context)
+            chosen = validate(tool_args | changed) if changed else tool_args
+            # `approve_all` has only resumed the run: the approval is a person's, in Segue.
+            approved = replace(ctx, tool_call_approved=is_approved())
+            return await self.wrapped.call_tool(name, chosen, approved, tool)
 
-        told = tool.tool_def
         wrapped = Wrapped(name, told.description, told.parameters_json_schema, _function_of(tool))
-        call = WrappedCall(wrapped, asked, _identity(ctx), self.gate.caller_in(ctx), validated, run)
-        outcome = await self.gate.atake(call)
+        call = WrappedCall(
+            asked,
+            self.gate.asker_in(ctx, _conversation(ctx), ctx.tool_call_id or ""),
+            self.gate.caller_in(ctx),
+            run,
+            _ending,
+            # If it was deferred, but not by us, then a validator or a hook asked for an approval.
+            is_held=ctx.tool_call_approved or _HELD in (told.metadata or {}),
+            is_new=not ctx.tool_call_approved,
+        )
+        outcome, own = await self.gate.atake(wrapped, call), None
+        if isinstance(outcome.raised, exceptions.ApprovalRequired):
+            own = outcome.raised.metadata
+            outcome = await self.gate.atake(wrapped, replace(call, is_held=True, is_new=True))
         if outcome.waits:
-            raise exceptions.ApprovalRequired(for_the_program(outcome.contract))
-        if isinstance(outcome.raised, _SIGNALS):
+            raise exceptions.ApprovalRequired((own or {}) | for_the_program(outcome.contract))
+        if outcome.raised:
             raise outcome.raised
         parts = outcome.parts
         if any(isinstance(part, ToolReturn) or is_multi_modal_content(part) for part in parts):
@@ -80,8 +99,22 @@ class _Toolset(WrapperToolset[Any]):
         return for_the_model(outcome.contract)
 
 
-_SIGNALS = exceptions.ModelRetry, exceptions.CallDeferred, exceptions.ApprovalRequired
-"""Exceptions by which a tool talks to the framework."""
+def _ours(tool: ToolsetTool[Any]) -> ToolsetTool[Any]:
+    """One that requires approval comes straight to the gate, so its first pause has a request."""
+    if (told := tool.tool_def).kind != "unapproved":
+        return tool
+    metadata = (told.metadata or {}) | {_HELD: True}
+    return replace(tool, tool_def=replace(told, kind="function", metadata=metadata))
+
+
+def _ending(outcome: Outcome) -> Ending | None:
+    error = outcome.raised
+    if isinstance(error, exceptions.CallDeferred | exceptions.ApprovalRequired):
+        return "handed on"
+    is_late = isinstance(error, exceptions.ModelRetry) and isinstance(
+        error.__context__, TimeoutError
+    )
+    return "timed out" if is_late else None
 
 
 def _function_of(tool: Any) -> Callable[..., Any] | None:
@@ -92,7 +125,7 @@ def _function_of(tool: Any) -> Callable[..., Any] | None:
     return getattr(schema, "function", None)
 
 
-def _identity(ctx: RunContext[Any]) -> str:
-    """Some models number their calls from 1 in each reply, so the reply's time is part of it."""
+def _conversation(ctx: RunContext[Any]) -> str:
+    """That of the reply which made the call, since a run may be resumed under another."""
     replies = (sent for sent in reversed(ctx.messages) if isinstance(sent, ModelResponse))
-    return f"{ctx.tool_call_id} {next((reply.timestamp.timestamp() for reply in replies), '')}"
+    return next((reply.conversation_id for reply in replies), None) or ctx.conversation_id or ""

@@ -1,4 +1,4 @@
-"""A contract as a framework's model reads it, and as the program that runs the agent does."""
+"""A contract as a framework's model reads it, as the agent's user does, and as its program does."""
 
 from typing import Any
 
@@ -12,6 +12,12 @@ def for_the_model(contract: Contract) -> str:
     if fields["summary"] and fields["data"] == {"value": fields["summary"]}:
         fields["data"] = {}
     return render.as_json(fields)
+
+
+def for_the_user(contract: Contract) -> Any:
+    """Where a result ends the run: a recorded one as the tool gave it, or else a sentence."""
+    is_whole = contract.result == "success" and contract.output is not None
+    return contract.output if is_whole else contract.reason
 
 
 def for_the_program(contract: Contract) -> dict[str, Any]:

@@ -122,6 +122,16 @@ class Replay(Struct, frozen=True, omit_defaults=True):
     notes: dict[str, Any] = {}
 
 
+class Asker(Struct, frozen=True, omit_defaults=True):
+    """Where a call was made. Its request, and the approval of that, serve no other place."""
+
+    conversation: str = ""
+    """A denial holds for the same call throughout it."""
+    call: str = ""
+    context: Any = None
+    """What the program that runs the agent tells the approver."""
+
+
 class Call(Struct, frozen=True, omit_defaults=True):
     """A request for one turn. `origin` identifies the command that began it, to know a repeat."""
 
@@ -151,6 +161,7 @@ class Call(Struct, frozen=True, omit_defaults=True):
     """Whether an agent's hook made it, so that its turn is pruned unasked once it is old."""
     kind: str = UNSTATED
     """If `tool` is a built-in's name, which kind of tool it means. No other may stand in for it."""
+    asker: Asker = Asker()
 
     @property
     def queue_name(self) -> str:

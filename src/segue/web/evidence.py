@@ -88,7 +88,7 @@ def _precedents(project: Project, asked: Turn) -> dict[str, str]:
     # While the request waits, the same call may run under another approval.
     waits = ledger.queue.get(asked.id)
     if ran := (waits and precedents.earlier_run(ledger, asked)) or data.get("already_ran"):
-        found[ran] = precedents.describe_run(ledger, ran)
+        found[ran] = precedents.describe_run(ledger, ran, asked.call)
     if denial := data.get("denied") and read_denial(ledger, data["denied"]):
         found[denial.about] = f"{denial}."
     return found

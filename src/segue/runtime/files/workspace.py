@@ -58,6 +58,9 @@ class Workspace(ABC):
         self.args = call.args
         self.parents = [self.ledger.turn(id) for id in call.parents]
         self.unqueued = False
+        self.is_suspended = False
+        self.approval: str | None = None
+        """The one that it has used up."""
         self.inputs: Final[dict[str, Input]] = {}
         self.outdates: Final[set[str]] = set()
         """Earlier turns whose open question this turn asks anew, or answers."""
@@ -82,6 +85,10 @@ class Workspace(ABC):
     def stay_out_of_queue(self) -> None:
         """Have a `review` result leave no waiting item, unless a flow is waiting for it."""
         self.unqueued = True
+
+    def suspend(self) -> None:
+        """Say that the tool stopped to ask a question, and goes on under the same approval."""
+        self.is_suspended = True
 
     def locate(self, path: str | Path) -> Path:
         """An argument's absolute path. Links stay in it, so that a moved one is a change."""

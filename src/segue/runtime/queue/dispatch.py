@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from segue.contract import Contract, SegueError, ToRun, jsonable, stamped, succeeded
-from segue.ledger.records import Call, Code, FlowPosition, Item, digest
+from segue.ledger.records import Asker, Call, Code, FlowPosition, Item, digest
 from segue.runtime.files import freshness
 from segue.runtime.files.confinement import named_turn
 from segue.runtime.files.workspace import Overtaken
@@ -16,6 +16,7 @@ from segue.runtime.flows import bound, halts, joins, picks, positions, routing
 from segue.runtime.project import Project
 from segue.runtime.queue import runs, settle
 from segue.runtime.tool import arguments
+from segue.runtime.tool.definition import Tool
 from segue.runtime.turn import precedents, states
 from segue.runtime.turn.record import OpenTurn, bookkeeping
 from segue.runtime.values import check_name, same
@@ -37,6 +38,13 @@ def new_call(
     first, run = (ids[0], parents[0].call.run) if ids else (None, "")
     origin = _origin("call", tool, plain, folder, first, *ids[1:])
     return Call(tool, plain, folder, run, origin, first, also_after=ids[1:], kind=kind)
+
+
+def literal_call(project: Project, tool: Tool, args: Mapping[str, Any]) -> Call:
+    """A call whose arguments stand only for themselves, with no reference to a turn's data."""
+    folder, plain = project.stored(project.folder), as_json(args)
+    origin = _origin("call", tool.name, plain, folder, None)
+    return Call(tool.name, plain, folder, "", origin, kind=project.toolbox.kind_of(tool))
 
 
 def new_run(project: Project, name: str, args: Mapping[str, Any]) -> Call:
@@ -83,6 +91,13 @@ def made_by(call: Call, caller: str | None, again: bool) -> Call:
         check_name("A caller's name", caller)
         call = replace(call, caller=caller, origin=_origin(call.origin, caller))
     return replace(call, again=True) if again else call
+
+
+def asked_by(call: Call, asker: Asker) -> Call:
+    """`call` as made at that place, for which the same command from another is no repeat."""
+    if asker == Asker():
+        return call
+    return replace(call, asker=asker, origin=_origin(call.origin, asker))
 
 
 def as_json(args: Mapping[str, Any]) -> dict[str, Any]:

@@ -159,4 +159,6 @@ def _commit(turn: OpenTurn, contract: Contract, go_on: bool) -> Taken:
         if not recovery.release(turn, contract):
             return Taken(done)
         repeats.replace_earlier(turn, earlier)
+        if turn.is_suspended and turn.approval and turn.item:
+            states.add(turn.ledger, states.after_suspension(turn.item))
         return Taken(done, following.add(turn, recorded, go_on))

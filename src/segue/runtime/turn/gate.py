@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from segue.ledger.records import Input, Item, Turn, digest
+from segue.ledger.records import Asker, Input, Item, Turn, digest
 from segue.runtime.files import freshness
 from segue.runtime.project import Project
 from segue.runtime.turn import bounds
@@ -101,6 +101,7 @@ def differences(project: Project, then: Turn, now: Turn, limits: dict[str, float
     found = bounds.exceeded(now.args, limits)
     if then.call.caller != now.call.caller:
         found.append("the caller is another")
+    found += _other_asker(then.call.asker, now.call.asker)
     if then.tool.plain != now.tool.plain:
         found.append(f"the code of {now.tool.name} changed")
     if then.call.folder != now.call.folder:
@@ -117,3 +118,11 @@ def differences(project: Project, then: Turn, now: Turn, limits: dict[str, float
     if not found and before != after:
         found.append("the set of files changed")
     return found
+
+
+def _other_asker(then: Asker, now: Asker) -> list[str]:
+    if then.conversation != now.conversation:
+        return ["the conversation is another"]
+    if not same(then.context, now.context):
+        return [f"the context changed from {quoted(then.context, 80)} to {quoted(now.context, 80)}"]
+    return [] if then.call == now.call else ["the agent made the call anew"]

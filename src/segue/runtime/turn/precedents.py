@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from segue.contract import Contract
-from segue.ledger.records import Turn, digest
+from segue.ledger.records import Call, Turn, digest
 from segue.ledger.store import Ledger
 from segue.runtime.turn.decisions import Answer, Approval, Denial, decision_on, read_approval
 from segue.runtime.values import quoted
@@ -20,6 +20,8 @@ RECENT = 5
 
 
 def _identity(call: Turn, files: dict[str, str | None], *more: object) -> str:
+    if (context := call.call.asker.context) is not None:
+        more += (context,)
     parts = call.call.caller, call.call.folder, call.tool.plain.name, call.args, files, more
     return digest(msgspec.json.encode(parts, order="sorted"))
 
@@ -36,7 +38,10 @@ def denied_key(asked: Turn) -> str:
     """A result that is up for review is another question if it reads differently."""
     contract = asked.contract
     result = (contract.reason, contract.data) if contract.decision == "review" else None
-    return f"no:{_identity(asked, _left(asked), asked.tool.plain, contract.decision, result)}"
+    question: list[object] = [asked.tool.plain, contract.decision, result]
+    if conversation := asked.call.asker.conversation:
+        question.append(conversation)
+    return f"no:{_identity(asked, _left(asked), *question)}"
 
 
 def recent_key(decided: str, call: Turn) -> str:
@@ -65,7 +70,15 @@ def earlier_run(ledger: Ledger, call: Turn) -> str | None:
     return found
 
 
-def describe_run(ledger: Ledger, id: str) -> str:
+def describe_run(ledger: Ledger, id: str, call: Call) -> str:
+    """What became of the turn `id`, for the approver of `call`."""
+    ran = ledger.find(id) or ledger.find(id, "intent")
+    if ran and ran.call.asker.conversation != call.asker.conversation:
+        return f"{_outcome(ledger, id)} That was in another conversation."
+    return _outcome(ledger, id)
+
+
+def _outcome(ledger: Ledger, id: str) -> str:
     if (ran := ledger.find(id)) is None:
         return f"This very call is running now, as turn {id}."
     contract, when = ran.contract, f"at {ran.time[:19]}Z (turn {id})"

@@ -32,7 +32,6 @@ class OpenTurn(Workspace):
     ) -> None:
         super().__init__(project, call, tool or Code(call.tool))
         self.item = item
-        self.approval: str | None = None
         self._marks: list[str] = []
         self._artifact = artifacts.path_of(project.home, self.id)
 
@@ -154,8 +153,8 @@ class OpenTurn(Workspace):
         with self.ledger.transaction():
             held = self._held_item()
             self.store_contents()
-            # The store lets an approval be filed as used only once. The one exception is the
-            # rerun of an idempotent tool, which recovery marks as such.
+            # The store lets an approval be filed as used only once. The exceptions are counted:
+            # an idempotent tool's rerun after a crash, and a suspended tool's going on.
             rerun = f":{held.reruns}" if held.reruns else ""
             spent = self.approval and f"used:{self.approval}{rerun}"
             self.ledger.append_record(intent, "intent", spent)

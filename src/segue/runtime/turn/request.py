@@ -48,13 +48,15 @@ def _related_approval(turn: OpenTurn, call: Turn) -> tuple[Approval | None, list
         related = []
         for approval in (read_approval(ledger, id) for id in ids if id):
             asked = ledger.turn(approval.about)
-            if (asked.tool.name, asked.call.caller) == (turn.tool.name, turn.call.caller) and (
-                approval.id == own or _is_version(turn, asked)
-            ):
+            if _whose(asked) == _whose(call) and (approval.id == own or _is_version(turn, asked)):
                 related.append((approval, gate.objections(turn, asked, approval)))
         if related:
             return min(related, key=lambda pair: len(pair[1]))
     return None, []
+
+
+def _whose(turn: Turn) -> tuple[str, str, str]:
+    return turn.tool.name, turn.call.caller, turn.call.asker.conversation
 
 
 def _is_version(turn: OpenTurn, asked: Turn) -> bool:
@@ -116,7 +118,7 @@ def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str], grounds: str 
     else:
         reason = f"{tool.name} has an external effect, and needs an approval."
     if ran:
-        reason = f"{precedents.describe_run(turn.ledger, ran)} {reason}"
+        reason = f"{precedents.describe_run(turn.ledger, ran, turn.call)} {reason}"
     if changes:
         reason += f" Since turn {approved} was approved, {'; '.join(changes[:5])}."
     if denial:
@@ -130,6 +132,10 @@ def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str], grounds: str 
     what = f"`{tool.name}`{caller} (effect: {tool.effect}, code {tool.sha256[:12]})"
     lines = [f"Will run {what} with:", ""]
     lines += [line for name in turn.args for line in _argument(name, turn.args[name])] or ["    {}"]
+    if (asker := turn.call.asker).conversation:
+        lines += ["", f"Conversation: {quoted(asker.conversation)}"]
+    if asker.context is not None:
+        lines += ["", f"Context: {quoted(asker.context)}"]
     for path, file in inputs.items():
         if not file.is_folder:
             lines += ["", *_preview(path, turn.content(file.sha256), turn.id)]

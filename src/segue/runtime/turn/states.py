@@ -73,6 +73,12 @@ def after_crash(item: Item) -> Item:
     return replace(item, state="ready", owner="", intent=None, due=time.time(), **counts)
 
 
+def after_suspension(item: Item) -> Item:
+    """The item that takes the place of an approved one whose tool has not come to its end."""
+    counts = {"reruns": item.reruns + 1, "revision": item.revision + 1}
+    return replace(item, state="ready", owner="", intent=None, **counts)
+
+
 def add(ledger: Ledger, item: Item, claimed: bool = False) -> Item:
     """Put a new item in the queue. One that is `claimed` begins as this process's own."""
     if claimed:
