@@ -240,11 +240,18 @@ class Runtime:
             self.project, done, call_builtin(self.project, "audit", everything, self.caller)
         )
 
-    @command(tool=Word("TOOL"), effect=Flag(choices=get_args(Effect)))
+    @command(
+        tool=Word("TOOL", many=True),
+        effect=Flag(choices=get_args(Effect)),
+        read_only=Flag(help="list the tools that their servers mark so, and the command for them"),
+    )
     @_request
-    def declare(self, tool: str, effect: Effect) -> Contract:
-        """Set the effect of a tool that declares none."""
-        return declaring.declare(self.project, tool, effect)
+    def declare(
+        self, tool: str | Sequence[str] = (), effect: Effect | None = None, read_only: bool = False
+    ) -> Contract:
+        """Set the effect of tools that declare none."""
+        names = [tool] if isinstance(tool, str) else list(tool)
+        return declaring.declare(self.project, names, effect, read_only)
 
     @command(turn=_TURN)
     @_request

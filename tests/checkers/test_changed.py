@@ -171,7 +171,8 @@ def test_a_failed_run_is_old_if_it_says_no_more_than_before(runtime, before, now
     commit({"a.txt": before})
     lay_out({"a.txt": now})
     contract = caused(runtime)
-    assert bool(places(contract)) == is_new and "before" in "".join(contract.unverified)
+    assert bool(places(contract)) == is_new
+    assert ("before" if is_new else "old failures") in "".join(contract.unverified)
 
 
 def test_an_error_that_stopped_the_earlier_run_is_named(runtime):

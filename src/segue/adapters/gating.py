@@ -19,7 +19,6 @@ import msgspec
 from segue.adapters.running import IN_HAND, Outcome, WrappedCall, plain
 from segue.adapters.wrapping import Wrapped, as_tool
 from segue.contract import Contract, Effect, SegueError, succeeded
-from segue.ledger import artifacts
 from segue.ledger.records import Asker, Call, Item, Turn
 from segue.runtime.files.workspace import Overtaken, as_current
 from segue.runtime.queue import dispatch, notices
@@ -97,9 +96,9 @@ class Gate:
         """A turn's contract as the model got it, with its output unless that is pruned."""
         if (turn := self.project.ledger.find(id)) is None:
             return None
-        return replace(
-            telling.forgiving(turn), output=artifacts.output_of(self.project.ledger, turn)
-        )
+        is_kept = self.project.ledger.find_content(turn.artifact or "") is not None
+        output = self.project.ledger.output_of(turn) if is_kept else None
+        return replace(telling.forgiving(turn), output=output)
 
     def _proceed(
         self, tool: Tool, wrapped: WrappedCall, outcome: Outcome, may_run: bool

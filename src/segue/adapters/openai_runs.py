@@ -15,7 +15,7 @@ from agents.util._approvals import parse_function_tool_arguments
 from segue.contract import Contract, SegueError
 from segue.ledger.store import fresh_id
 from segue.runtime.project import Project
-from segue.runtime.requests import identified, remember
+from segue.runtime.requests import change_note, identified
 from segue.runtime.system.asynchronous import in_thread
 
 _CONVERSATION = "segue conversation"
@@ -48,18 +48,15 @@ def item_in_hand(call_id: str) -> ToolApprovalItem | None:
 async def note_request(
     project: Project, context: ToolContext[Any], asked: Contract, item: ToolApprovalItem | None
 ) -> None:
-    def note() -> None:
-        with project.ledger.transaction():
-            project.ledger.database.lock(key := _key(context.tool_call_id))
-            known = project.ledger.note(key) or {}
-            known = {run: id for run, id in known.items() if project.ledger.queue.get(id)}
-            remember(project, {key: known | {conversation: asked.id}})
+    def with_this(known: dict[str, str] | None) -> dict[str, str]:
+        others = {run: id for run, id in (known or {}).items() if project.ledger.queue.get(id)}
+        return others | {conversation: asked.id}
 
     conversation = conversation_of(context)
     if item and item.tool_origin:  # The SDK copies its items, but shares their origins.
         item.tool_origin = copy.copy(item.tool_origin)
         vars(item.tool_origin)[_CONVERSATION] = conversation
-    await in_thread(note)
+    await in_thread(lambda: change_note(project, _key(context.tool_call_id), with_this))
 
 
 def request_of(project: Project, item: ToolApprovalItem) -> Contract:

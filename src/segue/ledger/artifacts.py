@@ -65,12 +65,6 @@ def _render(turn: Turn, output: Any) -> bytes:
     )
 
 
-def output_of(ledger: Ledger, turn: Turn) -> Any:
-    """The tool's whole output. None once it is pruned."""
-    content = ledger.find_content(turn.artifact) if turn.artifact else None
-    return content and msgspec.json.decode(content)["output"]
-
-
 def path_of(home: Path, id: str) -> Path:
     return home.joinpath("artifacts", f"{id}.json")
 

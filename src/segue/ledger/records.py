@@ -132,6 +132,13 @@ class Asker(Struct, frozen=True, omit_defaults=True):
     """What the program that runs the agent tells the approver."""
 
 
+class Connected(Struct, frozen=True):
+    """A connection to a server, and the process that holds it, named as an item's `owner` is."""
+
+    id: str
+    owner: str
+
+
 class Call(Struct, frozen=True, omit_defaults=True):
     """A request for one turn. `origin` identifies the command that began it, to know a repeat."""
 
@@ -162,10 +169,14 @@ class Call(Struct, frozen=True, omit_defaults=True):
     kind: str = UNSTATED
     """If `tool` is a built-in's name, which kind of tool it means. No other may stand in for it."""
     asker: Asker = Asker()
+    connection: Connected | None = None
+    """The one that it must run on, since earlier calls may have left a state there."""
 
     @property
     def queue_name(self) -> str:
         """What a worker finds it by. One that has only the built-in must leave a program's call."""
+        if self.connection:
+            return f"{self.connection.id}:{self.tool}"
         return f"program:{self.tool}" if self.kind == "program" else self.tool
 
     @property

@@ -25,7 +25,7 @@ Json = dict[str, Any]
 _log = logging.getLogger(__name__)
 _AFTER = {"type": "string", "description": "the id of the turn to continue from"}
 _FULL = Parameter(bool, False, "do not shorten the result")
-_GATED = "It runs once a person approves it, and you call `work`."
+_GATED = "It runs once a person approves it, and you call again."
 _CLOSED_WORLD = frozenset({"audit", "decide"})
 """The built-in tools that are known to reach nothing beyond the project."""
 _LONGEST_NAME = 56
@@ -91,8 +91,17 @@ class Catalog:
             return found
         self._project.refresh()  # Bad settings may be why it is missing.
         raise SegueError(
-            f"There is no tool {name!r}.", "To see what is loaded and what is broken, call `tools`."
+            f"There is no tool {name!r}.",
+            "To see what is loaded and what is broken, call `tools`."
+            if "tools" in self.served
+            else "Have a person run: segue tools",
         )
+
+    def is_relayed(self, contract: Contract) -> bool:
+        """Whether it holds another server's result."""
+        has_content = isinstance(contract.output, dict) and "content" in contract.output
+        tool = self._project.toolbox.find(contract.tool) if has_content else None
+        return bool(tool and tool.kind == "server")
 
     def _files(self) -> list[object]:
         project = self._project
@@ -105,12 +114,15 @@ class Catalog:
         """In the order in which they keep their names: a new file takes no other tool's."""
         runtime, box = self._runtime, self._project.toolbox
         tools = [tool for tool in map(box.find, box.names()) if tool]
-        for name, served in self._commands.items():
+        has_own = self._project.settings.mcp.builtins
+        for name, served in self._commands.items() if has_own else ():
             yield "command", name, served
-        for tool in tools:
+        for tool in tools if has_own else ():
             if tool.kind == "builtin" and not tool.code.is_builtin("model"):  # That is for `chat`.
                 yield "tool", tool.name, _of_tool(runtime, tool)
-        for name, steps in self._project.flows.items():
+        for name, steps in (
+            self._project.flows if has_own else self._project.settings.flows
+        ).items():
             yield "flow", name, _of_flow(runtime, name, steps)
         for tool in tools:
             if tool.kind != "builtin":

@@ -8,7 +8,7 @@ from pathlib import Path
 from mcp import MCPError, types
 
 from segue import render
-from segue.contract import Contract, SegueError
+from segue.contract import WORK, Contract, SegueError, ToRun, advice_of, advised
 from segue.mcp.catalog import Served
 from segue.runtime.files.confinement import named_turn
 from segue.runtime.project import Project
@@ -47,6 +47,17 @@ def listed(name: str, served: Served) -> types.Tool:
     )
 
 
+def without_work(contract: Contract) -> Contract:
+    """For a client that is not served `work`: a repeat of the call does the same."""
+    advice = [
+        f"{part.lead} make the same call again."
+        if isinstance(part, ToRun) and part.command == WORK
+        else part
+        for part in advice_of(contract)
+    ]
+    return advised(contract, *advice)
+
+
 def result_of(contract: Contract, is_view: bool, full: bool, linked: bool) -> types.CallToolResult:
     """Some hosts show a model only the text and some only the structure, so each stands alone."""
     fields = contract.to_dict() if full else render.bounded(contract)
@@ -57,7 +68,9 @@ def result_of(contract: Contract, is_view: bool, full: bool, linked: bool) -> ty
         text = render.as_text(replace(contract, data={}, **cut), full=True)
         text += f"\ndata: {render.as_json(fields['data'])}" if fields["data"] else ""
     content: list[types.ContentBlock] = [types.TextContent(text=text)]
-    content += _passed_on(contract.output)
+    content += [
+        block for block in _passed_on(contract.output) if linked or block.type != "resource_link"
+    ]
     if contract.artifact and linked:
         file = Path(contract.artifact)  # For `show`, that of the turn which is shown.
         uri = ARTIFACTS.uri_template.format(id=file.stem)
@@ -75,7 +88,11 @@ def _passed_on(output: object) -> list[types.ContentBlock]:
         blocks = types.CallToolResult.model_validate({"content": output["content"]}).content
     except ValueError:
         return []
-    return [block for block in blocks if block.type in ("image", "audio", "resource")]
+    return [block for block in blocks if block.type != "text"]
+
+
+def is_own(uri: str) -> bool:
+    return uri == SCHEMA.uri or uri.startswith("segue://artifacts/")
 
 
 def read(project: Project, uri: str) -> types.ReadResourceResult:

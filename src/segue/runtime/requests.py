@@ -57,6 +57,13 @@ def remember(project: Project, notes: Mapping[str, Any]) -> None:
         project.ledger.write_notes(notes)
 
 
+def change_note(project: Project, key: str, change: Callable[[Any], Any]) -> None:
+    """`remember`, for a note that other processes may be changing too."""
+    with project.ledger.transaction():
+        project.ledger.database.lock(key)
+        remember(project, {key: change(project.ledger.note(key))})
+
+
 def identified(contract: Contract, tool: str) -> Contract:
     """`contract` with an id and a tool's name, which one that was never recorded lacks."""
     return contract if contract.id else replace(contract, id=fresh_id(), tool=tool)

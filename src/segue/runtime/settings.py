@@ -42,6 +42,10 @@ class ServerSettings(Struct, frozen=True, forbid_unknown_fields=True):
     start_timeout: Seconds = 30.0
 
 
+class McpSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    builtins: bool = True
+
+
 class Retention(Struct, frozen=True, forbid_unknown_fields=True):
     hook_days: Annotated[float, Meta(ge=0)] = 14
 
@@ -63,6 +67,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     agents: str = "agents"
     tools: dict[str, ToolSettings] = {}
     servers: dict[str, ServerSettings] = {}
+    mcp: McpSettings = McpSettings()
     flows: dict[str, Annotated[list[str | Words], Meta(min_length=1)]] = {}
     runs: RunSettings = RunSettings()
     retention: Retention = Retention()

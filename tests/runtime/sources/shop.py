@@ -66,6 +66,12 @@ def answer(method, params):
         }
     if method == "tools/list":
         tools, at = state()["tools"], int(params.get("cursor") or 0)
+        if state().get("empty_cursor"):
+            return (
+                {"tools": tools[1:]}
+                if "cursor" in params
+                else {"tools": tools[:1], "nextCursor": ""}
+            )
         more = at + 1 < len(tools) or state().get("endless")
         return {"tools": tools[at : at + 1]} | ({"nextCursor": str(at + 1)} if more else {})
     return call(params["name"], params.get("arguments", {})) if method == "tools/call" else None

@@ -91,10 +91,10 @@ def test_a_result_keeps_its_content_and_is_only_data(gateway):
 
 def test_an_error_is_failed_and_may_have_had_an_effect(gateway):
     error = {"content": [{"type": "text", "text": "Out of stock."}], "isError": True}
-    for how, said in ((error, "Out of stock"), ({"content": "no list"}, "gave an error")):
-        contract = approved(gateway, TEA | {"how": how})
-        assert (contract.result, said in contract.reason) == ("failed", True)
-        assert contract.unverified == ["whether shop_buy had any effect before it failed"]
+    contract = approved(gateway, TEA | {"how": error})
+    assert (contract.result, "Out of stock" in contract.reason) == ("failed", True)
+    assert contract.unverified == ["whether shop_buy had any effect before it failed"]
+    assert approved(gateway, TEA | {"how": {"content": "no list"}}).decision == "outcome"
 
 
 @pytest.mark.parametrize("how", ["die", "hang"])
@@ -216,3 +216,8 @@ def test_the_command_line_closes_its_server(cli):
     settings()
     cli("call", "shop_buy", "--args", TEA, exit=10)
     assert is_gone(pid())
+
+
+def test_an_empty_cursor_does_not_end_a_list(gateway):
+    write("shop.json", json.dumps({"empty_cursor": True}))
+    assert gateway.call("shop_look_up").decision == "approval"

@@ -99,6 +99,7 @@ def stage_after(flow: FlowPosition, call: Call, opener: str, last: list[str]) ->
         replay=None,
         attempt=1,
         interrupted={},
+        connection=None,
     )
     if len(stage) == 1:
         ids, places = [opener], [flow]

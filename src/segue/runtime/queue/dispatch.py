@@ -17,7 +17,7 @@ from segue.runtime.project import Project
 from segue.runtime.queue import runs, settle
 from segue.runtime.tool import arguments
 from segue.runtime.tool.definition import Tool
-from segue.runtime.turn import precedents, states
+from segue.runtime.turn import connections, precedents, states
 from segue.runtime.turn.record import OpenTurn, bookkeeping
 from segue.runtime.values import check_name, same
 
@@ -166,7 +166,7 @@ def proceed(project: Project, call: Call) -> Contract:
     """Take the call's turn and, in a flow, each next one for as long as they say `continue`."""
     ledger = project.ledger
     resumed = halts.resume(ledger, call)
-    if begun := resumed or ledger.queue.begun_by(call.origin):
+    if begun := resumed or connections.begun_here(project, call.origin):
         return (_repeat_run if call.flow else _repeat_call)(project, call, begun)
     if step := _named_step(project, call):
         return runs.drive(project, step.call, step, go_on=False)
@@ -176,7 +176,7 @@ def proceed(project: Project, call: Call) -> Contract:
     if instead or (call.flow and call.flow.step < 0):
         with ledger.transaction():
             ledger.database.lock(call.origin)
-            if ledger.queue.begun_by(call.origin):
+            if connections.begun_here(project, call.origin):
                 raise Overtaken
             if instead:
                 joins.lock(ledger, call := instead.call)
@@ -271,6 +271,12 @@ def resume(project: Project, id: str) -> Contract:
     opener = named_turn(project, item.opener)
     if item.state == "waiting" and not worth_retaking(project, item):
         return opener.contract
+    if connections.is_elsewhere(project, item.call):
+        raise SegueError(
+            f"Turn {item.opener} needs the connection that it was asked on, in another process.",
+            "Have the client that asked go on, or call again.",
+            result="blocked",
+        )
     return take_up(project, item)
 
 

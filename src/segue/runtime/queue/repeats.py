@@ -3,7 +3,7 @@
 from segue.contract import Contract
 from segue.ledger.records import Item, Turn
 from segue.runtime.files import freshness
-from segue.runtime.turn import gate, precedents, states
+from segue.runtime.turn import connections, gate, precedents, states
 from segue.runtime.turn.record import OpenTurn
 
 
@@ -12,7 +12,7 @@ def earlier_items(turn: OpenTurn) -> list[Item]:
     if not (turn.call.origin and turn.is_direct):
         return []
     turn.ledger.database.lock(turn.call.origin)
-    return turn.ledger.queue.begun_by(turn.call.origin)
+    return connections.begun_here(turn.project, turn.call.origin)
 
 
 def same_request(turn: OpenTurn, contract: Contract, items: list[Item]) -> Turn | None:
@@ -27,6 +27,8 @@ def same_request(turn: OpenTurn, contract: Contract, items: list[Item]) -> Turn 
                 differs += [] if asked.contract.reason == contract.reason else ["the question"]
             elif contract.data["already_ran"] != asked.contract.data.get("already_ran"):
                 differs.append("it has run meanwhile")
+            if asked.call.connection != turn.call.connection:
+                differs.append("its connection has been used meanwhile")
             if not differs and not freshness.why_stale(turn.project, asked):
                 return asked
     return None

@@ -18,7 +18,7 @@ from segue.runtime.project import Project
 from segue.runtime.queue import following, recovery, repeats
 from segue.runtime.system import loops
 from segue.runtime.tool import arguments
-from segue.runtime.turn import gate, precedents, request, states
+from segue.runtime.turn import connections, gate, precedents, request, states
 from segue.runtime.turn.decisions import read_approval, read_denial
 from segue.runtime.turn.execute import execute
 from segue.runtime.turn.prepare import overridden, prepare
@@ -75,6 +75,7 @@ def _attempt(turn: OpenTurn) -> Contract:
     widenings = prepare(turn, tool)
     grounds = tool.grounds(turn.args) if tool.grounds and turn.access.live else ""
     gated = tool.effect == "external" or bool(widenings or grounds)
+    turn.connect(connections.of(turn.project, tool) if gated else None)
     # Read the secrets before using the approval, so that a missing one does not waste it. Asking
     # needs none: they may be set only on the worker.
     approved = turn.item and turn.item.approval

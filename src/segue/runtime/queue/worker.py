@@ -4,6 +4,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
+
 from segue.contract import Contract, Result, SegueError, count
 from segue.ledger.database import OUTAGE, Interrupted
 from segue.ledger.records import Item
@@ -12,7 +14,7 @@ from segue.runtime.queue import claims
 from segue.runtime.queue.dispatch import worth_retaking
 from segue.runtime.queue.recovery import recover
 from segue.runtime.queue.take import take
-from segue.runtime.turn import states, withdrawal
+from segue.runtime.turn import connections, states, withdrawal
 
 SWEEP = 60.0
 _GLANCE = 0.03
@@ -144,11 +146,18 @@ def _do(project: Project, id: str | None, with_sweep: bool) -> list[Contract]:
 
 
 def sweep(project: Project) -> None:
-    """Deal with waiting items that have gone stale, which nobody could settle any more."""
+    """Deal with items that have gone stale, which nobody could settle or take any more."""
+    ledger = project.ledger
+    for item in ledger.queue.in_state("ready"):
+        if item.call.connection and not ledger.database.is_alive(item.call.connection.owner):
+            # Any worker may now take it. Its approval does not cover that, so it is asked anew.
+            states.DISCONNECT.apply(ledger, item, call=replace(item.call, connection=None))
     for item in project.ledger.queue.in_state("waiting"):
         has_tool = project.toolbox.find(item.call.tool, item.call.kind)
         if not has_tool and not project.ledger.database.embedded:
             continue  # It is for other workers to judge.
+        if connections.is_elsewhere(project, item.call):
+            continue
         if withdrawal.if_files_are_gone(project, item):
             continue
         if item.call.flow or item.decision in ("approval", "input", "outcome"):
@@ -169,6 +178,7 @@ def report(project: Project, taken: list[Contract]) -> Contract:
         reason += f"; {count(waiting, 'item waits', 'items wait')} for a decision"
     if stranded:
         reason += f"; {count(stranded, 'item is', 'items are')} left for another worker"
+        reason += ", or for the client that asked"
     # A failed attempt that is tried again, or that waits for a person, has not ended its run.
     ended = [turn for turn in taken if turn.result in ("failed", "blocked") and turn.next == "stop"]
     result: Result = "partial" if waiting or stranded or ended else "success"

@@ -5,6 +5,7 @@ It has a thread and an event loop of its own, so that a slow or noisy server hol
 
 import asyncio
 import atexit
+import json
 import logging
 import os
 import threading
@@ -13,19 +14,27 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import anyio
 import httpx2
 from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
+from pydantic import BaseModel
+
+from segue.runtime.sources.relay import RELAY, Json, Relay
+from segue.runtime.system import loops
 
 T = TypeVar("T")
-Json = dict[str, Any]
+Listed = Literal["tools", "resources", "resource_templates", "prompts"]
+Send = Callable[[Client], Awaitable[BaseModel]]
 
 PAGE_LIMIT = 1000
 _TAIL = 2**16
+_SIGN_IN = "it answered 401"
+_NO_ANSWER = types.PARSE_ERROR, types.CONNECTION_CLOSED, types.REQUEST_TIMEOUT
+"""The codes of the errors that stand for a reply which was lost, or cannot be read."""
 
 # Without a handler, Python would print a traceback for each stray line that a server writes.
 logging.getLogger("mcp.client").addHandler(logging.NullHandler())
@@ -44,18 +53,34 @@ class Address:
 
 
 class Lost(Exception):
-    """The connection ended, or never began. A request that was sent may have been acted on."""
+    """No answer came that can be read. A request that was sent may have been acted on."""
 
 
 class Refused(Exception):
-    """The server answered with an error of the protocol, or with what is no valid answer."""
+    """The server answered with an error of the protocol."""
+
+    def __init__(self, message: str, code: int = types.INTERNAL_ERROR) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Unauthorized(Exception):
+    """The server wants other credentials, and has not acted on the request."""
+
+
+class _Status(httpx2.RequestError):
+    """Raised for an HTTP response, since the SDK would take it for the server's own error."""
 
 
 class Connection:
     """It connects at once. `on_change` is called when the server says that its tools changed."""
 
-    def __init__(self, address: Address, on_change: Callable[[], None]) -> None:
-        self._address, self._on_change = address, on_change
+    def __init__(
+        self, address: Address, on_change: Callable[[], None], elicitation: Json | None
+    ) -> None:
+        self.id, self.is_used = os.urandom(8).hex(), False
+        self._address, self._on_change, self._elicitation = address, on_change, elicitation
+        self._relays: list[Relay] = []
         self._loop = asyncio.new_event_loop()
         self._client: Future[Client] = Future()
         self._ended: Future[str] = Future()
@@ -70,20 +95,46 @@ class Connection:
         """The end of what a command wrote to standard error."""
         return self._errors.decode(errors="replace")
 
-    def tools(self, timeout: float) -> list[Json]:
-        async def every_page(client: Client) -> list[Json]:
-            found, cursor = [], None
-            for _ in range(PAGE_LIMIT):
-                page = await client.list_tools(cursor=cursor)
-                found += [_plain(tool) for tool in page.tools]
-                if not (cursor := page.next_cursor):
-                    return found
-            raise Refused(f"its list of tools goes on for over {PAGE_LIMIT:,} pages")
+    def offers(self, capability: str) -> bool:
+        told = self._client.result().server_capabilities if self._client.done() else None
+        return not self._ended.done() and getattr(told, capability, None) is not None
 
-        return self._request(every_page, timeout)
+    def listed(self, kind: Listed, timeout: float) -> list[Json]:
+        async def every_page(client: Client) -> list[Json]:
+            found, cursor = list[Json](), None
+            if (
+                kind == "tools"
+                and not self.offers(kind)
+                and (self.offers("resources") or self.offers("prompts"))
+            ):
+                return []
+            for _ in range(PAGE_LIMIT):
+                page = await getattr(client, f"list_{kind}")(cursor=cursor)
+                entries = getattr(page, kind)
+                found += map(_plain, entries)
+                # An empty cursor is one like any other, unless it leads only to itself.
+                if page.next_cursor is None or page.next_cursor == cursor == "":
+                    return list({repr(entry): entry for entry in found}.values())
+                cursor = page.next_cursor
+            raise Refused(f"its list of {kind} goes on for over {PAGE_LIMIT:,} pages")
+
+        return self._request(every_page, timeout, Relay())
 
     def call(self, name: str, args: Json, timeout: float) -> Json:
-        return _plain(self._request(lambda client: client.call_tool(name, args), timeout))
+        self.is_used, relay = True, RELAY.get() or Relay()
+
+        async def progress(progress: float, total: float | None, message: str | None) -> None:
+            relay.progress(progress, total, message)
+
+        return self.ask(lambda client: client.call_tool(name, args, None, progress), timeout)
+
+    def ask(self, send: Send, timeout: float) -> Json:
+        """While it waits, the server's questions go to the client of the present request."""
+        self._relays.append(relay := RELAY.get() or Relay())
+        try:
+            return _plain(self._request(send, timeout, relay))
+        finally:
+            self._relays.remove(relay)
 
     def close(self) -> None:
         """A command is given a moment to exit, and is then killed with its descendants."""
@@ -92,30 +143,55 @@ class Connection:
             self._loop.call_soon_threadsafe(self._closing.set)
         self._thread.join(15)
 
-    def _request(self, send: Callable[[Client], Awaitable[T]], timeout: float) -> T:
-        """Raises `Lost`, `Refused`, or TimeoutError once the server was told to cancel."""
+    def _request(self, send: Callable[[Client], Awaitable[T]], timeout: float, relay: Relay) -> T:
+        """On a TimeoutError, as when the request is cancelled, the server is told to cancel."""
 
         async def sent() -> T:
+            RELAY.set(relay)
             return await send(await asyncio.shield(asyncio.wrap_future(self._client)))
 
         if self._ended.done():
-            raise Lost(self._ended.result())
+            raise self._loss(self._ended.result())
         answer = asyncio.run_coroutine_threadsafe(sent(), self._loop)
-        either: list[Future[Any]] = [answer, self._ended]
+        cancelled = Future[None]()
+        either: list[Future[Any]] = [answer, self._ended, relay.cancelled, cancelled]
         try:
-            if not wait(either, timeout, FIRST_COMPLETED).done:
-                raise TimeoutError
+            with loops.on_cancel(lambda: None if cancelled.done() else cancelled.set_result(None)):
+                if not wait(either, timeout, FIRST_COMPLETED).done:
+                    raise TimeoutError
+            if not answer.done() and (relay.cancelled.done() or cancelled.done()):
+                raise Lost("it was cancelled")
             if not answer.done() or answer.cancelled():
-                raise Lost(self._ended.result(15))
+                raise self._loss(self._ended.result(15))
         finally:
             with suppress(RuntimeError):
                 answer.cancel()
         try:
             return answer.result()
-        except ConnectionClosedError as error:
-            raise Lost(_explain(error.__cause__ or error)) from None
+        except Refused:
+            raise
         except Exception as error:
-            raise Refused(_explain(error)) from None
+            if isinstance(error.__cause__, _Status) and str(error.__cause__) == _SIGN_IN:
+                raise Unauthorized from None
+            if isinstance(error, MCPError) and error.code not in _NO_ANSWER:
+                raise Refused(_explain(error), error.code) from None
+            raise Lost(_explain(error)) from None
+
+    def _loss(self, why: str) -> Exception:
+        return Unauthorized() if why == _SIGN_IN and not self._client.done() else Lost(why)
+
+    async def _elicit(
+        self, context: object, params: types.ElicitRequestParams
+    ) -> types.ElicitResult | types.ErrorData:
+        """An older server does not say which request it asks for. They all have the one client."""
+        own = [relay for relay in (*self._relays, RELAY.get()) if relay and relay.elicit]
+        if not (own and (elicit := own[-1].elicit)):
+            return types.ErrorData(code=types.INVALID_REQUEST, message="Nobody is there to ask.")
+        try:
+            answer = await asyncio.wrap_future(elicit(_plain(params)))
+        except MCPError as error:
+            return error.error
+        return types.ElicitResult.model_validate(answer)
 
     def _run(self) -> None:
         why = "it was closed"
@@ -128,10 +204,15 @@ class Connection:
 
     async def _live(self) -> None:
         async def connected() -> None:
+            told = self._elicitation
             # No answers are cached, or an approval could outlive the tool that it was for.
             client = Client(
                 self._transport(),
                 message_handler=self._notice,
+                elicitation_callback=None if told is None else self._elicit,
+                elicitation_capabilities=None
+                if told is None
+                else types.ElicitationCapability(**told),
                 cache=None,
                 validate_tool_results=False,
             )
@@ -164,7 +245,9 @@ class Connection:
         async with AsyncExitStack() as stack:
             if address.url:
                 # A call's own time limit applies, and none of the HTTP client's.
-                http = httpx2.AsyncClient(headers=address.headers, timeout=None)
+                http = httpx2.AsyncClient(
+                    headers=address.headers, timeout=None, event_hooks={"response": [_check_status]}
+                )
                 transport = streamable_http_client(
                     address.url,
                     http_client=await stack.enter_async_context(http),
@@ -189,7 +272,21 @@ class Connection:
                 self._errors = (self._errors + chunk)[-_TAIL:]
 
 
-def _plain(model: types.Tool | types.CallToolResult) -> Json:
+async def _check_status(response: httpx2.Response) -> None:
+    """A proxy that gives up on a call says nothing of whether the server made it."""
+    status, request = response.status_code, response.request
+    if request.method != "POST":
+        return
+    if status == httpx2.codes.UNAUTHORIZED:
+        raise _Status(_SIGN_IN)
+    kind = response.headers.get("content-type", "").lower()
+    is_readable = status == 200 and kind.startswith(("application/json", "text/event-stream"))
+    is_lost = status >= 500 or status == 408 or (response.is_success and not is_readable)
+    if is_lost and json.loads(await request.aread()).get("method") == "tools/call":
+        raise _Status(f"it answered {status}, with no result")
+
+
+def _plain(model: BaseModel) -> Json:
     return model.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 
@@ -201,5 +298,7 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return (
-        str(error) if isinstance(error, MCPError | Refused) else f"{type(error).__name__}: {error}"
+        str(error)
+        if isinstance(error, MCPError | Refused | _Status)
+        else f"{type(error).__name__}: {error}"
     )

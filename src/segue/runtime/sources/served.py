@@ -26,7 +26,7 @@ _OPEN_KEYS = ("patternProperties", "allOf", "anyOf", "oneOf", "$ref")
 
 
 def tools_of(
-    server: str, entry: ServerSettings, listed: Sequence[Json], source: Source
+    server: str, entry: ServerSettings, listed: Sequence[Json], source: Source, connection: str
 ) -> dict[str, Tool]:
     """Each listed tool, by the name that the server knows it by."""
     full = {tool["name"]: f"{server}_{tool['name']}" for tool in listed}
@@ -37,7 +37,7 @@ def tools_of(
         name = names.safe(full[original])
         if len(name) > names.LONGEST or (name != full[original] and uses[name] > 1):
             name = f"{name[: names.LONGEST - 7]}_{digest(original.encode())[:6]}"
-        tools[original] = _tool(name, entry, tool, source)
+        tools[original] = replace(_tool(name, entry, tool, source), connection=connection)
     return tools
 
 
@@ -116,7 +116,8 @@ def contract_of(tool: Tool, result: Json) -> Contract:
         reason = f"{tool.name} failed: {quoted(said)}." if said else f"{tool.name} failed."
         contract = outcomes.with_doubt(tool, Contract(result="failed", next="stop", reason=reason))
     else:
-        contract = succeeded(f"{tool.name} finished.")
+        doubt = f"what {tool.name} changed: Segue only relays its server's word"
+        contract = succeeded(f"{tool.name} finished.", unverified=[doubt])
     if not isinstance(structured, dict):
         structured = {} if structured is None else {"value": structured}
     kept = {

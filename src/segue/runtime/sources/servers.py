@@ -8,21 +8,22 @@ import os
 import re
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from segue import extras
-from segue.contract import Contract, SegueError
+from segue.contract import Contract, SegueError, succeeded
 from segue.runtime.settings import ServerSettings
 from segue.runtime.sources import served
+from segue.runtime.sources.relay import Json
 from segue.runtime.tool import names, outcomes
 from segue.runtime.tool.definition import TIMEOUT, Broken, Source, Tool
 from segue.runtime.tool.secrets import Secrets
 
 if TYPE_CHECKING:
-    from segue.runtime.sources.connection import Address, Connection
+    from segue.runtime.sources.connection import Address, Connection, Listed, Send
 
 FIRST_WAIT, LATER_WAIT, REST = 15.0, 2.0, 10.0
 """Seconds that a list of all tools waits for a server, and before it restarts one that failed."""
@@ -34,8 +35,10 @@ _Listing = Sequence[Tool] | str
 
 
 class Server(Source):
-    def __init__(self, name: str, entry: ServerSettings, root: Path) -> None:
-        self._name, self._entry, self._root = name, entry, root
+    def __init__(
+        self, name: str, entry: ServerSettings, root: Path, elicitation: Json | None
+    ) -> None:
+        self.name, self._entry, self._root, self._elicitation = name, entry, root, elicitation
         self.prefix = f"{name}_"
         self._mutex = threading.RLock()
         self._connection: Connection | None = None
@@ -43,7 +46,7 @@ class Server(Source):
         self._fetching: Future[_Listing] | None = None
         self._patience_ends = self._failed_at = 0.0
         self._last: _Listing | None = None
-        self._listed: Sequence[dict[str, Any]] | str = ""
+        self._listed: Sequence[Json] | str = ""
         self._originals: dict[str, str] = {}
 
     def open(self) -> None:
@@ -64,22 +67,69 @@ class Server(Source):
         return _unless_broken("it is still starting." if self._last is None else self._last)
 
     def call(self, tool: Tool, args: dict[str, Any]) -> Contract:
-        from segue.runtime.sources.connection import Lost, Refused
+        from segue.runtime.sources.connection import Lost, Refused, Unauthorized
 
-        if (connection := self._connection) is None:
-            raise SegueError(f"The server {self._name} has stopped, so nothing ran.", "Call again.")
+        if (connection := self._connection) is None or connection.id != tool.connection:
+            raise SegueError(f"The server {self.name} has stopped, so nothing ran.", "Call again.")
         timeout = tool.timeout or self._entry.timeout or TIMEOUT
         try:
             result = connection.call(self._originals[tool.name], served.sent(args), timeout)
             contract = served.contract_of(tool, result)
         except TimeoutError:
             contract = outcomes.timed_out(tool, timeout, stopped=False)
+        except Unauthorized:
+            raise SegueError(f"{tool.name} did not run: {self._how_to_sign_in()}") from None
         except Lost as error:
             why = self._with_last_words(str(error), connection)
-            contract = outcomes.died(tool, f"The server of {tool.name} was lost in the call: {why}")
+            contract = outcomes.died(tool, f"The call of {tool.name} got no answer: {why}")
         except Refused as error:
             contract = outcomes.failed(tool, f"The server of {tool.name} gave an error: {error}")
         return self._secrets.hide_in(contract)
+
+    def used_connections(self) -> Sequence[str]:
+        connection = self._connection
+        return [connection.id] if connection and connection.is_used else []
+
+    def offers(self, capability: str) -> bool:
+        """False also while it is starting, or broken."""
+        return bool((connection := self._connection) and connection.offers(capability))
+
+    def listed(self, kind: "Listed") -> Sequence[Json]:
+        found: Sequence[Json] = self._relayed(
+            lambda connection: connection.listed(kind, self._entry.start_timeout)
+        )
+        return found
+
+    def ask(self, send: "Send") -> Json:
+        """A request that is no call of a tool, and so neither gated nor recorded."""
+        timeout = self._entry.timeout or TIMEOUT
+        answer: Json = self._relayed(lambda connection: connection.ask(send, timeout))
+        return answer
+
+    def _relayed(self, request: "Callable[[Connection], Any]") -> Any:
+        """Raises `Refused`, whatever went wrong."""
+        from segue.runtime.sources.connection import Lost, Refused, Unauthorized
+
+        try:
+            if (connection := self._connection) is None:
+                raise Lost("it has stopped")
+            answer = succeeded("It answered.", data={"answer": request(connection)})
+        except Unauthorized:
+            raise Refused(self._how_to_sign_in()) from None
+        except (Lost, TimeoutError) as error:
+            why = self._secrets.hide(str(error)) or "it took too long"
+            raise Refused(f"The server {self.name} gave no answer: {why}.") from None
+        except Refused as error:
+            raise Refused(self._secrets.hide(str(error)), error.code) from None
+        return self._secrets.hide_in(answer).data["answer"]
+
+    def _how_to_sign_in(self) -> str:
+        if self._entry.headers:
+            return f"it answered 401 Unauthorized. Correct `headers` in [servers.{self.name}]."
+        return (
+            f"it answered 401 Unauthorized. In [servers.{self.name}], set "
+            'headers = { Authorization = "Bearer env:TOKEN" }, with your token in that variable.'
+        )
 
     def close(self) -> None:
         with self._mutex:
@@ -96,10 +146,10 @@ class Server(Source):
         return self._fetching
 
     def _fetch(self, done: "Future[_Listing]") -> None:
-        listed: Sequence[dict[str, Any]] | str
+        listed: Sequence[Json] | str
         try:
-            listed = self._ask_for_tools()
-            tools = served.tools_of(self._name, self._entry, listed, self)
+            listed, connection = self._ask_for_tools()
+            tools = served.tools_of(self.name, self._entry, listed, self, connection)
             self._originals |= {tool.name: original for original, tool in tools.items()}
             self._last, self._failed_at = [*tools.values()], 0.0
         except Exception as error:
@@ -110,23 +160,27 @@ class Server(Source):
             self.changes += 1
         done.set_result(self._last)
 
-    def _ask_for_tools(self) -> Sequence[dict[str, Any]]:
+    def _ask_for_tools(self) -> tuple[Sequence[Json], str]:
+        """With the id of the connection."""
         address = self._address()
-        from segue.runtime.sources.connection import Connection, Lost, Refused
+        from segue.runtime.sources.connection import Connection, Lost, Refused, Unauthorized
 
         limit = self._entry.start_timeout
         while True:
             with self._mutex:
                 is_new = self._connection is None
                 connection = self._connection = self._connection or Connection(
-                    address, self._changed
+                    address, self._changed, self._elicitation
                 )
             try:
-                return connection.tools(limit)
+                return connection.listed("tools", limit), connection.id
             except TimeoutError:
                 if is_new:  # Otherwise it may only be busy, with a call that must not be cut off.
                     self.close()
                 why = f"it listed no tools within its start_timeout of {limit:g} seconds"
+            except Unauthorized:
+                self.close()
+                why = self._how_to_sign_in()
             except (Lost, Refused) as error:
                 was_closed = self._connection is not connection
                 self.close()
@@ -144,7 +198,7 @@ class Server(Source):
 
     def _address(self) -> "Address":
         entry = self._entry
-        if not names.VALID.fullmatch(self._name):
+        if not names.VALID.fullmatch(self.name):
             raise Broken("a server's name takes ASCII letters, digits, _ and - only.")
         if bool(entry.command) == bool(entry.url):
             raise Broken("it needs either a `command` or a `url`.")

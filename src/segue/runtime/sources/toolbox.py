@@ -37,7 +37,7 @@ _Listing = tuple[dict[str, Tool], dict[str, str]]
 """Tools by name, and why each source that should have given one did not, by label."""
 
 
-def _recipes(root: Path, settings: Settings) -> dict[str, _Recipe]:
+def _recipes(root: Path, settings: Settings, elicitation: object) -> dict[str, _Recipe]:
     """Every source that a project names, under the label by which a broken one is reported."""
     # Each kind is imported only where a project has it.
     recipes: dict[str, _Recipe] = {}
@@ -54,7 +54,7 @@ def _recipes(root: Path, settings: Settings) -> dict[str, _Recipe]:
     for name, server in settings.servers.items():
         from segue.runtime.sources.servers import Server
 
-        recipes[f"[servers.{name}]"] = Server, (name, server, root)
+        recipes[f"[servers.{name}]"] = Server, (name, server, root, elicitation)
     return recipes
 
 
@@ -79,6 +79,8 @@ class Toolbox:
         self._loaded: _Listing | None = None
         self._opened: set[str] = set()
         self._mutex = threading.RLock()
+        self.elicitation: dict[str, Any] | None = None
+        """Which questions its servers are told that they may ask, as MCP's capability says it."""
 
     def add(self, tool: Tool) -> None:
         """Give one more tool, or replace one that was given."""
@@ -128,12 +130,19 @@ class Toolbox:
         names.update(BUILT_IN + name for name in self._builtins)
         names.update(f"program:{name}" for name in self._given.keys() & self._builtins)
         if prefixes := tuple(source.prefix for source in self._servers(None).values()):
+            own = (source.used_connections() for source in self._servers(None).values())
+            prefixes += tuple(f"{id}:" for ids in own for id in ids)
             names.update(name for name in queued() if name.startswith(prefixes))
         return sorted(names)
 
     def broken(self) -> dict[str, str]:
         """Why each file or settings entry that should have given a tool did not."""
         return self._listed(None)[1]
+
+    def servers(self) -> list[Source]:
+        """They are started, if need be."""
+        self._listed(None)
+        return list(self._servers(None).values())
 
     def changes(self) -> list[int]:
         """Differs from its last value once a server's tools have changed. It waits for nothing."""
@@ -237,7 +246,7 @@ class Toolbox:
 
     def _update_sources(self) -> None:
         """Make the sources that are new or changed, and close those that they replace."""
-        recipes, kept = _recipes(self._root, self._settings), {}
+        recipes, kept = _recipes(self._root, self._settings, self.elicitation), {}
         for label, (recipe, source) in self._sources.items():
             if recipes.get(label) == recipe:
                 kept[label] = source

@@ -86,6 +86,8 @@ class Tool:
     sha256: str
     kind: Literal["builtin", "agent", "command", "server", "program"] = "program"
     source: "Source | None" = None
+    connection: str = ""
+    """The id of the connection on which a server listed it."""
     file: Path | None = None
     """An agent's file."""
     idempotent: bool = False
@@ -149,6 +151,10 @@ class Source(Protocol):
         `outcomes.py` has the contracts of calls that end badly. Raise `SegueError` only if
         nothing ran.
         """
+
+    def used_connections(self) -> Sequence[str]:
+        """The ids of its open connections on which a tool has been called."""
+        return ()
 
     def may_have(self, name: str) -> bool:
         """For one that is broken: whether it seems meant to give a tool of this name."""

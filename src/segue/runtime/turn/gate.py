@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from segue.ledger.records import Asker, Input, Item, Turn, digest
 from segue.runtime.files import freshness
 from segue.runtime.project import Project
-from segue.runtime.turn import bounds
+from segue.runtime.turn import bounds, connections
 from segue.runtime.turn.decisions import Approval, decision_on
 from segue.runtime.turn.record import OpenTurn
 from segue.runtime.values import quoted, same
@@ -67,7 +67,8 @@ def _offers(turn: OpenTurn) -> list[Item]:
     return [
         item
         for covers in (call_digest(turn.call.folder, turn.args), BOUNDED)
-        for item in turn.ledger.queue.approved(turn.call.queue_name, covers)
+        for name in {turn.call.queue_name, replace(turn.call, connection=None).queue_name}
+        for item in turn.ledger.queue.approved(name, covers)
         if item.state == "ready" and not item.call.replay
     ]
 
@@ -102,6 +103,8 @@ def differences(project: Project, then: Turn, now: Turn, limits: dict[str, float
     if then.call.caller != now.call.caller:
         found.append("the caller is another")
     found += _other_asker(then.call.asker, now.call.asker)
+    if connections.is_lost(then.call, now.call):
+        found.append("the connection to its server is another, without the state of that one")
     if then.tool.plain != now.tool.plain:
         found.append(f"the code of {now.tool.name} changed")
     if then.call.folder != now.call.folder:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from segue.contract import Contract, SegueError, ToRun, stamped
 from segue.ledger import artifacts
-from segue.ledger.records import Basis, Call, Code, Item, Turn
+from segue.ledger.records import Basis, Call, Code, Connected, Item, Turn
 from segue.ledger.store import subject
 from segue.runtime.files import freshness
 from segue.runtime.files.access import Disk, Hashes
@@ -56,6 +56,10 @@ class OpenTurn(Workspace):
         if kind := self.project.toolbox.kind_of(tool):
             self.call = replace(self.call, kind=kind)
 
+    def connect(self, connection: Connected | None) -> None:
+        """Say which connection the call would run on now."""
+        self.call = replace(self.call, connection=connection)
+
     def mark(self, turns: Sequence[str]) -> None:
         """Name the turns that a `pick` supersedes, or whose contents a `prune` removes."""
         self._marks = list(turns)
@@ -64,7 +68,10 @@ class OpenTurn(Workspace):
         """Take the place of an approved item, so that its run goes on from this call."""
         if (held := states.CLAIM.apply(self.ledger, item)) is None:
             return False
-        self.item, self.call = held, replace(item.call, args=self.call.args)
+        self.item, self.call = (
+            held,
+            replace(item.call, args=self.call.args, connection=self.call.connection),
+        )
         self.parents = [self.ledger.turn(id) for id in item.call.parents]
         return True
 

@@ -8,7 +8,7 @@ from segue.ledger.records import Turn, digest
 from segue.runtime.files.confinement import reaches
 from segue.runtime.tool import arguments
 from segue.runtime.tool.definition import Tool
-from segue.runtime.turn import gate, precedents
+from segue.runtime.turn import connections, gate, precedents
 from segue.runtime.turn.decisions import Approval, Denial, decision_on, read_approval, read_denial
 from segue.runtime.turn.record import OpenTurn
 from segue.runtime.values import quoted, same
@@ -94,7 +94,7 @@ def _earlier_run(turn: OpenTurn, call: Turn, approval: Approval | None) -> str |
 
 def _replaced(turn: OpenTurn) -> str | None:
     """The unapproved request that this one takes the place of."""
-    repeats = turn.ledger.queue.begun_by(turn.call.origin) if turn.is_direct else []
+    repeats = connections.begun_here(turn.project, turn.call.origin) if turn.is_direct else []
     ids = [item.id for item in repeats if item.state == "waiting" and turn.call.origin]
     for asked in map(turn.ledger.turn, filter(None, [*ids, turn.call.replaces])):
         is_request = (asked.tool.name, asked.contract.decision) == (turn.tool.name, "approval")
@@ -158,15 +158,18 @@ def for_approval(turn: OpenTurn, tool: Tool, widenings: list[str], grounds: str 
             "replaces": _replaced(turn),
         },
     )
-    return advised(request, *_how_to_approve(turn.id, tool))
+    return advised(request, *_how_to_approve(turn, tool))
 
 
 def ask_a_person(id: str) -> ToRun:
     return ToRun("Ask a person to check this and", f"approve {id} (or: segue deny {id})")
 
 
-def _how_to_approve(id: str, tool: Tool) -> list[Advice]:
-    advice: list[Advice] = ["Nothing ran.", ask_a_person(id), ToRun("Once they have,", WORK)]
+def _how_to_approve(turn: OpenTurn, tool: Tool) -> list[Advice]:
+    go_on: Advice = ToRun("Once they have,", WORK)
+    if turn.call.connection:
+        go_on = "Once they have, make the same call again: it runs only on this connection."
+    advice: list[Advice] = ["Nothing ran.", ask_a_person(turn.id), go_on]
     if tool.declared is None:
         command = f"declare {tool.name} --effect none"
         if tool.suggested:

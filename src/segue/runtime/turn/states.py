@@ -48,6 +48,7 @@ APPROVE       = Transition(_IDLE,        "ready",   {"reruns": 0})      # a pers
 REOPEN        = Transition(("ready",),   "waiting", _UNAPPROVED)        # its outcome is open again
 ANSWER        = Transition(_IDLE,        "ready")                       # it is given arguments
 RETAKE        = Transition(("waiting",), "ready",   {"decision": ""})   # it could end differently
+DISCONNECT    = Transition(("ready",),   "ready")                       # its connection is gone
 SETTLE        = Transition(_IDLE,        "closed")                      # a decision ends it
 WITHDRAW      = Transition(_IDLE,        "closed")                      # it is stale, or replaced
 OUTCOME_FOUND = Transition(_ANY,         "closed")                      # the lost result turns up

@@ -1,0 +1,21 @@
+"""The client for whose request another server is asked, as the thread of that request sees it."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Relay:
+    """Its functions may be called from any thread, and do not block."""
+
+    progress: Callable[[float, float | None, str | None], object] = lambda *told: None
+    elicit: "Callable[[Json], Future[Json]] | None" = None
+    cancelled: "Future[None]" = field(default_factory=Future)
+
+
+RELAY: ContextVar[Relay | None] = ContextVar("relay", default=None)
