@@ -221,3 +221,20 @@ def test_eslint_fixes_a_file_that_only_git_ignores(runtime):
     commit({"eslint.config.mjs": ESLINT, ".gitignore": "node_modules\n.segue\ngen\n"})
     write("gen/a.js", "let a = 1;\nexport { a };\n")
     assert (check(runtime, "gen/a.js").exit_code, read("gen/a.js")[:5]) == (0, "const")
+
+
+def test_a_suggestion_that_is_placed_within_a_code_block_is_not_offered(runtime):
+    block = "[{ text: text.slice(8), filename: '0.js' }]"
+    processor = f"{{ preprocess: (text) => {block}, postprocess: (all) => all.flat() }}"
+    rules = "{ files: ['**/*.js'], rules: { 'use-isnan': 2 } }"
+    write(
+        "eslint.config.mjs",
+        f"export default [{{ files: ['**/*.md'], processor: {processor} }}, {rules}];",
+    )
+    settings('[checks.eslint]\nfiles = ["*.md", "a.js"]')
+    write("a.md", "# Title\nf(a == NaN);\n")
+    write("a.js", "f(a == NaN);\n")
+    offered = {
+        it["path"]: len(it["candidates"]) for it in open_entries(check(runtime, "a.md", "a.js"))
+    }
+    assert offered == {"a.md": 1, "a.js": 3}

@@ -73,7 +73,7 @@ def init(
         if not tools.isdisjoint(("prettier", "biome")):
             names = [project.shown(path) for path in plan.contents]
             command = report.command_line("check", names)
-            steps.insert(0, f"To lay these files out as your formatter does, run: segue {command}")
+            steps.insert(0, f"If your formatter covers these files, run: segue {command}")
     contract = Contract(
         result="partial" if pending or plan.left else "success",
         next="stop" if pending else "continue",

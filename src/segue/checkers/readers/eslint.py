@@ -1,10 +1,14 @@
 """`eslint --format json`. A fix is safe, and a suggestion is not."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec import Struct
 
 from segue.checkers.readers import Diagnostic, Printed, Region, from_json
+
+_PARSED_WHOLE = re.compile(r"(?i)\.([cm]?[jt]sx?|vue|svelte|astro|jsonc?|css)$")
+"""In other files, such as Markdown, a plugin may count a suggestion's place from its code block."""
 
 
 class _Fix(Struct):
@@ -52,7 +56,8 @@ def read(printed: Printed) -> Iterator[Diagnostic]:
 
 
 def _diagnostic(path: str, found: _Message) -> Diagnostic:
-    fixes = [found.fix] if found.fix else [suggestion.fix for suggestion in found.suggestions]
+    suggestions = found.suggestions if _PARSED_WHOLE.search(path) else []
+    fixes = [found.fix] if found.fix else [suggestion.fix for suggestion in suggestions]
     return Diagnostic(
         [path],
         "syntax" if found.fatal else found.rule_id or "directive",
