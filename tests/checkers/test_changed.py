@@ -11,6 +11,7 @@ from tests.checkers.support import (
     commit,
     decide,
     lay_out,
+    open_entries,
     places,
     read,
     script,
@@ -161,6 +162,8 @@ def test_what_an_unfinished_merge_brings_is_old(runtime):
         ("    # One.\nE   assert 0", "    # One.\nE   assert 1 == 2", True),
         ("⎯[1/2]⎯\nTests  2 failed (2)", "⎯[1/1]⎯\nTests  1 failed | 4 passed (5)", False),
         ("FAILED a.py::b - assert None is <plu...", "FAILED a.py::b - assert Non...", False),
+        ("E   assert {'a', 'b'} == 1", "E   assert {'b', 'a'} == 1", False),
+        ("E   assert {'a', 'b'} == 1", "E   assert {'a', 'c'} == 1", True),
         ("1 failed, 2 passed", "2 failed, 1 passed", True),
         ("late by 1s", "late by 1s\nlate by 2s", True),
         ("old\n" * 60, "new\n" + "old\n" * 60, True),
@@ -272,3 +275,12 @@ def test_an_old_failure_inside_an_installed_package_stays_old(runtime):
     lay_out({"app.py": "A = 1\n"})
     done = check(runtime, changed="HEAD")
     assert (done.exit_code, done.data["old"]) == (0, 1)
+
+
+def test_a_new_failure_is_named_though_an_old_one_ends_the_output(runtime):
+    script("tests", "sys.exit(Path('a.txt').read_text())", "exit")
+    old = "FAIL old\n" + "detail\n" * 50 + " ✓ fine\n" * 50
+    commit({"a.txt": old})
+    lay_out({"a.txt": f"FAIL new\n{old}"})
+    (entry,) = open_entries(caused(runtime))
+    assert entry["reason"].endswith("New in its output: FAIL new") and "✓" not in entry["context"]

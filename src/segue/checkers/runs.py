@@ -16,10 +16,13 @@ from segue.checkers.settings import lists
 from segue.checks.checker import CheckerError
 from segue.checks.file import File
 from segue.checks.listing import names_under
+from segue.checks.matching import NAMES_FAILURE
 from segue.ledger.records import digest
 
 _LONGEST_END = 40, 3000
 """The lines and characters that are shown of a failed command's output."""
+_MOST_NAMED = 10
+_PASSED = re.compile(r"\s*([✓✔√]|--- PASS:) ")
 
 
 class Run(NamedTuple):
@@ -231,10 +234,17 @@ def _named_in(output: str, folder: Path, paths: Sequence[Path]) -> Iterator[Path
 
 
 def _end_of(*streams: str) -> str:
-    """The last lines of each stream, cut between words."""
+    """The last lines of each stream, cut between words, after those that name other failures."""
     most, room = (limit // (sum(map(bool, streams)) or 1) for limit in _LONGEST_END)
     ends = []
     for stream in streams:
-        end = secrets.scrubbed("\n".join(stream.rstrip().splitlines()[-most:]), only_assigned=True)
-        ends.append(end if len(end) <= room else re.sub(r"^\S*", "…", end[-room:]))
+        lines = [line for line in stream.rstrip().splitlines() if not _PASSED.match(line)]
+        named = [
+            line for line in lines[:-most] if len(line) < 200 and re.search(NAMES_FAILURE, line)
+        ]
+        start, end = (
+            secrets.scrubbed("\n".join(part), only_assigned=True)
+            for part in (named[:_MOST_NAMED], lines[-most:])
+        )
+        ends += [start, end if len(end) <= room else re.sub(r"^\S*", "…", end[-room:])]
     return "\n".join(filter(None, ends))

@@ -28,6 +28,7 @@ _OUTSIDE = re.compile(r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modul
 _TOTAL = re.compile(
     r"\b(\d{1,4}) (?:fail\w+|errors?|problems?)\b|\b(?:failures=|errors=|fail )(\d{1,4})\b"
 )
+NAMES_FAILURE = r"FAIL(?!\t|$)|error\["
 _LONGEST_HUNK = 500
 
 
@@ -45,7 +46,7 @@ class Mark(Struct, frozen=True, array_like=True):
     output: frozenset[str] | None = None
     """The lines of one that has no place, such as a failed run of tests."""
     shapes: frozenset[str] = frozenset()
-    """The same, without the words that hold a digit."""
+    """The same, without the words that hold a digit, and what stands in braces."""
 
 
 FAILURE = Mark("failure")
@@ -61,7 +62,9 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     said = f"{finding.rule} {_PLACE.sub('', renamed(finding.reason))}"
     if finding.span is None:
         output = renamed(result.output or finding.context)
-        return Mark(_hash(said), output=_facts_in(output), shapes=_facts_in(output, r"\w*\d\w*"))
+        return Mark(
+            _hash(said), output=_facts_in(output), shapes=_facts_in(output, r"\{.*\}|\w*\d\w*")
+        )
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))
     gist = re.sub(r"\b\d+\b", "", said) + f" in {renamed(place_of(file, finding).within)}"
     return Mark(_hash(said), _hash(gist), _hash(text), finding.line)
@@ -69,10 +72,9 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
 
 def _facts_in(output: str, ignored: str = "(?!)") -> frozenset[str]:
     """One for each time that a line stands there, and for each failure that a total counts."""
-    if re.search(r"(?m)^E   ", output):  # pytest quotes whole functions, with their comments.
-        output = re.sub(r"(?m)^[ >]   .*", "", output)
-    # Its summary repeats each message, cut at the width of the screen.
-    output = re.sub(r"(?m)^((?:FAILED|ERROR) \S+::.*?) - .*", r"\1", output)
+    # pytest's summary repeats each message, cut at the width of the screen.
+    output = re.sub(r"(?m)^((?:FAILED|ERROR) \S+::.*?) - .*", r"\1", _without_code(output))
+    output = re.sub(r"\{[^{}\n]*\}", lambda members: _sorted(members[0]), output)
     steady = _NO_FACT.sub("", _PLACE.sub("", _OUTSIDE.sub("", re.sub(VARYING, "", output))))
     steady = re.sub(
         r"(?m)(?<=failed)[ |]+\(\d+\)$", "", steady
@@ -81,6 +83,16 @@ def _facts_in(output: str, ignored: str = "(?!)") -> frozenset[str]:
     lines = Counter(filter(None, (" ".join(line.split()) for line in rest)))
     lines["failed"] = sum(int(total[1] or total[2]) for total in _TOTAL.finditer(steady))
     return frozenset(_hash(f"{n} {line}") for line, times in lines.items() for n in range(times))
+
+
+def _without_code(output: str) -> str:
+    """pytest quotes whole functions, with their comments. Their lines are left empty."""
+    return re.sub(r"(?m)^[ >]   .*", "", output) if re.search(r"(?m)^E   ", output) else output
+
+
+def _sorted(members: str) -> str:
+    """A set is printed in another order each time."""
+    return "{" + ", ".join(sorted(members[1:-1].split(", "))) + "}"
 
 
 def line_counts(text: str) -> Counter[str]:
@@ -107,8 +119,12 @@ def new_lines(shown: str, old: Sequence[Mark]) -> list[int]:
     If some of them name a failed test or a compiler's error, only those.
     """
     known = frozenset[str]().union(*(mark.output or () for mark in old))
-    new = {n: line for n, line in enumerate(shown.splitlines()) if not _facts_in(line) <= known}
-    return [n for n, line in new.items() if re.search(r"FAIL(?!\t|$)|error\[", line)] or [*new]
+    new = {
+        n: line
+        for n, line in enumerate(_without_code(shown).splitlines())
+        if not _facts_in(line) <= known
+    }
+    return [n for n, line in new.items() if re.search(NAMES_FAILURE, line)] or [*new]
 
 
 def matched(
