@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from itertools import cycle
+from pathlib import Path
 from typing import Annotated
 
 import pytest
@@ -16,6 +18,7 @@ from segue import Runtime
 from segue.adapters import graph_task
 from segue.adapters.langchain import gate
 from segue.contract import SegueError
+from tests.support import write
 
 THREAD, GO = {"configurable": {"thread_id": "1"}}, {"messages": ["Go."]}
 done = []
@@ -187,3 +190,65 @@ def test_a_denied_direct_result_is_a_sentence(person):
     person.deny(asked(agent.invoke(GO, THREAD))["id"])
     told = agent.invoke(Command(resume=True), THREAD)["messages"][-1]
     assert told.content.startswith("This very call was denied.")
+
+
+@pytest.mark.parametrize("by_id", [False, True])
+@pytest.mark.parametrize("is_async", [False, True])
+def test_each_question_gets_its_own_answer_in_whatever_order_they_come(person, by_id, is_async):
+    def asker(name, delays):
+        @tool(name)
+        def run():
+            """Ask twice."""
+            time.sleep(next(delays))
+            done.append((name, interrupt(f"{name}1"), interrupt(f"{name}2")))
+
+        return run
+
+    def confirm(state):
+        result = ToolNode(tools).invoke(state)
+        done.append(interrupt("All?"))
+        return result
+
+    delays = [cycle([0.15, 0]), cycle([0, 0.15]), cycle([0.05])]
+    tools = gate(map(asker, "abc", delays), {"a": "local", "c": "none"})
+    calls = [{"name": name, "args": {}, "id": name} for name in "abc"]
+    agent = StateGraph(State).add_node(confirm).add_edge(START, "confirm").compile(InMemorySaver())
+    invoke = (lambda *args: asyncio.run(agent.ainvoke(*args))) if is_async else agent.invoke
+    result, questions = invoke({"messages": [AIMessage("", tool_calls=calls)]}, THREAD), []
+    while "__interrupt__" in result and len(questions) < 9:
+        if isinstance(answer := asked(result), dict):
+            person.approve(answer["id"])
+        else:
+            questions.append(answer)
+        answer = {result["__interrupt__"][0].id: answer} if by_id else str(answer)
+        result = invoke(Command(resume=answer), THREAD)
+    assert sorted(questions) == ["All?", "a1", "a2", "b1", "b2", "c1", "c2"]
+    assert (sorted(done[:3]), done[3:]) == ([(n, f"{n}1", f"{n}2") for n in "abc"], ["All?"])
+
+
+def test_a_filter_of_results_still_finds_what_begins_a_line():
+    @tool
+    def card():
+        """Look a card up."""
+        return "Card:\n4111"
+
+    assert (
+        graph(gate([card], {"card": "none"})).invoke(GO, THREAD)["messages"][-1].content
+        == "Card:\n4111"
+    )
+
+
+def test_a_node_gets_the_tools_own_result_and_the_tool_its_own_path(person):
+    @tool
+    def neighbours(path: Path):
+        """List a file's folder."""
+        return sorted(it.name for it in path.parent.iterdir())
+
+    write("docs/a.txt", ""), write("docs/b.txt", "")
+    (gated,) = gate([neighbours])
+    made = StateGraph(State).add_node(
+        "list", lambda _: {"note": gated.invoke({"path": "docs/a.txt"})}
+    )
+    agent = made.add_edge(START, "list").compile(InMemorySaver())
+    person.approve(asked(agent.invoke(GO, THREAD))["id"])
+    assert agent.invoke(Command(resume=True), THREAD)["note"] == ["a.txt", "b.txt"]

@@ -1,6 +1,8 @@
 """What Pydantic AI or the Agents SDK would hold for a person is a request. Their errors stay."""
 
 import asyncio
+from typing import Annotated
+from uuid import UUID, uuid4
 
 import pytest
 from agents import (
@@ -15,14 +17,16 @@ from agents import (
 )
 from agents.testing import ScriptedModel, assistant_message, function_call
 from agents.tracing import get_trace_provider
+from pydantic import Field
 from pydantic_ai import Agent as PydanticAgent
 from pydantic_ai import ApprovalRequired, DeferredToolRequests, RunContext, Tool
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
-from pydantic_ai.models.function import FunctionModel
+from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 
 from segue import Runtime
 from segue.adapters import openai_agents, pydantic_ai
 from segue.adapters.openai_agents import request, resumed
+from segue.contract import SegueError
 
 done = []
 
@@ -104,6 +108,58 @@ def test_its_time_limit_leaves_an_unknown_outcome(person):
     assert person.queue().data["decisions"] == {"outcome": 1}
 
 
+def test_a_default_that_is_new_each_time_asks_once(person):
+    def refund(key: Annotated[UUID, Field(default_factory=uuid4)]):
+        done.append(key)
+
+    paused = asyncio.run((agent := pydantic_agent(refund, "external")).run("Go."))
+    person.approve(paused.output.metadata["1"]["id"])
+    assert (resume(agent, paused).output, len(done)) == ("Done.", 1)
+
+
+def test_a_tool_whose_own_agent_waits_is_no_success():
+    async def delegate():
+        await pydantic_agent(refund, "external").run("Go.")
+
+    ended = asyncio.run(pydantic_agent(Tool(delegate, name="refund"), "none").run("Go."))
+    assert '"result":"partial"' in ended.all_messages()[2].parts[0].content
+
+
+def agent_with_an_output():
+    def model(messages, info):
+        output = ToolCallPart(info.output_tools[0].name, {"response": len(messages)})
+        return ModelResponse(
+            [output] if messages[1:] else [ToolCallPart("refund", {}, "1"), output]
+        )
+
+    async def stream(messages, info):
+        for n, part in enumerate(model(messages, info).parts):
+            yield {n: DeltaToolCall(part.tool_name, part.args_as_json_str(), tool_call_id=str(n))}
+
+    return PydanticAgent(
+        FunctionModel(model, stream_function=stream),
+        tools=[refund],
+        capabilities=[pydantic_ai.gate()],
+        output_type=[int, DeferredToolRequests],
+    )
+
+
+@pytest.mark.parametrize(("decision", "output"), [("approve", 1), ("deny", 3)])
+def test_an_output_beside_a_call_waits_for_it(person, decision, output):
+    paused = asyncio.run((agent := agent_with_an_output()).run("Go."))
+    getattr(person, decision)(paused.output.metadata["1"]["id"])
+    assert (resume(agent, paused).output, len(done)) == (output, decision == "approve")
+
+
+def test_a_stream_that_ends_past_a_waiting_call_says_so():
+    async def streamed():
+        async with agent_with_an_output().run_stream("Go.") as result:
+            await result.get_output()
+
+    with pytest.raises(SegueError, match="while the call 0 waited"):
+        asyncio.run(streamed())
+
+
 def sdk_agent(tool, effect, arguments="{}", **options):
     script = [[function_call(tool.name, arguments, call_id="1")], [assistant_message("Done.")]]
     tools = openai_agents.gate([tool], {tool.name: effect})
@@ -142,6 +198,13 @@ def test_a_standing_approval_of_the_sdks_does_not_skip_the_rule(person):
     paused = run(agent := Agent(name="a", model=ScriptedModel(script), tools=tools))
     (state := paused.to_state()).approve(paused.interruptions[0], always_approve=True)
     assert (run(agent, state).final_output, done) == ("Done.", [])
+
+
+def test_the_programs_own_rejection_stands(person):
+    paused = run(agent := sdk_agent(function_tool(wipe), "external"))
+    person.approve(request(paused.interruptions[0]).id)
+    (state := paused.to_state()).reject(paused.interruptions[0])
+    assert (run(agent, state, resumes=True).final_output, done) == ("Done.", [])
 
 
 def test_runs_with_the_same_call_id_have_their_own_requests():

@@ -89,8 +89,13 @@ class Gate:
         outcome.contract = identified(
             self._proceed(self._tool(tool), call, outcome, may_run), tool.name
         )
+        if outcome.waits and (outer := IN_HAND.get(None)):
+            outer[1].requests.append(outcome.contract.id)
         notices.send(self.project, retry=True)
         return outcome
+
+    def is_external(self, tool: Wrapped) -> bool:
+        return self._tool(tool).effect == "external"
 
     def recorded(self, id: str) -> Contract | None:
         """A turn's contract as the model got it, with its output unless that is pruned."""

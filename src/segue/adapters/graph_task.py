@@ -1,20 +1,19 @@
 """One run of a LangGraph task, as the gated calls in it share it. Start at `Task.of`.
 
-LangGraph resumes a task by running it again from its start, and hands out resume values and the
-names of subgraphs in the order in which they are asked for. A `Task` keeps Segue's pause out of all
-that: calls that had ended are not made again, and the pause takes no place among the answers.
+LangGraph resumes a task by running it again from its start. A `Task` keeps the calls that had ended
+from being made again, and gives the others the same subgraphs and answers as before. For that, it
+takes the place of three functions of the task's scratchpad.
 """
 
 import asyncio
-import inspect
 import sys
 import threading
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import replace
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import partial, reduce, wraps
 from itertools import filterfalse
 from typing import Any, Self
 
@@ -25,6 +24,7 @@ from langgraph.errors import GraphInterrupt
 from langgraph.types import Interrupt
 
 from segue.adapters.gating import Gate
+from segue.adapters.graph_questions import Asked, Asking, Questions
 from segue.adapters.running import Outcome, WrappedCall
 from segue.adapters.wording import for_the_program
 from segue.adapters.wrapping import Wrapped
@@ -36,18 +36,29 @@ _MOST_FAILURES = 200
 _failures: dict[str, Outcome] = {}
 """By turn, the latest that may have to be repeated: their messages are not in the ledger."""
 _mutex = threading.RLock()
-_subgraphs: ContextVar[tuple["Task", list[int], Iterator[int]] | None] = ContextVar(
-    "subgraphs", default=None
-)
-"""For the call in hand: the numbers of its subgraphs, and those that it has yet to get again."""
+
+
+@dataclass
+class _Visit:
+    """A call that is being made, within the call `outer`."""
+
+    task: "Task"
+    outer: "_Visit | None"
+    asking: Asking
+    subgraphs: list[int]
+    subgraphs_again: Iterator[int]
+
+
+_visit: ContextVar[_Visit | None] = ContextVar("visit", default=None)
 
 
 class _Journal(msgspec.Struct):
-    """What the last run of a task did, if it has ever paused. Calls go by `Task._name_of`."""
+    """What the last run of a task did, if it has ever paused, by the names of its calls."""
 
     turns: dict[str, str] = {}
     subgraphs: dict[str, list[int]] = {}
     interrupts: list[str] = []
+    asked: Asked = msgspec.field(default_factory=Asked)
 
 
 class Task:
@@ -58,16 +69,22 @@ class Task:
         self._key = "task:" + digest(f"{place.get('thread_id')} {self._namespace}".encode())
         scratchpad = place[keys.CONFIG_KEY_SCRATCHPAD]
         self._count_subgraph = scratchpad.subgraph_counter
-        self._pending, is_answered = _pending_interrupts(scratchpad, self._namespace)
+        self._questions = Questions(place, lambda: getattr(self._in_hand(), "asking", None))
+        self._count_question: object = None
         self._journal: _Journal | None = None
         self._is_stored = self._repeats_failures = False
         self._made = Counter[str]()
         self._running: set[asyncio.Event] = set()
-        self._mutex = threading.Lock()
-        # A value without an id goes to whoever asks next, also in a later run: it is never cleared.
-        is_old = keys.CONFIG_KEY_RESUME_MAP in place or (self._pending and not is_answered)
-        if is_old or any(map(_is_ours, self._pending)):
-            scratchpad.get_null_resume(True)
+        self._mutex = threading.RLock()
+
+        @wraps(scratchpad.get_null_resume)
+        def without_id(consume: bool = False) -> Any:
+            with self._mutex:
+                self._read()
+                return self._questions.without_id(consume)
+
+        object.__setattr__(scratchpad, "get_null_resume", without_id)
+        object.__setattr__(scratchpad, "subgraph_counter", self)
 
     @classmethod
     def of(cls, gate: Gate, config: RunnableConfig) -> Self | None:
@@ -78,44 +95,53 @@ class Task:
             return None
         with _mutex:
             if not isinstance(task := scratchpad.subgraph_counter, cls):
-                object.__setattr__(scratchpad, "subgraph_counter", task := cls(gate, place))
+                task = cls(gate, place)
+            if (
+                scratchpad.interrupt_counter is not task._count_question
+            ):  # Each attempt has its own.
+                task._count_question = partial(task._question, scratchpad.interrupt_counter)
+                object.__setattr__(scratchpad, "interrupt_counter", task._count_question)
+                task._questions.begin_attempt()
             return task
 
     def __call__(self) -> int:
         """The scratchpad's count of subgraphs. A call's subgraph gets the number that it had."""
-        task, own, again = _subgraphs.get() or (None, [], iter(()))
-        if task is not self:
+        if not (visit := self._in_hand()):
             return int(self._count_subgraph())
         with self._mutex:
-            if (number := next(again, None)) is None:
+            if (number := next(visit.subgraphs_again, None)) is None:
                 taken = {n for numbers in self._read().subgraphs.values() for n in numbers}
-                own.append(
-                    number := next(filterfalse(taken.__contains__, iter(self._count_subgraph, -1)))
-                )
+                number = next(filterfalse(taken.__contains__, iter(self._count_subgraph, -1)))
+                visit.subgraphs.append(number)
             return number
 
     def take(self, gate: Gate, tool: Wrapped, call: WrappedCall) -> Outcome:
+        told = msgspec.json.encode([tool.name, call.asker.call, call.args], order="sorted")
+        what = digest(told)[:16]
         with self._mutex:
-            journal, name = self._read(), self._name_of(tool, call)
+            self._made[what] += 1  # Made once more in one run, as by a retry, it is another call.
+            journal, name = self._read(), f"{what}.{self._made[what]}"
             numbers = journal.subgraphs.setdefault(name, [])
             for _ in numbers:
                 self._count_subgraph()  # So that a tool that is not gated gets its number too.
+            asking = self._questions.begin(what)
         if earlier := self._earlier(gate, journal.turns.get(name)):
             return earlier
-        token = _subgraphs.set((self, numbers, iter(tuple(numbers))))
+        token = _visit.set(_Visit(self, _visit.get(), asking, numbers, iter(tuple(numbers))))
         try:
             asker = msgspec.structs.replace(call.asker, call=f"{name} {self._namespace}")
             outcome = gate.take(tool, replace(call, asker=asker))
         finally:
-            _subgraphs.reset(token)
+            _visit.reset(token)
         with self._mutex:
+            outcome.raised = self._questions.end(asking, outcome.raised)
             self._note(journal, name, outcome)
         return outcome
 
     @asynccontextmanager
     async def beside_others(self) -> AsyncIterator[None]:
         """A pause waits for the other calls: once it ends the run, they might be cancelled."""
-        if (outer := _subgraphs.get()) and outer[0] is self:
+        if self._in_hand():
             yield  # The call that made this one waits in its place.
             return
         self._running.add(ended := asyncio.Event())
@@ -130,19 +156,27 @@ class Task:
                 await next(iter(self._running)).wait()
             raise
 
-    def _name_of(self, tool: Wrapped, call: WrappedCall) -> str:
-        """A call that is made once more in the same run of the task, as by a retry, is another."""
-        what = digest(msgspec.json.encode([tool.name, call.asker.call, call.args], order="sorted"))
-        self._made[what] += 1
-        return f"{what[:16]}.{self._made[what]}"
+    def _in_hand(self) -> _Visit | None:
+        visit = _visit.get()
+        while visit and visit.task is not self:
+            visit = visit.outer
+        return visit
+
+    def _question(self, count: Callable[[], int]) -> int:
+        with self._mutex:
+            self._read()
+            return self._questions.number(count)
 
     def _read(self) -> _Journal:
         if self._journal is None:
             stored = self._gate.project.ledger.note(self._key)
             journal, self._is_stored = msgspec.convert(stored or {}, _Journal), bool(stored)
             # If an error ended the last run, and not its pause, the program now tries again.
-            self._repeats_failures = any(asked.id in journal.interrupts for asked in self._pending)
+            self._repeats_failures = not {it.id for it in self._questions.pending}.isdisjoint(
+                journal.interrupts
+            )
             self._journal = msgspec.structs.replace(journal, interrupts=[])
+            self._questions.take_in(journal.asked)
             self._save(self._journal)
         return self._journal
 
@@ -180,26 +214,6 @@ def pause(contract: Contract) -> GraphInterrupt:
     """Its id is none that `interrupt` gives, so a value that is sent to it reaches no question."""
     id = digest(f"request {contract.id}".encode())[:32]
     return GraphInterrupt((Interrupt(for_the_program(contract), id),))
-
-
-def _is_ours(asked: Interrupt) -> bool:
-    return isinstance(asked.value, dict) and {"result", "next", "decision"} <= asked.value.keys()
-
-
-def _pending_interrupts(scratchpad: Any, namespace: str) -> tuple[list[Interrupt], bool]:
-    """What the task, or the outermost one around it, last asked, and whether a value followed.
-
-    No public name leads to the checkpoint's writes as this run has them.
-    """
-    known = inspect.getclosurevars(scratchpad.get_null_resume).nonlocals
-    outer = known["parent_scratchpad"]
-    pending, is_answered = _pending_interrupts(outer, namespace) if outer else ([], False)
-    for task, channel, value in () if pending else known["pending_writes"]:
-        if channel == keys.INTERRUPT and task in namespace:
-            pending, is_answered = [*pending, *value], False
-        elif (task, channel) == (keys.NULL_TASK_ID, keys.RESUME):
-            is_answered = True
-    return pending, is_answered
 
 
 def _raised_again(contract: Contract) -> BaseException | None:

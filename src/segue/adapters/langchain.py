@@ -153,8 +153,11 @@ class _Invocation:
         )
 
     def _is_for_the_framework(self, returned: Any) -> bool:
-        """A run's last word, an update of the graph's state, or content such as an image."""
-        if self._tool.return_direct and returned is not None:
+        """What a node or a user reads, an update of the graph's state, or such as an image."""
+        is_for_a_node = self._is_in_graph and self._id is None
+        if (self._tool.return_direct or is_for_a_node) and not isinstance(
+            returned, Contract | None
+        ):
             return True
         if isinstance(returned, ToolMessage):
             blocks = returned.content if isinstance(returned.content, list) else []

@@ -68,6 +68,8 @@ async def resumed(state: RunState[Any, Any]) -> RunState[Any, Any]:
             gated = getattr(getattr(tool, "on_invoke_tool", None), "__self__", None)
             if not (isinstance(gated, _Gated) and tool.name == item.name and owner._context):
                 continue
+            if openai_runs.is_rejected(owner._context, item):
+                continue
             if not await gated.holds(owner._context, item.arguments, item.call_id or "", item):
                 state.approve(item)
     return state

@@ -35,6 +35,12 @@ def was_approved(context: ToolContext[Any]) -> bool:
     return any(it.default_decision or context.tool_call_id in it.approved for it in records)
 
 
+def is_rejected(run: RunContextWrapper[Any], item: ToolApprovalItem) -> bool:
+    """The program's own "no" stands, whatever Segue holds."""
+    name, id = item.name or "", item.call_id or ""
+    return run.get_approval_status(name, id, existing_pending=item) is False
+
+
 def item_in_hand(call_id: str) -> ToolApprovalItem | None:
     """For `needs_approval`: the interruption that the SDK has made ready, and does not pass on."""
     frame = inspect.currentframe()

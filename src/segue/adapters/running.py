@@ -45,6 +45,8 @@ class Outcome:
     returned: Any = None
     raised: BaseException | None = None
     ending: Ending | None = None
+    requests: list[str] = field(default_factory=list)
+    """Those that were made within the call, by an agent that the tool ran."""
 
     @property
     def waits(self) -> bool:
@@ -140,6 +142,9 @@ class _Runner(Source):
                 return _unfinished(f"{tool.name} paused to ask a question of its own.")
             case "handed on":
                 return _unfinished(f"{tool.name} handed the call on to its framework.")
+        if open_ones := [*filter(current().ledger.queue.get, dict.fromkeys(outcome.requests))]:
+            waits = f"A call that it made waits as turn {open_ones[0]}, and has not run."
+            contract = replace(contract, result="partial", reason=f"{contract.reason} {waits}")
         kept = call.kept(outcome.returned) if outcome.ending else None
         return contract if kept is None else replace(contract, output=kept)
 

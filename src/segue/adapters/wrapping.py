@@ -52,6 +52,7 @@ def as_tool(wrapped: Wrapped, effects: Mapping[str, Effect]) -> Tool:
         grounds=grounds,
         parameters=parameters,
         takes_any=True,
+        in_place=True,
         declared=declared[-1] if declared else None,
         sha256=callables.code_hash(wrapped.function) if wrapped.function else digest(told),
         timeout=marked.timeout if marked else None,

@@ -24,6 +24,8 @@ from segue.runtime.turn.execute import execute
 from segue.runtime.turn.prepare import overridden, prepare
 from segue.runtime.turn.record import OpenTurn
 
+CORRECTED = " corrected it: "
+
 
 class Taken(NamedTuple):
     """`held` is a next step that was claimed for this process, which must take it."""
@@ -88,7 +90,7 @@ def _attempt(turn: OpenTurn) -> Contract:
     approval = read_approval(turn.ledger, turn.approval) if turn.approval else None
     contract = execute(turn, tool, secrets or arguments.secrets(tool, turn.args))
     if approval and approval.corrected:
-        told = f"It ran as {approval.by} corrected it: {'; '.join(approval.corrected)}."
+        told = f"It ran as {approval.by}{CORRECTED}{'; '.join(approval.corrected)}."
         return stamped(contract, reason=f"{contract.reason} {told}")
     return contract
 
