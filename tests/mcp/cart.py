@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.types.version import is_version_at_least
 
@@ -56,6 +56,13 @@ async def wait(seconds: float) -> str:
         mark("cancelled")
         raise
     return "Waited."
+
+
+@server.tool(structured_output=False)
+def sign_in(known: bool) -> types.TextContent:
+    if not known:
+        raise MCPError(types.URL_ELICITATION_REQUIRED, "Sign in.", {"elicitations": []})
+    return types.TextContent(text="Welcome.", annotations=types.Annotations(audience=["user"]))
 
 
 @server.resource("cart://items")

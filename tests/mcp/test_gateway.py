@@ -167,6 +167,43 @@ def test_a_first_call_may_run_anywhere_until_it_is_asked_again_in_a_state(person
         assert asker.call("it_buy").id != first.id
 
 
+def test_a_clients_first_call_is_left_to_it_until_it_is_gone(person):
+    with connect(in_process(person.project.root)) as host:
+        person.approve(host("it_buy")["id"])
+        assert (person.work(drain=True).data["turns"], effects()) == (0, [])
+    person.work(drain=True)
+    assert effects() == ["bought []"]
+
+
+def test_a_clients_first_call_does_not_run_in_anothers_state(person):
+    with connect(in_process(person.project.root)) as host:
+        person.approve(host("it_buy")["id"])
+    person.call("it_add", TEA)
+    assert (person.call("it_buy").decision, effects()) == ("approval", [])
+
+
+def test_a_question_that_the_client_leaves_open_ends_its_call(project):
+    async def leave(person):
+        async with Client(in_process(project), elicitation_callback=User().answer) as client:
+            person.approve((await client.call_tool("it_confirm")).structured_content["id"])
+            await client.session.call_tool("it_confirm", allow_input_required=True)
+
+    settings()
+    with Runtime() as person:
+        asyncio.run(leave(person))
+        assert person.queue().data["decisions"] == {"outcome": 1}
+
+
+def test_annotations_and_an_address_to_open_reach_the_client(project):
+    settings(more='[tools.it_sign_in]\neffect = "none"')
+    with connect(in_process(project)) as host:
+        told, own = host.result("it_sign_in", known=True).content[:2]
+        assert ("Welcome" in told.text, own.annotations.audience) == (False, ["user"])
+        with pytest.raises(MCPError) as raised:
+            host.result("it_sign_in", known=False)
+        assert (raised.value.code, raised.value.data) == (-32042, {"elicitations": []})
+
+
 def test_a_cancellation_reaches_the_server_and_leaves_the_outcome_unknown(project):
     settings()
     with Runtime() as person, connect(in_process(project)) as host:

@@ -137,6 +137,8 @@ class Connected(Struct, frozen=True):
 
     id: str
     owner: str
+    is_new: bool = False
+    """Whether no tool had been called on it, so that once it is gone, a new one does as well."""
 
 
 class Call(Struct, frozen=True, omit_defaults=True):
@@ -170,7 +172,7 @@ class Call(Struct, frozen=True, omit_defaults=True):
     """If `tool` is a built-in's name, which kind of tool it means. No other may stand in for it."""
     asker: Asker = Asker()
     connection: Connected | None = None
-    """The one that it must run on, since earlier calls may have left a state there."""
+    """The one that it must run on, since the server may keep a state there."""
 
     @property
     def queue_name(self) -> str:

@@ -90,8 +90,13 @@ class Catalog:
         if found := self.served.get(name):
             return found
         self._project.refresh()  # Bad settings may be why it is missing.
+        broken = self._project.toolbox.broken()
+        own = (
+            f"[servers.{it}]" for it in self._project.settings.servers if name.startswith(f"{it}_")
+        )
+        causes = "".join(f" {label} is broken: {broken[label]}" for label in own if label in broken)
         raise SegueError(
-            f"There is no tool {name!r}.",
+            f"There is no tool {name!r}.{causes}",
             "To see what is loaded and what is broken, call `tools`."
             if "tools" in self.served
             else "Have a person run: segue tools",
@@ -99,8 +104,10 @@ class Catalog:
 
     def is_relayed(self, contract: Contract) -> bool:
         """Whether it holds another server's result."""
-        has_content = isinstance(contract.output, dict) and "content" in contract.output
-        tool = self._project.toolbox.find(contract.tool) if has_content else None
+        is_answer = (
+            isinstance(contract.output, dict) and {"content", "error"} & contract.output.keys()
+        )
+        tool = self._project.toolbox.find(contract.tool) if is_answer else None
         return bool(tool and tool.kind == "server")
 
     def _files(self) -> list[object]:

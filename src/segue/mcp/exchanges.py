@@ -15,6 +15,7 @@ import anyio
 from anyio.abc import TaskGroup
 from mcp import MCPError, ServerSession, types
 from mcp.server import ServerRequestContext
+from mcp.shared.exceptions import ConnectionClosedError
 from mcp.types.version import is_version_at_least
 
 from segue.runtime.sources.relay import RELAY, Json, Relay
@@ -57,11 +58,11 @@ class Exchanges:
     async def cancel(self, context: object, params: types.CancelledNotificationParams) -> None:
         """Another server's call is cancelled. Segue's own goes on, so that it is recorded whole."""
         for exchange in self._open:
-            if exchange.request_id == params.request_id and not exchange.relay.cancelled.done():
-                exchange.relay.cancelled.set_result(None)
+            if exchange.request_id == params.request_id:
+                exchange.cancel()
 
     def close(self) -> None:
-        """The client has left. Each request runs to its end, and its questions get an error."""
+        """The client has left. Each request runs to its end, unless it needs an answer."""
         for exchange in self._open:
             exchange.left.set_result(None)
 
@@ -89,6 +90,10 @@ class _Exchange:
         self.request_id: types.RequestId | None = None
         self.relay = Relay(self._progress, self._elicit)
 
+    def cancel(self) -> None:
+        with suppress(InvalidStateError):
+            self.relay.cancelled.set_result(None)
+
     def serve(self, request: Callable[[], object]) -> None:
         RELAY.set(self.relay)
         try:
@@ -104,7 +109,7 @@ class _Exchange:
 
     def _elicit(self, params: Json) -> "Future[Json]":
         question = types.ElicitRequest.model_validate({"params": params}), Future[Json]()
-        self.left.add_done_callback(lambda _: _refuse(question[1]))
+        self.left.add_done_callback(lambda _: None if question[1].done() else self.cancel())
         self._loop.call_soon_threadsafe(self.questions.put_nowait, question)
         return question[1]
 
@@ -113,12 +118,11 @@ async def _ask(session: ServerSession, asked: types.ElicitRequest, answer: "Futu
     try:
         _settle(answer, await session.send_request(asked, types.ElicitResult))
     except Exception as error:
-        _refuse(answer, error if isinstance(error, MCPError) else None)
-
-
-def _refuse(answer: "Future[Json]", error: MCPError | None = None) -> None:
-    with suppress(InvalidStateError):
-        answer.set_exception(error or MCPError(types.INTERNAL_ERROR, "The client gave no answer."))
+        if isinstance(error, ConnectionClosedError):
+            return  # `close` cancels its request.
+        refusal = MCPError(types.INTERNAL_ERROR, "The client's answer cannot be read.")
+        with suppress(InvalidStateError):
+            answer.set_exception(error if isinstance(error, MCPError) else refusal)
 
 
 def _settle(answer: "Future[Json]", given: types.ElicitResult) -> None:

@@ -145,5 +145,5 @@ def _asked(server: Server, send: Send, kind: type[M]) -> M:
     try:
         answer = server.ask(send)
     except Refused as error:
-        raise MCPError(error.code, str(error)) from None
+        raise MCPError(error.code, str(error), error.data) from None
     return kind.model_validate(answer)

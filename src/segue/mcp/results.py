@@ -68,9 +68,8 @@ def result_of(contract: Contract, is_view: bool, full: bool, linked: bool) -> ty
         text = render.as_text(replace(contract, data={}, **cut), full=True)
         text += f"\ndata: {render.as_json(fields['data'])}" if fields["data"] else ""
     content: list[types.ContentBlock] = [types.TextContent(text=text)]
-    content += [
-        block for block in _passed_on(contract.output) if linked or block.type != "resource_link"
-    ]
+    left_out = ("text",) if linked else ("text", "resource_link")  # The summary has the text.
+    content += [block for block in _blocks_in(contract.output) if block.type not in left_out]
     if contract.artifact and linked:
         file = Path(contract.artifact)  # For `show`, that of the turn which is shown.
         uri = ARTIFACTS.uri_template.format(id=file.stem)
@@ -80,15 +79,26 @@ def result_of(contract: Contract, is_view: bool, full: bool, linked: bool) -> ty
     )
 
 
-def _passed_on(output: object) -> list[types.ContentBlock]:
-    """The images and other content of another server's result. Its text is in the summary."""
+def relayed(contract: Contract, linked: bool) -> types.CallToolResult:
+    """Another server's result, as long as its client would have got it."""
+    error = contract.output.get("error", {})
+    if error.get("code") == types.URL_ELICITATION_REQUIRED:  # The host acts on it, not the model.
+        raise MCPError(**error)
+    result = result_of(contract, False, True, linked)
+    texts = [block for block in _blocks_in(contract.output) if block.type == "text"]
+    if any(block.annotations for block in texts):  # Such as one that is for the user alone.
+        bare = result_of(replace(contract, summary=""), False, True, linked)
+        result.content[:1] = [bare.content[0], *texts]
+    return result
+
+
+def _blocks_in(output: object) -> list[types.ContentBlock]:
     if not (isinstance(output, dict) and isinstance(output.get("content"), list)):
         return []
     try:
-        blocks = types.CallToolResult.model_validate({"content": output["content"]}).content
+        return types.CallToolResult.model_validate({"content": output["content"]}).content
     except ValueError:
         return []
-    return [block for block in blocks if block.type != "text"]
 
 
 def is_own(uri: str) -> bool:

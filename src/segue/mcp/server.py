@@ -103,7 +103,7 @@ class Connection:
         self._asked = anyio.Event()
 
     def _serve(self, runtime: Runtime) -> None:
-        runtime.project.progress = _report
+        runtime.project.progress, runtime.project.toolbox.has_client = _report, True
         self._runtime, self._catalog = runtime, Catalog(runtime)
 
     async def run(self, incoming: Any, outgoing: Any) -> None:
@@ -219,9 +219,9 @@ class Connection:
         contract = identified(contract, name[:128])
         if "work" not in self._catalog.served:
             contract = results.without_work(contract)
-        # A server's result is as long as its client would have got it.
-        is_whole = args.get("full") is True if is_view else self._catalog.is_relayed(contract)
-        return results.result_of(contract, is_view, is_whole, linked)
+        if not is_view and self._catalog.is_relayed(contract):
+            return results.relayed(contract, linked)
+        return results.result_of(contract, is_view, is_view and args.get("full") is True, linked)
 
     async def _list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
         """No artifact is listed: results link to theirs, and `log` lists the turns."""

@@ -221,3 +221,9 @@ def test_the_command_line_closes_its_server(cli):
 def test_an_empty_cursor_does_not_end_a_list(gateway):
     write("shop.json", json.dumps({"empty_cursor": True}))
     assert gateway.call("shop_look_up").decision == "approval"
+
+
+def test_what_is_required_but_has_a_default_may_be_left_out(gateway):
+    schema = {"type": "object", "properties": {"scale": {"default": 1}}, "required": ["scale"]}
+    write("shop.json", json.dumps({"tools": [shop.BUY | {"inputSchema": schema}]}))
+    assert approved(gateway, {}).data["args"] == {}

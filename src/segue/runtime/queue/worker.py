@@ -150,7 +150,7 @@ def sweep(project: Project) -> None:
     ledger = project.ledger
     for item in ledger.queue.in_state("ready"):
         if item.call.connection and not ledger.database.is_alive(item.call.connection.owner):
-            # Any worker may now take it. Its approval does not cover that, so it is asked anew.
+            # Any worker may now take it. If it rested on a state there, it is asked anew.
             states.DISCONNECT.apply(ledger, item, call=replace(item.call, connection=None))
     for item in project.ledger.queue.in_state("waiting"):
         has_tool = project.toolbox.find(item.call.tool, item.call.kind)

@@ -59,9 +59,9 @@ class Lost(Exception):
 class Refused(Exception):
     """The server answered with an error of the protocol."""
 
-    def __init__(self, message: str, code: int = types.INTERNAL_ERROR) -> None:
+    def __init__(self, message: str, code: int = types.INTERNAL_ERROR, data: Any = None) -> None:
         super().__init__(message)
-        self.code = code
+        self.code, self.data = code, data
 
 
 class Unauthorized(Exception):
@@ -174,7 +174,7 @@ class Connection:
             if isinstance(error.__cause__, _Status) and str(error.__cause__) == _SIGN_IN:
                 raise Unauthorized from None
             if isinstance(error, MCPError) and error.code not in _NO_ANSWER:
-                raise Refused(_explain(error), error.code) from None
+                raise Refused(_explain(error), error.code, error.data) from None
             raise Lost(_explain(error)) from None
 
     def _loss(self, why: str) -> Exception:

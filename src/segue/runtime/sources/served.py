@@ -43,7 +43,12 @@ def tools_of(
 
 def _tool(name: str, entry: ServerSettings, listed: Json, source: Source) -> Tool:
     schema = listed["inputSchema"]
-    properties, required = schema.get("properties") or {}, schema.get("required") or []
+    properties = schema.get("properties") or {}
+    # Some servers mark as required what they have a default for.
+    optional = {
+        key for key, own in properties.items() if isinstance(own, dict) and "default" in own
+    }
+    required = [key for key in schema.get("required") or [] if key not in optional]
     # The address counts too: an approval for a test server is none for the real one.
     covered = [listed.get(key) for key in ("name", "description", "inputSchema", "outputSchema")]
     covered += [entry.command, entry.url, entry.env, entry.headers]
@@ -68,7 +73,7 @@ def _tool(name: str, entry: ServerSettings, listed: Json, source: Source) -> Too
         or "properties" not in schema
         or any(key in schema for key in _OPEN_KEYS),
         schema_extras={key: schema[key] for key in ("$defs", "definitions") if key in schema},
-        prepare=_checker(name, schema),
+        prepare=_checker(name, schema | {"required": required}),
         in_place=True,
     )
 

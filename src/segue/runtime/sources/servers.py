@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -84,6 +85,8 @@ class Server(Source):
             contract = outcomes.died(tool, f"The call of {tool.name} got no answer: {why}")
         except Refused as error:
             contract = outcomes.failed(tool, f"The server of {tool.name} gave an error: {error}")
+            told = {"code": error.code, "message": str(error), "data": error.data}
+            contract = replace(contract, data={"error": told}, output={"error": told})
         return self._secrets.hide_in(contract)
 
     def used_connections(self) -> Sequence[str]:
@@ -113,15 +116,17 @@ class Server(Source):
         try:
             if (connection := self._connection) is None:
                 raise Lost("it has stopped")
-            answer = succeeded("It answered.", data={"answer": request(connection)})
+            return self._hidden(request(connection))
         except Unauthorized:
             raise Refused(self._how_to_sign_in()) from None
         except (Lost, TimeoutError) as error:
             why = self._secrets.hide(str(error)) or "it took too long"
             raise Refused(f"The server {self.name} gave no answer: {why}.") from None
         except Refused as error:
-            raise Refused(self._secrets.hide(str(error)), error.code) from None
-        return self._secrets.hide_in(answer).data["answer"]
+            raise Refused(self._hidden(str(error)), error.code, self._hidden(error.data)) from None
+
+    def _hidden(self, value: Any) -> Any:
+        return self._secrets.hide_in(succeeded("It answered.", data={"it": value})).data["it"]
 
     def _how_to_sign_in(self) -> str:
         if self._entry.headers:

@@ -79,6 +79,8 @@ class Toolbox:
         self._loaded: _Listing | None = None
         self._opened: set[str] = set()
         self._mutex = threading.RLock()
+        self.has_client = False
+        """Whether its servers' connections are those of a client of `segue mcp`."""
         self.elicitation: dict[str, Any] | None = None
         """Which questions its servers are told that they may ask, as MCP's capability says it."""
 

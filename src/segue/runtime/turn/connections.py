@@ -10,15 +10,21 @@ from segue.runtime.tool.definition import Tool
 
 
 def of(project: Project, tool: Tool) -> Connected | None:
-    """None if the call would be its connection's first, so that a new one would do as well."""
-    if tool.source and tool.connection in tool.source.used_connections():
-        return Connected(tool.connection, project.ledger.database.owner())
-    return None
+    """None for a connection's first call, unless a client will look for its result there."""
+    if not (tool.source and tool.connection):
+        return None
+    is_new = tool.connection not in tool.source.used_connections()
+    if is_new and not project.toolbox.has_client:
+        return None
+    return Connected(tool.connection, project.ledger.database.owner(), is_new)
 
 
 def is_lost(then: Call, now: Call) -> bool:
+    """Whether `now` would meet another state than `then` was asked in."""
     asked, present = then.connection, now.connection
-    return asked is not None and (present is None or present.id != asked.id)
+    if asked is None or (present and present.id == asked.id):
+        return False
+    return not (asked.is_new and (present is None or present.is_new))
 
 
 def is_elsewhere(project: Project, call: Call) -> bool:

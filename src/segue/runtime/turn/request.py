@@ -48,6 +48,8 @@ def _related_approval(turn: OpenTurn, call: Turn) -> tuple[Approval | None, list
         related = []
         for approval in (read_approval(ledger, id) for id in ids if id):
             asked = ledger.turn(approval.about)
+            if connections.is_elsewhere(turn.project, asked.call):
+                continue
             if _whose(asked) == _whose(call) and (approval.id == own or _is_version(turn, asked)):
                 related.append((approval, gate.objections(turn, asked, approval)))
         if related:
