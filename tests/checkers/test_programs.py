@@ -10,9 +10,11 @@ from segue.checks.finding import Source
 from tests.checkers.support import (
     approved,
     check,
+    commit,
     decide,
     findings,
     open_entries,
+    places,
     read,
     result,
     rewriter,
@@ -243,3 +245,11 @@ def test_a_fix_that_changes_nothing_is_not_offered(runtime):
     write("a.txt", "bad\n")
     (entry,) = open_entries(check(runtime, "a.txt"))
     assert [candidate["text"] for candidate in entry["candidates"]] == ["keep"]
+
+
+def test_a_checker_of_the_whole_project_runs_for_a_lost_file_of_any_kind(runtime, needs):
+    needs("mypy")
+    settings("[checks.mypy]")
+    commit({"a.py": "x: int = ''\n", "shop/py.typed": ""})
+    Path("shop/py.typed").unlink()
+    assert places(check(runtime, "shop/py.typed")) == ["a.py:1:assignment"]

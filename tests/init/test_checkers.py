@@ -372,3 +372,8 @@ def test_a_link_that_a_command_names_stands_for_its_target():
     Path("a.sh").symlink_to(write("a.zsh", ""))
     settings, _ = init({"Makefile": "a:\n\tshellcheck a.sh\n"})
     assert settings["checks"] == {"shellcheck": {"files": ["/a.zsh"]}}
+
+
+@pytest.mark.parametrize("other", ["pyright --verifytypes shop", "tsc --emitDeclarationOnly"])
+def test_a_second_command_that_a_preset_cannot_run_is_named(other):
+    assert f"`{other}`" in init({"Makefile": f"a:\n\tpyright\n\ttsc\n\t{other}\n"})[1]

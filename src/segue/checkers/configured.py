@@ -118,7 +118,8 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
         folders = program.governed_by(changed)
         # A program of the whole project runs anyway for a file that it covers.
         taken = [path for path in changed if preset.includes and not (is_wide and covers(path))]
-        own = [path for path in changed if is_wide and covers(path)]
+        # It may miss a file of any kind, such as `py.typed`.
+        own = [path for path in changed if is_wide and (covers(path) or not path.exists())]
         # What a change caused may lie in another package. Without `--changed`, nobody asked.
         is_everywhere = bool(own) and "changed" in options
         gone = [path for path in own if not path.exists()]

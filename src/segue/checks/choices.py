@@ -158,7 +158,7 @@ def _wishes(by_id: dict[str, Finding], asked: Request) -> Iterator[tuple[Finding
 
 def _named(by_id: Mapping[str, Finding], id: str) -> Finding:
     if id not in by_id:
-        raise _refusal(f"This audit has no REVIEW entry, group or FIX {id!r}.")
+        raise _refusal(f"This turn has no REVIEW entry, group or FIX {id!r}.")
     if by_id[id].verdict == "SKIP":
         raise _refusal(f"{id} is a SKIP, so there is nothing to decide. {by_id[id].reason}")
     return by_id[id]
