@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from itertools import cycle
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Annotated
 
@@ -108,11 +108,12 @@ def test_an_async_pause_waits_for_a_slow_sibling(person):
         """Take a while."""
         done.append("began")
         await asyncio.sleep(0.5)
+        done.append("ended")
 
     agent = graph(gate([pay, slow], {"slow": "local"}))
     person.approve(asked(asyncio.run(agent.ainvoke(GO, THREAD)))["id"])
     asyncio.run(agent.ainvoke(Command(resume=True), THREAD))
-    assert done == ["began", "pay"]
+    assert done == ["began", "ended", "pay"]
 
 
 def test_each_subagent_goes_on_from_its_own_pause(person):
@@ -209,8 +210,8 @@ def test_each_question_gets_its_own_answer_in_whatever_order_they_come(person, b
         done.append(interrupt("All?"))
         return result
 
-    delays = [cycle([0.15, 0]), cycle([0, 0.15]), cycle([0.05])]
-    tools = gate(map(asker, "abc", delays), {"a": "local", "c": "none"})
+    delays = [chain([0], repeat(0.2)), chain([0.2], repeat(0)), chain([0.2] * 5, repeat(0))]
+    tools = gate(map(asker, "abc", delays), {"a": "local", "b": "none"})
     calls = [{"name": name, "args": {}, "id": name} for name in "abc"]
     agent = StateGraph(State).add_node(confirm).add_edge(START, "confirm").compile(InMemorySaver())
     invoke = (lambda *args: asyncio.run(agent.ainvoke(*args))) if is_async else agent.invoke
