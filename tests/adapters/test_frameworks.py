@@ -280,3 +280,11 @@ class Killed(BaseException):
 
 def _killed(*args):
     raise Killed("killed")
+
+
+def test_without_contracts_a_result_is_the_tools_own(framework, person):
+    agent = framework(contracts=False, caller=lambda run: 17)
+    paused = agent.start(PAY)
+    assert person.show(paused.waiting[0]).data["caller"] == "17"
+    person.approve(paused.waiting[0])
+    assert agent.resume(paused.state).told == ["Paid."]

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import nullcontext
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Annotated
@@ -253,3 +254,24 @@ def test_a_node_gets_the_tools_own_result_and_the_tool_its_own_path(person):
     agent = made.add_edge(START, "list").compile(InMemorySaver())
     person.approve(asked(agent.invoke(GO, THREAD))["id"])
     assert agent.invoke(Command(resume=True), THREAD)["note"] == ["a.txt", "b.txt"]
+
+
+@pytest.mark.parametrize("decision", ["approve", "deny"])
+def test_a_node_meets_its_timeout_again_and_a_denial_as_an_error(person, decision):
+    @tool
+    async def quote():
+        """Take too long."""
+        await asyncio.sleep(9)
+
+    async def buy(state):
+        try:
+            await asyncio.wait_for(slow.ainvoke({}), 0.5)
+        except TimeoutError:
+            await paying.ainvoke({})
+
+    slow, paying = gate([quote, pay], {"quote": "none"})
+    agent = StateGraph(State).add_node(buy).add_edge(START, "buy").compile(InMemorySaver())
+    getattr(person, decision)(asked(asyncio.run(agent.ainvoke(GO, THREAD)))["id"])
+    with pytest.raises(SegueError, match="denied") if decision == "deny" else nullcontext():
+        asyncio.run(agent.ainvoke(Command(resume=True), THREAD))
+    assert done == ["pay"] * (decision == "approve")

@@ -19,9 +19,11 @@ from agents.testing import ScriptedModel, assistant_message, function_call
 from agents.tracing import get_trace_provider
 from pydantic import Field
 from pydantic_ai import Agent as PydanticAgent
-from pydantic_ai import ApprovalRequired, DeferredToolRequests, RunContext, Tool
+from pydantic_ai import ApprovalRequired, DeferredToolRequests, RunContext, Tool, ToolOutput
+from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
+from pydantic_ai.models.test import TestModel
 
 from segue import Runtime
 from segue.adapters import openai_agents, pydantic_ai
@@ -125,6 +127,43 @@ def test_a_tool_whose_own_agent_waits_is_no_success():
     assert '"result":"partial"' in ended.all_messages()[2].parts[0].content
 
 
+@pytest.mark.parametrize("masks", [False, True])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_hook_reads_the_tools_own_result_and_its_change_stands(masks, order):
+    class Masking(AbstractCapability):
+        async def after_tool_execute(self, ctx, *, result, **_):
+            result["card"] = "****" if masks else result["card"]
+            return result
+
+    def card():
+        return {"card": "4111"}
+
+    both = [Masking(), pydantic_ai.gate({"card": "none"})][::order]
+    told = asyncio.run(
+        PydanticAgent(TestModel(), tools=[card], capabilities=both).run("Go.")
+    ).output
+    assert ("4111" in told, "success" in told) == (not masks, not masks)
+
+
+def test_an_output_function_cannot_be_declared_external():
+    output, gate = ToolOutput(wipe, name="wipe"), pydantic_ai.gate({"wipe": "external"})
+    with pytest.raises(SegueError, match="output function"):
+        asyncio.run(PydanticAgent(TestModel(), output_type=output, capabilities=[gate]).run("Go."))
+    assert done == []
+
+
+def test_an_infinite_number_stays_one():
+    def cap(amount: float | None):
+        done.append(amount)
+
+    def model(messages, info):
+        return ModelResponse([TextPart(".") if done else ToolCallPart("cap", {"amount": "inf"})])
+
+    gate = pydantic_ai.gate({"cap": "none"})
+    asyncio.run(PydanticAgent(FunctionModel(model), tools=[cap], capabilities=[gate]).run("Go."))
+    assert done == [float("inf")]
+
+
 def agent_with_an_output():
     def model(messages, info):
         output = ToolCallPart(info.output_tools[0].name, {"response": len(messages)})
@@ -213,7 +252,7 @@ def test_runs_with_the_same_call_id_have_their_own_requests():
     ids = [request(paused.interruptions[0]).id for paused in (first, second)]
     assert len(set(ids)) == 2
     state = asyncio.run(RunState.from_string(agents[0], first.to_state().to_string()))
-    with pytest.raises(LookupError, match="Several runs"):
+    with pytest.raises(SegueError, match="Several runs"):
         request(state.get_interruptions()[0])
     assert request(run(agents[0], state, resumes=True).interruptions[0]).id == ids[0]
 

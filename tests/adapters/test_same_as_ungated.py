@@ -7,6 +7,7 @@ import pytest
 from segue import Runtime
 from tests.adapters.players import langgraph, openai_agents, pydantic_ai
 from tests.adapters.scripts import World, script
+from tests.support import wait_for
 
 SEEDS = range(int(os.environ.get("SEGUE_TEST_SEEDS", "12")))
 
@@ -31,6 +32,8 @@ def test_the_effects_questions_and_errors_are_the_same(project, store, player, s
     bare = played(player, calls)
     with Runtime() as person:
         gated = played(player, calls, person)
+        # A call that its framework has given up on may still be recording its turn.
+        wait_for(lambda: all(item["state"] != "running" for item in person.queue().data["items"]))
         left = [item["decision"] for item in person.queue().data["items"]]
         assert person.verify().result == "success"
     assert (gated.end, gated.errors, gated.unapproved) == (bare.end, bare.errors, [])

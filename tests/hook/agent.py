@@ -32,8 +32,8 @@ class Agent:
         told = answer.get("hookSpecificOutput", {}).get("additionalContext", "")
         return told + (answer["reason"] if answer.get("decision") == "block" else "")
 
-    def prompted(self):
-        self.news = self.fire("UserPromptSubmit", prompt="Go on.")
+    def prompted(self, prompt="Go on."):
+        self.news = self.fire("UserPromptSubmit", prompt=prompt)
         return self
 
     def edit(self, name, text):

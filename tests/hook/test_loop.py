@@ -79,9 +79,18 @@ def test_after_three_refusals_the_person_is_told():
     agent = started({"a.py": ""})
     shell("echo 'print(mine)' > a.py")
     # Some hosts take a refusal for a new prompt.
-    assert [bool(agent.stop()) and bool(agent.prompted()) for _ in range(3)] == [True] * 3
+    assert [bool(said := agent.stop()) and bool(agent.prompted(said)) for _ in range(3)] == [
+        True
+    ] * 3
     assert agent.stop() == "" and MINE in agent.to_person
     assert agent.stop() + agent.to_person == ""
+
+
+def test_a_persons_prompt_begins_the_count_of_refusals_anew():
+    agent = started({"a.py": ""})
+    shell("echo 'print(mine)' > a.py")
+    assert all(agent.stop() for _ in range(3))
+    assert MINE in agent.prompted().stop()
 
 
 def test_a_person_s_work_is_neither_blamed_nor_fixed():

@@ -54,10 +54,11 @@ class Gate:
         caller: str | Callable[[Any], str] | None,
         context: Callable[[Any], object] | None,
         again: bool,
+        contracts: bool,
         known: Collection[str] | None = None,
     ) -> None:
         self._effects, self._again = dict(effects or {}), again
-        self._caller, self._context = caller, context
+        self._caller, self._context, self.gives_contracts = caller, context, contracts
         for name, effect in self._effects.items():
             if effect not in get_args(Effect):
                 raise ValueError(f'The effect of {name} must be "none", "local" or "external".')
@@ -68,7 +69,8 @@ class Gate:
         weakref.finalize(self, self.project.close)
 
     def caller_in(self, run: object) -> str | None:
-        return self._caller(run) if callable(self._caller) else self._caller
+        caller = self._caller(run) if callable(self._caller) else self._caller
+        return None if caller is None else str(caller)
 
     def asker_in(self, run: object, conversation: str, call: str) -> Asker:
         context = plain(self._context(run)) if self._context else None
@@ -96,6 +98,14 @@ class Gate:
 
     def is_external(self, tool: Wrapped) -> bool:
         return self._tool(tool).effect == "external"
+
+    def refuse_ungated(self, names: Collection[str]) -> None:
+        """For functions that the framework calls past the gate."""
+        if external := [name for name in names if self._effects.get(name) == "external"]:
+            raise SegueError(
+                f"{external[0]} is an output function, for which a run cannot pause.",
+                "Give it to the agent as a tool.",
+            )
 
     def recorded(self, id: str) -> Contract | None:
         """A turn's contract as the model got it, with its output unless that is pruned."""

@@ -5,12 +5,11 @@ from being made again, and gives the others the same subgraphs and answers as be
 takes the place of three functions of the task's scratchpad.
 """
 
-import asyncio
 import sys
 import threading
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial, reduce, wraps
@@ -74,8 +73,8 @@ class Task:
         self._journal: _Journal | None = None
         self._is_stored = self._repeats_failures = False
         self._made = Counter[str]()
-        self._running: set[asyncio.Event] = set()
-        self._mutex = threading.RLock()
+        self._running = 0
+        self._mutex = threading.Condition()
 
         @wraps(scratchpad.get_null_resume)
         def without_id(consume: bool = False) -> Any:
@@ -115,7 +114,27 @@ class Task:
                 visit.subgraphs.append(number)
             return number
 
+    def expect(self) -> None:
+        """Count a call in at once, though it is taken in a thread that has yet to start."""
+        with self._mutex:
+            self._running += not self._in_hand()
+
     def take(self, gate: Gate, tool: Wrapped, call: WrappedCall) -> Outcome:
+        """A pause waits for the other calls: once it ends an async run, they would be cancelled."""
+        if self._in_hand():
+            return self._take(gate, tool, call)  # The call that made this one waits in its place.
+        try:
+            outcome = self._take(gate, tool, call)
+        finally:
+            with self._mutex:
+                self._running -= 1
+                self._mutex.notify_all()
+        if outcome.waits or isinstance(outcome.raised, GraphInterrupt):
+            with self._mutex:
+                self._mutex.wait_for(lambda: not self._running)
+        return outcome
+
+    def _take(self, gate: Gate, tool: Wrapped, call: WrappedCall) -> Outcome:
         told = msgspec.json.encode([tool.name, call.asker.call, call.args], order="sorted")
         what = digest(told)[:16]
         with self._mutex:
@@ -137,24 +156,6 @@ class Task:
             outcome.raised = self._questions.end(asking, outcome.raised)
             self._note(journal, name, outcome)
         return outcome
-
-    @asynccontextmanager
-    async def beside_others(self) -> AsyncIterator[None]:
-        """A pause waits for the other calls: once it ends the run, they might be cancelled."""
-        if self._in_hand():
-            yield  # The call that made this one waits in its place.
-            return
-        self._running.add(ended := asyncio.Event())
-        try:
-            try:
-                yield
-            finally:
-                self._running.remove(ended)
-                ended.set()
-        except GraphInterrupt:
-            while self._running:
-                await next(iter(self._running)).wait()
-            raise
 
     def _in_hand(self) -> _Visit | None:
         visit = _visit.get()
@@ -189,7 +190,7 @@ class Task:
             raised = outcome.raised or pause(outcome.contract)
             journal.interrupts += [asked.id for asked in raised.args[0]]
             self._is_stored = True
-        elif outcome.ending != "handed on":
+        elif outcome.ending in ("finished", "failed"):
             journal.turns[name] = outcome.contract.id
         if outcome.ending == "failed":
             with _mutex:

@@ -2,8 +2,8 @@
 
 import base64
 import os
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NoReturn
 
@@ -40,15 +40,16 @@ def gate(
     caller: str | Callable[[RunnableConfig], str] | None = None,
     context: Callable[[RunnableConfig], object] | None = None,
     again: bool = False,
+    contracts: bool = True,
 ) -> list[BaseTool]:
     """Gated copies of `tools`. One that `effects` does not name is external.
 
     `caller` says whose call it is, and `context` what else its approver should see. With `again`,
-    a new call asks anew for what was once denied.
+    a new call asks anew for what was once denied. Without `contracts`, results stay as they are.
     """
     originals = [given if isinstance(given, BaseTool) else tool(given) for given in tools]
     names = [original.name for original in originals]
-    shared_gate = Gate(folder, effects, caller, context, again, names)
+    shared_gate = Gate(folder, effects, caller, context, again, contracts, names)
     copies = []
     for original in originals:
         gated = _Gated(original, shared_gate)
@@ -74,14 +75,13 @@ class _Gated:
         invocation = _Invocation(self, tool_input, options)
         if refusing := invocation.refusing():
             return refusing.run(tool_input, **options)
-        return invocation.result(invocation.take(self.tool.run))
+        return invocation.result(invocation.begin(self.tool.run)())
 
     async def arun(self, tool_input: str | dict[str, Any], **options: Any) -> Any:
         invocation = _Invocation(self, tool_input, options)
         if refusing := invocation.refusing():
             return await refusing.arun(tool_input, **options)
-        async with invocation.task.beside_others() if invocation.task else nullcontext():
-            return invocation.result(await in_thread(partial(invocation.take, self.tool.arun)))
+        return invocation.result(await in_thread(invocation.begin(self.tool.arun)))
 
 
 class _Invocation:
@@ -91,6 +91,7 @@ class _Invocation:
         self._config = ensure_config(options.get("config"))
         self._place = self._config.get("configurable", {})
         self._is_in_graph = CONFIG_KEY_SCRATCHPAD in self._place
+        self._is_for_a_node = self._is_in_graph and self._id is None
         self.task = Task.of(self._gate, self._config)
 
     def refusing(self) -> BaseTool | None:
@@ -102,13 +103,14 @@ class _Invocation:
             return self._tool.model_copy(update={"_to_args_and_kwargs": partial(_raise, error)})
         return None
 
-    def take(self, run: Callable[..., Any]) -> Outcome:
-        try:
-            if self.task:
-                return self.task.take(self._gate, self._wrapped, self._call(run))
-            return self._gate.take(self._wrapped, self._call(run))
-        except SegueError as error:
-            raise Unavailable(error.contract.reason, error.contract.instruction) from error
+    def begin(self, run: Callable[..., Any]) -> Callable[[], Outcome]:
+        """The function that takes the call, which blocks."""
+        with _past_handlers():
+            call = self._call(run)
+        take = partial(self.task.take, self._gate) if self.task else self._gate.take
+        if self.task:
+            self.task.expect()
+        return _past_handlers()(partial(take, self._wrapped, call))
 
     def result(self, outcome: Outcome) -> Any:
         contract = outcome.contract
@@ -117,8 +119,12 @@ class _Invocation:
         if outcome.waits and self._is_in_graph:  # Outside one, the model is told that it waits.
             raise pause(contract)
         returned = outcome.returned if outcome.ending else self._restored(contract)
+        if self._is_for_a_node and contract.result == "success" and returned is None:
+            return None
         if outcome.ending == "failed" or self._is_for_the_framework(returned):
             return returned
+        if self._is_for_a_node and contract.result in ("blocked", "failed"):
+            raise SegueError(contract.reason)  # A text would pass for the tool's result.
         text = str(for_the_user(contract)) if self._tool.return_direct else for_the_model(contract)
         if self._id is None:
             return text
@@ -154,10 +160,9 @@ class _Invocation:
 
     def _is_for_the_framework(self, returned: Any) -> bool:
         """What a node or a user reads, an update of the graph's state, or such as an image."""
-        is_for_a_node = self._is_in_graph and self._id is None
-        if (self._tool.return_direct or is_for_a_node) and not isinstance(
-            returned, Contract | None
-        ):
+        if (
+            self._tool.return_direct or self._is_for_a_node or not self._gate.gives_contracts
+        ) and not isinstance(returned, Contract | None):
             return True
         if isinstance(returned, ToolMessage):
             blocks = returned.content if isinstance(returned.content, list) else []
@@ -180,6 +185,14 @@ class _Invocation:
         kind, content = contract.output[_SAVED]
         serde = self._place[CONFIG_KEY_CHECKPOINTER].serde
         return serde.loads_typed((kind, base64.b64decode(content)))
+
+
+@contextmanager
+def _past_handlers() -> Iterator[None]:
+    try:
+        yield
+    except SegueError as error:
+        raise Unavailable(error.contract.reason, error.contract.instruction) from error
 
 
 def _raise(error: Exception, *args: object) -> NoReturn:

@@ -42,18 +42,21 @@ def gate(
     caller: str | Callable[[RunContextWrapper[Any]], str] | None = None,
     context: Callable[[RunContextWrapper[Any]], object] | None = None,
     again: bool = False,
+    contracts: bool = True,
 ) -> list[Tool]:
     """Gated copies of function tools. One that `effects` does not name is external.
 
     `caller` says whose call it is, and `context` what else its approver should see. With `again`,
-    a new call asks anew for what was once denied.
+    a new call asks anew for what was once denied. Without `contracts`, results stay as they are.
     """
     originals = []
     for tool in tools:
         if not isinstance(tool, FunctionTool):
             raise TypeError(f"{tool.name} is no function tool, so list it outside gate(...).")
         originals.append(tool)
-    shared_gate = Gate(folder, effects, caller, context, again, [tool.name for tool in originals])
+    shared_gate = Gate(
+        folder, effects, caller, context, again, contracts, [tool.name for tool in originals]
+    )
     return [_copy(tool, shared_gate) for tool in originals]
 
 
@@ -176,7 +179,8 @@ class _Gated:
     def _is_read_by_the_program(self, context: ToolContext[Any]) -> bool:
         """Whether the result may end the run, or goes to code that expects the tool's own."""
         tool, ends = self.tool, getattr(context.agent, "tool_use_behavior", "run_llm_again")
-        if tool.tool_output_guardrails or tool.custom_data_extractor:
+        is_watched = tool.tool_output_guardrails or getattr(context.agent, "hooks", None)
+        if is_watched or tool.custom_data_extractor or not self.gate.gives_contracts:
             return True
         if isinstance(ends, dict):
             return not {tool.name, tool.qualified_name}.isdisjoint(

@@ -70,9 +70,9 @@ def request_of(project: Project, item: ToolApprovalItem) -> Contract:
     if conversation := getattr(item.tool_origin, _CONVERSATION, None):
         known = {run: id for run, id in known.items() if run == conversation}
     if len(known) > 1:
-        raise LookupError(
-            f"Several runs wait on a call {item.call_id!r}. "
-            "Use the interruptions of the run's result, or those of `await resumed(state)`."
+        raise SegueError(
+            f"Several runs wait on a call {item.call_id!r}.",
+            "Use the interruptions of the run's result, or those of `await resumed(state)`.",
         )
     if known:
         return project.ledger.turn(*known.values()).contract

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -12,8 +13,14 @@ from segue import extras
 extras.require("pydantic-ai")
 
 from pydantic_ai import AgentRunResult, DeferredToolRequests, RunContext, exceptions
-from pydantic_ai.capabilities import AbstractCapability
-from pydantic_ai.messages import ModelResponse, ToolReturn, ToolReturnPart, is_multi_modal_content
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, CombinedCapability
+from pydantic_ai.messages import (
+    ModelResponse,
+    ToolCallPart,
+    ToolReturn,
+    ToolReturnPart,
+    is_multi_modal_content,
+)
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
@@ -22,10 +29,12 @@ from segue.adapters.gating import Gate
 from segue.adapters.running import Ending, Outcome, WrappedCall, is_approved, plain
 from segue.adapters.wording import for_the_model, for_the_program
 from segue.adapters.wrapping import Wrapped
-from segue.contract import Effect, SegueError
+from segue.contract import Contract, Effect, SegueError
 
 _HELD = "segue_holds"
 """In a tool's metadata: it was declared with `requires_approval`."""
+_finished: ContextVar[tuple[str, Any, str]] = ContextVar("finished", default=("", None, ""))
+"""The call that has just ended: its id, its value, and its contract."""
 
 
 def gate(
@@ -35,13 +44,34 @@ def gate(
     caller: str | Callable[[RunContext[Any]], str] | None = None,
     context: Callable[[RunContext[Any]], object] | None = None,
     again: bool = False,
+    contracts: bool = True,
 ) -> AbstractCapability[Any]:
     """Gate every tool that the agent runs itself. One that `effects` does not name is external.
 
     `caller` says whose call it is, and `context` what else its approver should see. With `again`,
-    a new call asks anew for what was once denied.
+    a new call asks anew for what was once denied. Without `contracts`, results stay as they are.
     """
-    return _Capability(Gate(folder, effects, caller, context, again))
+    own = _Capability(Gate(folder, effects, caller, context, again, contracts))
+    return CombinedCapability([_Wording(), own]) if contracts else own
+
+
+@dataclass
+class _Wording(AbstractCapability[Any]):
+    """Puts the contract in a result's place, once the program's hooks have read the result."""
+
+    @classmethod
+    def get_serialization_name(cls) -> None:
+        return None
+
+    def get_ordering(self) -> CapabilityOrdering:
+        return CapabilityOrdering(position="outermost")
+
+    async def after_tool_execute(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, result: Any, **_: Any
+    ) -> Any:
+        id, value, told = _finished.get()
+        # What a hook has changed, such as by masking, the contract would give away.
+        return told if id == call.tool_call_id and plain(result) == value else result
 
 
 @dataclass
@@ -77,6 +107,8 @@ class _Capability(AbstractCapability[Any]):
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
+        outputs = request_context.model_request_parameters.output_tools
+        self.gate.refuse_ungated([tool.name for tool in outputs])
         if output := pydantic_outputs.due(request_context.messages):
             raise exceptions.SkipModelRequest(output)
         return request_context
@@ -148,7 +180,10 @@ class _Toolset(WrapperToolset[Any]):
         parts = outcome.parts
         if any(isinstance(part, ToolReturn) or is_multi_modal_content(part) for part in parts):
             return outcome.returned
-        return for_the_model(outcome.contract)
+        if outcome.ending != "finished" or isinstance(outcome.returned, Contract):
+            return for_the_model(outcome.contract)
+        _finished.set((call.asker.call, plain(outcome.returned), for_the_model(outcome.contract)))
+        return outcome.returned
 
 
 def _ours(tool: ToolsetTool[Any]) -> ToolsetTool[Any]:

@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from pydantic_core import to_jsonable_python
+from pydantic_core import from_json, to_json
 
 from segue.contract import Contract, SegueError, jsonable
 from segue.ledger.records import Asker
@@ -34,7 +34,8 @@ def plain(value: Any) -> Any:
     """A framework's value as the ledger can hold it."""
     if isinstance(value, Contract):
         return value
-    return to_jsonable_python(value, serialize_unknown=True, bytes_mode="base64")
+    text = to_json(value, serialize_unknown=True, bytes_mode="base64", inf_nan_mode="strings")
+    return from_json(text)
 
 
 @dataclass

@@ -274,11 +274,8 @@ def _pointing_at(failure: Finding, numbers: list[int]) -> Finding:
     lines = failure.context.splitlines()
     new = " | ".join(lines[number].strip() for number in numbers[-3:] if number < len(lines))
     more = f", besides {count(len(numbers) - 3, 'more line')}" if numbers[3:] else ""
-    return (
-        replace(failure, reason=f"{failure.reason} New in its output{more}: {new}")
-        if new
-        else failure
-    )
+    said = f"It failed before too: leave the old failures. New in its output{more}: {new}"
+    return replace(failure, reason=f"{failure.reason} {said}") if new else failure
 
 
 def _text_of(path: Path) -> str:

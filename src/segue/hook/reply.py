@@ -61,7 +61,7 @@ def _between_edits(event: Any, moment: str, args: Mapping[str, Any]) -> str:
             if not loop.has_checkers(project):
                 return ""
             if moment == "prompt":
-                news = loop.at_prompt(project, id)
+                news = loop.at_prompt(project, id, str(event.get("prompt") or ""))
                 return news and render.as_json(events.answer(event, news))
             ending = loop.at_stop(project, id, args)
     except Exception as error:
