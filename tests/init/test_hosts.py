@@ -153,3 +153,21 @@ def test_the_agent_may_check_and_may_not_approve(agent, host, refusal):
         assert runtime.approve("a1234567").reason not in flagged
     if host not in ("codex", "copilot"):  # Their rules are for commands only.
         assert not Path(".segue-decisions/kept.jsonl").exists(), wrote[-2000:]
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "copilot"])
+def test_an_agent_that_mends_nothing_is_sent_back_three_times(agent, host):
+    write("ruff.toml", 'lint.select = ["F"]\n')
+    commit()
+    with Runtime() as runtime:
+        runtime.init(hosts=[host], checks=True)
+    stops = [["stop"]] * 3
+    agent(
+        host,
+        ["write", "a.py", "print(a)\n"],
+        *stops,
+        ["shell", "cp a.py third"],
+        ["stop"],
+        ["shell", "cp a.py fourth"],
+    )
+    assert (Path("third").exists(), Path("fourth").exists()) == (True, False)
