@@ -65,6 +65,11 @@ def sign_in(known: bool) -> types.TextContent:
     return types.TextContent(text="Welcome.", annotations=types.Annotations(audience=["user"]))
 
 
+@server.tool()
+def version(context: Context) -> str:
+    return context.session.protocol_version
+
+
 @server.resource("cart://items")
 def items() -> str:
     return f"{sys.argv[1:]} {cart}"

@@ -48,7 +48,10 @@ class User:
         told = result.structured_content
         assert told["unverified"]
         text = re.sub(r"\n?\[(link: |\w+, ).*\]", "", told["summary"])
-        return text, result.content[1:-1], told["data"], bool(result.is_error)
+        texts = [block.text for block in result.content if block.type == "text"]
+        assert all(line in "".join(texts) for line in text.split("\n"))
+        others = [block for block in result.content[1:-1] if block.type != "text"]
+        return text, others, told["data"], bool(result.is_error)
 
     async def names(self, client):
         tools = [tool.name for tool in (await client.list_tools()).tools]
@@ -119,7 +122,9 @@ def test_the_reference_server(project, everything, mode):
 def test_a_server_that_keeps_a_state(project, mode, can_answer):
     async def session(user, client):
         seen = [await user.call(client, "add", item=item) for item in ("tea", "milk")]
-        seen += [await user.call(client, name) for name in ("buy", "confirm", "catalogue")]
+        seen += [
+            await user.call(client, name) for name in ("buy", "confirm", "catalogue", "version")
+        ]
         return [*seen, (await client.read_resource("cart://items")).contents]
 
     direct, gated = both_ways(project, CART, session, mode, can_answer)

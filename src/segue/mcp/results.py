@@ -86,7 +86,9 @@ def relayed(contract: Contract, linked: bool) -> types.CallToolResult:
         raise MCPError(**error)
     result = result_of(contract, False, True, linked)
     texts = [block for block in _blocks_in(contract.output) if block.type == "text"]
-    if any(block.annotations for block in texts):  # Such as one that is for the user alone.
+    # The text form trims a summary, and has no place for a mark such as "for the user alone".
+    joined = "".join(block.text for block in result.content[:1] if block.type == "text")
+    if any(block.annotations or block.text not in joined for block in texts):
         bare = result_of(replace(contract, summary=""), False, True, linked)
         result.content[:1] = [bare.content[0], *texts]
     return result

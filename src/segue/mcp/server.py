@@ -28,7 +28,7 @@ from segue.mcp.catalog import Catalog
 from segue.mcp.exchanges import Exchanges, Repeatable
 from segue.runtime.project import Project
 from segue.runtime.requests import identified
-from segue.runtime.sources.relay import RELAY, Relay
+from segue.runtime.sources.relay import RELAY, Relay, Traits
 
 T = TypeVar("T")
 Context = ServerRequestContext[Any]
@@ -103,7 +103,7 @@ class Connection:
         self._asked = anyio.Event()
 
     def _serve(self, runtime: Runtime) -> None:
-        runtime.project.progress, runtime.project.toolbox.has_client = _report, True
+        runtime.project.progress = _report
         self._runtime, self._catalog = runtime, Catalog(runtime)
 
     async def run(self, incoming: Any, outgoing: Any) -> None:
@@ -156,12 +156,13 @@ class Connection:
         return True
 
     def _meet(self, context: Context) -> None:
-        """Other servers are told what this client can be asked, so none starts before this."""
+        """Other servers are told of this client, so none starts before this."""
         offers = context.session.client_capabilities
-        if offers and offers.elicitation is not None:
-            self._runtime.project.toolbox.elicitation = offers.elicitation.model_dump(
-                exclude_none=True
-            )
+        asks = offers.elicitation if offers else None
+        self._runtime.project.toolbox.client = self._runtime.project.toolbox.client or Traits(
+            None if asks is None else asks.model_dump(exclude_none=True),
+            has_sessions=not is_version_at_least(context.protocol_version, "2026-07-28"),
+        )
         self._asked.set()
 
     async def _watch(self) -> None:

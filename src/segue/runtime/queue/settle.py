@@ -206,7 +206,7 @@ def _record(
     if change is states.APPROVE and turn.ledger.turn(item.id).tool.kind == "program":
         advice = "Only the program that asked has the tool. Have it go on, or call again."
     elif change is states.APPROVE and item.call.connection:
-        advice = "It runs only on the connection that it was asked on. Have that client call again."
+        advice = "It waits for the connection that it was asked on. Have that client call again."
     elif change.after == "ready":
         advice = _ACT_ON_IT
     elif change.after == "waiting":

@@ -23,7 +23,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 from pydantic import BaseModel
 
-from segue.runtime.sources.relay import RELAY, Json, Relay
+from segue.runtime.sources.relay import RELAY, Json, Relay, Traits
 from segue.runtime.system import loops
 
 T = TypeVar("T")
@@ -75,11 +75,9 @@ class _Status(httpx2.RequestError):
 class Connection:
     """It connects at once. `on_change` is called when the server says that its tools changed."""
 
-    def __init__(
-        self, address: Address, on_change: Callable[[], None], elicitation: Json | None
-    ) -> None:
+    def __init__(self, address: Address, on_change: Callable[[], None], traits: Traits) -> None:
         self.id, self.is_used = os.urandom(8).hex(), False
-        self._address, self._on_change, self._elicitation = address, on_change, elicitation
+        self._address, self._on_change, self._traits = address, on_change, traits
         self._relays: list[Relay] = []
         self._loop = asyncio.new_event_loop()
         self._client: Future[Client] = Future()
@@ -204,10 +202,11 @@ class Connection:
 
     async def _live(self) -> None:
         async def connected() -> None:
-            told = self._elicitation
+            told = self._traits.elicitation
             # No answers are cached, or an approval could outlive the tool that it was for.
             client = Client(
                 self._transport(),
+                mode="legacy" if self._traits.has_sessions else "auto",
                 message_handler=self._notice,
                 elicitation_callback=None if told is None else self._elicit,
                 elicitation_capabilities=None

@@ -9,6 +9,16 @@ from typing import Any
 Json = dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Traits:
+    """What a server is told of the client, so that it behaves as it would with that client."""
+
+    elicitation: Json | None = None
+    """Which questions it may ask, as MCP's capability says it."""
+    has_sessions: bool = False
+    """Whether the client speaks a version before 2026-07-28."""
+
+
 @dataclass(frozen=True, eq=False)
 class Relay:
     """Its functions may be called from any thread, and do not block."""

@@ -18,7 +18,7 @@ from segue import extras
 from segue.contract import Contract, SegueError, succeeded
 from segue.runtime.settings import ServerSettings
 from segue.runtime.sources import served
-from segue.runtime.sources.relay import Json
+from segue.runtime.sources.relay import Json, Traits
 from segue.runtime.tool import names, outcomes
 from segue.runtime.tool.definition import TIMEOUT, Broken, Source, Tool
 from segue.runtime.tool.secrets import Secrets
@@ -36,10 +36,8 @@ _Listing = Sequence[Tool] | str
 
 
 class Server(Source):
-    def __init__(
-        self, name: str, entry: ServerSettings, root: Path, elicitation: Json | None
-    ) -> None:
-        self.name, self._entry, self._root, self._elicitation = name, entry, root, elicitation
+    def __init__(self, name: str, entry: ServerSettings, root: Path, client: Traits | None) -> None:
+        self.name, self._entry, self._root, self._client = name, entry, root, client or Traits()
         self.prefix = f"{name}_"
         self._mutex = threading.RLock()
         self._connection: Connection | None = None
@@ -170,12 +168,12 @@ class Server(Source):
         address = self._address()
         from segue.runtime.sources.connection import Connection, Lost, Refused, Unauthorized
 
-        limit = self._entry.start_timeout
+        limit, client = self._entry.start_timeout, self._client
         while True:
             with self._mutex:
                 is_new = self._connection is None
                 connection = self._connection = self._connection or Connection(
-                    address, self._changed, self._elicitation
+                    address, self._changed, client
                 )
             try:
                 return connection.listed("tools", limit), connection.id
@@ -191,6 +189,9 @@ class Server(Source):
                 self.close()
                 if not is_new and not was_closed:
                     continue  # It died, or forgot the session, since the last request.
+                if client.has_sessions and not was_closed:
+                    client = replace(client, has_sessions=False)
+                    continue  # It may speak only the newer versions.
                 why = str(error)
             raise Broken(self._with_last_words(why, connection))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
 
 from msgspec import Struct
 
@@ -14,6 +14,9 @@ from segue.ledger.records import UNSTATED
 from segue.runtime.settings import Settings
 from segue.runtime.system.paths import relative
 from segue.runtime.tool.definition import TYPES, Broken, Source, Tool
+
+if TYPE_CHECKING:
+    from segue.runtime.sources.relay import Traits
 
 T = TypeVar("T")
 
@@ -37,7 +40,7 @@ _Listing = tuple[dict[str, Tool], dict[str, str]]
 """Tools by name, and why each source that should have given one did not, by label."""
 
 
-def _recipes(root: Path, settings: Settings, elicitation: object) -> dict[str, _Recipe]:
+def _recipes(root: Path, settings: Settings, client: "Traits | None") -> dict[str, _Recipe]:
     """Every source that a project names, under the label by which a broken one is reported."""
     # Each kind is imported only where a project has it.
     recipes: dict[str, _Recipe] = {}
@@ -54,7 +57,7 @@ def _recipes(root: Path, settings: Settings, elicitation: object) -> dict[str, _
     for name, server in settings.servers.items():
         from segue.runtime.sources.servers import Server
 
-        recipes[f"[servers.{name}]"] = Server, (name, server, root, elicitation)
+        recipes[f"[servers.{name}]"] = Server, (name, server, root, client)
     return recipes
 
 
@@ -79,10 +82,8 @@ class Toolbox:
         self._loaded: _Listing | None = None
         self._opened: set[str] = set()
         self._mutex = threading.RLock()
-        self.has_client = False
-        """Whether its servers' connections are those of a client of `segue mcp`."""
-        self.elicitation: dict[str, Any] | None = None
-        """Which questions its servers are told that they may ask, as MCP's capability says it."""
+        self.client: Traits | None = None
+        """Those of the client of `segue mcp`, if its servers' connections are that client's."""
 
     def add(self, tool: Tool) -> None:
         """Give one more tool, or replace one that was given."""
@@ -248,7 +249,7 @@ class Toolbox:
 
     def _update_sources(self) -> None:
         """Make the sources that are new or changed, and close those that they replace."""
-        recipes, kept = _recipes(self._root, self._settings, self.elicitation), {}
+        recipes, kept = _recipes(self._root, self._settings, self.client), {}
         for label, (recipe, source) in self._sources.items():
             if recipes.get(label) == recipe:
                 kept[label] = source

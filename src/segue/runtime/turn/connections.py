@@ -14,7 +14,7 @@ def of(project: Project, tool: Tool) -> Connected | None:
     if not (tool.source and tool.connection):
         return None
     is_new = tool.connection not in tool.source.used_connections()
-    if is_new and not project.toolbox.has_client:
+    if is_new and not project.toolbox.client:
         return None
     return Connected(tool.connection, project.ledger.database.owner(), is_new)
 

@@ -170,7 +170,7 @@ def ask_a_person(id: str) -> ToRun:
 def _how_to_approve(turn: OpenTurn, tool: Tool) -> list[Advice]:
     go_on: Advice = ToRun("Once they have,", WORK)
     if turn.call.connection:
-        go_on = "Once they have, make the same call again: it runs only on this connection."
+        go_on = "Once they have, make the same call again: it waits for this connection."
     advice: list[Advice] = ["Nothing ran.", ask_a_person(turn.id), go_on]
     if tool.declared is None:
         command = f"declare {tool.name} --effect none"
