@@ -413,3 +413,18 @@ def test_mending_a_person_s_unfinished_work_brings_no_blame_for_what_it_hid():
     for _ in range(2):
         told = agent.stop()
         assert "`mine`" in told and "`old`" not in told and "b.py" not in told
+
+
+def test_mending_a_person_s_syntax_error_does_not_format_their_lines():
+    agent = started({"a.py": "x = 1\n"}, "[checks.ruff-format]")
+    lay_out({"a.py": "x  = 1\nprint(x\n"})
+    agent.prompted().edit("a.py", "x  = 1\nprint(x)\n")
+    assert (agent.stop(), read("a.py")) == ("", "x  = 1\nprint(x)\n")
+
+
+def test_a_person_s_file_that_does_not_parse_hides_nothing_from_a_command_that_is_given_files():
+    agent = started({"a.py": ""}, '[checks.mypy]\ncommand = ["mypy", "{files}"]')
+    lay_out({"scratch.py": "def wip(:\n"})
+    agent.prompted().edit("a.py", 'n: int = ""\n')
+    told = agent.stop()
+    assert "a.py:1: assignment" in told and "scratch.py" not in told

@@ -32,16 +32,22 @@ def finding(runner: Runner, file: File, job: Job) -> Finding | None:
         if file.path not in job.off_disk:
             raise ValueError(f"{name} does not accept it, yet changes nothing in it; run it alone")
         return None
-    committed = (job.committed or _committed)(file.path)
-    with suppress(ValueError):  # If that version does not parse, it says nothing of the format.
-        if committed and (
-            committed == content or _formatted(runner, file.path, committed) != committed
-        ):
-            question = file.rewritten(text, "REVIEW", _UNFORMATTED)
-            # With no line to be known by, it stays kept whatever the file comes to hold.
-            start = file.finding(0, 0, "REVIEW", *_UNFORMATTED)
-            return replace(start, context="", candidates=question.candidates)
-    return file.rewritten(text, "FIX", _FORMAT)
+    if _was_in_format(runner, file.path, content, job):
+        return file.rewritten(text, "FIX", _FORMAT)
+    question = file.rewritten(text, "REVIEW", _UNFORMATTED)
+    # With no line to be known by, it stays kept whatever the file comes to hold.
+    start = file.finding(0, 0, "REVIEW", *_UNFORMATTED)
+    return replace(start, context="", candidates=question.candidates)
+
+
+def _was_in_format(runner: Runner, path: Path, content: bytes, job: Job) -> bool:
+    if not (earlier := (job.committed or _committed)(path)):
+        return True
+    try:
+        return earlier != content and _formatted(runner, path, earlier) == earlier
+    except ValueError:
+        # A commit that does not parse says nothing of the format. A person's unfinished work stays.
+        return earlier == _committed(path)
 
 
 def _formatted(runner: Runner, path: Path, content: bytes) -> bytes:

@@ -8,6 +8,7 @@ from pathlib import Path
 from segue.checkers import commands, includes, rewrite
 from segue.checkers.readers import Diagnostic
 from segue.checkers.runs import Run, Runner
+from segue.checkers.settings import lists
 from segue.checks.checker import Job
 from segue.checks.file import File
 from segue.checks.finding import Unread
@@ -55,6 +56,8 @@ def gather(
     elif on_disk and runner.preset.needs_included and not is_wide:
         on_disk += includes.included(runner.preset.includes, on_disk, covered)
     runs += [_run(runner, batch, files) for batch in runner.batches(on_disk)]
+    if is_wide and commands.names_files(runner.program.command):
+        runs = [part for run in runs for part in _past_stops(runner, run, files)]
     if runner.walks() and job.mode != "earlier":
         for path in _left_out(runner, runs, covered, job):
             said[path].is_excluded = True
@@ -82,6 +85,23 @@ def _run(runner: Runner, paths: list[Path], files: dict[Path | None, File]) -> R
             )
             run.found[path] += [diagnostic._replace(state="suppressed") for diagnostic in hidden]
     return run
+
+
+def _past_stops(runner: Runner, run: Run, files: dict[Path | None, File]) -> list[Run]:
+    """A command that is given files is run again without those that stop it, unless asked for."""
+    stopping = {
+        path: found
+        for path, found in run.found.items()
+        if path in run.paths and path not in files
+        if any(lists(runner.preset.stops, diagnostic.rule) for diagnostic in found)
+    }
+    if not (stopping and (rest := [path for path in run.paths if path not in stopping])):
+        return [run]
+    later = _past_stops(runner, _run(runner, rest, files), files)
+    unsaid = {
+        path: found for path, found in stopping.items() if all(path not in it.found for it in later)
+    }
+    return [run._replace(found=dict(unsaid)), *later]
 
 
 def _left_out(runner: Runner, runs: list[Run], covered: Covered, job: Job) -> set[Path]:
