@@ -275,3 +275,27 @@ def test_a_node_meets_its_timeout_again_and_a_denial_as_an_error(person, decisio
     with pytest.raises(SegueError, match="denied") if decision == "deny" else nullcontext():
         asyncio.run(agent.ainvoke(Command(resume=True), THREAD))
     assert done == ["pay"] * (decision == "approve")
+
+
+@pytest.mark.parametrize("effect", ["none", "local"])
+def test_a_nodes_cursor_is_not_used_up_and_never_comes_back_as_nothing(person, effect):
+    @tool
+    def unpaid():
+        """List the bills."""
+        return {"rows": iter("a")}
+
+    finding, paying = gate([unpaid, pay], {"unpaid": effect})
+
+    def settle(state):
+        for _ in finding.invoke({})["rows"]:
+            paying.invoke({})
+
+    agent = StateGraph(State).add_node(settle).add_edge(START, "settle").compile(InMemorySaver())
+    person.approve(asked(agent.invoke(GO, THREAD))["id"])
+    with (
+        pytest.raises(SegueError, match="cannot be restored")
+        if effect == "local"
+        else nullcontext()
+    ):
+        agent.invoke(Command(resume=True), THREAD)
+    assert done == ["pay"] * (effect == "none")

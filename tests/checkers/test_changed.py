@@ -284,3 +284,17 @@ def test_a_new_failure_is_named_though_an_old_one_ends_the_output(runtime):
     lay_out({"a.txt": f"FAIL new\n{old}"})
     (entry,) = open_entries(caused(runtime))
     assert entry["reason"].endswith("New in its output: FAIL new") and "✓" not in entry["context"]
+
+
+def test_a_package_that_came_or_went_brings_in_its_files(runtime):
+    settings("[checks.ruff]")
+    commit({"ruff.toml": 'lint.select = ["INP"]', "shop/__init__.py": "", "shop/a.py": "x = 1\n"})
+    Path("shop/__init__.py").unlink()
+    assert places(caused(runtime)) == ["shop/a.py:1:INP001"]
+
+
+def test_what_a_change_of_mode_causes_is_new(runtime):
+    settings("[checks.ruff]")
+    commit({"ruff.toml": 'lint.select = ["EXE"]', "a.py": "x = 1\n"})
+    Path("a.py").chmod(0o755)
+    assert places(caused(runtime)) == ["a.py:1:EXE002"]

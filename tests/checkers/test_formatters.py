@@ -1,6 +1,7 @@
 """A formatter's output is a FIX only where the project keeps a file in its format."""
 
 import json
+import os
 import sys
 import unicodedata
 from pathlib import Path
@@ -134,3 +135,11 @@ def test_a_nested_configuration_holds_only_where_the_project_names_its_folder(
     settings('files_regex = "^demo/"')
     with Runtime() as later:
         assert check(later, "demo/a.py").changed
+
+
+def test_black_walks_only_the_folders_that_the_project_names(runtime, needs):
+    needs("black")
+    settings('[checks.black]\nfiles = ["/src/*.py"]\ntimeout = 20')
+    lay_out({"src/a.py": "x  = 1\n", "env/b.py": ""})
+    os.mkfifo("env/.gitignore")  # A walk that came here would never end.
+    assert (check(runtime, "src/a.py").exit_code, read("src/a.py")) == (0, "x = 1\n")

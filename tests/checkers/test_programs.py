@@ -253,3 +253,17 @@ def test_a_checker_of_the_whole_project_runs_for_a_lost_file_of_any_kind(runtime
     commit({"a.py": "x: int = ''\n", "shop/py.typed": ""})
     Path("shop/py.typed").unlink()
     assert places(check(runtime, "shop/py.typed")) == ["a.py:1:assignment"]
+
+
+def test_a_hunk_at_the_end_of_a_go_file_keeps_its_last_line_break(runtime, needs):
+    needs("golangci-lint")
+    settings("[checks.golangci-lint]")
+    config = 'version: "2"\nformatters: {enable: [gofmt]}\n'
+    commit(
+        {
+            "go.mod": "module a\n\ngo 1.21\n",
+            ".golangci.yml": config,
+            "a.go": "package a\nvar  _=1\n",
+        }
+    )
+    assert decide(runtime, check(runtime, "a.go"), r1="fix").exit_code == 0

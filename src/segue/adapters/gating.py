@@ -96,8 +96,8 @@ class Gate:
         notices.send(self.project, retry=True)
         return outcome
 
-    def is_external(self, tool: Wrapped) -> bool:
-        return self._tool(tool).effect == "external"
+    def effect_of(self, tool: Wrapped) -> Effect:
+        return self._tool(tool).effect
 
     def refuse_ungated(self, names: Collection[str]) -> None:
         """For functions that the framework calls past the gate."""

@@ -31,6 +31,8 @@ from segue.contract import Contract
 from segue.ledger.records import digest
 from segue.runtime.requests import remember
 
+INEXACT = "not_restored_exactly"
+"""In a turn's output: the checkpointer would give back another value, or none."""
 _MOST_FAILURES = 200
 _failures: dict[str, Outcome] = {}
 """By turn, the latest that may have to be repeated: their messages are not in the ledger."""
@@ -144,7 +146,12 @@ class Task:
             for _ in numbers:
                 self._count_subgraph()  # So that a tool that is not gated gets its number too.
             asking = self._questions.begin(what)
-        if earlier := self._earlier(gate, journal.turns.get(name)):
+        earlier = self._earlier(gate, journal.turns.get(name))
+        is_inexact = (
+            earlier and isinstance(output := earlier.contract.output, dict) and INEXACT in output
+        )
+        # A read is made again, rather than give its node another value than before.
+        if earlier and not (is_inexact and gate.effect_of(tool) == "none"):
             return earlier
         token = _visit.set(_Visit(self, _visit.get(), asking, numbers, iter(tuple(numbers))))
         try:

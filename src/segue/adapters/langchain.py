@@ -3,7 +3,7 @@
 import base64
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NoReturn
 
@@ -20,7 +20,7 @@ from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.types import Command
 
 from segue.adapters.gating import Gate
-from segue.adapters.graph_task import Task, pause
+from segue.adapters.graph_task import INEXACT, Task, pause
 from segue.adapters.running import Ending, Outcome, WrappedCall, plain
 from segue.adapters.wording import for_the_model, for_the_user
 from segue.adapters.wrapping import Wrapped
@@ -173,18 +173,29 @@ class _Invocation:
     def _kept(self, returned: Any) -> Any:
         """What a contract cannot stand for, if another call's pause has the task run again."""
         has_artifact = getattr(returned, "artifact", None) is not None
-        if self.task and (has_artifact or self._is_for_the_framework(returned)):
-            with suppress(TypeError):  # The checkpointer will say so itself.
-                kind, content = self._place[CONFIG_KEY_CHECKPOINTER].serde.dumps_typed(returned)
-                return {_SAVED: [kind, base64.b64encode(content).decode()]}
-        return None
+        if not (self.task and (has_artifact or self._is_for_the_framework(returned))):
+            return None
+        serde = self._place[CONFIG_KEY_CHECKPOINTER].serde
+        try:
+            kind, content = serde.dumps_typed(returned)
+        except TypeError:
+            return {INEXACT: True}
+        saved = {_SAVED: [kind, base64.b64encode(content).decode()]}
+        back = serde.loads_typed((kind, content))
+        return saved if repr(back) == repr(returned) else saved | {INEXACT: True}
 
     def _restored(self, contract: Contract) -> Any:
-        if not (self.task and isinstance(contract.output, dict) and _SAVED in contract.output):
-            return None
-        kind, content = contract.output[_SAVED]
-        serde = self._place[CONFIG_KEY_CHECKPOINTER].serde
-        return serde.loads_typed((kind, base64.b64decode(content)))
+        output = contract.output if self.task and isinstance(contract.output, dict) else {}
+        if _SAVED in output:
+            kind, content = output[_SAVED]
+            serde = self._place[CONFIG_KEY_CHECKPOINTER].serde
+            return serde.loads_typed((kind, base64.b64decode(content)))
+        if INEXACT in output:
+            raise SegueError(
+                f"{self._tool.name} ran before the pause, and its result cannot be restored.",
+                "Have it return what the checkpointer can save, or call it in an earlier node.",
+            )
+        return None
 
 
 @contextmanager

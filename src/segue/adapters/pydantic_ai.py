@@ -101,7 +101,7 @@ class _Capability(AbstractCapability[Any]):
             return response
         called = (tool for name, tool in self.tools.items() if name in names)
         own = (tool for tool in called if tool.tool_def.kind == "function")
-        waits = any(self.gate.is_external(_wrapped(tool)) for tool in own)
+        waits = any(self.gate.effect_of(_wrapped(tool)) == "external" for tool in own)
         return pydantic_outputs.held_back(response, outputs) if waits else response
 
     async def before_model_request(

@@ -7,9 +7,9 @@ has only the exception's type and where it was raised.
 import asyncio
 import inspect
 import traceback
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any, Literal
 
 from pydantic_core import from_json, to_json
@@ -34,8 +34,21 @@ def plain(value: Any) -> Any:
     """A framework's value as the ledger can hold it."""
     if isinstance(value, Contract):
         return value
-    text = to_json(value, serialize_unknown=True, bytes_mode="base64", inf_nan_mode="strings")
+    text = to_json(
+        _unread(value), serialize_unknown=True, bytes_mode="base64", inf_nan_mode="strings"
+    )
     return from_json(text)
+
+
+def _unread(value: Any) -> Any:
+    """With a name in place of each iterator, such as a cursor: to record it would use it up."""
+    if isinstance(value, Iterator):
+        return f"<{type(value).__name__}>"
+    if is_dataclass(value) and not isinstance(value, type):
+        value = {member.name: getattr(value, member.name) for member in fields(value)}
+    if isinstance(value, dict):
+        return {key: _unread(inner) for key, inner in value.items()}
+    return [*map(_unread, value)] if isinstance(value, list | tuple) else value
 
 
 @dataclass

@@ -42,12 +42,16 @@ def including(pattern: str, paths: Sequence[Path], covered: Sequence[Path]) -> l
 
 
 def importing(pattern: str, paths: Sequence[Path], covered: Sequence[Path]) -> list[Path]:
-    """The files that import a module which came or went with one of these files or folders."""
+    """The files that import a module which came or went with one of these files or folders.
+
+    A Python package that came or went brings in its own files too.
+    """
     gone = (above for path in paths for above in path.parents if not above.exists())
-    names = {name for path in (*paths, *gone) for name in _names_of(path)}
+    packages = {path.parent for path in paths if path.stem == "__init__"}
+    names = {name for path in (*paths, *gone, *packages) for name in _names_of(path)}
 
     def imports_one(path: Path) -> bool:
         lines = (found[0] for found in re.finditer(pattern, text_of(path)))
         return any(not names.isdisjoint(re.findall(r"[\w-]+", line)) for line in lines)
 
-    return [*filter(imports_one, covered)]
+    return [path for path in covered if not packages.isdisjoint(path.parents) or imports_one(path)]

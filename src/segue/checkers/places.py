@@ -108,6 +108,9 @@ class Places:
             # A program may have counted in a text that it decoded otherwise.
             if self._file.source.encoding != "utf-8" or not (span := self._exact(region)):
                 return []
+            if region.unit == "bytes" and span[1] == len(self._text) and text.strip():
+                # golangci-lint's hunk at the end of a file leaves the last line break out.
+                text += "\n" if self._text.endswith("\n") and not text.endswith("\n") else ""
             edits.append(Edit(*span, text.replace(LINE_BREAK, self._line_break)))
         if all(self._text[edit.start : edit.end] == edit.text for edit in edits):
             return []  # golangci-lint offers such a fix where it would remove a blank line.

@@ -132,7 +132,9 @@ class Runner:
         at = next(index for index, word in enumerate(words) if "{files}" in word)
         targets = self.targets or ["."]
         is_inside = all(path.is_relative_to(self.folder) for path in paths)
-        if self.preset.excludes_named and targets == ["."] and is_inside:
+        # A project that limits the files has named folders, and not all that lies beside them.
+        is_limited = self.program.settings.files or self.program.settings.files_regex
+        if (self.preset.excludes_named or is_limited) and targets == ["."] and is_inside:
             tops = {self.folder / path.relative_to(self.folder).parts[0] for path in paths}
             targets = [commands.name_from(self.folder, top) for top in sorted(tops)]
         words[at : at + 1] = targets

@@ -76,6 +76,21 @@ class Base(ExitStack):
                 found[top / next(rows)] = old
         return found
 
+    def had_another_mode(self, paths: list[Path]) -> bool:
+        """Whether one of these few files has become executable, or has ceased to be."""
+        top = self.repository.top
+        names = [
+            str(path.relative_to(top))
+            for path in paths
+            if path.is_relative_to(top) and path.exists()
+        ]
+        rows = self.repository.names("ls-tree", "-z", self.tree, "--", *names) if names else []
+        files = (row for row in rows if row.startswith("100") and os.name == "posix")
+        return any(
+            row.startswith("100755") != bool((top / row.partition("\t")[2]).stat().st_mode & 0o100)
+            for row in files
+        )
+
     def at_its_commit(self) -> "Base | None":
         """For a snapshot that has uncommitted work: the commit that it goes with."""
         commit = "".join(self.revision.split(":")[2:]) if self.revision.startswith(SNAPSHOT) else ""

@@ -51,7 +51,10 @@ class Earlier:
         if not due:
             return
         is_many = len(due) > _MOST_TEXTS or name in self._reconfigured
-        on_disk = checker.outside.needs_checkout or (checker.reads != "text" and is_many)
+        on_disk = checker.outside.needs_checkout or (
+            checker.reads != "text"
+            and (is_many or (not base.is_quick and base.had_another_mode(due)))
+        )
         config = [
             [digest(own.read_bytes()) for own in checker.outside.config(path)] for path in due
         ]
