@@ -299,3 +299,22 @@ def test_a_nodes_cursor_is_not_used_up_and_never_comes_back_as_nothing(person, e
     ):
         agent.invoke(Command(resume=True), THREAD)
     assert done == ["pay"] * (effect == "none")
+
+
+def test_a_tool_that_a_pause_within_it_interrupts_needs_a_new_approval(person):
+    (inner,) = gate([pay])
+
+    @tool
+    def order():
+        """Charge a fee, then pay."""
+        done.append("fee")
+        inner.invoke({})
+
+    agent = graph(gate([order]))
+    person.approve(asked(agent.invoke(GO, THREAD))["id"])
+    person.approve(asked(agent.invoke(Command(resume=True), THREAD))["id"])
+    anew = asked(agent.invoke(Command(resume=True), THREAD))
+    assert ("must begin anew" in anew["reason"], done) == (True, ["fee"])
+    person.approve(anew["id"])
+    agent.invoke(Command(resume=True), THREAD)
+    assert done == ["fee", "fee", "pay"]

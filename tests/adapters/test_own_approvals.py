@@ -17,7 +17,7 @@ from agents import (
 )
 from agents.testing import ScriptedModel, assistant_message, function_call
 from agents.tracing import get_trace_provider
-from pydantic import Field
+from pydantic import BaseModel, Field
 from pydantic_ai import Agent as PydanticAgent
 from pydantic_ai import ApprovalRequired, DeferredToolRequests, RunContext, Tool, ToolOutput
 from pydantic_ai.capabilities import AbstractCapability
@@ -117,6 +117,24 @@ def test_a_default_that_is_new_each_time_asks_once(person):
     paused = asyncio.run((agent := pydantic_agent(refund, "external")).run("Go."))
     person.approve(paused.output.metadata["1"]["id"])
     assert (resume(agent, paused).output, len(done)) == ("Done.", 1)
+
+
+def test_a_field_that_its_model_excludes_is_shown(person):
+    class Wire(BaseModel):
+        to: str = Field(exclude=True)
+        key: UUID = Field(default_factory=uuid4)
+
+    def wire(order: Wire):
+        done.append(order.to)
+
+    outputs = [str, DeferredToolRequests]
+    agent = PydanticAgent(
+        TestModel(), tools=[wire], capabilities=[pydantic_ai.gate()], output_type=outputs
+    )
+    (asked,) = (paused := asyncio.run(agent.run("Go."))).output.metadata.values()
+    person.approve(asked["id"])
+    resume(agent, paused)
+    assert (asked["data"]["args"], done) == ({"order": {"to": "a"}}, ["a"])
 
 
 def test_a_tool_whose_own_agent_waits_is_no_success():

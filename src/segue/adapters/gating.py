@@ -16,7 +16,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from segue.adapters.running import IN_HAND, Outcome, WrappedCall, plain
+from segue.adapters.running import BEGINS_ANEW, IN_HAND, Outcome, WrappedCall, plain
 from segue.adapters.wrapping import Wrapped, as_tool
 from segue.contract import Contract, Effect, SegueError, succeeded
 from segue.ledger.records import Asker, Call, Item, Turn
@@ -181,6 +181,8 @@ class Gate:
             return precedents.refusal(decision, asked.contract)
         if last.contract.decision == "outcome":
             return decision.record.contract if isinstance(decision, Answer) else None
+        if last.contract.result == "partial" and BEGINS_ANEW in last.contract.data:
+            return None
         if not last.approval or not (contract := self.recorded(last.id)):
             return None
         told = f"This call already ran at {last.time[:19]}Z, so it was not run again."

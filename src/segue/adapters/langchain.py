@@ -20,6 +20,7 @@ from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.types import Command
 
 from segue.adapters.gating import Gate
+from segue.adapters.graph_questions import is_ours
 from segue.adapters.graph_task import INEXACT, Task, pause
 from segue.adapters.running import Ending, Outcome, WrappedCall, plain
 from segue.adapters.wording import for_the_model, for_the_user
@@ -211,8 +212,10 @@ def _raise(error: Exception, *args: object) -> NoReturn:
 
 
 def _ending(outcome: Outcome) -> Ending | None:
+    if isinstance(outcome.raised, GraphInterrupt):
+        return "interrupted" if any(map(is_ours, outcome.raised.args[0])) else "suspended"
     if isinstance(outcome.raised, GraphBubbleUp):
-        return "suspended" if isinstance(outcome.raised, GraphInterrupt) else "handed on"
+        return "handed on"
     # The tool handled its own exception, which is no success.
     is_error = isinstance(outcome.returned, ToolMessage) and outcome.returned.status == "error"
     return "failed" if is_error else None

@@ -12,6 +12,7 @@ from segue import extras
 
 extras.require("pydantic-ai")
 
+from pydantic import BaseModel, RootModel
 from pydantic_ai import AgentRunResult, DeferredToolRequests, RunContext, exceptions
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, CombinedCapability
 from pydantic_ai.messages import (
@@ -143,7 +144,7 @@ class _Toolset(WrapperToolset[Any]):
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
-        asked, told = _as_sent(plain(tool_args), ctx), tool.tool_def
+        asked, told = _as_sent(plain(_set_fields(tool_args)), ctx), tool.tool_def
 
         async def run(args: dict[str, Any]) -> Any:
             # What is unchanged stays as it came: its JSON form may have hidden a secret field.
@@ -202,6 +203,17 @@ def _ending(outcome: Outcome) -> Ending | None:
         error.__context__, TimeoutError
     )
     return "timed out" if is_late else None
+
+
+def _set_fields(value: Any) -> Any:
+    """Each model as the fields that were given, also those that it excludes from its own JSON."""
+    if isinstance(value, BaseModel) and not isinstance(value, RootModel):
+        aliases = {name: own.alias for name, own in type(value).model_fields.items()}
+        given = value.model_fields_set
+        value = {aliases.get(name) or name: inner for name, inner in value if name in given}
+    if isinstance(value, dict):
+        return {key: _set_fields(inner) for key, inner in value.items()}
+    return [*map(_set_fields, value)] if isinstance(value, list | tuple) else value
 
 
 def _as_sent(args: dict[str, Any], ctx: RunContext[Any]) -> dict[str, Any]:

@@ -22,9 +22,12 @@ from segue.runtime.tool import outcomes
 from segue.runtime.tool.definition import Source, Tool
 
 Json = dict[str, Any]
-Ending = Literal["finished", "failed", "timed out", "suspended", "handed on"]
-"""A `suspended` tool asked a question, and runs again with the answer. After `handed on`, its
-framework does the rest."""
+Ending = Literal["finished", "failed", "timed out", "suspended", "interrupted", "handed on"]
+"""A `suspended` tool asked a question, and runs again with the answer, as it would without Segue.
+One that was `interrupted` by the pause of a call within it would not, so that needs a new approval.
+After `handed on`, its framework does the rest."""
+
+BEGINS_ANEW = "begins_anew"
 
 _NOT_THE_TOOLS = TimedOut, asyncio.CancelledError, KeyboardInterrupt, SegueError
 """The runtime words these itself."""
@@ -154,6 +157,9 @@ class _Runner(Source):
             case "suspended":
                 current().suspend()
                 return _unfinished(f"{tool.name} paused to ask a question of its own.")
+            case "interrupted":
+                reason = f"{tool.name} paused for a call within it, and must begin anew."
+                return replace(_unfinished(reason), data={BEGINS_ANEW: True})
             case "handed on":
                 return _unfinished(f"{tool.name} handed the call on to its framework.")
         if open_ones := [*filter(current().ledger.queue.get, dict.fromkeys(outcome.requests))]:
