@@ -164,6 +164,7 @@ def test_what_an_unfinished_merge_brings_is_old(runtime):
         ("FAILED a.py::b - assert None is <plu...", "FAILED a.py::b - assert Non...", False),
         ("E   assert {'a', 'b'} == 1", "E   assert {'b', 'a'} == 1", False),
         ("E   assert {'a', 'b'} == 1", "E   assert {'a', 'c'} == 1", True),
+        ("2 failed, 3 passed, 1 error in 1.2s", "2 failed, 4 passed in 1.1s", False),
         ("1 failed, 2 passed", "2 failed, 1 passed", True),
         ("late by 1s", "late by 1s\nlate by 2s", True),
         ("old\n" * 60, "new\n" + "old\n" * 60, True),

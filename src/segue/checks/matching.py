@@ -26,7 +26,7 @@ _NO_FACT = re.compile(
 _OUTSIDE = re.compile(r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)")
 """The start of a path that leads out of the project: a checkout reaches it by another way."""
 _TOTAL = re.compile(
-    r"\b(\d{1,4}) (?:fail\w+|errors?|problems?)\b|\b(?:failures=|errors=|fail )(\d{1,4})\b"
+    r"(?:, )?\b(\d{1,4}) (?:fail\w+|errors?|problems?)\b|\b(?:failures=|errors=|fail )(\d{1,4})\b"
 )
 NAMES_FAILURE = r"FAIL(?!\t|$)|error\["
 _LONGEST_HUNK = 500
