@@ -19,7 +19,7 @@ _NO_FACT = re.compile(
     r"(?m)^\s*(ok|\?|PASS|--- PASS:|=== RUN|[✓✔√])\s.*|.* (\.\.\. ok|PASSED\b.*)$"
     r"|^\s*>?\s*\d* ?\|.*|(?i:duration)\w*\W+[\d.]+|^\W*(tests|suites|pass|skipped) \d+$"
     r"|^\s*(Compiling|Finished|Running|Checking) .*|^⎯.*"
-    r"|(, )?\b\d+ (passed|passing|skipped|total|warnings?|items?|tests?)\b|\[ *\d+%\]"
+    r"|(, )?\b\d+ (passed|passing|skipped|xfailed|xpassed|deselected|total|warnings?|items?|tests?)\b|\[ *\d+%\]"
     r"|(^|(?<=\.py ))[.FEsxX]+(?= |$)|^[-=_ ]+|[-=_ ]+$"
 )
 """In a failed run's output: what passed, progress, times, quoted code and rules of dashes."""
@@ -28,6 +28,10 @@ _OUTSIDE = re.compile(r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modul
 _TOTAL = re.compile(
     r"(?:, )?\b(\d{1,4}) (?:fail\w+|errors?|problems?)\b|\b(?:failures=|errors=|fail )(\d{1,4})\b"
 )
+_PYTEST_ASIDE = re.compile(
+    r"(?m)^=+ warnings summary =+\n(?:(?!=+ ).*\n)*|^\S+\.py:\d+: in \S+$|(?<=/)pytest-\d+/\w+"
+)
+"""Its warnings, the calls on the way to a failure, and the folders that it names after tests."""
 NAMES_FAILURE = r"FAIL(?!\t|$)|error\["
 _LONGEST_HUNK = 500
 
@@ -72,6 +76,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
 
 def _facts_in(output: str, ignored: str = "(?!)") -> frozenset[str]:
     """One for each time that a line stands there, and for each failure that a total counts."""
+    output = _PYTEST_ASIDE.sub("", output)
     # pytest's summary repeats each message, cut at the width of the screen.
     output = re.sub(r"(?m)^((?:FAILED|ERROR) \S+::.*?) - .*", r"\1", _without_code(output))
     output = re.sub(r"\{[^{}\n]*\}", lambda members: _sorted(members[0]), output)
