@@ -19,7 +19,8 @@ _NO_FACT = re.compile(
     r"(?m)^\s*(ok|\?|PASS|--- PASS:|=== RUN|[✓✔√])\s.*|.* (\.\.\. ok|PASSED\b.*)$"
     r"|^\s*>?\s*\d* ?\|.*|(?i:duration)\w*\W+[\d.]+|^\W*(tests|suites|pass|skipped) \d+$"
     r"|^\s*(Compiling|Finished|Running|Checking) .*|^⎯.*"
-    r"|(, )?\b\d+ (passed|passing|skipped|xfailed|xpassed|deselected|total|warnings?|items?|tests?)\b|\[ *\d+%\]"
+    r"|(, )?\b\d+ (x?passed|passing|skipped|xfailed|deselected|total|warnings?|items?|tests?)\b"
+    r"|\[ *\d+%\]"
     r"|(^|(?<=\.py ))[.FEsxX]+(?= |$)|^[-=_ ]+|[-=_ ]+$"
 )
 """In a failed run's output: what passed, progress, times, quoted code and rules of dashes."""
