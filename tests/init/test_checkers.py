@@ -62,10 +62,13 @@ def steps(*entries, **job):
         ),
         ("prettier -c src/**/*.ts", {"prettier": {"files": ["/src/*/*.ts"]}}),
         ("prettier -c '**/*.ts' '!src/x/**'", {"prettier": {"files": ["*.ts", "!/src/x/**"]}}),
-        ("prettier --write . && prettier --check src", {"prettier": {"files_regex": "^src/"}}),
+        (
+            "prettier --write . && prettier --check src",
+            {"prettier": {"command": ["prettier", "src"]}},
+        ),
         (
             "eslint --cache src 2>&1; eslint --fix=1 --version",
-            {"eslint": ROOTED | {"files_regex": "^src/"}},
+            {"eslint": {"command": ["eslint", "src"]}},
         ),
         (
             "NODE_OPTIONS=--x pnpm exec eslint -f json --max-warnings 0 .",
@@ -74,6 +77,22 @@ def steps(*entries, **job):
         (
             "prettier --ignore-path src/a.ts --check .",
             {"prettier": {"command": ["prettier", "--ignore-path", "src/a.ts"]}},
+        ),
+        ("ruff check src src/a.py", {"ruff": {"command": ["ruff", "check", "src", "src/a.py"]}}),
+        (
+            "ruff check src; ruff check --force-exclude .",
+            {"ruff": {"command": ["ruff", "check", "--force-exclude"]}},
+        ),
+        (
+            "ruff check src build",
+            {
+                "ruff": {
+                    "files": [
+                        *(f"/src/**/{kind}" for kind in (*PYTHON, "pyproject.toml")),
+                        "/build",
+                    ]
+                }
+            },
         ),
         ("biome ci .", {"biome": {}}),
         ("biome lint src; biome format .; biome check .", {"biome": {}}),
@@ -129,7 +148,7 @@ scripts/check
 """
     files = {WORKFLOW: steps({"run": call}), "scripts/check": script}
     settings, left = init(files | {"src/a.py": "", "tests/b.py": ""})
-    assert settings["checks"] == {"ruff": {"files_regex": "^(src|tests)/"}}
+    assert settings["checks"] == {"ruff": {"command": ["ruff", "check", "src", "tests"]}}
     assert "black --check $OTHER" in left
 
 
@@ -154,8 +173,8 @@ def test_workspaces_share_a_table_where_segue_finds_their_folders():
     assert init(files)[0]["checks"] == {
         "eslint": ROOTED,
         "eslint-2": ROOTED | {"preset": "eslint", "command": ["eslint", "--max-warnings", "0"]},
-        "prettier": {"folder": "apps/a", "files_regex": "^apps/a/src/"},
-        "prettier-b": {"preset": "prettier", "folder": "apps/b", "files_regex": "^apps/b/src/"},
+        "prettier": {"folder": "apps/a", "command": ["prettier", "src"]},
+        "prettier-b": {"preset": "prettier", "folder": "apps/b", "command": ["prettier", "src"]},
         "tsc": {"files_regex": "^(apps/a|apps/b)/"},
     }
 
@@ -171,7 +190,10 @@ def test_pre_commit_gives_its_flags_and_files():
     settings, left = init({HOOKS: text, "pyproject.toml": "[tool.ruff]\n"})
     mypy, formatter = settings["checks"].values()
     assert mypy["command"][1:] == ["--ignore-missing-imports", "--scripts-are-modules", "{files}"]
-    assert (formatter["command"], formatter["files"]) == (["ruff", "format", "{files}"], PYTHON)
+    assert (formatter["command"], formatter["files"]) == (
+        ["ruff", "format", "--force-exclude", "{files}"],
+        PYTHON,
+    )
     assert re.match(r"gitleaks \(.*output = \"text\"", left)
     names = ["src/a.py", "src/b.py", "gen/a.py", "docs/a.py", "a.py"]
     for name in names:
@@ -371,7 +393,7 @@ def test_so_is_any_other_subcommand_or_action():
 def test_a_link_that_a_command_names_stands_for_its_target():
     Path("a.sh").symlink_to(write("a.zsh", ""))
     settings, _ = init({"Makefile": "a:\n\tshellcheck a.sh\n"})
-    assert settings["checks"] == {"shellcheck": {"files": ["/a.zsh"]}}
+    assert settings["checks"] == {"shellcheck": {"command": ["shellcheck", "a.zsh"]}}
 
 
 @pytest.mark.parametrize("other", ["pyright --verifytypes shop", "tsc --emitDeclarationOnly"])

@@ -6,6 +6,7 @@ import sys
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from segue.checkers.configuration import text_of
@@ -13,6 +14,11 @@ from segue.checkers.presets import Preset
 
 _LAUNCHERS = re.compile(
     r"python[\d.]*|node|np[mx]|pnpm|yarn|bunx?|uvx?|pipx|poetry|pdm|hatch|(?:ba)?sh|run|exec|-.*"
+)
+_TAKES_PATH = (
+    r"--(?!no-|force-|ignore-missing|with-|follow-)[\w.-]*"
+    r"(config|configuration|(ex|in)clude|ignores?|skip|select|path|pattern|dir|file|location|words"
+    r"|plugin|project|package|rules|output|src|party|ext|rcfile)"
 )
 _LONGEST_COMMAND = 7000 if sys.platform == "win32" else 100_000
 
@@ -74,23 +80,23 @@ def formatting(preset: Preset, words: Sequence[str]) -> list[str]:
     return [word for part in preset.format for word in parts.get(part, [part])]
 
 
+def takes_path(preset: Preset, flag: str) -> bool:
+    """Whether a path after this word is its value, and not a file to check."""
+    return bool(re.fullmatch(_TAKES_PATH, flag) or re.fullmatch(preset.valued, flag))
+
+
 def apart_from_targets(
     preset: Preset, words: Sequence[str], folder: Path
 ) -> tuple[list[str], list[str]]:
     """The command without the folders and patterns that it is to check, and those."""
-    at = _after_program(preset, words)
-
-    def is_target(index: int) -> bool:
-        word, before = words[index], words[index - 1]
-        if not at or index < at or word in preset.command or word.startswith("-"):
-            return False
-        may_be_value = before.startswith("-") and "=" not in before
+    at = _after_program(preset, words) or len(words)
+    rest, targets = list(words[:at]), list[str]()
+    for before, word in pairwise(words[at - 1 :]):
         is_path = "*" in word or os.path.exists(folder / word)  # noqa: PTH110
-        return word == "." or (is_path and not may_be_value)
-
-    targets = {index for index in range(len(words)) if is_target(index)}
-    rest = [word for index, word in enumerate(words) if index not in targets]
-    return rest, [words[index] for index in sorted(targets)]
+        is_gone = not is_path and targets[-1:] == [before]
+        is_own = word in preset.command or word.startswith("-") or takes_path(preset, before)
+        (targets if (is_path or is_gone) and not is_own else rest).append(word)
+    return rest, targets
 
 
 def names_files(words: Sequence[str]) -> bool:

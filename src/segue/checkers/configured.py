@@ -1,7 +1,7 @@
 """The checkers that a project's settings and agents name."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -107,7 +107,7 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
     more = [f"*.{name.strip('.')}" for names in named for name in names.split(",") if name]
     is_wide = (entry.scope or preset.scope) == "project"
     shebang = preset.shebang or (preset.given_shebang if "{files}" in program.command else "")
-    covers = _coverage(project.root, entry, preset.files + more, shebang)
+    covers = _coverage(project.root, entry, preset.files + more, shebang, program.targets)
 
     def covered(top: Path = project.root) -> list[Path]:
         """`top` may be the root's copy in a checkout. The paths are the project's all the same."""
@@ -166,7 +166,14 @@ def _at_once(later: list[str], result: Result) -> Result:
     return result._replace(findings=now, complete=result.complete and now == result.findings)
 
 
-def _coverage(root: Path, entry: CheckSettings, usual: list[str], shebang: str = "") -> Covers:
+def _coverage(
+    root: Path,
+    entry: CheckSettings,
+    usual: list[str],
+    shebang: str = "",
+    targets: Set[Path] = frozenset(),
+) -> Covers:
+    """A file among `targets` is covered whatever its kind."""
     wanted = patterns.parse(usual if entry.files is None else entry.files)
     folder = (root / entry.folder).resolve() if entry.folder and entry.files is None else None
 
@@ -176,6 +183,8 @@ def _coverage(root: Path, entry: CheckSettings, usual: list[str], shebang: str =
             return False
         if entry.exclude_regex and re.search(entry.exclude_regex, name):
             return False
+        if targets and targets.isdisjoint(path.parents):
+            return path in targets
         stem, dot, suffix = name.rpartition(".")
         if any(patterns.covers(wanted, form) for form in {name, stem + dot + suffix.lower()}):
             return True

@@ -69,8 +69,7 @@ def _run(runner: Runner, paths: list[Path], files: dict[Path | None, File]) -> R
     """With what the program was told to leave, about which it is silent until it is asked."""
     run, preset = runner.run(paths), runner.preset
     if preset.listing and (silent := [path for path in paths if path not in run.found]):
-        listed = runner.listed(silent)
-        read = {path for path in silent if path.resolve() in listed}
+        read = runner.listed(silent, silent)
         run = run._replace(read=read | {path for path in run.found if path})
     comment, flag = preset.unsuppressed or ("", "")
     if flag and (
@@ -116,7 +115,7 @@ def _left_out(runner: Runner, runs: list[Run], covered: Covered, job: Job) -> se
     listed = covered() if faulty else []
     if not runner.preset.obeys_git:
         listed += (path for path in faulty if path.is_relative_to(runner.folder))
-    faulty = (faulty & set(listed)) - job.off_disk
+    faulty = (faulty & set(listed)) - job.off_disk - runner.program.targets
     return runner.passed_over(faulty, listed) if faulty else set()
 
 

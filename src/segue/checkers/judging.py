@@ -47,7 +47,7 @@ def check(program: Program, covered: Covered, job: Job) -> Iterator[Result]:
         pass  # It is given texts, and no file.
     elif any(runner.preset.writes or not runner.is_its_own_program() for runner in runners):
         watch = Watch(job, covered)
-    elif program.settings.command and runners:  # One of its flags may write to the given files.
+    elif any(runner.has_flags for runner in runners):  # One may write to the given files.
         watch = Watch(job, list)
     if watch and program.preset.output == "rewrite":
         yield from rewrite.check(runners, watch, job)

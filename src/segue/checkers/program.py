@@ -78,21 +78,33 @@ class Program:
         )
 
     @cached_property
+    def targets(self) -> set[Path]:
+        """The files and folders to which a preset's command is limited, if it names them all."""
+        if self.settings.output or commands.names_files(self.command):
+            return set()
+        base = self.root / (self.settings.folder or "")
+        _, words = commands.apart_from_targets(self.preset, self.command, base)
+        is_limited = commands.names_files(self.preset.arguments) and "*" not in "".join(words)
+        paths = {Path(os.path.realpath(base / word)) for word in words}
+        return paths if is_limited and base.resolve() not in paths else set()
+
+    @cached_property
     def _named(self) -> list[Path]:
-        """The project's files and folders among the command's words, such as a script."""
+        """The project's other files and folders among the command's words, such as a script."""
         base = self.root / (self.settings.folder or "")
         words = (word.rpartition("=")[2] for word in self.settings.command or ())
         # `test`, in `npm test`, is no path even where a folder has that name.
         paths = (
             base / word for word in words if re.search(r"[./]", word) or (base / word).is_file()
         )
-        return [path for path in paths if os.path.exists(path) and path.is_relative_to(base)]  # noqa: PTH110
+        own = (path for path in paths if os.path.exists(path) and path.is_relative_to(base))  # noqa: PTH110
+        return [path for path in own if path.resolve() not in self.targets]
 
     def folder_for(self, path: Path) -> Path | None:
         """Where it runs for a file. None if it needs a configuration, and the file has none."""
         if self.settings.folder is not None:
             return Path(os.path.normpath(self.root / self.settings.folder))
-        if self._named:  # They are named from the root.
+        if self._named or self.targets:  # They are named from the root.
             return self.root
         own = self.configuration.folder_of(path)
         return own or (
@@ -106,7 +118,11 @@ class Program:
         shared = {*extended, *self._named, *(self.root / name for name in self.settings.config)}
         if gone := [path for path in paths if not path.exists()]:
             naming = " ".join([*self.command, *map(configuration.text_of, extended)])
-            shared |= {path for path in gone if path.name in naming}
+            shared |= {
+                path
+                for path in gone
+                if any(lost.name in naming for lost in (path, *path.parents) if not lost.exists())
+            }
         return {
             self.root if path in shared else path.parent
             for path in paths

@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -51,6 +51,10 @@ class Runner:
             self.words = commands.own_words(self.preset, settings.command)
         if settings.command and commands.names_files(self.preset.arguments):
             self.words, self.targets = commands.apart_from_targets(self.preset, self.words, folder)
+        self.has_flags = bool(settings.command) and self.words != self.preset.command
+        is_whole = self.targets in ([], ["."]) and not commands.names_files(program.command)
+        if self.preset.excluding and is_whole and self.preset.excluding not in self.words:
+            self.words = [*self.words, self.preset.excluding]
         self._known: dict[tuple[str, ...], Path | None] = {}
 
     def keep_settings(self, paths: Sequence[Path], covered: Callable[[], list[Path]]) -> None:
@@ -69,6 +73,10 @@ class Runner:
     def command(self, *more: str) -> list[str]:
         """With its placeholders. The files go where the project's own command has them."""
         added = [*more, *self.preset.arguments]
+        # It may fail for a target that is gone, as the project's own command then does.
+        added += [
+            name for name in self.targets if "*" not in name and not (self.folder / name).exists()
+        ]
         if not self.program.settings.output and not commands.names_files(added):
             added += [word for word in self.program.command if word in ("{file}", "{files}")]
         return commands.with_arguments(self.preset, self.words, added) + self.preset.lenient
@@ -123,8 +131,10 @@ class Runner:
 
     def walks(self) -> bool:
         """Whether the project gives it folders, in which it may leave out a file that it takes."""
-        by_name = commands.names_files(self.program.command)
-        return bool(self.targets) or (self.preset.walks and not by_name)
+        if self.targets and not self.program.targets:
+            return True  # Only the program knows what they stand for.
+        excludes = self.preset.walks or (self.preset.excluding and self.targets)
+        return bool(excludes) and not commands.names_files(self.program.command)
 
     def passed_over(self, paths: Set[Path], covered: Sequence[Path]) -> set[Path]:
         """Those of the files that it does not report when it is given the project's targets."""
@@ -137,6 +147,8 @@ class Runner:
         if (self.preset.excludes_named or is_limited) and targets == ["."] and is_inside:
             tops = {self.folder / path.relative_to(self.folder).parts[0] for path in paths}
             targets = [commands.name_from(self.folder, top) for top in sorted(tops)]
+        if self.preset.listing:
+            return set(paths - self.listed([self.folder / name for name in targets], paths))
         words[at : at + 1] = targets
         # It may fail for a file that the checker does not cover.
         names = names_under(self.folder, self.program.root, lambda name: True, "")
@@ -152,13 +164,13 @@ class Runner:
         # Its file may be gone, so that no name leads to it.
         return run._replace(found={path: [found for own in run.found.values() for found in own]})
 
-    def listed(self, paths: Sequence[Path]) -> set[Path]:
-        """Those that the program would read."""
+    def listed(self, targets: Sequence[Path], paths: Iterable[Path]) -> set[Path]:
+        """Those of `paths` that the program would read, if it were given `targets`."""
         words = commands.with_arguments(self.preset, self.words, self.preset.listing)
-        if (done := self.start(words, paths)).returncode:
+        if (done := self.start(words, targets)).returncode:
             raise CheckerError(f"it {self.ended(done)}")
-        lines = text_of(done.stdout).splitlines()
-        return {path for line in lines if (path := self._resolved([line], {}))}
+        read = {os.path.realpath(line) for line in text_of(done.stdout).splitlines()}
+        return {path for path in paths if os.path.realpath(path) in read}
 
     def ended(self, done: Done) -> str:
         """Standard output is left out where it may hold a scanner's findings."""

@@ -68,7 +68,7 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
                 continue
             added.add(preset)
             taken.add(name := next(name for name in _names(use) if name not in taken))
-            table = ({} if name == preset else {"preset": preset}) | tables.table_of(use)
+            table = ({} if name == preset else {"preset": preset}) | tables.table_of(use, plan.root)
             purpose = (
                 f"the checker {name}"
                 if own

@@ -13,8 +13,6 @@ _NOTHING = "(?!)"
 class Flags(Struct, frozen=True, forbid_unknown_fields=True):
     """Patterns for the flags of any tool. A flag with a value is matched as `flag=value`."""
 
-    valued: str
-    """Those whose value may look like a file to check."""
     noise: str
     """Those that change no finding, beside the preset's `drops`."""
     fixing: str
@@ -23,13 +21,12 @@ class Flags(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Tool(Struct, frozen=True, forbid_unknown_fields=True):
-    """How to recognise a preset. `valued`, `noise` and `idle` add to those of `Flags`."""
+    """How to recognise a preset. `noise` and `idle` add to those of `Flags`."""
 
     commands: dict[str, str] = {}
     """How its commands may begin, each with the words to write if they are not the preset's."""
     parts: list[str] = []
     """The subcommands that do a part of what the preset's own does."""
-    valued: str = _NOTHING
     noise: str = _NOTHING
     idle: str = _NOTHING
     checking: str = ""

@@ -1,12 +1,13 @@
 """From the uses of one preset to the fewest and shortest `[checks]` tables that do the same."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from segue.checkers import presets
+from segue.checkers import commands, presets
 from segue.checkers.configured import program_for
 from segue.checkers.program import Program
 from segue.checkers.settings import CheckSettings
@@ -22,15 +23,22 @@ def merged(uses: Sequence[Use], root: Path, names: Sequence[str]) -> list[Use]:
     checked = {use.folder for use in uses if not use.fixes}
     wanted = [use for use in uses if not (use.fixes and checked & {use.folder, "."})]
     wanted = [use for use in wanted if not any(_is_part(use, other) for other in wanted)]
-    kept = list[Use]()
-    for use in dict.fromkeys(wanted):
+
+    def freed(use: Use) -> Use:
         preset = presets.load(use.preset)
         # A configuration that someone adds in a folder would move Segue's run, and not theirs.
         stays = (
             {other.folder for other in wanted} == {"."} and preset.config and not preset.outermost
         )
-        if use.folder is not None and not stays and _runs_there(use, root, names):
-            use = replace(use, folder=None)
+        is_free = use.folder is not None and not (stays or _targets(use, root))
+        return replace(use, folder=None) if is_free and _runs_there(use, root, names) else use
+
+    return _fewest(map(freed, _fewest(wanted)))
+
+
+def _fewest(uses: Iterable[Use]) -> list[Use]:
+    kept = list[Use]()
+    for use in dict.fromkeys(uses):
         for index, other in enumerate(kept):
             if both := _joined(other, use):
                 kept[index] = both
@@ -48,14 +56,16 @@ def _is_part(use: Use, other: Use) -> bool:
 
 
 def _joined(one: Use, other: Use) -> Use | None:
-    if (one.command, one.folder) != (other.command, other.folder):
+    flag = presets.load(one.preset).excluding
+    words, others = ([word for word in use.command if word != flag] for use in (one, other))
+    if (words, one.folder) != (others, other.folder):
         return None
     if (one.files_regex, one.exclude_regex, one.paths) == (
         other.files_regex,
         other.exclude_regex,
         other.paths,
     ):
-        return replace(one, names_files=one.names_files or other.names_files)
+        return other if other.names_files and not one.names_files else one
     plain = [
         use
         for use in (one, other)
@@ -70,7 +80,7 @@ def _joined(one: Use, other: Use) -> Use | None:
 
 
 def program_of(use: Use, root: Path) -> Program:
-    return program_for(root, use.preset, CheckSettings(**table_of(use)))
+    return program_for(root, use.preset, CheckSettings(**table_of(use, root)))
 
 
 def _runs_there(use: Use, root: Path, names: Iterable[str]) -> bool:
@@ -87,9 +97,13 @@ def _runs_there(use: Use, root: Path, names: Iterable[str]) -> bool:
     return folders <= {root / (use.folder or "")} and not has_paths
 
 
-def table_of(use: Use) -> Table:
+def table_of(use: Use, root: Path) -> Table:
     preset = presets.load(use.preset)
     command = list(use.command or preset.command)
+    if targets := _targets(use, root):
+        place = {"folder": use.folder} if use.folder != "." else {}
+        regex = {"exclude_regex": use.exclude_regex} if use.exclude_regex else {}
+        return {"command": [*command, *targets]} | place | regex
     walks = preset.walks or any(variant.get("walks") for variant in preset.variants)
     # To the other presets, it makes no difference who names the files.
     if use.names_files and (walks or preset.scope == "project" or preset.given_shebang):
@@ -104,6 +118,17 @@ def table_of(use: Use) -> Table:
         table["files_regex"] = f"^({'|'.join(folders)})/" if folders[1:] else f"^{folders[0]}/"
     regexes = {"files_regex": use.files_regex, "exclude_regex": use.exclude_regex}
     return table | {key: regex for key, regex in regexes.items() if regex}
+
+
+def _targets(use: Use, root: Path) -> list[str]:
+    """The files and folders that its command names, if all are there and none is a pattern."""
+    preset, folder = presets.load(use.preset), root / (use.folder or "")
+    paths = [root / path.strip("/") for path in use.paths if re.fullmatch(r"/[^*?\[]+", path)]
+    is_plain = len(paths) == len(use.paths) and all(map(os.path.exists, paths))
+    is_taken = commands.names_files(preset.arguments) and not use.files_regex
+    if not (is_plain and is_taken) or use.folder is None or folder in paths:
+        return []
+    return [commands.name_from(folder, path) for path in paths]
 
 
 def _globs(use: Use) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from segue.checkers import presets
+from segue.checkers import commands, presets
 from segue.checkers.configuration import text_of
 from segue.init import jsonc, shell
 from segue.init.known import KNOWN
@@ -190,9 +190,8 @@ def _split(name: str, words: Sequence[str], folder: Path) -> tuple[list[str], li
                 continue
         elif rest and "=" not in word and not rest[0].startswith("-"):
             is_path = re.search(_PATTERN, rest[0]) or os.path.exists(folder / rest[0])  # noqa: PTH110
-            is_valued = re.fullmatch(KNOWN.flags.valued, word) or re.fullmatch(tool.valued, word)
             takes_any = not is_noise(word) or is_noise(f"{word}={rest[0]}")
-            if takes_any and (is_valued or not is_path):
+            if takes_any and (commands.takes_path(preset, word) or not is_path):
                 group.append(rest.pop(0))
         if not is_noise("=".join(group)):
             flags += group

@@ -45,6 +45,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """What Segue adds to the command, so that it writes nothing and can be read."""
     drops: str = ""
     """A pattern for the words of a project's command that would undo `arguments`."""
+    valued: str = "(?!)"
+    """A pattern for more flags whose value may look like a file to check."""
     files: list[str] = field(default_factory=lambda: ["*"])
     extensions: str = ""
     """A pattern for more extensions, with commas between, in its configuration or command."""
@@ -95,11 +97,13 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     stdin: list[str] = []
     """In place of `{files}`, to judge a text that is not on disk."""
     listing: list[str] = []
-    """The arguments that make it list those of the files that it would read."""
+    """The arguments that make it list the files that it would read, of `{files}`."""
     unsuppressed: tuple[str, str] | None = None
     """A pattern for its comments that suppress a finding, and the flag that ignores them."""
     walks: bool = False
     """Whether it excludes files only as it walks, so that a run on `.` must confirm a finding."""
+    excluding: str = ""
+    """The flag that makes it exclude a named file too. It is given in place of a walk of `.`."""
     obeys_git: bool = False
     """Whether it leaves out what git ignores, but only as it walks."""
     excludes_named: bool = False

@@ -1,0 +1,75 @@
+"""A command that names its files and folders, against the real program that gets those."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.checkers.support import check, commit, read, settings
+from tests.support import git, write
+
+CONFIG = """
+[tool.ruff]
+exclude = ["tests", "tool.py", "src/made"]
+[tool.black]
+extend-exclude = "tool.py|made"
+[tool.isort]
+extend_skip = ["tool.py", "made"]
+"""
+BROKEN = "import sys, os\nx  = nmae\n"
+FILES = ["src/a.py", "src/made/b.py", "tests/c.py", "tool.py", "other.py", "script"]
+PROGRAMS = {
+    "ruff": ["ruff", "check", "--preview"],
+    "ruff-format": ["ruff", "format", "--check", "--preview"],
+    "black": ["black", "--check", "-S"],
+    "isort": ["isort", "--check", "--atomic"],
+}
+
+
+def passes(command):
+    program = Path(sys.executable).with_name(command[0])
+    return not subprocess.run([program, *command[1:]], capture_output=True).returncode
+
+
+def set_up(name, *targets):
+    command = [*PROGRAMS[name], *targets]
+    settings(f"[checks.{name}]\ncommand = {json.dumps(command)}")
+    commit({"pyproject.toml": CONFIG} | dict.fromkeys(FILES, "x = 1\n"))
+    return command
+
+
+@pytest.mark.parametrize("targets", [["src", "tests", "tool.py", "script"], ["."]])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_file_counts_if_the_command_reads_it(runtime, name, targets):
+    command = set_up(name, *targets)
+    for path in FILES:
+        write(path, BROKEN)
+        assert (check(runtime, path, check=True).exit_code == 0) == passes(command), path
+        git("checkout", path)
+
+
+def test_a_folder_after_a_flag_is_not_formatted_with_the_named_file(runtime):
+    set_up("black", "src")
+    write("src/a.py", BROKEN)
+    write("src/z.py", BROKEN)
+    assert check(runtime, "src/a.py").changed == ["src/a.py: 1 fix applied"]
+    assert read("src/z.py") == BROKEN
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize("lost", ["tool.py", "tests"])
+def test_a_path_that_the_command_names_cannot_go_unnoticed(runtime, name, lost):
+    command = set_up(name, "src", "tests", "tool.py")
+    shutil.rmtree(lost) if lost == "tests" else Path(lost).unlink()
+    for path in (lost, "."):
+        assert (check(runtime, path).exit_code == 0) == passes(command), path
+
+
+def test_a_tracked_file_that_git_ignores_is_left_as_ruff_leaves_it(runtime):
+    command = set_up("ruff", ".")
+    write(".gitignore", ".segue\nother.py\n")
+    write("other.py", BROKEN)
+    assert passes(command) and check(runtime).exit_code == 0
