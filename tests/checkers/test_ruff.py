@@ -21,7 +21,7 @@ from tests.checkers.support import (
     rules,
     settings,
 )
-from tests.support import git, write
+from tests.support import git, output, write
 
 RUFF = Path(sys.executable).with_name("ruff")
 CODE = 'import os\n\nname = f"a"\nif name == None:\n    print(missing)\n'
@@ -259,3 +259,21 @@ def test_a_file_that_git_ignores_is_not_fixed_unasked_and_counts_once_it_is_not(
     assert places(check(runtime, "gen/a.py")) == ["gen/a.py:1:F541"]
     write(".gitignore", ".segue\n")
     assert places(check(runtime, ".gitignore")) == ["gen/a.py:1:F541"]
+
+
+def test_the_report_says_why_a_file_or_a_finding_was_left(runtime):
+    commit({"a.py": "import os  # noqa: F401\n", "b.xyz": ""})
+    assert '"a.py:1" (ruff: F401, suppressed)' in check(runtime, "a.py").summary
+    assert check(runtime, "b.xyz").reason == "No file was checked."
+    write("ruff.toml", "line-length = 90\n")
+    left = {
+        each["path"]: each["rule"]
+        for each in output(check(runtime, ".gitignore", "b.xyz"))["findings"]
+    }
+    assert (left[".gitignore"], left["b.xyz"]) == ("affects-others", "unknown-kind")
+
+
+def test_a_failed_run_is_not_listed_under_a_file(runtime):
+    settings('[checks.tests]\ncommand = ["false"]\noutput = "exit"\nscope = "project"')
+    write("a.py", "print(nmae)\n")
+    assert "To decide, " in (summary := check(runtime, "a.py").summary) and "a.py:1: [" in summary

@@ -19,7 +19,7 @@ from segue.checkers.settings import lists
 from segue.checkers.writes import Watch
 from segue.checks.checker import CheckerError, Job, Result
 from segue.checks.file import WRITTEN, File
-from segue.checks.finding import Failure, Finding, Unread, Verdict, skipped_file
+from segue.checks.finding import SUPPRESSED, Failure, Finding, Unread, Verdict, skipped_file
 from segue.checks.masking import without
 from segue.checks.patch import hunks
 from segue.runtime.files import scanned
@@ -134,7 +134,7 @@ def _findings(
         is_certain = diagnostic.is_safe and len(fixes) == 1 and not lists(runner.preset.asks, rule)
         verdict: Verdict = "FIX" if is_certain else "REVIEW"
         if diagnostic.state == "suppressed":
-            verdict, message, passes = "SKIP", f"Suppressed: {message}", False
+            verdict, message, passes = "SKIP", SUPPRESSED + message, False
         finding = replace(
             file.finding(*span, verdict, rule, message, *fixes),
             severity=diagnostic.severity,

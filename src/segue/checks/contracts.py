@@ -32,7 +32,8 @@ def of_check(
         open and f"{report.counted(open, 'need')} a decision{_in_questions(open)}",
     ]
     reason = "; ".join(fact for fact in facts if isinstance(fact, str))
-    reason = reason or f"Nothing to fix or decide in {count(len(output.sources), 'file')}"
+    clean = f"Nothing to fix or decide in {count(len(output.sources), 'file')}"
+    reason = reason or (clean if output.sources else "No file was checked")
     if output.empty and not output.sources and not errors:
         reason = f"Nothing to read in {', '.join(output.empty)}"
     if warnings := sum(finding.advisory for finding in findings):

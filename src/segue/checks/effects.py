@@ -62,6 +62,14 @@ class Effects:
             if copy := unasked(turn, path, [*dict.fromkeys(takers[path])]):
                 yield copy
 
+    def has_any(self, path: Path) -> bool:
+        """Whether a change to this file alone affects others, as a configuration's does."""
+
+        def look() -> bool:
+            return any(any(affected([path], [])) for affected in self._programs.values())
+
+        return bool(self._turn.observe(f"affects:{self._turn.project.stored(path)}", look))
+
     def _deleted(self) -> list[str]:
         from segue.checks.changed import deleted  # An audit needs no git.
 

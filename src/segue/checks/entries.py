@@ -21,7 +21,9 @@ def listed(open: list[Finding], room: int) -> str:
     for members in questions(open):
         rows[members[0].group if members[1:] else members[0].sentence] += members
     ordered = sorted(rows.items(), key=lambda row: min(map(certainty, row[1])))
-    paths = {finding.path for finding in open if not finding.is_unplaced}
+    paths = {finding.path for finding in open}
+    if any(finding.is_unplaced for finding in open):
+        paths = set()  # No heading may put a whole run's failure in one file.
     folder, is_one_file = posixpath.commonprefix([*paths]).rpartition("/")[0], len(paths) == 1
 
     def where(finding: Finding) -> str:

@@ -23,11 +23,15 @@ UNFORMATTED = "unformatted"
 JUDGED_RIGHT = "judged-right"
 """The rule of an entry that is listed only because `review_all` asked for every one."""
 
+SUPPRESSED = "Suppressed: "
+"""Begins the reason of a finding that its tool was told to leave."""
+
 RULES = {
     "kept": "It was decided that it is right as typed.",
     "corrected": "The audit did not mark it, and a decision respelt it.",
     "edited": "Its text changed after the audit; audit again to be asked about it.",
     "unknown-kind": "The file is of an unknown kind; --as names its format.",
+    "affects-others": "No checker takes the file itself; those that it affects were checked.",
     "binary": "The file is not text.",
     "excluded": "The settings exclude this path.",
     "dependency": "The folder holds installed packages; name it to audit it.",

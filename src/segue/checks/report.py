@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from segue.checks import kinds
 from segue.checks.entries import listed
-from segue.checks.finding import Finding, Output
+from segue.checks.finding import SUPPRESSED, Finding, Output
 from segue.contract import Advice, ToRun, count
 
 ROOM = 6500
@@ -96,6 +96,7 @@ def summary(findings: list[Finding], judged_right: int, room: int, several: bool
                 if several and finding.checker
                 else finding.rule
             )
+            label += ", suppressed" if finding.reason.startswith(SUPPRESSED) else ""
             is_line = finding.context_start is not None
             name = f"{finding.path}:{finding.line}" if is_line else finding.word or finding.path
             skipped[label].append(name)

@@ -104,7 +104,9 @@ class Sweep:
             except DecodingError as error:
                 self.failures.append(Failure(error.cause, source.path, error.line))
         if not self._options.quick and (changed is not None or turn.project.root not in paths):
-            copies += effects.affected(met_paths, gone, copies)
+            others = list(effects.affected(met_paths, gone, copies))
+            copies += others
+            self._reword_skips(effects, paths if others else ())
         output, _ = self._run(copies)
         by_path, asks = grouped(output.findings), self._asks(output)
         for source in output.sources:
@@ -119,6 +121,14 @@ class Sweep:
         ]
         doubts = list(dict.fromkeys(self._old.doubts if self._old else ()))
         return replace(output, empty=[] if revision else empty, staged=is_staged(), doubts=doubts)
+
+    def _reword_skips(self, effects: Effects, paths: Sequence[Path]) -> None:
+        """A named configuration file is of no unknown kind."""
+        named = {self._turn.shown(path): path for path in paths}
+        for index, skip in enumerate(self._skipped):
+            path = named.get(skip.path)
+            if path and skip.rule == "unknown-kind" and effects.has_any(path):
+                self._skipped[index] = skipped_file(skip.path, "affects-others")
 
     def _changed(self, revision: str) -> dict[str, Ranges | None]:
         """The files that differ, each with the lines on which words count."""
