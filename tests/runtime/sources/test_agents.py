@@ -1,6 +1,7 @@
 """Files dropped into agents/: loading, reloading, and what a broken one may harm."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -152,3 +153,18 @@ def test_a_file_offers_other_marked_objects_with_its_code_hash(runtime):
     [first], [second] = offered(1), offered(2)
     assert (first.value, second.value, second.file.name) == (1, 2, "test_agent.py")
     assert first.sha256 != second.sha256
+
+
+def test_runtimes_in_threads_each_load_their_own_modules(project, tmp_path):
+    source = "import time\ntime.sleep(0.2)\nfrom own import NAME\nfrom segue import tool\n"
+    source += '@tool(effect="none")\ndef name() -> dict: return {"name": NAME}\n'
+
+    def name_in(folder):
+        write(tmp_path / folder / "segue.toml", "")
+        write(tmp_path / folder / "own.py", f"NAME = {folder!r}")
+        write(tmp_path / folder / "agents/name_agent.py", source)
+        with Runtime(tmp_path / folder) as runtime:
+            return runtime.call("name").data
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(name_in, "ab")) == [{"name": "a"}, {"name": "b"}]

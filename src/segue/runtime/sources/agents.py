@@ -100,7 +100,7 @@ class AgentFile(Source):
 
     def _load_in_time(self, sources: dict[Path, bytes], sha256: str) -> _Loaded:
         try:
-            with exits.guarded():
+            with loading.alone(), exits.guarded():
                 marked, unfit = within(
                     loading.TIMEOUT, lambda: loading.load(self.path, sources, self._root)
                 )

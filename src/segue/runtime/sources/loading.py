@@ -1,6 +1,10 @@
 """Runs an agent's file, and collects what it offers: marked functions and brainstem classes."""
 
+import threading
 import types
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from pathlib import Path
 
 from segue.runtime.sources import brainstem, imports
@@ -8,6 +12,23 @@ from segue.runtime.tool.definition import mark_of, tool_of
 
 TIMEOUT = 30.0
 """Seconds for a file to load, so that one that hangs does not block the others."""
+
+_mutex = threading.Lock()
+_is_loading = ContextVar("is loading", default=False)
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """Loading changes `sys.path` and `sys.modules`, which all of a process's runtimes share.
+
+    A file may itself open a runtime as it loads.
+    """
+    with nullcontext() if _is_loading.get() else _mutex:
+        token = _is_loading.set(True)
+        try:
+            yield
+        finally:
+            _is_loading.reset(token)
 
 
 def load(path: Path, sources: dict[Path, bytes], root: Path) -> tuple[list[object], list[str]]:
