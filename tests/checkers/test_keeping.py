@@ -36,3 +36,10 @@ def test_a_group_or_a_fix_beside_it_is_no_way_round(runtime):
     assert "Decide the fixes first" in decide(runtime, checked, r1="fix", r2="keep").instruction
     assert decide(runtime, checked, r1="keep").data["review"] == 2
     assert read("a.py") == typed
+
+
+def test_what_is_kept_does_not_fail_the_same_tool_in_the_file_of_decisions(runtime):
+    settings("[checks.codespell]")
+    lay_out({"a.txt": "Read teh note.\n"})
+    decide(runtime, check(runtime, "a.txt"), r1="keep")
+    assert check(runtime, "a.txt", ".segue-decisions/kept.jsonl").exit_code == 0

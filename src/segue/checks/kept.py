@@ -67,6 +67,7 @@ class _Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     key: str
     word: str
     near: str = ""
+    """Only a word has it. A line of code would fail the project's own checks in this file too."""
     place: _Place | None = None
     """Which of a file's like findings it is. A word has none, nor has an entry of format 2."""
 
@@ -219,8 +220,7 @@ class Kept:
         root, name = self._place(file.path)
         for finding in findings:
             key, _, word = (id := identity(finding)).partition(":")
-            first, last = max(0, finding.offset - 20), finding.offset + len(finding.word) + 20
-            entry = _Entry(VERSION, name, key, word, finding.context[first:last])
+            entry = _Entry(VERSION, name, key, word)
             if not finding.spelling:
                 place, places = place_of(file, finding), self._known[root].places[name, id]
                 while place in places:
@@ -230,7 +230,8 @@ class Kept:
             # A replay records all that it would add, since its first version has added it already.
             elif name not in (paths := self._known[root].paths[id]) or not self._turn.access.live:
                 paths.add(name)
-                self._add(root, entry)
+                first, last = max(0, finding.offset - 20), finding.offset + len(finding.word) + 20
+                self._add(root, replace(entry, near=finding.context[first:last]))
 
     def add_words(self, paths: Iterable[Path | None], words: Iterable[str]) -> None:
         """Keep these words everywhere in the projects of these files."""
