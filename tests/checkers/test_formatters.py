@@ -143,3 +143,10 @@ def test_black_walks_only_the_folders_that_the_project_names(runtime, needs):
     lay_out({"src/a.py": "x  = 1\n", "env/b.py": ""})
     os.mkfifo("env/.gitignore")  # A walk that came here would never end.
     assert (check(runtime, "src/a.py").exit_code, read("src/a.py")) == (0, "x = 1\n")
+
+
+@pytest.mark.parametrize("config", ["", 'output-format = "github"'])
+def test_ruff_formats_a_file_with_a_bom(runtime, config):
+    settings("[checks.ruff-format]")
+    lay_out({"ruff.toml": config, "a.py": "\ufeffimport os\r\nX  = os.sep # one\n"})
+    assert check(runtime, "a.py").exit_code == 0 and "X = os.sep  # one" in read("a.py")

@@ -263,7 +263,7 @@ def test_a_file_that_git_ignores_is_not_fixed_unasked_and_counts_once_it_is_not(
 
 def test_the_report_says_why_a_file_or_a_finding_was_left(runtime):
     commit({"a.py": "import os  # noqa: F401\n", "b.xyz": ""})
-    assert '"a.py:1" (ruff: F401, suppressed)' in check(runtime, "a.py").summary
+    assert '"a.py:1" (ruff: suppressed)' in check(runtime, "a.py").summary
     assert check(runtime, "b.xyz").reason == "No file was checked."
     write("ruff.toml", "line-length = 90\n")
     left = {

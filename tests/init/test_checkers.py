@@ -194,7 +194,7 @@ def test_pre_commit_gives_its_flags_and_files():
         ["ruff", "format", "--force-exclude", "{files}"],
         PYTHON,
     )
-    assert re.match(r"gitleaks \(.*output = \"text\"", left)
+    assert re.match(r"gitleaks \(.*`output` as text", left)
     names = ["src/a.py", "src/b.py", "gen/a.py", "docs/a.py", "a.py"]
     for name in names:
         write(name, "x=1\n")
@@ -399,3 +399,18 @@ def test_a_link_that_a_command_names_stands_for_its_target():
 @pytest.mark.parametrize("other", ["pyright --verifytypes shop", "tsc --emitDeclarationOnly"])
 def test_a_second_command_that_a_preset_cannot_run_is_named(other):
     assert f"`{other}`" in init({"Makefile": f"a:\n\tpyright\n\ttsc\n\t{other}\n"})[1]
+
+
+@pytest.mark.parametrize(
+    ("rev", "has_markdown"),
+    [("v0.16.4", False), ("v0.16.10", True), ("9aef", False), ("9aef  # frozen: v0.17.0", True)],
+)
+def test_a_hook_takes_the_kinds_of_file_of_its_version(rev, has_markdown):
+    settings, _ = init({HOOKS: hooks({"id": "ruff-format"}) + f"  rev: {rev}\n"})
+    assert ("*.md" in settings["checks"]["ruff-format"]["files"]) == has_markdown
+
+
+def test_checks_of_a_package_and_of_the_hooks_themselves_are_named():
+    files = {HOOKS: hooks({"id": "check-hooks-apply"}, repo="meta")}
+    _, left = init(files | {WORKFLOW: steps({"run": "twine check dist/*"})})
+    assert "twine check" in left and "check-hooks-apply" in left

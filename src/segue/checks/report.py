@@ -91,12 +91,8 @@ def summary(findings: list[Finding], judged_right: int, room: int, several: bool
     for finding in findings:
         is_noise = finding.advisory or (several and finding.rule == "foreign-file")
         if finding.verdict == "SKIP" and not is_noise:
-            label = (
-                f"{finding.checker}: {finding.rule}"
-                if several and finding.checker
-                else finding.rule
-            )
-            label += ", suppressed" if finding.reason.startswith(SUPPRESSED) else ""
+            rule = "suppressed" if finding.reason.startswith(SUPPRESSED) else finding.rule
+            label = f"{finding.checker}: {rule}" if several and finding.checker else rule
             is_line = finding.context_start is not None
             name = f"{finding.path}:{finding.line}" if is_line else finding.word or finding.path
             skipped[label].append(name)

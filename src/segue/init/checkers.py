@@ -36,7 +36,7 @@ _MALFORMED = (
     OSError,
 )
 _MISSHAPEN = AttributeError, LookupError, TypeError
-_REMEDY = 'a [checks.NAME] table with its `command`, and `output = "text"` or `"exit"`'
+_REMEDY = "a [checks.NAME] table with its `command`, and `output` as text, exit or rewrite"
 
 
 def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> set[str]:

@@ -20,20 +20,30 @@ _STAGES = {"commit", "pre-commit", "push", "pre-push"}
 
 
 def read(root: Path, name: str) -> Iterator[Use]:
-    top = yaml.safe_load(text_of(root / name)) or {}
+    # `autoupdate --freeze` writes a commit's hash, and its version as a comment.
+    top = yaml.safe_load(re.sub(r"(?<=rev: )\S+ +# frozen: ", "", text_of(root / name))) or {}
     for repo in top.get("repos") or ():
-        for given in repo["hooks"] if repo["repo"] != "meta" else ():
-            hook = _usual(repo["repo"], given["id"]) | given
+        for given in repo["hooks"]:
+            hook = _usual(repo["repo"], given["id"], str(repo.get("rev"))) | given
             stages = hook.get("stages") or top.get("default_stages") or _STAGES
             if _STAGES.intersection(stages) and not hook["id"].startswith("segue"):
                 yield from _uses(root, top, hook)
 
 
-def _usual(repo: str, id: str) -> dict[str, Any]:
+def _usual(repo: str, id: str, rev: str) -> dict[str, Any]:
     if repo == "local":
         return {}
     owner = re.split("[:/]", f"/{repo.rstrip('/')}")[-2]
-    return KNOWN.hooks.get(f"{owner}/{id}") or KNOWN.hooks.get(id, {})
+    usual = KNOWN.hooks.get(f"{owner}/{id}") or KNOWN.hooks.get(id, {})
+    for version, keys in KNOWN.hooks_since.get(id, {}).items():
+        if _numbers(rev) >= _numbers(version):
+            usual = usual | keys
+    return usual
+
+
+def _numbers(version: str) -> list[int]:
+    """None for a commit's hash."""
+    return [*map(int, re.findall(r"\d+", version))] if "." in version else []
 
 
 def _uses(root: Path, top: Mapping[str, Any], hook: Mapping[str, Any]) -> Iterator[Use]:

@@ -73,6 +73,7 @@ class Known(Struct, frozen=True, forbid_unknown_fields=True):
     mentions: Mentions
     tools: dict[str, Tool]
     hooks: dict[str, dict[str, Any]]
+    hooks_since: dict[str, dict[str, dict[str, Any]]]
     types: dict[str, list[str]]
     actions: dict[str, Action]
 
