@@ -150,3 +150,12 @@ def test_ruff_formats_a_file_with_a_bom(runtime, config):
     settings("[checks.ruff-format]")
     lay_out({"ruff.toml": config, "a.py": "\ufeffimport os\r\nX  = os.sep # one\n"})
     assert check(runtime, "a.py").exit_code == 0 and "X = os.sep  # one" in read("a.py")
+
+
+def test_a_fix_in_a_file_that_came_in_for_one_checker_is_judged_by_them_all(runtime):
+    settings("[checks.ruff]\n[checks.black]")
+    commit({"ruff.toml": "lint.select = []"})
+    commit({"a.py": "import os\n\nX = 1\n"})
+    lay_out({"ruff.toml": 'lint.select = ["F401"]'})
+    assert decide(runtime, check(runtime, "ruff.toml"), r1="fix").exit_code == 0
+    assert read("a.py") == "X = 1\n"

@@ -19,13 +19,16 @@ def grave(request):
 
 
 def test_it_is_kept_only_once_a_person_approves(runtime, grave):
-    asked = decide(runtime, check(runtime), r1="KEEP")
+    checked = check(runtime)
+    assert "[r1 keep (if a person approves)]" in checked.summary
+    asked = decide(runtime, checked, r1="KEEP")
     assert (asked.result, asked.decision, asked.changed) == ("blocked", "approval", [])
     assert "it would keep a." in asked.reason and "12345678" not in asked.reason
     assert check(runtime, check=True).exit_code == 10
     runtime.approve(asked.id)
     assert runtime.work(drain=True).result == "success"
-    assert check(runtime).exit_code == 0
+    after = check(runtime)
+    assert after.exit_code == 0 and after.reason.endswith("; 1 finding kept.")
 
 
 def test_a_group_or_a_fix_beside_it_is_no_way_round(runtime):

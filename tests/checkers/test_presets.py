@@ -1,12 +1,13 @@
 """Each preset's real program, on its sample, with Segue and without."""
 
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from segue.checkers import presets
-from tests.checkers.support import check, decide, lay_out, places, settings
+from tests.checkers.support import check, commit, decide, lay_out, places, settings
 from tests.support import write
 
 
@@ -136,3 +137,14 @@ def test_gofmt_takes_test_data_only_as_the_project_does(runtime, needs, command,
     settings(f"[checks.gofmt]\n{command}")
     lay_out({"testdata/a.go": "package a\nfunc  F(){}\n"})
     assert len(check(runtime).changed) == changed
+
+
+def test_a_decision_checks_the_files_that_its_fix_affects(runtime, needs):
+    needs("shellcheck")
+    lay_out({"quit.py": "import sys\nopen(sys.argv[1], 'w').write('#!/bin/sh\\ntrue\\n')\n"})
+    trim = f'command = [{sys.executable!r}, "quit.py", "{{file}}"]\noutput = "rewrite"'
+    lint = 'command = ["shellcheck", "-x"]'
+    settings(f'[checks.shellcheck]\n{lint}\n[checks.trim]\n{trim}\nfiles = ["lib.sh"]')
+    commit({"lib.sh": "#!/bin/sh\nexport one=1\n", "a.sh": '#!/bin/sh\n. ./lib.sh\necho "$one"\n'})
+    decided = decide(runtime, check(runtime, "lib.sh"), r1="fix")
+    assert decided.exit_code == 10 and "SC2154" in decided.summary

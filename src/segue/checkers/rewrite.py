@@ -69,7 +69,7 @@ def unquoted(said: str, text: str) -> str:
     """An error without the lines of the file that it quotes, any of which may hold a secret."""
     lines = {line.strip() for line in text.splitlines() if len(line.strip()) > 7}
     kept = []
-    for line in said.splitlines()[:20]:
+    for line in (line.removeprefix("[error] ") for line in said.splitlines()[:20]):
         starts = (at + 1 for at, letter in enumerate(f" {line[:300]}", -1) if letter in " \t|")
         kept.append(next((line[:at] for at in starts if line[at:].strip() in lines), line))
     return "\n".join(line for line in kept if any(map(str.isalpha, line)))

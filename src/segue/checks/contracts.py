@@ -38,6 +38,8 @@ def of_check(
         reason = f"Nothing to read in {', '.join(output.empty)}"
     if warnings := sum(finding.advisory for finding in findings):
         reason += f"; {count(warnings, 'warning')}"
+    if kept := sum(finding.rule == "kept" and not finding.spelling for finding in findings):
+        reason += f"; {count(kept, 'finding')} kept"
     if old := counts.get("old"):
         reason += f"; {count(old, 'older finding')} left"
     if gaps := len({gap.path for gap in output.unread}):

@@ -13,6 +13,7 @@ from segue.checks import edits, kinds, memory, recheck
 from segue.checks.checker import Checker, Job
 from segue.checks.choices import Request, resolve
 from segue.checks.decoding import decode, decode_any
+from segue.checks.effects import Effects
 from segue.checks.file import File
 from segue.checks.finding import Finding, Output, grouped
 from segue.checks.kept import Kept
@@ -84,8 +85,15 @@ def settle(
     pairs = {name: (file(name), edited) for name, edited in after.items() if name in to_fix}
     copies = recheck.copies_of(findings, wanted, pairs, checkers, partial(_lines, turn, checked))
     if to_fix:
+        names, affected = {path: name for name, path in paths.items()}, {}
+        fixed = [paths[name] for name in sorted(to_fix & paths.keys())]
+        for other in Effects(turn, checkers, None).affected(fixed, [], copies):
+            source, path = other.now.file.source, other.now.file.path or Path()
+            name = names.get(path, source.path)
+            sources.setdefault(name, source)
+            paths[name], affected[name] = path, other.checkers
         copies += recheck.bystanders(
-            findings, copies, checkers, lambda name: after.get(name) or file(name)
+            findings, copies, checkers, affected, lambda name: after.get(name) or file(name)
         )
     if copies:
         earlier = {finding.id for finding in findings if finding.chosen} - chosen.keys()

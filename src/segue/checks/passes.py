@@ -61,7 +61,7 @@ class Passes:
         self._mode: Literal["fix", "report", "preview"] = "report"
         self._runs: Counter[str] = Counter()
         self._seen: dict[str, list[File]] = {}
-        """For each checker of the whole project, the changed files as its last run met them."""
+        """For each checker, the changed files as its last run met them."""
         self._found: dict[Path, dict[str, set[str]]] = defaultdict(dict)
         """The secrets in each file, by the checker that found them."""
         self._first_to_say: dict[File, dict[object, str]] = defaultdict(dict)
@@ -120,9 +120,17 @@ class Passes:
     def _unjudged(self, checker: Checker, copies: list[WorkingCopy]) -> list[WorkingCopy]:
         own = [copy for copy in copies if checker in copy.checkers]
         unjudged = [copy for copy in own if checker.name not in copy.now.results]
-        if checker.reads != "project":
+        if checker.reads in ("text", "words"):
             return unjudged
-        return own if unjudged or self._seen.get(checker.name, []) != _changed(copies) else []
+        is_stale = self._seen.get(checker.name, []) != _changed(copies)
+        if checker.reads == "project":
+            return own if unjudged or is_stale else []
+        # An unasked file is here for what the others do to it, so their fixes count too.
+        return [
+            copy
+            for copy in own
+            if checker.name not in copy.now.results or (is_stale and not copy.is_asked)
+        ]
 
     def _run(self, group: list[Checker], copies: list[WorkingCopy]) -> None:
         """Several run side by side."""

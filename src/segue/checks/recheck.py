@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from segue.checks import edits, passes
 from segue.checks.checker import Checker, Result
 from segue.checks.file import File
-from segue.checks.finding import Finding, Output, grouped
+from segue.checks.finding import Finding, Output, Source, grouped
 from segue.checks.kept import Kept, identity
 from segue.checks.working_copy import Ranges, Version, WorkingCopy
 from segue.contract import SegueError
@@ -27,14 +27,18 @@ def copies_of(
     """One for each of `files`, which are given before and after their words were respelt."""
     by_path, wishes, copies = grouped(findings), grouped(wanted), []
     for name, (old, file) in files.items():
-        own = [checker for checker in checkers if checker.name in file.source.checkers]
+        own = _checkers_of(file.source, checkers)
         if all(checker.reads == "words" for checker in own):
             continue
         _refuse_overlaps(wishes[name], own)
         standing = [finding for finding in by_path[name] if not finding.chosen]
         # While the text is as it was judged, the first pass needs no run of the checkers.
         known = [
-            checker.name for checker in own if checker.reads != "words" and file.text == old.text
+            checker.name
+            for checker in own
+            if checker.reads != "words"
+            and checker.name in file.source.checkers
+            and file.text == old.text
         ]
         results = {
             checker: Result([finding for finding in standing if finding.checker == checker])
@@ -57,24 +61,35 @@ def copies_of(
     return copies
 
 
+def _checkers_of(source: Source, checkers: Sequence[Checker]) -> list[Checker]:
+    """A file that came in for one checker's finding is due to them all once it is edited."""
+    return [
+        checker
+        for checker in checkers
+        if checker.name in source.checkers
+        or (checker.reads != "words" and checker.takes(source) is True)
+    ]
+
+
 def bystanders(
     findings: Sequence[Finding],
     copies: Sequence[WorkingCopy],
     checkers: Sequence[Checker],
+    affected: Mapping[str, Sequence[Checker]],
     file_named: Callable[[str], File],
 ) -> list[WorkingCopy]:
-    """One for each other file with a finding that an edit elsewhere may have settled."""
+    """One for each other file in which an edit elsewhere may have settled or caused a finding."""
+    by_path, known = grouped(findings), {copy.now.file.source.path for copy in copies}
     wide = [checker for checker in checkers if checker.reads == "project"]
-    names, known = (
-        {checker.name for checker in wide},
-        {copy.now.file.source.path for copy in copies},
-    )
-    found = grouped(finding for finding in findings if finding.checker in names)
     more = []
-    for name in (name for name in found if name not in known):
-        file, done = file_named(name), [finding for finding in found[name] if finding.chosen]
-        own = [checker for checker in wide if checker.name in file.source.checkers]
-        more.append(WorkingCopy([Version(file, {}, None, done)], own, is_asked=False))
+    for name in dict.fromkeys([*by_path, *affected]):
+        found = {finding.checker for finding in by_path[name]}
+        own = [*affected.get(name, ()), *(checker for checker in wide if checker.name in found)]
+        if own and name not in known:
+            names = {checker.name for checker in own}
+            done = [entry for entry in by_path[name] if entry.chosen and entry.checker in names]
+            version = Version(file_named(name), {}, None, done)
+            more.append(WorkingCopy([version], [*dict.fromkeys(own)], is_asked=False))
     return more
 
 

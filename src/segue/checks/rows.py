@@ -48,6 +48,8 @@ def _rule(finding: Finding) -> str:
 def _choice(finding: Finding, id: str, note: str = "") -> str:
     names = [candidate.text for candidate in finding.candidates]
     offered = " | ".join(names[:-1] if finding.stops_its_tool else names)
+    if finding.needs_approval and not finding.stops_its_tool:
+        offered += " (if a person approves)"
     return f"[{id} {offered or 'needs an edit'}{note}{marks(finding)}]"
 
 
