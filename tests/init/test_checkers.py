@@ -414,3 +414,10 @@ def test_checks_of_a_package_and_of_the_hooks_themselves_are_named():
     files = {HOOKS: hooks({"id": "check-hooks-apply"}, repo="meta")}
     _, left = init(files | {WORKFLOW: steps({"run": "twine check dist/*"})})
     assert "twine check" in left and "check-hooks-apply" in left
+
+
+def test_a_command_whose_paths_are_a_variable_after_a_flag_is_named():
+    recipes = "ALL = $(shell git ls-files lib)\na:\n\tblack -S $(ALL)\n"
+    assert (
+        "`black -S $…` (left out" in init({"Makefile": recipes + "\tblack bin", "bin/a.py": ""})[1]
+    )

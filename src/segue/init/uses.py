@@ -153,7 +153,8 @@ def _use(
         or re.search(r"(^|\n!?/)(\.\./|\.\.$|/)", "\n".join([folder, *paths]))
         or (not takes_files and any("*" in target for target in targets))
     )
-    is_aimless = tool.needs_paths and not (targets or is_given)
+    # What looks like a flag's value may be a variable that holds the paths.
+    is_aimless = tool.needs_paths and not (targets or is_given or is_unclear)
     skips_hidden = start == ["markdownlint"] and not (is_given or has("--dot|-d"))
     return Use(
         name,
