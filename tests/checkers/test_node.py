@@ -238,3 +238,28 @@ def test_a_suggestion_that_is_placed_within_a_code_block_is_not_offered(runtime)
         it["path"]: len(it["candidates"]) for it in open_entries(check(runtime, "a.md", "a.js"))
     }
     assert offered == {"a.md": 1, "a.js": 3}
+
+
+def test_eslint_judges_the_importers_of_a_module_whatever_brings_its_rules(runtime):
+    is_there = 'fs.readFileSync(node.source.value, "utf8").includes("export")'
+    rule = f"(c) => ({{ ImportDeclaration: (node) => {is_there}"
+    rule += ' || c.report({ node, message: "Missing." }) })'
+    plugins = f"{{ own: {{ rules: {{ named: {{ create: {rule} }} }} }} }}"
+    config = f'export default [{{ plugins: {plugins}, rules: {{ "own/named": 2 }} }}];'
+    settings("[checks.eslint]")
+    files = {"a.js": "export const a = 1;\n", "b.js": 'import { a } from "./a.js";\n'}
+    commit(files | {"eslint.config.mjs": f'import fs from "fs";\n{config}'})
+    write("a.js", "const a = 1;\n")
+    assert places(check(runtime, "a.js")) == ["b.js:1:own/named"]
+
+
+@pytest.mark.parametrize(
+    ("program", "is_taken"),
+    [("prettier2/bin-prettier.js", False), ("prettier/bin/prettier.cjs", True)],
+)
+def test_prettier_takes_a_script_only_if_its_walk_does(runtime, program, is_taken):
+    settings(f'[checks.prettier]\ncommand = ["node", "node_modules/{program}", "src"]')
+    write("src/a.js", "run( )\n")
+    write("src/cli", "#!/usr/bin/env node\nrun( )\n")
+    assert check(runtime, "src").exit_code == 0
+    assert ["run();" in read(name) for name in ("src/a.js", "src/cli")] == [True, is_taken]

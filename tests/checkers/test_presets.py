@@ -148,3 +148,13 @@ def test_a_decision_checks_the_files_that_its_fix_affects(runtime, needs):
     commit({"lib.sh": "#!/bin/sh\nexport one=1\n", "a.sh": '#!/bin/sh\n. ./lib.sh\necho "$one"\n'})
     decided = decide(runtime, check(runtime, "lib.sh"), r1="fix")
     assert decided.exit_code == 10 and "SC2154" in decided.summary
+
+
+def test_go_fmt_leaves_what_its_pattern_does_not_reach(runtime, needs):
+    needs("gofmt")
+    settings('[checks.gofmt]\nfolder = "."')
+    names = ["a.go", "in/a.go", "_old.go", "_samples/a.go", ".hidden/a.go", "tools/in/a.go"]
+    lay_out(dict.fromkeys(names, "package  a\n"))
+    lay_out({"go.mod": "module a\n", "tools/go.mod": "module b\n"})
+    assert check(runtime, ".").exit_code == 0
+    assert [name for name in names if Path(name).read_text() == "package a\n"] == names[:2]

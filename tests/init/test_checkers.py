@@ -100,8 +100,9 @@ def steps(*entries, **job):
         ("python -m black -l 99 --check .", {"black": ROOTED | {"command": ["black", "-l", "99"]}}),
         ("mypy src", {"mypy": ROOTED | {"command": ["mypy", "src"]}}),
         ("(cd src && flake8); isort -c .", {"flake8": {"folder": "src"}, "isort": ROOTED}),
+        ("go fmt ./...", {"gofmt": ROOTED}),
         ("cargo fmt --all -- --check", {"rustfmt": {}}),
-        ('test -z "$(gofmt -s -l .)"', {"gofmt": {"command": ["gofmt", "-l", "-s"]}}),
+        ('test -z "$(gofmt -s -l .)"', {"gofmt": ROOTED | {"command": ["gofmt", "-l", "-s"]}}),
         ("pip install ruff mypy; echo black . # isort .", None),
         ("flake8 --exit-zero; mypy || true", None),
     ],
@@ -418,6 +419,5 @@ def test_checks_of_a_package_and_of_the_hooks_themselves_are_named():
 
 def test_a_command_whose_paths_are_a_variable_after_a_flag_is_named():
     recipes = "ALL = $(shell git ls-files lib)\na:\n\tblack -S $(ALL)\n"
-    assert (
-        "`black -S $…` (left out" in init({"Makefile": recipes + "\tblack bin", "bin/a.py": ""})[1]
-    )
+    _, left = init({"Makefile": recipes + "\tblack bin", "bin/a.py": ""})
+    assert "`black -S $…` (left out" in left

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 import msgspec
@@ -107,7 +108,13 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
     more = [f"*.{name.strip('.')}" for names in named for name in names.split(",") if name]
     is_wide = (entry.scope or preset.scope) == "project"
     shebang = preset.shebang or (preset.given_shebang if "{files}" in program.command else "")
-    covers = _coverage(project.root, entry, preset.files + more, shebang, program.targets)
+    is_taken = _coverage(project.root, entry, preset.files + more, shebang, program.targets)
+
+    def covers(path: Path) -> bool:
+        if not (preset.stays_in and entry.folder):
+            return is_taken(path)
+        below = takewhile((project.root / entry.folder).__ne__, path.parents)
+        return is_taken(path) and not any((above / preset.stays_in).exists() for above in below)
 
     def covered(top: Path = project.root) -> list[Path]:
         """`top` may be the root's copy in a checkout. The paths are the project's all the same."""

@@ -58,7 +58,7 @@ def gather(
     runs += [_run(runner, batch, files) for batch in runner.batches(on_disk)]
     if is_wide and commands.names_files(runner.program.command):
         runs = [part for run in runs for part in _past_stops(runner, run, files)]
-    if runner.walks() and job.mode != "earlier":
+    if job.mode != "earlier":
         for path in _left_out(runner, runs, covered, job):
             said[path].is_excluded = True
     for run in runs:
@@ -110,6 +110,7 @@ def _left_out(runner: Runner, runs: list[Run], covered: Covered, job: Job) -> se
         for run in runs
         for path in run.paths
         if any(diagnostic.state == "found" for diagnostic in run.found.get(path, ()))
+        and runner.may_pass_over(path)
     }
     # A file that it leaves only for git's sake was named on purpose. No walk sees a text off disk.
     listed = covered() if faulty else []

@@ -129,11 +129,12 @@ class Runner:
         """Whether the command is the preset's program, so that its flags mean what they should."""
         return not self.program.settings.output and commands.runs_directly(self.preset, self.words)
 
-    def walks(self) -> bool:
-        """Whether the project gives it folders, in which it may leave out a file that it takes."""
+    def may_pass_over(self, path: Path) -> bool:
+        """Whether the project gives it folders, in which it may leave out this file."""
         if self.targets and not self.program.targets:
             return True  # Only the program knows what they stand for.
-        excludes = self.preset.walks or (self.preset.excluding and self.targets)
+        walks = self.preset.walks or re.fullmatch(self.preset.walks_to, path.name)
+        excludes = walks or (self.preset.excluding and self.targets)
         return bool(excludes) and not commands.names_files(self.program.command)
 
     def passed_over(self, paths: Set[Path], covered: Sequence[Path]) -> set[Path]:

@@ -61,6 +61,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """Other files that its results rest on."""
     outermost: bool = False
     """Whether it runs in the outermost such folder, as it finds the inner ones itself."""
+    stays_in: str = ""
+    """The file that marks a module. With a `folder`, it leaves the modules nested in that."""
     needs_config: bool = False
     exit_codes: tuple[int, ...] = (0, 1)
     """Those of a run that came to its end. Any, if empty."""
@@ -102,6 +104,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """A pattern for its comments that suppress a finding, and the flag that ignores them."""
     walks: bool = False
     """Whether it excludes files only as it walks, so that a run on `.` must confirm a finding."""
+    walks_to: str = "(?!)"
+    """A pattern for the only names that need such a run."""
     excluding: str = ""
     """The flag that makes it exclude a named file too. It is given in place of a walk of `.`."""
     obeys_git: bool = False
