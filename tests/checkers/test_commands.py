@@ -251,6 +251,7 @@ def test_what_two_tables_both_find_is_one_entry(runtime):
 def test_a_script_counts_if_the_project_gives_the_program_its_files(runtime, words, found):
     settings(f'[checks.flake8]\ncommand = ["flake8"{words}]')
     lay_out({"tool": "#!/usr/bin/env python3\nprint(nmae)\n"})
+    Path("tool").chmod(0o755)
     assert places(check(runtime)) == found
 
 
@@ -386,3 +387,10 @@ def test_a_link_stands_for_the_file_that_a_checker_covers(runtime):
     lay_out({"a.py": "print(a)\n"})
     Path("b.py").symlink_to("a.py")
     assert check(runtime, "b.py").exit_code == 10
+
+
+def test_a_command_that_is_given_files_gets_what_pre_commit_calls_python(runtime):
+    settings('[checks.flake8]\ncommand = ["flake8", "{files}"]\nfiles = ["*.py"]')
+    lay_out(dict.fromkeys(["app.wsgi", "run.cgi", "text"], "#!/usr/bin/env python3\nprint(nmae)\n"))
+    Path("run.cgi").chmod(0o755)
+    assert places(check(runtime, ".")) == ["app.wsgi:2:F821", "run.cgi:2:F821"]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from segue import Runtime
 from segue.checks.patch import edited, hunks
-from tests.checkers.support import check, commit, decide, lay_out, places, read, settings
+from tests.checkers.support import check, commit, decide, lay_out, places, read, script, settings
 from tests.support import git, write
 
 TIDY, LOOSE = "x = 1\n\n\ndef f():\n    return 2\n", "x  = 1\n\n\ndef f():\n    return  2\n"
@@ -159,3 +159,10 @@ def test_a_fix_in_a_file_that_came_in_for_one_checker_is_judged_by_them_all(runt
     lay_out({"ruff.toml": 'lint.select = ["F401"]'})
     assert decide(runtime, check(runtime, "ruff.toml"), r1="fix").exit_code == 0
     assert read("a.py") == "X = 1\n"
+
+
+def test_a_rewriter_may_fail_for_having_edited(runtime):
+    source = "file = Path(sys.argv[1]); old = file.read_text(); file.write_text(old.upper())\n"
+    script("loud", source + "sys.exit(old != old.upper())", "rewrite", 'fix = ["*"]')
+    write("a.txt", "one\n")
+    assert (check(runtime, "a.txt").exit_code, read("a.txt")) == (0, "ONE\n")

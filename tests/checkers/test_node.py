@@ -263,3 +263,18 @@ def test_prettier_takes_a_script_only_if_its_walk_does(runtime, program, is_take
     write("src/cli", "#!/usr/bin/env node\nrun( )\n")
     assert check(runtime, "src").exit_code == 0
     assert ["run();" in read(name) for name in ("src/a.js", "src/cli")] == [True, is_taken]
+
+
+def test_no_fix_stands_of_a_program_that_breaks_the_file_with_one(runtime):
+    fix = '(f) => f.replaceText(node, node.value == 1 ? "null" : "(")'
+    report = f'(node) => c.report({{ node, message: "No.", fix: {fix} }})'
+    rule = f'(c) => ({{ "Literal[value>0]": {report} }})'
+    plugins = f'{{ own: {{ rules: {{ no: {{ meta: {{ fixable: "code" }}, create: {rule} }} }} }} }}'
+    settings("[checks.eslint]")
+    write(
+        "eslint.config.mjs", f'export default [{{ plugins: {plugins}, rules: {{ "own/no": 2 }} }}];'
+    )
+    write("a.js", typed := "f(1);\nf(2);\n")
+    entries = open_entries(check(runtime, "a.js"))
+    assert read("a.js") == typed and len(entries) == 2
+    assert "would break the file" in entries[0]["reason"]

@@ -1,10 +1,9 @@
 """The checkers that a project's settings and agents name."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 
 import msgspec
@@ -12,6 +11,7 @@ import msgspec
 from segue.checkers import (
     commands,
     configuration,
+    coverage,
     ignored,
     includes,
     judging,
@@ -22,18 +22,15 @@ from segue.checkers import (
 from segue.checkers.presets import Preset
 from segue.checkers.program import Program
 from segue.checkers.settings import TIMEOUT, CheckSettings, lists
-from segue.checks import patterns
 from segue.checks.checker import Checker, CheckerError, Job, Outside, Result
 from segue.checks.choose import Chooser
 from segue.checks.finding import Source
 from segue.contract import SegueError
 from segue.ledger.records import digest
 from segue.runtime.project import Project
-from segue.runtime.system.paths import relative
 from segue.runtime.tool.names import VALID
 
 Check = Callable[[Job], Iterable[Result]]
-Covers = Callable[[Path], bool]
 
 
 def load(project: Project, taken: Sequence[str], options: Mapping[str, str]) -> list[Checker]:
@@ -51,7 +48,7 @@ def load(project: Project, taken: Sequence[str], options: Mapping[str, str]) -> 
             declared, scans = marked[name].value, entry.secrets or secrets.names_secrets(name)
             check = partial(python.check, declared, entry.timeout or TIMEOUT)
             code = digest(msgspec.json.encode([entry, marked[name].sha256]))
-            covers = _coverage(project.root, entry, declared.files)
+            covers = coverage.of_entry(project.root, entry, declared.files)
             if not (is_quick and entry.when == "stop"):
                 checker = _checker(project, name, entry, code, covers, check, scans)
                 ranked.append((-scans, checker))
@@ -107,14 +104,7 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
     named = re.findall(preset.extensions, f"{config}\n{command}") if preset.extensions else ()
     more = [f"*.{name.strip('.')}" for names in named for name in names.split(",") if name]
     is_wide = (entry.scope or preset.scope) == "project"
-    shebang = preset.shebang or (preset.given_shebang if "{files}" in program.command else "")
-    is_taken = _coverage(project.root, entry, preset.files + more, shebang, program.targets)
-
-    def covers(path: Path) -> bool:
-        if not (preset.stays_in and entry.folder):
-            return is_taken(path)
-        below = takewhile((project.root / entry.folder).__ne__, path.parents)
-        return is_taken(path) and not any((above / preset.stays_in).exists() for above in below)
+    covers = coverage.of_program(program, preset, more)
 
     def covered(top: Path = project.root) -> list[Path]:
         """`top` may be the root's copy in a checkout. The paths are the project's all the same."""
@@ -173,40 +163,12 @@ def _at_once(later: list[str], result: Result) -> Result:
     return result._replace(findings=now, complete=result.complete and now == result.findings)
 
 
-def _coverage(
-    root: Path,
-    entry: CheckSettings,
-    usual: list[str],
-    shebang: str = "",
-    targets: Set[Path] = frozenset(),
-) -> Covers:
-    """A file among `targets` is covered whatever its kind."""
-    wanted = patterns.parse(usual if entry.files is None else entry.files)
-    folder = (root / entry.folder).resolve() if entry.folder and entry.files is None else None
-
-    def covers(path: Path) -> bool:
-        name = relative(path, root).lstrip("/")
-        if not re.search(entry.files_regex, name) or (folder and not path.is_relative_to(folder)):
-            return False
-        if entry.exclude_regex and re.search(entry.exclude_regex, name):
-            return False
-        if targets and targets.isdisjoint(path.parents):
-            return path in targets
-        stem, dot, suffix = name.rpartition(".")
-        if any(patterns.covers(wanted, form) for form in {name, stem + dot + suffix.lower()}):
-            return True
-        is_script = shebang and (entry.files is None or usual[0] in entry.files) and not path.suffix
-        return bool(is_script and re.match(shebang, configuration.text_of(path, 200)))
-
-    return covers
-
-
 def _checker(
     project: Project,
     name: str,
     entry: CheckSettings,
     code: str,
-    covers: Covers,
+    covers: coverage.Covers,
     check: Check,
     scans: bool,
 ) -> Checker:

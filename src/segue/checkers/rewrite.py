@@ -45,10 +45,14 @@ def off_disk(job: Job) -> CheckerError:
 
 def _rewrite(runner: Runner, watch: Watch, batches: list[list[Path]]) -> dict[Path, Done]:
     """Returns the files on which it fails. To tell which those are, a failed batch is halved."""
-    failed, in_a_row = {}, 0
+    failed, in_a_row, passing = {}, 0, runner.program.settings.exit_codes
     while batches:
         done = runner.start(runner.words, batch := batches.pop())
-        if done.returncode in runner.program.settings.exit_codes:
+        if done.returncode not in passing:
+            watch.look(batch)
+            if watch.written().keys() & batch:  # pre-commit's fixers fail when they edit.
+                done = runner.start(runner.words, batch)
+        if done.returncode in passing:
             in_a_row = 0
         elif half := len(batch) // 2:
             watch.look(batch)

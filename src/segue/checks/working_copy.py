@@ -235,7 +235,16 @@ class WorkingCopy:
             if len(made_by) > 1:
                 self._most = len(made_by) // 2
             else:
-                self._bar(made_by, f"Its fix would break the file: {broken[0].cause}")
+                self._distrust(made_by[0], broken[0].cause)
+
+    def _distrust(self, breaking: Rule, cause: str) -> None:
+        """A program that misplaces one fix may have misplaced the others, so all go back."""
+        name, rule = breaking
+        results = (version.results.get(name, _FINE) for version in self.versions)
+        rules = [(name, finding.rule) for result in results for finding in result.findings]
+        made = (n for n, version in enumerate(self.versions) if name in dict(version.made_by))
+        why = f"A fix for {rule} would break the file, so none of {name}'s was applied: {cause}"
+        self._bar([breaking, *rules], why, next(made, None))
 
     def drop(self, checker: Checker) -> None:
         """Go on as if a checker that has failed had never run."""

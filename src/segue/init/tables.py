@@ -106,7 +106,7 @@ def table_of(use: Use, root: Path) -> Table:
         return {"command": [*command, *targets]} | place | regex
     walks = preset.walks or any(variant.get("walks") for variant in preset.variants)
     # To the other presets, it makes no difference who names the files.
-    if use.names_files and (walks or preset.scope == "project" or preset.given_shebang):
+    if use.names_files and (walks or preset.scope == "project" or preset.takes_python):
         command.append("{files}")
     table: Table = {"command": command} if command != preset.command else {}
     if use.folder is not None:

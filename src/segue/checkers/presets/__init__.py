@@ -52,8 +52,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """A pattern for more extensions, with commas between, in its configuration or command."""
     shebang: str = ""
     """A pattern for the first line of the files without an extension that it takes too."""
-    given_shebang: str = ""
-    """The same, for files that it takes only if the project's command names them by `{files}`."""
+    takes_python: bool = False
+    """Whether, with `{files}` in the project's command, it gets what pre-commit calls Python."""
     scope: Literal["files", "project"] = "files"
     config: dict[str, str] = {}
     """The files that mark a folder as its own, each with a pattern that its text must hold."""

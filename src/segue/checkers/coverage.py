@@ -1,0 +1,79 @@
+"""Which files a checker takes, by its settings and its preset."""
+
+import os
+import re
+from collections.abc import Callable, Set
+from itertools import takewhile
+from pathlib import Path
+
+from segue.checkers.configuration import text_of
+from segue.checkers.presets import Preset
+from segue.checkers.program import Program
+from segue.checkers.settings import CheckSettings
+from segue.checks import patterns
+from segue.runtime.system.paths import relative
+
+Covers = Callable[[Path], bool]
+
+_PYTHON = re.compile(r".*\.(gypi?|py[tw]|tac|wsgi)|\.pdbrc|wscript")
+"""The other names by which pre-commit knows a Python file."""
+
+
+def of_program(program: Program, preset: Preset, more: list[str]) -> Covers:
+    """`preset` is the program's, as its configuration varies it, which names `more` patterns."""
+    root, entry = program.root, program.settings
+    is_given = preset.takes_python and "{files}" in program.command
+
+    def is_alike(path: Path) -> bool:
+        if is_given:
+            return _is_python(path)
+        has_shebang = preset.shebang and not path.suffix
+        return bool(has_shebang and re.match(preset.shebang, text_of(path, 200)))
+
+    takes = of_entry(root, entry, preset.files + more, is_alike, program.targets)
+    if not (preset.stays_in and entry.folder):
+        return takes
+    top = root / entry.folder
+
+    def covers(path: Path) -> bool:
+        below = takewhile(lambda folder: folder != top, path.parents)
+        return takes(path) and not any((folder / preset.stays_in).exists() for folder in below)
+
+    return covers
+
+
+def of_entry(
+    root: Path,
+    entry: CheckSettings,
+    usual: list[str],
+    is_alike: Covers = lambda path: False,
+    targets: Set[Path] = frozenset(),
+) -> Covers:
+    """A file among `targets` is covered whatever its kind.
+
+    `is_alike` tells a file that is of the first `usual` kind, though its name does not say so.
+    """
+    wanted = patterns.parse(usual if entry.files is None else entry.files)
+    folder = (root / entry.folder).resolve() if entry.folder and entry.files is None else None
+
+    def covers(path: Path) -> bool:
+        name = relative(path, root).lstrip("/")
+        if not re.search(entry.files_regex, name) or (folder and not path.is_relative_to(folder)):
+            return False
+        if entry.exclude_regex and re.search(entry.exclude_regex, name):
+            return False
+        if targets and targets.isdisjoint(path.parents):
+            return path in targets
+        stem, dot, suffix = name.rpartition(".")
+        if any(patterns.covers(wanted, form) for form in {name, stem + dot + suffix.lower()}):
+            return True
+        return is_alike(path) and (entry.files is None or usual[0] in entry.files)
+
+    return covers
+
+
+def _is_python(path: Path) -> bool:
+    """pre-commit reads the first line only of an executable file."""
+    if _PYTHON.fullmatch(path.name):
+        return True
+    return os.access(path, os.X_OK) and bool(re.match(r"#!.*\bpython", text_of(path, 200)))
