@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 import pytest
@@ -394,3 +395,12 @@ def test_a_command_that_is_given_files_gets_what_pre_commit_calls_python(runtime
     lay_out(dict.fromkeys(["app.wsgi", "run.cgi", "text"], "#!/usr/bin/env python3\nprint(nmae)\n"))
     Path("run.cgi").chmod(0o755)
     assert places(check(runtime, ".")) == ["app.wsgi:2:F821", "run.cgi:2:F821"]
+
+
+def test_a_program_of_the_project_s_environment_finds_its_python(runtime):
+    venv.create(".venv")
+    write(".venv/bin/types", '#!/bin/sh\ntest "$(command -v python)" = "${0%/*}/python"\n')
+    Path(".venv/bin/types").chmod(0o755)
+    settings('[checks.types]\ncommand = ["types"]\noutput = "exit"\nfiles = ["*.txt"]')
+    write("a.txt", "")
+    assert check(runtime, "a.txt").exit_code == 0

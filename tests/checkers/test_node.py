@@ -278,3 +278,11 @@ def test_no_fix_stands_of_a_program_that_breaks_the_file_with_one(runtime):
     entries = open_entries(check(runtime, "a.js"))
     assert read("a.js") == typed and len(entries) == 2
     assert "would break the file" in entries[0]["reason"]
+
+
+def test_a_project_that_lost_its_only_configuration_does_not_pass(runtime):
+    settings("[checks.tsc]")
+    commit({"tsconfig.json": "{}", "a.ts": "export const a = 1;\n"})
+    Path("tsconfig.json").unlink()
+    contract = check(runtime, "tsconfig.json")
+    assert contract.exit_code == 2 and "has no tsconfig.json" in contract.reason

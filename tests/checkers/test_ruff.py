@@ -277,3 +277,11 @@ def test_a_failed_run_is_not_listed_under_a_file(runtime):
     settings('[checks.tests]\ncommand = ["false"]\noutput = "exit"\nscope = "project"')
     write("a.py", "print(nmae)\n")
     assert "To decide, " in (summary := check(runtime, "a.py").summary) and "a.py:1: [" in summary
+
+
+@pytest.mark.parametrize(("flags", "code"), [("", 0), (', "--no-fix-only"', 10)])
+def test_what_ruff_does_not_fix_passes_if_it_is_told_only_to_fix(runtime, flags, code):
+    write("segue.toml", f'[checks.ruff]\ncommand = ["ruff"{flags}]\n')
+    write("ruff.toml", 'fix-only = true\nlint.select = ["F"]\n')
+    write("a.py", "print(nmae, f'a')\n")
+    assert (check(runtime, "a.py").exit_code, read("a.py")) == (code, "print(nmae, 'a')\n")

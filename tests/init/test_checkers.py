@@ -421,3 +421,8 @@ def test_a_command_whose_paths_are_a_variable_after_a_flag_is_named():
     recipes = "ALL = $(shell git ls-files lib)\na:\n\tblack -S $(ALL)\n"
     _, left = init({"Makefile": recipes + "\tblack bin", "bin/a.py": ""})
     assert "`black -S $…` (left out" in left
+
+
+@pytest.mark.parametrize(("more", "table"), [("a.json", ROOTED), ("web/tsconfig.json", {})])
+def test_tsc_stays_at_the_root_if_only_that_configures_it(more, table):
+    assert init({"tsconfig.json": "{}", more: "{}", "web/a.ts": ""})[0]["checks"] == {"tsc": table}

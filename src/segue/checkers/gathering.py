@@ -165,6 +165,8 @@ def _lets_pass(runner: Runner, run: Run) -> Callable[[Diagnostic], bool]:
     is_scanner = preset.output == "sarif" or (runner.program.is_scanner and is_custom)
     if is_scanner or preset.lenient or preset.output == "names":
         return lambda diagnostic: False  # Its exit code is a matter of its flags.
+    if preset.only_fixes:
+        return lambda diagnostic: not diagnostic.fixes
     if run.has_passed:
         return lambda diagnostic: not is_custom or diagnostic.severity != "error"
     if is_custom:

@@ -37,8 +37,14 @@ def check(program: Program, covered: Covered, job: Job) -> Iterator[Result]:
     for path in files:
         folders[program.folder_for(path)].append(path)
     said: dict[Path, Said] = defaultdict(Said)
+    markers = " or ".join(program.preset.config)
+    is_nowhere = [*folders] == [None] and not any(map(program.folder_for, covered()))
+    if is_nowhere and job.mode != "earlier":
+        raise CheckerError(
+            f"the project has no {markers}. Add one, or correct [checks.{program.name}] "
+            "in the settings"
+        )
     for path in folders.pop(None, ()):
-        markers = " or ".join(program.preset.config)
         cause = f"{program.name} reads it only if a folder above it has {markers}."
         said[path] = Said(is_complete=False, unread=[Unread(files[path].source.path, cause)])
     runners = {Runner(program, folder): paths for folder, paths in folders.items() if folder}

@@ -179,11 +179,14 @@ class Program:
             _DEADLINE.get() - time.monotonic(),
         )
         command, timeout = [str(program), *words[1:]], max(0, min(limit, left))
+        env = self.env
+        if program.is_relative_to(self.root) and (program.parent.parent / "pyvenv.cfg").exists():
+            # As if its environment were active: pyright asks the first `python` for the packages.
+            search = os.pathsep.join([str(program.parent), *os.get_exec_path(env)])
+            env = {**(env or os.environ), "PATH": search}
         try:
             with side_by_side.waiting():
-                return processes.run(
-                    command, timeout=timeout, cwd=folder, env=self.env, input=input
-                )
+                return processes.run(command, timeout=timeout, cwd=folder, env=env, input=input)
         except subprocess.TimeoutExpired:
             if left < limit:
                 raise CheckerError(

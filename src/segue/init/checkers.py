@@ -61,7 +61,7 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
         left = [use for use in own if not clear or (use.is_unclear and not use.is_idle)]
         unclear += [f"`{use.written[:80]}`" for use in left[:1]]
         if not clear and _is_configured(preset, plan.root, found):
-            clear = [uses.bare(preset, plan.root)]
+            clear = [uses.bare(preset, plan.root, names)]
         for use in tables.merged(clear, plan.root, names):
             if not _is_installed(use, plan.root):
                 missing.append(preset)

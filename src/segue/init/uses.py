@@ -99,8 +99,11 @@ def unknown(command: Command) -> Use | None:
     )
 
 
-def bare(name: str, root: Path) -> Use:
+def bare(name: str, root: Path, names: Sequence[str]) -> Use:
     """For a preset that is configured, and that no command is known of."""
+    if name == "tsc":  # The root's configuration takes the files of one that is added below it.
+        has_more = any(other.endswith("/tsconfig.json") for other in names)
+        return Use(name, folder=None if has_more else ".")
     if name != "markdownlint":
         return Use(name)
     # Its two programs choose their files otherwise than the preset does.

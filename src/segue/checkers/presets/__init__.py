@@ -88,6 +88,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """The rules whose safe fixes are asked about: an agent may be about to use what they remove."""
     fails_on_warnings: str = ""
     """A pattern for a command that lets no warning pass. `.` is any command."""
+    only_fixes: bool = False
+    """Whether it lets pass whatever it does not fix."""
     format: list[str] = []
     """The command that formats its standard input. `{command}` is `command`."""
     hides_bom: bool = False
