@@ -131,7 +131,7 @@ def test_a_file_is_checked_with_those_that_it_affects(runtime, needs, name, file
     assert places(check(runtime, next(iter(files)))) == [found]
 
 
-@pytest.mark.parametrize(("command", "changed"), [("", 0), ('command = ["gofmt", "-l"]', 1)])
+@pytest.mark.parametrize(("command", "changed"), [("", 0), ('command = ["gofmt", "-d", "."]', 1)])
 def test_gofmt_takes_test_data_only_as_the_project_does(runtime, needs, command, changed):
     needs("gofmt")
     settings(f"[checks.gofmt]\n{command}")

@@ -426,3 +426,29 @@ def test_a_command_whose_paths_are_a_variable_after_a_flag_is_named():
 @pytest.mark.parametrize(("more", "table"), [("a.json", ROOTED), ("web/tsconfig.json", {})])
 def test_tsc_stays_at_the_root_if_only_that_configures_it(more, table):
     assert init({"tsconfig.json": "{}", more: "{}", "web/a.ts": ""})[0]["checks"] == {"tsc": table}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".travis.yml", "script: flake8 -j2\n"),
+        (".travis.yml", "jobs:\n  include:\n  - script: [flake8 -j2]\n"),
+        (".circleci/config.yml", "jobs: {a: {steps: [checkout, run: {command: flake8 -j2}]}}"),
+        (".drone.yml", "steps:\n- commands: [flake8 -j2]\n"),
+        ("azure-pipelines.yml", "jobs:\n- steps:\n  - bash: flake8 -j2\n"),
+        (".husky/pre-commit", "flake8 -j2\n"),
+    ],
+)
+def test_more_pipelines_and_hooks_are_read(name, text):
+    settings, left = init({name: text})
+    assert settings["checks"]["flake8"]["command"] == ["flake8", "-j2"] and "unknown" not in left
+
+
+def test_nano_staged_says_which_files_are_formatted():
+    settings, _ = init({".nano-staged.json": '{"*.{js,md}": "prettier -w"}', ".prettierrc": ""})
+    assert settings["checks"]["prettier"]["files"] == ["*.js", "*.md"]
+
+
+def test_a_guess_is_named_if_a_pipeline_that_is_not_read_runs_it():
+    _, left = init({"go.mod": "", "Jenkinsfile": "sh 'gofmt -s -l .'\n"})
+    assert "gofmt in Jenkinsfile (how it runs there was not read)" in left

@@ -72,7 +72,7 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
             purpose = (
                 f"the checker {name}"
                 if own
-                else f"the checker {name} (no command runs it, but the files suggest it)"
+                else f"the checker {name} (the files suggest it, but no command was found)"
             )
             plan.edit(file.name, purpose, partial(add, name, table))
     rest = [
@@ -81,9 +81,17 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
     others = [use.preset for use in rest if not use.is_unclear]
     unknown = [use.preset for use in rest if use.is_unclear]
     seen = {*map(_program_of, [*has_table, *added, *missing, *(use.preset for use in found)])}
-    mentioned = dict(mentions.in_project(plan.root, names)) if checks or added else {}
+    mentioned = [*mentions.in_project(plan.root, names)] if checks or added else []
     unread = [
-        f"{tool} in {name}" for tool, name in mentioned.items() if _program_of(tool) not in seen
+        f"{tool} in {name}"
+        for tool, name in dict(mentioned).items()
+        if _program_of(tool) not in seen
+    ]
+    guessed = [
+        f"{tool} in {name}"
+        for tool, name in mentioned
+        if tool in added - {use.preset for use in found}
+        and re.fullmatch(KNOWN.mentions.automation, name)
     ]
     for tools, fact in (
         (missing, "{} (found here, but not installed): install each, and run this again"),
@@ -91,6 +99,7 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
             unclear,
             "{} (left out, as what it checks is not certain): write its table under [checks]",
         ),
+        (guessed, "{} (how it runs there was not read): give its table the same flags and paths"),
         (others, f"{{}} (used here, with no preset): to run one, give it {_REMEDY}"),
         (unknown, "{} (run here, and unknown): if one is a check, write its table under [checks]"),
         (

@@ -92,7 +92,12 @@ def _package(root: Path, name: str) -> Iterator[Command]:
     package, folder = json.loads(text_of(root / name)), shell.joined(name, "..")
     for script in (package.get("scripts") or {}).values():
         yield from shell.commands(script if isinstance(script, str) else "", root, folder)
-    yield from _staged(root, folder, package.get("lint-staged") or {})
+    for key in ("lint-staged", "nano-staged"):
+        yield from _staged(root, folder, package.get(key) or {})
+
+
+def _git_hook(root: Path, name: str) -> Iterator[Command]:
+    return shell.commands(text_of(root / name), root)
 
 
 def _lint_staged(root: Path, name: str) -> Iterator[Command]:
@@ -203,7 +208,8 @@ _READERS: dict[str, Reader] = {
     r"(GNUm|[Mm])akefile|\.?[Jj]ustfile": _recipes,
     r"tox\.ini": _tox_ini,
     r"(tox|pyproject)\.toml": _tox_toml,
-    r"\.lintstagedrc(\.json|\.ya?ml)?": _lint_staged,
+    r"\.lintstagedrc(\.json|\.ya?ml)?|\.nanostagedrc|\.?nano-staged\.json": _lint_staged,
+    r"\.(husky|githooks)/pre-(commit|push)": _git_hook,
     r"\.github/workflows/[^/]+\.ya?ml": _workflow,
     r"noxfile\.py": tasks.in_noxfile,
     **{name: partial(tasks.in_tables, places) for name, places in KNOWN.tasks.items()},

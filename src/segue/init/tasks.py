@@ -14,9 +14,10 @@ from segue.checkers.configuration import text_of
 from segue.init import shell
 from segue.init.shell import Command
 
-_COMMANDS = "cmd", "cmds", "shell", "run", "script", "sequence", "parallel", "composite", "chain"
-_FOLDERS = "cwd", "dir", "working_dir", "root"
-_EXCUSES = "ignore_fail", "ignore_error", "allow_failure"
+_COMMANDS = "cmd", "cmds", "command", "commands", "shell", "bash", "run", "script"
+_SEQUENCES = "sequence", "parallel", "composite", "chain"
+_FOLDERS = "cwd", "dir", "working_dir", "working_directory", "workingDirectory", "root"
+_EXCUSES = "ignore_fail", "ignore_error", "allow_failure", "continueOnError"
 
 
 def in_tables(places: Sequence[str], root: Path, name: str) -> Iterator[Command]:
@@ -26,7 +27,7 @@ def in_tables(places: Sequence[str], root: Path, name: str) -> Iterator[Command]
     document = tomllib.loads(text) if name.endswith(".toml") else yaml.load(text, yaml.BaseLoader)
     for place in places:
         for table in tables_at(document, place):
-            tasks = table if isinstance(table, dict) else dict(enumerate(table))
+            tasks = _keyed(table)
             for task in tasks.values():
                 if place or isinstance(task, dict):  # At the top, the rest are settings.
                     yield from _commands(task, tasks, root, ".")
@@ -35,9 +36,14 @@ def in_tables(places: Sequence[str], root: Path, name: str) -> Iterator[Command]
 def tables_at(document: Any, place: str) -> list[Any]:
     found = [document]
     for key in filter(None, place.split(".")):
-        tables = (table for table in found if isinstance(table, dict))
+        tables = (_keyed(table) for table in found if isinstance(table, dict | list))
         found = [table[own] for table in tables for own in table if key in ("*", own)]
-    return [table for table in found if isinstance(table, dict | list)]
+    listed = ([value] if isinstance(value, str) else value for value in found)
+    return [table for table in listed if isinstance(table, dict | list)]
+
+
+def _keyed(table: dict[Any, Any] | list[Any]) -> dict[Any, Any]:
+    return table if isinstance(table, dict) else dict(enumerate(table))
 
 
 def _commands(task: Any, tasks: Mapping[Any, Any], root: Path, folder: str) -> Iterator[Command]:
@@ -52,11 +58,13 @@ def _commands(task: Any, tasks: Mapping[Any, Any], root: Path, folder: str) -> I
     elif isinstance(task, dict):
         own = next((_filled(task[key]) for key in _FOLDERS if task.get(key)), ".")
         is_excused = any(task.get(key) in (True, "true") for key in _EXCUSES)
-        for key in (key for key in task if key in _COMMANDS):
+        for key in (key for key in task if key in _COMMANDS + _SEQUENCES):
             steps = task[key]
             if key == "cmd" and isinstance(steps, list):
                 steps = shlex.join(steps)
-            elif key == "script" and isinstance(steps, list):  # Its lines share one shell.
+            elif key in ("script", "commands") and isinstance(
+                steps, list
+            ):  # Its lines share one shell.
                 steps = "\n".join(line for line in steps if isinstance(line, str))
             for command in _commands(steps, tasks, root, shell.joined(folder, own)):
                 yield command._replace(may_fail=command.may_fail and not is_excused)
