@@ -286,3 +286,12 @@ def test_a_project_that_lost_its_only_configuration_does_not_pass(runtime):
     Path("tsconfig.json").unlink()
     contract = check(runtime, "tsconfig.json")
     assert contract.exit_code == 2 and "has no tsconfig.json" in contract.reason
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.d.ts", ""), ("a.ts", "declare global {}\n")])
+def test_global_declarations_bring_in_every_file(runtime, name, text):
+    settings("[checks.eslint]")
+    commit({"eslint.config.mjs": ESLINT, "b.js": "debugger;\ndebugger; // eslint-disable-line\n"})
+    write(name, text)
+    contract = check(runtime, name)
+    assert places(contract) == ["b.js:1:no-debugger"] and "suppressed" not in contract.summary

@@ -158,3 +158,27 @@ def test_go_fmt_leaves_what_its_pattern_does_not_reach(runtime, needs):
     lay_out({"go.mod": "module a\n", "tools/go.mod": "module b\n"})
     assert check(runtime, ".").exit_code == 0
     assert [name for name in names if Path(name).read_text() == "package a\n"] == names[:2]
+
+
+def test_a_compiler_s_error_that_has_no_place_cannot_be_kept(runtime, needs, tmp_path_factory):
+    needs("go")
+    settings("[checks.go-vet]")
+    lay_out({"go.mod": "module a\n", "b.go": "package a\n"})
+    outside = write(tmp_path_factory.mktemp("outside") / "q.go", 'package a\nvar Q int = "a"\n')
+    Path("a.go").symlink_to(outside)
+    assert "cannot be kept" in decide(runtime, check(runtime, "b.go"), r1="keep").reason
+
+
+def test_a_finding_in_the_source_of_generated_go_is_an_entry(runtime, needs):
+    needs("go")
+    settings("[checks.go-vet]")
+    code = 'package a\nimport "fmt"\n//line parser.y:10\nfunc F() { fmt.Printf("%d", "a") }\n'
+    lay_out({"go.mod": "module a\n", "a.go": code})
+    assert check(runtime, "a.go").exit_code == 10
+
+
+@pytest.mark.parametrize("named", ["a/run.py", "b/run.py"])
+def test_mypy_stops_at_a_module_that_the_named_file_repeats(runtime, named):
+    settings('[checks.mypy]\ncommand = ["mypy", "{files}"]')
+    lay_out(dict.fromkeys(["a/run.py", "b/run.py"], 'n: int = ""\n'))
+    assert [place.rpartition(":")[2] for place in places(check(runtime, named))] == ["finding"]

@@ -264,7 +264,8 @@ def test_a_file_that_git_ignores_is_not_fixed_unasked_and_counts_once_it_is_not(
 def test_the_report_says_why_a_file_or_a_finding_was_left(runtime):
     commit({"a.py": "import os  # noqa: F401\n", "b.xyz": ""})
     assert '"a.py:1" (ruff: suppressed)' in check(runtime, "a.py").summary
-    assert check(runtime, "b.xyz").reason == "No file was checked."
+    unread = check(runtime, "b.xyz")
+    assert unread.reason == "No file was checked." and "(no checker takes it)" in unread.summary
     write("ruff.toml", "line-length = 90\n")
     left = {
         each["path"]: each["rule"]

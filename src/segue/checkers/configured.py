@@ -113,6 +113,8 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
 
     def affected(changed: Sequence[Path], new: Sequence[Path]) -> list[Path]:
         folders = program.governed_by(changed)
+        if preset.declares and any(_declares(preset, path) for path in changed):
+            folders.add(project.root)
         # A program of the whole project runs anyway for a file that it covers.
         taken = [path for path in changed if preset.includes and not (is_wide and covers(path))]
         # It may miss a file of any kind, such as `py.typed`.
@@ -155,6 +157,12 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
         project, program.name, entry, program.code(), covers, check, program.is_scanner
     )
     return replace(plain, reads="project" if is_wide else "disk", outside=outside)
+
+
+def _declares(preset: Preset, path: Path) -> bool:
+    return any(
+        re.search(preset.declares, text) for text in (path.name, configuration.text_of(path))
+    )
 
 
 def _at_once(later: list[str], result: Result) -> Result:

@@ -88,11 +88,17 @@ def _run(runner: Runner, paths: list[Path], files: dict[Path | None, File]) -> R
 
 def _past_stops(runner: Runner, run: Run, files: dict[Path | None, File]) -> list[Run]:
     """A command that is given files is run again without those that stop it, unless asked for."""
+    asked = [f'"{commands.name_from(runner.folder, path)}"' for path in files if path]
+
+    def is_another_s(diagnostic: Diagnostic) -> bool:
+        """Of two modules with one name, mypy blames either."""
+        is_stop = lists(runner.preset.stops, diagnostic.rule)
+        return is_stop and not any(name in diagnostic.message for name in asked)
+
     stopping = {
         path: found
         for path, found in run.found.items()
-        if path in run.paths and path not in files
-        if any(lists(runner.preset.stops, diagnostic.rule) for diagnostic in found)
+        if path in run.paths and path not in files and any(map(is_another_s, found))
     }
     if not (stopping and (rest := [path for path in run.paths if path not in stopping])):
         return [run]

@@ -176,7 +176,7 @@ def _unplaced(program: Program, job: Job, file: File, said: Said) -> Iterator[Fi
         yield replace(
             entry,
             severity=diagnostic.severity,
-            stops_its_tool=bool(program.preset.stops),
+            stops_its_tool=bool((said.runner or program).preset.stops),
             needs_approval=not is_plain or diagnostic.rule == "failed",
         )
 

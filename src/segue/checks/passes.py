@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from segue.checks import masking, memory, side_by_side
 from segue.checks.checker import Checker, CheckerError, Job, Result
 from segue.checks.file import File
-from segue.checks.finding import Failure, Finding
+from segue.checks.finding import SUPPRESSED, Failure, Finding
 from segue.checks.kept import Kept
 from segue.checks.tree import Tree
 from segue.checks.word_fixes import respell
@@ -278,6 +278,7 @@ def _listed(checker: Checker, copy: WorkingCopy, result: Result) -> Result:
         found = [
             replace(finding, verdict="REVIEW") if finding.is_pending else finding
             for finding in found
+            if not finding.reason.startswith(SUPPRESSED)
         ]
     if secrets := frozenset(copy.secrets):
         outside = (

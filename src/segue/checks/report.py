@@ -12,6 +12,10 @@ ROOM = 6500
 """Characters of summary that fit the output bound beside the rest of a contract."""
 
 _MOST_FILES = 5
+_PLAINLY = {
+    "unknown-kind": "no checker takes it",
+    "affects-others": "the files that it affects were checked",
+}
 _MOST_WARNINGS = 10
 
 
@@ -92,6 +96,7 @@ def summary(findings: list[Finding], judged_right: int, room: int, several: bool
         is_noise = finding.advisory or (several and finding.rule == "foreign-file")
         if finding.verdict == "SKIP" and not is_noise:
             rule = "suppressed" if finding.reason.startswith(SUPPRESSED) else finding.rule
+            rule = _PLAINLY.get(rule, rule) if several else rule
             label = f"{finding.checker}: {rule}" if several and finding.checker else rule
             is_line = finding.context_start is not None
             name = f"{finding.path}:{finding.line}" if is_line else finding.word or finding.path

@@ -55,6 +55,11 @@ def _choice(finding: Finding, id: str, note: str = "") -> str:
 
 def _problem(finding: Finding) -> str:
     """Why, and what each fix would do."""
-    diffs = [line for candidate in finding.candidates for line in candidate.diff.splitlines()[:8]]
+    diffs = [line for candidate in finding.candidates for line in _start_of(candidate.diff)]
     shown = diffs or finding.context.strip().splitlines()[: 1 if finding.span else None]
     return f"{MORE}  ".join([" ".join(finding.reason.split()), *shown])
+
+
+def _start_of(diff: str) -> list[str]:
+    lines = diff.splitlines()
+    return [*lines[:8], "…"] if lines[8:] else lines

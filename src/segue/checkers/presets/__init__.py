@@ -82,6 +82,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """A pattern for the lines by which a file takes in another, and is affected by it."""
     imports: str = ""
     """A pattern for the imports that it judges by whether the project has such a module."""
+    declares: str = ""
+    """A pattern for the name or the text of a file that affects those which do not import it."""
     needs_included: bool = False
     """Whether it reads such a file only if it is given that too."""
     asks: list[str] = []
