@@ -295,3 +295,9 @@ def test_global_declarations_bring_in_every_file(runtime, name, text):
     write(name, text)
     contract = check(runtime, name)
     assert places(contract) == ["b.js:1:no-debugger"] and "suppressed" not in contract.summary
+
+
+def test_a_file_that_its_only_checker_leaves_out_is_not_counted(runtime):
+    settings("audit.languages = []\n[checks.eslint]")
+    commit({"eslint.config.mjs": ESLINT, "a.js": "", "old/b.js": ""})
+    assert check(runtime, "a.js", "old").reason == "Nothing to fix or decide in 1 file."

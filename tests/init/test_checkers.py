@@ -452,3 +452,23 @@ def test_nano_staged_says_which_files_are_formatted():
 def test_a_guess_is_named_if_a_pipeline_that_is_not_read_runs_it():
     _, left = init({"go.mod": "", "Jenkinsfile": "sh 'gofmt -s -l .'\n"})
     assert "gofmt in Jenkinsfile (how it runs there was not read)" in left
+
+
+@pytest.mark.parametrize(
+    ("more", "table"),
+    [
+        ({}, {"command": ["cargo", "clippy", "--workspace", "--", "-Aclippy::all"]}),
+        ({"clippy.toml": ""}, {}),
+        ({"justfile": "a:\n  cargo +nightly clippy\n"}, {}),
+    ],
+)
+def test_clippy_only_compiles_a_project_that_never_runs_it(more, table):
+    files = {"Cargo.toml": "", "Makefile": "a:\n\tcargo test\n"}
+    assert init(files | more)[0]["checks"] == {"clippy": table}
+
+
+def test_a_command_that_has_changed_since_its_table_was_written_is_named():
+    init({"package.json": package("eslint src"), "src/a.js": ""})
+    assert "other words" not in init({})[1]
+    _, left = init({"package.json": package("eslint --max-warnings 0 src")})
+    assert "`eslint --max-warnings 0 src` (run here with other words" in left

@@ -122,7 +122,7 @@ class Runner:
         # A program that chooses its own files stops at one that it cannot read.
         for path in () if commands.names_files(self.command()) else run.found.keys() - set(paths):
             if fatal := self.fatal(run.found[path]):
-                raise CheckerError(f"it cannot read {''.join(fatal.paths[:1])}: {fatal.message}")
+                raise CheckerError(f"it stopped at {''.join(fatal.paths[:1])}: {fatal.message}")
         return run
 
     def is_its_own_program(self) -> bool:

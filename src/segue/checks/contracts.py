@@ -32,8 +32,13 @@ def of_check(
         open and f"{report.counted(open, 'need')} a decision{_in_questions(open)}",
     ]
     reason = "; ".join(fact for fact in facts if isinstance(fact, str))
-    clean = f"Nothing to fix or decide in {count(len(output.sources), 'file')}"
-    reason = reason or (clean if output.sources else "No file was checked")
+    left = {(finding.path, finding.checker) for finding in findings if finding.rule == "excluded"}
+    read = sum(
+        not source.checkers or any((source.path, name) not in left for name in source.checkers)
+        for source in output.sources
+    )
+    clean = f"Nothing to fix or decide in {count(read, 'file')}"
+    reason = reason or (clean if read else "No file was checked")
     if output.empty and not output.sources and not errors:
         reason = f"Nothing to read in {', '.join(output.empty)}"
     if warnings := sum(finding.advisory for finding in findings):

@@ -6,7 +6,7 @@ them. `mentions` finds the tools that all these missed.
 
 import configparser
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
@@ -54,14 +54,17 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
     present = project.settings.section("checks", dict[str, CheckSettings])
     has_table = {_tool_of(name, entry, plan.root) for name, entry in present.items()} | {*present}
     found, taken, missing, unclear = list(_found(plan, names)), set(present), [], []
-    added = set()
-    for preset in (preset for preset in KNOWN.tools if preset not in has_table):
+    added, outdated = set(), list[str]()
+    for preset in KNOWN.tools:
         own = [use for use in found if use.preset == preset and use.command]
         clear = [use for use in own if not (use.is_unclear or use.is_idle)]
+        if preset in has_table:
+            outdated += _not_among(present, tables.merged(clear, plan.root, names), plan.root)
+            continue
         left = [use for use in own if not clear or (use.is_unclear and not use.is_idle)]
         unclear += [f"`{use.written[:80]}`" for use in left[:1]]
         if not clear and _is_configured(preset, plan.root, found):
-            clear = [uses.bare(preset, plan.root, names)]
+            clear = [uses.bare(preset, plan.root, names, found)]
         for use in tables.merged(clear, plan.root, names):
             if not _is_installed(use, plan.root):
                 missing.append(preset)
@@ -99,6 +102,7 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
             unclear,
             "{} (left out, as what it checks is not certain): write its table under [checks]",
         ),
+        (outdated, "{} (run here with other words than its table has): compare the two"),
         (guessed, "{} (how it runs there was not read): give its table the same flags and paths"),
         (others, f"{{}} (used here, with no preset): to run one, give it {_REMEDY}"),
         (unknown, "{} (run here, and unknown): if one is a check, write its table under [checks]"),
@@ -133,6 +137,19 @@ def _found(plan: Plan, names: Sequence[str]) -> Iterator[Use]:
             malformed.append(name)
     for name in dict.fromkeys(malformed):
         plan.left.append(f"the tools in {name}, which is malformed: correct it, and run this again")
+
+
+def _not_among(present: Mapping[str, CheckSettings], found: list[Use], root: Path) -> Iterator[str]:
+    """The commands that no table has, as after a change to the project's scripts."""
+    for use in found:
+        usual = presets.load(use.preset).command
+        words = tables.table_of(use, root).get("command", usual)
+        own = (
+            entry for name, entry in present.items() if _tool_of(name, entry, root) == use.preset
+        )
+        # A table may put a launcher first.
+        if all((entry.command or usual)[-len(words) :] != words for entry in own):
+            yield f"`{use.written[:80]}`"
 
 
 def _tool_of(name: str, entry: CheckSettings, root: Path) -> str:

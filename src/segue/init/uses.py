@@ -99,8 +99,10 @@ def unknown(command: Command) -> Use | None:
     )
 
 
-def bare(name: str, root: Path, names: Sequence[str]) -> Use:
-    """For a preset that is configured, and that no command is known of."""
+def bare(name: str, root: Path, names: Sequence[str], found: Sequence[Use]) -> Use:
+    """For a preset that is configured, and that no clear command is known of."""
+    if name == "clippy" and _has_no_use_for_clippy(root, found):
+        return Use(name, (*presets.load(name).command, "--", "-Aclippy::all"))
     if name == "tsc":  # The root's configuration takes the files of one that is added below it.
         has_more = any(other.endswith("/tsconfig.json") for other in names)
         return Use(name, folder=None if has_more else ".")
@@ -109,6 +111,13 @@ def bare(name: str, root: Path, names: Sequence[str]) -> Use:
     # Its two programs choose their files otherwise than the preset does.
     start = ["markdownlint-cli2"] if any(root.glob(".markdownlint-cli2.*")) else [name]
     return _use(name, start, [], Command(start), root, is_given=False)
+
+
+def _has_no_use_for_clippy(root: Path, found: Sequence[Use]) -> bool:
+    """Whether it runs Cargo, and never that. Clippy then stands only for the compiler."""
+    used = " ".join(use.preset for use in found)
+    configured = [*(path.name for path in root.glob("*clippy.toml")), text_of(root / "Cargo.toml")]
+    return bool(re.search("cargo |rustfmt", used)) and "clippy" not in " ".join([used, *configured])
 
 
 def _plain(word: str) -> str:
