@@ -267,6 +267,9 @@ def test_code_that_only_the_auditor_cannot_parse_is_no_failure(runtime):
     ("name", "files"),
     [
         ("mypy", {"a/run.py": "", "b/run.py": ""}),
+        ("mypy", {"a.py": "", "mypy.ini": "[mypy]\nplugins = absent\n"}),
+        ("go-vet", {"go.mod": "module a\njunk here\n", "a.go": "package a\n"}),
+        ("go-vet", {"go.mod": "module a\n", "a.go": "package a\n", "b.go": ""}),
         ("flake8", {"a.py": 'print "a"\n'}),
         ("go-vet", {"go.mod": "module a\n", "a.go": 'package a\n\nvar Z int = "a"\n'}),
         ("tsc", {"a.ts": "", "tsconfig.json": '{"compilerOptions": {"types": ["nope"]}}'}),

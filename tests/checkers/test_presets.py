@@ -182,3 +182,15 @@ def test_mypy_stops_at_a_module_that_the_named_file_repeats(runtime, named):
     settings('[checks.mypy]\ncommand = ["mypy", "{files}"]')
     lay_out(dict.fromkeys(["a/run.py", "b/run.py"], 'n: int = ""\n'))
     assert [place.rpartition(":")[2] for place in places(check(runtime, named))] == ["finding"]
+
+
+def test_an_analyser_s_finding_is_kept_and_hides_no_other(runtime, needs):
+    needs("go")
+    settings("[checks.go-vet]")
+    code = 'package a\n\nimport "fmt"\n\nfunc F() { fmt.Printf("%d", "a") }\n'
+    commit({"go.mod": "module a\n", "a.go": code})
+    assert decide(runtime, check(runtime, "a.go"), r1="keep").exit_code == 0
+    write("b.go", code.replace("F()", "G()"))
+    assert places(check(runtime, "b.go")) == ["b.go:5:printf"]
+    write("x.c", "int x;\n")
+    assert check(runtime, "x.c").exit_code != 0  # A C file may break its package.

@@ -68,8 +68,11 @@ def with_arguments(preset: Preset, words: Sequence[str], added: Sequence[str]) -
 
 def with_default(preset: Preset, words: Sequence[str], flag: str) -> list[str]:
     """`flag` goes first, so that one of the project's own overrides it."""
-    at = _after_program(preset, words)
-    return [*words[:at], flag, *words[at:]] if at else list(words)
+    if not (flag and (at := _after_program(preset, words))):
+        return list(words)
+    if preset.command[1:] and preset.command[1] in words[at : at + 1]:  # Its subcommand.
+        at += 1
+    return [*words[:at], flag, *words[at:]]
 
 
 def formatting(preset: Preset, words: Sequence[str]) -> list[str]:

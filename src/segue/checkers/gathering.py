@@ -169,7 +169,7 @@ def _lets_pass(runner: Runner, run: Run) -> Callable[[Diagnostic], bool]:
         if diagnostic.state == "found"
     }
     is_scanner = preset.output == "sarif" or (runner.program.is_scanner and is_custom)
-    if is_scanner or preset.lenient or preset.output == "names":
+    if is_scanner or preset.lenient or preset.output in ("names", "govet"):
         return lambda diagnostic: False  # Its exit code is a matter of its flags.
     if preset.only_fixes:
         return lambda diagnostic: not diagnostic.fixes

@@ -161,7 +161,7 @@ def _stops(runner: Runner, diagnostic: Diagnostic) -> bool:
     is_syntax = re.search(
         r"(?i)\b(syntax|pars(e|ing))[ -]?error", diagnostic.rule + " " + diagnostic.message
     )
-    is_listed = lists(runner.preset.stops, diagnostic.rule)
+    is_listed = diagnostic.stops or lists(runner.preset.stops, diagnostic.rule)
     return diagnostic.severity == "error" and bool(is_syntax or is_listed)
 
 
@@ -176,7 +176,7 @@ def _unplaced(program: Program, job: Job, file: File, said: Said) -> Iterator[Fi
         yield replace(
             entry,
             severity=diagnostic.severity,
-            stops_its_tool=bool((said.runner or program).preset.stops),
+            stops_its_tool=diagnostic.stops or bool(program.preset.stops),
             needs_approval=not is_plain or diagnostic.rule == "failed",
         )
 

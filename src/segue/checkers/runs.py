@@ -79,7 +79,8 @@ class Runner:
         ]
         if not self.program.settings.output and not commands.names_files(added):
             added += [word for word in self.program.command if word in ("{file}", "{files}")]
-        return commands.with_arguments(self.preset, self.words, added) + self.preset.lenient
+        words = commands.with_default(self.preset, self.words, self.preset.first)
+        return commands.with_arguments(self.preset, words, added) + self.preset.lenient
 
     def batches(self, paths: Sequence[Path]) -> Iterator[list[Path]]:
         by_name = {commands.name_from(self.folder, path): path for path in paths}
@@ -188,6 +189,8 @@ class Runner:
         found: dict[Path | None, list[Diagnostic]] = defaultdict(list)
         read: set[Path] | None = None
         for diagnostic in self._diagnostics(done, paths, has_passed):
+            if code in preset.stopping_codes:
+                diagnostic = diagnostic._replace(stops=True)
             path = self._resolved(diagnostic.paths, given)
             if diagnostic.state == "clean":
                 read = read or set()

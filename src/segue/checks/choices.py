@@ -176,7 +176,7 @@ def _candidate(entry: Finding, word: str) -> str:
 def _check_changeable(entry: Finding, form: str) -> None:
     if entry.stops_its_tool and form == entry.as_is:
         raise SegueError(
-            f"{entry.id} cannot be kept: {entry.checker} may stop at it, and report no more.",
+            f"{entry.id} cannot be kept: {entry.checker} stops at it, and reports no more.",
             "Nothing was written. Correct it, or suppress it as that program has you do.",
         )
     if entry.chosen is None:

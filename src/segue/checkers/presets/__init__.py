@@ -43,6 +43,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """The module of `readers` that reads it; or `names`, `exit` or `rewrite`."""
     arguments: list[str] = []
     """What Segue adds to the command, so that it writes nothing and can be read."""
+    first: str = ""
+    """One more, which must stand before the project's own words."""
     drops: str = ""
     """A pattern for the words of a project's command that would undo `arguments`."""
     valued: str = "(?!)"
@@ -72,6 +74,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """The rules that say that a file could not be judged."""
     stops: list[str] = []
     """The rules whose errors keep it from judging the rest, so that they cannot be kept."""
+    stopping_codes: tuple[int, ...] = ()
+    """The exit codes of a run whose errors did so, whatever their rules."""
     breaks: list[str] = []
     """The rules that say that the code cannot run, so that only a person may keep them."""
     later: list[str] = field(default_factory=lambda: ["*[Uu]nused*"])

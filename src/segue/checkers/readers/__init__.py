@@ -42,6 +42,8 @@ class Diagnostic(NamedTuple):
     state: Literal["found", "suppressed", "clean", "ignored"] = "found"
     """`clean` only says that the file was read. If any does, a file with no diagnostic was not."""
     is_secret: bool = False
+    stops: bool = False
+    """Whether it kept the program from judging the rest, whatever its rule."""
     cell: int | None = None
     """In a notebook, the cell from 1 in which `region` lies."""
     output: str = ""
