@@ -73,3 +73,34 @@ def test_a_tracked_file_that_git_ignores_is_left_as_ruff_leaves_it(runtime):
     write(".gitignore", ".segue\nother.py\n")
     write("other.py", BROKEN)
     assert passes(command) and check(runtime).exit_code == 0
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_command_whose_paths_have_all_moved_fails_and_fixes_nothing(runtime, name, is_committed):
+    command = set_up(name, "src", "script")
+    git("mv", "src", "script", "tests")
+    if is_committed:
+        git("commit", "-qm", "Move them")
+    write("other.py", "import sys, os\nprint( f'a',os,sys)\n")
+    contract = check(runtime)
+    assert not passes(command)
+    assert (contract.exit_code, contract.changed) == (2, [])
+    assert is_committed or "its command names script and src, which is gone" in contract.reason
+
+
+@pytest.mark.parametrize("flags", [[], ["-x"], ["--shell=sh"], ["-s", "sh", "-x"]])
+def test_the_loss_of_the_only_file_that_a_command_names_fails_it(runtime, needs, flags):
+    needs("shellcheck")
+    settings(f"[checks.shellcheck]\ncommand = {json.dumps(['shellcheck', *flags, 'tool'])}")
+    commit({"tool": "#!/bin/sh\nls\n"})
+    assert check(runtime).exit_code == 0
+    Path("tool").unlink()
+    for contract in check(runtime), check(runtime, "tool"), check(runtime, changed="HEAD"):
+        assert "its command names tool, which is gone" in contract.reason
+
+
+def test_a_diff_leaves_out_the_lines_that_a_wide_fix_does_not_change(runtime):
+    settings('[checks.ruff]\ncommand = ["ruff", "check", "--select=I"]')
+    write("a.py", "import abc\nimport ast\nimport csv\nimport sys\nimport os\n")
+    assert "-import abc" not in check(runtime, diff=True).output.diff

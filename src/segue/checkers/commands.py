@@ -11,6 +11,7 @@ from pathlib import Path
 
 from segue.checkers.configuration import text_of
 from segue.checkers.presets import Preset
+from segue.contract import SegueError
 
 _LAUNCHERS = re.compile(
     r"python[\d.]*|node|np[mx]|pnpm|yarn|bunx?|uvx?|pipx|poetry|pdm|hatch|(?:ba)?sh|run|exec|-.*"
@@ -93,13 +94,30 @@ def apart_from_targets(
 ) -> tuple[list[str], list[str]]:
     """The command without the folders and patterns that it is to check, and those."""
     at = _after_program(preset, words) or len(words)
-    rest, targets = list(words[:at]), list[str]()
+    if preset.command[1:] and "".join(words[at : at + 1]).isalpha():
+        at += not (folder / words[at]).exists()  # A subcommand, such as Biome's `ci`.
+    rest, targets, may_be_value = list(words[:at]), list[str](), False
     for before, word in pairwise(words[at - 1 :]):
-        is_path = "*" in word or os.path.exists(folder / word)  # noqa: PTH110
-        is_gone = not is_path and targets[-1:] == [before]
-        is_own = word in preset.command or word.startswith("-") or takes_path(preset, before)
-        (targets if (is_path or is_gone) and not is_own else rest).append(word)
+        if word.startswith("-") or word in preset.command or takes_path(preset, before):
+            is_target = False
+        elif may_be_value and "*" not in word:
+            is_target = os.path.exists(folder / word) or _is_committed(folder, word)  # noqa: PTH110
+        else:
+            is_target = True
+        (targets if is_target else rest).append(word)
+        if is_target or word.startswith("-"):
+            may_be_value = not is_target and "=" not in word and word != "--"
     return rest, targets
+
+
+def _is_committed(folder: Path, word: str) -> bool:
+    """Tells a deleted path after a flag from that flag's value."""
+    from segue.runtime.system.git import git
+
+    if not word.isdecimal():
+        with suppress(SegueError):
+            return bool(git(folder, "cat-file", "-t", f"HEAD:./{word}"))
+    return False
 
 
 def names_files(words: Sequence[str]) -> bool:

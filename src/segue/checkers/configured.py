@@ -28,6 +28,7 @@ from segue.checks.finding import Source
 from segue.contract import SegueError
 from segue.ledger.records import digest
 from segue.runtime.project import Project
+from segue.runtime.system.paths import relative
 from segue.runtime.tool.names import VALID
 
 Check = Callable[[Job], Iterable[Result]]
@@ -58,7 +59,7 @@ def load(project: Project, taken: Sequence[str], options: Mapping[str, str]) -> 
             if program.when == "edit" or not is_quick:
                 ranked.append((rank, _of_program(project, program, options)))
     ranked.sort(key=lambda pair: pair[0])
-    return [checker for _, checker in ranked] + [_broken(*pair) for pair in _unloaded(project)]
+    return [*(checker for _, checker in ranked), *_unloaded(project)]
 
 
 def program_for(root: Path, name: str, entry: CheckSettings) -> Program:
@@ -98,6 +99,11 @@ def _check_patterns(name: str, entry: CheckSettings) -> None:
 
 def _of_program(project: Project, program: Program, options: Mapping[str, str]) -> Checker:
     entry = program.settings
+    if program.targets and not any(map(Path.exists, program.targets)):
+        error = program.lost(sorted(relative(path, project.root) for path in program.targets))
+        # No file of its own is left to bring it into a check, so the settings stand for them.
+        outside = Outside(affected=lambda changed, new: [project.settings_file])
+        return replace(_failing(program.name, error), outside=outside)
     config = program.configuration.text_in(project.root / (entry.folder or ""))
     command = " ".join(program.command)
     preset = program.preset.varied("if_config", config).varied("if_command", command)
@@ -205,19 +211,19 @@ def _checker(
     return Checker(name, code, takes, configured)
 
 
-def _unloaded(project: Project) -> Iterator[tuple[str, str]]:
+def _unloaded(project: Project) -> Iterator[Checker]:
     """Each agent's file that does not load, and may hold a checker: that must not pass unseen."""
     for label, why in project.toolbox.broken().items():
         path = project.root / label
         if path.is_file() and b"checker" in path.read_bytes():
-            yield label, why
+            yield _failing(label, CheckerError(f"it did not load: {why}"))
 
 
-def _broken(label: str, why: str) -> Checker:
+def _failing(name: str, error: CheckerError) -> Checker:
     def check(job: Job) -> Iterator[Result]:
-        raise CheckerError(f"it did not load: {why}")
+        raise error
 
-    return Checker(label, "", lambda source: True, check)
+    return Checker(name, "", lambda source: True, check)
 
 
 def _bad(name: str, problem: str) -> SegueError:

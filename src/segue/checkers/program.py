@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -87,6 +87,12 @@ class Program:
         is_limited = commands.names_files(self.preset.arguments) and "*" not in "".join(words)
         paths = {Path(os.path.realpath(base / word)) for word in words}
         return paths if is_limited and base.resolve() not in paths else set()
+
+    def lost(self, names: Iterable[str]) -> CheckerError:
+        return CheckerError(
+            f"its command names {' and '.join(names)}, which is gone. Put that back, or correct "
+            f"[checks.{self.name}] in the settings"
+        )
 
     @cached_property
     def _named(self) -> list[Path]:

@@ -51,6 +51,9 @@ class Runner:
             self.words = commands.own_words(self.preset, settings.command)
         if settings.command and commands.names_files(self.preset.arguments):
             self.words, self.targets = commands.apart_from_targets(self.preset, self.words, folder)
+        self._gone = [
+            name for name in self.targets if "*" not in name and not (folder / name).exists()
+        ]
         self.has_flags = bool(settings.command) and self.words != self.preset.command
         is_whole = self.targets in ([], ["."]) and not commands.names_files(program.command)
         if self.preset.excluding and is_whole and self.preset.excluding not in self.words:
@@ -73,10 +76,7 @@ class Runner:
     def command(self, *more: str) -> list[str]:
         """With its placeholders. The files go where the project's own command has them."""
         added = [*more, *self.preset.arguments]
-        # It may fail for a target that is gone, as the project's own command then does.
-        added += [
-            name for name in self.targets if "*" not in name and not (self.folder / name).exists()
-        ]
+        added += self._gone  # It may fail for one, as the project's own command then does.
         if not self.program.settings.output and not commands.names_files(added):
             added += [word for word in self.program.command if word in ("{file}", "{files}")]
         words = commands.with_default(self.preset, self.words, self.preset.first)
@@ -114,6 +114,10 @@ class Runner:
         if done.returncode and other != self.preset:
             self.preset = other
             return self.run(paths, *more)
+        if done.returncode and self._gone:
+            said, gone = text_of(done.stdout + done.stderr), map(self.folder.joinpath, self._gone)
+            if missed := [path.name for path in _named_in(said, self.folder, [*gone])]:
+                raise self.program.lost(missed)
         run = self._read(done, paths)
         states = {diagnostic.state for own in run.found.values() for diagnostic in own}
         if not run.has_passed and not states & {"found", "ignored"}:
@@ -121,8 +125,9 @@ class Runner:
             hint = '. If that is a finding, set `pattern`, or `output = "exit"`' if is_usual else ""
             raise CheckerError(f"it named no finding, and {self.ended(done).rstrip('.')}{hint}")
         # A program that chooses its own files stops at one that it cannot read.
-        for path in () if commands.names_files(self.command()) else run.found.keys() - set(paths):
-            if fatal := self.fatal(run.found[path]):
+        others = {None} if commands.names_files(self.command()) else run.found.keys() - set(paths)
+        for path in others:
+            if fatal := self.fatal(run.found.get(path, ())):
                 raise CheckerError(f"it stopped at {''.join(fatal.paths[:1])}: {fatal.message}")
         return run
 

@@ -40,7 +40,8 @@ def of_check(
     clean = f"Nothing to fix or decide in {count(read, 'file')}"
     reason = reason or (clean if read else "No file was checked")
     if output.empty and not output.sources and not errors:
-        reason = f"Nothing to read in {', '.join(output.empty)}"
+        names = ("this folder" if name == "." else name for name in output.empty)
+        reason = f"Nothing to read in {', '.join(names)}"
     if warnings := sum(finding.advisory for finding in findings):
         reason += f"; {count(warnings, 'warning')}"
     if kept := sum(finding.rule == "kept" and not finding.spelling for finding in findings):

@@ -49,7 +49,9 @@ def decide_instruction(turn: str, open: list[Finding]) -> list[Advice]:
         ]
     if all(finding.stops_its_tool and not finding.candidates[1:] for finding in open):
         return ["Edit the files to correct these errors, then check them again."]
-    if kinds.PROBLEM in present:
+    if present == {kinds.PROBLEM} and not any(finding.candidates[1:] for finding in open):
+        steps = [ToRun("Edit the files and check again. To leave one,", f"decide {turn} ID=keep")]
+    elif kinds.PROBLEM in present:
         steps.append("An entry with no `fix` needs an edit of yours, or `keep`.")
     if any(finding.group for finding in open):
         steps.append("A g id answers all its places; an r id overrides it.")

@@ -276,7 +276,8 @@ class Sweep:
         base, patches = folder if inside else self._turn.project.root, []
         for copy in (copy for copy in copies if copy.is_changed):
             old, (new, *_, own) = copy.versions[0].file, copy.now
-            changes = own if len(copy.versions) == 2 else hunks(old.text, new.text)
+            is_narrow = not any("\n" in old.text[edit.start : edit.end] for edit in own)
+            changes = own if len(copy.versions) == 2 and is_narrow else hunks(old.text, new.text)
             patches.append(patch(relative(old.path, base) if old.path else "-", old.text, changes))
         return hidden("".join(patches), secrets)
 
