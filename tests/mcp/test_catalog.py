@@ -2,10 +2,12 @@
 
 import json
 import re
+import threading
 
 import jsonschema
 import pytest
 
+from segue.mcp.catalog import Catalog
 from tests.mcp.host import CLEAN, SEND, VERSIONS, connect, in_process
 from tests.support import SCHEMA, drop_in, effects, wait_for, write
 
@@ -113,6 +115,21 @@ def test_each_change_to_the_list_is_announced_once_without_a_request(project, ve
         agent.unlink()
         assert "send" not in announced(4)
         assert len(host.announcements) == 4
+
+
+def test_a_change_is_announced_though_the_server_first_looks_after_it(project, monkeypatch):
+    refresh, has_changed = Catalog.refresh, threading.Event()
+
+    def late(catalog, always=False):
+        assert always or has_changed.wait(30)
+        refresh(catalog, always)
+
+    monkeypatch.setattr(Catalog, "refresh", late)
+    with connect(in_process(project), "2025-06-18") as host:
+        assert "send" not in host.tools()
+        drop_in(SEND)
+        has_changed.set()
+        wait_for(lambda: host.announcements)
 
 
 def test_an_agent_can_be_called_before_it_is_announced(host):

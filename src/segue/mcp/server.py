@@ -24,7 +24,7 @@ from segue.api import Runtime
 from segue.checkers.accents import config
 from segue.contract import SegueError
 from segue.mcp import hook, passing, results, roots
-from segue.mcp.catalog import Catalog
+from segue.mcp.catalog import Catalog, Served
 from segue.mcp.exchanges import Exchanges, Repeatable
 from segue.runtime.project import Project
 from segue.runtime.requests import identified
@@ -98,6 +98,7 @@ class Connection:
         self._opened = ExitStack()
         self._bus = InMemorySubscriptionBus()
         self._greeted: ServerSession | None = None
+        self._announced: dict[str, Served] | None = None
         # A limit of their own, so that slow tools leave threads free to carry the messages.
         self._calls = anyio.CapacityLimiter(CALLS)
         self._asked = anyio.Event()
@@ -166,7 +167,6 @@ class Connection:
         self._asked.set()
 
     async def _watch(self) -> None:
-        announced = None
         if self._runtime.project.settings.servers:
             await self._asked.wait()
         while True:
@@ -176,12 +176,12 @@ class Connection:
             except Exception:
                 _log.exception("The list of tools cannot be read.")
             listing = catalog.served
-            if announced not in (None, listing):
+            if self._announced not in (None, listing):
                 # Clients from 2026-07-28 on subscribe. Earlier ones are sent a notification.
                 await self._bus.publish(ToolsListChanged())
                 if self._greeted:
                     await self._greeted.send_tool_list_changed()
-            announced = listing
+            self._announced = listing
             await anyio.sleep(POLL)
 
     async def _initialized(self, context: Context, params: types.NotificationParams) -> None:
@@ -191,8 +191,10 @@ class Connection:
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
         await self._within_roots(context, params)
         await anyio.to_thread.run_sync(self._catalog.refresh, True)
-        tools = [results.listed(name, served) for name, served in self._catalog.served.items()]
-        return types.ListToolsResult(tools=tools)
+        listing = self._catalog.served
+        if self._announced is None:  # The client was quicker than the first look of `_watch`.
+            self._announced = listing
+        return types.ListToolsResult(tools=[results.listed(*named) for named in listing.items()])
 
     async def _call_tool(
         self, context: Context, params: types.CallToolRequestParams
