@@ -301,3 +301,16 @@ def test_a_file_that_its_only_checker_leaves_out_is_not_counted(runtime):
     settings("audit.languages = []\n[checks.eslint]")
     commit({"eslint.config.mjs": ESLINT, "a.js": "", "old/b.js": ""})
     assert check(runtime, "a.js", "old").reason == "Nothing to fix or decide in 1 file."
+
+
+def test_prettier_is_not_failed_by_a_named_link_or_an_installed_file(runtime):
+    settings('[checks.prettier]\ncommand = ["prettier", "src"]')
+    for name in ("src/a.js", "src/node_modules/b.js", "c.js"):
+        write(name, "run( )\n")
+    Path("src/inner.js").symlink_to("a.js")
+    Path("src/outer.js").symlink_to("../c.js")
+    for name in ("src/node_modules/b.js", "src/outer.js"):
+        contract = check(runtime, name)
+        assert (contract.exit_code, contract.changed) == (0, []), name
+    assert check(runtime, "src/inner.js").exit_code == 0
+    assert (read("src/a.js"), Path("src/inner.js").is_symlink()) == ("run();\n", True)

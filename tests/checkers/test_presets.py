@@ -54,6 +54,25 @@ CRATE = {
 }
 
 
+@pytest.mark.parametrize("folder", [".", "member"])
+def test_clippy_heeds_a_new_configuration_and_only_warns_about_it(runtime, needs, folder):
+    needs("cargo")
+    settings('[checks.clippy]\ncommand = ["cargo", "clippy", "--", "-D", "warnings"]')
+    manifest = '[package]\nname = "m"\nedition = "2021"\nrust-version = "1.70"\n'
+    commit(
+        {
+            "Cargo.toml": '[workspace]\nresolver = "2"\nmembers = ["member"]\n',
+            "member/Cargo.toml": manifest,
+            "member/src/lib.rs": "pub fn f(_a: u8, _b: u8) {}\n",
+        }
+    )
+    assert check(runtime).exit_code == 0
+    lay_out({f"{folder}/clippy.toml": "too-many-arguments-threshold = 1\n"})
+    assert places(check(runtime)) == ["member/src/lib.rs:1:clippy::too_many_arguments"]
+    lay_out({f"{folder}/clippy.toml": 'msrv = "1.60"\nblacklisted-names = ["zzz"]\n'})
+    assert check(runtime).exit_code == 0
+
+
 def test_a_denied_lint_hides_no_error_in_what_depends_on_it(runtime, needs):
     needs("cargo")
     settings('[checks.clippy]\ncommand = ["cargo", "clippy", "--", "-D", "warnings"]')

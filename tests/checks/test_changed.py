@@ -28,6 +28,12 @@ def test_with_nothing_changed_nothing_is_audited(history, cli):
     assert read("old.md") == OLD
 
 
+def test_a_folder_after_the_flag_is_not_taken_for_a_revision(history, cli):
+    write("added.md", DAMAGED)
+    cli("audit", "--changed", ".", exit=0)
+    assert (read("old.md"), read("added.md")) == (OLD, FIXED)
+
+
 def test_staged_unstaged_new_and_untracked_lines_count(history, cli):
     write("old.md", f"{DAMAGED}\n{OLD}")
     write("added.md", DAMAGED)

@@ -31,6 +31,8 @@ def of_program(program: Program, preset: Preset, more: list[str]) -> Covers:
         return bool(has_shebang and re.match(preset.shebang, text_of(path, 200)))
 
     takes = of_entry(root, entry, preset.files + more, is_alike, program.targets)
+    if preset.refuses_links:
+        return lambda path: takes(path.resolve() if path.is_symlink() else path)
     if not (preset.stays_in and entry.folder):
         return takes
     top = root / entry.folder

@@ -150,7 +150,8 @@ def _note(runner: Runner, run: Run, is_wide: bool, job: Job, said: dict[Path, Sa
             for diagnostic in found
             if diagnostic.state == "found" and not passes(diagnostic)
         ]:
-            said[own[0]].unplaced += unplaced
+            known = said[own[0]].unplaced  # A compiler repeats one for each target.
+            known.extend(diagnostic for diagnostic in unplaced if diagnostic not in known)
             for other in own[1:]:
                 said[other].is_complete = False
 
@@ -169,7 +170,9 @@ def _lets_pass(runner: Runner, run: Run) -> Callable[[Diagnostic], bool]:
         if diagnostic.state == "found"
     }
     is_scanner = preset.output == "sarif" or (runner.program.is_scanner and is_custom)
-    if is_scanner or preset.lenient or preset.output in ("names", "govet"):
+    if preset.lenient:
+        return lambda diagnostic: diagnostic.severity == "note"
+    if is_scanner or preset.output in ("names", "govet"):
         return lambda diagnostic: False  # Its exit code is a matter of its flags.
     if preset.only_fixes:
         return lambda diagnostic: not diagnostic.fixes

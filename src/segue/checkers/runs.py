@@ -91,11 +91,16 @@ class Runner:
         self, words: Sequence[str], paths: Sequence[Path], input: bytes | None = None
     ) -> Done:
         """Its standard output is its `{report}`, if it has one."""
-        names = [commands.name_from(self.folder, path) for path in paths]
+        names = [commands.name_from(self.folder, path) for path in self._as_given(paths)]
         marks = self.program.configuration.marks_above(self.folder)
         values = {"config": str(marks[0]) if marks else "", "absolute": str(next(iter(paths), ""))}
         if any("{edition}" in word for word in words):
             values["edition"] = commands.edition_of(paths[0])
+        if any("{configs}" in word for word in words):
+            every = names_under(self.folder, self.program.root, lambda name: True, "")
+            is_own = self.program.configuration.is_own
+            own = sorted(name for name in every if is_own(self.folder / name))
+            values["configs"] = digest(os.fsencode("\0".join(own)))[:8]
         # A program that is not told its input's name looks for its settings from where it runs.
         is_unnamed = input is not None and not re.search(r"\{(files?|absolute)\}", " ".join(words))
         folder = paths[0].parent if is_unnamed else self.folder
@@ -107,6 +112,11 @@ class Runner:
             done.stderr += b"" if self.program.is_scanner else done.stdout
             done.stdout = report.read_bytes() if report.exists() else b""
             return done
+
+    def _as_given(self, paths: Sequence[Path]) -> Sequence[Path]:
+        if not self.preset.refuses_links:
+            return paths
+        return [path.resolve() if path.is_symlink() else path for path in paths]
 
     def run(self, paths: Sequence[Path], *more: str) -> Run:
         done = self.start(self.command(*more), paths)
@@ -139,7 +149,8 @@ class Runner:
         """Whether the project gives it folders, in which it may leave out this file."""
         if self.targets and not self.program.targets:
             return True  # Only the program knows what they stand for.
-        walks = self.preset.walks or re.fullmatch(self.preset.walks_to, path.name)
+        name = commands.name_from(self.folder, path)
+        walks = self.preset.walks or re.search(self.preset.walks_to, f"/{name}")
         excludes = walks or (self.preset.excluding and self.targets)
         return bool(excludes) and not commands.names_files(self.program.command)
 
@@ -224,7 +235,7 @@ class Runner:
             )
             return [] if has_passed else [failed]
         if preset.output == "names":
-            named = _named_in(f"{report}\n{errors}", self.folder, paths)
+            named = _named_in(f"{report}\n{errors}", self.folder, self._as_given(paths))
             return [Diagnostic([str(path)], "format", "") for path in named]
         read = import_module(f"segue.checkers.readers.{preset.output}").read
         try:

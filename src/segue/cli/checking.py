@@ -26,6 +26,8 @@ def _over_files(tool: str, parser: Parser) -> Act:
     parser.add_argument("--format", dest="service", choices=["github", "sarif"], help=help)
 
     def act(options: Namespace, console: Console) -> Contract:
+        if not options.paths and (options.changed or "").startswith("."):  # No revision does.
+            options.paths, options.changed = [options.changed], "HEAD"
         args = flags.arguments(command, options)
         filters = tool == "audit" and "-" in options.paths
         if not options.paths and not options.changed:

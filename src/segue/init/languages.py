@@ -76,9 +76,13 @@ def _has_accented_prose(text: str) -> bool:
 def offers(project: Project, audit: Output) -> Iterator[str]:
     """For each language that is off, if a path declares it or a file seems to be in it."""
     on = set(map(accents.code_of, config.load(project).languages))
-    declared = {accents.code_of(source.language) for source in audit.sources if source.language}
+    declared = {
+        accents.code_of(source.language): source.path for source in audit.sources if source.language
+    }
     for language in (accents.load(code) for code in accents.codes() if code not in on):
-        seen = any(seems_to_be(language.tag) in unread.cause for unread in audit.unread)
-        if seen or language.code in declared:
-            command = f"segue init --language {language.tag}"
-            yield f"Some files are in {language.name}. To audit them too, run: {command}"
+        seen = (unread.path for unread in audit.unread if seems_to_be(language.tag) in unread.cause)
+        if path := declared.get(language.code) or next(seen, None):
+            yield (
+                f"Some files are in {language.name}, such as {path}. To audit them too, run: "
+                f"segue init --language {language.tag}"
+            )

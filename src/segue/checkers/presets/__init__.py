@@ -33,8 +33,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """How to run a program and read it. A command of the settings' own is described so, too.
 
     In a list of words, `{files}` is many files, `{file}` is one, `{absolute}` is its whole path,
-    `{report}` is a file for the program's findings, `{config}` is its configuration file, and
-    `{edition}` is a Rust file's.
+    `{report}` is a file for the program's findings, `{config}` is its configuration file,
+    `{configs}` is a hash of the paths of all such files, and `{edition}` is a Rust file's.
     """
 
     command: list[str]
@@ -113,7 +113,9 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     walks: bool = False
     """Whether it excludes files only as it walks, so that a run on `.` must confirm a finding."""
     walks_to: str = "(?!)"
-    """A pattern for the only names that need such a run."""
+    """A pattern for the only paths that need such a run."""
+    refuses_links: bool = False
+    """Whether it must be given the file to which a link leads."""
     excluding: str = ""
     """The flag that makes it exclude a named file too. It is given in place of a walk of `.`."""
     obeys_git: bool = False

@@ -55,7 +55,8 @@ def read(printed: Printed) -> Iterator[Diagnostic]:
 
 def _diagnostic(found: _Message) -> Diagnostic:
     rule = found.code.code if found.code else "compile"
-    severity = "error" if found.level.startswith("error") else "warning"
+    # A warning without a code is no lint, so no flag can make it fail.
+    severity = "error" if found.level.startswith("error") else "warning" if found.code else "note"
     if (span := next((span for span in found.spans if span.is_primary), None)) is None:
         return Diagnostic([], rule, found.message, severity=severity)
     message = f"{found.message}: {span.label}" if span.label else found.message
