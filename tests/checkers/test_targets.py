@@ -104,3 +104,36 @@ def test_a_diff_leaves_out_the_lines_that_a_wide_fix_does_not_change(runtime):
     settings('[checks.ruff]\ncommand = ["ruff", "check", "--select=I"]')
     write("a.py", "import abc\nimport ast\nimport csv\nimport sys\nimport os\n")
     assert "-import abc" not in check(runtime, diff=True).output.diff
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "echo A=1 > bin/.env",
+        "echo 'ls $1' > bin/new",
+        "echo ls > ./--version.sh",
+        "git mv setup.bash other.bash",
+        "git rm -rq bin",
+        "git rm -q bin/run",
+        "mkdir bin/more; cp bin/run bin/more",
+        "ln -s nowhere bin/link",
+    ],
+)
+def test_a_pattern_in_a_command_stands_for_what_the_shell_finds(runtime, needs, change):
+    needs("shellcheck")
+    words = ["shellcheck", "--shell=sh", "setup.bash", "bin/*", "./*.sh"]
+    settings(f"[checks.shellcheck]\ncommand = {json.dumps(words)}")
+    commit(dict.fromkeys(["setup.bash", "bin/run", "bin/stop", "a.sh"], "ls\n"))
+    subprocess.run(change, shell=True, check=True)
+    has_passed = not subprocess.run(" ".join(words), shell=True, capture_output=True).returncode
+    assert (check(runtime).exit_code == 0) == has_passed
+    assert (check(runtime, changed="HEAD").exit_code == 0) == has_passed
+
+
+def test_a_finding_stays_old_when_its_file_gets_another_name_of_the_pattern(runtime, needs):
+    needs("shellcheck")
+    settings('[checks.shellcheck]\ncommand = ["shellcheck", "bin/*"]')
+    commit({"bin/run": "#!/bin/sh\nls $1\n"})
+    git("mv", "bin/run", "bin/start")
+    contract = check(runtime, changed="HEAD")
+    assert (contract.exit_code, contract.data["old"]) == (0, 1)

@@ -391,6 +391,16 @@ def test_so_is_any_other_subcommand_or_action():
     assert left.startswith("action:cargo-deny-action, cargo doc, go mod (run here, and unknown)")
 
 
+def test_the_shell_s_patterns_stay_in_a_command_and_a_hook_s_do_not():
+    files = {"setup.sh": "", "bin/run": "", "src/a.py": "", "setup.cfg": "[flake8]\n"}
+    files["Makefile"] = "a:\n\tshellcheck setup.sh bin/*\n"
+    files["package.json"] = package(**{"lint-staged": {"src/*.py": "ruff check"}})
+    checks = init(files)[0]["checks"]
+    assert checks["shellcheck"] == {"command": ["shellcheck", "setup.sh", "bin/*"]}
+    assert checks["ruff"]["files"] == ["/src/*.py"]
+    assert "flake8" not in checks
+
+
 def test_a_link_that_a_command_names_stands_for_its_target():
     Path("a.sh").symlink_to(write("a.zsh", ""))
     settings, _ = init({"Makefile": "a:\n\tshellcheck a.sh\n"})

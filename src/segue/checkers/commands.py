@@ -1,5 +1,6 @@
 """The words of a checker's command: the project's own, with those that its preset adds."""
 
+import glob
 import os
 import re
 import sys
@@ -108,6 +109,20 @@ def apart_from_targets(
         if is_target or word.startswith("-"):
             may_be_value = not is_target and "=" not in word and word != "--"
     return rest, targets
+
+
+def expanded(preset: Preset, targets: Sequence[str], folder: Path) -> list[str]:
+    """With the paths that `sh` would put for each pattern, unless the program reads patterns."""
+    names = list[str]()
+    for word in targets:
+        is_plain = preset.reads_patterns or os.path.lexists(folder / word)
+        found = [] if is_plain else glob.glob(word, root_dir=folder)  # noqa: PTH207
+        names += [name_from(folder, folder / name) for name in sorted(found)] or [word]
+    return names
+
+
+def is_pattern(preset: Preset, target: str) -> bool:
+    return preset.reads_patterns and "*" in target
 
 
 def _is_committed(folder: Path, word: str) -> bool:

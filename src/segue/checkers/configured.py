@@ -28,7 +28,6 @@ from segue.checks.finding import Source
 from segue.contract import SegueError
 from segue.ledger.records import digest
 from segue.runtime.project import Project
-from segue.runtime.system.paths import relative
 from segue.runtime.tool.names import VALID
 
 Check = Callable[[Job], Iterable[Result]]
@@ -99,9 +98,9 @@ def _check_patterns(name: str, entry: CheckSettings) -> None:
 
 def _of_program(project: Project, program: Program, options: Mapping[str, str]) -> Checker:
     entry = program.settings
-    if program.targets and not any(map(Path.exists, program.targets)):
-        error = program.lost(sorted(relative(path, project.root) for path in program.targets))
-        # No file of its own is left to bring it into a check, so the settings stand for them.
+    if fatal := program.fatal_targets():
+        error = program.cannot_read(fatal)
+        # No file of its own may be left to bring it into a check, so the settings stand for them.
         outside = Outside(affected=lambda changed, new: [project.settings_file])
         return replace(_failing(program.name, error), outside=outside)
     config = program.configuration.text_in(project.root / (entry.folder or ""))

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -24,6 +24,7 @@ from segue.checks import side_by_side
 from segue.checks.checker import CheckerError
 from segue.ledger.records import digest
 from segue.runtime.system import disk, processes
+from segue.runtime.system.paths import relative
 
 if TYPE_CHECKING:
     from segue.checks.checkout import Checkout
@@ -84,13 +85,24 @@ class Program:
             return set()
         base = self.root / (self.settings.folder or "")
         _, words = commands.apart_from_targets(self.preset, self.command, base)
-        is_limited = commands.names_files(self.preset.arguments) and "*" not in "".join(words)
-        paths = {Path(os.path.realpath(base / word)) for word in words}
+        is_limited = commands.names_files(self.preset.arguments) and not any(
+            commands.is_pattern(self.preset, word) for word in words
+        )
+        names = commands.expanded(self.preset, words, base)
+        paths = {Path(os.path.realpath(base / name)) for name in names}
         return paths if is_limited and base.resolve() not in paths else set()
 
-    def lost(self, names: Iterable[str]) -> CheckerError:
+    def fatal_targets(self) -> list[Path]:
+        """Those for which its command fails, whatever the files hold."""
+        if self.preset.needs_files:
+            return [path for path in self.targets if not path.is_file()]
+        return [] if any(map(Path.exists, self.targets)) else [*self.targets]
+
+    def cannot_read(self, paths: Sequence[Path]) -> CheckerError:
+        names = " and ".join(sorted(relative(path, self.root) for path in paths)[:5])
+        state = "no file" if any(map(os.path.lexists, paths)) else "gone"
         return CheckerError(
-            f"its command names {' and '.join(names)}, which is gone. Put that back, or correct "
+            f"its command names {names}, which is {state}. Put that right, or correct "
             f"[checks.{self.name}] in the settings"
         )
 

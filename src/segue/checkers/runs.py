@@ -50,9 +50,12 @@ class Runner:
         if not settings.output:
             self.words = commands.own_words(self.preset, settings.command)
         if settings.command and commands.names_files(self.preset.arguments):
-            self.words, self.targets = commands.apart_from_targets(self.preset, self.words, folder)
+            self.words, targets = commands.apart_from_targets(self.preset, self.words, folder)
+            self.targets = commands.expanded(self.preset, targets, folder)
         self._gone = [
-            name for name in self.targets if "*" not in name and not (folder / name).exists()
+            name
+            for name in self.targets
+            if not (commands.is_pattern(self.preset, name) or (folder / name).exists())
         ]
         self.has_flags = bool(settings.command) and self.words != self.preset.command
         is_whole = self.targets in ([], ["."]) and not commands.names_files(program.command)
@@ -124,10 +127,10 @@ class Runner:
         if done.returncode and other != self.preset:
             self.preset = other
             return self.run(paths, *more)
-        if done.returncode and self._gone:
-            said, gone = text_of(done.stdout + done.stderr), map(self.folder.joinpath, self._gone)
-            if missed := [path.name for path in _named_in(said, self.folder, [*gone])]:
-                raise self.program.lost(missed)
+        if done.returncode and (doubtful := [self.folder / name for name in self._gone]):
+            said = text_of(done.stdout + done.stderr)
+            if missed := [*_named_in(said, self.folder, doubtful)]:
+                raise self.program.cannot_read(missed)
         run = self._read(done, paths)
         states = {diagnostic.state for own in run.found.values() for diagnostic in own}
         if not run.has_passed and not states & {"found", "ignored"}:

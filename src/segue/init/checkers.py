@@ -5,6 +5,7 @@ them. `mentions` finds the tools that all these missed.
 """
 
 import configparser
+import dataclasses
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -123,7 +124,7 @@ def _found(plan: Plan, names: Sequence[str]) -> Iterator[Use]:
                 # A shell script's own functions would look like programs.
                 own = uses.unknown(command) if command is written else None
                 if use := uses.read(command, root) or own:
-                    yield use
+                    yield dataclasses.replace(use, is_given_files=written.is_given_files)
 
     sources = [(pre_commit.NAME, hooks.read(plan.root, pre_commit.NAME))]
     sources += [

@@ -108,7 +108,8 @@ def _staged(root: Path, folder: str, by_glob: Mapping[str, Any]) -> Iterator[Com
     for glob, lines in by_glob.items():
         files = shlex.quote(glob if "/" in glob else f"**/{glob}")
         for line in lines if isinstance(lines, list) else [lines]:
-            yield from shell.commands(f"{line} {files}", root, folder)
+            for command in shell.commands(f"{line} {files}", root, folder):
+                yield command._replace(is_given_files=True)
 
 
 def _recipes(root: Path, name: str) -> Iterator[Command]:
@@ -186,7 +187,7 @@ def _workflow(root: Path, name: str) -> Iterator[Command]:
                     "" if used.startswith("./.github/workflows/") else shlex.quote(f"action:{name}")
                 )
             may_fail = True not in (job.get("continue-on-error"), step.get("continue-on-error"))
-            for words, folder, fails in shell.commands(script, root):
+            for words, folder, fails, _ in shell.commands(script, root):
                 if words[0] == "cargo" and "RUSTFLAGS" in variables:
                     words = [f"RUSTFLAGS={variables['RUSTFLAGS']}", *words]
                 yield Command(words, folder, may_fail and fails)

@@ -24,6 +24,8 @@ class Command(NamedTuple):
     words: list[str]
     folder: str = "."
     may_fail: bool = True
+    is_given_files: bool = False
+    """Whether its last word is the pattern by which a hook chooses files, and not the shell's."""
 
 
 def commands(script: str, root: Path, folder: str = ".") -> Iterator[Command]:

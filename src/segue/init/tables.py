@@ -1,6 +1,5 @@
 """From the uses of one preset to the fewest and shortest `[checks]` tables that do the same."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -76,7 +75,9 @@ def _joined(one: Use, other: Use) -> Use | None:
     if len(plain) < 2:
         return None
     paths = tuple(dict.fromkeys(one.paths + other.paths))
-    return replace(one, paths=paths, names_files=one.names_files and other.names_files)
+    is_given = one.is_given_files or other.is_given_files
+    names_files = one.names_files and other.names_files
+    return replace(one, paths=paths, names_files=names_files, is_given_files=is_given)
 
 
 def program_of(use: Use, root: Path) -> Program:
@@ -121,10 +122,12 @@ def table_of(use: Use, root: Path) -> Table:
 
 
 def _targets(use: Use, root: Path) -> list[str]:
-    """The files and folders that its command names, if all are there and none is a pattern."""
+    """The paths and the shell's patterns that its command names, if each leads somewhere."""
     preset, folder = presets.load(use.preset), root / (use.folder or "")
-    paths = [root / path.strip("/") for path in use.paths if re.fullmatch(r"/[^*?\[]+", path)]
-    is_plain = len(paths) == len(use.paths) and all(map(os.path.exists, paths))
+    unfit = r"[*?\[]" if preset.reads_patterns or use.is_given_files else r"\*\*"
+    names = [path.strip("/") for path in use.paths if path[0] == "/" and not re.search(unfit, path)]
+    paths, found = [root / name for name in names], commands.expanded(preset, names, root)
+    is_plain = len(paths) == len(use.paths) and all((root / name).exists() for name in found)
     is_taken = commands.names_files(preset.arguments) and not use.files_regex
     if not (is_plain and is_taken) or use.folder is None or folder in paths:
         return []

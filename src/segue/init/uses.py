@@ -52,6 +52,8 @@ class Use:
     fixes: bool = False
     is_idle: bool = False
     is_unclear: bool = False
+    is_given_files: bool = field(default=False, compare=False)
+    """Whether `paths` are the patterns of a hook, and not the words of its command."""
     written: str = field(default="", compare=False)
     """The command, as the project has it."""
 
@@ -178,6 +180,7 @@ def _use(
         fixes=has(KNOWN.flags.fixing) or bool(tool.checking and not has(tool.checking)),
         is_idle=bool(has(KNOWN.flags.idle) or has(tool.idle) or is_aimless or not command.may_fail),
         is_unclear=bool(is_unclear),
+        is_given_files=is_given,
         written=" ".join(command.words).replace("$_", "$…"),
     )
 

@@ -114,6 +114,10 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """Whether it excludes files only as it walks, so that a run on `.` must confirm a finding."""
     walks_to: str = "(?!)"
     """A pattern for the only paths that need such a run."""
+    reads_patterns: bool = False
+    """Whether it reads a pattern among its paths itself. For any other, Segue does as `sh`."""
+    needs_files: bool = False
+    """Whether it fails for any path that is no file."""
     refuses_links: bool = False
     """Whether it must be given the file to which a link leads."""
     excluding: str = ""
