@@ -137,3 +137,17 @@ def test_a_finding_stays_old_when_its_file_gets_another_name_of_the_pattern(runt
     git("mv", "bin/run", "bin/start")
     contract = check(runtime, changed="HEAD")
     assert (contract.exit_code, contract.data["old"]) == (0, 1)
+
+
+@pytest.mark.parametrize("target", ["other.py", "script"])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_file_counts_if_the_command_reads_it_through_a_link(runtime, name, target):
+    command = set_up(name, "src")
+    Path("src/link.py").symlink_to(f"../{target}")
+    commit()
+    write(target, BROKEN)
+    assert not passes(command)
+    for path, args in ((".", {}), (target, {}), (".", {"changed": "HEAD"})):
+        assert check(runtime, path, check=True, **args).exit_code == 10, (path, args)
+    assert (check(runtime).exit_code == 0) == passes(command)
+    assert Path("src/link.py").is_symlink()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
@@ -38,7 +38,8 @@ def load(project: Project, taken: Sequence[str], options: Mapping[str, str]) -> 
     is_quick = "quick" in options
     entries = project.settings.section("checks", dict[str, CheckSettings])
     marked = {mark.value.name: mark for mark in project.toolbox.marked(python.Declared)}
-    ranked = []
+    # After an edit, a walk of the whole project would be too slow.
+    ranked, links = [], dict if is_quick else cache(Chooser(project).links)
     for name in entries | marked:
         entry = entries.get(name, CheckSettings())
         if name in taken or not VALID.fullmatch(name):
@@ -56,7 +57,7 @@ def load(project: Project, taken: Sequence[str], options: Mapping[str, str]) -> 
             program = program_for(project.root, name, entry)
             rank = -1 if program.is_scanner else program.preset.output in ("names", "rewrite")
             if program.when == "edit" or not is_quick:
-                ranked.append((rank, _of_program(project, program, options)))
+                ranked.append((rank, _of_program(project, program, options, links)))
     ranked.sort(key=lambda pair: pair[0])
     return [*(checker for _, checker in ranked), *_unloaded(project)]
 
@@ -96,7 +97,9 @@ def _check_patterns(name: str, entry: CheckSettings) -> None:
         raise _bad(name, '`pattern` needs `output = "text"`, and a group (?P<path>...)')
 
 
-def _of_program(project: Project, program: Program, options: Mapping[str, str]) -> Checker:
+def _of_program(
+    project: Project, program: Program, options: Mapping[str, str], links: coverage.Links
+) -> Checker:
     entry = program.settings
     if fatal := program.fatal_targets():
         error = program.cannot_read(fatal)
@@ -109,7 +112,12 @@ def _of_program(project: Project, program: Program, options: Mapping[str, str]) 
     named = re.findall(preset.extensions, f"{config}\n{command}") if preset.extensions else ()
     more = [f"*.{name.strip('.')}" for names in named for name in names.split(",") if name]
     is_wide = (entry.scope or preset.scope) == "project"
-    covers = coverage.of_program(program, preset, more)
+    by_name = coverage.of_program(program, preset, more)
+    if not commands.names_files(program.command):  # pre-commit gives a command no link.
+        program = replace(program, links=cache(partial(coverage.linked, by_name, links)))
+
+    def covers(path: Path) -> bool:
+        return by_name(path) or path in program.links()
 
     def covered(top: Path = project.root) -> list[Path]:
         """`top` may be the root's copy in a checkout. The paths are the project's all the same."""

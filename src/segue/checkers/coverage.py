@@ -14,6 +14,7 @@ from segue.checks import patterns
 from segue.runtime.system.paths import relative
 
 Covers = Callable[[Path], bool]
+Links = Callable[[], dict[Path, Path]]
 
 _PYTHON = re.compile(r".*\.(gypi?|py[tw]|tac|wsgi)|\.pdbrc|wscript")
 """The other names by which pre-commit knows a Python file."""
@@ -42,6 +43,11 @@ def of_program(program: Program, preset: Preset, more: list[str]) -> Covers:
         return takes(path) and not any((folder / preset.stays_in).exists() for folder in below)
 
     return covers
+
+
+def linked(covers: Covers, links: Links) -> dict[Path, Path]:
+    """The files that are covered only under the name of a link, each with that link."""
+    return {real: link for link, real in links().items() if covers(link) and not covers(real)}
 
 
 def of_entry(

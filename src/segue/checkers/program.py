@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -46,6 +46,8 @@ class Program:
     preset: Preset
     root: Path
     env: Mapping[str, str] | None = None
+    links: Callable[[], Mapping[Path, Path]] = dict
+    """For each file that it meets only through a link, that link."""
 
     @cached_property
     def configuration(self) -> Configuration:

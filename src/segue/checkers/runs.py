@@ -117,9 +117,10 @@ class Runner:
             return done
 
     def _as_given(self, paths: Sequence[Path]) -> Sequence[Path]:
-        if not self.preset.refuses_links:
-            return paths
-        return [path.resolve() if path.is_symlink() else path for path in paths]
+        if self.preset.refuses_links:
+            return [path.resolve() if path.is_symlink() else path for path in paths]
+        links = self.program.links()
+        return [links.get(path, path) for path in paths]
 
     def run(self, paths: Sequence[Path], *more: str) -> Run:
         done = self.start(self.command(*more), paths)
@@ -174,7 +175,8 @@ class Runner:
         # It may fail for a file that the checker does not cover.
         names = names_under(self.folder, self.program.root, lambda name: True, "")
         kinds = tuple({path.suffix for path in paths})
-        others = (self.folder / name for name in names if name.endswith(kinds))
+        alike = (self.folder / name for name in names if name.endswith(kinds))
+        others = (path for path in alike if not path.is_symlink())
         walk = self._read(self.start(words, covered), [*dict.fromkeys([*covered, *others])])
         # A walk that fails for no reason that can be read shows nothing.
         return set(paths - walk.found.keys()) if walk.has_passed or walk.found else set()
@@ -238,7 +240,8 @@ class Runner:
             )
             return [] if has_passed else [failed]
         if preset.output == "names":
-            named = _named_in(f"{report}\n{errors}", self.folder, self._as_given(paths))
+            known = [*dict.fromkeys([*paths, *self._as_given(paths)])]
+            named = _named_in(f"{report}\n{errors}", self.folder, known)
             return [Diagnostic([str(path)], "format", "") for path in named]
         read = import_module(f"segue.checkers.readers.{preset.output}").read
         try:

@@ -115,6 +115,13 @@ class Chooser:
                 )
         return sorted(_storable(name, rule) for name, rule in found if rule != _UNLISTED)
 
+    def links(self) -> dict[Path, Path]:
+        """The project's links, each with the path to which it leads."""
+        root = self._project.root
+        names = names_under(root, root, lambda name: not self._bars(root / name, root), "")
+        links = filter(os.path.islink, (f"{root}/{name}" for name in names))
+        return {Path(link): Path(os.path.realpath(link)) for link in links}
+
     def _bars(self, path: Path, named: Path) -> str:
         """The rule by which a folder inside the `named` one is not entered, if any."""
         if path.name in _NOT_CONTENT or path == self._project.home:
