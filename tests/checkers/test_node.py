@@ -314,3 +314,32 @@ def test_prettier_is_not_failed_by_a_named_link_or_an_installed_file(runtime):
         assert (contract.exit_code, contract.changed) == (0, []), name
     assert check(runtime, "src/inner.js").exit_code == 0
     assert (read("src/a.js"), Path("src/inner.js").is_symlink()) == ("run();\n", True)
+
+
+@pytest.fixture
+def workspace(runtime):
+    settings("[checks.eslint]")
+    config = "import { configs } from 'eslint-plugin-pnpm';\nexport default [...configs.json, ...configs.yaml];"
+    manifest = '{ "name": "a", "dependencies": { "acorn": "catalog:" } }\n'
+    commit(
+        {
+            "eslint.config.mjs": config,
+            "package.json": "{}\n",
+            "docs/package.json": manifest,
+            "pnpm-workspace.yaml": "packages: [docs]\ncatalog:\n  acorn: 8.0.0\n",
+        }
+    )
+
+
+def test_what_an_eslint_plugin_writes_under_check_is_put_back(runtime, workspace):
+    write("package.json", '{ "dependencies": { "ms": "2.0.0" } }\n')
+    before = read("pnpm-workspace.yaml")
+    contract = check(runtime, "package.json", check=True)
+    assert contract.exit_code == 10 and read("pnpm-workspace.yaml") == before
+    assert ".segue/displaced" in " ".join(contract.unverified)
+
+
+def test_the_manifests_of_a_pnpm_workspace_are_judged_together(runtime, workspace):
+    write("docs/package.json", '{ "name": "a" }\n')
+    found = places(check(runtime, "docs/package.json", check=True))
+    assert found == ["pnpm-workspace.yaml:3:pnpm/yaml-no-unused-catalog-item"]

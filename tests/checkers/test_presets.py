@@ -73,6 +73,13 @@ def test_clippy_heeds_a_new_configuration_and_only_warns_about_it(runtime, needs
     assert check(runtime).exit_code == 0
 
 
+def test_a_broken_lock_file_fails_clippy(runtime, needs):
+    needs("cargo")
+    settings("[checks.clippy]")
+    commit({"Cargo.toml": CRATE["Cargo.toml"], "src/lib.rs": "", "Cargo.lock": "<<<<<<< HEAD\n"})
+    assert "Cargo.lock" in check(runtime, "Cargo.lock").reason
+
+
 def test_a_denied_lint_hides_no_error_in_what_depends_on_it(runtime, needs):
     needs("cargo")
     settings('[checks.clippy]\ncommand = ["cargo", "clippy", "--", "-D", "warnings"]')

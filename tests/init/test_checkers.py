@@ -306,12 +306,19 @@ def test_it_says_how_to_turn_the_audit_on():
         ({".prettierrc": "{}"}, ".gitignore"),
         ({".prettierrc": "{}", ".prettierignore": "dist"}, ".prettierignore"),
         ({"biome.json": "{}"}, ".gitignore"),
+        ({"eslint.config.js": "import json from '@eslint/json'"}, ".gitignore"),
     ],
 )
 def test_a_formatter_is_kept_out_of_the_state_folder(files, ignored_in):
     _, left = init(files)
     assert read(ignored_in).splitlines() == [*files.get(ignored_in, "").split(), ".segue/"]
     assert ("Biome will read" in left) == ("biome.json" in files)
+    assert ("ESLint will read" in left) == ("eslint.config.js" in files)
+
+
+def test_no_hook_is_written_beside_those_of_simple_git_hooks():
+    _, left = init({"package.json": package(**{"simple-git-hooks": {"pre-commit": "npm test"}})})
+    assert "git's hooks belong to another tool" in left and not Path(HOOKS).exists()
 
 
 @pytest.mark.parametrize(

@@ -107,8 +107,7 @@ def _of_program(
         outside = Outside(affected=lambda changed, new: [project.settings_file])
         return replace(_failing(program.name, error), outside=outside)
     config = program.configuration.text_in(project.root / (entry.folder or ""))
-    command = " ".join(program.command)
-    preset = program.preset.varied("if_config", config).varied("if_command", command)
+    command, preset = " ".join(program.command), program.varied
     named = re.findall(preset.extensions, f"{config}\n{command}") if preset.extensions else ()
     more = [f"*.{name.strip('.')}" for names in named for name in names.split(",") if name]
     is_wide = (entry.scope or preset.scope) == "project"

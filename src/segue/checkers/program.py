@@ -58,6 +58,16 @@ class Program:
         return self.settings.command or self.preset.command
 
     @property
+    def _base(self) -> Path:
+        return self.root / (self.settings.folder or "")
+
+    @cached_property
+    def varied(self) -> Preset:
+        """Its preset, as its command and the configuration of its folder vary it."""
+        preset = self.preset.varied("if_config", self.configuration.text_in(self._base))
+        return preset.varied("if_command", " ".join(self.command))
+
+    @property
     def when(self) -> Literal["edit", "stop"]:
         """A formatter's fixes wait for the stop, and so does whatever judges the whole project."""
         is_wide = (self.settings.scope or self.preset.scope) == "project"
@@ -67,9 +77,11 @@ class Program:
 
     @property
     def only_reads(self) -> bool:
-        """In whichever folder it runs."""
-        preset = self.preset
-        may_write = preset.writes or any(variant.get("writes") for variant in preset.variants)
+        """With no configuration in its folder, one below may make it write."""
+        preset, has_config = self.varied, self.configuration.marks_above(self._base)
+        may_write = preset.writes or (
+            not has_config and any(variant.get("writes") for variant in preset.variants)
+        )
         return not (self.settings.output or may_write) and commands.runs_directly(
             preset, self.command
         )
@@ -85,7 +97,7 @@ class Program:
         """The files and folders to which a preset's command is limited, if it names them all."""
         if self.settings.output or commands.names_files(self.command):
             return set()
-        base = self.root / (self.settings.folder or "")
+        base = self._base
         _, words = commands.apart_from_targets(self.preset, self.command, base)
         is_limited = commands.names_files(self.preset.arguments) and not any(
             commands.is_pattern(self.preset, word) for word in words
@@ -111,7 +123,7 @@ class Program:
     @cached_property
     def _named(self) -> list[Path]:
         """The project's other files and folders among the command's words, such as a script."""
-        base = self.root / (self.settings.folder or "")
+        base = self._base
         words = (word.rpartition("=")[2] for word in self.settings.command or ())
         # `test`, in `npm test`, is no path even where a folder has that name.
         paths = (
@@ -162,7 +174,7 @@ class Program:
     def moved_to(self, checkout: "Checkout") -> Self:
         """A command such as `make` gets none of Python's environments: it might install there."""
         word = self.command[0]
-        found = self.locate(word, self.root / (self.settings.folder or ""))
+        found = self.locate(word, self._base)
         is_installed = found and (found.parent.parent / "pyvenv.cfg").exists()
         is_known = word in ("uv", "poetry", "pdm") or (
             not self.settings.output and commands.runs_directly(self.preset, self.command)
@@ -177,7 +189,7 @@ class Program:
 
         Nothing is run for it: whether a turn is stale is asked where no command may run.
         """
-        folder, tool = self.root / (self.settings.folder or ""), commands.program_of(self.command)
+        folder, tool = self._base, commands.program_of(self.command)
         paths = [self.locate(word, folder) for word in (self.command[0], tool) if word]
         paths += [folder / "node_modules" / tool / "package.json"]
         paths += [

@@ -1,4 +1,4 @@
-"""Keeps what Segue writes from failing the project's own formatters."""
+"""Keeps what Segue writes from failing the project's own formatters and linters."""
 
 import re
 from collections.abc import Collection
@@ -8,9 +8,11 @@ from segue.checks import patterns
 from segue.init.plan import Plan
 from segue.runtime.project import STATE
 
+_LINTS_JSON = r"@eslint/json|eslint-plugin-json"
+
 
 def set_up(plan: Plan, presets: Collection[str]) -> None:
-    """Prettier and Biome would read the artifacts, in spite of the state folder's `.gitignore`."""
+    """These programs would read the artifacts, in spite of the state folder's `.gitignore`."""
     names = set()
     if "prettier" in presets:
         names.add(".prettierignore" if plan.has(".prettierignore") else ".gitignore")
@@ -19,6 +21,14 @@ def set_up(plan: Plan, presets: Collection[str]) -> None:
         settings = "".join(map(text_of, plan.root.glob("*biome.json*")))
         if not re.search(rf'"useIgnoreFile"\s*:\s*true|{re.escape(STATE)}', settings):
             plan.left.append(f"Biome will read {STATE}/: exclude that folder in its configuration")
+    if "eslint" in presets and (
+        settings := "".join(map(text_of, plan.root.glob("eslint.config.*")))
+    ):
+        names.add(".gitignore")  # A shared configuration may lint JSON, and leave what is listed.
+        if re.search(_LINTS_JSON, settings) and not re.search(
+            f"gitignore|{re.escape(STATE)}", settings
+        ):
+            plan.left.append(f"ESLint will read {STATE}/: ignore that folder in its configuration")
     for name in sorted(names):
         plan.edit(name, f"{STATE}/", _with_state)
 

@@ -58,7 +58,10 @@ class Hooks(NamedTuple):
 
 def set_up(plan: Plan, wanted: Hooks, revise: bool) -> None:
     """Hooks that `init` wrote before change only with `revise`, and a person's own never do."""
-    if plan.has(".husky", "lefthook.y*ml", ".lefthook.y*ml") and not plan.has(NAME):
+    has_other = plan.has(".husky", "*lefthook.y*ml", "*simple-git-hooks.*") or re.search(
+        r'"(simple-git-hooks|husky)"\s*:\s*\{', plan.text("package.json")
+    )
+    if has_other and not plan.has(NAME):
         command = "segue check --changed" if wanted.checks else "segue audit --changed"
         plan.left.append(f"git's hooks belong to another tool: add `{command}` to them")
     elif plan.has(".git", NAME):
