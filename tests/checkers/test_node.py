@@ -319,7 +319,8 @@ def test_prettier_is_not_failed_by_a_named_link_or_an_installed_file(runtime):
 @pytest.fixture
 def workspace(runtime):
     settings("[checks.eslint]")
-    config = "import { configs } from 'eslint-plugin-pnpm';\nexport default [...configs.json, ...configs.yaml];"
+    config = "import { configs } from 'eslint-plugin-pnpm';\n"
+    config += "export default [...configs.json, ...configs.yaml];"
     manifest = '{ "name": "a", "dependencies": { "acorn": "catalog:" } }\n'
     commit(
         {

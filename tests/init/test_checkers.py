@@ -408,6 +408,12 @@ def test_the_shell_s_patterns_stay_in_a_command_and_a_hook_s_do_not():
     assert "flake8" not in checks
 
 
+@pytest.mark.parametrize("run", ["mypy", "pyright"])
+def test_a_type_checker_that_is_only_configured_gives_way_to_one_that_is_run(run):
+    files = {"pyproject.toml": "[tool.mypy]\n[tool.pyright]\n", "Makefile": f"a:\n\t{run}\n"}
+    assert [*init(files)[0]["checks"]] == [run]
+
+
 def test_a_link_that_a_command_names_stands_for_its_target():
     Path("a.sh").symlink_to(write("a.zsh", ""))
     settings, _ = init({"Makefile": "a:\n\tshellcheck a.sh\n"})
