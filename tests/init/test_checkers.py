@@ -414,6 +414,13 @@ def test_a_type_checker_that_is_only_configured_gives_way_to_one_that_is_run(run
     assert [*init(files)[0]["checks"]] == [run]
 
 
+def test_a_linter_that_the_project_s_checks_leave_out_is_only_named():
+    makefile = "a:\n\tmypy src\n#\truff check src\n"
+    settings, left = init({"pyproject.toml": "[tool.ruff]\n", "Makefile": makefile})
+    assert [*settings["checks"]] == ["mypy"]
+    assert "ruff (configured, but no command was found)" in left
+
+
 def test_a_link_that_a_command_names_stands_for_its_target():
     Path("a.sh").symlink_to(write("a.zsh", ""))
     settings, _ = init({"Makefile": "a:\n\tshellcheck a.sh\n"})

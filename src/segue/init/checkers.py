@@ -55,7 +55,7 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
     present = project.settings.section("checks", dict[str, CheckSettings])
     has_table = {_tool_of(name, entry, plan.root) for name, entry in present.items()} | {*present}
     found, taken, missing, unclear = list(_found(plan, names)), set(present), [], []
-    added, outdated = set(), list[str]()
+    added, outdated, unused = set(), list[str](), list[str]()
     for preset in KNOWN.tools:
         own = [use for use in found if use.preset == preset and use.command]
         clear = [use for use in own if not (use.is_unclear or use.is_idle)]
@@ -65,7 +65,10 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
         left = [use for use in own if not clear or (use.is_unclear and not use.is_idle)]
         unclear += [f"`{use.written[:80]}`" for use in left[:1]]
         if not clear and _is_configured(preset, plan.root, found):
-            clear = [uses.bare(preset, plan.root, names, found)]
+            if not _gives_way(preset, plan.root, found):
+                clear = [uses.bare(preset, plan.root, names, found)]
+            elif not KNOWN.tools[preset].implied:
+                unused.append(preset)
         for use in tables.merged(clear, plan.root, names):
             if not _is_installed(use, plan.root):
                 missing.append(preset)
@@ -84,7 +87,9 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
     ]
     others = [use.preset for use in rest if not use.is_unclear]
     unknown = [use.preset for use in rest if use.is_unclear]
-    seen = {*map(_program_of, [*has_table, *added, *missing, *(use.preset for use in found)])}
+    seen = {
+        *map(_program_of, [*has_table, *added, *missing, *unused, *(use.preset for use in found)])
+    }
     mentioned = [*mentions.in_project(plan.root, names)] if checks or added else []
     unread = [
         f"{tool} in {name}"
@@ -103,6 +108,7 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
             unclear,
             "{} (left out, as what it checks is not certain): write its table under [checks]",
         ),
+        (unused, "{} (configured, but no command was found): to run one, add [checks.NAME]"),
         (outdated, "{} (run here with other words than its table has): compare the two"),
         (guessed, "{} (how it runs there was not read): give its table the same flags and paths"),
         (others, f"{{}} (used here, with no preset): to run one, give it {_REMEDY}"),
@@ -168,14 +174,17 @@ def _is_configured(name: str, root: Path, found: Sequence[Use]) -> bool:
     """Whether its configuration counts: a command of the same program would say more."""
     preset, tool = presets.load(name), KNOWN.tools[name]
     programs = {_program_of(use.preset) for use in found if use.command}
-    used = {use.preset for use in found}
-    if name not in used and any(
-        other in used or (other == "golangci-lint" and _is_configured(other, root, found))
-        for other in tool.yields_to
-    ):
-        return False
     signs = Configuration(root, replace(preset, config=tool.signs or preset.config))
     return bool(signs.marks_in(root)) and (tool.implied or _program_of(name) not in programs)
+
+
+def _gives_way(name: str, root: Path, found: Sequence[Use]) -> bool:
+    used = {use.preset for use in found}
+    used |= {"*" for use in found if use.command and not use.is_idle}
+    return name not in used and any(
+        other in used or (other == "golangci-lint" and _is_configured(other, root, found))
+        for other in KNOWN.tools[name].yields_to
+    )
 
 
 def _is_installed(use: Use, root: Path) -> bool:

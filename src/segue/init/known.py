@@ -39,7 +39,10 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True):
     implied: bool = False
     """Whether a sign of it makes the bare preset safe, whatever else the project runs."""
     yields_to: list[str] = []
-    """The tools that show, if the project has one and does not run this, that it has chosen so."""
+    """The tools that show, if the project has one and does not run this, that it has chosen so.
+
+    `*` is any preset that it runs.
+    """
 
 
 class Action(Struct, frozen=True, forbid_unknown_fields=True):
