@@ -151,3 +151,24 @@ def test_a_file_counts_if_the_command_reads_it_through_a_link(runtime, name, tar
         assert check(runtime, path, check=True, **args).exit_code == 10, (path, args)
     assert (check(runtime).exit_code == 0) == passes(command)
     assert Path("src/link.py").is_symlink()
+
+
+@pytest.mark.parametrize("key", ["skip", "extend_skip", "skip_glob", "extend_skip_glob"])
+def test_isort_sorts_a_skipped_file_that_it_is_given(runtime, key):
+    settings('[checks.isort]\ncommand = ["isort", "{files}"]')
+    write(".isort.cfg", f"[settings]\n{key}=a.py\n")
+    write("a.py", "import sys\nimport os\n")
+    assert check(runtime, "a.py").exit_code == 0
+    assert read("a.py") == "import os\nimport sys\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("ruff.toml", 'extend-exclude = ["a.py"]'), (".gitignore", "a.py")]
+)
+def test_the_findings_of_a_file_that_is_no_longer_excluded_are_new(runtime, name, text):
+    settings('[checks.ruff]\ncommand = ["ruff", "check", "src"]')
+    commit({"ruff.toml": "", "src/a.py": "nmae\n"})
+    commit({name: text})
+    write(name, "")
+    contract = check(runtime, changed="HEAD")
+    assert contract.exit_code == 10 and "no checker takes it" not in contract.summary

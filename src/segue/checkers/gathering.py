@@ -58,7 +58,7 @@ def gather(
     runs += [_run(runner, batch, files) for batch in runner.batches(on_disk)]
     if is_wide and commands.names_files(runner.program.command):
         runs = [part for run in runs for part in _past_stops(runner, run, files)]
-    if job.mode != "earlier":
+    if job.mode != "earlier" or job.checkout:
         for path in _left_out(runner, runs, covered, job):
             said[path].is_excluded = True
     for run in runs:

@@ -41,6 +41,10 @@ if TYPE_CHECKING:
     from segue.checks.old import Old
 
 
+_MOST_REWORDED = 20
+"""Each may cost a walk of the project."""
+
+
 class Options(NamedTuple):
     write: bool = True
     diff: bool = False
@@ -106,7 +110,8 @@ class Sweep:
         if not self._options.quick and (changed is not None or turn.project.root not in paths):
             others = list(effects.affected(met_paths, gone, copies))
             copies += others
-            self._reword_skips(effects, paths if others else ())
+            if others:
+                self._reword_skips(effects, paths if changed is None else met_paths)
         output, _ = self._run(copies)
         by_path, asks = grouped(output.findings), self._asks(output)
         for source in output.sources:
@@ -125,7 +130,7 @@ class Sweep:
     def _reword_skips(self, effects: Effects, paths: Sequence[Path]) -> None:
         """A named configuration file is of no unknown kind."""
         named = {self._turn.shown(path): path for path in paths}
-        for index, skip in enumerate(self._skipped):
+        for index, skip in enumerate(self._skipped[:_MOST_REWORDED]):
             path = named.get(skip.path)
             if path and skip.rule == "unknown-kind" and effects.has_any(path):
                 self._skipped[index] = skipped_file(skip.path, "affects-others")
