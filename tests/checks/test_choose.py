@@ -311,3 +311,11 @@ def test_publish_names_the_audit_that_clears_a_generated_file(audit):
     with Runtime() as runtime:
         refused = runtime.call("publish", {"path": "generated/a.md", "remote": "site.git"})
     assert refused.instruction.endswith("segue audit --as=markdown generated/a.md")
+
+
+def test_a_submodule_that_is_not_fetched_is_no_fault(project, cli):
+    git("init", "--quiet")
+    git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendored")
+    Path("vendored").mkdir()
+    write("a.md", "Bom dia.")
+    assert cli("audit", ".", "--strict", exit=0)["unverified"] == []

@@ -421,6 +421,12 @@ def test_a_linter_that_the_project_s_checks_leave_out_is_only_named():
     assert "ruff (configured, but no command was found)" in left
 
 
+def test_tsc_runs_in_a_workspace_s_packages_and_not_in_their_samples():
+    configs = ["tsconfig.json", "libs/a/tsconfig.json", "libs/a/test/b/tsconfig.json"]
+    files = dict.fromkeys(configs, "{}") | {"pnpm-workspace.yaml": "packages: [libs/*]"}
+    assert [table["folder"] for table in init(files)[0]["checks"].values()] == [".", "libs/a"]
+
+
 def test_a_link_that_a_command_names_stands_for_its_target():
     Path("a.sh").symlink_to(write("a.zsh", ""))
     settings, _ = init({"Makefile": "a:\n\tshellcheck a.sh\n"})
@@ -453,9 +459,17 @@ def test_a_command_whose_paths_are_a_variable_after_a_flag_is_named():
     assert "`black -S $…` (left out" in left
 
 
-@pytest.mark.parametrize(("more", "table"), [("a.json", ROOTED), ("web/tsconfig.json", {})])
-def test_tsc_stays_at_the_root_if_only_that_configures_it(more, table):
-    assert init({"tsconfig.json": "{}", more: "{}", "web/a.ts": ""})[0]["checks"] == {"tsc": table}
+@pytest.mark.parametrize(
+    ("more", "tables"),
+    [
+        ("a.json", {}),
+        ("test/sample/tsconfig.json", {}),
+        ("web/tsconfig.json", {"tsc-2": {"preset": "tsc", "files_regex": "^web/"}}),
+    ],
+)
+def test_tsc_runs_at_the_root_and_in_a_part_that_configures_it(more, tables):
+    settings, _ = init({"tsconfig.json": "{}", more: "{}", "web/a.ts": ""})
+    assert settings["checks"] == {"tsc": ROOTED} | tables
 
 
 @pytest.mark.parametrize(

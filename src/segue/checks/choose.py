@@ -106,7 +106,8 @@ class Chooser:
             except OSError:
                 mode = stat.S_IFREG  # Reading it will say what is wrong.
             if stat.S_ISDIR(mode):
-                found.add(skipped(name) or (name, "closed"))
+                is_open = os.access(prefix + name, os.R_OK)  # Then it is a submodule, not fetched.
+                found.add(skipped(name) or (name, "checkout" if is_open else "closed"))
             elif stat.S_ISLNK(mode) and not leads_into(folder / name, real):
                 found.add((name, "symlink"))
             elif stat.S_ISREG(mode) and last not in _NOT_CONTENT:

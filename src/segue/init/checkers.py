@@ -66,7 +66,7 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
         unclear += [f"`{use.written[:80]}`" for use in left[:1]]
         if not clear and _is_configured(preset, plan.root, found):
             if not _gives_way(preset, plan.root, found):
-                clear = [uses.bare(preset, plan.root, names, found)]
+                clear = uses.bare(preset, plan.root, names, found)
             elif not KNOWN.tools[preset].implied:
                 unused.append(preset)
         for use in tables.merged(clear, plan.root, names):

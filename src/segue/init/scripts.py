@@ -26,7 +26,7 @@ _INSTALLED = r"node_modules/|venv/"
 
 def readers(root: Path, names: Sequence[str]) -> Iterator[tuple[str, Reader]]:
     """Those of the project's files that hold commands."""
-    members = patterns.parse(_workspaces(root))
+    members = patterns.parse(workspaces(root))
     for name in names:
         folder = name.removesuffix("/package.json")
         if name == "package.json" or (folder != name and patterns.ignores(members, folder, True)):
@@ -36,7 +36,7 @@ def readers(root: Path, names: Sequence[str]) -> Iterator[tuple[str, Reader]]:
                 yield name, reader
 
 
-def _workspaces(root: Path) -> list[str]:
+def workspaces(root: Path) -> list[str]:
     try:
         listed = yaml.safe_load(text_of(root / "pnpm-workspace.yaml"))
         listed = listed or json.loads(text_of(root / "package.json"))["workspaces"]

@@ -12,7 +12,8 @@ import yaml
 
 from segue.checkers import commands, presets
 from segue.checkers.configuration import text_of
-from segue.init import jsonc, shell
+from segue.checks import patterns
+from segue.init import jsonc, scripts, shell
 from segue.init.known import KNOWN
 from segue.init.shell import Command
 
@@ -101,18 +102,23 @@ def unknown(command: Command) -> Use | None:
     )
 
 
-def bare(name: str, root: Path, names: Sequence[str], found: Sequence[Use]) -> Use:
+def bare(name: str, root: Path, names: Sequence[str], found: Sequence[Use]) -> list[Use]:
     """For a preset that is configured, and that no clear command is known of."""
     if name == "clippy" and _has_no_use_for_clippy(root, found):
-        return Use(name, (*presets.load(name).command, "--", "-Aclippy::all"))
-    if name == "tsc":  # The root's configuration takes the files of one that is added below it.
-        has_more = any(other.endswith("/tsconfig.json") for other in names)
-        return Use(name, folder=None if has_more else ".")
+        return [Use(name, (*presets.load(name).command, "--", "-Aclippy::all"))]
+    if name == "tsc":  # Any deeper configuration that is no package's may be a test's sample.
+        members = patterns.parse(scripts.workspaces(root))
+        folders = (path.rpartition("/")[0] for path in names if path.endswith("/tsconfig.json"))
+        return [Use(name, folder=".")] + [
+            Use(name, folder=folder, paths=(f"/{folder}/",))
+            for folder in folders
+            if "/" not in folder or patterns.ignores(members, folder, True)
+        ]
     if name != "markdownlint":
-        return Use(name)
+        return [Use(name)]
     # Its two programs choose their files otherwise than the preset does.
     start = ["markdownlint-cli2"] if any(root.glob(".markdownlint-cli2.*")) else [name]
-    return _use(name, start, [], Command(start), root, is_given=False)
+    return [_use(name, start, [], Command(start), root, is_given=False)]
 
 
 def _has_no_use_for_clippy(root: Path, found: Sequence[Use]) -> bool:
