@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from segue.checkers import presets
-from tests.checkers.support import check, commit, decide, lay_out, places, settings
+from tests.checkers.support import check, commit, decide, lay_out, open_entries, places, settings
 from tests.support import write
 
 
@@ -78,6 +78,23 @@ def test_a_broken_lock_file_fails_clippy(runtime, needs):
     settings("[checks.clippy]")
     commit({"Cargo.toml": CRATE["Cargo.toml"], "src/lib.rs": "", "Cargo.lock": "<<<<<<< HEAD\n"})
     assert "Cargo.lock" in check(runtime, "Cargo.lock").reason
+
+
+def test_a_change_is_judged_by_the_checker_of_a_module_that_imports_it(runtime, needs, monkeypatch):
+    needs("go")
+    monkeypatch.setenv("GOPROXY", "off")
+    settings('[checks.go-vet]\nfolder = "app"')
+    module = "module app\ngo 1.18\nrequire lib v0.0.0\nreplace lib => ../lib\n"
+    commit(
+        {
+            "lib/go.mod": "module lib\ngo 1.18\n",
+            "lib/a.go": "package lib\n\nconst A = 1\n",
+            "app/go.mod": module,
+            "app/b.go": 'package app\n\nimport "lib"\n\nconst B = lib.A\n',
+        }
+    )
+    lay_out({"lib/a.go": "package lib\n\nconst C = 1\n"})
+    assert [entry["path"] for entry in open_entries(check(runtime, changed="HEAD"))] == ["app/b.go"]
 
 
 def test_a_denied_lint_hides_no_error_in_what_depends_on_it(runtime, needs):

@@ -427,6 +427,12 @@ def test_tsc_runs_in_a_workspace_s_packages_and_not_in_their_samples():
     assert [table["folder"] for table in init(files)[0]["checks"].values()] == [".", "libs/a"]
 
 
+@pytest.mark.parametrize("paths", ["./... ./a/...", "./a/... ./..."])
+def test_the_path_that_is_a_default_alone_stays_beside_another(paths):
+    checks = init({"go.mod": "", "Makefile": f"a:\n\tgolangci-lint run {paths}\n"})[0]["checks"]
+    assert checks["golangci-lint"]["command"] == ["golangci-lint", "run", *paths.split()]
+
+
 def test_a_link_that_a_command_names_stands_for_its_target():
     Path("a.sh").symlink_to(write("a.zsh", ""))
     settings, _ = init({"Makefile": "a:\n\tshellcheck a.sh\n"})

@@ -111,6 +111,7 @@ def _of_program(
     named = re.findall(preset.extensions, f"{config}\n{command}") if preset.extensions else ()
     more = [f"*.{name.strip('.')}" for names in named for name in names.split(",") if name]
     is_wide = (entry.scope or preset.scope) == "project"
+    is_of_its_kind = coverage.of_entry(project.root, CheckSettings(), preset.files)
     by_name = coverage.of_program(program, preset, more)
     if not commands.names_files(program.command):  # pre-commit gives a command no link.
         program = replace(program, links=cache(partial(coverage.linked, by_name, links)))
@@ -132,7 +133,8 @@ def _of_program(
         # It may miss a file of any kind, such as `py.typed`.
         own = [path for path in changed if is_wide and (covers(path) or not path.exists())]
         # What a change caused may lie in another package. Without `--changed`, nobody asked.
-        is_everywhere = bool(own) and "changed" in options
+        is_alike = is_wide and not entry.output and any(map(is_of_its_kind, changed))
+        is_everywhere = (bool(own) or is_alike) and "changed" in options
         gone = [path for path in own if not path.exists()]
         moved = [path for path in changed if not path.exists()] + ([] if entry.output else [*new])
         moved = moved if preset.imports and not is_wide else []

@@ -215,8 +215,10 @@ def _split(name: str, words: Sequence[str], folder: Path) -> tuple[list[str], li
             takes_any = not is_noise(word) or is_noise(f"{word}={rest[0]}")
             if takes_any and (commands.takes_path(preset, word) or not is_path):
                 group.append(rest.pop(0))
-        if not is_noise("=".join(group)):
+        if group == targets[-1:] or not is_noise("=".join(group)):
             flags += group
+    if len(targets) == 1 and is_noise(targets[0]):  # Beside other paths, it is no default.
+        flags = [word for word in flags if word != targets[0]]
     return flags[:-1] if flags[-1:] == ["--"] else flags, targets
 
 
