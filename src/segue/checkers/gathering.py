@@ -58,7 +58,8 @@ def gather(
     runs += [_run(runner, batch, files) for batch in runner.batches(on_disk)]
     if is_wide and commands.names_files(runner.program.command):
         runs = [part for run in runs for part in _past_stops(runner, run, files)]
-    if job.mode != "earlier" or job.checkout:
+    # The hook's snapshot has a person's own files, whose findings stay old though it left them out.
+    if job.mode != "earlier" or (job.checkout and job.checkout.is_commit):
         for path in _left_out(runner, runs, covered, job):
             said[path].is_excluded = True
     for run in runs:

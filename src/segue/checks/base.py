@@ -141,4 +141,5 @@ class Base(ExitStack):
         from segue.checks.checkout import Checkout
 
         edits = [path.lstat().st_mtime for path in self.changes if os.path.lexists(path)]
-        return Checkout(self.repository, self.tree, self._scratch, min(edits, default=time.time()))
+        since, is_commit = min(edits, default=time.time()), not self.revision.startswith(SNAPSHOT)
+        return Checkout(self.repository, self.tree, self._scratch, since, is_commit)

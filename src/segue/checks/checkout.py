@@ -25,7 +25,10 @@ _MOST_COPIED = 2000, 20 * 2**20
 class Checkout:
     """Ignored files are copied, unless they were written after `since`, as a new build is."""
 
-    def __init__(self, repository: Repository, tree: str, scratch: Path, since: float) -> None:
+    def __init__(
+        self, repository: Repository, tree: str, scratch: Path, since: float, is_commit: bool
+    ) -> None:
+        self.is_commit = is_commit
         self._real, self.top = repository.top, scratch / "tree" / repository.top.name
         self.top.mkdir(parents=True)
         git(self.top, "init", "--quiet", "--template=")
