@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from segue.checkers.configured import program_for
+from segue.checkers.settings import CheckSettings
 from tests.checkers.support import (
     check,
     commit,
@@ -344,3 +346,9 @@ def test_the_manifests_of_a_pnpm_workspace_are_judged_together(runtime, workspac
     write("docs/package.json", '{ "name": "a" }\n')
     found = places(check(runtime, "docs/package.json", check=True))
     assert found == ["pnpm-workspace.yaml:3:pnpm/yaml-no-unused-catalog-item"]
+
+
+def test_markdownlint_runs_alone_since_a_nested_configuration_can_make_it_write(project):
+    write(".markdownlint.json", "{}")
+    write("docs/.markdownlint-cli2.jsonc", '{ "fix": true }')
+    assert not program_for(project, "markdownlint", CheckSettings()).only_reads

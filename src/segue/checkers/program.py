@@ -77,10 +77,11 @@ class Program:
 
     @property
     def only_reads(self) -> bool:
-        """With no configuration in its folder, one below may make it write."""
+        """A configuration below its folder may choose another command, or be its only one."""
         preset, has_config = self.varied, self.configuration.marks_above(self._base)
-        may_write = preset.writes or (
-            not has_config and any(variant.get("writes") for variant in preset.variants)
+        may_write = preset.writes or any(
+            variant.get("writes") and ("if_command" in variant or not has_config)
+            for variant in preset.variants
         )
         return not (self.settings.output or may_write) and commands.runs_directly(
             preset, self.command
