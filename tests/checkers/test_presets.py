@@ -80,10 +80,12 @@ def test_a_broken_lock_file_fails_clippy(runtime, needs):
     assert "Cargo.lock" in check(runtime, "Cargo.lock").reason
 
 
-def test_a_change_is_judged_by_the_checker_of_a_module_that_imports_it(runtime, needs, monkeypatch):
+@pytest.mark.parametrize("table", ["", 'folder = "app"'])
+@pytest.mark.parametrize("asked", [{"changed": "HEAD"}, {"paths": ["lib/a.go"]}])
+def test_a_change_is_judged_in_a_module_that_imports_it(runtime, needs, monkeypatch, table, asked):
     needs("go")
     monkeypatch.setenv("GOPROXY", "off")
-    settings('[checks.go-vet]\nfolder = "app"')
+    settings(f"[checks.go-vet]\n{table}")
     module = "module app\ngo 1.18\nrequire lib v0.0.0\nreplace lib => ../lib\n"
     commit(
         {
@@ -94,7 +96,7 @@ def test_a_change_is_judged_by_the_checker_of_a_module_that_imports_it(runtime, 
         }
     )
     lay_out({"lib/a.go": "package lib\n\nconst C = 1\n"})
-    assert [entry["path"] for entry in open_entries(check(runtime, changed="HEAD"))] == ["app/b.go"]
+    assert [entry["path"] for entry in open_entries(check(runtime, **asked))] == ["app/b.go"]
 
 
 def test_a_denied_lint_hides_no_error_in_what_depends_on_it(runtime, needs):

@@ -132,22 +132,18 @@ def _of_program(
         taken = [path for path in changed if preset.includes and not (is_wide and covers(path))]
         # It may miss a file of any kind, such as `py.typed`.
         own = [path for path in changed if is_wide and (covers(path) or not path.exists())]
-        # What a change caused may lie in another package. Without `--changed`, nobody asked.
+        # What a change caused may lie in another package.
         is_alike = is_wide and not entry.output and any(map(is_of_its_kind, changed))
-        is_everywhere = (bool(own) or is_alike) and "changed" in options
-        gone = [path for path in own if not path.exists()]
+        is_everywhere = bool(own) or is_alike
         moved = [path for path in changed if not path.exists()] + ([] if entry.output else [*new])
         moved = moved if preset.imports and not is_wide else []
-        every = covered() if folders or taken or gone or moved or is_everywhere else []
+        every = covered() if folders or taken or moved or is_everywhere else []
         found = [path for path in every if not folders.isdisjoint(path.parents)]
         found += includes.importing(preset.imports, moved, every) if moved else []
-        if gone or is_everywhere:
+        if is_everywhere:
             one_in = {program.folder_for(path): path for path in every}
-            needed = one_in.keys() if is_everywhere else {*map(program.folder_for, gone)}
-            running = {program.folder_for(path) for path in own if path not in gone}
-            found += [
-                one_in[folder] for folder in one_in if folder in needed and folder not in running
-            ]
+            running = {program.folder_for(path) for path in own if path.exists()}
+            found += [path for folder, path in one_in.items() if folder and folder not in running]
         return found + (includes.including(preset.includes, taken, every) if taken else [])
 
     def check(job: Job) -> Iterable[Result]:
