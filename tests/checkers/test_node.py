@@ -352,3 +352,13 @@ def test_markdownlint_runs_alone_since_a_nested_configuration_can_make_it_write(
     write(".markdownlint.json", "{}")
     write("docs/.markdownlint-cli2.jsonc", '{ "fix": true }')
     assert not program_for(project, "markdownlint", CheckSettings()).only_reads
+
+
+@pytest.mark.parametrize(("compiler", "name"), [("tsgo", "a.ts"), ("vue-tsc", "a.vue")])
+def test_another_compiler_of_typescript_is_read_as_tsc_is(runtime, compiler, name):
+    settings(f'[checks.tsc]\ncommand = ["{compiler}"]')
+    code = 'const a: number = "";'
+    write("tsconfig.json", '{"compilerOptions": {"skipLibCheck": true, "target": "esnext"}}')
+    write(name, f'<script lang="ts">{code}</script>' if name == "a.vue" else code)
+    assert f"{name}:1:TS2322" in places(check(runtime, name))
+    assert not [*Path().glob("*.js")]

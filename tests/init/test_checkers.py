@@ -14,6 +14,8 @@ from tests.support import DAMAGED, FIXED, SEGUE, git, read, write
 
 HOOKS, WORKFLOW = ".pre-commit-config.yaml", ".github/workflows/ci.yml"
 ROOTED = {"folder": "."}
+COMPILES = "-atomic -bool -buildtags -errorsas -ifaceassert -nilfunc -printf -stringintconv"
+GO_TEST = {"go-vet": {"command": ["go", "vet", *COMPILES.split(), "./..."]}}
 PYTHON = ["*.py", "*.pyi", "*.ipynb"]
 
 
@@ -24,7 +26,8 @@ def repository(project, tmp_path, monkeypatch):
     git("init", "--quiet")
     for program in {presets.load(name).command[0] for name in presets.names()}:
         write(tmp_path / "programs" / program, "").chmod(0o755)
-    write(tmp_path / "programs" / "markdownlint-cli2", "").chmod(0o755)
+    for program in ("markdownlint-cli2", "tsgo", "vue-tsc"):
+        write(tmp_path / "programs" / program, "").chmod(0o755)
     folders = Path(SEGUE).parent, tmp_path / "programs", os.defpath
     monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)))
 
@@ -245,8 +248,9 @@ def test_pre_commit_gives_its_flags_and_files():
             },
         ),
         ({"pyproject.toml": "[tool.ruff]\n[tool.mypy]\n"}, {"mypy": {}, "ruff": {}}),
-        ({"go.mod": "", "Makefile": "a:\n\tgofmt -l $(SRC)\n"}, {"gofmt": {}}),
-        ({"go.mod": "", "Makefile": "a:\n\tgo test ./...\n"}, {"go-vet": {}, "gofmt": {}}),
+        ({"go.mod": "", "Makefile": "a:\n\tgofmt -l $(SRC)\n"}, GO_TEST | {"gofmt": {}}),
+        ({"go.mod": "", "Makefile": "a:\n\tgo test ./...\n"}, GO_TEST),
+        ({"go.mod": ""}, {"go-vet": {}, "gofmt": {}}),
         ({"go.mod": "", "Makefile": "a:\n\tgolangci-lint run\n"}, {"golangci-lint": ROOTED}),
         ({"go.mod": "", ".golangci.yml": ""}, {"golangci-lint": {}}),
         ({"Makefile": "a:\n\tbash -ec 'flake8'\n"}, {"flake8": ROOTED}),
@@ -522,3 +526,16 @@ def test_a_command_that_has_changed_since_its_table_was_written_is_named():
     assert "other words" not in init({})[1]
     _, left = init({"package.json": package("eslint --max-warnings 0 src")})
     assert "`eslint --max-warnings 0 src` (run here with other words" in left
+
+
+@pytest.mark.parametrize("compiler", ["tsgo", "vue-tsc"])
+def test_the_compiler_that_the_project_runs_takes_the_place_of_tsc(compiler):
+    settings, _ = init({"tsconfig.json": "{}", "package.json": package(f"{compiler} --noEmit")})
+    assert settings["checks"] == {"tsc": ROOTED | {"command": [compiler]}}
+
+
+@pytest.mark.parametrize("linter", ["eslint .", "oxlint"])
+def test_tsc_is_only_named_if_the_project_checks_without_it(linter):
+    settings, left = init({"tsconfig.json": "{}", "package.json": package(linter)})
+    assert "tsc" not in settings.get("checks", {})
+    assert "tsc (configured, but no command was found)" in left

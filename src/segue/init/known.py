@@ -20,6 +20,14 @@ class Flags(Struct, frozen=True, forbid_unknown_fields=True):
     """Those with which a command checks nothing, or never fails."""
 
 
+class Compiler(Struct, frozen=True, forbid_unknown_fields=True):
+    """A linter's command that only compiles, for a project that has no use for its lints."""
+
+    beside: str
+    """A pattern for the tools that show so, if the project runs one and never the linter."""
+    command: str
+
+
 class Tool(Struct, frozen=True, forbid_unknown_fields=True):
     """How to recognise a preset. `noise` and `idle` add to those of `Flags`."""
 
@@ -38,6 +46,7 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True):
     """The files that show it to be in use, if they are not the preset's `config`."""
     implied: bool = False
     """Whether a sign of it makes the bare preset safe, whatever else the project runs."""
+    stands_for: Compiler | None = None
     yields_to: list[str] = []
     """The tools that show, if the project has one and does not run this, that it has chosen so.
 

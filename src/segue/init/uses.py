@@ -104,8 +104,9 @@ def unknown(command: Command) -> Use | None:
 
 def bare(name: str, root: Path, names: Sequence[str], found: Sequence[Use]) -> list[Use]:
     """For a preset that is configured, and that no clear command is known of."""
-    if name == "clippy" and _has_no_use_for_clippy(root, found):
-        return [Use(name, (*presets.load(name).command, "--", "-Aclippy::all"))]
+    compiler = KNOWN.tools[name].stands_for
+    if compiler and _is_unwanted(name, compiler.beside, root, found):
+        return [Use(name, tuple(compiler.command.split()))]
     if name == "tsc":  # Any deeper configuration that is no package's may be a test's sample.
         members = patterns.parse(scripts.workspaces(root))
         folders = (path.rpartition("/")[0] for path in names if path.endswith("/tsconfig.json"))
@@ -121,11 +122,12 @@ def bare(name: str, root: Path, names: Sequence[str], found: Sequence[Use]) -> l
     return [_use(name, start, [], Command(start), root, is_given=False)]
 
 
-def _has_no_use_for_clippy(root: Path, found: Sequence[Use]) -> bool:
-    """Whether it runs Cargo, and never that. Clippy then stands only for the compiler."""
-    used = " ".join(use.preset for use in found)
-    configured = [*(path.name for path in root.glob("*clippy.toml")), text_of(root / "Cargo.toml")]
-    return bool(re.search("cargo |rustfmt", used)) and "clippy" not in " ".join([used, *configured])
+def _is_unwanted(name: str, others: str, root: Path, found: Sequence[Use]) -> bool:
+    """Whether the project runs one of the `others`, and neither runs nor configures this linter."""
+    used = [use.preset for use in found]
+    configured = [*(path.name for path in root.glob(f"*{name}.toml")), text_of(root / "Cargo.toml")]
+    is_wanted = name in " ".join([*used, *configured])
+    return any(re.match(others, tool) for tool in used) and not is_wanted
 
 
 def _plain(word: str) -> str:
