@@ -239,3 +239,23 @@ def test_an_analyser_s_finding_is_kept_and_hides_no_other(runtime, needs):
     assert places(check(runtime, "b.go")) == ["b.go:5:printf"]
     write("x.c", "int x;\n")
     assert check(runtime, "x.c").exit_code != 0  # A C file may break its package.
+
+
+def test_a_variable_of_the_settings_overrides_the_flags_that_cargo_is_configured_with(
+    runtime, needs
+):
+    needs("cargo")
+    settings('[checks.clippy]\nenv = { RUSTFLAGS = "-Dwarnings" }')
+    commit(
+        {
+            "Cargo.toml": '[package]\nname = "a"\nedition = "2021"\n',
+            ".cargo/config.toml": 'build.rustflags = ["-Adead_code"]\n',
+            "src/lib.rs": "fn unused() {}\n",
+        }
+    )
+    assert places(check(runtime)) == ["src/lib.rs:1:dead_code"]
+
+
+def test_a_variable_that_no_program_could_get_is_refused(runtime):
+    settings('[checks.ruff]\nenv = { "A=" = "b" }')
+    assert "a name in `env`" in check(runtime).reason

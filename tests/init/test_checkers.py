@@ -228,7 +228,12 @@ def test_pre_commit_gives_its_flags_and_files():
         ({"tox.toml": '[env.types]\ncommands = [["mypy"]]\n'}, {"mypy": ROOTED}),
         (
             {WORKFLOW: steps({"run": "cargo clippy --tests"}, env={"RUSTFLAGS": "-D warnings"})},
-            {"clippy": {"command": ["cargo", "clippy", "--tests", "--", "-Dwarnings"]}},
+            {
+                "clippy": {
+                    "command": ["cargo", "clippy", "--tests", "--", "-Dwarnings"],
+                    "env": {"RUSTFLAGS": "-D warnings"},
+                }
+            },
         ),
         (
             {
@@ -539,3 +544,25 @@ def test_tsc_is_only_named_if_the_project_checks_without_it(linter):
     settings, left = init({"tsconfig.json": "{}", "package.json": package(linter)})
     assert "tsc" not in settings.get("checks", {})
     assert "tsc (configured, but no command was found)" in left
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Makefile": "a:\n\tCI=1 MYPYPATH=stubs mypy\n"},
+        {"Makefile": "a:\n\tsh lint.sh\n", "lint.sh": "export MYPYPATH=stubs\nmypy\n"},
+        {
+            WORKFLOW: steps({"run": "sh lint.sh"}, env={"MYPYPATH": "stubs", "TOKEN": "${{ a }}"}),
+            "lint.sh": "mypy\n",
+        },
+    ],
+)
+def test_a_table_gets_the_variables_that_change_its_findings(files):
+    assert init(files)[0]["checks"] == {"mypy": ROOTED | {"env": {"MYPYPATH": "stubs"}}}
+    assert "compare the two" in init({"justfile": "a:\n  MYPYPATH=other mypy\n"})[1]
+
+
+@pytest.mark.parametrize("variable", ["MYPYPATH=$HERE", "OTHER=1"])
+def test_a_command_with_a_variable_that_is_not_understood_is_only_named(variable):
+    settings, left = init({"justfile": f"a:\n  {variable} mypy\n"})
+    assert "checks" not in settings and "what it checks is not certain" in left

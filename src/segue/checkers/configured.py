@@ -93,6 +93,8 @@ def _check_patterns(name: str, entry: CheckSettings) -> None:
             re.compile(getattr(entry, key) or "")
         except re.error as error:
             raise _bad(name, f"`{key}` is no regular expression ({error})") from None
+    if any(re.search(r"^$|[=\0]", key) or "\0" in value for key, value in entry.env.items()):
+        raise _bad(name, "a name in `env` is empty or holds =, or `env` holds a NUL")
     if entry.pattern and (entry.output != "text" or "(?P<path>" not in entry.pattern):
         raise _bad(name, '`pattern` needs `output = "text"`, and a group (?P<path>...)')
 
@@ -106,13 +108,10 @@ def _of_program(
         # No file of its own may be left to bring it into a check, so the settings stand for them.
         outside = Outside(affected=lambda changed, new: [project.settings_file])
         return replace(_failing(program.name, error), outside=outside)
-    config = program.configuration.text_in(project.root / (entry.folder or ""))
-    command, preset = " ".join(program.command), program.varied
-    named = re.findall(preset.extensions, f"{config}\n{command}") if preset.extensions else ()
-    more = [f"*.{name.strip('.')}" for names in named for name in names.split(",") if name]
+    preset = program.varied
     is_wide = (entry.scope or preset.scope) == "project"
     is_of_its_kind = coverage.of_entry(project.root, CheckSettings(), preset.files)
-    by_name = coverage.of_program(program, preset, more)
+    by_name = coverage.of_program(program)
     if not commands.names_files(program.command):  # pre-commit gives a command no link.
         program = replace(program, links=cache(partial(coverage.linked, by_name, links)))
 

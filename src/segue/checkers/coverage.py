@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, Set
-from itertools import takewhile
+from collections.abc import Callable, Iterator, Set
 from pathlib import Path
 
-from segue.checkers.configuration import text_of
-from segue.checkers.presets import Preset
+from msgspec.structs import replace
+
+from segue.checkers.configuration import Configuration, text_of
 from segue.checkers.program import Program
 from segue.checkers.settings import CheckSettings
 from segue.checks import patterns
@@ -20,9 +20,8 @@ _PYTHON = re.compile(r".*\.(gypi?|py[tw]|tac|wsgi)|\.pdbrc|wscript")
 """The other names by which pre-commit knows a Python file."""
 
 
-def of_program(program: Program, preset: Preset, more: list[str]) -> Covers:
-    """`preset` is the program's, as its configuration varies it, which names `more` patterns."""
-    root, entry = program.root, program.settings
+def of_program(program: Program) -> Covers:
+    root, entry, preset = program.root, program.settings, program.varied
     is_given = preset.takes_python and "{files}" in program.command
 
     def is_alike(path: Path) -> bool:
@@ -31,18 +30,28 @@ def of_program(program: Program, preset: Preset, more: list[str]) -> Covers:
         has_shebang = preset.shebang and not path.suffix
         return bool(has_shebang and re.match(preset.shebang, text_of(path, 200)))
 
-    takes = of_entry(root, entry, preset.files + more, is_alike, program.targets)
+    takes = of_entry(root, entry, [*preset.files, *_more_files(program)], is_alike, program.targets)
     if preset.refuses_links:
         return lambda path: takes(path.resolve() if path.is_symlink() else path)
-    if not (preset.stays_in and entry.folder):
+    if not preset.stays_in:
         return takes
-    top = root / entry.folder
+    modules = Configuration(root, replace(preset, config=preset.stays_in))
 
-    def covers(path: Path) -> bool:
-        below = takewhile(lambda folder: folder != top, path.parents)
-        return takes(path) and not any((folder / preset.stays_in).exists() for folder in below)
+    def is_nested(path: Path) -> bool:
+        top = program.folder_for(path)
+        return any(modules.marks_in(folder) for folder in path.parents if top in folder.parents)
 
-    return covers
+    return lambda path: takes(path) and not is_nested(path)
+
+
+def _more_files(program: Program) -> Iterator[str]:
+    """The patterns that its configuration or its command adds to those of its preset."""
+    preset, folder = program.varied, program.root / (program.settings.folder or "")
+    text = f"{program.configuration.text_in(folder)}\n{' '.join(program.command)}"
+    for names in re.findall(preset.extensions, text) if preset.extensions else ():
+        yield from (f"*.{name.strip('.')}" for name in names.split(",") if name)
+    for names in re.findall(preset.more_files, text) if preset.more_files else ():
+        yield from re.findall(r"(?:\./)?([\w.*/-]+)", re.sub("#.*", "", names))
 
 
 def linked(covers: Covers, links: Links) -> dict[Path, Path]:

@@ -212,7 +212,7 @@ class Program:
             _DEADLINE.get() - time.monotonic(),
         )
         command, timeout = [str(program), *words[1:]], max(0, min(limit, left))
-        env = self.env
+        env = {**(self.env or os.environ), **self.settings.env} if self.settings.env else self.env
         if program.is_relative_to(self.root) and (program.parent.parent / "pyvenv.cfg").exists():
             # As if its environment were active: pyright asks the first `python` for the packages.
             search = os.pathsep.join([str(program.parent), *os.get_exec_path(env)])

@@ -14,6 +14,7 @@ TIMEOUT = 120.0
 class CheckSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     preset: str | None = None
     command: Annotated[list[str], Meta(min_length=1)] | None = None
+    env: dict[str, str] = {}
     output: Literal["text", "exit", "sarif", "rewrite"] | None = None
     pattern: str | None = None
     scope: Literal["files", "project"] | None = None

@@ -150,12 +150,13 @@ def _not_among(present: Mapping[str, CheckSettings], found: list[Use], root: Pat
     """The commands that no table has, as after a change to the project's scripts."""
     for use in found:
         usual = presets.load(use.preset).command
-        words = tables.table_of(use, root).get("command", usual)
+        words, env = tables.table_of(use, root).get("command", usual), dict(use.env).items()
         own = (
             entry for name, entry in present.items() if _tool_of(name, entry, root) == use.preset
         )
         # A table may put a launcher first.
-        if all((entry.command or usual)[-len(words) :] != words for entry in own):
+        alike = (entry for entry in own if (entry.command or usual)[-len(words) :] == words)
+        if not any(env <= entry.env.items() for entry in alike):
             yield f"`{use.written[:80]}`"
 
 

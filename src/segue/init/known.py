@@ -41,6 +41,8 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True):
     """The flags without which it writes."""
     unclear: str = _NOTHING
     """A pattern for the arguments that Segue must not run unasked."""
+    variables: str = _NOTHING
+    """A pattern for the names of the environment's variables that change its findings."""
     needs_paths: bool = False
     signs: dict[str, str] = {}
     """The files that show it to be in use, if they are not the preset's `config`."""

@@ -57,8 +57,11 @@ def followed(command: Command, root: Path, depth: int = 3) -> Iterator[Command]:
         yield from _package_script(command, root, depth)
     elif depth:
         for inner in shell.commands(text, root, folder):
-            may_fail = command.may_fail and inner.may_fail
-            yield from followed(inner._replace(may_fail=may_fail), root, depth - 1)
+            yield from followed(_within(command, inner), root, depth - 1)
+
+
+def _within(outer: Command, inner: Command) -> Command:
+    return inner._replace(may_fail=outer.may_fail and inner.may_fail, env=outer.env | inner.env)
 
 
 def _shell_script(command: Command, root: Path) -> str:
@@ -85,7 +88,7 @@ def _package_script(command: Command, root: Path, depth: int) -> Iterator[Comman
         yield command
     elif call[2] and depth:
         for last in list(shell.commands(f"{script}{call[2]}", root, command.folder))[-1:]:
-            yield from followed(last._replace(may_fail=command.may_fail), root, depth - 1)
+            yield from followed(_within(command, last), root, depth - 1)
 
 
 def _package(root: Path, name: str) -> Iterator[Command]:
@@ -187,10 +190,13 @@ def _workflow(root: Path, name: str) -> Iterator[Command]:
                     "" if used.startswith("./.github/workflows/") else shlex.quote(f"action:{name}")
                 )
             may_fail = True not in (job.get("continue-on-error"), step.get("continue-on-error"))
-            for words, folder, fails, _ in shell.commands(script, root):
-                if words[0] == "cargo" and "RUSTFLAGS" in variables:
-                    words = [f"RUSTFLAGS={variables['RUSTFLAGS']}", *words]
-                yield Command(words, folder, may_fail and fails)
+            env = {key: _as_text(value) for key, value in variables.items()}
+            for command in shell.commands(script, root):
+                yield _within(Command([], may_fail=may_fail, env=env), command)
+
+
+def _as_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
 
 
 def _script_of(action: Action, given: Mapping[str, Any]) -> str:

@@ -26,6 +26,8 @@ class Command(NamedTuple):
     may_fail: bool = True
     is_given_files: bool = False
     """Whether its last word is the pattern by which a hook chooses files, and not the shell's."""
+    env: dict[str, str] = {}  # noqa: RUF012
+    """The variables that its pipeline sets, or that its script has exported."""
 
 
 def commands(script: str, root: Path, folder: str = ".") -> Iterator[Command]:
@@ -39,7 +41,7 @@ def commands(script: str, root: Path, folder: str = ".") -> Iterator[Command]:
 
     while re.search(_SUBSTITUTION, script):
         script = re.sub(_SUBSTITUTION, set_aside, script)
-    folders, words = [folder], list[str]()
+    folders, words, env = [folder], list[str](), dict[str, str]()
     text = "".join(f"({part})\n" for part in inner) + f"{script}\n"
     for token in _TOKEN.finditer(text):
         if token["word"] and (words or token["word"] not in _KEYWORDS):
@@ -49,9 +51,11 @@ def commands(script: str, root: Path, folder: str = ".") -> Iterator[Command]:
         if words[:1] in (["cd"], ["pushd"], ["popd"]):
             is_back = words[-1] in ("popd", "-")
             folders[-1] = folder if is_back else joined(folders[-1], words[-1])
+        elif words[:1] == ["export"]:
+            env = env | dict(word.split("=", 1) for word in words if "=" in word)
         elif words:
             is_excused = re.compile(r"\|\|\s*(true|:|exit 0)(?!\w)").match(text, token.start())
-            yield Command(words, folders[-1], not is_excused)
+            yield Command(words, folders[-1], not is_excused, env=env)
         words = []
         if token[0] == "(":
             folders.append(folders[-1])

@@ -57,7 +57,7 @@ def _is_part(use: Use, other: Use) -> bool:
 def _joined(one: Use, other: Use) -> Use | None:
     flag = presets.load(one.preset).excluding
     words, others = ([word for word in use.command if word != flag] for use in (one, other))
-    if (words, one.folder) != (others, other.folder):
+    if (words, one.folder, one.env) != (others, other.folder, other.env):
         return None
     if (one.files_regex, one.exclude_regex, one.paths) == (
         other.files_regex,
@@ -99,6 +99,10 @@ def _runs_there(use: Use, root: Path, names: Iterable[str]) -> bool:
 
 
 def table_of(use: Use, root: Path) -> Table:
+    return _command_and_files(use, root) | ({"env": dict(use.env)} if use.env else {})
+
+
+def _command_and_files(use: Use, root: Path) -> Table:
     preset = presets.load(use.preset)
     command = list(use.command or preset.command)
     if targets := _targets(use, root):

@@ -29,7 +29,8 @@ _INDIRECT = (
     r"|uv .*-(directory|project)\b.*"
 )
 """What chooses a program's files or its folder for it."""
-_HARMLESS = r"(NODE_OPTIONS|NODE_ENV|CI|\w*COLOR|TIMING|DEBUG|RUSTFLAGS)="
+_HARMLESS = r"(NODE_OPTIONS|NODE_ENV|CI|\w*COLOR|TIMING|DEBUG)"
+_DENIES = r"(-D|--deny)[ =]?warnings"
 _PATTERN = r"[*?\[{(]|^[!#]|\.\.\.$"
 _STARTS = {
     start: (name, own.split() or presets.load(name).command)
@@ -53,6 +54,7 @@ class Use:
     fixes: bool = False
     is_idle: bool = False
     is_unclear: bool = False
+    env: tuple[tuple[str, str], ...] = ()
     is_given_files: bool = field(default=False, compare=False)
     """Whether `paths` are the patterns of a hook, and not the words of its command."""
     written: str = field(default="", compare=False)
@@ -72,11 +74,9 @@ def read(command: Command, root: Path, is_given_files: bool = False) -> Use | No
         for start, arguments in ((" ".join([program, *rest[:1]]), rest[1:]), (program, rest)):
             if start in _STARTS:
                 use = _use(*_STARTS[start], arguments, command, root, is_given_files)
-                variables = re.findall(r"(?<!\S)[A-Z_]+=", before)
-                is_plain = all(re.match(_HARMLESS, variable) for variable in variables)
-                if not (is_direct and is_plain and rest == after):
+                if not (is_direct and rest == after):
                     return replace(use, is_unclear=True)
-                return _launched(use, " ".join(command.words[:at]) + " ", root)
+                return _launched(_with_variables(use, command, at), before, root)
             if re.fullmatch(KNOWN.others, start):
                 return Use(start)
     return None
@@ -135,12 +135,25 @@ def _plain(word: str) -> str:
     return word.replace(" ", "") if "=" in word else word.rpartition("/")[2]
 
 
-def _launched(use: Use, before: str, root: Path) -> Use:
-    """With what it needs of the words before its program."""
-    if use.preset == "clippy" and re.search(r"RUSTFLAGS=.*(-D|--deny)[ =]?warnings", before):
+def _with_variables(use: Use, command: Command, at: int) -> Use:
+    """Those of its pipeline, and those before its program, which is the word `at`."""
+    pairs = (re.fullmatch(r"(?s)([A-Z_]+)=(.*)", word) for word in command.words[:at])
+    own, counts = {pair[1]: pair[2] for pair in pairs if pair}, KNOWN.tools[use.preset].variables
+    env = {key: value for key, value in (command.env | own).items() if re.fullmatch(counts, key)}
+    is_unknown = any(not re.fullmatch(_HARMLESS, key) for key in own.keys() - env.keys())
+    is_unclear = use.is_unclear or is_unknown or "$" in "".join(env.values())
+    use = replace(use, env=tuple(sorted(env.items())), is_unclear=is_unclear)
+    # The preset goes on past denied warnings only if its command shows that they are denied.
+    if re.search(_DENIES, env.get("RUSTFLAGS", "")) and not re.search(
+        _DENIES, " ".join(use.command)
+    ):
         dashes = () if "--" in use.command else ("--",)
-        is_strict = re.search(r"-D ?warnings", " ".join(use.command))
-        return use if is_strict else replace(use, command=(*use.command, *dashes, "-Dwarnings"))
+        return replace(use, command=(*use.command, *dashes, "-Dwarnings"))
+    return use
+
+
+def _launched(use: Use, before: str, root: Path) -> Use:
+    """With the launcher among the words before its program, if it needs that."""
     launcher = re.search(_OWN_ENVIRONMENT, before)
     if (
         launcher

@@ -52,6 +52,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     files: list[str] = field(default_factory=lambda: ["*"])
     extensions: str = ""
     """A pattern for more extensions, with commas between, in its configuration or command."""
+    more_files: str = ""
+    """A pattern for a list of more `files` there."""
     shebang: str = ""
     """A pattern for the first line of the files without an extension that it takes too."""
     takes_python: bool = False
@@ -63,8 +65,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """Other files that its results rest on."""
     outermost: bool = False
     """Whether it runs in the outermost such folder, as it finds the inner ones itself."""
-    stays_in: str = ""
-    """The file that marks a module. With a `folder`, it leaves the modules nested in that."""
+    stays_in: dict[str, str] = {}
+    """Like `config`, for the folders below that of its run which it does not enter."""
     needs_config: bool = False
     exit_codes: tuple[int, ...] = (0, 1)
     """Those of a run that came to its end. Any, if empty."""

@@ -1,0 +1,94 @@
+"""A preset takes the files that its real program takes, and no others."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.checkers.support import check, commit, lay_out, open_entries, places, read, settings
+from tests.support import output
+
+CRATE = '[package]\nname = "a"\nedition = "2021"\n'
+pytestmark = pytest.mark.usefixtures("without_audit")
+
+
+@pytest.fixture
+def without_audit(project):
+    Path("segue.toml").write_text("audit.languages = []\n")
+
+
+def untaken(contract):
+    found = output(contract)["findings"]
+    return {finding["path"] for finding in found if finding["rule"] == "unknown-kind"}
+
+
+@pytest.mark.parametrize(
+    ("preset", "bare"),
+    [
+        ("prettier", ["prettier", "--list-different", "kinds"]),
+        ("biome", ["biome", "check", "--reporter=github", "--max-diagnostics=none", "kinds"]),
+    ],
+)
+def test_every_kind_that_a_formatter_knows_is_taken(runtime, needs, preset, bare):
+    needs("prettier", preset)
+    settings(f"[checks.{preset}]")
+    names = ["a.grit", "a.jsonld", "a.svg"]
+    for language in json.loads(subprocess.check_output(["prettier", "--support-info"]))[
+        "languages"
+    ]:
+        names += [f"a{end}" for end in language.get("extensions", ())]
+        names += language.get("filenames", ())
+    files = {f"kinds/{number}/{name}": "" for number, name in enumerate(names)}
+    commit(files | {"biome.json": "{}\n"})
+    left = untaken(check(runtime, "kinds", check=True))
+    lay_out(dict.fromkeys(files, "a ((  \n\n\n"))
+    done = subprocess.run(bare, capture_output=True, text=True)
+    refused = {name for name in files if name in done.stdout + done.stderr}
+    assert len(refused) > 40 and refused.isdisjoint(left)
+
+
+@pytest.mark.parametrize(
+    ("preset", "name", "config"),
+    [
+        ("ruff", "bin/run", {"ruff.toml": 'extend-include = [\n  "*.pyw", # a\n  "bin/run",\n]'}),
+        ("ruff", "a.pyw", {"pyproject.toml": '[tool.ruff]\nfix = true\ninclude = ["*.pyw"]'}),
+        ("flake8", "a.pyx", {".flake8": "[flake8]\nfilename =\n  *.py,\n  *.pyx\n"}),
+    ],
+)
+def test_a_file_that_the_configuration_adds_is_taken(runtime, preset, name, config):
+    settings(f"[checks.{preset}]")
+    commit(config | {name: "print(nmae)\n", "a": "print(nmae)\n"})
+    assert places(check(runtime)) == [f"{name}:1:F821"]
+
+
+def test_isort_sorts_cython(runtime):
+    settings("[checks.isort]")
+    lay_out({"a.pyx": "import sys\nimport os\n"})
+    check(runtime)
+    assert read("a.pyx") == "import os\nimport sys\n"
+
+
+@pytest.mark.parametrize(
+    ("table", "program", "files"),
+    [
+        (
+            "[checks.clippy]",
+            "cargo",
+            {"Cargo.toml": CRATE, "src/lib.rs": "", "b/Cargo.toml": "[workspace]", "b/b.rs": "("},
+        ),
+        (
+            '[checks.go-vet]\nfolder = "."',
+            "go",
+            {"go.mod": "module a", "a.go": "package a", "b/go.mod": "module b", "b/b.go": "("},
+        ),
+    ],
+)
+def test_a_module_that_the_program_never_enters_is_not_called_checked(
+    runtime, needs, table, program, files
+):
+    needs(program)
+    settings(table)
+    commit(files)
+    assert not open_entries(checked := check(runtime))
+    assert untaken(checked) >= {name for name in files if name.startswith("b/")}
