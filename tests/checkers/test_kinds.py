@@ -92,3 +92,15 @@ def test_a_module_that_the_program_never_enters_is_not_called_checked(
     commit(files)
     assert not open_entries(checked := check(runtime))
     assert untaken(checked) >= {name for name in files if name.startswith("b/")}
+
+
+def test_gofmt_leaves_a_folder_that_go_never_builds(runtime, needs):
+    needs("go", "gofmt")
+    settings("[checks.gofmt]")
+    untidy, ignored = "package  a\n", "//go:build ignore\n\npackage  a\n"
+    commit({"go.mod": "module a\n"})
+    lay_out({"a.go": untidy, "b.go": ignored, "c/c.go": ignored, "d/d.go": untidy})
+    assert check(runtime).exit_code == 0
+    assert [name for name in ("a.go", "b.go", "c/c.go", "d/d.go") if "  " in read(name)] == [
+        "c/c.go"
+    ]

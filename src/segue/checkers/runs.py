@@ -177,7 +177,8 @@ class Runner:
         kinds = tuple({path.suffix for path in paths})
         alike = (self.folder / name for name in names if name.endswith(kinds))
         others = (path for path in alike if not path.is_symlink())
-        walk = self._read(self.start(words, covered), [*dict.fromkeys([*covered, *others])])
+        done = self.start(self.preset.walk or words, covered)
+        walk = self._read(done, [*dict.fromkeys([*covered, *others])])
         # A walk that fails for no reason that can be read shows nothing.
         return set(paths - walk.found.keys()) if walk.has_passed or walk.found else set()
 

@@ -114,6 +114,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """A pattern for its comments that suppress a finding, and the flag that ignores them."""
     walks: bool = False
     """Whether it excludes files only as it walks, so that a run on `.` must confirm a finding."""
+    walk: list[str] = []
+    """Another command for that run, which names each file that it does not exclude."""
     walks_to: str = "(?!)"
     """A pattern for the only paths that need such a run."""
     reads_patterns: bool = False
