@@ -304,3 +304,21 @@ def test_what_a_change_of_mode_causes_is_new(runtime):
     commit({"ruff.toml": 'lint.select = ["EXE"]', "a.py": "x = 1\n"})
     Path("a.py").chmod(0o755)
     assert places(caused(runtime)) == ["a.py:1:EXE002"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    ["[checks.ruff]", '[checks.mypy]\ncommand = ["mypy", "{files}"]'],
+)
+def test_a_file_that_moves_in_from_where_it_was_not_checked_has_no_old_finding(runtime, table):
+    settings(f'{table}\nexclude_regex = "^old/"')
+    commit({"a.py": "", "old/b.py": "print(nmae)\n"})
+    git("mv", "old/b.py", "b.py")
+    assert [entry["path"] for entry in open_entries(check(runtime, changed="HEAD"))] == ["b.py"]
+
+
+def test_a_file_that_a_new_import_brings_into_a_check_has_no_old_finding(runtime):
+    settings('[checks.mypy]\ncommand = ["mypy", "{files}"]\nexclude_regex = "^b"')
+    commit({"a.py": "", "b.py": "print(nmae)\n"})
+    lay_out({"a.py": "import b\n"})
+    assert places(check(runtime, changed="HEAD")) == ["b.py:1:name-defined"]

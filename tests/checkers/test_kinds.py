@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from segue.init.known import KNOWN
 from tests.checkers.support import check, commit, lay_out, open_entries, places, read, settings
-from tests.support import output
+from tests.support import ROOT, output
 
 CRATE = '[package]\nname = "a"\nedition = "2021"\n'
 pytestmark = pytest.mark.usefixtures("without_audit")
@@ -104,3 +105,29 @@ def test_gofmt_leaves_a_folder_that_go_never_builds(runtime, needs):
     assert [name for name in ("a.go", "b.go", "c/c.go", "d/d.go") if "  " in read(name)] == [
         "c/c.go"
     ]
+
+
+@pytest.mark.parametrize("go", ["go", str(ROOT / "build/tools/bin/go")])
+@pytest.mark.parametrize(
+    "code",
+    [
+        'import "testing"\nfunc Testfoo(t *testing.T) {}',
+        'import "fmt"\nfunc A() { fmt.Printf("%d", "") }',
+        "//go:debug panicnil=1\nvar A = 1",
+        "func A() { return; A() }",
+    ],
+)
+def test_the_vet_that_init_guesses_agrees_with_go_test(runtime, needs, go, code):
+    needs(go)
+    command = [go, *KNOWN.tools["go-vet"].stands_for.command.split()[1:]]
+    settings(f"[checks.go-vet]\ncommand = {json.dumps(command)}")
+    lay_out({"go.mod": "module a\n", "a_test.go": f"package a\n{code}\n"})
+    fails = subprocess.run([go, "test"], capture_output=True).returncode
+    assert check(runtime).exit_code == (10 if fails else 0)
+
+
+def test_a_module_in_a_hidden_folder_is_vetted_if_the_settings_say_so(runtime, needs):
+    needs("go")
+    settings('[checks.go-vet]\nfolder = "_demo"')
+    lay_out({"_demo/go.mod": "module a\n", "_demo/a.go": "package a\nvar A = b\n"})
+    assert [entry["path"] for entry in open_entries(check(runtime))] == ["_demo/a.go"]

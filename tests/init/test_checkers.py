@@ -10,12 +10,12 @@ import pytest
 
 from segue import Runtime
 from segue.checkers import presets
+from segue.init.known import KNOWN
 from tests.support import DAMAGED, FIXED, SEGUE, git, read, write
 
 HOOKS, WORKFLOW = ".pre-commit-config.yaml", ".github/workflows/ci.yml"
 ROOTED = {"folder": "."}
-COMPILES = "-atomic -bool -buildtags -errorsas -ifaceassert -nilfunc -printf -stringintconv"
-GO_TEST = {"go-vet": {"command": ["go", "vet", *COMPILES.split(), "./..."]}}
+GO_TEST = {"go-vet": ROOTED | {"command": KNOWN.tools["go-vet"].stands_for.command.split()}}
 PYTHON = ["*.py", "*.pyi", "*.ipynb"]
 
 
@@ -252,12 +252,12 @@ def test_pre_commit_gives_its_flags_and_files():
                 "ruff-format": {},
             },
         ),
-        ({"pyproject.toml": "[tool.ruff]\n[tool.mypy]\n"}, {"mypy": {}, "ruff": {}}),
-        ({"go.mod": "", "Makefile": "a:\n\tgofmt -l $(SRC)\n"}, GO_TEST | {"gofmt": {}}),
+        ({"pyproject.toml": "[tool.ruff]\n[tool.mypy]\n"}, {"mypy": ROOTED, "ruff": {}}),
+        ({"go.mod": "", "Makefile": "a:\n\tgofmt -l $(SRC)\n"}, GO_TEST | {"gofmt": ROOTED}),
         ({"go.mod": "", "Makefile": "a:\n\tgo test ./...\n"}, GO_TEST),
-        ({"go.mod": ""}, {"go-vet": {}, "gofmt": {}}),
+        ({"go.mod": ""}, {"go-vet": ROOTED, "gofmt": ROOTED}),
         ({"go.mod": "", "Makefile": "a:\n\tgolangci-lint run\n"}, {"golangci-lint": ROOTED}),
-        ({"go.mod": "", ".golangci.yml": ""}, {"golangci-lint": {}}),
+        ({"go.mod": "", ".golangci.yml": ""}, {"golangci-lint": ROOTED}),
         ({"Makefile": "a:\n\tbash -ec 'flake8'\n"}, {"flake8": ROOTED}),
         ({".markdownlint.json": "{}"}, {"markdownlint": ROOTED | {"exclude_regex": r"(^|/)\."}}),
         ({"Cargo.toml": ""}, {"clippy": {}}),
@@ -566,3 +566,11 @@ def test_a_table_gets_the_variables_that_change_its_findings(files):
 def test_a_command_with_a_variable_that_is_not_understood_is_only_named(variable):
     settings, left = init({"justfile": f"a:\n  {variable} mypy\n"})
     assert "checks" not in settings and "what it checks is not certain" in left
+
+
+def test_a_guess_runs_only_in_the_modules_that_the_project_builds():
+    modules = {f"{folder}go.mod": "" for folder in ("", "cli/", "demo/")}
+    sources = {name.replace("go.mod", "a.go"): "" for name in modules}
+    recipe = {"Makefile": "a:\n\tgo test ./...\n\tcd cli && go test ./...\n"}
+    tables = init(modules | sources | recipe)[0]["checks"].values()
+    assert [table.get("folder") or table["files_regex"] for table in tables] == [".", "^cli/"]

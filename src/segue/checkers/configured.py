@@ -110,7 +110,8 @@ def _of_program(
         return replace(_failing(program.name, error), outside=outside)
     preset = program.varied
     is_wide = (entry.scope or preset.scope) == "project"
-    is_of_its_kind = coverage.of_entry(project.root, CheckSettings(), preset.files)
+    kinds = [kind for kind in preset.files if not kind.startswith("!")]
+    is_of_its_kind = coverage.of_entry(project.root, CheckSettings(), kinds)
     by_name = coverage.of_program(program)
     if not commands.names_files(program.command):  # pre-commit gives a command no link.
         program = replace(program, links=cache(partial(coverage.linked, by_name, links)))

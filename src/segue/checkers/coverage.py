@@ -81,6 +81,7 @@ def of_entry(
             return False
         if targets and targets.isdisjoint(path.parents):
             return path in targets
+        name = relative(path, folder) if folder else name
         stem, dot, suffix = name.rpartition(".")
         if any(patterns.covers(wanted, form) for form in {name, stem + dot + suffix.lower()}):
             return True

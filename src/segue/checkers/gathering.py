@@ -52,7 +52,9 @@ def gather(
     on_disk = [path for path in paths if path not in job.off_disk]
     if is_wide and commands.names_files(runner.command()):
         own = (path for path in covered() if program.folder_for(path) == runner.folder)
-        on_disk = [*filter(Path.exists, dict.fromkeys([*on_disk, *own]))]
+        # A file in which it finds something today may have been none of its files before.
+        given = [] if job.checkout else on_disk
+        on_disk = [*filter(Path.exists, dict.fromkeys([*given, *own]))]
     elif on_disk and runner.preset.needs_included and not is_wide:
         on_disk += includes.included(runner.preset.includes, on_disk, covered)
     runs += [_run(runner, batch, files) for batch in runner.batches(on_disk)]

@@ -18,6 +18,7 @@ from segue.checks.file import File
 from segue.checks.listing import names_under
 from segue.checks.matching import NAMES_FAILURE
 from segue.ledger.records import digest
+from segue.runtime.system.paths import relative
 
 _LONGEST_END = 40, 3000
 """The lines and characters that are shown of a failed command's output."""
@@ -126,7 +127,7 @@ class Runner:
         done = self.start(self.command(*more), paths)
         other = self.preset.varied("if_output", text_of(done.stdout[:2000] + done.stderr[:2000]))
         if done.returncode and other != self.preset:
-            self.preset = other
+            self.preset, self.words = other, commands.own_words(other, self.words)
             return self.run(paths, *more)
         if done.returncode and (doubtful := [self.folder / name for name in self._gone]):
             said = text_of(done.stdout + done.stderr)
@@ -200,7 +201,9 @@ class Runner:
         """Standard output is left out where it may hold a scanner's findings."""
         is_safe = self.preset.output != "sarif" and not self.program.is_scanner
         is_json = done.stdout.lstrip()[:1] in (b"{", b"[")
-        return ended(done, text_of(done.stderr + (done.stdout if is_safe and not is_json else b"")))
+        said = text_of(done.stderr + (done.stdout if is_safe and not is_json else b""))
+        place = relative(self.folder, self.program.root)
+        return ended(done, said) + ("" if self.folder == self.program.root else f" (in {place})")
 
     def _read(self, done: Done, paths: Sequence[Path]) -> Run:
         preset, code = self.preset, done.returncode

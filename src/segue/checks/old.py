@@ -142,7 +142,7 @@ class Old:
         new: list[dict[int, Mark]],
         old: list[set[int]],
     ) -> None:
-        paths = [self.base.earlier(file.path or Path()) for file, _ in judged]
+        paths = [self._as_judged(checker, file.path or Path()) for file, _ in judged]
         is_of_run = any(mark.output is not None for marks in new for mark in marks.values())
         wanted = [path for path, marks in zip(paths, new, strict=True) if marks or is_of_run]
         self._earlier.load(checker, wanted, is_of_run)
@@ -187,6 +187,15 @@ class Old:
             for source in sources:
                 lost[source] = lost.get(source) or self._lost_by(checker, source)
                 own |= lost[source].take(file.lines, _without(rest, own))
+
+    def _as_judged(self, checker: Checker, path: Path) -> Path:
+        """A file that has moved in from where the checker left it is a new one to the checker."""
+        earlier = self.base.earlier(path)
+        is_known = earlier == path or checker.reads == "project" or self._takes(checker, earlier)
+        return earlier if is_known else path
+
+    def _takes(self, checker: Checker, path: Path) -> bool:
+        return checker.takes(Source("", "", self._turn.project.stored(path))) is True
 
     def _failed_alike(
         self, checker: Checker, paths: list[Path], runs: list[Mark], old: list[Mark]
@@ -246,17 +255,14 @@ class Old:
 
     def _sources(self, checker: Checker, path: Path, lines: set[str]) -> list[Path]:
         """The other files of its kind from which one of these lines may have come."""
-        base, project = self.base, self._turn.project
+        base = self.base
         if base.is_quick:
             found = base.holding(lines, path)
         else:
             alike = (old for old in sorted({*base.changes.values()}) if old.suffix == path.suffix)
             found = [old for old in alike if moves.may_hold(self._earlier_text(old), lines)]
-        return [
-            source
-            for source in found
-            if source != path and checker.takes(Source("", "", project.stored(source))) is True
-        ][:_MOST_SOURCES]
+        taken = [source for source in found if source != path and self._takes(checker, source)]
+        return taken[:_MOST_SOURCES]
 
 
 @contextmanager

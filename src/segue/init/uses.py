@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 
 from segue.checkers import commands, presets
-from segue.checkers.configuration import text_of
+from segue.checkers.configuration import Configuration, text_of
 from segue.checks import patterns
 from segue.init import jsonc, scripts, shell
 from segue.init.known import KNOWN
@@ -78,7 +78,7 @@ def read(command: Command, root: Path, is_given_files: bool = False) -> Use | No
                     return replace(use, is_unclear=True)
                 return _launched(_with_variables(use, command, at), before, root)
             if re.fullmatch(KNOWN.others, start):
-                return Use(start)
+                return Use(start, folder=command.folder)
     return None
 
 
@@ -105,8 +105,14 @@ def unknown(command: Command) -> Use | None:
 def bare(name: str, root: Path, names: Sequence[str], found: Sequence[Use]) -> list[Use]:
     """For a preset that is configured, and that no clear command is known of."""
     compiler = KNOWN.tools[name].stands_for
-    if compiler and _is_unwanted(name, compiler.beside, root, found):
-        return [Use(name, tuple(compiler.command.split()))]
+    if compiler and (others := _in_its_place(name, compiler.beside, root, found)):
+        modules = Configuration(root, presets.load(name))
+        built = {use.folder for use in others if use.folder and modules.marks_in(root / use.folder)}
+        command = tuple(compiler.command.split())
+        return [
+            Use(name, command, folder, tuple(_paths(root, folder, ".")))
+            for folder in sorted({".", *built})
+        ]
     if name == "tsc":  # Any deeper configuration that is no package's may be a test's sample.
         members = patterns.parse(scripts.workspaces(root))
         folders = (path.rpartition("/")[0] for path in names if path.endswith("/tsconfig.json"))
@@ -116,18 +122,18 @@ def bare(name: str, root: Path, names: Sequence[str], found: Sequence[Use]) -> l
             if "/" not in folder or patterns.ignores(members, folder, True)
         ]
     if name != "markdownlint":
-        return [Use(name)]
+        return [Use(name, folder=".")]
     # Its two programs choose their files otherwise than the preset does.
     start = ["markdownlint-cli2"] if any(root.glob(".markdownlint-cli2.*")) else [name]
     return [_use(name, start, [], Command(start), root, is_given=False)]
 
 
-def _is_unwanted(name: str, others: str, root: Path, found: Sequence[Use]) -> bool:
-    """Whether the project runs one of the `others`, and neither runs nor configures this linter."""
+def _in_its_place(name: str, others: str, root: Path, found: Sequence[Use]) -> list[Use]:
+    """The uses of the `others`, if the project neither runs nor configures this linter."""
     used = [use.preset for use in found]
     configured = [*(path.name for path in root.glob(f"*{name}.toml")), text_of(root / "Cargo.toml")]
     is_wanted = name in " ".join([*used, *configured])
-    return any(re.match(others, tool) for tool in used) and not is_wanted
+    return [] if is_wanted else [use for use in found if re.match(others, use.preset)]
 
 
 def _plain(word: str) -> str:
