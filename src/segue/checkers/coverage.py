@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -30,7 +30,7 @@ def of_program(program: Program) -> Covers:
         has_shebang = preset.shebang and not path.suffix
         return bool(has_shebang and re.match(preset.shebang, text_of(path, 200)))
 
-    takes = of_entry(root, entry, [*preset.files, *_more_files(program)], is_alike, program.targets)
+    takes = of_entry(root, entry, [*preset.files, *_more_files(program)], is_alike, program)
     if preset.refuses_links:
         return lambda path: takes(path.resolve() if path.is_symlink() else path)
     if not preset.stays_in:
@@ -64,9 +64,9 @@ def of_entry(
     entry: CheckSettings,
     usual: list[str],
     is_alike: Covers = lambda path: False,
-    targets: Set[Path] = frozenset(),
+    program: Program | None = None,
 ) -> Covers:
-    """A file among `targets` is covered whatever its kind.
+    """A file that the command of `program` names is covered whatever its kind.
 
     `is_alike` tells a file that is of the first `usual` kind, though its name does not say so.
     """
@@ -79,8 +79,8 @@ def of_entry(
             return False
         if entry.exclude_regex and re.search(entry.exclude_regex, name):
             return False
-        if targets and targets.isdisjoint(path.parents):
-            return path in targets
+        if program and program.targets and program.targets.isdisjoint(path.parents):
+            return program.is_target(path)
         name = relative(path, folder) if folder else name
         stem, dot, suffix = name.rpartition(".")
         if any(patterns.covers(wanted, form) for form in {name, stem + dot + suffix.lower()}):

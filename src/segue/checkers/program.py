@@ -1,5 +1,6 @@
 """A checker's program: where it is installed, what its results rest on, and running it."""
 
+import glob
 import os
 import re
 import shutil
@@ -98,14 +99,23 @@ class Program:
         """The files and folders to which a preset's command is limited, if it names them all."""
         if self.settings.output or commands.names_files(self.command):
             return set()
-        base = self._base
-        _, words = commands.apart_from_targets(self.preset, self.command, base)
+        base, words = self._base, self._target_words
         is_limited = commands.names_files(self.preset.arguments) and not any(
             commands.is_pattern(self.preset, word) for word in words
         )
         names = commands.expanded(self.preset, words, base)
         paths = {Path(os.path.realpath(base / name)) for name in names}
         return paths if is_limited and base.resolve() not in paths else set()
+
+    @cached_property
+    def _target_words(self) -> list[str]:
+        return commands.apart_from_targets(self.preset, self.command, self._base)[1]
+
+    def is_target(self, path: Path) -> bool:
+        """A file that is gone was one, if a pattern of the command matches it."""
+        patterns = (os.path.normpath(word) for word in self._target_words if "*" in word)
+        is_matched = any(path.match(f"{glob.escape(str(self._base))}/{word}") for word in patterns)
+        return path in self.targets or (is_matched and not path.exists())
 
     def fatal_targets(self) -> list[Path]:
         """Those for which its command fails, whatever the files hold."""
