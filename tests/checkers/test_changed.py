@@ -313,8 +313,8 @@ def test_what_a_change_of_mode_causes_is_new(runtime):
 def test_a_file_that_moves_in_from_where_it_was_not_checked_has_no_old_finding(runtime, table):
     settings(f'{table}\nexclude_regex = "^old/"')
     commit({"a.py": "", "old/b.py": "print(nmae)\n"})
-    git("mv", "old/b.py", "b.py")
-    assert [entry["path"] for entry in open_entries(check(runtime, changed="HEAD"))] == ["b.py"]
+    git("mv", "old/b.py", "c.py")
+    assert [entry["path"] for entry in open_entries(check(runtime, changed="HEAD"))] == ["c.py"]
 
 
 def test_a_file_that_a_new_import_brings_into_a_check_has_no_old_finding(runtime):
