@@ -322,3 +322,19 @@ def test_a_file_that_a_new_import_brings_into_a_check_has_no_old_finding(runtime
     commit({"a.py": "", "b.py": "print(nmae)\n"})
     lay_out({"a.py": "import b\n"})
     assert places(check(runtime, changed="HEAD")) == ["b.py:1:name-defined"]
+
+
+def test_an_unformatted_file_is_new_once_its_formatter_reaches_it(runtime, needs):
+    needs("cargo")
+    settings("[checks.rustfmt]")
+    crate = {"Cargo.toml": '[package]\nname = "a"\nedition = "2021"\n', "src/z.rs": "fn  z(){}\n"}
+    commit(crate | {"src/lib.rs": "mod y;\n", "src/y.rs": "fn  y(){}\n"})
+    lay_out({"src/lib.rs": "mod y;\nmod z;\n", "src/y.rs": "fn  y(){}\nfn  x(){}\n"})
+    assert places(check(runtime, changed="HEAD")) == ["src/z.rs:1:unformatted"]
+
+
+def test_an_unformatted_file_is_new_once_it_moves_to_where_it_is_checked(runtime):
+    settings('[checks.black]\nexclude_regex = "^old/"')
+    commit({"old/b.py": "a  = 1\n"})
+    git("mv", "old/b.py", "b.py")
+    assert places(check(runtime, changed="HEAD")) == ["b.py:1:unformatted"]

@@ -267,3 +267,23 @@ def test_a_hunk_at_the_end_of_a_go_file_keeps_its_last_line_break(runtime, needs
         }
     )
     assert decide(runtime, check(runtime, "a.go"), r1="fix").exit_code == 0
+
+
+def test_no_part_stays_of_fixes_that_come_to_undo_each_other(runtime):
+    rewriter("one", "'B' if text in 'AC' else text", 'fix = ["*"]')
+    rewriter("two", "'C' if text == 'B' else text", 'fix = ["*"]')
+    write("a.txt", "A")
+    assert (check(runtime, "a.txt").exit_code, read("a.txt")) == (10, "A")
+
+
+def test_a_crash_of_mypy_is_no_finding(runtime):
+    settings("[checks.mypy]")
+    hook = "def get_function_hook(self, name): raise KeyError"
+    write(
+        "bad.py",
+        f"from mypy.plugin import Plugin\nclass A(Plugin):\n  {hook}\nplugin = lambda _: A",
+    )
+    write("mypy.ini", "[mypy]\nplugins = bad.py\nfiles = a.py\n")
+    write("a.py", "print()\n")
+    contract = check(runtime, "a.py")
+    assert contract.exit_code == 2 and "INTERNAL ERROR" in contract.reason

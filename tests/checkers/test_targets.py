@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.checkers.support import check, commit, read, settings
+from tests.checkers.support import check, commit, lay_out, open_entries, read, settings, stored
 from tests.support import git, write
 
 CONFIG = """
@@ -172,3 +172,26 @@ def test_the_findings_of_a_file_that_is_no_longer_excluded_are_new(runtime, name
     write(name, "")
     contract = check(runtime, changed="HEAD")
     assert contract.exit_code == 10 and "no checker takes it" not in contract.summary
+
+
+@pytest.mark.parametrize("named", [["src"], ["src", "shared"], ["shared", "src"], ["."]])
+def test_a_link_in_a_named_folder_is_followed(runtime, named):
+    settings('[checks.flake8]\ncommand = ["flake8", "src"]')
+    lay_out({"src/a.py": "", "shared/b.py": "import os\n"})
+    Path("src/b.py").symlink_to("../shared/b.py")
+    assert [entry["rule"] for entry in open_entries(check(runtime, *named))] == ["F401"]
+
+
+def test_a_file_behind_a_link_is_fixed_only_if_its_own_folder_is_named(runtime):
+    settings("[checks.ruff]")
+    lay_out({"src/a.py": "", "shared/b.py": 'a = f""\n'})
+    Path("src/b.py").symlink_to("../shared/b.py")
+    assert (check(runtime, "src").exit_code, read("shared/b.py")) == (10, 'a = f""\n')
+    assert (check(runtime, "src", "shared").exit_code, read("shared/b.py")) == (0, 'a = ""\n')
+
+
+def test_a_link_out_of_the_project_is_named_and_not_read(runtime, tmp_path):
+    settings("[checks.flake8]")
+    Path("b.py").symlink_to(write(tmp_path / "key", "private words"))
+    assert "b.py: not read" in " ".join(check(runtime).unverified)
+    assert b"private words" not in stored()

@@ -50,8 +50,7 @@ class Chooser:
             top = os.path.realpath(named)
             for name, rule in [("", "")] if walked is None else walked:
                 path = named / name
-                # A walk follows no link, so only what it skips can be one.
-                real = os.path.realpath(path) if rule else os.path.normpath(f"{top}/{name}")
+                real = os.path.normpath(f"{top}/{name}")  # A walk follows no link.
                 if real not in seen:
                     seen.add(real)
                     if not name and not rule and self.excludes(path):

@@ -2,12 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from segue.checks.checker import Checker
+from segue.checks.finding import Source
 from segue.checks.tree import unasked
 from segue.checks.working_copy import WorkingCopy
 from segue.runtime.files.workspace import Workspace
@@ -37,7 +38,7 @@ class Effects:
 
     def affected(
         self, met: list[Path], gone: list[Path], copies: list[WorkingCopy]
-    ) -> Iterator[WorkingCopy]:
+    ) -> list[WorkingCopy]:
         """Those that must be judged besides `copies`, though nobody asked to fix them."""
         turn, project, takers = self._turn, self._turn.project, defaultdict(list)
 
@@ -58,9 +59,20 @@ class Effects:
                 takers[project.located(name)].append(checker)
                 if self._old:
                     self._old.reconfigured.add(checker.name)
-        for path in sorted(takers.keys() - {copy.now.file.path for copy in copies}):
-            if copy := unasked(turn, path, [*dict.fromkeys(takers[path])]):
-                yield copy
+        return self.besides(copies, takers)
+
+    def besides(
+        self, copies: list[WorkingCopy], takers: Mapping[Path, list[Checker]]
+    ) -> list[WorkingCopy]:
+        """A copy of each of these files that has none yet."""
+        paths = sorted(takers.keys() - {copy.now.file.path for copy in copies})
+        found = (unasked(self._turn, path, [*dict.fromkeys(takers[path])]) for path in paths)
+        return [copy for copy in found if copy]
+
+    def following(self, link: Path, source: Source) -> list[Checker]:
+        """The checkers whose programs follow a link that leads out of a named folder."""
+        takers = [checker for checker in self._programs if checker.takes(source) is True]
+        return takers if link.is_file() else []
 
     def has_any(self, path: Path) -> bool:
         """Whether a change to this file alone affects others, as a configuration's does."""

@@ -103,7 +103,14 @@ class Old:
             listed = {
                 n: finding for n, finding in enumerate(result.findings) if is_compared(finding)
             }
-            if checker.name not in self.reconfigured:
+            path = file.path or Path()
+            is_as_before = self._as_judged(checker, path) == self.base.earlier(path)
+            # A formatter of the whole project may not have reached the file before.
+            if (
+                is_as_before
+                and checker.reads != "project"
+                and checker.name not in self.reconfigured
+            ):
                 old |= {n for n, finding in listed.items() if finding.rule == UNFORMATTED}
             marks = {
                 n: matching.mark_of(file, result, listed[n], self._with_old_names)

@@ -35,12 +35,13 @@ from segue.checks.staged import is_staged
 from segue.checks.working_copy import Ranges, Version, WorkingCopy
 from segue.runtime.files.workspace import Workspace
 from segue.runtime.system import disk
-from segue.runtime.system.paths import relative
+from segue.runtime.system.paths import leads_into, relative
 
 if TYPE_CHECKING:
     from segue.checks.old import Old
 
 
+_LEADS_OUT = "It is a link that leads out of the project. To check it, name it."
 _MOST_REWORDED = 20
 """Each may cost a walk of the project."""
 
@@ -89,6 +90,7 @@ class Sweep:
         changed = self._changed(revision) if revision and not self._options.quick else None
         effects = Effects(turn, self._checkers, None if self._options.quick else self._old)
         copies, met_paths, gone = [], [], effects.deleted_among(paths)
+        links: dict[Path, list[Checker]] = {}
         for path, source, rule in chooser.choose(turn, paths):
             try:
                 if rule != "bad-name" and turn.access.is_missing(path):
@@ -99,7 +101,12 @@ class Sweep:
                     continue
                 lines = changed[os.path.realpath(path)] if changed else None
                 met_paths.append(path)
-                if rule:
+                if rule == "symlink" and (takers := effects.following(path, source)):
+                    if leads_into(path, turn.project.root):
+                        links[path.resolve()] = takers
+                    else:  # It may lead to a private file, which a check would record.
+                        self._unread.append(Unread(source.path, _LEADS_OUT))
+                elif rule:
                     self._skip(path, source, rule)
                 elif copy := self._read(path, source, lines, self._options.encoding):
                     copies.append(copy)
@@ -107,8 +114,9 @@ class Sweep:
                 self.failures.append(Failure(error.strerror or str(error), source.path))
             except DecodingError as error:
                 self.failures.append(Failure(error.cause, source.path, error.line))
+        copies += effects.besides(copies, links)
         if not self._options.quick and (changed is not None or turn.project.root not in paths):
-            others = list(effects.affected(met_paths, gone, copies))
+            others = effects.affected(met_paths, gone, copies)
             copies += others
             if others:
                 self._reword_skips(effects, paths if changed is None else met_paths)

@@ -136,9 +136,9 @@ class WorkingCopy:
                 since = seen.index(new) + 1
                 rules += [rule for version in self.versions[since:] for rule in version.made_by]
                 names = " and ".join(sorted({f"{checker} ({rule})" for checker, rule in rules}))
-                self._bar(
-                    rules, f"The fixes of {names} undo each other, so none was applied.", since
-                )
+                made = (n for n, old in enumerate(self.versions) if {*old.made_by} & {*rules})
+                reason = f"The fixes of {names} undo each other, so none was applied."
+                self._bar(rules, reason, next(made, since))
             elif len(self.versions) > MOST_PASSES:
                 self._bar(rules, f"Its fixes had not settled after {MOST_PASSES} passes.", 1)
             else:
