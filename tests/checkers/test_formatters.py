@@ -166,3 +166,11 @@ def test_a_rewriter_may_fail_for_having_edited(runtime):
     script("loud", source + "sys.exit(old != old.upper())", "rewrite", 'fix = ["*"]')
     write("a.txt", "one\n")
     assert (check(runtime, "a.txt").exit_code, read("a.txt")) == (0, "ONE\n")
+
+
+def test_a_file_that_one_chose_to_format_is_formatted_again_after_later_fixes(runtime):
+    settings("[checks.ruff]\n[checks.ruff-format]")
+    call = "print(aaaaaaaaaa, bbbbbbbbbb)\n"
+    commit({"ruff.toml": 'line-length = 26\nlint.select = ["COM812"]\n', "a.py": call})
+    decided = decide(runtime, check(runtime), r1="fix")
+    assert (decided.exit_code, read("a.py")) == (0, "print(\n    aaaaaaaaaa,\n    bbbbbbbbbb,\n)\n")

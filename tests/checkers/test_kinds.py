@@ -131,3 +131,20 @@ def test_a_module_in_a_hidden_folder_is_vetted_if_the_settings_say_so(runtime, n
     settings('[checks.go-vet]\nfolder = "_demo"')
     lay_out({"_demo/go.mod": "module a\n", "_demo/a.go": "package a\nvar A = b\n"})
     assert [entry["path"] for entry in open_entries(check(runtime))] == ["_demo/a.go"]
+
+
+def test_gofmt_with_flags_leaves_what_its_own_walk_does(runtime, needs):
+    needs("gofmt")
+    settings('[checks.gofmt]\ncommand = ["gofmt", "-l", "-s"]')
+    names = [".a.go", "_b.go", ".c/c.go", "testdata/d.go"]
+    lay_out(dict.fromkeys(names, "package  a\n") | {".e.go": "func ("})
+    assert check(runtime).exit_code == 0
+    assert [name for name in names if "  " in read(name)] == [".a.go"]
+
+
+@pytest.mark.parametrize("text", ["", "x:=1\n"])
+def test_gofmt_s_own_error_is_told_for_a_file_with_no_package(runtime, needs, text):
+    needs("gofmt")
+    settings('[checks.gofmt]\ncommand = ["gofmt", "-l"]')
+    lay_out({"a.go": text})
+    assert "expected 'package'" in check(runtime, check=True).reason

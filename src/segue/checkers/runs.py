@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from segue.checkers import commands, secrets
 from segue.checkers.program import Done, Program, ended, text_of
-from segue.checkers.readers import Diagnostic, Printed, Region, Unreadable
+from segue.checkers.readers import Diagnostic, Printed, Region, Unreadable, text
 from segue.checkers.settings import lists
 from segue.checks.checker import CheckerError
 from segue.checks.file import File
@@ -243,13 +243,15 @@ class Runner:
                 [], "failed", reason, Region(word=said), output=f"{report}\n{errors}"
             )
             return [] if has_passed else [failed]
+        printed = Printed(report, errors, preset.patterns, preset.columns)
         if preset.output == "names":
             known = [*dict.fromkeys([*paths, *self._as_given(paths)])]
             named = _named_in(f"{report}\n{errors}", self.folder, known)
-            return [Diagnostic([str(path)], "format", "") for path in named]
+            found = [Diagnostic([str(path)], "format", "") for path in named]
+            return [*found, *(text.read(printed) if preset.patterns else ())]
         read = import_module(f"segue.checkers.readers.{preset.output}").read
         try:
-            return list(read(Printed(report, errors, preset.patterns, preset.columns)))
+            return list(read(printed))
         except Unreadable as error:
             problem = secrets.scrubbed(" ".join(str(error).split()[:60]))
             raise CheckerError(f"it {problem}, and {self.ended(done)}") from None

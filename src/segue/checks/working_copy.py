@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from segue.checks import edits
 from segue.checks.checker import Checker, Result
 from segue.checks.file import WRITTEN, File
-from segue.checks.finding import Edit, Finding
+from segue.checks.finding import UNFORMATTED, Edit, Finding
 from segue.checks.kept import identity
 
 MOST_PASSES = 20
@@ -82,6 +82,7 @@ class WorkingCopy:
         """Those that stand, with each FIX that cannot be trusted handed back."""
         results = [result for result in self.now.results.values() if not result.failure]
         found = [finding for result in results for finding in result.findings]
+        found = [self._as_chosen(finding) for finding in found]
         doubts = self._clashes(found)
         kept = [other for other in (*self.now.applied, *found) if other.is_kept and other.span]
         for index, finding in enumerate(found):
@@ -96,6 +97,15 @@ class WorkingCopy:
                 reason = f"{finding.reason.removesuffix(f' {why}')} {why}"
                 found[index] = replace(finding, verdict="REVIEW", reason=reason, held=True)
         return found
+
+    def _as_chosen(self, finding: Finding) -> Finding:
+        """Whoever chose to format the file wants it so after the later fixes too."""
+        is_chosen = (
+            finding.rule == UNFORMATTED
+            and finding.is_open
+            and any(_said(fix) == _said(finding) and not fix.is_kept for fix in self.now.applied)
+        )
+        return replace(finding, verdict="FIX") if is_chosen else finding
 
     def _clashes(self, found: list[Finding]) -> dict[int, str]:
         """Fixes that overlap, where no checker says that the next pass will sort that out."""
