@@ -469,7 +469,7 @@ def test_checks_of_a_package_and_of_the_hooks_themselves_are_named():
 
 
 def test_a_command_whose_paths_are_a_variable_after_a_flag_is_named():
-    recipes = "ALL = $(shell git ls-files lib)\na:\n\tblack -S $(ALL)\n"
+    recipes = "ALL = $(shell ls lib)\na:\n\tblack -S $(ALL)\n"
     _, left = init({"Makefile": recipes + "\tblack bin", "bin/a.py": ""})
     assert "`black -S $…` (left out" in left
 
@@ -574,3 +574,18 @@ def test_a_guess_runs_only_in_the_modules_that_the_project_builds():
     recipe = {"Makefile": "a:\n\tgo test ./...\n\tcd cli && go test ./...\n"}
     tables = init(modules | sources | recipe)[0]["checks"].values()
     assert [table.get("folder") or table["files_regex"] for table in tables] == [".", "^cli/"]
+
+
+@pytest.mark.parametrize(
+    ("listed", "table"),
+    [
+        ("'*.sh' \"t/*.bash\"", {"files": ["*.sh", "/t/**/*.bash"]}),
+        ("'bin/**'", {"files_regex": "^bin/"}),
+        ("bin '*.sh'", {"files": ["/bin/**/*", "*.sh"]}),
+        ("--modified", None),
+    ],
+)
+def test_the_files_that_git_lists_for_a_command_are_its_files(listed, table):
+    recipe = f"FILES = $(shell git ls-files {listed})\na:\n\tshellcheck $(FILES)\n"
+    settings, _ = init({"Makefile": recipe, "bin/a": "#!/bin/sh\n", "t/b.bash": ""})
+    assert settings.get("checks", {}).get("shellcheck") == table

@@ -130,7 +130,7 @@ def _found(plan: Plan, names: Sequence[str]) -> Iterator[Use]:
                 # A shell script's own functions would look like programs.
                 own = uses.unknown(command) if command is written else None
                 if use := uses.read(command, root) or own:
-                    yield dataclasses.replace(use, is_given_files=written.is_given_files)
+                    yield dataclasses.replace(use, is_given_files=command.is_given_files)
 
     sources = [(pre_commit.NAME, hooks.read(plan.root, pre_commit.NAME))]
     sources += [

@@ -61,7 +61,11 @@ def followed(command: Command, root: Path, depth: int = 3) -> Iterator[Command]:
 
 
 def _within(outer: Command, inner: Command) -> Command:
-    return inner._replace(may_fail=outer.may_fail and inner.may_fail, env=outer.env | inner.env)
+    return inner._replace(
+        may_fail=outer.may_fail and inner.may_fail,
+        is_given_files=outer.is_given_files or inner.is_given_files,
+        env=outer.env | inner.env,
+    )
 
 
 def _shell_script(command: Command, root: Path) -> str:

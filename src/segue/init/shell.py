@@ -25,7 +25,7 @@ class Command(NamedTuple):
     folder: str = "."
     may_fail: bool = True
     is_given_files: bool = False
-    """Whether its last word is the pattern by which a hook chooses files, and not the shell's."""
+    """Whether its patterns are those by which a hook or git chooses files, and not the shell's."""
     env: dict[str, str] = {}  # noqa: RUF012
     """The variables that its pipeline sets, or that its script has exported."""
 
@@ -33,10 +33,13 @@ class Command(NamedTuple):
 def commands(script: str, root: Path, folder: str = ".") -> Iterator[Command]:
     script = re.sub(r"\$\{\{.*?\}\}", "$_", script.replace("\\\n", " "))
     script = re.sub(r"""(?m)^\s*#.*|"?\$[@*]"?""", "", re.sub(_HERE_DOCUMENT, "", script))
-    script, inner = _with_constants(script), list[str]()
+    script, inner, listed = _with_constants(script), list[str](), set[str]()
 
     def set_aside(found: re.Match[str]) -> str:
         inner.append(found[1] or found[2] or "")
+        if globs := _listed_by_git(inner[-1]):
+            listed.update(globs)
+            return shlex.join(globs)
         return "$_"
 
     while re.search(_SUBSTITUTION, script):
@@ -55,12 +58,19 @@ def commands(script: str, root: Path, folder: str = ".") -> Iterator[Command]:
             env = env | dict(word.split("=", 1) for word in words if "=" in word)
         elif words:
             is_excused = re.compile(r"\|\|\s*(true|:|exit 0)(?!\w)").match(text, token.start())
-            yield Command(words, folders[-1], not is_excused, env=env)
+            yield Command(words, folders[-1], not is_excused, bool(listed & {*words}), env)
         words = []
         if token[0] == "(":
             folders.append(folders[-1])
         elif token[0] == ")" and folders[1:]:
             folders.pop()
+
+
+def _listed_by_git(command: str) -> list[str]:
+    """The patterns of a plain `git ls-files`, to which a `*` matches in any folder below."""
+    plain = re.fullmatch(r"""git ls-files(?: --)?((?: (["']?)[\w.*][\w./*-]*\2)+) *""", command)
+    names = shlex.split(plain[1]) if plain else []
+    return [re.sub(r"(^|/)\*+(?=[^*/]*$)", r"\1**/*", name) for name in names]
 
 
 def _with_constants(script: str) -> str:

@@ -129,6 +129,8 @@ def _targets(use: Use, root: Path) -> list[str]:
     """The paths and the shell's patterns that its command names, if each leads somewhere."""
     preset, folder = presets.load(use.preset), root / (use.folder or "")
     unfit = r"[*?\[]" if preset.reads_patterns or use.is_given_files else r"\*\*"
+    if use.is_given_files and preset.needs_files:  # Its folders stand for the files in them.
+        return []
     names = [path.strip("/") for path in use.paths if path[0] == "/" and not re.search(unfit, path)]
     paths, found = [root / name for name in names], commands.expanded(preset, names, root)
     is_plain = len(paths) == len(use.paths) and all((root / name).exists() for name in found)
@@ -140,7 +142,7 @@ def _targets(use: Use, root: Path) -> list[str]:
 
 def _globs(use: Use) -> list[str]:
     """With each folder as the kinds of file in it that the preset takes. Exceptions come last."""
-    globs, kinds = list[str](), presets.load(use.preset).files
+    globs, kinds = list[str](), ["*"] if use.is_given_files else presets.load(use.preset).files
     for path in use.paths:
         inside = [kind if path == "." or kind[0] == "!" else f"{path}**/{kind}" for kind in kinds]
         globs += inside if is_folder(path) else [re.sub(r"^(!?)/\*\*/([^/]+)$", r"\1\2", path)]
