@@ -148,3 +148,14 @@ def test_gofmt_s_own_error_is_told_for_a_file_with_no_package(runtime, needs, te
     settings('[checks.gofmt]\ncommand = ["gofmt", "-l"]')
     lay_out({"a.go": text})
     assert "expected 'package'" in check(runtime, check=True).reason
+
+
+def test_the_command_that_init_guesses_for_cargo_runs_no_lint_of_clippy(runtime, needs):
+    needs("cargo")
+    command = KNOWN.tools["clippy"].stands_for.command.split()
+    settings(f"[checks.clippy]\ncommand = {json.dumps(command)}")
+    code = "#![deny(clippy::all)]\npub fn a() -> u8 { return 1; }\n"
+    commit({"Cargo.toml": CRATE, "src/lib.rs": code})
+    assert (check(runtime).exit_code, read("src/lib.rs")) == (0, code)
+    lay_out({"src/lib.rs": "pub fn a() -> u8 { b }\n"})
+    assert places(check(runtime)) == ["src/lib.rs:1:E0425"]

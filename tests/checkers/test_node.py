@@ -1,5 +1,7 @@
 """The real eslint, prettier and secretlint."""
 
+import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -362,3 +364,16 @@ def test_another_compiler_of_typescript_is_read_as_tsc_is(runtime, compiler, nam
     write(name, f'<script lang="ts">{code}</script>' if name == "a.vue" else code)
     assert f"{name}:1:TS2322" in places(check(runtime, name))
     assert not [*Path().glob("*.js")]
+
+
+@pytest.mark.parametrize("flags", [[], ["--noEmit"]])
+@pytest.mark.parametrize("more", ["", ', "noEmit": true', ', "outFile": "b.js", "module": "amd"'])
+def test_an_older_tsc_is_asked_for_declarations_if_the_project_writes_them(runtime, flags, more):
+    command = ["node_modules/older/node_modules/typescript/bin/tsc", *flags]
+    settings(f"[checks.tsc]\ncommand = {json.dumps(command)}")
+    write("tsconfig.json", f'{{"compilerOptions": {{"declaration": true, "types": []{more}}}}}')
+    write("a.ts", "export const A = class { private x = 1 };\n" if "amd" not in more else "")
+    before = {*Path().iterdir()}
+    contract = check(runtime, "a.ts")
+    assert {*Path().iterdir()} - before <= {Path(".segue")}
+    assert contract.exit_code == (10 if subprocess.run(command).returncode else 0)

@@ -171,7 +171,11 @@ def test_an_unknown_action_that_seems_to_check_is_named():
 def test_workspaces_share_a_table_where_segue_finds_their_folders():
     root = {"scripts": {"e": "eslint .", "ci": "npm run e -- --max-warnings 0"}}
     files = {"package.json": json.dumps(root), "pnpm-workspace.yaml": "packages: [apps/*]"}
-    for folder, script in {"apps/a": "tsc", "apps/b": "tsc --noEmit", "demo": "tsc"}.items():
+    for folder, script in {
+        "apps/a": "tsc --noEmit",
+        "apps/b": "tsc --noEmit",
+        "demo": "tsc",
+    }.items():
         files[f"{folder}/package.json"] = package(script, "prettier -c src")
         files |= {f"{folder}/tsconfig.json": "{}", f"{folder}/src/a.ts": ""}
     assert init(files)[0]["checks"] == {
@@ -516,7 +520,7 @@ def test_a_guess_is_named_if_a_pipeline_that_is_not_read_runs_it():
 @pytest.mark.parametrize(
     ("more", "table"),
     [
-        ({}, {"command": ["cargo", "clippy", "--workspace", "--", "-Aclippy::all"]}),
+        ({}, {"command": ["cargo", "check", "--workspace"]}),
         ({"clippy.toml": ""}, {}),
         ({"justfile": "a:\n  cargo +nightly clippy\n"}, {}),
     ],
@@ -536,7 +540,7 @@ def test_a_command_that_has_changed_since_its_table_was_written_is_named():
 @pytest.mark.parametrize("compiler", ["tsgo", "vue-tsc"])
 def test_the_compiler_that_the_project_runs_takes_the_place_of_tsc(compiler):
     settings, _ = init({"tsconfig.json": "{}", "package.json": package(f"{compiler} --noEmit")})
-    assert settings["checks"] == {"tsc": ROOTED | {"command": [compiler]}}
+    assert settings["checks"] == {"tsc": ROOTED | {"command": [compiler, "--noEmit"]}}
 
 
 @pytest.mark.parametrize("linter", ["eslint .", "oxlint"])
@@ -589,3 +593,13 @@ def test_the_files_that_git_lists_for_a_command_are_its_files(listed, table):
     recipe = f"FILES = $(shell git ls-files {listed})\na:\n\tshellcheck $(FILES)\n"
     settings, _ = init({"Makefile": recipe, "bin/a": "#!/bin/sh\n", "t/b.bash": ""})
     assert settings.get("checks", {}).get("shellcheck") == table
+
+
+@pytest.mark.parametrize("python", ["python -Im", "python3 -I -m"])
+def test_a_module_that_python_runs_with_flags_is_read(python):
+    settings, left = init({"Makefile": f"a:\n\t{python} mypy\n\t{python} sphinx -W\n"})
+    assert settings["checks"] == {"mypy": ROOTED} and "sphinx" in left
+
+
+def test_a_tool_with_a_common_name_is_named_if_a_list_of_words_runs_it():
+    assert "ty in tasks.py" in init({"tasks.py": 'TOOLS = [("ty", "check")]\n'})[1]

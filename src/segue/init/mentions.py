@@ -22,7 +22,8 @@ def in_project(root: Path, names: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each tool, with a file that names it."""
     for name in names:
         if re.fullmatch(KNOWN.mentions.automation, name):
-            found = (line.split() for line in _LINE.findall(text_of(root / name)))
+            text = re.sub(r"""["'], *["']""", " ", text_of(root / name))  # A list of words.
+            found = [line.split() for line in _LINE.findall(f"{text_of(root / name)}\n{text}")]
             commands = [words for words in found if not _may_be_prose(words)]
         else:
             commands = [[package] for package in _dependencies(root, name)]
@@ -32,7 +33,7 @@ def in_project(root: Path, names: Sequence[str]) -> Iterator[tuple[str, str]]:
 
 
 def _may_be_prose(words: list[str]) -> bool:
-    has_argument = any(re.search(r"^-|[./]", word) for word in words[1:2])
+    has_argument = any(re.search(r"^-|[./]|^check$", word) for word in words[1:2])
     return words[0] in KNOWN.mentions.common_words and not has_argument
 
 

@@ -19,7 +19,8 @@ from segue.init.shell import Command
 
 _VALUED = r"(--(with|from|group|only-group|extra|python|package)|-p)\ "
 _LAUNCHER = re.compile(
-    rf"""(?x)(( \w+=\S* | env | cross-env | node | python[\d.]*\ -m | npx | bunx | uvx | pipx\ run
+    rf"""(?x)(( \w+=\S* | env | cross-env | node | python[\d.]*(\ -[bBEIOPsSu]+)*\ -\w*m
+    | npx | bunx | uvx | pipx\ run
     | go\ (run|tool) | (npm|pnpm|yarn|bun|uv|uv\ tool|poetry|pdm|pipenv|pixi)(\ (run|exec|dlx|x))?
     | (hatch|rye)\ run | {_VALUED}\S+ | (?!{_VALUED})--\S* | -[yqs] )\ )*"""
 )
