@@ -174,3 +174,10 @@ def test_a_file_that_one_chose_to_format_is_formatted_again_after_later_fixes(ru
     commit({"ruff.toml": 'line-length = 26\nlint.select = ["COM812"]\n', "a.py": call})
     decided = decide(runtime, check(runtime), r1="fix")
     assert (decided.exit_code, read("a.py")) == (0, "print(\n    aaaaaaaaaa,\n    bbbbbbbbbb,\n)\n")
+
+
+def test_a_formatter_that_stands_first_in_the_settings_goes_first(runtime):
+    settings("[checks.ruff-format]\n[checks.ruff]")
+    write("ruff.toml", 'lint.select = ["T201", "RUF100"]\n')
+    write("a.py", "print(1,\n      2)  # noqa: T201\n")
+    assert (check(runtime).exit_code, read("a.py")) == (0, "print(1, 2)  # noqa: T201\n")

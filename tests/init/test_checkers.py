@@ -196,7 +196,7 @@ def test_pre_commit_gives_its_flags_and_files():
         top="exclude: ^docs/\nfiles: ^(src|gen|docs)/",
     )
     settings, left = init({HOOKS: text, "pyproject.toml": "[tool.ruff]\n"})
-    mypy, formatter = settings["checks"].values()
+    formatter, mypy = settings["checks"].values()
     assert mypy["command"][1:] == ["--ignore-missing-imports", "--scripts-are-modules", "{files}"]
     assert (formatter["command"], formatter["files"]) == (
         ["ruff", "format", "--force-exclude", "{files}"],
@@ -603,3 +603,35 @@ def test_a_module_that_python_runs_with_flags_is_read(python):
 
 def test_a_tool_with_a_common_name_is_named_if_a_list_of_words_runs_it():
     assert "ty in tasks.py" in init({"tasks.py": 'TOOLS = [("ty", "check")]\n'})[1]
+
+
+@pytest.mark.parametrize(
+    ("files", "order"),
+    [
+        ({HOOKS: hooks({"id": "ruff-format"}, {"id": "ruff"})}, ["ruff-format", "ruff"]),
+        ({"Makefile": "a:\n\tblack .\n\truff check --fix\n"}, ["black", "ruff"]),
+        ({"Makefile": "a:\n\tblack --check .\n\truff check\n"}, ["ruff", "black"]),
+    ],
+)
+def test_tables_stand_in_the_order_in_which_the_project_fixes(files, order):
+    assert list(init(files)[0]["checks"]) == order
+
+
+def test_a_command_keeps_its_paths_beside_a_hook_of_the_same_program():
+    scripts = package("prettier -w src", **{"nano-staged": {"*.ts": "prettier -w"}})
+    assert init({"package.json": scripts, "src/a.ts": ""})[0]["checks"] == {
+        "prettier": {"command": ["prettier", "src"]},
+        "prettier-2": {"preset": "prettier", "files": ["*.ts", "!/src/**"]},
+    }
+
+
+def test_go_is_compiled_with_each_set_of_tags_that_the_project_tests():
+    recipe = "a:\n\tgo test ./...\n\tgo test -tags pure ./...\n\tgo test -tags $(A)\n"
+    tables = init({"go.mod": "", "Makefile": recipe})[0]["checks"].values()
+    assert [table["command"][-3:-1] for table in tables][1:] == [["-tags", "pure"]]
+
+
+def test_neither_python_nor_a_label_of_a_case_is_taken_for_a_program():
+    case = {"run": "case $A in\n major) lintel ;;\n esac"}
+    _, left = init({WORKFLOW: steps(case, {"run": "import os", "shell": "python"})})
+    assert left.startswith("lintel (run here")

@@ -34,7 +34,7 @@ Check = Callable[[Job], Iterable[Result]]
 
 
 def load(project: Project, taken: Sequence[str], options: Mapping[str, str]) -> list[Checker]:
-    """Scanners come first and formatters last. `taken` has the names of the built-in checkers."""
+    """In the settings' order, but scanners first. `taken` has the built-in checkers' names."""
     is_quick = "quick" in options
     entries = project.settings.section("checks", dict[str, CheckSettings])
     marked = {mark.value.name: mark for mark in project.toolbox.marked(python.Declared)}
@@ -55,9 +55,8 @@ def load(project: Project, taken: Sequence[str], options: Mapping[str, str]) -> 
                 ranked.append((-scans, checker))
         else:
             program = program_for(project.root, name, entry)
-            rank = -1 if program.is_scanner else program.preset.output in ("names", "rewrite")
             if program.when == "edit" or not is_quick:
-                ranked.append((rank, _of_program(project, program, options, links)))
+                ranked.append((-program.is_scanner, _of_program(project, program, options, links)))
     ranked.sort(key=lambda pair: pair[0])
     return [*(checker for _, checker in ranked), *_unloaded(project)]
 

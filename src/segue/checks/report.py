@@ -14,7 +14,7 @@ ROOM = 6500
 _MOST_FILES = 5
 _PLAINLY = {
     "unknown-kind": "no checker takes it",
-    "affects-others": "the files that it affects were checked",
+    "affects-others": "not checked itself; the files that it may affect were checked",
 }
 _MOST_WARNINGS = 10
 

@@ -56,7 +56,7 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
     has_table = {_tool_of(name, entry, plan.root) for name, entry in present.items()} | {*present}
     found, taken, missing, unclear = list(_found(plan, names)), set(present), [], []
     added, outdated, unused = set(), list[str](), list[str]()
-    for preset in KNOWN.tools:
+    for preset in sorted(KNOWN.tools, key=partial(_turn_of, found)):
         own = [use for use in found if use.preset == preset and use.command]
         clear = [use for use in own if not (use.is_unclear or use.is_idle)]
         if preset in has_table:
@@ -121,6 +121,14 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
         if tools:
             plan.left.append(fact.format(", ".join(dict.fromkeys(tools))))
     return has_table | added
+
+
+def _turn_of(found: Sequence[Use], preset: str) -> int:
+    """The order in which the project fixes files. Where it shows none, formatters go last."""
+    fixers = [use.preset for use in found if use.fixes or use.is_given_files]
+    if preset in fixers:
+        return fixers.index(preset)
+    return len(fixers) if presets.load(preset).output == "names" else -1
 
 
 def _found(plan: Plan, names: Sequence[str]) -> Iterator[Use]:

@@ -26,6 +26,8 @@ class Compiler(Struct, frozen=True, forbid_unknown_fields=True):
     beside: str
     """A pattern for the tools that show so, if the project runs one and never the linter."""
     command: str
+    flags: str = _NOTHING
+    """A pattern for the flags of those tools that choose the code to compile."""
 
 
 class Tool(Struct, frozen=True, forbid_unknown_fields=True):

@@ -181,7 +181,8 @@ def _workflow(root: Path, name: str) -> Iterator[Command]:
                 place = (level.get("defaults") or {}).get("run") or level
                 folder = place.get("working-directory", folder)
                 variables |= level["env"] if isinstance(level.get("env"), dict) else {}
-            script = f"cd {folder}\n{step.get('run', '')}"
+            is_python = str(step.get("shell")).startswith("python")
+            script = f"cd {folder}\n{'' if is_python else step.get('run', '')}"
             if action := KNOWN.actions.get(used := step.get("uses", "").partition("@")[0].lower()):
                 script = _script_of(action, step.get("with") or {})
             elif used:

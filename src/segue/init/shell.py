@@ -56,7 +56,7 @@ def commands(script: str, root: Path, folder: str = ".") -> Iterator[Command]:
             folders[-1] = folder if is_back else joined(folders[-1], words[-1])
         elif words[:1] == ["export"]:
             env = env | dict(word.split("=", 1) for word in words if "=" in word)
-        elif words:
+        elif words and (token[0] != ")" or folders[1:]):  # Or else it is a label of a `case`.
             is_excused = re.compile(r"\|\|\s*(true|:|exit 0)(?!\w)").match(text, token.start())
             yield Command(words, folders[-1], not is_excused, bool(listed & {*words}), env)
         words = []

@@ -22,6 +22,7 @@ def merged(uses: Sequence[Use], root: Path, names: Sequence[str]) -> list[Use]:
     checked = {use.folder for use in uses if not use.fixes}
     wanted = [use for use in uses if not (use.fixes and checked & {use.folder, "."})]
     wanted = [use for use in wanted if not any(_is_part(use, other) for other in wanted)]
+    wanted = [_beside(use, wanted, root) for use in wanted]
 
     def freed(use: Use) -> Use:
         preset = presets.load(use.preset)
@@ -33,6 +34,16 @@ def merged(uses: Sequence[Use], root: Path, names: Sequence[str]) -> list[Use]:
         return replace(use, folder=None) if is_free and _runs_there(use, root, names) else use
 
     return _fewest(map(freed, _fewest(wanted)))
+
+
+def _beside(use: Use, others: Sequence[Use], root: Path) -> Use:
+    """A hook's patterns, less the paths of a like command, which fails if one of those is gone."""
+    if not use.is_given_files or "." in use.paths:
+        return use
+    alike = (other for other in others if other.command == use.command and not other.is_given_files)
+    paths = [path for other in alike if _targets(other, root) for path in other.paths]
+    left = (f"!{path}**" if is_folder(path) else f"!{path}" for path in paths)
+    return replace(use, paths=(*use.paths, *left))
 
 
 def _fewest(uses: Iterable[Use]) -> list[Use]:

@@ -79,7 +79,7 @@ def read(command: Command, root: Path, is_given_files: bool = False) -> Use | No
                     return replace(use, is_unclear=True)
                 return _launched(_with_variables(use, command, at), before, root)
             if re.fullmatch(KNOWN.others, start):
-                return Use(start, folder=command.folder)
+                return Use(start, folder=command.folder, written=" ".join(command.words))
     return None
 
 
@@ -107,12 +107,15 @@ def bare(name: str, root: Path, names: Sequence[str], found: Sequence[Use]) -> l
     """For a preset that is configured, and that no clear command is known of."""
     compiler = KNOWN.tools[name].stands_for
     if compiler and (others := _in_its_place(name, compiler.beside, root, found)):
-        modules = Configuration(root, presets.load(name))
-        built = {use.folder for use in others if use.folder and modules.marks_in(root / use.folder)}
-        command = tuple(compiler.command.split())
+        modules, (*start, last) = Configuration(root, presets.load(name)), compiler.command.split()
+        builds = {
+            (use.folder, *" ".join(re.findall(compiler.flags, use.written)).split())
+            for use in others
+            if use.folder and modules.marks_in(root / use.folder)
+        }
         return [
-            Use(name, command, folder, tuple(_paths(root, folder, ".")))
-            for folder in sorted({".", *built})
+            Use(name, (*start, *flags, last), folder, tuple(_paths(root, folder, ".")))
+            for folder, *flags in sorted({(".",), *builds})
         ]
     if name == "tsc":  # Any deeper configuration that is no package's may be a test's sample.
         members = patterns.parse(scripts.workspaces(root))
