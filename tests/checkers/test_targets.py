@@ -8,7 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.checkers.support import check, commit, lay_out, open_entries, read, settings, stored
+from tests.checkers.support import (
+    check,
+    commit,
+    decide,
+    lay_out,
+    open_entries,
+    read,
+    settings,
+    stored,
+)
 from tests.support import git, write
 
 CONFIG = """
@@ -195,3 +204,18 @@ def test_a_link_out_of_the_project_is_named_and_not_read(runtime, tmp_path):
     Path("b.py").symlink_to(write(tmp_path / "key", "private words"))
     assert "b.py: not read" in " ".join(check(runtime).unverified)
     assert b"private words" not in stored()
+
+
+def test_a_fix_to_a_file_that_a_command_names_leaves_the_turn_fresh(runtime):
+    settings('[checks.mypy]\ncommand = ["mypy", "a.py"]\n[checks.ruff]')
+    lay_out({"a.py": 'a = f""\n', "b.py": "import os\n"})
+    checked = check(runtime)
+    assert decide(runtime, checked, **{open_entries(checked)[0]["id"]: "fix"}).exit_code == 0
+
+
+def test_a_hook_s_program_fixes_an_ignored_file_unasked_only_if_git_tracks_it(runtime):
+    settings('[checks.ruff]\ncommand = ["ruff", "check", "{files}"]')
+    commit({"a.py": ""})
+    lay_out({".gitignore": "*.py\n", "a.py": 'a = f""\n', "b.py": 'a = f""\n'})
+    check(runtime, "a.py", "b.py")
+    assert (read("a.py"), read("b.py")) == ('a = ""\n', 'a = f""\n')

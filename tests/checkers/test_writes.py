@@ -1,5 +1,6 @@
 """A command may write. What it wrote is on record, or is put back."""
 
+import json
 import os
 import re
 import signal
@@ -182,3 +183,25 @@ def test_a_preset_that_is_made_to_write_is_watched_too(runtime, needs, table, co
     settings(table)
     lay_out(config | {"a.py": (typed := "import os  # Read teh note.\n")})
     assert (check(runtime, "a.py", check=True).exit_code > 0, read("a.py")) == (True, typed)
+
+
+def test_golangci_lint_writes_none_of_the_reports_that_it_is_configured_to(runtime, needs):
+    needs("golangci-lint", "go")
+    settings("[checks.golangci-lint]")
+    kinds = [
+        "text",
+        "tab",
+        "html",
+        "checkstyle",
+        "code-climate",
+        "junit-xml",
+        "teamcity",
+        "sarif",
+        "json",
+    ]
+    formats = {kind: {"path": f"{kind}.out"} for kind in kinds}
+    write(".golangci.json", json.dumps({"version": "2", "output": {"formats": formats}}))
+    write("go.mod", "module a\n")
+    write("a.go", "package a\n\nfunc a() {}\n")
+    assert check(runtime, check=True).exit_code == 10
+    assert not [*Path().glob("*.out")]

@@ -150,8 +150,9 @@ def _of_program(
             files = [*map(checkout.of, covered(checkout.of(project.root)))]
             return judging.check(program.moved_to(checkout), files.copy, job)
         results: Iterable[Result] = judging.check(program, covered, job)
-        if preset.obeys_git and not commands.names_files(program.command):
-            results = ignored.without_fixes(project.root, job, results)
+        if preset.obeys_git:
+            walks = not commands.names_files(program.command)
+            results = ignored.without_fixes(project.root, job, results, walks)
         is_early = "quick" in options and job.mode != "earlier"
         return map(partial(_at_once, preset.later), results) if is_early else results
 

@@ -203,8 +203,10 @@ class Program:
         folder, tool = self._base, commands.program_of(self.command)
         paths = [self.locate(word, folder) for word in (self.command[0], tool) if word]
         paths += [folder / "node_modules" / tool / "package.json"]
+        is_direct = not self.settings.output and commands.runs_directly(self.varied, self.command)
+        checked = {folder / word for word in self._target_words} if is_direct else set()
         paths += [
-            *with_references(self._named),
+            *with_references([path for path in self._named if path not in checked]),
             *(self.root / name for name in self.settings.config),
         ]
         paths += self.configuration.at_the_root()

@@ -37,7 +37,8 @@ def of_group(members: list[Finding], layout: Layout) -> str:
     first = members[0]
     head = f"{_choice(first, first.group, f', {len(members):,} places')} {_rule(first)}"
     some = (f"{entry.id} {layout.where(entry)}: {_problem(entry)}" for entry in members[:3])
-    return MORE.join([head, *some])
+    rest = [f"and {len(members) - 3:,} more"] if members[3:] else []
+    return MORE.join([head, *some, *rest])
 
 
 def _rule(finding: Finding) -> str:
