@@ -377,3 +377,12 @@ def test_an_older_tsc_is_asked_for_declarations_if_the_project_writes_them(runti
     contract = check(runtime, "a.ts")
     assert {*Path().iterdir()} - before <= {Path(".segue")}
     assert contract.exit_code == (10 if subprocess.run(command).returncode else 0)
+
+
+def test_a_fix_to_a_configuration_leaves_its_own_turn_fresh(runtime):
+    settings("[checks.eslint]\n[checks.prettier]")
+    write("eslint.config.mjs", 'export default [{rules:{"no-debugger":2}}]')
+    write("a.js", "debugger;\n")
+    checked = check(runtime)
+    assert checked.changed == ["eslint.config.mjs: 1 fix applied"]
+    assert decide(runtime, checked, **{open_entries(checked)[0]["id"]: "keep"}).exit_code == 0

@@ -159,6 +159,7 @@ def _of_program(
     outside = Outside(
         config=program.configuration.below_the_root,
         affected=affected,
+        code_after=program.code_after,
         needs_checkout=is_wide or not (preset.stdin or preset.output == "names"),
         only_reads=program.only_reads,
         iterative=preset.output != "sarif",

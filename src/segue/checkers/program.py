@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -200,6 +200,14 @@ class Program:
 
         Nothing is run for it: whether a turn is stale is asked where no command may run.
         """
+        versions = map(_version, self._rests_on())
+        return digest(msgspec.json.encode([self.settings, self.preset, *versions]))
+
+    def code_after(self, fixed: Set[Path]) -> str | None:
+        """Its new `code`, if one of these files is a part of that."""
+        return None if fixed.isdisjoint(self._rests_on()) else self.code()
+
+    def _rests_on(self) -> list[Path]:
         folder, tool = self._base, commands.program_of(self.command)
         paths = [self.locate(word, folder) for word in (self.command[0], tool) if word]
         paths += [folder / "node_modules" / tool / "package.json"]
@@ -210,8 +218,7 @@ class Program:
             *(self.root / name for name in self.settings.config),
         ]
         paths += self.configuration.at_the_root()
-        versions = map(_version, filter(None, paths))
-        return digest(msgspec.json.encode([self.settings, self.preset, *versions]))
+        return [path for path in paths if path]
 
     def run(self, words: Sequence[str], folder: Path, input: bytes | None = None) -> Done:
         if (program := self.locate(words[0], folder)) is None:

@@ -77,6 +77,8 @@ class Outside(NamedTuple):
     """More files that its verdict on this one rests on, besides those in the checker's `code`."""
     affected: Callable[[Sequence[Path], Sequence[Path]], Iterable[Path]] | None = None
     """More files to judge, given those that changed, and the files and folders that are new."""
+    code_after: Callable[[Set[Path]], str | None] = lambda fixed: None
+    """The checker's new `code`, if a check has fixed a file of its configuration."""
     needs_checkout: bool = False
     """Whether it can judge an earlier version only on a disk."""
     only_reads: bool = False

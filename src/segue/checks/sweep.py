@@ -248,7 +248,11 @@ class Sweep:
         findings = numbered(findings)
         findings = with_groups(findings)
         errors = [str(failure) for failure in self.failures]
-        codes = {checker.name: checker.code for checker in self._checkers}
+        fixed = {path for copy in copies if copy.is_changed and (path := copy.now.file.path)}
+        codes = {
+            checker.name: (checker.outside.code_after(fixed) if fixed else None) or checker.code
+            for checker in self._checkers
+        }
         files = [(copy.now.file.path, checker) for copy in copies for checker in copy.checkers]
         config = {
             marker for path, checker in files if path for marker in checker.outside.config(path)
