@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import unicodedata
 from pathlib import Path
@@ -12,7 +13,17 @@ from hypothesis import strategies as st
 
 from segue import Runtime
 from segue.checks.patch import edited, hunks
-from tests.checkers.support import check, commit, decide, lay_out, places, read, script, settings
+from tests.checkers.support import (
+    check,
+    commit,
+    decide,
+    lay_out,
+    open_entries,
+    places,
+    read,
+    script,
+    settings,
+)
 from tests.support import git, write
 
 TIDY, LOOSE = "x = 1\n\n\ndef f():\n    return 2\n", "x  = 1\n\n\ndef f():\n    return  2\n"
@@ -181,3 +192,17 @@ def test_a_formatter_that_stands_first_in_the_settings_goes_first(runtime):
     write("ruff.toml", 'lint.select = ["T201", "RUF100"]\n')
     write("a.py", "print(1,\n      2)  # noqa: T201\n")
     assert (check(runtime).exit_code, read("a.py")) == (0, "print(1, 2)  # noqa: T201\n")
+
+
+@pytest.mark.parametrize("paths", [["src", "tests"], ["tests", "src"], ["src"], ["."]])
+@pytest.mark.parametrize("named", ["tests/a.py", "src/a.py", "src/pyproject.toml"])
+@pytest.mark.parametrize("program", ["isort", "black"])
+def test_one_configuration_holds_for_a_run_as_in_the_bare_program(runtime, program, paths, named):
+    settings(f"[checks.{program}]\ncommand = {json.dumps([program, *paths])}")
+    nested = "[tool.isort]\nforce_single_line = true\n[tool.black]\nline-length = 20\n"
+    code = "from os import path, sep\n"
+    commit({"src/pyproject.toml": nested, "src/a.py": code, "tests/a.py": code})
+    done = subprocess.run([sys.executable, "-m", program, "--check", *paths], capture_output=True)
+    refused = {name for name in ("src/a.py", "tests/a.py") if name.encode() in done.stderr}
+    found = {entry["path"] for entry in open_entries(check(runtime, named))}
+    assert found == (refused if named.endswith(".toml") else refused & {named})

@@ -167,7 +167,7 @@ class Program:
                 if any(lost.name in naming for lost in (path, *path.parents) if not lost.exists())
             }
         return {
-            self.root if path in shared else path.parent
+            self.root if path in shared or self.preset.settings_flag else path.parent
             for path in paths
             if path in shared or own(path)
         }

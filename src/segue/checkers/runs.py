@@ -69,12 +69,16 @@ class Runner:
         configuration, flag = self.program.configuration, self.preset.settings_flag
         if not flag or commands.names_files(self.program.command):
             return
-        if any(
-            self.folder in (configuration.folder_of(path) or self.folder).parents for path in paths
-        ):
-            common = Path(os.path.commonpath([path.parent for path in (*paths, *covered())]))
+        named = (Path(os.path.normpath(self.folder / name)) for name in self.targets)
+        folders = [path if path.is_dir() else path.parent for path in named]
+        marks = map(configuration.marks_above, {*folders, *(path.parent for path in paths)})
+        if any(self.folder in own[0].parent.parents for own in marks if own):
+            folders = folders or [
+                Path(os.path.commonpath([path.parent for path in (*paths, *covered())]))
+            ]
+            common = Path(os.path.commonpath(folders))
             config = next(iter(configuration.marks_above(common)), os.devnull)
-            flag = flag.format(folder=common, config=config)
+            flag = flag.format(first=folders[0], config=config)
             self.words = commands.with_default(self.preset, self.words, flag)
 
     def command(self, *more: str) -> list[str]:

@@ -105,7 +105,10 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     formats: list[str] = field(default_factory=lambda: ["*"])
     """The rules that say that a file needs `format`."""
     settings_flag: str = ""
-    """For a program that takes one configuration, by the paths that it gets: the flag to set it."""
+    """For a program that takes one configuration, by the paths that it gets: the flag to set it.
+
+    `{first}` is the folder of the project's first path, and `{config}` the file above them all.
+    """
     stdin: list[str] = []
     """In place of `{files}`, to judge a text that is not on disk."""
     listing: list[str] = []
