@@ -386,3 +386,20 @@ def test_a_fix_to_a_configuration_leaves_its_own_turn_fresh(runtime):
     checked = check(runtime)
     assert checked.changed == ["eslint.config.mjs: 1 fix applied"]
     assert decide(runtime, checked, **{open_entries(checked)[0]["id"]: "keep"}).exit_code == 0
+
+
+def test_a_warning_that_has_become_an_error_is_new(runtime):
+    settings("[checks.eslint]")
+    config = 'export default [{ rules: { "no-debugger": 1 } }];'
+    commit({"eslint.config.mjs": config, "a.js": "debugger;\n"})
+    write("eslint.config.mjs", config.replace("1", "2"))
+    assert places(check(runtime, changed="HEAD")) == ["a.js:1:no-debugger"]
+
+
+def test_biome_formats_its_own_configuration_and_obeys_an_override(runtime):
+    settings("[checks.biome]")
+    override = {"includes": ["src/a.ts"], "formatter": {"indentStyle": "space"}}
+    write("biome.json", json.dumps({"files": {"includes": ["**/*.ts"]}, "overrides": [override]}))
+    write("src/a.ts", "export function a() { return 1 }\n")
+    assert check(runtime).exit_code == 0 and "\n  return" in read("src/a.ts")
+    assert subprocess.run(["node_modules/.bin/biome", "check"]).returncode == 0

@@ -635,3 +635,8 @@ def test_neither_python_nor_a_label_of_a_case_is_taken_for_a_program():
     case = {"run": "case $A in\n major) lintel ;;\n esac"}
     _, left = init({WORKFLOW: steps(case, {"run": "import os", "shell": "python"})})
     assert left.startswith("lintel (run here")
+
+
+def test_a_command_that_fixes_counts_if_those_that_check_do_only_a_part_of_it():
+    scripts = package("biome lint", "biome format", "biome check --write")
+    assert init({"package.json": scripts})[0]["checks"] == {"biome": {}}

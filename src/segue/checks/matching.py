@@ -40,8 +40,8 @@ _LONGEST_HUNK = 500
 class Mark(Struct, frozen=True, array_like=True):
     """A finding, by hashes alone, since these are kept on disk and it may be about a secret.
 
-    `said` is its rule and message, and `text` is its line's. `gist` is `said` without numbers,
-    and with the name of the function around it.
+    `said` is its severity, rule and message, and `text` is its line's. `gist` is `said` without
+    numbers, and with the name of the function around it.
     """
 
     said: str
@@ -64,7 +64,7 @@ def _hash(text: str) -> str:
 
 def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str], str]) -> Mark:
     """`renamed` gives the paths and names in a text as they were before the change."""
-    said = f"{finding.rule} {_PLACE.sub('', renamed(finding.reason))}"
+    said = f"{finding.severity} {finding.rule} {_PLACE.sub('', renamed(finding.reason))}"
     if finding.span is None:
         output = renamed(result.output or finding.context)
         return Mark(

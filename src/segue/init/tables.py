@@ -19,8 +19,8 @@ Table = dict[str, Any]
 
 def merged(uses: Sequence[Use], root: Path, names: Sequence[str]) -> list[Use]:
     """A use has no `folder` where Segue would choose the same for any file of the project."""
-    checked = {use.folder for use in uses if not use.fixes}
-    wanted = [use for use in uses if not (use.fixes and checked & {use.folder, "."})]
+    checks = [use for use in uses if not use.fixes]
+    wanted = [use for use in uses if not (use.fixes and any(_checks(it, use) for it in checks))]
     wanted = [use for use in wanted if not any(_is_part(use, other) for other in wanted)]
     wanted = [_beside(use, wanted, root) for use in wanted]
 
@@ -58,8 +58,17 @@ def _fewest(uses: Iterable[Use]) -> list[Use]:
     return kept
 
 
+def _checks(checking: Use, fixing: Use) -> bool:
+    """Whether the one stands for the other. `biome lint` does not for `biome check --write`."""
+    return checking.folder in (fixing.folder, ".") and _part_of(checking) in ("", _part_of(fixing))
+
+
+def _part_of(use: Use) -> str:
+    return next((word for word in use.command[1:2] if word in KNOWN.tools[use.preset].parts), "")
+
+
 def _is_part(use: Use, other: Use) -> bool:
-    if "".join(use.command[1:2]) not in KNOWN.tools[use.preset].parts:
+    if not _part_of(use):
         return False
     whole = replace(use, command=(*presets.load(use.preset).command, *use.command[2:]))
     return _joined(other, whole) == other
