@@ -640,3 +640,9 @@ def test_neither_python_nor_a_label_of_a_case_is_taken_for_a_program():
 def test_a_command_that_fixes_counts_if_those_that_check_do_only_a_part_of_it():
     scripts = package("biome lint", "biome format", "biome check --write")
     assert init({"package.json": scripts})[0]["checks"] == {"biome": {}}
+
+
+def test_a_crate_is_compiled_with_the_flags_that_it_is_tested_with():
+    workflow = steps({"run": "cargo test"}, env={"RUSTFLAGS": "-Dwarnings", "CI": "1"})
+    (table,) = init({"Cargo.toml": "", WORKFLOW: workflow})[0]["checks"].values()
+    assert table["env"] == {"RUSTFLAGS": "-Dwarnings"}

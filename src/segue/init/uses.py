@@ -14,7 +14,7 @@ from segue.checkers import commands, presets
 from segue.checkers.configuration import Configuration, text_of
 from segue.checks import patterns
 from segue.init import jsonc, scripts, shell
-from segue.init.known import KNOWN
+from segue.init.known import KNOWN, Compiler
 from segue.init.shell import Command
 
 _VALUED = r"(--(with|from|group|only-group|extra|python|package)|-p)\ "
@@ -79,7 +79,8 @@ def read(command: Command, root: Path, is_given_files: bool = False) -> Use | No
                     return replace(use, is_unclear=True)
                 return _launched(_with_variables(use, command, at), before, root)
             if re.fullmatch(KNOWN.others, start):
-                return Use(start, folder=command.folder, written=" ".join(command.words))
+                env, written = tuple(command.env.items()), " ".join(command.words)
+                return Use(start, folder=command.folder, env=env, written=written)
     return None
 
 
@@ -107,16 +108,10 @@ def bare(name: str, root: Path, names: Sequence[str], found: Sequence[Use]) -> l
     """For a preset that is configured, and that no clear command is known of."""
     compiler = KNOWN.tools[name].stands_for
     if compiler and (others := _in_its_place(name, compiler.beside, root, found)):
-        modules, (*start, last) = Configuration(root, presets.load(name)), compiler.command.split()
-        builds = {
-            (use.folder, *" ".join(re.findall(compiler.flags, use.written)).split())
-            for use in others
-            if use.folder and modules.marks_in(root / use.folder)
-        }
-        return [
-            Use(name, (*start, *flags, last), folder, tuple(_paths(root, folder, ".")))
-            for folder, *flags in sorted({(".",), *builds})
-        ]
+        modules = Configuration(root, presets.load(name))
+        builds = [use for use in others if use.folder and modules.marks_in(root / use.folder)]
+        builds += [] if any(use.folder == "." for use in builds) else [Use(name, folder=".")]
+        return [_compiling(name, compiler, use, root) for use in builds]
     if name == "tsc":  # Any deeper configuration that is no package's may be a test's sample.
         members = patterns.parse(scripts.workspaces(root))
         folders = (path.rpartition("/")[0] for path in names if path.endswith("/tsconfig.json"))
@@ -130,6 +125,15 @@ def bare(name: str, root: Path, names: Sequence[str], found: Sequence[Use]) -> l
     # Its two programs choose their files otherwise than the preset does.
     start = ["markdownlint-cli2"] if any(root.glob(".markdownlint-cli2.*")) else [name]
     return [_use(name, start, [], Command(start), root, is_given=False)]
+
+
+def _compiling(name: str, compiler: Compiler, build: Use, root: Path) -> Use:
+    """The preset's command that compiles what `build` does."""
+    *start, last = compiler.command.split()
+    flags = " ".join(re.findall(compiler.flags, build.written)).split()
+    counts, folder = KNOWN.tools[name].variables, build.folder or "."
+    env = sorted(pair for pair in build.env if re.fullmatch(counts, pair[0]) and "$" not in pair[1])
+    return Use(name, (*start, *flags, last), folder, tuple(_paths(root, folder, ".")), env=(*env,))
 
 
 def _in_its_place(name: str, others: str, root: Path, found: Sequence[Use]) -> list[Use]:
