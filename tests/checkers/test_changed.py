@@ -14,6 +14,7 @@ from tests.checkers.support import (
     open_entries,
     places,
     read,
+    rewriter,
     script,
     settings,
 )
@@ -338,3 +339,17 @@ def test_an_unformatted_file_is_new_once_it_moves_to_where_it_is_checked(runtime
     commit({"old/b.py": "a  = 1\n"})
     git("mv", "old/b.py", "b.py")
     assert places(check(runtime, changed="HEAD")) == ["b.py:1:unformatted"]
+
+
+def test_a_named_file_that_git_ignores_is_a_part_of_the_change(runtime):
+    settings("[checks.mypy]")
+    commit({".gitignore": "b.py\n.mypy_cache\n", "a.py": ""})
+    lay_out({"b.py": "print(nmae)\n"})
+    assert places(check(runtime, "b.py", changed="HEAD")) == ["b.py:1:name-defined"]
+
+
+def test_a_change_to_editorconfig_brings_in_the_files_of_any_command(runtime):
+    rewriter("pad", "text.ljust(len(Path('.editorconfig').read_text()))")
+    commit({".editorconfig": "", "a.txt": "a"})
+    lay_out({".editorconfig": "[*]\n"})
+    assert [entry["path"] for entry in open_entries(check(runtime, changed="HEAD"))] == ["a.txt"]

@@ -77,7 +77,7 @@ def program_for(root: Path, name: str, entry: CheckSettings) -> Program:
         entry.command,
         entry.output,
         config=like.config if like else configuration.markers_of(tool),
-        more_config=like.more_config if like else [f".{tool}ignore"],
+        more_config=like.more_config if like else [f".{tool}ignore", ".editorconfig"],
         outermost=like.outermost if like else entry.scope == "project",
         imports=r"\b(from|import|require|include|use|source)\b.*",
         exit_codes=(),

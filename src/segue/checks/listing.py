@@ -1,7 +1,7 @@
 """The names under a folder, as git sees them: tracked, or else not ignored."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,18 +35,29 @@ def names_under(folder: Path, root: Path, enters: Callable[[str], bool], only: s
     return list(_scan(folder, "", base, inherited, enters, only))
 
 
-def _git(folder: Path, *args: str) -> bytes:
+def _git(folder: Path, *args: str, input: bytes = b"") -> bytes:
     from segue.runtime.system.git import git  # It takes 4 ms, and only a repository needs it.
 
     # A file monitor is a command that the repository names, and the hook must run none.
     literal = {"GIT_LITERAL_PATHSPECS": "1" if args[0] == "ls-files" else "0"}
-    return git(folder, "-c", "core.fsmonitor=false", *args, env=literal)
+    return git(folder, "-c", "core.fsmonitor=false", *args, env=literal, input=input)
 
 
 def _is_ignored(folder: Path) -> bool:
     with suppress(SegueError):  # Its exit code is the answer.
         return bool(_git(folder.parent, "check-ignore", "--no-index", "--", f"./{folder.name}"))
     return False
+
+
+def ignored_among(root: Path, names: Iterable[str], with_tracked: bool) -> list[str]:
+    """None, unless the project is a repository: one around it may ignore it as a whole."""
+    if (root / ".git").exists():
+        with suppress(SegueError):  # Its exit code says that there is none.
+            listed = os.fsencode("\0".join(names))
+            flags = ["--no-index"] if with_tracked else []
+            printed = _git(root, "check-ignore", *flags, "-z", "--stdin", input=listed)
+            return os.fsdecode(printed).split("\0")[:-1]
+    return []
 
 
 def lines_of(file: Path) -> list[str]:

@@ -27,6 +27,7 @@ from segue.checks.finding import (
     skipped_file,
 )
 from segue.checks.kept import Kept
+from segue.checks.listing import ignored_among
 from segue.checks.masking import hidden
 from segue.checks.passes import Passes, outcome
 from segue.checks.patch import hunks, patch
@@ -87,7 +88,7 @@ class Sweep:
 
     def over_files(self, chooser: Chooser, paths: Sequence[Path]) -> Output:
         turn, revision = self._turn, self._options.changed
-        changed = self._changed(revision) if revision and not self._options.quick else None
+        changed = self._changed(revision, paths) if revision and not self._options.quick else None
         effects = Effects(turn, self._checkers, None if self._options.quick else self._old)
         copies, met_paths, gone = [], [], effects.deleted_among(paths)
         links: dict[Path, list[Checker]] = {}
@@ -143,7 +144,7 @@ class Sweep:
             if path and skip.rule == "unknown-kind" and effects.has_any(path):
                 self._skipped[index] = skipped_file(skip.path, "affects-others")
 
-    def _changed(self, revision: str) -> dict[str, Ranges | None]:
+    def _changed(self, revision: str, named: Sequence[Path]) -> dict[str, Ranges | None]:
         """The files that differ, each with the lines on which words count."""
         turn, old = self._turn, self._old
 
@@ -153,7 +154,11 @@ class Sweep:
 
                 return changed_lines(turn.folder, revision)
             lines = old.base.lines()
-            return {name: lines.get(name, []) for name in map(str, old.base.changes)}
+            # No revision has a file that git ignores, so one that is named is new throughout.
+            root = turn.project.root
+            files = [str(path) for path in named if path.is_file() and root in path.parents]
+            new = dict.fromkeys(ignored_among(root, files, with_tracked=False) if files else ())
+            return {name: lines.get(name, []) for name in map(str, old.base.changes)} | new
 
         changed: dict[str, Ranges | None] = turn.observe(f"changed:{revision}", look)
         return changed
