@@ -403,3 +403,11 @@ def test_biome_formats_its_own_configuration_and_obeys_an_override(runtime):
     write("src/a.ts", "export function a() { return 1 }\n")
     assert check(runtime).exit_code == 0 and "\n  return" in read("src/a.ts")
     assert subprocess.run(["node_modules/.bin/biome", "check"]).returncode == 0
+
+
+def test_a_result_rests_on_a_configuration_that_the_command_names_as_its_path(project):
+    entry = CheckSettings(command=["tsc", "--build", "web/tsconfig.json"])
+    write("web/tsconfig.json", "{}")
+    before = program_for(project, "tsc", entry).code()
+    write("web/tsconfig.json", '{"files": []}')
+    assert program_for(project, "tsc", entry).code() != before

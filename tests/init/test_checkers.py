@@ -646,3 +646,10 @@ def test_a_crate_is_compiled_with_the_flags_that_it_is_tested_with():
     workflow = steps({"run": "cargo test"}, env={"RUSTFLAGS": "-Dwarnings", "CI": "1"})
     (table,) = init({"Cargo.toml": "", WORKFLOW: workflow})[0]["checks"].values()
     assert table["env"] == {"RUSTFLAGS": "-Dwarnings"}
+
+
+def test_the_hook_of_codespell_gets_no_pdf():
+    assert init({HOOKS: hooks({"id": "codespell"})})[0]["checks"]["codespell"]["files"] == [
+        "*",
+        "!*.pdf",
+    ]

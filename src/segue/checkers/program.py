@@ -212,7 +212,8 @@ class Program:
         paths = [self.locate(word, folder) for word in (self.command[0], tool) if word]
         paths += [folder / "node_modules" / tool / "package.json"]
         is_direct = not self.settings.output and commands.runs_directly(self.varied, self.command)
-        checked = {folder / word for word in self._target_words} if is_direct else set()
+        given = [folder / word for word in self._target_words] if is_direct else []
+        checked = {path for path in given if not self.configuration.is_own(path)}
         paths += [
             *with_references([path for path in self._named if path not in checked]),
             *(self.root / name for name in self.settings.config),
