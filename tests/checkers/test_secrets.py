@@ -1,10 +1,23 @@
 """Once a file is known to hold a secret, the secret stays out of the ledger and of every report."""
 
+import random
+import string
+
 import pytest
 
 from segue import Runtime
 from segue.checkers import secrets
-from tests.checkers.support import check, commit, lay_out, read, rewriter, script, settings, stored
+from tests.checkers.support import (
+    check,
+    commit,
+    lay_out,
+    places,
+    read,
+    rewriter,
+    script,
+    settings,
+    stored,
+)
 from tests.support import drop_in, write
 
 SECRET = "correct-horse-battery"
@@ -99,3 +112,30 @@ def test_a_scanner_that_only_passes_or_fails_is_not_quoted(runtime):
     write("a.txt", f"{SECRET}\n")
     contract = check(runtime, "a.txt")
     assert contract.exit_code == 10 and not leaks(contract)
+
+
+def token(seed):
+    return "ghp_" + "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=36))
+
+
+@pytest.mark.parametrize("others", [0, 30])
+@pytest.mark.parametrize("ignored", [[], ["in/a.txt:github-pat:2"]])
+def test_gitleaks_finds_the_secrets_of_the_given_files_alone(runtime, needs, others, ignored):
+    needs("gitleaks")
+    settings('[checks.gitleaks]\ncommand = ["gitleaks", "protect", "--staged", "-v"]')
+    commit({f"in/{n}.txt": "One.\n" for n in range(others)} | {".gitignore": "*.env\n.segue\n"})
+    names = ["in/a.txt", "in/b.txt", "in/own.env", "-c.txt"]
+    lay_out({name: f"One.\né😀 {token(name)}\n" for name in names})
+    lay_out({".gitleaksignore": ignored[0]} if ignored else {})
+    contract = check(runtime)
+    found = [f"{name}:2:github-pat" for name in ["-c.txt", *names[len(ignored) : 2]]]
+    assert places(contract) == found
+    assert not any(leaks(contract, secret=token(name)) for name in names[len(ignored) :])
+    assert places(check(runtime, changed="HEAD")) == found
+
+
+def test_a_broken_configuration_of_gitleaks_is_no_pass(runtime, needs):
+    needs("gitleaks")
+    settings("[checks.gitleaks]")
+    lay_out({".gitleaks.toml": "[[rules", "a.txt": "One.\n"})
+    assert check(runtime, "a.txt").exit_code == 2

@@ -192,7 +192,7 @@ def test_pre_commit_gives_its_flags_and_files():
         {"id": "ruff-format", "exclude": "(?x)^(\n  gen/  # Made.\n)", "files": "a"},
         {"id": "mypy"},
         {"id": "black", "stages": ["manual"]},
-        {"id": "gitleaks"},
+        {"id": "yamllint"},
         top="exclude: ^docs/\nfiles: ^(src|gen|docs)/",
     )
     settings, left = init({HOOKS: text, "pyproject.toml": "[tool.ruff]\n"})
@@ -202,7 +202,7 @@ def test_pre_commit_gives_its_flags_and_files():
         ["ruff", "format", "--force-exclude", "{files}"],
         PYTHON,
     )
-    assert re.match(r"gitleaks \(.*`output` as text", left)
+    assert re.match(r"yamllint \(.*`output` as text", left)
     names = ["src/a.py", "src/b.py", "gen/a.py", "docs/a.py", "a.py"]
     for name in names:
         write(name, "x=1\n")
@@ -653,3 +653,19 @@ def test_the_hook_of_codespell_gets_no_pdf():
         "*",
         "!*.pdf",
     ]
+
+
+@pytest.mark.parametrize(
+    ("script", "table"),
+    [
+        ("gitleaks dir . -v", {"command": ["gitleaks", "dir"]}),
+        ("gitleaks dir src", {"command": ["gitleaks", "dir", "src"]}),
+        ("gitleaks detect --source . --no-git", {"command": ["gitleaks", "detect", "--no-git"]}),
+        ("gitleaks detect", None),
+        ("gitleaks git --staged", None),
+    ],
+)
+def test_gitleaks_gets_a_table_only_where_it_scans_files(script, table):
+    settings, left = init({"package.json": package(script), ".gitleaks.toml": "", "src/a": ""})
+    assert settings.get("checks", {}).get("gitleaks") == table
+    assert (f"`{script}` (left out" in left) == (table is None)

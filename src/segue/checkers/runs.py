@@ -23,6 +23,8 @@ from segue.runtime.system.paths import relative
 _LONGEST_END = 40, 3000
 """The lines and characters that are shown of a failed command's output."""
 _MOST_NAMED = 10
+_MOST_SINGLY = 10
+"""Files of one folder that get a run each, from a program that could take the folder."""
 _PASSED = re.compile(r"\s*([✓✔√]|--- PASS:) ")
 
 
@@ -91,15 +93,36 @@ class Runner:
         return commands.with_arguments(self.preset, words, added) + self.preset.lenient
 
     def batches(self, paths: Sequence[Path]) -> Iterator[list[Path]]:
+        if self.preset.takes_folder:
+            yield from self._by_folder(paths)
+            return
         by_name = {commands.name_from(self.folder, path): path for path in paths}
         for batch in commands.batches(self.command(), list(by_name)):
             yield [by_name[name] for name in batch]
+
+    def _by_folder(self, paths: Sequence[Path]) -> Iterator[list[Path]]:
+        """Never all at once if it can be helped: its own folder may hold installed packages."""
+        tops = defaultdict(list)
+        for path in paths:
+            is_walked = path.is_relative_to(self.folder) and path == path.resolve()
+            tops[path.relative_to(self.folder).parts[0] if is_walked else path].append(path)
+        left = [
+            batch
+            for own in tops.values()
+            for batch in ([own] if len(own) > _MOST_SINGLY else ([path] for path in own))
+        ]
+        while left and commands.names_files(self.command()):  # A run may change the command.
+            yield left.pop()
+        if left:
+            yield [path for batch in left for path in batch]
 
     def start(
         self, words: Sequence[str], paths: Sequence[Path], input: bytes | None = None
     ) -> Done:
         """Its standard output is its `{report}`, if it has one."""
         names = [commands.name_from(self.folder, path) for path in self._as_given(paths)]
+        if self.preset.takes_folder and paths[1:]:
+            names = [commands.name_from(self.folder, Path(os.path.commonpath(paths)))]
         marks = self.program.configuration.marks_above(self.folder)
         values = {"config": str(marks[0]) if marks else "", "absolute": str(next(iter(paths), ""))}
         if any("{edition}" in word for word in words):

@@ -187,7 +187,7 @@ def _use(
         targets += _configured_globs(root / folder)
     globs = [glob for target in targets for glob in shell.unbraced(target)]
     paths = [path for glob in globs for path in _paths(root, folder, glob)]
-    takes_files = "{files}" in preset.arguments
+    takes_files = commands.names_files(preset.arguments)
     if not takes_files:
         paths = []  # It also reads what they import.
     if all(path.startswith("!") for path in paths):
@@ -197,7 +197,7 @@ def _use(
         return any(re.fullmatch(pattern, word) for word in words)
 
     is_unclear = (
-        re.search(rf"\$|\{{\}}|[!@+*?]\(|{tool.unclear}", " ".join(["", *flags, *globs]))
+        re.search(rf"\$|\{{\}}|[!@+*?]\(|{tool.unclear}", " ".join([*start, *flags, *globs]))
         or not (root / folder).is_dir()
         or re.search(r"(^|\n!?/)(\.\./|\.\.$|/)", "\n".join([folder, *paths]))
         or (not takes_files and any("*" in target for target in targets))
@@ -223,7 +223,7 @@ def _use(
 def _split(name: str, words: Sequence[str], folder: Path) -> tuple[list[str], list[str]]:
     """The words that change its findings, and the paths. A tool that takes no files keeps those."""
     preset, tool = presets.load(name), KNOWN.tools[name]
-    takes_files = "{files}" in preset.arguments
+    takes_files = commands.names_files(preset.arguments)
 
     def is_noise(word: str) -> bool:
         return any(

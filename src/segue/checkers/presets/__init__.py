@@ -125,6 +125,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """Whether it reads a pattern among its paths itself. For any other, Segue does as `sh`."""
     needs_files: bool = False
     """Whether it fails for any path that is no file."""
+    takes_folder: bool = False
+    """Whether its `{file}` may be a folder, so that many files need no run each."""
     refuses_links: bool = False
     """Whether it must be given the file to which a link leads."""
     excluding: str = ""
