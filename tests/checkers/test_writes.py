@@ -15,6 +15,7 @@ from segue import Runtime
 from tests.checkers.support import (
     check,
     commit,
+    decide,
     lay_out,
     places,
     read,
@@ -175,7 +176,7 @@ def test_a_file_that_no_checker_reads_is_not_stored(runtime):
     ("table", "config"),
     [
         ('[checks.ruff]\ncommand = ["ruff", "--select=F", "--add-noqa"]', {}),
-        ("[checks.codespell]", {".codespellrc": "[codespell]\nwrite-changes =\n"}),
+        ("[checks.codespell]", {".codespellrc": "[codespell]\ninteractive = 1\n"}),
     ],
 )
 def test_a_preset_that_is_made_to_write_is_watched_too(runtime, needs, table, config):
@@ -205,3 +206,52 @@ def test_golangci_lint_writes_none_of_the_reports_that_it_is_configured_to(runti
     write("a.go", "package a\n\nfunc a() {}\n")
     assert check(runtime, check=True).exit_code == 10
     assert not [*Path().glob("*.out")]
+
+
+def test_a_command_s_write_to_a_file_that_nobody_named_is_put_back(runtime):
+    source = "for n in sys.argv[1:]: Path(n).write_text(Path(n).read_text().upper())"
+    script("upper", source, "exit", 'config = ["upper.cfg"]')
+    lay_out({"a.txt": "one\n", "upper.cfg": ""})
+    contract = check(runtime, "upper.cfg")
+    assert (read("a.txt"), places(contract)) == ("one\n", ["a.txt:1:written"])
+    assert (decide(runtime, contract, r1="fix").exit_code, read("a.txt")) == (0, "ONE\n")
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"pyproject.toml": "[tool.codespell]\nwrite-changes = true\n"},
+        {".codespellrc": "[codespell]\r\nwrite-changes =\r\n"},
+    ],
+)
+def test_codespell_that_is_configured_to_write_has_ordinary_fixes(runtime, needs, config):
+    needs("codespell")
+    settings("audit.languages = []\n[checks.codespell]")
+    old = {"a.txt": "We recieve it.\n", ".hidden/b.txt": "Teh one.\n"}
+    commit(config | old)
+    assert decide(runtime, check(runtime, *config), r1="keep").exit_code == 0
+    write("c.txt", "Teh one, teh two.\nAnd wether teh three")
+    contract = check(runtime)
+    assert (places(contract), contract.changed) == (["c.txt:2:finding"], ["c.txt: 3 fixes applied"])
+    assert read("c.txt") == "The one, the two.\nAnd wether the three"
+    assert {name: read(name) for name in old} == old and "put back" not in str(contract)
+
+
+@pytest.mark.parametrize(
+    ("level", "left"), [(8, []), (4, ["a.txt:2:finding"]), (0, ["a.txt:2:finding"])]
+)
+def test_what_codespell_wrote_is_neither_lost_nor_a_finding(runtime, needs, level, left):
+    needs("codespell")
+    name, flags = (".codespellrc", []) if level else ("own.cfg", ["--config=own.cfg"])
+    settings(f"audit.languages = []\n[checks.codespell]\ncommand = {['codespell', *flags]}")
+    write(name, f"[codespell]\nwrite-changes =\nquiet-level = {level}\n")
+    write("a.txt", "Teh one\nwether\n")
+    assert (places(check(runtime, "a.txt")), read("a.txt")) == (left, "The one\nwether\n")
+
+
+def test_a_program_s_crash_is_told_without_its_calls(runtime, needs):
+    needs("codespell")
+    settings("[checks.codespell]")
+    lay_out({"pyproject.toml": "[tool.codespell]\nskip = \n", "a.txt": "One.\n"})
+    reason = check(runtime, "a.txt").reason
+    assert "TOMLDecodeError: Invalid value (at line 2" in reason and "File " not in reason

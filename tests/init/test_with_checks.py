@@ -184,6 +184,12 @@ def test_the_advice_for_husky_names_check(repository):
     assert "`segue check --changed`" in init("claude", checks=True).unverified[0]
 
 
+def test_hooks_in_a_folder_of_the_project_s_choice_are_another_tool_s(repository):
+    git("config", "core.hooksPath", "tools/hooks")
+    assert "another tool" in init("claude", checks=True).unverified[0]
+    assert not Path(pre_commit.NAME).exists()
+
+
 def test_the_published_hook_is_the_one_that_init_writes():
     published = yaml.safe_load(read(ROOT / ".pre-commit-hooks.yaml"))
     (own,) = yaml.safe_load(pre_commit.Hooks(checks=True, message=False).text)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from segue.checkers import formatting, rewrite, secrets
+from segue.checkers import commands, formatting, rewrite, secrets
 from segue.checkers.gathering import Covered, Said, gather
 from segue.checkers.places import Places, moved_back
 from segue.checkers.program import Program
@@ -61,9 +61,15 @@ def check(program: Program, covered: Covered, job: Job) -> Iterator[Result]:
     with watch.watching() if watch else nullcontext():
         for runner, paths in runners.items():
             gather(runner, paths, covered, job, said)
-    written = _written(program, watch, job, files | _others(job, said)) if watch else {}
+    written = _written(program, watch, files | _others(job, said)) if watch else {}
+    if watch:
+        # It would not have written an unasked file, if Segue had not given it that.
+        is_given = all(commands.names_files(runner.command()) for runner in runners)
+        unasked = watch.written().keys() & (job.unasked if is_given else ())
+        watch.put_back(unasked if job.mode == "fix" else watch.written())
+    standing = watch.written() if watch else {}
     for path, file in (files | _others(job, said)).items():
-        result = _result(program, job, file, said[path], written.get(path))
+        result = _result(program, job, file, said[path], written.get(path), path in standing)
         output = "".join(diagnostic.output for diagnostic in said[path].unplaced)
         result = result._replace(output=output)
         yield result if path in files else result._replace(path=path)
@@ -75,23 +81,22 @@ def _others(job: Job, said: dict[Path, Said]) -> dict[Path, File]:
     return {path: file for path in paths if (file := job.file_at(path))}
 
 
-def _written(program: Program, watch: Watch, job: Job, files: dict[Path, File]) -> dict[Path, str]:
-    """What the command wrote to these files. Its writes stand only in a check that fixes."""
+def _written(program: Program, watch: Watch, files: dict[Path, File]) -> dict[Path, str]:
+    """What the command wrote to these files."""
     written = watch.written()
     try:
-        texts = {
+        return {
             path: rewrite.decoded(program.name, files[path], written[path])
             for path in written.keys() & files
         }
     except ValueError as error:
         watch.put_back(written)
         raise CheckerError(f"{error}, which was put back") from None
-    if job.mode != "fix":
-        watch.put_back(written)
-    return texts
 
 
-def _result(program: Program, job: Job, file: File, said: Said, written: str | None) -> Result:
+def _result(
+    program: Program, job: Job, file: File, said: Said, written: str | None, stands: bool
+) -> Result:
     runner, path = said.runner, file.source.path
     if said.is_excluded:
         reason = f"The configuration of {program.name} leaves this file out."
@@ -116,7 +121,7 @@ def _result(program: Program, job: Job, file: File, said: Said, written: str | N
     findings += _findings(program, runner, judged, found) if runner else ()
     findings += [(finding, False) for finding in _unplaced(program, job, judged, said)]
     result = secrets.result(judged, findings)
-    if judged.text != file.text and job.mode != "fix":
+    if judged.text != file.text and not stands:
         result = result._replace(findings=_before_the_write(file, judged, result.findings))
     return result._replace(complete=said.is_complete, unread=said.unread)
 

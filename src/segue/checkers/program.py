@@ -34,6 +34,8 @@ _DEADLINE: ContextVar[float] = ContextVar("deadline", default=float("inf"))
 _INSTALLED_IN = ("node_modules/.bin", ".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts")
 _LARGEST_HASHED = 2**20
 _COLOUR = re.compile(r"\x1b(?:\[[\d;]*[mK]|\(B|\]8;.*?(?:\x1b\\|\x07))")
+_STACK = re.compile(r"(?m)^Traceback \(most recent call last\):\r?\n(?: .*\n)+|^    at .*:\d+\)?.*")
+"""The calls that led to an error of Python or Node, which would crowd out the error."""
 
 Done = subprocess.CompletedProcess[bytes]
 
@@ -273,7 +275,7 @@ def text_of(printed: bytes) -> str:
 
 def ended(done: Done, said: str) -> str:
     """How a run ended, with the start and the end of what it `said`, cut between words."""
-    words, code = secrets.scrubbed(said).split(), done.returncode
+    words, code = secrets.scrubbed(_STACK.sub("", said)).split(), done.returncode
     shown = [
         word[:200] for word in (words if len(words) < 80 else [*words[:50], "…", *words[-25:]])
     ]

@@ -23,6 +23,8 @@ from segue.runtime.system.paths import relative
 _LONGEST_END = 40, 3000
 """The lines and characters that are shown of a failed command's output."""
 _MOST_NAMED = 10
+_MOST_ANSWERS = 200_000
+"""More than codespell has words, about each of which it asks once."""
 _MOST_SINGLY = 10
 """Files of one folder that get a run each, from a program that could take the folder."""
 _PASSED = re.compile(r"\s*([✓✔√]|--- PASS:) ")
@@ -135,6 +137,8 @@ class Runner:
         # A program that is not told its input's name looks for its settings from where it runs.
         is_unnamed = input is not None and not re.search(r"\{(files?|absolute)\}", " ".join(words))
         folder = paths[0].parent if is_unnamed else self.folder
+        if self.preset.answer:
+            input = f"{self.preset.answer}\n".encode() * _MOST_ANSWERS
         if not any("{report}" in word for word in words):
             return self.program.run(commands.filled(words, names, values), folder, input)
         with tempfile.TemporaryDirectory(prefix="segue-") as private:

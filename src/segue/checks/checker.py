@@ -65,6 +65,8 @@ class Job(NamedTuple):
     """A file's bytes before the change, if those are not the last commit's."""
     checkout: "Checkout | None" = None
     """Where the files lie, if they are earlier ones."""
+    unasked: Set[Path] = frozenset()
+    """The files that are only to be judged, and not fixed."""
 
 
 Guard = Callable[[Workspace, Sequence[tuple[File, Result]]], Iterable[Result]]

@@ -143,7 +143,10 @@ class Passes:
             if due := self._unjudged(checker, copies):
                 given = [self._given(checker, copy) for copy in due]
                 job = Job(given, self._turn, self._mode, off_disk, tree.file_at, committed)
-                runs.append(_Run(checker, due, job, []))
+                unasked = {
+                    path for copy in due if not copy.is_asked and (path := copy.now.file.path)
+                }
+                runs.append(_Run(checker, due, job._replace(unasked=unasked), []))
         if runs[1:]:
             self._turn.changing_in_place().save([])  # Its lock belongs to the thread that takes it.
             outcomes = side_by_side.outcomes([partial(self._ask, run) for run in runs])

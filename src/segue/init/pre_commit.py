@@ -1,6 +1,7 @@
 """Adds Segue's hooks to pre-commit's settings, as lines at the end of `repos`."""
 
 import re
+from contextlib import suppress
 from functools import partial
 from itertools import product
 from textwrap import indent
@@ -8,8 +9,10 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from segue.contract import SegueError
 from segue.init.jsonc import Unmergeable
 from segue.init.plan import Plan
+from segue.runtime.system.git import git
 
 NAME = ".pre-commit-config.yaml"
 
@@ -61,12 +64,19 @@ def set_up(plan: Plan, wanted: Hooks, revise: bool) -> None:
     has_other = plan.has(".husky", "*lefthook.y*ml", "*simple-git-hooks.*") or re.search(
         r'"(simple-git-hooks|husky)"\s*:\s*\{', plan.text("package.json")
     )
-    if has_other and not plan.has(NAME):
+    if (has_other or _has_hooks_elsewhere(plan)) and not plan.has(NAME):
         command = "segue check --changed" if wanted.checks else "segue audit --changed"
         plan.left.append(f"git's hooks belong to another tool: add `{command}` to them")
     elif plan.has(".git", NAME):
         purpose = "the hook that runs `check`" if wanted.checks else "the hook that runs `audit`"
         plan.edit(NAME, purpose, partial(_with_hooks, wanted, revise), "repos:\n")
+
+
+def _has_hooks_elsewhere(plan: Plan) -> bool:
+    """pre-commit refuses to install its own then."""
+    with suppress(SegueError):
+        return bool(git(plan.root, "config", "--local", "core.hooksPath").strip())
+    return False
 
 
 def install_command(plan: Plan) -> str:

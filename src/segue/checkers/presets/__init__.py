@@ -45,6 +45,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """What Segue adds to the command, so that it writes nothing and can be read."""
     first: str = ""
     """One more, which must stand before the project's own words."""
+    answer: str = ""
+    """What Segue answers to each question that `arguments` make it ask."""
     drops: str = ""
     """A pattern for the words of a project's command that would undo `arguments`."""
     valued: str = "(?!)"

@@ -1,7 +1,7 @@
 """Findings in lines of text.
 
 A pattern names its groups `path`, `line`, `column`, `end_line`, `end_column`, `severity`, `rule`
-and `message`; and, for a word to replace, `word` and `fixes`.
+and `message`; and, for a word to replace, `word`, `fixes`, and `safe` if the program would.
 """
 
 import re
@@ -46,4 +46,6 @@ def _diagnostic(parts: dict[str, str], whole: str, printed: Printed) -> Diagnost
     fixes = [[(region, word)] for word in parts.get("fixes", "").split(", ") if word]
     level = _LEVELS.get((severity or "error").lower(), "note")
     paths = [parts["path"]] if parts.get("path") else []
-    return Diagnostic(paths, rule or "finding", message, region, level, fixes)
+    return Diagnostic(
+        paths, rule or "finding", message, region, level, fixes, bool(parts.get("safe"))
+    )
