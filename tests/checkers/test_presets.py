@@ -259,3 +259,11 @@ def test_a_variable_of_the_settings_overrides_the_flags_that_cargo_is_configured
 def test_a_variable_that_no_program_could_get_is_refused(runtime):
     settings('[checks.ruff]\nenv = { "A=" = "b" }')
     assert "a name in `env`" in check(runtime).reason
+
+
+def test_each_compiler_error_that_golangci_lint_bundles_has_its_own_place(runtime, needs):
+    needs("golangci-lint", "go")
+    settings("[checks.golangci-lint]")
+    code = "package b\n\nvar A = one\nvar B = two\n"
+    lay_out({"go.mod": "module a\n", "b/a.go": "package b\n", "b/z.go": code})
+    assert places(check(runtime, "b/z.go")) == ["b/z.go:3:typecheck", "b/z.go:4:typecheck"]

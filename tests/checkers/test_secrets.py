@@ -8,8 +8,10 @@ import pytest
 from segue import Runtime
 from segue.checkers import secrets
 from tests.checkers.support import (
+    approved,
     check,
     commit,
+    decide,
     lay_out,
     places,
     read,
@@ -139,3 +141,41 @@ def test_a_broken_configuration_of_gitleaks_is_no_pass(runtime, needs):
     settings("[checks.gitleaks]")
     lay_out({".gitleaks.toml": "[[rules", "a.txt": "One.\n"})
     assert check(runtime, "a.txt").exit_code == 2
+
+
+def test_a_secret_in_place_of_an_old_one_is_new(runtime, needs):
+    needs("gitleaks")
+    settings("[checks.gitleaks]")
+    line = "git clone --quiet https://x-access-token:{}@example.com/some/long/name.git\n"
+    commit({"a.txt": line.format(token(1))})
+    write("a.txt", f"One.\n  {line.format(token(1))}")
+    assert check(runtime, changed="HEAD").exit_code == 0
+    write("a.txt", line.format(token(2)))
+    assert places(check(runtime, changed="HEAD")) == ["a.txt:1:github-pat"]
+
+
+def test_a_private_key_in_place_of_a_kept_one_is_asked_about(runtime, needs):
+    needs("gitleaks")
+    settings("[checks.gitleaks]")
+    key = "-----BEGIN {0} KEY-----\n{1}\n{1}\n-----END {0} KEY-----\n".format
+    commit({"a.txt": key("PRIVATE", token(1)[4:])})
+    approved(runtime, decide(runtime, check(runtime, "a.txt"), r1="keep"))
+    assert check(runtime, "a.txt").exit_code == 0
+    write("a.txt", key("PRIVATE", token(2)[4:]))
+    assert [check(runtime, **how).exit_code for how in ({}, {"changed": "HEAD"})] == [10, 10]
+
+
+def test_a_file_that_another_checker_brings_in_is_scanned_before_it_is_quoted(runtime, needs):
+    needs("gitleaks")
+    settings("audit.languages = []\n[checks.gitleaks]\n[checks.mypy]")
+    lay_out({"a.py": "one = 1\n", "b.py": f'token: int = "{token(1)}"\n'})
+    contract = check(runtime, "a.py")
+    assert places(contract) == ["b.py:1:assignment"] and not leaks(contract, secret=token(1))
+
+
+def test_a_binary_file_that_no_scanner_got_is_named(runtime, needs):
+    needs("gitleaks")
+    settings("[checks.gitleaks]")
+    write("a.dat", f"a\0b\n{token(1)}\n")
+    write("b.png", "\0")
+    assert check(runtime).unverified == ["a.dat: not read. It is binary, so no scanner got it."]

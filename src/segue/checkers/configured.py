@@ -162,6 +162,7 @@ def _of_program(
         code_after=program.code_after,
         needs_checkout=is_wide or not (preset.stdin or preset.output == "names"),
         only_reads=program.only_reads,
+        scans=program.is_scanner,
         iterative=preset.output != "sarif",
     )
     plain = _checker(
@@ -213,7 +214,7 @@ def _checker(
             for path in filter(None, (file.path for file in unscanned.values())):
                 job.turn.withhold(path)
 
-    return Checker(name, code, takes, configured)
+    return Checker(name, code, takes, configured, outside=Outside(scans=scans))
 
 
 def _unloaded(project: Project) -> Iterator[Checker]:

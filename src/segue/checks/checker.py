@@ -85,6 +85,8 @@ class Outside(NamedTuple):
     """Whether it can judge an earlier version only on a disk."""
     only_reads: bool = False
     """Whether it writes nothing, and so may run beside others."""
+    scans: bool = False
+    """Whether it looks for secrets, and so must see any file that another checker brings in."""
     iterative: bool = False
     """Whether a fix of its own that overlaps another may wait to be found anew in the next pass."""
 

@@ -106,6 +106,10 @@ def place_of(file: File, finding: Finding) -> _Place:
             # The bracket that closes a signature of several lines is as deep as its first line.
             depth = indent(line) + text(line).lstrip().startswith(")")
             within = found[1] if found else ""
+    if finding.needs_approval and finding.end and finding.end[0] > finding.line:
+        # The first line of a private key is the same for every key.
+        words = " ".join(map(text, range(finding.line, finding.end[0] + 1))).split()
+        within += f":{sha256(' '.join(words).encode(errors='replace')).hexdigest()[:4]}"
     beside = (" ".join(text(finding.line + step).split()) for step in (-3, -2, -1, 1, 2, 3))
     hashes = (
         line and sha256(unmarked(line).encode(errors="replace")).hexdigest()[:3] for line in beside

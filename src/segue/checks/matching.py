@@ -13,6 +13,7 @@ from segue.checks.finding import UNFORMATTED, Finding
 from segue.checks.kept import VARYING, place_of
 from segue.checks.patch import hunks
 from segue.ledger.records import digest
+from segue.runtime.files.scanned import TOKEN
 
 _PLACE = re.compile(r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))|(?<=' )\(\d+\)")
 _NO_FACT = re.compile(
@@ -71,6 +72,9 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             _hash(said), output=_facts_in(output), shapes=_facts_in(output, r"\{.*\}|\w*\d\w*")
         )
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))
+    if result.secrets and finding.needs_approval:  # Another secret is new, however alike its line.
+        values = result.secrets.intersection(TOKEN.findall(file.lines.text(finding.line)))
+        said += f" of_{_hash(' '.join(sorted(values)))}"
     gist = re.sub(r"\b\d+\b", "", said) + f" in {renamed(place_of(file, finding).within)}"
     return Mark(_hash(said), _hash(gist), _hash(text), finding.line)
 

@@ -118,7 +118,7 @@ class Passes:
             self._run(readers if readers and self._turn.access.live else due[:1], copies)
 
     def _unjudged(self, checker: Checker, copies: list[WorkingCopy]) -> list[WorkingCopy]:
-        own = [copy for copy in copies if checker in copy.checkers]
+        own = [copy for copy in copies if checker in copy.checkers or self._screens(checker, copy)]
         unjudged = [copy for copy in own if checker.name not in copy.now.results]
         if checker.reads in ("text", "words"):
             return unjudged
@@ -131,6 +131,16 @@ class Passes:
             for copy in own
             if checker.name not in copy.now.results or (is_stale and not copy.is_asked)
         ]
+
+    def _screens(self, checker: Checker, copy: WorkingCopy) -> bool:
+        """Whether it scans a file that nobody named, only so that no report or record quotes it."""
+        return (
+            checker.outside.scans
+            and checker.reads != "project"
+            and not (copy.is_asked or checker in copy.checkers)
+            and all(failure.checker != checker.name for failure in self.failures)
+            and checker.takes(copy.now.file.source) is True
+        )
 
     def _run(self, group: list[Checker], copies: list[WorkingCopy]) -> None:
         """Several run side by side."""
@@ -183,6 +193,7 @@ class Passes:
         results = []
         for copy, result in zip(due, answers, strict=True):
             self._note_secrets(name, copy, result)
+            result = Result(complete=False) if self._screens(checker, copy) else result
             results.append(_listed(checker, copy, self._unrepeated(name, copy, result)))
         answers.clear()
         files = job.files if checker.reads == "words" else [copy.now.file for copy in due]
@@ -201,7 +212,8 @@ class Passes:
                 for finding in result.findings
             ]
             copy.forget(name)
-            copy.checkers += [] if checker in copy.checkers else [checker]
+            if not (checker in copy.checkers or self._screens(checker, copy)):
+                copy.checkers.append(checker)
             # The notes were for the guard, and can hold most of a file's text.
             copy.now.results[name] = result._replace(findings=named, notes=None)
 

@@ -10,14 +10,22 @@ from segue.contract import count
 
 _SAMPLE = 2**20
 """Bytes. Only the start of a file of an unknown kind is looked at."""
+_LOST = "bad-name", "binary"
 
 
 def of_skipped(path: Path, source: Source, rule: str, checkers: Sequence[Checker]) -> str | None:
     """Why a skipped file or folder should be reported; None if nobody would miss it."""
     if rule == "unknown-kind":
         return suspicion(path, source, checkers)
-    lost = rule == "bad-name" and any(checker.takes(source) is True for checker in checkers)
-    return RULES[rule] if lost or rule == "closed" else None
+    takers = [checker for checker in checkers if rule in _LOST and checker.takes(source) is True]
+    if rule == "binary":
+        if not any(checker.outside.scans for checker in takers):
+            return None
+        from mimetypes import guess_type
+
+        is_media = (guess_type(path)[0] or "").startswith(("image", "audio", "video", "font"))
+        return None if is_media else "It is binary, so no scanner got it."
+    return RULES[rule] if takers or rule == "closed" else None
 
 
 def suspicion(path: Path, source: Source, checkers: Sequence[Checker]) -> str | None:

@@ -1,11 +1,14 @@
 """golangci-lint's JSON. Its fixes come with no word on their safety, so none is called safe."""
 
+import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
 from msgspec import Struct
 
 from segue.checkers.readers import Diagnostic, Printed, Region, Unreadable, from_json
+
+_COMPILER = re.compile(r"(?m)^(\S.*?\.go):(\d+):(\d+): (.*(?:\n\t.*)*)")
 
 
 class _Part(Struct, frozen=True, rename="pascal"):
@@ -61,6 +64,13 @@ def read(printed: Printed) -> Iterator[Diagnostic]:
     if output.report.error and not output.issues:
         raise Unreadable(f"reported an error ({output.report.error})")
     for issue in output.issues or ():
+        # It puts all that the compiler says of a package at the top of the package's first file.
+        is_bundle = issue.from_linter == "typecheck" and issue.text.startswith(": # ")
+        if is_bundle and (errors := _COMPILER.findall(issue.text)):
+            for name, line, column, message in errors:
+                region = Region(int(line), int(column), unit="bytes")
+                yield Diagnostic([name], issue.from_linter, message, region)
+            continue
         place, offers = issue.pos, issue.suggested_fixes or ()
         yield Diagnostic(
             _endings(place.filename),
