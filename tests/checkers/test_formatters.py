@@ -206,3 +206,16 @@ def test_one_configuration_holds_for_a_run_as_in_the_bare_program(runtime, progr
     refused = {name for name in ("src/a.py", "tests/a.py") if name.encode() in done.stderr}
     found = {entry["path"] for entry in open_entries(check(runtime, named))}
     assert found == (refused if named.endswith(".toml") else refused & {named})
+
+
+@pytest.mark.parametrize("inner", ["", "[tool.black]\nline-length = 20\n"])
+@pytest.mark.parametrize("named", [".", "in/a.py"])
+def test_black_as_a_hook_has_one_configuration_whichever_files_are_named(
+    runtime, needs, inner, named
+):
+    needs("black")
+    settings('[checks.black]\ncommand = ["black", "{files}"]\nfolder = "."')
+    commit({"pyproject.toml": "[tool.black]\nline-length = 100\n", "in/pyproject.toml": inner})
+    commit({"b.py": "", "in/a.py": ""})
+    write("in/a.py", f'print(\n    "{"a" * 85}"\n)\n')
+    assert (check(runtime, named).exit_code, read("in/a.py")) == (0, f'print("{"a" * 85}")\n')

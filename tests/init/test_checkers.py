@@ -466,6 +466,12 @@ def test_a_hook_takes_the_kinds_of_file_of_its_version(rev, has_markdown):
     assert ("*.md" in settings["checks"]["ruff-format"]["files"]) == has_markdown
 
 
+@pytest.mark.parametrize(("rev", "has_notebooks"), [("v0.4.2", False), ("v0.6.1", True)])
+def test_ruff_s_hook_has_not_always_taken_notebooks(rev, has_notebooks):
+    settings, _ = init({HOOKS: hooks({"id": "ruff"}) + f"  rev: {rev}\n"})
+    assert ("*.ipynb" in settings["checks"]["ruff"]["files"]) == has_notebooks
+
+
 def test_checks_of_a_package_and_of_the_hooks_themselves_are_named():
     files = {HOOKS: hooks({"id": "check-hooks-apply"}, repo="meta")}
     _, left = init(files | {WORKFLOW: steps({"run": "twine check dist/*"})})

@@ -71,16 +71,26 @@ class Runner:
     def keep_settings(self, paths: Sequence[Path], covered: Callable[[], list[Path]]) -> None:
         """Keep a nested configuration from taking over, only because its files are named."""
         configuration, flag = self.program.configuration, self.preset.settings_flag
-        if not flag or commands.names_files(self.program.command):
+        if not flag:
             return
         named = (Path(os.path.normpath(self.folder / name)) for name in self.targets)
         folders = [path if path.is_dir() else path.parent for path in named]
-        marks = map(configuration.marks_above, {*folders, *(path.parent for path in paths)})
-        if any(self.folder in own[0].parent.parents for own in marks if own):
-            folders = folders or [
-                Path(os.path.commonpath([path.parent for path in (*paths, *covered())]))
-            ]
-            common = Path(os.path.commonpath(folders))
+        starts = {*folders, *(path.parent for path in paths)}
+        above = {folder for start in starts for folder in (start, *start.parents)}
+        # Black before 24.2 stops at any pyproject.toml, though that says nothing of black.
+        nested = [
+            folder
+            for folder in above
+            if self.folder in folder.parents
+            and any((folder / name).is_file() for name in self.preset.config)
+        ]
+        if not nested:
+            return
+        folders = folders or [
+            Path(os.path.commonpath([path.parent for path in (*paths, *covered())]))
+        ]
+        common = Path(os.path.commonpath(folders))
+        if any(common in folder.parents or configuration.marks_in(folder) for folder in nested):
             config = next(iter(configuration.marks_above(common)), os.devnull)
             flag = flag.format(first=folders[0], config=config)
             self.words = commands.with_default(self.preset, self.words, flag)

@@ -35,9 +35,9 @@ def _usual(repo: str, id: str, rev: str) -> dict[str, Any]:
         return {}
     owner = re.split("[:/]", f"/{repo.rstrip('/')}")[-2]
     usual = KNOWN.hooks.get(f"{owner}/{id}") or KNOWN.hooks.get(id, {})
-    for version, keys in KNOWN.hooks_since.get(id, {}).items():
-        if _numbers(rev) >= _numbers(version):
-            usual = usual | keys
+    for some in KNOWN.hook_versions:
+        if id in some.ids and _numbers(some.since) <= _numbers(rev) < _numbers(some.before):
+            usual = usual | some.keys
     return usual
 
 

@@ -66,6 +66,13 @@ class Action(Struct, frozen=True, forbid_unknown_fields=True):
     """The inputs that name files to leave out."""
 
 
+class HookVersions(Struct, frozen=True, forbid_unknown_fields=True):
+    ids: list[str]
+    keys: dict[str, Any]
+    since: str = "0.0"
+    before: str = "9999.0"
+
+
 class Mentions(Struct, frozen=True, forbid_unknown_fields=True):
     """Where a tool's name shows that the project may run it."""
 
@@ -89,7 +96,7 @@ class Known(Struct, frozen=True, forbid_unknown_fields=True):
     mentions: Mentions
     tools: dict[str, Tool]
     hooks: dict[str, dict[str, Any]]
-    hooks_since: dict[str, dict[str, dict[str, Any]]]
+    hook_versions: list[HookVersions]
     types: dict[str, list[str]]
     actions: dict[str, Action]
 
