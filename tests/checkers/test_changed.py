@@ -353,3 +353,21 @@ def test_a_change_to_editorconfig_brings_in_the_files_of_any_command(runtime):
     commit({".editorconfig": "", "a.txt": "a"})
     lay_out({".editorconfig": "[*]\n"})
     assert [entry["path"] for entry in open_entries(check(runtime, changed="HEAD"))] == ["a.txt"]
+
+
+@pytest.mark.parametrize("cache", [".mypy_cache", "../shared-cache"])
+def test_mypy_s_cache_does_not_make_the_loss_of_a_module_old(runtime, monkeypatch, cache):
+    monkeypatch.setenv("MYPY_CACHE_DIR", str(Path(cache).absolute()))
+    settings('[checks.mypy]\ncommand = ["mypy", "."]')
+    commit({"shop/__init__.py": "", "shop/base.py": "", "shop/a.py": "from shop import base\n"})
+    assert check(runtime).exit_code == 0
+    Path("shop/base.py").unlink()
+    assert places(check(runtime, changed="HEAD")) == ["shop/a.py:1:attr-defined"]
+
+
+def test_mypy_s_findings_stay_old_in_a_module_that_moves_under_its_name(runtime):
+    settings('[checks.mypy]\ncommand = ["mypy", "."]')
+    commit({"one/a.py": 'count: int = ""\n'})
+    assert check(runtime).exit_code == 10
+    git("mv", "one", "two")
+    assert check(runtime, changed="HEAD").exit_code == 0

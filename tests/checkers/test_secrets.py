@@ -105,8 +105,8 @@ def test_code_that_only_names_a_key_is_no_secret(code, is_secret):
 
 
 def test_a_message_that_only_quotes_a_name_tells_of_no_secret():
-    assert secrets.tells_of_secret("Hard-coded password")
-    assert not secrets.tells_of_secret("Undefined name `password`; a memory leak")
+    assert secrets.tells_of_secret("A password in the code", quotes_names=False)
+    assert not secrets.tells_of_secret("Undefined name `password`; a memory leak", False)
 
 
 def test_a_scanner_that_only_passes_or_fails_is_not_quoted(runtime):
@@ -179,3 +179,15 @@ def test_a_binary_file_that_no_scanner_got_is_named(runtime, needs):
     write("a.dat", f"a\0b\n{token(1)}\n")
     write("b.png", "\0")
     assert check(runtime).unverified == ["a.dat: not read. It is binary, so no scanner got it."]
+
+
+def test_a_linter_s_message_may_tell_of_a_secret_but_a_name_in_it_does_not(runtime, needs):
+    needs("golangci-lint", "go")
+    settings("[checks.golangci-lint]")
+    config = '{"version": "2", "linters": {"default": "none", "enable": ["gosec"]}}'
+    lay_out({"go.mod": "module a\n", ".golangci.json": config})
+    write("a.go", "package a\n\nvar Door = password\n")
+    assert "var Door = password" in check(runtime, "a.go").summary
+    write("a.go", f'package a\n\nconst Password = "{token(1)[4:]}"\n')
+    contract = check(runtime, "a.go")
+    assert "if a person approves" in contract.summary and not leaks(contract, secret=token(1)[4:])

@@ -675,3 +675,11 @@ def test_gitleaks_gets_a_table_only_where_it_scans_files(script, table):
     settings, left = init({"package.json": package(script), ".gitleaks.toml": "", "src/a": ""})
     assert settings.get("checks", {}).get("gitleaks") == table
     assert (f"`{script}` (left out" in left) == (table is None)
+
+
+@pytest.mark.parametrize(("needed", "tools"), [([], ["ruff"]), (["isort>=5"], ["ruff", "isort"])])
+def test_a_formatter_s_leftover_settings_turn_nothing_on(needed, tools):
+    project = f"[dependency-groups]\ndev = {needed}\n[tool.isort]\n"
+    settings, left = init({"pyproject.toml": project, WORKFLOW: steps({"run": "ruff check"})})
+    assert list(settings["checks"]) == tools
+    assert ("isort (configured, but" in left) == (not needed)

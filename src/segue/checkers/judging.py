@@ -154,8 +154,8 @@ def _findings(
             held=bool(fixes) and any(map(places.is_doubtful, diagnostic.fixes)),
         )
         is_secret = program.is_scanner or diagnostic.is_secret or secrets.names_secrets(rule)
-        if program.settings.output or runner.preset.output == "sarif":
-            is_secret = is_secret or secrets.tells_of_secret(message)
+        is_lint = not (program.settings.output or runner.preset.output == "sarif")
+        is_secret = is_secret or secrets.tells_of_secret(message, quotes_names=is_lint)
         if runner.preset.output == "sarif":
             is_secret = is_secret or secrets.looks_secret(file.text[slice(*span)][:2000])
         is_grave = lists(runner.preset.breaks, rule) or _BREAKS.search(message)

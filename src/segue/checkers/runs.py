@@ -174,7 +174,9 @@ class Runner:
             said = text_of(done.stdout + done.stderr)
             if missed := [*_named_in(said, self.folder, doubtful)]:
                 raise self.program.cannot_read(missed)
-        run = self._read(done, paths)
+        run, afresh = self._read(done, paths), self.preset.afresh
+        if afresh and afresh not in more and any(lost.paths for lost in run.found.get(None, ())):
+            return self.run(paths, *more, afresh)
         states = {diagnostic.state for own in run.found.values() for diagnostic in own}
         if not run.has_passed and not states & {"found", "ignored"}:
             is_usual = self.preset.output == "text" and not self.preset.patterns

@@ -16,6 +16,9 @@ _NAMES = re.compile(
     r"|\bCWE-(?:259|321|798)\b|\b[SB]10[5-7]\b",
     re.IGNORECASE,
 )
+_HARD_CODED = re.compile(
+    r"(?i)hard[ -]?coded (?:\w+ )?(?:secret|passw|credential|key|token)|^G101\b"
+)
 _QUOTED = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*\"|\w+_\w+""")
 _ASSIGNED = re.compile(
     r"""(?:secret|passw|pwd|senha|token|(?:api|access|private|auth)[_-]?key)\w{0,40}["']?\s*[=:]\s*"""
@@ -33,9 +36,13 @@ def names_secrets(*names: str) -> bool:
     return any(map(_NAMES.search, names))
 
 
-def tells_of_secret(message: str) -> bool:
-    """A name that it quotes, as in "undefined name `password`", tells of none."""
-    return names_secrets(_QUOTED.sub("", message))
+def tells_of_secret(message: str, quotes_names: bool) -> bool:
+    """A name that it quotes, as in "undefined name `password`", tells of none.
+
+    A program that `quotes_names` may do so with no marks, as Go's compiler and codespell do.
+    """
+    plain = _QUOTED.sub("", message)
+    return bool(_HARD_CODED.search(plain) or (names_secrets(plain) and not quotes_names))
 
 
 def looks_secret(text: str) -> bool:

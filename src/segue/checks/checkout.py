@@ -93,7 +93,9 @@ class Checkout:
         elif (path / "pyvenv.cfg").exists():
             self._environments.append(path)
         elif path.name == ".mypy_cache":  # Without it, mypy takes several times as long.
-            shutil.copytree(path, self.of(path))
+            # But it would go on missing a module that is back here, or keep the module's new path.
+            if all(file.exists() for file in self.files if file.suffix in (".py", ".pyi")):
+                shutil.copytree(path, self.of(path))
         elif not _REBUILT.search(path.name):
             most, room = _MOST_COPIED
             found = list(islice(path.rglob("*"), most + 1)) if path.is_dir() else [path]
@@ -124,7 +126,8 @@ class Checkout:
         } | {
             "PYTHONPATH": os.pathsep.join(search),
             "UV_NO_SYNC": "1",
-            # These two would keep results under paths that the real project then uses.
+            # These would keep results under paths that the real project then uses.
+            "MYPY_CACHE_DIR": ".mypy_cache",
             "GOLANGCI_LINT_CACHE": str(scratch / "golangci"),
             "CARGO_TARGET_DIR": str(
                 self._real / "target/segue"

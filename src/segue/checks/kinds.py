@@ -8,6 +8,8 @@ from segue.checks.finding import Finding
 from segue.checks.words import rows as word_rows
 
 Row = Callable[[list[Finding], rows.Layout], str]
+_UNSPECIFIC = "finding", "format", "written"
+"""Rules that tell less than the name of their checker."""
 
 
 class Kind(NamedTuple):
@@ -38,7 +40,7 @@ PROBLEM = Kind(
     decision="findings",
     fixed=("fix applied", "fixes applied"),
     chosen=("fix applied", "fixes applied"),
-    name_of_fix=lambda finding: finding.rule,
+    name_of_fix=lambda finding: finding.checker if finding.rule in _UNSPECIFIC else finding.rule,
     row=rows.of_entry,
     group_row=rows.of_group,
 )

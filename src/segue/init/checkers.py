@@ -65,7 +65,7 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
         left = [use for use in own if not clear or (use.is_unclear and not use.is_idle)]
         unclear += [f"`{use.written[:80]}`" for use in left[:1]]
         if not clear and _is_configured(preset, plan.root, found):
-            if not _gives_way(preset, plan.root, found):
+            if not _gives_way(preset, plan.root, names, found):
                 clear = uses.bare(preset, plan.root, names, found)
             elif not KNOWN.tools[preset].implied:
                 unused.append(preset)
@@ -187,9 +187,11 @@ def _is_configured(name: str, root: Path, found: Sequence[Use]) -> bool:
     return bool(signs.marks_in(root)) and (tool.implied or _program_of(name) not in programs)
 
 
-def _gives_way(name: str, root: Path, found: Sequence[Use]) -> bool:
+def _gives_way(name: str, root: Path, names: Sequence[str], found: Sequence[Use]) -> bool:
     used = {use.preset for use in found}
     used |= {"*" for use in found if use.command and not use.is_idle}
+    if KNOWN.tools[name].needs_mention and "*" in used:
+        return name not in used and name not in dict(mentions.in_project(root, names))
     return name not in used and any(
         other in used or (other == "golangci-lint" and _is_configured(other, root, found))
         for other in KNOWN.tools[name].yields_to

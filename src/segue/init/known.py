@@ -50,6 +50,8 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True):
     """The files that show it to be in use, if they are not the preset's `config`."""
     implied: bool = False
     """Whether a sign of it makes the bare preset safe, whatever else the project runs."""
+    needs_mention: bool = False
+    """Whether it yields to `*`, unless the project's dependencies or scripts name it."""
     stands_for: Compiler | None = None
     yields_to: list[str] = []
     """The tools that show, if the project has one and does not run this, that it has chosen so.

@@ -84,6 +84,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """The rules that say that the code cannot run, so that only a person may keep them."""
     later: list[str] = field(default_factory=lambda: ["*[Uu]nused*"])
     """The rules that a later edit or a formatter commonly settles. They wait for the stop."""
+    afresh: str = ""
+    """The flag to ignore its cache, which may name a file by the path that it had before."""
     lenient: list[str] = []
     """Last arguments, with which it goes on past its errors and calls them warnings."""
     includes: str = ""
