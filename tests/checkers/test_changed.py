@@ -371,3 +371,10 @@ def test_mypy_s_findings_stay_old_in_a_module_that_moves_under_its_name(runtime)
     assert check(runtime).exit_code == 10
     git("mv", "one", "two")
     assert check(runtime, changed="HEAD").exit_code == 0
+
+
+def test_what_a_named_file_that_git_ignores_breaks_is_new(runtime):
+    settings('[checks.mypy]\ncommand = ["mypy", "."]')
+    commit({".gitignore": "made.py\n.*_cache\n.segue\n", "a.py": "from made import one\n"})
+    lay_out({"made.py": "two = 2\n"})
+    assert places(check(runtime, "made.py", changed="HEAD")) == ["a.py:1:attr-defined"]

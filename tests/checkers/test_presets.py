@@ -267,3 +267,18 @@ def test_each_compiler_error_that_golangci_lint_bundles_has_its_own_place(runtim
     code = "package b\n\nvar A = one\nvar B = two\n"
     lay_out({"go.mod": "module a\n", "b/a.go": "package b\n", "b/z.go": code})
     assert places(check(runtime, "b/z.go")) == ["b/z.go:3:typecheck", "b/z.go:4:typecheck"]
+
+
+@pytest.mark.parametrize(
+    ("embedded", "added"),
+    [("d/*.txt", "d/b.txt"), ("*.txt", "b.txt"), ("a.txt", "vendor/modules.txt")],
+)
+def test_a_new_file_of_any_kind_that_go_reads_is_judged(runtime, needs, embedded, added):
+    needs("go")
+    settings("[checks.go-vet]")
+    code = f'package a\n\nimport _ "embed"\n\n//go:embed {embedded}\nvar Text string\n'
+    commit({"go.mod": "module a\ngo 1.21\n", "e.go": code, "a.txt": "", "d/a.txt": ""})
+    commit({"main/m.go": 'package main\n\nimport _ "a"\n\nfunc main() {}\n'})  # So it is compiled.
+    assert check(runtime).exit_code == 0
+    write(added, "# example.com/b v1.0.0\n## explicit\nexample.com/b\n")
+    assert check(runtime, added).exit_code and check(runtime, changed="HEAD").exit_code

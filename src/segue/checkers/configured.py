@@ -143,6 +143,7 @@ def _of_program(
             one_in = {program.folder_for(path): path for path in every}
             running = {program.folder_for(path) for path in own if path.exists()}
             found += [path for folder, path in one_in.items() if folder and folder not in running]
+        found += includes.embedding(preset.includes, taken, every) if taken and is_wide else []
         return found + (includes.including(preset.includes, taken, every) if taken else [])
 
     def check(job: Job) -> Iterable[Result]:

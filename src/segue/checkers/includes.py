@@ -1,6 +1,7 @@
 """Files that take in others by name, as a shell script does with `source`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from segue.checkers.configuration import text_of
 
 def _names_in(pattern: str, path: Path) -> set[str]:
     lines = (found[0] for found in re.finditer(pattern, text_of(path)))
-    return {_stem(name) for line in lines for name in re.findall(r"[\w.+@-]+", line)}
+    return {_stem(name) for line in lines for name in re.findall(r"[\w.+@-]+|\*", line)}
 
 
 def _stem(name: str) -> str:
@@ -39,6 +40,19 @@ def including(pattern: str, paths: Sequence[Path], covered: Sequence[Path]) -> l
         new = [path for path in rest if rest[path] & wanted and path not in found]
         found += new
     return found
+
+
+def embedding(pattern: str, paths: Sequence[Path], covered: Sequence[Path]) -> list[Path]:
+    """The files that may take in one of these with others, by a wildcard or a folder's name."""
+    below: dict[Path, set[str]] = defaultdict(lambda: {"*"})
+    for path in paths:
+        for inner in (path, *path.parents):
+            below[inner.parent].add(_stem(inner.name))
+    return [
+        path
+        for path in covered
+        if path.parent in below and below[path.parent] & _names_in(pattern, path)
+    ]
 
 
 def importing(pattern: str, paths: Sequence[Path], covered: Sequence[Path]) -> list[Path]:

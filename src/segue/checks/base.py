@@ -27,6 +27,8 @@ class Base(ExitStack):
         super().__init__()
         self._project, self.revision, self.is_quick = project, revision, is_quick
         self._contents: dict[Path, bytes | None] = {}
+        self.also_new: list[Path] = []
+        """The files that git ignores, but that are a part of the change."""
 
     @cached_property
     def repository(self) -> Repository:
@@ -142,4 +144,4 @@ class Base(ExitStack):
 
         edits = [path.lstat().st_mtime for path in self.changes if os.path.lexists(path)]
         since, is_commit = min(edits, default=time.time()), not self.revision.startswith(SNAPSHOT)
-        return Checkout(self.repository, self.tree, self._scratch, since, is_commit)
+        return Checkout(self.repository, self.tree, self._scratch, since, is_commit, self.also_new)

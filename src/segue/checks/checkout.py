@@ -7,6 +7,7 @@ installed packages are linked, and their links to the project's own lead into th
 import os
 import re
 import shutil
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -23,12 +24,18 @@ _MOST_COPIED = 2000, 20 * 2**20
 
 
 class Checkout:
-    """Ignored files are copied, unless they were written after `since`, as a new build is."""
+    """Ignored files are copied, unless they are `new`, or written after `since` as a build is."""
 
     def __init__(
-        self, repository: Repository, tree: str, scratch: Path, since: float, is_commit: bool
+        self,
+        repository: Repository,
+        tree: str,
+        scratch: Path,
+        since: float,
+        is_commit: bool,
+        new: Collection[Path],
     ) -> None:
-        self.is_commit = is_commit
+        self.is_commit, self._new = is_commit, new
         self._real, self.top = repository.top, scratch / "tree" / repository.top.name
         self.top.mkdir(parents=True)
         git(self.top, "init", "--quiet", "--template=")
@@ -101,7 +108,7 @@ class Checkout:
             found = list(islice(path.rglob("*"), most + 1)) if path.is_dir() else [path]
             files = [file for file in found if file.is_file() and file.stat().st_mtime < since]
             if len(found) <= most and sum(file.stat().st_size for file in files) <= room:
-                for file in files:
+                for file in (file for file in files if file not in self._new):
                     self.of(file).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy2(file, self.of(file))
 

@@ -158,6 +158,7 @@ class Sweep:
             root = turn.project.root
             files = [str(path) for path in named if path.is_file() and root in path.parents]
             new = dict.fromkeys(ignored_among(root, files, with_tracked=False) if files else ())
+            old.base.also_new += map(Path, new)
             return {name: lines.get(name, []) for name in map(str, old.base.changes)} | new
 
         changed: dict[str, Ranges | None] = turn.observe(f"changed:{revision}", look)
