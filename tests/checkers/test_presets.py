@@ -282,3 +282,14 @@ def test_a_new_file_of_any_kind_that_go_reads_is_judged(runtime, needs, embedded
     assert check(runtime).exit_code == 0
     write(added, "# example.com/b v1.0.0\n## explicit\nexample.com/b\n")
     assert check(runtime, added).exit_code and check(runtime, changed="HEAD").exit_code
+
+
+def test_a_fix_of_clippy_s_that_does_not_compile_is_held(runtime, needs):
+    needs("cargo")
+    settings('[checks.clippy]\ncommand = ["cargo", "clippy", "--", "-D", "warnings"]')
+    code = "pub fn f() -> i32 {\n    let a = 1;\n    i32::from(a).pow(2)\n}\n"
+    commit({"Cargo.toml": CRATE["Cargo.toml"], "src/lib.rs": code})
+    contract = check(runtime)
+    assert (Path("src/lib.rs").read_text(), contract.changed) == (code, [])
+    assert places(contract) == ["src/lib.rs:3:clippy::useless_conversion"]
+    assert "would break the file" in contract.summary

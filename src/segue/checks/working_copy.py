@@ -234,18 +234,19 @@ class WorkingCopy:
         if not self.now.made_by:
             return
         before, made_by = self.versions[-2].results, self.now.made_by
-        failures = {
-            name: result.failure for name, result in self.now.results.items() if result.failure
-        }
+        broken = [
+            cause
+            for name, result in self.now.results.items()
+            if (cause := _breakage(result, is_own := name == made_by[0][0]))
+            and not _breakage(before.get(name, _FINE), is_own)
+        ]
         self._most = None
-        if broken := [
-            failure for name, failure in failures.items() if not before.get(name, _FINE).failure
-        ]:
+        if broken:
             self.versions.pop()
             if len(made_by) > 1:
                 self._most = len(made_by) // 2
             else:
-                self._distrust(made_by[0], broken[0].cause)
+                self._distrust(made_by[0], broken[0])
 
     def _distrust(self, breaking: Rule, cause: str) -> None:
         """A program that misplaces one fix may have misplaced the others, so all go back."""
@@ -263,6 +264,14 @@ class WorkingCopy:
             del self.versions[1:]
         for version in self.versions:
             version.results.pop(checker.name, None)
+
+
+def _breakage(result: Result, is_own: bool) -> str:
+    """For the checker whose `own` fix it was, an error of its compiler counts too, as in Cargo."""
+    if result.failure:
+        return result.failure.cause
+    errors = (found for found in result.findings if found.stops_its_tool and found.needs_approval)
+    return next((error.reason for error in errors if is_own), "")
 
 
 def _said(finding: Finding) -> tuple[str, str, str]:

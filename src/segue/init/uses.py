@@ -58,6 +58,7 @@ class Use:
     env: tuple[tuple[str, str], ...] = ()
     is_given_files: bool = field(default=False, compare=False)
     """Whether `paths` are the patterns of a hook, and not the words of its command."""
+    only_compiles: bool = field(default=False, compare=False)
     written: str = field(default="", compare=False)
     """The command, as the project has it."""
 
@@ -133,7 +134,14 @@ def _compiling(name: str, compiler: Compiler, build: Use, root: Path) -> Use:
     flags = " ".join(re.findall(compiler.flags, build.written)).split()
     counts, folder = KNOWN.tools[name].variables, build.folder or "."
     env = sorted(pair for pair in build.env if re.fullmatch(counts, pair[0]) and "$" not in pair[1])
-    return Use(name, (*start, *flags, last), folder, tuple(_paths(root, folder, ".")), env=(*env,))
+    return Use(
+        name,
+        (*start, *flags, last),
+        folder,
+        tuple(_paths(root, folder, ".")),
+        env=(*env,),
+        only_compiles=True,
+    )
 
 
 def _in_its_place(name: str, others: str, root: Path, found: Sequence[Use]) -> list[Use]:
