@@ -310,6 +310,7 @@ def test_it_says_how_to_turn_the_audit_on():
         assert "languages" not in read("segue.toml")
         done = runtime.init(checks=True)
         assert done.result == "success" and "segue init --language" in done.instruction
+        assert done.instruction.startswith("No checker was found")
     assert init({}, languages=["fr"])[0]["audit"] == {"languages": ["fr"]}
 
 

@@ -94,7 +94,7 @@ class WorkingCopy:
             ):
                 why = "Its fix would also remove something that was kept."
             if why and (finding.is_pending or finding.is_open):
-                reason = f"{finding.reason.removesuffix(f' {why}')} {why}"
+                reason = f"{finding.reason.removesuffix(f' {why}').removesuffix('.')}. {why}"
                 found[index] = replace(finding, verdict="REVIEW", reason=reason, held=True)
         return found
 

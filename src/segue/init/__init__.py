@@ -70,6 +70,8 @@ def init(
         turn.observe(NEW_FOLDERS, lambda: sorted(map(project.stored, new)))
         turn.write_all(plan.contents)
         steps = _steps(plan, hosts)
+        if checks and not tools:
+            steps.insert(0, "No checker was found. To add one, write its table under [checks].")
         if not tools.isdisjoint(("prettier", "biome")):
             names = [project.shown(path) for path in plan.contents]
             command = report.command_line("check", names)
