@@ -16,7 +16,7 @@ from segue.checkers.settings import lists
 from segue.checks.checker import CheckerError
 from segue.checks.file import File
 from segue.checks.listing import names_under
-from segue.checks.matching import NAMES_FAILURE
+from segue.checks.run_output import NAMES_FAILURE
 from segue.ledger.records import digest
 from segue.runtime.system.paths import relative
 

@@ -10,31 +10,12 @@ from msgspec import Struct
 from segue.checks.checker import Result
 from segue.checks.file import File, Lines
 from segue.checks.finding import UNFORMATTED, Finding
-from segue.checks.kept import VARYING, place_of
+from segue.checks.kept import place_of
 from segue.checks.patch import hunks
+from segue.checks.run_output import NAMES_FAILURE, PLACE, facts_in, without_details
 from segue.ledger.records import digest
 from segue.runtime.files.scanned import TOKEN
 
-_PLACE = re.compile(r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))|(?<=' )\(\d+\)")
-_NO_FACT = re.compile(
-    r"(?m)^\s*(ok|\?|PASS|--- PASS:|=== RUN|[✓✔√])\s.*|.* (\.\.\. ok|PASSED\b.*)$"
-    r"|^\s*>?\s*\d* ?\|.*|(?i:duration)\w*\W+[\d.]+|^\W*(tests|suites|pass|skipped) \d+$"
-    r"|^\s*(Compiling|Finished|Running|Checking) .*|^⎯.*"
-    r"|(, )?\b\d+ (x?passed|passing|skipped|xfailed|deselected|total|warnings?|items?|tests?)\b"
-    r"|\[ *\d+%\]"
-    r"|(^|(?<=\.py ))[.FEsxX]+(?= |$)|^[-=_ ]+|[-=_ ]+$"
-)
-"""In a failed run's output: what passed, progress, times, quoted code and rules of dashes."""
-_OUTSIDE = re.compile(r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)")
-"""The start of a path that leads out of the project: a checkout reaches it by another way."""
-_TOTAL = re.compile(
-    r"(?:, )?\b(\d{1,4}) (?:fail\w+|errors?|problems?)\b|\b(?:failures=|errors=|fail )(\d{1,4})\b"
-)
-_PYTEST_ASIDE = re.compile(
-    r"(?m)^=+ warnings summary =+\n(?:(?!=+ ).*\n)*|^\S+\.py:\d+: in \S+$|(?<=/)pytest-\d+/\w+"
-)
-"""Its warnings, the calls on the way to a failure, and the folders that it names after tests."""
-NAMES_FAILURE = r"FAIL(?!\t|$)|error\["
 _LONGEST_HUNK = 500
 
 
@@ -65,7 +46,7 @@ def _hash(text: str) -> str:
 
 def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str], str]) -> Mark:
     """`renamed` gives the paths and names in a text as they were before the change."""
-    said = f"{finding.severity} {finding.rule} {_PLACE.sub('', renamed(finding.reason))}"
+    said = f"{finding.severity} {finding.rule} {PLACE.sub('', renamed(finding.reason))}"
     if finding.span is None:
         output = renamed(result.output or finding.context)
         return Mark(
@@ -80,29 +61,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
 
 
 def _facts_in(output: str, ignored: str = "(?!)") -> frozenset[str]:
-    """One for each time that a line stands there, and for each failure that a total counts."""
-    output = _PYTEST_ASIDE.sub("", output)
-    # pytest's summary repeats each message, cut at the width of the screen.
-    output = re.sub(r"(?m)^((?:FAILED|ERROR) \S+::.*?) - .*", r"\1", _without_code(output))
-    output = re.sub(r"\{[^{}\n]*\}", lambda members: _sorted(members[0]), output)
-    steady = _NO_FACT.sub("", _PLACE.sub("", _OUTSIDE.sub("", re.sub(VARYING, "", output))))
-    steady = re.sub(
-        r"(?m)(?<=failed)[ |]+\(\d+\)$", "", steady
-    )  # The count of all tests, after the others.
-    rest = re.sub(ignored, "", _TOTAL.sub("", steady)).splitlines()
-    lines = Counter(filter(None, (" ".join(line.split()) for line in rest)))
-    lines["failed"] = sum(int(total[1] or total[2]) for total in _TOTAL.finditer(steady))
-    return frozenset(_hash(f"{n} {line}") for line, times in lines.items() for n in range(times))
-
-
-def _without_code(output: str) -> str:
-    """pytest quotes whole functions, with their comments. Their lines are left empty."""
-    return re.sub(r"(?m)^[ >]   .*", "", output) if re.search(r"(?m)^E   ", output) else output
-
-
-def _sorted(members: str) -> str:
-    """A set is printed in another order each time."""
-    return "{" + ", ".join(sorted(members[1:-1].split(", "))) + "}"
+    return frozenset(map(_hash, facts_in(output, ignored)))
 
 
 def line_counts(text: str) -> Counter[str]:
@@ -129,11 +88,7 @@ def new_lines(shown: str, old: Sequence[Mark]) -> list[int]:
     If some of them name a failed test or a compiler's error, only those.
     """
     known = frozenset[str]().union(*(mark.output or () for mark in old))
-    new = {
-        n: line
-        for n, line in enumerate(_without_code(shown).splitlines())
-        if not _facts_in(line) <= known
-    }
+    new = {n: line for n, line in enumerate(without_details(shown)) if not _facts_in(line) <= known}
     return [n for n, line in new.items() if re.search(NAMES_FAILURE, line)] or [*new]
 
 
