@@ -10,6 +10,7 @@ from tests.checkers.support import (
     check,
     commit,
     decide,
+    findings,
     lay_out,
     open_entries,
     places,
@@ -380,3 +381,20 @@ def test_what_a_named_file_that_git_ignores_breaks_is_new(runtime):
     commit({".gitignore": "made.py\n.*_cache\n.segue\n", "a.py": "from made import one\n"})
     lay_out({"made.py": "two = 2\n"})
     assert places(check(runtime, "made.py", changed="HEAD")) == ["a.py:1:attr-defined"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "column"),
+    [
+        ('X = [f"person"]', 'X = [f"agent", f"person"]', 6),
+        ("X = [f'person']", 'X = [f"person", f"agent"]', 17),
+        ("def z(a, person=[]): ...", "def z(a, agent=[], person=[]): ...", 16),
+    ],
+)
+def test_of_like_findings_on_one_line_the_old_one_is_known_by_its_code(runtime, old, new, column):
+    settings("[checks.ruff]")
+    commit({"ruff.toml": 'lint.select = ["F541", "B006"]', "a.py": old})
+    lay_out({"a.py": new})
+    contract = caused(runtime, check=True)
+    listed = findings(contract, "FIX") + findings(contract, "REVIEW")
+    assert [finding["column"] for finding in listed] == [column]

@@ -382,8 +382,9 @@ def test_kept_results_are_those_of_a_fresh_run(project, lines, rules):
 
 @pytest.mark.parametrize(("value", "is_blamed"), [("time.time_ns()", False), ("a.n", True)])
 def test_an_old_failure_whose_numbers_vary_from_run_to_run_stays_old(value, is_blamed):
-    tests = f"import time, a\n\ndef test_old():\n    n = {value}\n    assert n == 0\n"
-    agent = started({"a.py": "n = 1\n", "test_a.py": tests}, TESTS)
+    table = f'[checks.size]\ncommand = [{sys.executable!r}, "-B", "size.py"]\noutput = "exit"'
+    source = f"import sys, time, a\nsys.exit(f'{{{value}}} is too much')\n"
+    agent = started({"a.py": "n = 1\n", "size.py": source}, table)
     agent.edit("a.py", "n = 2\n")
     assert bool(agent.stop()) == is_blamed
 
@@ -413,6 +414,15 @@ def test_mending_a_person_s_unfinished_work_brings_no_blame_for_what_it_hid():
     for _ in range(2):
         told = agent.stop()
         assert "`mine`" in told and "`old`" not in told and "b.py" not in told
+
+
+def test_a_person_s_uncommitted_lines_stay_theirs_though_an_error_hid_them():
+    agent = started({"a.py": "", "b.py": ""}, "[checks.ruff]\n[checks.mypy]")
+    theirs = "print(f'person', theirs)\n"
+    lay_out({"a.py": f"{theirs}print(1\n", "b.py": 'n: int = ""\n'})
+    told = agent.prompted().edit("a.py", f"{theirs}print(mine)\n") + agent.stop()
+    assert "`mine`" in told and "theirs" not in told and "b.py" not in told
+    assert read("a.py").startswith(theirs)
 
 
 def test_mending_a_person_s_syntax_error_does_not_format_their_lines():

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
@@ -281,7 +282,7 @@ class Runner:
                 said = (
                     f"Its output ({digest(said.encode())[:4]}) may hold a secret: run it yourself."
                 )
-            reason = f"`{' '.join(self.words)}` exited with {done.returncode}."
+            reason = f"`{shlex.join(self.words)}` exited with {done.returncode}."
             failed = Diagnostic(
                 [], "failed", reason, Region(word=said), output=f"{report}\n{errors}"
             )

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache
 
 from msgspec import Struct
 
@@ -34,7 +35,11 @@ class Mark(Struct, frozen=True, array_like=True):
     """The lines of one that has no place, such as a failed run of tests."""
     shapes: frozenset[str] = frozenset()
     """The same, without the words that hold a digit, and what stands in braces."""
+    code: tuple[str, ...] = ()
+    """Tells apart those of one line: its own text with the word before it, and without."""
 
+
+_Sign = Callable[[Mark], Hashable]
 
 FAILURE = Mark("failure")
 """Stands for a file that its checker could not judge."""
@@ -57,7 +62,11 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
         values = result.secrets.intersection(TOKEN.findall(file.lines.text(finding.line)))
         said += f" of_{_hash(' '.join(sorted(values)))}"
     gist = re.sub(r"\b\d+\b", "", said) + f" in {renamed(place_of(file, finding).within)}"
-    return Mark(_hash(said), _hash(gist), _hash(text), finding.line)
+    start, end = finding.span
+    own = re.findall(r"\w+|[^\s'\"]", file.text[start : end if end > start else start + 20][:200])
+    lead = re.findall(r"\w+", file.lines.text(finding.line)[: finding.column - 1][-40:])[-1:]
+    code = _hash(" ".join(lead + own)), _hash(" ".join(own))
+    return Mark(_hash(said), _hash(gist), _hash(text), finding.line, code=code)
 
 
 def _facts_in(output: str, ignored: str = "(?!)") -> frozenset[str]:
@@ -97,20 +106,24 @@ def matched(
 ) -> tuple[set[int], Sequence[Mark]]:
     """The keys of those that are old, by the surest sign first; and the old ones left over."""
     place = _Places(before, now)
+    edited_to = cache(place.edited_to)
 
     def in_function(mark: Mark) -> Hashable:
         return mark.said, mark.gist, mark.text
 
-    signs: list[tuple[Callable[[Mark], Hashable], Callable[[Mark], Hashable]]] = [
+    def on_edited_line(n: int) -> tuple[_Sign, _Sign]:
+        return (
+            lambda mark: (mark.gist, mark.code[n:], edited_to(mark.line)),
+            lambda mark: (mark.gist, mark.code[n:], mark.line),
+        )
+
+    signs: list[tuple[_Sign, _Sign]] = [
         (
             lambda mark: (in_function(mark), place.of_old(mark.line)),
             lambda mark: (in_function(mark), place.of_new(mark.line)),
         ),
         (in_function, in_function),
-        (
-            lambda mark: (mark.gist, place.edited_to(mark.line)),
-            lambda mark: (mark.gist, mark.line),
-        ),
+        *map(on_edited_line, range(3)),
     ]
     found = set[int]()
     for of_old, of_new in signs:

@@ -26,8 +26,8 @@ class Lost:
 
     def take(self, now: Lines, new: Mapping[int, Mark]) -> set[int]:
         """The keys of those that stand for one, which is then lost no more."""
-        found = set()
-        for key, mark in new.items():
+        found, codes = set(), {was.code[1:] for own in self._marks.values() for was in own}
+        for key, mark in sorted(new.items(), key=lambda pair: pair[1].code[1:] not in codes):
             like = sorted(self._marks[mark.said], key=lambda was: was.text != mark.text)
             same = (was for was in like[:_MOST_TRIED] if _is_same(self._before, was, now, mark))
             if was := next(same, None):

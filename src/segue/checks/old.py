@@ -1,7 +1,7 @@
 """Tells the findings that were there before a change from those that it caused."""
 
 import re
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -68,9 +68,10 @@ class Old:
             if self.doubts[known:]:
                 self._in_doubt.add(checker.name)
             if checker.name in self._in_doubt and (committed := self._committed):
+                older = committed._among(checker, judged)
                 found = [
-                    sorted({*own, *more})
-                    for own, more in zip(found, committed._among(checker, judged), strict=True)
+                    sorted({*own, *more, *self._in_unfinished_work(checker, *pair, committed)})
+                    for own, more, pair in zip(found, older, judged, strict=True)
                 ]
             return [found, self.doubts[known:], *self._new_lines]
 
@@ -95,6 +96,24 @@ class Old:
                 result = result._replace(counts={**result.counts, "old": number}, complete=False)
             rest.append(result._replace(findings=new))
         return rest
+
+    def _in_unfinished_work(
+        self, checker: Checker, file: File, result: Result, committed: "Old"
+    ) -> Iterator[int]:
+        """The findings on a person's uncommitted lines, where the checker could not see those."""
+        path = self.base.earlier(file.path or Path())
+        marks = self._earlier.marks.get((checker.name, path), [FAILURE])
+        if result.findings and (checker.reads == "project" or FAILURE in marks):
+            before, last = (old._earlier_text(path).splitlines() for old in (self, committed))
+            had, has = Counter(before), Counter(file.text.splitlines())
+            theirs = {line for line in had.keys() - last if line.strip() and has[line] <= had[line]}
+            for n, finding in enumerate(result.findings):
+                if (
+                    finding.span
+                    and is_compared(finding)
+                    and file.lines.text(finding.line) in theirs
+                ):
+                    yield n
 
     def _among(self, checker: Checker, judged: Sequence[tuple[File, Result]]) -> list[list[int]]:
         """For each file, the indexes of its old findings."""
@@ -183,9 +202,8 @@ class Old:
             if FAILURE in before and WHOLE_FILE in marks:
                 own.add(WHOLE_FILE)
             elif FAILURE in before:
-                self.doubts.append(
-                    f"{file.source.path}: it did not parse before, so all its findings count as new"
-                )
+                name = file.source.path
+                self.doubts.append(f"which findings in {name} are old: it did not parse before")
         for (file, _), path, marks, own in zip(judged, paths, new, old, strict=True):
             rest = {n: mark for n, mark in marks.items() if mark.line and n not in own}
             lines = {file.lines.text(mark.line).strip()[:200] for mark in rest.values()} - {""}
