@@ -158,6 +158,7 @@ def test_what_an_unfinished_merge_brings_is_old(runtime):
         ("no\nok  \ta\t0.2s", "no\nok  \ta\t(cached)\n?   \tb\t[no test files]", False),
         ("thread 'a' (12) panicked", "thread 'a' (13) panicked", False),
         ("2 failed, 1 passed", "1 failed, 2 passed", False),
+        ("caught 2 unhandled errors in it", "caught 1 unhandled error in it", False),
         ("duration_ms: 1.5\n# pass 1\n# fail 2", "duration_ms: 2.5\n# pass 2\n# fail 1", False),
         ("  1| // One.\nFAIL a", "  2| // Two.\nFAIL a", False),
         ("    # One.\nE   assert 0", "    # One.\nE   assert 1 == 2", True),

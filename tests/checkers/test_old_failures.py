@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.checkers.support import check, commit, lay_out, open_entries, settings
+from tests.support import git
 
 PYTEST = (
     "test_a.py",
@@ -96,3 +97,21 @@ def test_what_a_script_prints_after_an_old_failure_still_counts(runtime):
     lay_out({"lint.txt": "a.py is too long\n"})
     (entry,) = open_entries(check(runtime, changed="HEAD"))
     assert entry["reason"].endswith("New in its output: a.py is too long")
+
+
+def test_cargo_s_targets_may_come_and_move_around_an_old_failure(runtime, needs):
+    needs("cargo")
+    command = ["cargo", "test", "--no-fail-fast"]
+    settings(f'[checks.tests]\ncommand = {json.dumps(command)}\noutput = "exit"\nscope = "project"')
+    failing = "#[test]\nfn old() {\n    assert_eq!(1, 2);\n}\n"
+    files = {"src/lib.rs": "", "tests/a.rs": failing, ".gitignore": "target\n.segue\n"}
+    commit(CARGO[-1] | files)
+    git("mv", "tests/a.rs", "tests/b.rs")
+    lay_out({"tests/z.rs": "#[test]\nfn fine() {}\n"})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({"tests/z.rs": failing})
+    assert check(runtime, changed="HEAD").exit_code == 10
+    lay_out({"tests/z.rs": "#[test]\nfn dies() {\n    std::process::abort();\n}\n"})
+    assert check(runtime, changed="HEAD").exit_code == 10
+    lay_out({"tests/z.rs": "#[test]\nfn exits() {\n    std::process::exit(101);\n}\n"})
+    assert check(runtime, changed="HEAD").exit_code == 10

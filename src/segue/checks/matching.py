@@ -91,13 +91,18 @@ def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:
     return any(other.said == mark.said and mark.shapes <= other.shapes for other in old)
 
 
-def new_lines(shown: str, old: Sequence[Mark]) -> list[int]:
-    """The indexes of those of a failed run's output that no earlier run printed.
+def new_lines(shown: str, output: str, old: Sequence[Mark]) -> list[int]:
+    """The indexes of the `shown` lines of a failed run's `output` that no earlier run printed.
 
     If some of them name a failed test or a compiler's error, only those.
     """
     known = frozenset[str]().union(*(mark.output or () for mark in old))
-    new = {n: line for n, line in enumerate(without_details(shown)) if not _facts_in(line) <= known}
+    telling = {line.strip() for line in without_details(output)}
+    new = {
+        n: line
+        for n, line in enumerate(shown.splitlines())
+        if line.strip() in telling and not _facts_in(line) <= known
+    }
     return [n for n, line in new.items() if re.search(NAMES_FAILURE, line)] or [*new]
 
 

@@ -197,8 +197,8 @@ class Old:
                 if self._failed_alike(checker, wanted, runs, of_runs):
                     own.add(n)
                 else:
-                    shown = ways[0](failure.context)
-                    self._new_lines.append((number, n, matching.new_lines(shown, of_runs)))
+                    shown, whole = map(ways[0], (failure.context, result.output or failure.context))
+                    self._new_lines.append((number, n, matching.new_lines(shown, whole, of_runs)))
             if FAILURE in before and WHOLE_FILE in marks:
                 own.add(WHOLE_FILE)
             elif FAILURE in before:
@@ -305,8 +305,8 @@ def _pointing_at(failure: Finding, numbers: list[int]) -> Finding:
     lines = failure.context.splitlines()
     new = " | ".join(lines[number].strip() for number in numbers[-3:] if number < len(lines))
     more = f", besides {count(len(numbers) - 3, 'more line')}" if numbers[3:] else ""
-    said = f"It failed before too: leave the old failures. New in its output{more}: {new}"
-    return replace(failure, reason=f"{failure.reason} {said}") if new else failure
+    said = f"{failure.reason} It failed before too: leave the old failures."
+    return replace(failure, reason=f"{said} New in its output{more}: {new}" if new else said)
 
 
 def _text_of(path: Path) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from segue.checks.kept import VARYING
 
 PLACE = re.compile(r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))|(?<=' )\(\d+\)")
-NAMES_FAILURE = r"FAIL(?!\t|$)|error\[|^\s*(not ok|●|✖) "
+NAMES_FAILURE = r"(?<!result: )FAIL(?!\t|$)|error\[|^\s*(not ok|●|✖) "
 
 _PYTEST_END = r"=+ .* =+$|\d+ (failed|errors?|passed)\b.* in |FAIL Required"
 _FAILED = [
@@ -40,14 +40,17 @@ _NO_FACT = re.compile(
     r"|^\s*(Compiling|Finished|Running|Checking|Time:) .*|^⎯.*"
     r"|^ +\d+\) |^\s*1\.\.\d+$|(?<=not ok) \d+"
     r"|(, )?\b\d+ (x?passed|passing|skipped|xfailed|deselected|total|warnings?|items?|tests?)\b"
+    r"|^(test result: |running \d|all doctests |error: \d+ targets? failed:).*"
+    r"|(?<=to rerun pass) .*|^ +(Doc-tests .*|`(-p \S+ )?--(lib|doc|(test|bin|example) \S+)`)$"
     r"|\[ *\d+%\]|(?<=coverage: )[\d.]+%|(?<=[a-z_])\d+(?=(-[^\s\]]*)?\])"
     r"|(^|(?<=\.py ))[.FEsxX]+(?= |$)|^[-=_ ]+|[-=_ ]+$"
 )
-"""What passed, progress, times, quoted code, the number of a test's case, and rules of dashes."""
+"""What passed, progress, times, targets, quoted code, the number of a test's case, and dashes."""
 _OUTSIDE = re.compile(r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)")
 """The start of a path that leads out of the project: a checkout reaches it by another way."""
 _TOTAL = re.compile(
-    r"(?:, )?\b(\d{1,4}) (?:fail\w+|errors?|problems?)\b|\b(?:failures=|errors=|fail )(\d{1,4})\b"
+    r"(?:, )?\b(\d{1,4}) (?:fail\w+|(?:unhandled )?errors?|problems?)\b"
+    r"|\b(?:failures=|errors=|fail )(\d{1,4})\b"
 )
 
 
