@@ -75,6 +75,8 @@ def test_failed_tests_are_known_by_their_names(runtime, needs, command, runner):
     lay_out(suite(Old=1, Fine=2))
     (entry,) = open_entries(check(runtime, changed="HEAD"))
     assert "Fine" in entry["reason"]
+    lay_out(suite(Other=3, Fine=1))  # It stands where the old one did, and is no new name for it.
+    assert check(runtime, changed="HEAD").exit_code == 10
 
 
 def test_a_case_that_pytest_numbers_anew_stays_old(runtime):
@@ -115,3 +117,17 @@ def test_cargo_s_targets_may_come_and_move_around_an_old_failure(runtime, needs)
     assert check(runtime, changed="HEAD").exit_code == 10
     lay_out({"tests/z.rs": "#[test]\nfn exits() {\n    std::process::exit(101);\n}\n"})
     assert check(runtime, changed="HEAD").exit_code == 10
+
+
+@pytest.mark.parametrize(
+    ("command", "runner"), [(["pytest"], PYTEST), (["go", "test", "./..."], GO)]
+)
+def test_an_old_failure_may_move_to_another_file_or_package(runtime, needs, command, runner):
+    needs(command[0])
+    name, head, form, others = runner
+    test = form.replace("NAME", "Old").replace("VALUE", "2")
+    rest = "".join(form.replace("NAME", f"Fine{n}").replace("VALUE", "1") for n in range(5))
+    settings(f'[checks.tests]\ncommand = {json.dumps(command)}\noutput = "exit"\nscope = "project"')
+    commit(others | {name: head + test + rest, ".gitignore": ".*_cache\n__pycache__\n.segue\n"})
+    lay_out({name: head + rest, f"in/{name.replace('a', 'b')}": head + test})
+    assert check(runtime, changed="HEAD").exit_code == 0

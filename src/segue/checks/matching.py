@@ -35,6 +35,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """The lines of one that has no place, such as a failed run of tests."""
     shapes: frozenset[str] = frozenset()
     """The same, without the words that hold a digit, and what stands in braces."""
+    details: frozenset[str] = frozenset()
+    """`output`, with all that it says of each failed test."""
     code: tuple[str, ...] = ()
     """Tells apart those of one line: its own text with the word before it, and without."""
 
@@ -55,7 +57,10 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     if finding.span is None:
         output = renamed(result.output or finding.context)
         return Mark(
-            _hash(said), output=_facts_in(output), shapes=_facts_in(output, r"\{.*\}|\w*\d\w*")
+            _hash(said),
+            output=_facts_in(output),
+            shapes=_facts_in(output, r"\{.*\}|\w*\d\w*"),
+            details=frozenset(map(_hash, facts_in(output, with_details=True))),
         )
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))
     if result.secrets and finding.needs_approval:  # Another secret is new, however alike its line.
@@ -84,6 +89,11 @@ def is_known_output(mark: Mark, old: Sequence[Mark]) -> bool:
         other.said == mark.said and (mark.output or set()) <= (other.output or set())
         for other in old
     )
+
+
+def is_known_in_detail(mark: Mark, old: Sequence[Mark]) -> bool:
+    """A test under a new name is an old one only if it fails in the same way."""
+    return any(other.said == mark.said and mark.details <= other.details for other in old)
 
 
 def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:

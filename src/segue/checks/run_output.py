@@ -43,9 +43,10 @@ _NO_FACT = re.compile(
     r"|^(test result: |running \d|all doctests |error: \d+ targets? failed:).*"
     r"|(?<=to rerun pass) .*|^ +(Doc-tests .*|`(-p \S+ )?--(lib|doc|(test|bin|example) \S+)`)$"
     r"|\[ *\d+%\]|(?<=coverage: )[\d.]+%|(?<=[a-z_])\d+(?=(-[^\s\]]*)?\])"
-    r"|(^|(?<=\.py ))[.FEsxX]+(?= |$)|^[-=_ ]+|[-=_ ]+$"
+    r"|(?<=^FAIL\t)\S+(?=\t)|(?<=/)#\d\d\b|(?<=\w)#\d\d\b|\S+\.py::"
+    r"|^(\S+\.py )?[.FEsxX]+(?= |$)|^[-=_ ]+|[-=_ ]+$"
 )
-"""What passed, progress, times, targets, quoted code, the number of a test's case, and dashes."""
+"""What passed, progress, times, quoted code, a test's file and its case's number, and dashes."""
 _OUTSIDE = re.compile(r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)")
 """The start of a path that leads out of the project: a checkout reaches it by another way."""
 _TOTAL = re.compile(
@@ -66,9 +67,9 @@ def without_details(output: str) -> Iterator[str]:
             yield "" if end else line
 
 
-def facts_in(output: str, ignored: str = "(?!)") -> list[str]:
+def facts_in(output: str, ignored: str = "(?!)", with_details: bool = False) -> list[str]:
     """One for each time that a line stands there, and for each failure that a total counts."""
-    output = "\n".join(without_details(output))
+    output = output if with_details else "\n".join(without_details(output))
     # pytest's summary repeats each message, cut at the width of the screen.
     output = re.sub(r"(?m)^((?:FAILED|ERROR) \S+(?:::.*?)?) - .*", r"\1", output)
     steady = _NO_FACT.sub("", PLACE.sub("", _OUTSIDE.sub("", re.sub(VARYING, "", output))))
