@@ -1,4 +1,4 @@
-"""With real test runners: a test that failed before is old however it fails, and no other is."""
+"""With real test runners: a test that failed before is old while it fails in the same way."""
 
 import json
 import sys
@@ -55,7 +55,7 @@ NODE = (
     ],
     ids=lambda value: " ".join(value[-3:]) if isinstance(value, list) else "",
 )
-def test_failed_tests_are_known_by_their_names(runtime, needs, command, runner):
+def test_only_the_same_failure_of_the_same_test_is_old(runtime, needs, command, runner):
     needs(command[0])
     name, head, form, others = runner
 
@@ -69,12 +69,14 @@ def test_failed_tests_are_known_by_their_names(runtime, needs, command, runner):
     settings(f'[checks.tests]\ncommand = {json.dumps(command)}\noutput = "exit"\nscope = "project"')
     ignored = {".gitignore": "target\nCargo.lock\n.*_cache\n__pycache__\n.segue\n"}
     commit(others | ignored | suite(Old=2, Fine=1))
-    lay_out(suite(Added=1, Old=3, Fine=1))
+    lay_out(suite(Added=1, Old=2, Fine=1))
     contract = check(runtime, changed="HEAD")
     assert (contract.exit_code, contract.data["old"]) == (0, 1)
     lay_out(suite(Old=1, Fine=2))
     (entry,) = open_entries(check(runtime, changed="HEAD"))
-    assert "Fine" in entry["reason"]
+    assert "Fine" in entry["reason"] + entry["context"]
+    lay_out(suite(Old=3, Fine=1))
+    assert check(runtime, changed="HEAD").exit_code == 10
     lay_out(suite(Other=3, Fine=1))  # It stands where the old one did, and is no new name for it.
     assert check(runtime, changed="HEAD").exit_code == 10
 
@@ -117,17 +119,3 @@ def test_cargo_s_targets_may_come_and_move_around_an_old_failure(runtime, needs)
     assert check(runtime, changed="HEAD").exit_code == 10
     lay_out({"tests/z.rs": "#[test]\nfn exits() {\n    std::process::exit(101);\n}\n"})
     assert check(runtime, changed="HEAD").exit_code == 10
-
-
-@pytest.mark.parametrize(
-    ("command", "runner"), [(["pytest"], PYTEST), (["go", "test", "./..."], GO)]
-)
-def test_an_old_failure_may_move_to_another_file_or_package(runtime, needs, command, runner):
-    needs(command[0])
-    name, head, form, others = runner
-    test = form.replace("NAME", "Old").replace("VALUE", "2")
-    rest = "".join(form.replace("NAME", f"Fine{n}").replace("VALUE", "1") for n in range(5))
-    settings(f'[checks.tests]\ncommand = {json.dumps(command)}\noutput = "exit"\nscope = "project"')
-    commit(others | {name: head + test + rest, ".gitignore": ".*_cache\n__pycache__\n.segue\n"})
-    lay_out({name: head + rest, f"in/{name.replace('a', 'b')}": head + test})
-    assert check(runtime, changed="HEAD").exit_code == 0

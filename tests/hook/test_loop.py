@@ -382,9 +382,8 @@ def test_kept_results_are_those_of_a_fresh_run(project, lines, rules):
 
 @pytest.mark.parametrize(("value", "is_blamed"), [("time.time_ns()", False), ("a.n", True)])
 def test_an_old_failure_whose_numbers_vary_from_run_to_run_stays_old(value, is_blamed):
-    table = f'[checks.size]\ncommand = [{sys.executable!r}, "-B", "size.py"]\noutput = "exit"'
-    source = f"import sys, time, a\nsys.exit(f'{{{value}}} is too much')\n"
-    agent = started({"a.py": "n = 1\n", "size.py": source}, table)
+    tests = f"import time, a\n\ndef test_old():\n    n = {value}\n    assert n == 0\n"
+    agent = started({"a.py": "n = 1\n", "test_a.py": tests}, TESTS)
     agent.edit("a.py", "n = 2\n")
     assert bool(agent.stop()) == is_blamed
 

@@ -13,7 +13,7 @@ from segue.checks.file import File, Lines
 from segue.checks.finding import UNFORMATTED, Finding
 from segue.checks.kept import place_of
 from segue.checks.patch import hunks
-from segue.checks.run_output import NAMES_FAILURE, PLACE, facts_in, without_details
+from segue.checks.run_output import NAMES_FAILURE, PLACE, facts_in, without_code
 from segue.ledger.records import digest
 from segue.runtime.files.scanned import TOKEN
 
@@ -35,8 +35,6 @@ class Mark(Struct, frozen=True, array_like=True):
     """The lines of one that has no place, such as a failed run of tests."""
     shapes: frozenset[str] = frozenset()
     """The same, without the words that hold a digit, and what stands in braces."""
-    details: frozenset[str] = frozenset()
-    """`output`, with all that it says of each failed test."""
     code: tuple[str, ...] = ()
     """Tells apart those of one line: its own text with the word before it, and without."""
 
@@ -60,7 +58,6 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             _hash(said),
             output=_facts_in(output),
             shapes=_facts_in(output, r"\{.*\}|\w*\d\w*"),
-            details=frozenset(map(_hash, facts_in(output, with_details=True))),
         )
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))
     if result.secrets and finding.needs_approval:  # Another secret is new, however alike its line.
@@ -91,27 +88,21 @@ def is_known_output(mark: Mark, old: Sequence[Mark]) -> bool:
     )
 
 
-def is_known_in_detail(mark: Mark, old: Sequence[Mark]) -> bool:
-    """A test under a new name is an old one only if it fails in the same way."""
-    return any(other.said == mark.said and mark.details <= other.details for other in old)
-
-
 def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:
     """Whether a run that failed before said all that this one says, but for its numbers."""
     return any(other.said == mark.said and mark.shapes <= other.shapes for other in old)
 
 
-def new_lines(shown: str, output: str, old: Sequence[Mark]) -> list[int]:
-    """The indexes of the `shown` lines of a failed run's `output` that no earlier run printed.
+def new_lines(shown: str, old: Sequence[Mark]) -> list[int]:
+    """The indexes of those of a failed run's output that no earlier run printed.
 
     If some of them name a failed test or a compiler's error, only those.
     """
     known = frozenset[str]().union(*(mark.output or () for mark in old))
-    telling = {line.strip() for line in without_details(output)}
     new = {
         n: line
-        for n, line in enumerate(shown.splitlines())
-        if line.strip() in telling and not _facts_in(line) <= known
+        for n, line in enumerate(without_code(shown).splitlines())
+        if not _facts_in(line) <= known
     }
     return [n for n, line in new.items() if re.search(NAMES_FAILURE, line)] or [*new]
 

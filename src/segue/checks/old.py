@@ -192,13 +192,13 @@ class Old:
                 lost[path] = moves.Lost(text, left)
                 own |= same | lost[path].take(file.lines, _without(known, same))
             for n in (n for n, mark in marks.items() if of_runs and mark.output is not None):
-                ways, failure = [self._with_old_names, *self._renamers(file)], result.findings[n]
+                ways, failure = self._renamers(file), result.findings[n]
                 runs = [matching.mark_of(file, result, failure, renamed) for renamed in ways]
                 if self._failed_alike(checker, wanted, runs, of_runs):
                     own.add(n)
                 else:
-                    shown, whole = map(ways[0], (failure.context, result.output or failure.context))
-                    self._new_lines.append((number, n, matching.new_lines(shown, whole, of_runs)))
+                    shown = ways[0](failure.context)
+                    self._new_lines.append((number, n, matching.new_lines(shown, of_runs)))
             if FAILURE in before and WHOLE_FILE in marks:
                 own.add(WHOLE_FILE)
             elif FAILURE in before:
@@ -225,11 +225,8 @@ class Old:
     def _failed_alike(
         self, checker: Checker, paths: list[Path], runs: list[Mark], old: list[Mark]
     ) -> bool:
-        """The first of `runs` has the old paths, and the others the old names too."""
-        if (
-            matching.is_known_output(runs[0], old)
-            or any(matching.is_known_in_detail(run, old) for run in runs[1:])
-            or (matching.differs_in_numbers(runs[0], old) and self._earlier.varies(checker, paths))
+        if any(matching.is_known_output(run, old) for run in runs) or (
+            matching.differs_in_numbers(runs[0], old) and self._earlier.varies(checker, paths)
         ):
             return True
         self.doubts.append(
