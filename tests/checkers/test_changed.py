@@ -292,7 +292,7 @@ def test_a_new_failure_is_named_though_an_old_one_ends_the_output(runtime):
     commit({"a.txt": old})
     lay_out({"a.txt": f"FAIL new\n{old}"})
     (entry,) = open_entries(caused(runtime))
-    assert entry["reason"].endswith("New in its output: FAIL new") and "✓" not in entry["context"]
+    assert entry["new_output"] == "FAIL new" and "✓" not in entry["context"]
 
 
 def test_a_package_that_came_or_went_brings_in_its_files(runtime):
@@ -397,3 +397,12 @@ def test_of_like_findings_on_one_line_the_old_one_is_known_by_its_code(runtime, 
     contract = caused(runtime, check=True)
     listed = findings(contract, "FIX") + findings(contract, "REVIEW")
     assert [finding["column"] for finding in listed] == [column]
+
+
+def test_a_name_may_be_given_anew_though_another_function_has_it(runtime):
+    settings("[checks.ruff]")
+    other = "\n\ndef g(value):\n    return value\n"
+    commit(RUFF | {"a.py": "def f():\n    v = 1\n" + other})
+    lay_out({"a.py": "def f():\n    value = 1\n" + other})
+    contract = caused(runtime)
+    assert (places(contract), contract.data["old"]) == ([], 1)

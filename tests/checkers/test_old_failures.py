@@ -1,11 +1,12 @@
 """With real test runners: a test that failed before is old while it fails in the same way."""
 
 import json
+import re
 import sys
 
 import pytest
 
-from tests.checkers.support import check, commit, lay_out, open_entries, settings
+from tests.checkers.support import check, commit, lay_out, open_entries, script, settings
 from tests.support import git
 
 PYTEST = (
@@ -39,6 +40,13 @@ NODE = (
     'test("NAME", () => assert.equal(1, VALUE, "SAID"));\n',
     {},
 )
+_EXPECTS = """it("NAME", () => {
+  console.log("SAID");
+  require("assert").deepStrictEqual({ a: 1 }, { a: VALUE });
+});
+"""
+JEST = ("a.test.js", "", _EXPECTS, {"package.json": "{}"})
+MOCHA = ("test/a.cjs", "", _EXPECTS, {})
 
 
 @pytest.mark.parametrize(
@@ -49,9 +57,15 @@ NODE = (
         ([sys.executable, "-m", "unittest"], UNITTEST),
         (["go", "test", "./..."], GO),
         (["go", "test", "-v", "./..."], GO),
-        (["cargo", "test"], CARGO),
+        (["cargo", "test", "--no-fail-fast"], CARGO),
         (["node", "--test", "--test-reporter=tap"], NODE),
         (["node", "--test", "--test-reporter=spec"], NODE),
+        (["pytest", "--cov=.", "--durations=3", "-ra"], PYTEST),
+        (["pytest", "-n2", "-v"], PYTEST),
+        (["jest", "--coverage"], JEST),
+        (["vitest", "run", "--globals"], JEST),
+        (["mocha"], MOCHA),
+        (["mocha", "--reporter=dot"], MOCHA),
     ],
     ids=lambda value: " ".join(value[-3:]) if isinstance(value, list) else "",
 )
@@ -59,26 +73,33 @@ def test_only_the_same_failure_of_the_same_test_is_old(runtime, needs, command, 
     needs(command[0])
     name, head, form, others = runner
 
-    def suite(**values):
+    def suite(file=name, /, **values):
         tests = (
             form.replace("NAME", test).replace("VALUE", str(value)).replace("SAID", "x" * value)
             for test, value in values.items()
         )
-        return {name: head + "".join(tests)}
+        return {file: head + "".join(tests)}
 
     settings(f'[checks.tests]\ncommand = {json.dumps(command)}\noutput = "exit"\nscope = "project"')
     ignored = {".gitignore": "target\nCargo.lock\n.*_cache\n__pycache__\n.segue\n"}
-    commit(others | ignored | suite(Old=2, Fine=1))
-    lay_out(suite(Added=1, Old=2, Fine=1))
+    ignored[".gitignore"] += "node_modules\ncoverage\n.coverage\n"
+    commit(others | ignored | suite(Old=2, Fine=1, Mended=4))
+    lay_out(suite(Added=1, Mended=1, Old=2, Fine=1))
     contract = check(runtime, changed="HEAD")
     assert (contract.exit_code, contract.data["old"]) == (0, 1)
     lay_out(suite(Old=1, Fine=2))
     (entry,) = open_entries(check(runtime, changed="HEAD"))
-    assert "Fine" in entry["reason"] + entry["context"]
+    assert "Fine" in entry["new_output"]
+    lay_out(suite(Old=2, Fine=3))
+    (entry,) = open_entries(check(runtime, changed="HEAD"))
+    assert "Fine" in entry["new_output"] and "Old" not in entry["new_output"]
     lay_out(suite(Old=3, Fine=1))
     assert check(runtime, changed="HEAD").exit_code == 10
     lay_out(suite(Other=3, Fine=1))  # It stands where the old one did, and is no new name for it.
     assert check(runtime, changed="HEAD").exit_code == 10
+    other = "tests/b.rs" if runner is CARGO else re.sub(r"(?<![a-z])a", "b", name)
+    lay_out(suite(Fine=1, Added=1, Mended=4) | suite(other, Old=2))
+    assert check(runtime, changed="HEAD").exit_code == 0
 
 
 def test_a_case_that_pytest_numbers_anew_stays_old(runtime):
@@ -100,7 +121,7 @@ def test_what_a_script_prints_after_an_old_failure_still_counts(runtime):
     commit({"test_a.py": "def test_a():\n    assert 0\n", "lint.txt": ""})
     lay_out({"lint.txt": "a.py is too long\n"})
     (entry,) = open_entries(check(runtime, changed="HEAD"))
-    assert entry["reason"].endswith("New in its output: a.py is too long")
+    assert entry["new_output"] == "a.py is too long"
 
 
 def test_cargo_s_targets_may_come_and_move_around_an_old_failure(runtime, needs):
@@ -119,3 +140,22 @@ def test_cargo_s_targets_may_come_and_move_around_an_old_failure(runtime, needs)
     assert check(runtime, changed="HEAD").exit_code == 10
     lay_out({"tests/z.rs": "#[test]\nfn exits() {\n    std::process::exit(101);\n}\n"})
     assert check(runtime, changed="HEAD").exit_code == 10
+
+
+def test_the_calls_on_the_way_to_an_old_panic_may_change(runtime, needs):
+    needs("go")
+    settings('[checks.tests]\ncommand = ["go", "test"]\noutput = "exit"\nscope = "project"')
+    test = GO[1] + "func TestA(t *testing.T) { must() }\n"
+    commit(GO[-1] | {GO[0]: test + 'func must() { panic("no") }\n'})
+    lay_out({GO[0]: test + 'func must() { fail() }\nfunc fail() { panic("no") }\n'})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({GO[0]: test + 'func must() { panic("never") }\n'})
+    assert check(runtime, changed="HEAD").exit_code == 10
+
+
+def test_what_is_new_in_an_output_holds_no_secret(runtime):
+    script("tests", "sys.exit(Path('a.txt').read_text())", "exit")
+    commit({"a.txt": "old\n"})
+    lay_out({"a.txt": "password=hunter2000\nold\n"})
+    (entry,) = open_entries(check(runtime, changed="HEAD"))
+    assert entry["new_output"] == "password=[secret]"

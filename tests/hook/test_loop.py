@@ -218,7 +218,7 @@ def test_a_test_that_failed_before_hides_no_other():
     agent.edit("test_a.py", f"\n{tests}\ndef test_more():\n    pass\n")
     assert agent.stop() == ""
     agent.edit("a.py", "one = 1\ntwo = 0\n")
-    new = next(line for line in agent.stop().splitlines() if "New in its output" in line)
+    new = agent.stop().partition("New in its output:")[2]
     assert "FAILED test_a.py::test_two" in new and "test_old" not in new
 
 
@@ -437,3 +437,22 @@ def test_a_person_s_file_that_does_not_parse_hides_nothing_from_a_command_that_i
     agent.prompted().edit("a.py", 'n: int = ""\n')
     told = agent.stop()
     assert "a.py:1: assignment" in told and "scratch.py" not in told
+
+
+def test_no_fix_edits_a_person_s_uncommitted_line_though_the_agent_caused_its_finding():
+    settings("[checks.ruff]")
+    commit({"ruff.toml": 'lint.select = ["UP004"]', "a.py": "object = int\n"})
+    typed = "class Theirs(object):\n    pass\n"
+    lay_out({"a.py": f"object = int\n{typed}"})
+    agent = Agent().prompted()
+    agent.edit("a.py", f"{typed}class Mine(object):\n    pass\n")
+    (told,) = findings(agent.stop())[:1]
+    assert told.startswith("a.py:1: UP004") and "uncommitted work" in told
+    assert read("a.py") == f"{typed}class Mine:\n    pass\n"
+
+
+def test_a_person_is_told_that_the_agent_s_commit_lacks_the_fixes():
+    agent = started({"a.py": "x = 1\n"}, "[checks.ruff-format]")
+    agent.edit("a.py", "x  = 2\n")
+    git("commit", "-qam", "Two")
+    assert agent.stop() == "" and "in no commit yet" in agent.to_person

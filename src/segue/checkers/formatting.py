@@ -19,7 +19,7 @@ from segue.runtime.system.git import git
 _FORMAT = "format", "The formatter lays it out otherwise."
 _UNFORMATTED = (
     UNFORMATTED,
-    "The formatter would change its committed version too, so the project may not format it, "
+    "The formatter would change its earlier version too, so the project may not format it, "
     "or its settings have changed.",
 )
 

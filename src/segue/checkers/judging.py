@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace as with_fields
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from segue.checkers import commands, formatting, rewrite, secrets
+from segue.checkers.excerpt import end_of
 from segue.checkers.gathering import Covered, Said, gather
 from segue.checkers.places import Places, moved_back
 from segue.checkers.program import Program
@@ -71,8 +73,13 @@ def check(program: Program, covered: Covered, job: Job) -> Iterator[Result]:
     for path, file in (files | _others(job, said)).items():
         result = _result(program, job, file, said[path], written.get(path), path in standing)
         output = "".join(diagnostic.output for diagnostic in said[path].unplaced)
-        result = result._replace(output=output)
+        result = result._replace(output=output, quote=partial(_quoted, program, job))
         yield result if path in files else result._replace(path=path)
+
+
+def _quoted(program: Program, job: Job, output: str) -> str:
+    shown = "" if program.is_scanner else end_of(output)
+    return without(shown, scanned.found_again(shown, job.turn.known_marks()))
 
 
 def _others(job: Job, said: dict[Path, Said]) -> dict[Path, File]:

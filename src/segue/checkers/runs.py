@@ -11,24 +11,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from segue.checkers import commands, secrets
+from segue.checkers.excerpt import end_of
 from segue.checkers.program import Done, Program, ended, text_of
 from segue.checkers.readers import Diagnostic, Printed, Region, Unreadable, text
 from segue.checkers.settings import lists
 from segue.checks.checker import CheckerError
 from segue.checks.file import File
 from segue.checks.listing import names_under
-from segue.checks.run_output import NAMES_FAILURE
 from segue.ledger.records import digest
 from segue.runtime.system.paths import relative
 
-_LONGEST_END = 40, 3000
-"""The lines and characters that are shown of a failed command's output."""
-_MOST_NAMED = 10
 _MOST_ANSWERS = 200_000
 """More than codespell has words, about each of which it asks once."""
 _MOST_SINGLY = 10
 """Files of one folder that get a run each, from a program that could take the folder."""
-_PASSED = re.compile(r"\s*([✓✔√]|--- PASS:) ")
 
 
 class Run(NamedTuple):
@@ -277,7 +273,7 @@ class Runner:
     def _diagnostics(self, done: Done, paths: Sequence[Path], has_passed: bool) -> list[Diagnostic]:
         preset, (report, errors) = self.preset, map(text_of, (done.stdout, done.stderr))
         if preset.output == "exit":
-            said = _end_of(report, errors)
+            said = end_of(report, errors)
             if self.program.is_scanner:
                 said = (
                     f"Its output ({digest(said.encode())[:4]}) may hold a secret: run it yourself."
@@ -321,20 +317,3 @@ def _named_in(output: str, folder: Path, paths: Sequence[Path]) -> Iterator[Path
             names = "|".join(re.escape(form.replace(os.sep, "/")) for form in forms)
             if re.search(rf"""(?<![^\s'"])(?:\./)?(?:{names})(?![^\s:'"])""", output):
                 yield path
-
-
-def _end_of(*streams: str) -> str:
-    """The last lines of each stream, cut between words, after those that name other failures."""
-    most, room = (limit // (sum(map(bool, streams)) or 1) for limit in _LONGEST_END)
-    ends = []
-    for stream in streams:
-        lines = [line for line in stream.rstrip().splitlines() if not _PASSED.match(line)]
-        named = [
-            line for line in lines[:-most] if len(line) < 200 and re.search(NAMES_FAILURE, line)
-        ]
-        start, end = (
-            secrets.scrubbed("\n".join(part), only_assigned=True)
-            for part in (named[:_MOST_NAMED], lines[-most:])
-        )
-        ends += [start, end if len(end) <= room else re.sub(r"^\S*", "…", end[-room:])]
-    return "\n".join(filter(None, ends))

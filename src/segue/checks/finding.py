@@ -136,6 +136,8 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     """Whether its tool judges nothing past it, so that keeping it would hide other findings."""
     needs_approval: bool = False
     """Whether only a person may keep it: it is a secret, or says that the code does not work."""
+    new_output: str = ""
+    """Of a run that failed before too: what it did not print then."""
 
     @property
     def is_open(self) -> bool:

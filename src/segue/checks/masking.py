@@ -58,7 +58,8 @@ def masked(finding: Finding, text: str, secrets: Collection[str]) -> Finding:
         return finding
     if finding.span is None:
         reason, shown = without(finding.reason, secrets), without(finding.context, secrets)
-        return replace(finding, reason=reason, context=shown)
+        new = without(finding.new_output, secrets)
+        return replace(finding, reason=reason, context=shown, new_output=new)
     pattern, safe = _pattern(frozenset(secrets)), hidden(text, frozenset(secrets))
     places = tuple(replace(place, text=pattern.sub(HIDDEN, place.text)) for place in finding.places)
     reason = pattern.sub(HIDDEN, finding.reason)

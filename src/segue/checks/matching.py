@@ -13,7 +13,7 @@ from segue.checks.file import File, Lines
 from segue.checks.finding import UNFORMATTED, Finding
 from segue.checks.kept import place_of
 from segue.checks.patch import hunks
-from segue.checks.run_output import NAMES_FAILURE, PLACE, facts_in, without_code
+from segue.checks.run_output import PLACE, fact, facts_in, steady
 from segue.ledger.records import digest
 from segue.runtime.files.scanned import TOKEN
 
@@ -51,13 +51,13 @@ def _hash(text: str) -> str:
 
 def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str], str]) -> Mark:
     """`renamed` gives the paths and names in a text as they were before the change."""
-    said = f"{finding.severity} {finding.rule} {PLACE.sub('', renamed(finding.reason))}"
+    said = f"{finding.severity} {finding.rule} {re.sub(PLACE, '', renamed(finding.reason))}"
     if finding.span is None:
-        output = renamed(result.output or finding.context)
+        lines, failures = steady(renamed(result.output or finding.context))
         return Mark(
-            _hash(said),
-            output=_facts_in(output),
-            shapes=_facts_in(output, r"\{.*\}|\w*\d\w*"),
+            _hash(said.replace(f"exited with {failures}.", "exited with 1.")),  # Mocha counts so.
+            output=frozenset(map(_hash, facts_in(lines, failures))),
+            shapes=frozenset(map(_hash, facts_in(lines, failures, r"\{.*\}|\w*\d\w*"))),
         )
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))
     if result.secrets and finding.needs_approval:  # Another secret is new, however alike its line.
@@ -69,10 +69,6 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     lead = re.findall(r"\w+", file.lines.text(finding.line)[: finding.column - 1][-40:])[-1:]
     code = _hash(" ".join(lead + own)), _hash(" ".join(own))
     return Mark(_hash(said), _hash(gist), _hash(text), finding.line, code=code)
-
-
-def _facts_in(output: str, ignored: str = "(?!)") -> frozenset[str]:
-    return frozenset(map(_hash, facts_in(output, ignored)))
 
 
 def line_counts(text: str) -> Counter[str]:
@@ -93,18 +89,21 @@ def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:
     return any(other.said == mark.said and mark.shapes <= other.shapes for other in old)
 
 
-def new_lines(shown: str, old: Sequence[Mark]) -> list[int]:
-    """The indexes of those of a failed run's output that no earlier run printed.
+def new_lines(output: str, old: Sequence[Mark]) -> list[int]:
+    """The indexes of the lines that no earlier run printed, and of what follows up to an old one.
 
-    If some of them name a failed test or a compiler's error, only those.
+    If none is new, those that it prints more often.
     """
     known = frozenset[str]().union(*(mark.output or () for mark in old))
-    new = {
-        n: line
-        for n, line in enumerate(without_code(shown).splitlines())
-        if not _facts_in(line) <= known
-    }
-    return [n for n, line in new.items() if re.search(NAMES_FAILURE, line)] or [*new]
+    lines, _ = steady(output)
+    counts = Counter(filter(None, lines))
+    more = {line for line, times in counts.items() if _hash(fact(line, times - 1)) not in known}
+    starts = {line for line in more if _hash(fact(line, 0)) not in known} or more
+    found, is_new = [], False
+    for n, line in enumerate(lines):
+        if is_new := line in starts or (is_new and (not line or line in more)):
+            found.append(n)
+    return found
 
 
 def matched(

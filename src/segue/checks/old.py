@@ -17,7 +17,7 @@ from segue.checks.earlier import Earlier, is_compared
 from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED, Finding, Source
 from segue.checks.matching import FAILURE, Mark
-from segue.contract import SegueError, count
+from segue.contract import SegueError
 from segue.runtime.files.workspace import Workspace
 from segue.runtime.system.paths import relative
 
@@ -35,6 +35,7 @@ class Old:
         self._turn, self.base = turn, base
         self._failed: set[str] = set()
         self._in_doubt: set[str] = set()
+        self._theirs: dict[File, set[str]] = {}
         self._new_lines: list[tuple[int, int, list[int]]] = []
         """For each run that failed before too: its result, its finding there, and the new lines."""
         self.reconfigured: set[str] = set()
@@ -70,50 +71,73 @@ class Old:
             if checker.name in self._in_doubt and (committed := self._committed):
                 older = committed._among(checker, judged)
                 found = [
-                    sorted({*own, *more, *self._in_unfinished_work(checker, *pair, committed)})
+                    sorted({*own, *more, *self._in_unfinished_work(checker, *pair)})
                     for own, more, pair in zip(found, older, judged, strict=True)
                 ]
-            return [found, self.doubts[known:], *self._new_lines]
+            held = [
+                (number, n)
+                for number, (file, result) in enumerate(judged)
+                for n, finding in enumerate(result.findings)
+                if n not in found[number] and self._would_fix_theirs(file, finding)
+            ]
+            return [found, self.doubts[known:], self._new_lines, held]
 
-        indexes, doubts, *new_lines = self._turn.observe(f"old:{run}", look)
+        indexes, doubts, new_lines, held = self._turn.observe(f"old:{run}", look)
         self.doubts += doubts
+        changed = [[*result.findings] for result in results]
         for number, n, lines in new_lines:
-            findings = [*results[number].findings]
-            findings[n] = _pointing_at(findings[n], lines)
-            results[number] = results[number]._replace(findings=findings)
+            changed[number][n] = _with_new_output(changed[number][n], results[number], lines)
+        for number, n in held:
+            changed[number][n] = _asked(changed[number][n])
         rest = []
-        for result, old in zip(results, map(set, indexes), strict=True):
-            gone = [finding for n, finding in enumerate(result.findings) if n in old]
+        for result, findings, old in zip(results, changed, map(set, indexes), strict=True):
+            gone = [finding for n, finding in enumerate(findings) if n in old]
             if any(finding.stops_its_tool for finding in gone):
-                self.doubts.append(f"what an error keeps {checker.name} from reporting")
+                self.doubts.append(f"the code that {checker.name} skips because of an old error")
             elif any(finding.span is None for finding in gone):
                 self.doubts.append(f"`{checker.name}` has old failures, which may hide new ones")
             if failure := WHOLE_FILE in old and result.failure:
                 self.doubts.append(f"{failure.path}: {checker.name} cannot judge it, as before")
                 result = result._replace(failure=None, complete=False)
-            new = [finding for n, finding in enumerate(result.findings) if n not in old]
+            new = [finding for n, finding in enumerate(findings) if n not in old]
             if number := sum(finding.verdict != "SKIP" for finding in gone):
                 result = result._replace(counts={**result.counts, "old": number}, complete=False)
             rest.append(result._replace(findings=new))
         return rest
 
-    def _in_unfinished_work(
-        self, checker: Checker, file: File, result: Result, committed: "Old"
-    ) -> Iterator[int]:
+    def _in_unfinished_work(self, checker: Checker, file: File, result: Result) -> Iterator[int]:
         """The findings on a person's uncommitted lines, where the checker could not see those."""
         path = self.base.earlier(file.path or Path())
         marks = self._earlier.marks.get((checker.name, path), [FAILURE])
         if result.findings and (checker.reads == "project" or FAILURE in marks):
+            theirs = self._uncommitted(file)
+            for n, finding in enumerate(result.findings):
+                is_placed = finding.span and is_compared(finding)
+                if is_placed and file.lines.text(finding.line) in theirs:
+                    yield n
+
+    def _would_fix_theirs(self, file: File, finding: Finding) -> bool:
+        """Whether a fix would take away a person's uncommitted line. A layout takes none."""
+        if self.base.is_quick or finding.whole or not finding.is_pending:
+            return False
+        theirs, text = self._uncommitted(file), file.text
+        for edit in finding.edits(finding.candidates[0].text) if theirs else ():
+            start = text.rfind("\n", 0, edit.start) + 1
+            end = text.find("\n", edit.end) % (len(text) + 1)
+            fixed = text[start : edit.start] + edit.text + text[edit.end : end]
+            if theirs.intersection(text[start:end].splitlines()) - {*fixed.splitlines()}:
+                return True
+        return False
+
+    def _uncommitted(self, file: File) -> set[str]:
+        """The texts of a person's uncommitted lines, but for those that the change has copied."""
+        if file not in self._theirs and (committed := self._committed):
+            path = self.base.earlier(file.path or Path())
             before, last = (old._earlier_text(path).splitlines() for old in (self, committed))
             had, has = Counter(before), Counter(file.text.splitlines())
-            theirs = {line for line in had.keys() - last if line.strip() and has[line] <= had[line]}
-            for n, finding in enumerate(result.findings):
-                if (
-                    finding.span
-                    and is_compared(finding)
-                    and file.lines.text(finding.line) in theirs
-                ):
-                    yield n
+            added = had.keys() - last
+            self._theirs[file] = {line for line in added if line.strip() and has[line] <= had[line]}
+        return self._theirs.get(file, set())
 
     def _among(self, checker: Checker, judged: Sequence[tuple[File, Result]]) -> list[list[int]]:
         """For each file, the indexes of its old findings."""
@@ -197,7 +221,7 @@ class Old:
                 if self._failed_alike(checker, wanted, runs, of_runs):
                     own.add(n)
                 else:
-                    shown = ways[0](failure.context)
+                    shown = ways[0](result.output)
                     self._new_lines.append((number, n, matching.new_lines(shown, of_runs)))
             if FAILURE in before and WHOLE_FILE in marks:
                 own.add(WHOLE_FILE)
@@ -254,17 +278,21 @@ class Old:
         is_quick = self.base.is_quick
         names = self._names_in(file.path or Path(), file.text) if is_quick else self._names
 
-        def renamed(in_prose: bool, text: str) -> str:
-            return renames.undone(names, in_prose, self._with_old_names(text))
+        def renamed(own: Mapping[str, str], in_prose: bool, text: str) -> str:
+            return renames.undone(own, in_prose, self._with_old_names(text))
 
-        return [partial(renamed, in_prose) for in_prose in (False, True)]
+        # A name that was in use before may also stand for what it did then.
+        fresh = {new: old.name for new, old in names.items() if not old.was_taken}
+        every = {new: old.name for new, old in names.items()}
+        ways = [fresh] if fresh == every else [fresh, every]
+        return [partial(renamed, own, in_prose) for own in ways for in_prose in (False, True)]
 
     @cached_property
-    def _names(self) -> dict[str, str]:
+    def _names(self) -> dict[str, renames.Renamed]:
         texts = (path for path in self.base.changes if path.is_file() and not is_binary(path))
         return dict(ChainMap(*(self._names_in(path, _text_of(path)) for path in texts)))
 
-    def _names_in(self, path: Path, text: str) -> dict[str, str]:
+    def _names_in(self, path: Path, text: str) -> dict[str, renames.Renamed]:
         return renames.between(self._earlier_text(self.base.earlier(path)), text)
 
     def _earlier_text(self, path: Path) -> str:
@@ -301,12 +329,16 @@ def _without(marks: dict[int, Mark], keys: set[int]) -> dict[int, Mark]:
     return {key: mark for key, mark in marks.items() if key not in keys}
 
 
-def _pointing_at(failure: Finding, numbers: list[int]) -> Finding:
-    lines = failure.context.splitlines()
-    new = " | ".join(lines[number].strip() for number in numbers[-3:] if number < len(lines))
-    more = f", besides {count(len(numbers) - 3, 'more line')}" if numbers[3:] else ""
+def _asked(fix: Finding) -> Finding:
+    reason = f"{fix.reason.removesuffix('.')}. Its fix would edit earlier, uncommitted work."
+    return replace(fix, verdict="REVIEW", reason=reason) if fix.is_pending else fix
+
+
+def _with_new_output(failure: Finding, result: Result, numbers: list[int]) -> Finding:
+    lines = result.output.splitlines()
+    new = result.quote("\n".join(lines[number] for number in numbers if number < len(lines)))
     said = f"{failure.reason} It failed before too: leave the old failures."
-    return replace(failure, reason=f"{said} New in its output{more}: {new}" if new else said)
+    return replace(failure, reason=f"{said} New in its output:" if new else said, new_output=new)
 
 
 def _text_of(path: Path) -> str:

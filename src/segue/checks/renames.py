@@ -1,31 +1,49 @@
 """The names that a change gave anew, so that a message which holds one can be known again."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from segue.checks.patch import hunks
 
 _NAME = re.compile(r"[^\W\d]\w*")
 _DECLARES = (
-    r"\b(?:def|fn|func|function)\b[^=]*$"
-    r"|\b(?:class|let|const|var|type|struct|enum|interface|as|for) +$"
+    r"\b(?:def|fn|func|function)\b(?:(?!\):)[^={\"'])*$"
+    r"|\b(?:class|let|const|var|type|struct|enum|interface|mod|as|for) +$"
 )
 
 
-def between(before: str, now: str) -> dict[str, str]:
+class Renamed(NamedTuple):
+    """The earlier name, and whether the file held the new one already."""
+
+    name: str
+    was_taken: bool
+
+
+def between(before: str, now: str) -> dict[str, Renamed]:
     """The earlier name for each new one that a line declares, if only its names have changed."""
     found, known = {}, set(_NAME.findall(before))
-    for hunk in hunks(before, now):
+    changes = hunks(before, now)
+    taken = _declared("\n".join(before[hunk.start : hunk.end] for hunk in changes))
+    more = _declared("\n".join(hunk.text for hunk in changes)) - taken
+    for hunk in changes:
         earlier: dict[str, list[str]] = defaultdict(list)
         for line in reversed(before[hunk.start : hunk.end].splitlines()):
             earlier[_shape(line)].append(line)
         for line in hunk.text.splitlines():
             if like := earlier[_shape(line)]:
                 for old, new in zip(_NAME.findall(like.pop()), _NAME.finditer(line), strict=True):
-                    if new[0] not in known and _is_declared(line, new):
-                        found[new[0]] = old
+                    if new[0] != old and more[new[0]] and _is_declared(line, new):
+                        found[new[0]] = Renamed(old, new[0] in known)
     return found
+
+
+def _declared(text: str) -> Counter[str]:
+    lines = text.splitlines()
+    return Counter(
+        name[0] for line in lines for name in _NAME.finditer(line) if _is_declared(line, name)
+    )
 
 
 def _shape(line: str) -> str:
@@ -34,8 +52,8 @@ def _shape(line: str) -> str:
 
 def _is_declared(line: str, name: re.Match[str]) -> bool:
     """A wrong name in place of another is no rename."""
-    is_assigned = not line[: name.start()].strip() and re.match(r" *:?=[^=]", line[name.end() :])
-    return bool(is_assigned or re.search(_DECLARES, line[: name.start()][-200:]))
+    lead, rest = line[max(0, name.start() - 200) : name.start()], line[name.end() : name.end() + 80]
+    return bool((not lead.strip() and re.match(r" *:?=[^=]", rest)) or re.search(_DECLARES, lead))
 
 
 def undone(names: Mapping[str, str], in_prose: bool, text: str) -> str:

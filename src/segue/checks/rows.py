@@ -57,7 +57,8 @@ def _choice(finding: Finding, id: str, note: str = "") -> str:
 def _problem(finding: Finding) -> str:
     """Why, and what each fix would do."""
     diffs = [line for candidate in finding.candidates for line in _start_of(candidate.diff)]
-    shown = diffs or finding.context.strip().splitlines()[: 1 if finding.span else None]
+    lines = (finding.new_output or finding.context).strip().splitlines()
+    shown = diffs or lines[: 1 if finding.span else None]
     return f"{MORE}  ".join([" ".join(finding.reason.split()), *shown])
 
 

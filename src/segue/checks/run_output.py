@@ -1,57 +1,101 @@
-"""What a failed run says, apart from all that may change while it fails in the same way."""
+"""What a failed run says, apart from all that may change while it fails in the same way.
+
+Only what is known to tell of no failure is left aside, so an unknown line always counts.
+"""
 
 import re
 from collections import Counter
 
 from segue.checks.kept import VARYING
 
-PLACE = re.compile(r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))|(?<=' )\(\d+\)")
-NAMES_FAILURE = r"(?<!result: )FAIL(?!\t|$)|error\[|^\s*(not ok|●|✖) "
+PLACE = r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))|(?<=' )\(\d+\)"
 
-_NO_FACT = re.compile(
-    r"(?m)^\s*(ok|\?|PASS|--- PASS:|=== RUN|# Subtest:|[✓✔√▶])\s.*|.* (\.\.\. ok|PASSED\b.*)$"
-    r"|^\s*>?\s*\d* ?\|.*|(?i:duration)\w*\W+[\d.]+|^[\Wℹ]*(tests|suites|pass|skipped) \d+$"
-    r"|^\s*(Compiling|Finished|Running|Checking) .*|^⎯.*"
-    r"|^\s*1\.\.\d+$|(?<=not ok) \d+"
-    r"|(, )?\b\d+ (x?passed|passing|skipped|xfailed|deselected|total|warnings?|items?|tests?)\b"
-    r"|^(test result: |running \d|all doctests |error: \d+ targets? failed:).*"
-    r"|(?<=to rerun pass) .*|^ +(Doc-tests .*|`(-p \S+ )?--(lib|doc|(test|bin|example) \S+)`)$"
-    r"|\[ *\d+%\]|(?<=[a-z_])\d+(?=(-[^\s\]]*)?\])"
-    r"|.*[ (]node:[\w/]+[:\d]*\)?( \{)?$|^ +\d+: \w+::\S+$|^ +\.\.\.$"
-    r"|^(\S+\.py )?[.FEsxX]+(?= |$)|^[-=_ ]+|[-=_ ]+$"
+_SECTIONS = (
+    # pytest's warnings, timings and coverage
+    r"^=+ (warnings summary|slowest.* durations) =+\n((?!=+ ).*\n)*",
+    r"^[=_-]+ (tests coverage|coverage: platform).*|^Name +Stmts +Miss.*\n(-+\n|.*\d%.*\n)*",
+    # What tests logged: Vitest, Jest, and Mocha before its report
+    r"^std(out|err) \| .*\n(.+\n)*",
+    r"^( +)console\.\w+\n(\n*\1  .*\n)*|^ +● Console$",
+    r"(\A|\n)\n\n?  ((?!\n\n\n)[\s\S])*?\n+(?=  \d+ passing)",
+    # Istanbul's coverage
+    r"^(-+\|){5}-+\n(.*\|.*\n)*",
 )
-"""What passed, progress, times, quoted code, targets, case numbers, call chains, and dashes."""
-_OUTSIDE = re.compile(r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)")
+_CALLS = (
+    r"^\S+\.py:\d+: in \S+$",
+    r'^ *File ".*", line \d+, in .*\n(    .*\n)*',
+    r"^ +at .*(:\d+:\d+|<anonymous>)\)?( \{)?$|^ *❯ .*:\d+:\d+$",
+    r"^ +\S+ \(\S+:\d+:\d+\)$|.*[ (]node:[\w/]+[:\d]*\)?( \{)?$",
+    r"^ +\d+: \w+::\S+$|^ +\.\.\.$",
+    r"^goroutine \d+ \[.*\n(.+\n\t.+\n)*",
+)
+_PLACES_OF_TESTS = (
+    r"((?<=^FAILED )|(?<=^ERROR ))\S+\.py(?=::)|^\S+\.py:\d+:(?= \w*$)",  # pytest
+    r"(?<=\w \()[\w.]+\.(?=\w+\.test\w*\))",  # unittest
+    r"(?<=FAIL)( +\|.*\|)? +\S+(?= > )|^ ?FAIL +\S+\.[cm]?[jt]sx?\b( \(.*\))?$",  # Vitest, Jest
+    r"^test at \S+:\d+:\d+$|^ +location: '.*'$",  # Node
+    r"(?<=^FAIL\t)\S+|^ +\w+\.go:\d+:",  # Go
+    r"(?<=panicked at )\S+\.rs:\d+:\d+|((?<=^test )|(?<=^---- )|(?<=^thread '))(\w+::)+",  # Cargo
+    r"^    (\w+::)+(?=\w+$)",
+)
+"""A failure is known by its test's name and its words, so that the test may move."""
+_PROGRESS = (
+    r"^\s*(ok|\?|PASS|--- PASS:|=== RUN|# Subtest:|[✓✔√▶↓○])\s.*|.* (\.\.\. ok|PASSED\b.*)$",
+    r"^\s*>?\s*\d* ?\|.*|(?i:duration)\w*\W+[\d.]+|^[\Wℹ]*(tests|suites|pass|skipped) \d+$",
+    r"^\s*(Compiling|Finished|Running|Checking) .*|^⎯.*",
+    r"^\s*1\.\.\d+$|(?<=not ok) \d+|^ +\d+\)(?= )",
+    r"^ *(Time:|Test Suites:|Test Files|Snapshots:|❯ \S+ \(\d+ tests?) .*",
+    r"^(SKIPPED|XFAIL|XPASS) .*|^(Using --randomly-seed=|\d+ workers \[|coverage: \d).*",
+    r"^\[\] .*|^\S+\.py::\S+ *$",  # pytest-xdist's
+    r"(, )?\b\d+ (x?passed|passing|pending|skipped|xfailed|deselected|total|warnings?)\b",
+    r"(, )?\b\d+ (items?|tests?)\b",
+    r"^failures:$|^(test result: |running \d|all doctests |error: \d+ targets? failed:).*",
+    r"(?<=to rerun pass) .*|^ +(Doc-tests .*|`(-p \S+ )?--(lib|doc|(test|bin|example) \S+)`)$",
+    r"\[ *\d+%\]|(?<=[a-z_])\d+(?=(-[^\s\]]*)?\])|(?<=[\w/])#\d\d\b",
+    r"^(\S+\.py )?[.FEsxX]+(?= |$)|^[-=_ ]+|[-=_ ]+$",
+)
+"""What passed, times, quoted code, targets, the numbers of cases, and dashes."""
+_OUTSIDE = r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)"
 """The start of a path that leads out of the project: a checkout reaches it by another way."""
-_TOTAL = re.compile(
+_TOTAL = (
     r"(?:, )?\b(\d{1,4}) (?:fail\w+|(?:unhandled )?errors?|problems?)\b"
     r"|\b(?:failures=|errors=|fail )(\d{1,4})\b"
 )
-_PYTEST_ASIDE = re.compile(
-    r"(?m)^=+ warnings summary =+\n(?:(?!=+ ).*\n)*|^\S+\.py:\d+: in \S+$|(?<=/)pytest-\d+/\w+"
-)
-"""Its warnings, the calls on the way to a failure, and the folders that it names after tests."""
 
 
-def facts_in(output: str, ignored: str = "(?!)") -> list[str]:
-    """One for each time that a line stands there, and for each failure that a total counts."""
-    output = _PYTEST_ASIDE.sub("", output)
+def facts_in(lines: list[str], failures: int, ignored: str = "(?!)") -> list[str]:
+    """One for each time that a `steady` line stands there, and for each failure."""
+    counts = Counter(filter(None, (" ".join(re.sub(ignored, "", line).split()) for line in lines)))
+    counts["failed"] = failures
+    return [fact(line, n) for line, times in counts.items() for n in range(times)]
+
+
+def fact(line: str, times_before: int) -> str:
+    return f"{times_before} {line}"
+
+
+def steady(output: str) -> tuple[list[str], int]:
+    """What is left of each line, and the failures that the totals count."""
+    output = "".join(f"{line}\n" for line in output.splitlines())
+    for aside in (*_SECTIONS, *_CALLS, r"(?<=/)pytest-\d+/(popen-gw\d+/)?\w+"):
+        output = _without(aside, output)
+    if re.search(r"(?m)^E   ", output):  # pytest quotes whole functions, with their comments.
+        output = _without(r"^[ >]   .*", output)
+    # Cargo says this of each target. It tells something only of one that ended with no result.
+    output = output.replace("error: test failed, to rerun pass", "", output.count("result: FAILED"))
     # pytest's summary repeats each message, cut at the width of the screen.
-    output = re.sub(r"(?m)^((?:FAILED|ERROR) \S+::.*?) - .*", r"\1", without_code(output))
+    output = re.sub(r"(?m)^((?:FAILED|ERROR) \S+::.*?) - .*", r"\1", output)
     output = re.sub(r"\{[^{}\n]*\}", lambda members: _sorted(members[0]), output)
-    steady = _NO_FACT.sub("", PLACE.sub("", _OUTSIDE.sub("", re.sub(VARYING, "", output))))
-    steady = re.sub(
-        r"(?m)(?<=failed)[ |]+\(\d+\)$", "", steady
-    )  # The count of all tests, after the others.
-    rest = re.sub(ignored, "", _TOTAL.sub("", steady)).splitlines()
-    lines = Counter(filter(None, (" ".join(line.split()) for line in rest)))
-    lines["failed"] = sum(int(total[1] or total[2]) for total in _TOTAL.finditer(steady))
-    return [f"{n} {line}" for line, times in lines.items() for n in range(times)]
+    for aside in (*_PLACES_OF_TESTS, VARYING, _OUTSIDE, PLACE, "|".join(_PROGRESS)):
+        output = _without(aside, output)
+    output = _without(r"(?<=failed)[ |]+\(\d+\)$", output)  # The count of all tests.
+    failures = sum(int(total[1] or total[2]) for total in re.finditer(_TOTAL, output))
+    return [" ".join(line.split()) for line in _without(_TOTAL, output).splitlines()], failures
 
 
-def without_code(output: str) -> str:
-    """pytest quotes whole functions, with their comments. Their lines are left empty."""
-    return re.sub(r"(?m)^[ >]   .*", "", output) if re.search(r"(?m)^E   ", output) else output
+def _without(pattern: str, output: str) -> str:
+    """Each line keeps its number."""
+    return re.sub(pattern, lambda found: "\n" * found[0].count("\n"), output, flags=re.MULTILINE)
 
 
 def _sorted(members: str) -> str:

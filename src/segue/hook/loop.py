@@ -98,11 +98,13 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
         is_last = session.state.refusals == MOST_REFUSALS or not is_own
         task = "Put these right" + (", or tell the user what remains" if is_last else " first")
         return Ending("\n".join(filter(None, [f"{task}. {_QUOTED}", *lines, *unsure, fixed])))
+    has_committed = session.repository.head != session.state.head
     session.let_go()
     session.state.news = fixed
     session.save()
     notes = ["The agent stopped, and these checks do not pass:", *lines] if lines else []
     notes += [f"Fixed {fixes}. To take that back: segue undo {contract.id}"] if fixes else []
+    notes += ["The fixes are in no commit yet."] if fixes and has_committed else []
     notes += unsure
     rules = session.names([project.settings_file, project.root / FOLDER / "kept.jsonl"])
     notes += [f"The agent changed {name}." for name in sorted(rules & changed)]

@@ -20,6 +20,7 @@ def one_line(text: str) -> str:
 def lines_for(findings: Sequence[Finding], turn: str = "") -> list[str]:
     """With `turn`, those that have a fix get their ids."""
     problems = [*_once([finding for finding in findings if not finding.spelling])]
+    problems.sort(key=lambda finding: finding.is_unplaced)  # A run's output is long.
     lines = [line for finding in problems[:_MOST] for line in _problem(finding, bool(turn))]
     if problems[_MOST:]:
         lines.append(f"{len(problems) - _MOST:,} more follow once these are settled.")
@@ -51,7 +52,7 @@ def _problem(finding: Finding, with_id: bool) -> list[str]:
     rule = "" if finding.rule in ("finding", "failed") else f"{finding.rule} "
     said = one_line(f"{rule}{finding.reason}")[:_LONGEST]
     if finding.span is None:
-        return [f"{finding.checker}: {said}", *_quoted(finding.context)]
+        return [f"{finding.checker}: {said}", *_quoted(finding.new_output or finding.context)]
     id = f" [{finding.id}]" if with_id and finding.candidates[1:] else ""
     return [f"{one_line(finding.path)}:{finding.line}: {said}{id}"]
 

@@ -1,0 +1,33 @@
+"""The part of a failed command's output that is shown."""
+
+import re
+
+from segue.checkers import secrets
+
+_LONGEST_END = 40, 3000
+"""The lines and characters that are shown of a failed command's output."""
+_MOST_NAMED = 10
+_NAMES_FAILURE = r"(?<!result: )FAIL(?!\t|$| +\S+$)|error\[|^\s*(not ok|●(?! Console)|✖) "
+_OF_NO_HELP = (
+    r"\s*([✓✔√]|--- PASS:|Compiling|Finished|Running|Doc-tests) |ok +\t|\? +\t"
+    r"|test .* \.\.\. ok$|test result: ok|running \d+ tests?$"
+    r"| +\d+: <?(std|core|__rustc)::| +at /rustc/| +at .*[ (]node:"
+)
+"""What passed, Cargo's progress, and the calls within Rust's and Node's own libraries."""
+
+
+def end_of(*streams: str) -> str:
+    """The last lines of each stream, cut between words, after those that name other failures."""
+    most, room = (limit // (sum(map(bool, streams)) or 1) for limit in _LONGEST_END)
+    ends = []
+    for stream in streams:
+        lines = [line for line in stream.rstrip().splitlines() if not re.match(_OF_NO_HELP, line)]
+        named = [
+            line for line in lines[:-most] if len(line) < 200 and re.search(_NAMES_FAILURE, line)
+        ]
+        start, end = (
+            secrets.scrubbed("\n".join(part), only_assigned=True)
+            for part in (named[:_MOST_NAMED], lines[-most:])
+        )
+        ends += [start, end if len(end) <= room else re.sub(r"^\S*", "…", end[-room:])]
+    return "\n".join(filter(None, ends))
