@@ -173,6 +173,7 @@ def test_what_an_unfinished_merge_brings_is_old(runtime):
         ("a.py:1: in f\nE   no", "a.py:1: in f\na.py:5: in helper\nE   no", False),
         ("no\n== end ==", "no\n== warnings summary ==\na.py::b\n  Old.\n== end ==", False),
         ("== end ==\nno", "== warnings summary ==\n== end ==\nno\nFAILED b", True),
+        ("1a2\n> a\n> b\n\n", "1a2\n> a\n> c\n\n", True),
         ("1 failed, 2 passed", "2 failed, 1 passed", True),
         ("late by 1s", "late by 1s\nlate by 2s", True),
         ("old\n" * 60, "new\n" + "old\n" * 60, True),

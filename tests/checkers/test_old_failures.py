@@ -103,13 +103,14 @@ def test_only_the_same_failure_of_the_same_test_is_old(runtime, needs, command, 
 
 
 def test_a_case_that_pytest_numbers_anew_stays_old(runtime):
-    def cases(*values):
-        mark = f"import pytest\n@pytest.mark.parametrize('items', {values})\n"
-        return {"test_a.py": f"{mark}def test_a(items):\n    assert items\n"}
+    def cases(*values, name="said"):
+        rows = [(value, "a b") for value in values]
+        mark = f"import pytest\n@pytest.mark.parametrize('items, {name}', {rows})\n"
+        return {"test_a.py": f"{mark}def test_a(\n    items, {name}\n):\n    assert items\n"}
 
     settings('[checks.tests]\ncommand = ["pytest"]\noutput = "exit"\nscope = "project"')
     commit(cases([1], []) | {".gitignore": ".*_cache\n__pycache__\n.segue\n"})
-    lay_out(cases([2], [1], []))
+    lay_out(cases([2], [1], [], name="told"))
     assert check(runtime, changed="HEAD").exit_code == 0
     lay_out(cases([], [1], []))
     assert check(runtime, changed="HEAD").exit_code == 10
@@ -159,3 +160,31 @@ def test_what_is_new_in_an_output_holds_no_secret(runtime):
     lay_out({"a.txt": "password=hunter2000\nold\n"})
     (entry,) = open_entries(check(runtime, changed="HEAD"))
     assert entry["new_output"] == "password=[secret]"
+
+
+def test_what_a_go_test_logs_counts_only_if_it_fails(runtime, needs):
+    needs("go")
+    settings('[checks.tests]\ncommand = ["go", "test", "-v"]\noutput = "exit"\nscope = "project"')
+    old = GO[1] + 'func TestOld(t *testing.T) { t.Error("no") }\n'
+    commit(GO[-1] | {GO[0]: old})
+    more = 'func TestA(t *testing.T) { t.Log("fine") }\nfunc TestB(t *testing.T) { t.Skip("no") }\n'
+    lay_out({GO[0]: old + more})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({GO[0]: old + more.replace("t.Skip", "t.Error").replace('"no"', '"why"')})
+    (entry,) = open_entries(check(runtime, changed="HEAD"))
+    assert "why" in entry["new_output"] and "fine" not in entry["new_output"] + entry["context"]
+
+
+def test_an_old_failure_may_get_a_new_title_and_its_package_a_new_version(runtime, needs):
+    def package(version, title, value):
+        test = MOCHA[2].replace("NAME", title).replace("VALUE", value)
+        about = {"name": "a", "version": version, "scripts": {"test": "mocha"}}
+        return {"package.json": json.dumps(about), MOCHA[0]: test}
+
+    needs("mocha")
+    settings('[checks.tests]\ncommand = ["npm", "test"]\noutput = "exit"\nscope = "project"')
+    commit(package("1.0.0", "adds up", "2") | {".gitignore": "node_modules\n.segue\n"})
+    lay_out(package("1.1.0", "sums (a, b)", "2"))
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out(package("1.1.0", "sums (a, b)", "3"))
+    assert check(runtime, changed="HEAD").exit_code == 10

@@ -456,3 +456,18 @@ def test_a_person_is_told_that_the_agent_s_commit_lacks_the_fixes():
     agent.edit("a.py", "x  = 2\n")
     git("commit", "-qam", "Two")
     assert agent.stop() == "" and "in no commit yet" in agent.to_person
+
+
+def test_the_agent_s_lines_are_formatted_beside_a_person_s_unformatted_work():
+    agent = started({"a.py": "a = 1\nb = 2\n"}, "[checks.ruff-format]")
+    lay_out({"a.py": "a  = 'theirs'\nb = 2\n"})
+    agent.prompted().edit("a.py", "a  = 'theirs'\nb = 2\nc  = 'mine'\n")
+    assert (agent.stop(), read("a.py")) == ("", "a  = 'theirs'\nb = 2\nc = \"mine\"\n")
+
+
+def test_no_part_of_a_layout_is_applied_that_would_change_the_meaning():
+    agent = started({"a.py": "a = 1\n"}, "[checks.ruff-format]")
+    theirs = "if a:\n  b = 1\n"
+    lay_out({"a.py": theirs})
+    agent.prompted().edit("a.py", mine := f"{theirs}\n  c = 2\n")
+    assert (agent.stop(), read("a.py")) == ("", mine)

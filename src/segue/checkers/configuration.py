@@ -43,6 +43,7 @@ class Configuration:
         self._names: dict[Path, list[str]] = {}
         self._marks: dict[Path, list[Path]] = {}
         self._files: dict[Path, list[Path]] = {}
+        self._below: dict[Path, list[Path]] = {}
 
     @cached_property
     def _top(self) -> Path:
@@ -112,11 +113,10 @@ class Configuration:
 
     def below_the_root(self, path: Path) -> list[Path]:
         """What holds for one file besides."""
-        root = self._root
-        inside = (
-            folder for folder in path.parents if folder != root and folder.is_relative_to(root)
-        )
-        return [file for folder in inside for file in self.files_in(folder)]
+        if (own := path.parent) not in self._below:
+            inside = (folder for folder in path.parents if self._root in folder.parents)
+            self._below[own] = [file for folder in inside for file in self.files_in(folder)]
+        return self._below[own]
 
 
 def with_references(paths: Sequence[Path]) -> list[Path]:

@@ -3,13 +3,15 @@
 import re
 
 from segue.checkers import secrets
+from segue.checks.run_output import without_passed
 
 _LONGEST_END = 40, 3000
 """The lines and characters that are shown of a failed command's output."""
 _MOST_NAMED = 10
-_NAMES_FAILURE = r"(?<!result: )FAIL(?!\t|$| +\S+$)|error\[|^\s*(not ok|●(?! Console)|✖) "
+_NAMES_FAILURE = r"(?<!result: )FAIL(?!\t|$| +\S+$)|error\[|^\s*(not ok|●(?! Console)|✖|\d+\)) "
 _OF_NO_HELP = (
-    r"\s*([✓✔√]|--- PASS:|Compiling|Finished|Running|Doc-tests) |ok +\t|\? +\t"
+    r"\s*([✓✔√]|--- (PASS|SKIP):|=== (RUN|CONT|NAME|PAUSE)) |ok +\t|\? +\t"
+    r"| +(Compiling|Finished|Running|Doc-tests) "
     r"|test .* \.\.\. ok$|test result: ok|running \d+ tests?$"
     r"| +\d+: <?(std|core|__rustc)::| +at /rustc/| +at .*[ (]node:"
 )
@@ -21,7 +23,8 @@ def end_of(*streams: str) -> str:
     most, room = (limit // (sum(map(bool, streams)) or 1) for limit in _LONGEST_END)
     ends = []
     for stream in streams:
-        lines = [line for line in stream.rstrip().splitlines() if not re.match(_OF_NO_HELP, line)]
+        lines = without_passed(stream).splitlines()
+        lines = [line for line in lines if line.strip() and not re.match(_OF_NO_HELP, line)]
         named = [
             line for line in lines[:-most] if len(line) < 200 and re.search(_NAMES_FAILURE, line)
         ]
@@ -29,5 +32,6 @@ def end_of(*streams: str) -> str:
             secrets.scrubbed("\n".join(part), only_assigned=True)
             for part in (named[:_MOST_NAMED], lines[-most:])
         )
-        ends += [start, end if len(end) <= room else re.sub(r"^\S*", "…", end[-room:])]
+        cut = "…\n" if lines[:-most] else ""
+        ends += [start, cut + end if len(end) <= room else re.sub(r"^\S*", "…", end[-room:])]
     return "\n".join(filter(None, ends))

@@ -12,7 +12,8 @@ from segue.checkers.program import ended, text_of
 from segue.checkers.runs import Runner
 from segue.checks.checker import Job
 from segue.checks.file import File
-from segue.checks.finding import UNFORMATTED, Finding
+from segue.checks.finding import UNFORMATTED, Edit, Finding
+from segue.checks.patch import edited, hunks
 from segue.contract import SegueError
 from segue.runtime.system.git import git
 
@@ -34,6 +35,8 @@ def finding(runner: Runner, file: File, job: Job) -> Finding | None:
         return None
     if _was_in_format(runner, file.path, content, job):
         return file.rewritten(text, "FIX", _FORMAT)
+    if part := _only_the_change(runner, file, text, job):
+        return file.rewritten(part, "FIX", _FORMAT)
     question = file.rewritten(text, "REVIEW", _UNFORMATTED)
     # With no line to be known by, it stays kept whatever the file comes to hold.
     start = file.finding(0, 0, "REVIEW", *_UNFORMATTED)
@@ -48,6 +51,36 @@ def _was_in_format(runner: Runner, path: Path, content: bytes, job: Job) -> bool
     except ValueError:
         # A commit that does not parse says nothing of the format. A person's unfinished work stays.
         return earlier == _committed(path)
+
+
+def _only_the_change(runner: Runner, file: File, whole: str, job: Job) -> str | None:
+    """The file in format but for a person's uncommitted work, if only that was out of format.
+
+    The formatter must make `whole` of it too, which shows that it means the same.
+    """
+    path, encoding = file.path, file.source.encoding
+    if not (path and job.committed and (earlier := job.committed(path))):
+        return None
+
+    def formatted(text: str) -> str:
+        return _formatted(runner, path, text.encode(encoding)).decode(encoding)
+
+    with suppress(ValueError):
+        before, last = earlier.decode(encoding), (_committed(path) or earlier).decode(encoding)
+        if before != last and formatted(last) == last:
+            needed = hunks(before, formatted(before))
+            theirs = {line for hunk in needed for line in _changed_by(hunk, before)}
+            every = hunks(file.text, whole)
+            own = [hunk for hunk in every if theirs.isdisjoint(_changed_by(hunk, file.text))]
+            part = edited(file.text, own)
+            return part if own and formatted(part) == whole else None
+    return None
+
+
+def _changed_by(hunk: Edit, text: str) -> list[str]:
+    """Its lines; or the one that follows, if it only adds or removes empty ones."""
+    own = [line for line in text[hunk.start : hunk.end].splitlines() if line.strip()]
+    return own or text[hunk.end : hunk.end + 1000].splitlines()[:1]
 
 
 def _formatted(runner: Runner, path: Path, content: bytes) -> bytes:

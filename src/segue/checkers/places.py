@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 
 from segue.checkers.readers import LINE_BREAK, Fix, Region, Unit
-from segue.checks.file import File
+from segue.checks.file import File, line_ends
 from segue.checks.finding import Edit
 
 _WORD = re.compile(r"\w*")
@@ -44,13 +44,16 @@ class Places:
         return _Units(self._text, "utf-16-le", 2)
 
     @cached_property
-    def _starts(self) -> dict[bool, list[int]]:
-        """Of the lines: for most programs, and for JavaScript's."""
-        breaks = {False: r"\r\n?|\n", True: r"\r\n|[\r\n\u2028\u2029]"}
-        return {
-            is_script: [0, *(found.end() for found in re.finditer(pattern, self._text))]
-            for is_script, pattern in breaks.items()
-        }
+    def _usual_starts(self) -> list[int]:
+        return [0, *line_ends(self._text)]
+
+    @cached_property
+    def _script_starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer(r"\r\n|[\r\n\u2028\u2029]", self._text))]
+
+    def _starts(self, unit: Unit) -> list[int]:
+        """Of the lines. JavaScript has two more line breaks."""
+        return self._script_starts if unit == "javascript" else self._usual_starts
 
     def _after(self, offset: int, count: int, unit: Unit) -> int:
         if unit == "bytes":
@@ -62,7 +65,7 @@ class Places:
 
     def _line(self, number: int, unit: Unit) -> tuple[int, int]:
         """Its range, without its line break."""
-        starts, size = self._starts[unit == "javascript"], len(self._text)
+        starts, size = self._starts(unit), len(self._text)
         if number >= len(starts):
             return starts[-1] if number == len(starts) else size, size
         start, end = starts[max(1, number) - 1], starts[max(1, number)] - 1
@@ -82,7 +85,7 @@ class Places:
                 at = found.search(self._text, self._words.get((line, word), first), last)
                 return at.span() if at else None
             start = self._after(first, (column or 1) - 1, unit)
-            if start > last + 1 or line > len(self._starts[unit == "javascript"]) + 1:
+            if start > last + 1 or line > len(self._starts(unit)) + 1:
                 return None
             first, end = self._line(end_line or line, unit)
             if end_column is not None:

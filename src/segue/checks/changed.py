@@ -65,8 +65,9 @@ def deleted(folder: Path) -> list[str]:
 
 def added(ask: Callable[..., bytes], tree: str, top: Path, paths: Sequence[Path]) -> list[Path]:
     """The outermost of these files and their folders that `tree` lacks. `ask` is git in `top`."""
-    inside = (above for path in paths for above in (path, *path.parents) if top in above.parents)
-    sought = [path for path in dict.fromkeys(inside) if "\n" not in str(path)]
+    folders = {path.parent for path in paths}
+    every = {*paths, *folders, *(above for folder in folders for above in folder.parents)} - {top}
+    sought = [path for path in every if path.is_relative_to(top) and "\n" not in str(path)]
     names = [f"{tree}:./", *(f"{tree}:./{path.relative_to(top).as_posix()}" for path in sought)]
     with suppress(SegueError):  # There is no git, or no repository.
         rows = ask("cat-file", "--batch-check", input=os.fsencode("\n".join([*names, ""])))

@@ -29,7 +29,7 @@ class Result(NamedTuple):
     """Parts of the text that no finding, diff or record may hold."""
     output: str = ""
     """All that a failed run printed, of which its entry has the end. It is never recorded."""
-    quote: Callable[[str], str] = lambda lines: ""
+    quote: Callable[[str], str] | None = None
     """Some of its lines, as they may be shown and recorded."""
     path: Path | None = None
     """Set only in a result for a file that the checker was not given."""

@@ -1,10 +1,11 @@
 """The file that a checker is given, and how to make findings in it."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from io import StringIO
+from itertools import accumulate
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,13 +17,17 @@ WRITTEN = "written", "The checker's command makes this edit itself."
 """The rule and reason of such a fix."""
 
 
+def line_ends(text: str) -> list[int]:
+    """The offset after each line break."""
+    return [*accumulate(map(len, StringIO(f"{text} ", newline="")))][:-1]
+
+
 class Lines:
     """Between offsets in a text and positions: from 1, in code points, a BOM not counted."""
 
     def __init__(self, text: str) -> None:
         self._text = text
-        ends = (found.end() for found in re.finditer(r"\r\n?|\n", text))
-        self._starts = [int(text.startswith("\ufeff")), *ends]
+        self._starts = [int(text.startswith("\ufeff")), *line_ends(text)]
 
     def position(self, offset: int) -> tuple[int, int]:
         line = max(1, bisect_right(self._starts, offset))

@@ -13,11 +13,12 @@ from segue.checks.file import File, Lines
 from segue.checks.finding import UNFORMATTED, Finding
 from segue.checks.kept import place_of
 from segue.checks.patch import hunks
-from segue.checks.run_output import PLACE, fact, facts_in, steady
+from segue.checks.run_output import PLACE, fact, facts_in, steady, without_sections
 from segue.ledger.records import digest
 from segue.runtime.files.scanned import TOKEN
 
 _LONGEST_HUNK = 500
+_NUMBERED = r"\{.{0,2000}\}|\b[^\W\d]*+\d\w*"
 
 
 class Mark(Struct, frozen=True, array_like=True):
@@ -57,7 +58,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
         return Mark(
             _hash(said.replace(f"exited with {failures}.", "exited with 1.")),  # Mocha counts so.
             output=frozenset(map(_hash, facts_in(lines, failures))),
-            shapes=frozenset(map(_hash, facts_in(lines, failures, r"\{.*\}|\w*\d\w*"))),
+            shapes=frozenset(map(_hash, facts_in(lines, failures, _NUMBERED))),
         )
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))
     if result.secrets and finding.needs_approval:  # Another secret is new, however alike its line.
@@ -100,8 +101,11 @@ def new_lines(output: str, old: Sequence[Mark]) -> list[int]:
     more = {line for line, times in counts.items() if _hash(fact(line, times - 1)) not in known}
     starts = {line for line in more if _hash(fact(line, 0)) not in known} or more
     found, is_new = [], False
-    for n, line in enumerate(lines):
-        if is_new := line in starts or (is_new and (not line or line in more)):
+    for n, (line, whole) in enumerate(
+        zip(lines, without_sections(output).splitlines(), strict=True)
+    ):
+        is_new = line in starts or (is_new and (not line or line in more))
+        if is_new and whole.strip():
             found.append(n)
     return found
 

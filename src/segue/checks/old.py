@@ -336,7 +336,8 @@ def _asked(fix: Finding) -> Finding:
 
 def _with_new_output(failure: Finding, result: Result, numbers: list[int]) -> Finding:
     lines = result.output.splitlines()
-    new = result.quote("\n".join(lines[number] for number in numbers if number < len(lines)))
+    own = "\n".join(lines[number] for number in numbers if number < len(lines))
+    new = result.quote(own) if result.quote else ""
     said = f"{failure.reason} It failed before too: leave the old failures."
     return replace(failure, reason=f"{said} New in its output:" if new else said, new_output=new)
 

@@ -12,6 +12,8 @@ _DECLARES = (
     r"\b(?:def|fn|func|function)\b(?:(?!\):)[^={\"'])*$"
     r"|\b(?:class|let|const|var|type|struct|enum|interface|mod|as|for) +$"
 )
+_TITLE = r"""\b(?:describe|context|suite|it|test|Run)\(\s*(["'`])(.{4,200}?)\1"""
+"""The name of a test that is given as a string."""
 
 
 class Renamed(NamedTuple):
@@ -23,8 +25,8 @@ class Renamed(NamedTuple):
 
 def between(before: str, now: str) -> dict[str, Renamed]:
     """The earlier name for each new one that a line declares, if only its names have changed."""
-    found, known = {}, set(_NAME.findall(before))
-    changes = hunks(before, now)
+    changes, known = hunks(before, now), set(_NAME.findall(before))
+    found = _retitled(before, now)
     taken = _declared("\n".join(before[hunk.start : hunk.end] for hunk in changes))
     more = _declared("\n".join(hunk.text for hunk in changes)) - taken
     for hunk in changes:
@@ -37,6 +39,14 @@ def between(before: str, now: str) -> dict[str, Renamed]:
                     if new[0] != old and more[new[0]] and _is_declared(line, new):
                         found[new[0]] = Renamed(old, new[0] in known)
     return found
+
+
+def _retitled(before: str, now: str) -> dict[str, Renamed]:
+    """Each new title of a test stands for one that is gone, in their order."""
+    old, new = ([title for _, title in re.findall(_TITLE, text)] for text in (before, now))
+    same = set(old) & set(new)
+    gone, added = ([title for title in own if title not in same] for own in (old, new))
+    return {title: Renamed(was, False) for was, title in zip(gone, added, strict=False)}
 
 
 def _declared(text: str) -> Counter[str]:
@@ -64,4 +74,6 @@ def undone(names: Mapping[str, str], in_prose: bool, text: str) -> str:
         is_prose = is_plain and text[name.start() - 1] == text[name.end() : name.end() + 1] == " "
         return name[0] if is_prose and not in_prose else names.get(name[0], name[0])
 
+    for title in (name for name in names if not _NAME.fullmatch(name)):
+        text = text.replace(title, names[title])
     return _NAME.sub(earlier, text)

@@ -17,22 +17,26 @@ _SECTIONS = (
     # What tests logged: Vitest, Jest, and Mocha before its report
     r"^std(out|err) \| .*\n(.+\n)*",
     r"^( +)console\.\w+\n(\n*\1  .*\n)*|^ +● Console$",
-    r"(\A|\n)\n\n?  ((?!\n\n\n)[\s\S])*?\n+(?=  \d+ passing)",
+    r"(\A\n\n?|\n\n\n)[^>\n]((?!\n\n\n)[\s\S])*?\n+(?=  \d+ passing)",
     # Istanbul's coverage
     r"^(-+\|){5}-+\n(.*\|.*\n)*",
+    # What npm, pnpm and Yarn say of the script that they run
+    r"(?<!.\n)^> \S+( \S+){0,2}\n> .*\n$|^yarn run v.*\n\$ .*",
+    r"^npm (error|ERR!) (workspace|command sh) .*",
 )
 _CALLS = (
-    r"^\S+\.py:\d+: in \S+$",
+    r"^\S+\.py:\d+: in \S+$|(?<=\n\n)(\w+ = .*\n)+(?=\n[ >]   )",
     r'^ *File ".*", line \d+, in .*\n(    .*\n)*',
     r"^ +at .*(:\d+:\d+|<anonymous>)\)?( \{)?$|^ *❯ .*:\d+:\d+$",
-    r"^ +\S+ \(\S+:\d+:\d+\)$|.*[ (]node:[\w/]+[:\d]*\)?( \{)?$",
+    r"^ +\S+ \(\S+:\d+:\d+\)$|^.*[ (]node:[\w/]+[:\d]*\)?( \{)?$",
     r"^ +\d+: \w+::\S+$|^ +\.\.\.$",
     r"^goroutine \d+ \[.*\n(.+\n\t.+\n)*",
 )
 _PLACES_OF_TESTS = (
     r"((?<=^FAILED )|(?<=^ERROR ))\S+\.py(?=::)|^\S+\.py:\d+:(?= \w*$)",  # pytest
     r"(?<=\w \()[\w.]+\.(?=\w+\.test\w*\))",  # unittest
-    r"(?<=FAIL)( +\|.*\|)? +\S+(?= > )|^ ?FAIL +\S+\.[cm]?[jt]sx?\b( \(.*\))?$",  # Vitest, Jest
+    r"(?<=FAIL)( +\|[^|\n]*\|)? +\S+(?= > )",  # Vitest
+    r"^ ?FAIL +\S+\.[cm]?[jt]sx?\b( \(.*\))?$",  # Jest
     r"^test at \S+:\d+:\d+$|^ +location: '.*'$",  # Node
     r"(?<=^FAIL\t)\S+|^ +\w+\.go:\d+:",  # Go
     r"(?<=panicked at )\S+\.rs:\d+:\d+|((?<=^test )|(?<=^---- )|(?<=^thread '))(\w+::)+",  # Cargo
@@ -40,10 +44,11 @@ _PLACES_OF_TESTS = (
 )
 """A failure is known by its test's name and its words, so that the test may move."""
 _PROGRESS = (
-    r"^\s*(ok|\?|PASS|--- PASS:|=== RUN|# Subtest:|[✓✔√▶↓○])\s.*|.* (\.\.\. ok|PASSED\b.*)$",
-    r"^\s*>?\s*\d* ?\|.*|(?i:duration)\w*\W+[\d.]+|^[\Wℹ]*(tests|suites|pass|skipped) \d+$",
-    r"^\s*(Compiling|Finished|Running|Checking) .*|^⎯.*",
-    r"^\s*1\.\.\d+$|(?<=not ok) \d+|^ +\d+\)(?= )",
+    r"^ *+(ok|\?|PASS|--- (PASS|SKIP):|=== (RUN|CONT|NAME|PAUSE)|# Subtest:|[✓✔√▶↓○])[ \t].*",
+    r"^PASS$|^.* (\.\.\. ok|PASSED\b.*)$",
+    r"^ *+>? *+\d* ?\|.*|(?i:duration)\w*\W+[\d.]+|^[ #ℹ]*+(tests|suites|pass|skipped) \d+$",
+    r"^ *+(Compiling|Finished|Running|Checking) .*|^⎯.*",
+    r"^ *+1\.\.\d+$|(?<=not ok) \d+|^ +\d+\)(?= )",
     r"^ *(Time:|Test Suites:|Test Files|Snapshots:|❯ \S+ \(\d+ tests?) .*",
     r"^(SKIPPED|XFAIL|XPASS) .*|^(Using --randomly-seed=|\d+ workers \[|coverage: \d).*",
     r"^\[\] .*|^\S+\.py::\S+ *$",  # pytest-xdist's
@@ -51,8 +56,8 @@ _PROGRESS = (
     r"(, )?\b\d+ (items?|tests?)\b",
     r"^failures:$|^(test result: |running \d|all doctests |error: \d+ targets? failed:).*",
     r"(?<=to rerun pass) .*|^ +(Doc-tests .*|`(-p \S+ )?--(lib|doc|(test|bin|example) \S+)`)$",
-    r"\[ *\d+%\]|(?<=[a-z_])\d+(?=(-[^\s\]]*)?\])|(?<=[\w/])#\d\d\b",
-    r"^(\S+\.py )?[.FEsxX]+(?= |$)|^[-=_ ]+|[-=_ ]+$",
+    r"\[ *\d+%\]|(?<=[a-z_])\d+(?=(-[^\n\]]{0,200})?\])|(?<=[\w/])#\d\d\b",
+    r"^(\S+\.py )?[.FEsxX]+(?= |$)|^[-=_ ]+|(?<![-=_ ])[-=_ ]++$",
 )
 """What passed, times, quoted code, targets, the numbers of cases, and dashes."""
 _OUTSIDE = r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)"
@@ -76,8 +81,8 @@ def fact(line: str, times_before: int) -> str:
 
 def steady(output: str) -> tuple[list[str], int]:
     """What is left of each line, and the failures that the totals count."""
-    output = "".join(f"{line}\n" for line in output.splitlines())
-    for aside in (*_SECTIONS, *_CALLS, r"(?<=/)pytest-\d+/(popen-gw\d+/)?\w+"):
+    output = without_sections(output)
+    for aside in (*_CALLS, r"(?<=/)pytest-\d+/(popen-gw\d+/)?\w+"):
         output = _without(aside, output)
     if re.search(r"(?m)^E   ", output):  # pytest quotes whole functions, with their comments.
         output = _without(r"^[ >]   .*", output)
@@ -93,9 +98,34 @@ def steady(output: str) -> tuple[list[str], int]:
     return [" ".join(line.split()) for line in _without(_TOTAL, output).splitlines()], failures
 
 
-def _without(pattern: str, output: str) -> str:
+def without_sections(output: str) -> str:
+    """With empty lines in place of the parts that are about no failure."""
+    output = without_passed("".join(f"{line}\n" for line in output.splitlines()))
+    for section in _SECTIONS:
+        output = _without(section, output)
+    return output
+
+
+def without_passed(output: str) -> str:
+    """`go test -v` prints a test's log under its name, and only later whether it passed."""
+    passed, failed = (
+        set(re.findall(rf"(?m)^ *--- (?:{result}): (\S+)", output))
+        for result in ("PASS|SKIP", "FAIL")
+    )
+    return re.sub(
+        r"(?m)^=== \w+ +(\S+)\n((?!=== | *--- |FAIL|PASS|panic).*\n)*",
+        lambda log: _blank(log) if log[1] in passed and log[1] not in failed else log[0],
+        output,
+    )
+
+
+def _blank(found: re.Match[str]) -> str:
     """Each line keeps its number."""
-    return re.sub(pattern, lambda found: "\n" * found[0].count("\n"), output, flags=re.MULTILINE)
+    return "\n" * found[0].count("\n")
+
+
+def _without(pattern: str, output: str) -> str:
+    return re.sub(pattern, _blank, output, flags=re.MULTILINE)
 
 
 def _sorted(members: str) -> str:
