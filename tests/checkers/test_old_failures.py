@@ -94,7 +94,8 @@ def test_only_the_same_failure_of_the_same_test_is_old(runtime, needs, command, 
     (entry,) = open_entries(check(runtime, changed="HEAD"))
     assert "Fine" in entry["new_output"] and "Old" not in entry["new_output"]
     lay_out(suite(Old=3, Fine=1))
-    assert check(runtime, changed="HEAD").exit_code == 10
+    (entry,) = open_entries(check(runtime, changed="HEAD"))
+    assert "Old" in entry["new_output"]
     lay_out(suite(Other=3, Fine=1))  # It stands where the old one did, and is no new name for it.
     assert check(runtime, changed="HEAD").exit_code == 10
     other = "tests/b.rs" if runner is CARGO else re.sub(r"(?<![a-z])a", "b", name)
@@ -187,4 +188,40 @@ def test_an_old_failure_may_get_a_new_title_and_its_package_a_new_version(runtim
     lay_out(package("1.1.0", "sums (a, b)", "2"))
     assert check(runtime, changed="HEAD").exit_code == 0
     lay_out(package("1.1.0", "sums (a, b)", "3"))
+    assert check(runtime, changed="HEAD").exit_code == 10
+
+
+def test_a_compiler_s_warning_does_not_make_an_old_failure_new(runtime, needs):
+    needs("cargo")
+    settings('[checks.tests]\ncommand = ["cargo", "test"]\noutput = "exit"\nscope = "project"')
+    failing = "#[test]\nfn old() {\n    assert_eq!(1, 2);\n}\n"
+    package = '[package]\nname = "a"\nedition = "2021"\n'
+    commit({"Cargo.toml": package, "src/lib.rs": failing, ".gitignore": "target\n.segue\n"})
+    lay_out({"src/lib.rs": f"{failing}fn unused() {{\n    let mut a = 1;\n}}\n"})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({"src/lib.rs": f"#![deny(warnings)]\n{failing}fn unused() {{}}\n"})
+    assert check(runtime, changed="HEAD").exit_code == 10
+
+
+def test_more_equal_members_do_not_make_an_old_failure_new(runtime, needs):
+    def test(size, value):
+        members = json.dumps({f"m{n}": n for n in range(size)} | {"a": value})
+        return {"a.test.js": f'it("a", () => expect({members}).toMatchObject({{ a: 0 }}));\n'}
+
+    needs("vitest")
+    command = '["vitest", "run", "--globals"]'
+    settings(f'[checks.tests]\ncommand = {command}\noutput = "exit"\nscope = "project"')
+    commit(test(30, 1) | {".gitignore": "node_modules\n.segue\n"})
+    lay_out(test(31, 1))
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out(test(31, 2))
+    assert check(runtime, changed="HEAD").exit_code == 10
+
+
+def test_pnpm_installs_nothing_for_the_earlier_run(runtime):
+    source = "import os\nasks = os.environ.get('pnpm_config_verify_deps_before_run') != 'false'\n"
+    source += "sys.exit('no' if asks or Path('b.txt').exists() else 0)"
+    script("tests", source, "exit", 'scope = "project"')
+    commit({"a.txt": ""})
+    lay_out({"b.txt": ""})
     assert check(runtime, changed="HEAD").exit_code == 10

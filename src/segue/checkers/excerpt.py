@@ -10,7 +10,7 @@ _LONGEST_END = 40, 3000
 _MOST_NAMED = 10
 _NAMES_FAILURE = r"(?<!result: )FAIL(?!\t|$| +\S+$)|error\[|^\s*(not ok|●(?! Console)|✖|\d+\)) "
 _OF_NO_HELP = (
-    r"\s*([✓✔√]|--- (PASS|SKIP):|=== (RUN|CONT|NAME|PAUSE)) |ok +\t|\? +\t"
+    r"\s*([✓✔√]|--- (PASS|SKIP):|↓) |ok +\t|\? +\t"
     r"| +(Compiling|Finished|Running|Doc-tests) "
     r"|test .* \.\.\. ok$|test result: ok|running \d+ tests?$"
     r"| +\d+: <?(std|core|__rustc)::| +at /rustc/| +at .*[ (]node:"

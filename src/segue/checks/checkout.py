@@ -132,7 +132,9 @@ class Checkout:
             name: value for name, value in os.environ.items() if not name.startswith("GIT_")
         } | {
             "PYTHONPATH": os.pathsep.join(search),
+            # These would install into the linked packages, or fail where the real project does not.
             "UV_NO_SYNC": "1",
+            "pnpm_config_verify_deps_before_run": "false",
             # These would keep results under paths that the real project then uses.
             "MYPY_CACHE_DIR": ".mypy_cache",
             "GOLANGCI_LINT_CACHE": str(scratch / "golangci"),

@@ -13,7 +13,15 @@ from segue.checks.file import File, Lines
 from segue.checks.finding import UNFORMATTED, Finding
 from segue.checks.kept import place_of
 from segue.checks.patch import hunks
-from segue.checks.run_output import PLACE, fact, facts_in, steady, without_sections
+from segue.checks.run_output import (
+    AFTER_REPORTS,
+    HEADING,
+    PLACE,
+    fact,
+    facts_in,
+    steady,
+    without_sections,
+)
 from segue.ledger.records import digest
 from segue.runtime.files.scanned import TOKEN
 
@@ -93,20 +101,24 @@ def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:
 def new_lines(output: str, old: Sequence[Mark]) -> list[int]:
     """The indexes of the lines that no earlier run printed, and of what follows up to an old one.
 
-    If none is new, those that it prints more often.
+    If none is new, those that it prints more often. Each comes with the heading of its test.
     """
     known = frozenset[str]().union(*(mark.output or () for mark in old))
     lines, _ = steady(output)
     counts = Counter(filter(None, lines))
     more = {line for line, times in counts.items() if _hash(fact(line, times - 1)) not in known}
     starts = {line for line in more if _hash(fact(line, 0)) not in known} or more
-    found, is_new = [], False
-    for n, (line, whole) in enumerate(
-        zip(lines, without_sections(output).splitlines(), strict=True)
-    ):
+    found, heading, is_new = list[int](), list[int](), False
+    wholes = without_sections(output).splitlines()
+    for n, (line, whole) in enumerate(zip(lines, wholes, strict=True)):
         is_new = line in starts or (is_new and (not line or line in more))
+        if re.match(HEADING, whole):
+            heading = [] if is_new else [n]
+        elif re.match(AFTER_REPORTS, whole):
+            heading = []
         if is_new and whole.strip():
-            found.append(n)
+            found += *heading, n
+            heading = []
     return found
 
 

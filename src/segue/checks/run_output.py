@@ -10,6 +10,10 @@ from segue.checks.kept import VARYING
 
 PLACE = r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))|(?<=' )\(\d+\)"
 
+HEADING = r" *(FAIL:? |ERROR: |--- FAIL|not ok |● |✖ |\d+\) |_+ \w|---- |=== [A-Z]+ )"
+"""Begins the report of one failed test."""
+AFTER_REPORTS = r"=+ [a-z\d]|FAIL\t|test result: | *Tests:? |Ran \d"
+
 _SECTIONS = (
     # pytest's warnings, timings and coverage
     r"^=+ (warnings summary|slowest.* durations) =+\n((?!=+ ).*\n)*",
@@ -22,8 +26,9 @@ _SECTIONS = (
     r"^(-+\|){5}-+\n(.*\|.*\n)*",
     # What npm, pnpm and Yarn say of the script that they run
     r"(?<!.\n)^> \S+( \S+){0,2}\n> .*\n$|^yarn run v.*\n\$ .*",
-    r"^npm (error|ERR!) (workspace|command sh) .*",
+    r"^npm warn .*|^npm (error|ERR!) (workspace|command sh) .*",
 )
+_RUST_WARNING = r"^warning\b.*\n( .*\n|\d+ +[|+~-].*\n|(help|note): .*\n|\.\.\..*\n)*"
 _CALLS = (
     r"^\S+\.py:\d+: in \S+$|(?<=\n\n)(\w+ = .*\n)+(?=\n[ >]   )",
     r'^ *File ".*", line \d+, in .*\n(    .*\n)*',
@@ -54,6 +59,7 @@ _PROGRESS = (
     r"^\[\] .*|^\S+\.py::\S+ *$",  # pytest-xdist's
     r"(, )?\b\d+ (x?passed|passing|pending|skipped|xfailed|deselected|total|warnings?)\b",
     r"(, )?\b\d+ (items?|tests?)\b",
+    r"(?<=…\()\d+|\d+(?= matching propert)|(?<=Omitting )\d+(?= identical)",  # What is equal
     r"^failures:$|^(test result: |running \d|all doctests |error: \d+ targets? failed:).*",
     r"(?<=to rerun pass) .*|^ +(Doc-tests .*|`(-p \S+ )?--(lib|doc|(test|bin|example) \S+)`)$",
     r"\[ *\d+%\]|(?<=[a-z_])\d+(?=(-[^\n\]]{0,200})?\])|(?<=[\w/])#\d\d\b",
@@ -101,6 +107,8 @@ def steady(output: str) -> tuple[list[str], int]:
 def without_sections(output: str) -> str:
     """With empty lines in place of the parts that are about no failure."""
     output = without_passed("".join(f"{line}\n" for line in output.splitlines()))
+    if "\ntest result: " in output:  # Cargo has run the tests, so its warnings have let it pass.
+        output = _without(_RUST_WARNING, output)
     for section in _SECTIONS:
         output = _without(section, output)
     return output
