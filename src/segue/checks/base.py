@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from segue.checks.changed import Ranges, base_commit, changed_lines, lines_between
+from segue.checks.decoding import decode_any
 from segue.checks.repository import SNAPSHOT, Repository
 from segue.checks.staged import is_staged
 from segue.runtime.project import Project
@@ -93,6 +94,7 @@ class Base(ExitStack):
             for row in files
         )
 
+    @cached_property
     def at_its_commit(self) -> "Base | None":
         """For a snapshot that has uncommitted work: the commit that it goes with."""
         commit = "".join(self.revision.split(":")[2:]) if self.revision.startswith(SNAPSHOT) else ""
@@ -120,6 +122,9 @@ class Base(ExitStack):
             name = path.relative_to(top).as_posix() if path.is_relative_to(top) else None
             self._contents[path] = self.repository.content(self.tree, name) if name else None
         return self._contents[path]
+
+    def text(self, path: Path) -> str:
+        return decode_any(self.content(path) or b"")[0]
 
     def holding(self, lines: set[str], like: Path) -> list[Path]:
         """The files of the same kind that held one of these texts."""

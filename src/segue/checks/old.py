@@ -1,7 +1,7 @@
 """Tells the findings that were there before a change from those that it caused."""
 
 import re
-from collections import ChainMap, Counter
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -17,6 +17,7 @@ from segue.checks.earlier import Earlier, is_compared
 from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED, Finding, Source
 from segue.checks.matching import FAILURE, Mark
+from segue.checks.uncommitted import Uncommitted
 from segue.contract import SegueError
 from segue.runtime.files.workspace import Workspace
 from segue.runtime.system.paths import relative
@@ -35,7 +36,7 @@ class Old:
         self._turn, self.base = turn, base
         self._failed: set[str] = set()
         self._in_doubt: set[str] = set()
-        self._theirs: dict[File, set[str]] = {}
+        self._uncommitted = Uncommitted(base)
         self._new_lines: list[tuple[int, int, list[int]]] = []
         """For each run that failed before too: its result, its finding there, and the new lines."""
         self.reconfigured: set[str] = set()
@@ -45,7 +46,7 @@ class Old:
     @cached_property
     def _committed(self) -> "Old | None":
         """What a person's unfinished work kept a checker from seeing, their last commit shows."""
-        base = self.base.at_its_commit()
+        base = self.base.at_its_commit
         return Old(self._turn, base) if base else None
 
     def committed(self, path: Path) -> bytes | None:
@@ -78,7 +79,7 @@ class Old:
                 (number, n)
                 for number, (file, result) in enumerate(judged)
                 for n, finding in enumerate(result.findings)
-                if n not in found[number] and self._would_fix_theirs(file, finding)
+                if n not in found[number] and self._uncommitted.is_edited_by(file, finding)
             ]
             return [found, self.doubts[known:], self._new_lines, held]
 
@@ -110,34 +111,11 @@ class Old:
         path = self.base.earlier(file.path or Path())
         marks = self._earlier.marks.get((checker.name, path), [FAILURE])
         if result.findings and (checker.reads == "project" or FAILURE in marks):
-            theirs = self._uncommitted(file)
+            theirs = self._uncommitted.lines(file)
             for n, finding in enumerate(result.findings):
                 is_placed = finding.span and is_compared(finding)
                 if is_placed and file.lines.text(finding.line) in theirs:
                     yield n
-
-    def _would_fix_theirs(self, file: File, finding: Finding) -> bool:
-        """Whether a fix would take away a person's uncommitted line. A layout takes none."""
-        if self.base.is_quick or finding.whole or not finding.is_pending:
-            return False
-        theirs, text = self._uncommitted(file), file.text
-        for edit in finding.edits(finding.candidates[0].text) if theirs else ():
-            start = text.rfind("\n", 0, edit.start) + 1
-            end = text.find("\n", edit.end) % (len(text) + 1)
-            fixed = text[start : edit.start] + edit.text + text[edit.end : end]
-            if theirs.intersection(text[start:end].splitlines()) - {*fixed.splitlines()}:
-                return True
-        return False
-
-    def _uncommitted(self, file: File) -> set[str]:
-        """The texts of a person's uncommitted lines, but for those that the change has copied."""
-        if file not in self._theirs and (committed := self._committed):
-            path = self.base.earlier(file.path or Path())
-            before, last = (old._earlier_text(path).splitlines() for old in (self, committed))
-            had, has = Counter(before), Counter(file.text.splitlines())
-            added = had.keys() - last
-            self._theirs[file] = {line for line in added if line.strip() and has[line] <= had[line]}
-        return self._theirs.get(file, set())
 
     def _among(self, checker: Checker, judged: Sequence[tuple[File, Result]]) -> list[list[int]]:
         """For each file, the indexes of its old findings."""
@@ -211,7 +189,7 @@ class Old:
             placed = {n: mark for n, mark in marks.items() if mark.line}
             if placed and before:
                 known = self._under_old_names(file, result, placed, before)
-                text = self._earlier_text(path)
+                text = self.base.text(path)
                 same, left = matching.matched(known, before, text, file.text)
                 lost[path] = moves.Lost(text, left)
                 own |= same | lost[path].take(file.lines, _without(known, same))
@@ -293,14 +271,11 @@ class Old:
         return dict(ChainMap(*(self._names_in(path, _text_of(path)) for path in texts)))
 
     def _names_in(self, path: Path, text: str) -> dict[str, renames.Renamed]:
-        return renames.between(self._earlier_text(self.base.earlier(path)), text)
-
-    def _earlier_text(self, path: Path) -> str:
-        return decode_any(self.base.content(path) or b"")[0]
+        return renames.between(self.base.text(self.base.earlier(path)), text)
 
     def _lost_by(self, checker: Checker, path: Path) -> moves.Lost:
         """By its lines. After an edit all count, since the next edit may take any away."""
-        base, text = self.base, self._earlier_text(path)
+        base, text = self.base, self.base.text(path)
         heirs = () if base.is_quick else (to for to in base.changes if base.changes[to] == path)
         had, has = map(matching.line_counts, (text, "\n".join(map(_text_of, heirs))))
         old = self._earlier.marks[checker.name, path]
@@ -313,7 +288,7 @@ class Old:
             found = base.holding(lines, path)
         else:
             alike = (old for old in sorted({*base.changes.values()}) if old.suffix == path.suffix)
-            found = [old for old in alike if moves.may_hold(self._earlier_text(old), lines)]
+            found = [old for old in alike if moves.may_hold(self.base.text(old), lines)]
         taken = [source for source in found if source != path and self._takes(checker, source)]
         return taken[:_MOST_SOURCES]
 
