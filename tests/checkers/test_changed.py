@@ -407,3 +407,13 @@ def test_a_name_may_be_given_anew_though_another_function_has_it(runtime):
     lay_out({"a.py": "def f():\n    value = 1\n" + other})
     contract = caused(runtime)
     assert (places(contract), contract.data["old"]) == ([], 1)
+
+
+def test_mypy_s_cache_does_not_go_on_missing_a_module_that_is_back(runtime):
+    settings("[checks.mypy]")
+    commit({"shop/__init__.py": "", "shop/a.py": "", "b.py": "from shop import a\n"})
+    assert places(check(runtime)) == []
+    git("mv", "shop/a.py", "shop/c.py")
+    assert places(check(runtime)) == ["b.py:1:attr-defined"]
+    git("mv", "shop/c.py", "shop/a.py")
+    assert places(check(runtime)) == []

@@ -225,3 +225,14 @@ def test_pnpm_installs_nothing_for_the_earlier_run(runtime):
     commit({"a.txt": ""})
     lay_out({"b.txt": ""})
     assert check(runtime, changed="HEAD").exit_code == 10
+
+
+def test_an_old_failing_doctest_may_move_down(runtime):
+    command = '["pytest", "--doctest-modules", "a.py"]'
+    settings(f'[checks.tests]\ncommand = {command}\noutput = "exit"\nscope = "project"')
+    source = 'def f():\n    """\n    >>> 1\n    2\n    """\n'
+    commit({"a.py": source, ".gitignore": ".*_cache\n__pycache__\n.segue\n"})
+    lay_out({"a.py": f"# A note.\n{source}"})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({"a.py": source.replace(">>> 1", ">>> 3")})
+    assert check(runtime, changed="HEAD").exit_code == 10

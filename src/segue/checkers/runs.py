@@ -25,6 +25,7 @@ _MOST_ANSWERS = 200_000
 """More than codespell has words, about each of which it asks once."""
 _MOST_SINGLY = 10
 """Files of one folder that get a run each, from a program that could take the folder."""
+_LACKS = r'Module "([\w.]+)" has no attribute "(\w+)"'
 
 
 class Run(NamedTuple):
@@ -172,7 +173,7 @@ class Runner:
             if missed := [*_named_in(said, self.folder, doubtful)]:
                 raise self.program.cannot_read(missed)
         run, afresh = self._read(done, paths), self.preset.afresh
-        if afresh and afresh not in more and any(lost.paths for lost in run.found.get(None, ())):
+        if afresh and afresh not in more and self._is_stale(run):
             return self.run(paths, *more, afresh)
         states = {diagnostic.state for own in run.found.values() for diagnostic in own}
         if not run.has_passed and not states & {"found", "ignored"}:
@@ -185,6 +186,16 @@ class Runner:
             if fatal := self.fatal(run.found.get(path, ())):
                 raise CheckerError(f"it stopped at {''.join(fatal.paths[:1])}: {fatal.message}")
         return run
+
+    def _is_stale(self, run: Run) -> bool:
+        """Whether its cache speaks of a file that is gone, or misses a module that is back."""
+        if any(lost.paths for lost in run.found.get(None, ())):
+            return True
+        said = "\n".join(diagnostic.message for own in run.found.values() for diagnostic in own)
+        missed = ["/".join([*found[0].split("."), found[1]]) for found in re.findall(_LACKS, said)]
+        ends = tuple(f"/{name}{end}" for name in missed for end in (".py", "/__init__.py"))
+        names = names_under(self.folder, self.program.root, lambda name: True, "") if ends else ()
+        return any(f"/{name}".endswith(ends) and (self.folder / name).exists() for name in names)
 
     def is_its_own_program(self) -> bool:
         """Whether the command is the preset's program, so that its flags mean what they should."""

@@ -31,6 +31,7 @@ _SECTIONS = (
 _RUST_WARNING = r"^warning\b.*\n( .*\n|\d+ +[|+~-].*\n|(help|note): .*\n|\.\.\..*\n)*"
 _CALLS = (
     r"^\S+\.py:\d+: in \S+$|(?<=\n\n)(\w+ = .*\n)+(?=\n[ >]   )",
+    r"^(\d{3,}( .*)?\n){1,30}(?=Expected|UNEXPECTED|Differences)",  # A doctest, as pytest quotes it
     r'^ *File ".*", line \d+, in .*\n(    .*\n)*',
     r"^ +at .*(:\d+:\d+|<anonymous>)\)?( \{)?$|^ *❯ .*:\d+:\d+$",
     r"^ +\S+ \(\S+:\d+:\d+\)$|^.*[ (]node:[\w/]+[:\d]*\)?( \{)?$",

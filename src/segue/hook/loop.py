@@ -67,7 +67,9 @@ def after_edit(project: Project, id: str, files: Sequence[Path]) -> str:
     lines = [_said(failure) for failure in failures if is_news(failure.path, failure.cause)]
     session.save()
     lines += wording.lines_for(news)
-    return "\n".join([f"New since your edits. {_QUOTED}", *lines]) if lines else ""
+    is_own = news or any(failure.path for failure in failures)
+    lead = "New since your edits." if is_own else "A checker could not run."
+    return "\n".join([f"{lead} {_QUOTED}", *lines]) if lines else ""
 
 
 def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
