@@ -85,7 +85,7 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     later: list[str] = field(default_factory=lambda: ["*[Uu]nused*"])
     """The rules that a later edit or a formatter commonly settles. They wait for the stop."""
     afresh: str = ""
-    """The flag to ignore its cache, which may name a file by the path that it had before."""
+    """The flag to ignore its cache, which may be wrong about a file that has moved."""
     lenient: list[str] = []
     """Last arguments, with which it goes on past its errors and calls them warnings."""
     includes: str = ""
