@@ -458,11 +458,12 @@ def test_a_person_is_told_that_the_agent_s_commit_lacks_the_fixes():
     assert agent.stop() == "" and "in no commit yet" in agent.to_person
 
 
-def test_the_agent_s_lines_are_formatted_beside_a_person_s_unformatted_work():
+@pytest.mark.parametrize("theirs", ["a  = 'theirs'\nb = 2\n", "a  = 'theirs'\n"])
+def test_the_agent_s_lines_are_formatted_beside_a_person_s_unformatted_work(theirs):
     agent = started({"a.py": "a = 1\nb = 2\n"}, "[checks.ruff-format]")
-    lay_out({"a.py": "a  = 'theirs'\nb = 2\n"})
-    agent.prompted().edit("a.py", "a  = 'theirs'\nb = 2\nc  = 'mine'\n")
-    assert (agent.stop(), read("a.py")) == ("", "a  = 'theirs'\nb = 2\nc = \"mine\"\n")
+    lay_out({"a.py": theirs})
+    agent.prompted().edit("a.py", f"{theirs}c  = 'mine'\n")
+    assert (agent.stop(), read("a.py")) == ("", f'{theirs}c = "mine"\n')
 
 
 def test_no_part_of_a_layout_is_applied_that_would_change_the_meaning():

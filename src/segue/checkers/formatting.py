@@ -3,6 +3,7 @@
 import os
 from codecs import BOM_UTF8
 from contextlib import suppress
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -70,11 +71,20 @@ def _only_the_change(runner: Runner, file: File, whole: str, job: Job) -> str | 
         if before != last and formatted(last) == last:
             needed = hunks(before, formatted(before))
             theirs = {line for hunk in needed for line in _changed_by(hunk, before)}
-            every = hunks(file.text, whole)
+            every = (part for hunk in hunks(file.text, whole) for part in _by_line(hunk, file.text))
             own = [hunk for hunk in every if theirs.isdisjoint(_changed_by(hunk, file.text))]
             part = edited(file.text, own)
             return part if own and formatted(part) == whole else None
     return None
+
+
+def _by_line(hunk: Edit, text: str) -> list[Edit]:
+    """An edit for each line, if it has as many after as before."""
+    old, new = (own.splitlines(keepends=True) for own in (text[hunk.start : hunk.end], hunk.text))
+    if len(old) != len(new):
+        return [hunk]
+    spans = pairwise(accumulate(map(len, old), initial=hunk.start))
+    return [Edit(*span, line) for span, line in zip(spans, new, strict=True)]
 
 
 def _changed_by(hunk: Edit, text: str) -> list[str]:
