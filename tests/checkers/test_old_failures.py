@@ -238,15 +238,16 @@ def test_an_old_failing_doctest_may_move_down(runtime):
     assert check(runtime, changed="HEAD").exit_code == 10
 
 
-def test_go_s_packages_may_come_and_move_around_an_old_compile_error(runtime, needs):
+def test_go_s_package_may_move_with_an_old_compile_error_but_break_no_other(runtime, needs):
     needs("go")
     command = '["go", "test", "./..."]'
     settings(f'[checks.tests]\ncommand = {command}\noutput = "exit"\nscope = "project"')
     commit(GO[-1] | {"old/b.go": 'package b\n\nfunc B() int { return "x" }\n'})
     git("mv", "old", "new")
     user = 'package c\n\nimport b "a/new"\n\nvar C = b.B()\n'
-    lay_out({"c/c.go": user})
     assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({"c/c.go": user})
+    assert check(runtime, changed="HEAD").exit_code == 10
     lay_out({"d/d.go": "package d\n\nvar D = nmae\n"})
     (entry,) = open_entries(check(runtime, changed="HEAD"))
     assert "nmae" in entry["new_output"]

@@ -44,7 +44,7 @@ _PLACES_OF_TESTS = (
     r"(?<=FAIL)( +\|[^|\n]*\|)? +\S+(?= > )",  # Vitest
     r"^ ?FAIL +\S+\.[cm]?[jt]sx?\b( \(.*\))?$",  # Jest
     r"^test at \S+:\d+:\d+$|^ +location: '.*'$",  # Node
-    r"^FAIL\t.* \[build failed\]$|^# \[?[\w./-]+\]?( \[.*\])?(?=\n(# \[.*\n)?\S+\.go:\d)",  # Go
+    r"^# \[?[\w./-]+\]?( \[.*\])?(?=\n(# \[.*\n)?\S+\.go:\d)",  # Go
     r"(?<=^FAIL\t)\S+|^ +\w+\.go:\d+:",
     r"(?<=panicked at )\S+\.rs:\d+:\d+|((?<=^test )|(?<=^---- )|(?<=^thread '))(\w+::)+",  # Cargo
     r"^    (\w+::)+(?=\w+$)",
