@@ -472,3 +472,34 @@ def test_no_part_of_a_layout_is_applied_that_would_change_the_meaning():
     lay_out({"a.py": theirs})
     agent.prompted().edit("a.py", mine := f"{theirs}\n  c = 2\n")
     assert (agent.stop(), read("a.py")) == ("", mine)
+
+
+@pytest.mark.parametrize(
+    ("left", "moved"), [("", "b  = 'theirs'\n"), ("b  = 'theirs'\n", 'b = "theirs"\n')]
+)
+def test_a_person_s_lines_stay_theirs_in_another_file_but_a_copy_is_the_agent_s(left, moved):
+    agent = started({"a.py": "a = 1\n"}, "[checks.ruff-format]")
+    lay_out({"a.py": "a = 1\nb  = 'theirs'\n"})
+    agent.prompted().edit("new.py", "b  = 'theirs'\nc  = 'mine'\n")
+    agent.edit("a.py", f"a = 1\n{left}")
+    assert (agent.stop(), read("new.py")) == ("", f'{moved}c = "mine"\n')
+
+
+def test_no_fix_edits_a_person_s_line_that_the_agent_has_moved():
+    settings("[checks.ruff]")
+    commit({"ruff.toml": 'lint.select = ["UP004"]', "a.py": "object = int\n"})
+    lay_out({"a.py": "object = int\nclass Theirs(object): ...\n"})
+    Agent().prompted()
+    lay_out({"a.py": "object = int\n", "b.py": "class Theirs(object): ...\n"})
+    assert "uncommitted work" in Agent().stop()
+    assert read("b.py") == "class Theirs(object): ...\n"
+
+
+@pytest.mark.parametrize(("mine", "is_told"), [("c  = 3\n", True), ("c = 3\n", False)])
+def test_a_line_to_rewrite_is_not_hidden_by_an_old_one_next_to_it(mine, is_told):
+    table = 'command = ["ruff", "format", "{files}"]\noutput = "rewrite"\nfiles = ["*.py"]'
+    agent = started({"a.py": "a = 1\n"}, f"[checks.tidy]\n{table}")
+    lay_out({"a.py": "a = 1\nb  = 2\n"})
+    agent.prompted().edit("a.py", typed := f"a = 1\nb  = 2\n{mine}")
+    told = [line[:15] for line in findings(agent.stop())[:1]]
+    assert (told, read("a.py")) == (["a.py:2: layout "] * is_told, typed)

@@ -34,9 +34,8 @@ def finding(runner: Runner, file: File, job: Job) -> Finding | None:
         if file.path not in job.off_disk:
             raise ValueError(f"{name} does not accept it, yet changes nothing in it; run it alone")
         return None
-    if _was_in_format(runner, file.path, content, job):
-        return file.rewritten(text, "FIX", _FORMAT)
-    if part := _only_the_change(runner, file, text, job):
+    theirs = _to_leave(runner, file, content, job)
+    if theirs is not None and (part := _but_for(theirs, runner, file, text)):
         return file.rewritten(part, "FIX", _FORMAT)
     question = file.rewritten(text, "REVIEW", _UNFORMATTED)
     # With no line to be known by, it stays kept whatever the file comes to hold.
@@ -54,27 +53,44 @@ def _was_in_format(runner: Runner, path: Path, content: bytes, job: Job) -> bool
         return earlier == _committed(path)
 
 
-def _only_the_change(runner: Runner, file: File, whole: str, job: Job) -> str | None:
-    """The file in format but for a person's uncommitted work, if only that was out of format.
+def _to_leave(runner: Runner, file: File, content: bytes, job: Job) -> set[str] | None:
+    """A person's uncommitted lines that are out of format. None if the whole file is to stay."""
+    assert file.path
+    path, encoding, theirs = file.path, file.source.encoding, set[str]()
+
+    def unformatted(path: Path) -> set[str]:
+        assert job.committed
+        earlier = job.committed(path) or b""
+        before = earlier.decode(encoding)
+        needed = hunks(before, _formatted(runner, path, earlier).decode(encoding))
+        return {line for hunk in needed for line in _changed_by(hunk, before)}
+
+    for source, lines in job.moved_in(file).items() if job.moved_in else ():
+        with suppress(ValueError):  # The formatter cannot read that file.
+            theirs |= lines & unformatted(source)
+    if _was_in_format(runner, path, content, job):
+        return theirs
+    with suppress(ValueError):
+        if job.committed and (last := _committed(path)) and last != job.committed(path):
+            return theirs | unformatted(path) if _formatted(runner, path, last) == last else None
+    return None
+
+
+def _but_for(theirs: set[str], runner: Runner, file: File, whole: str) -> str | None:
+    """The file in format but for these lines, if that changes it.
 
     The formatter must make `whole` of it too, which shows that it means the same.
     """
-    path, encoding = file.path, file.source.encoding
-    if not (path and job.committed and (earlier := job.committed(path))):
-        return None
-
-    def formatted(text: str) -> str:
-        return _formatted(runner, path, text.encode(encoding)).decode(encoding)
-
+    if not theirs:
+        return whole
+    assert file.path
+    encoding = file.source.encoding
+    every = (part for hunk in hunks(file.text, whole) for part in _by_line(hunk, file.text))
+    own = [hunk for hunk in every if theirs.isdisjoint(_changed_by(hunk, file.text))]
     with suppress(ValueError):
-        before, last = earlier.decode(encoding), (_committed(path) or earlier).decode(encoding)
-        if before != last and formatted(last) == last:
-            needed = hunks(before, formatted(before))
-            theirs = {line for hunk in needed for line in _changed_by(hunk, before)}
-            every = (part for hunk in hunks(file.text, whole) for part in _by_line(hunk, file.text))
-            own = [hunk for hunk in every if theirs.isdisjoint(_changed_by(hunk, file.text))]
-            part = edited(file.text, own)
-            return part if own and formatted(part) == whole else None
+        part = edited(file.text, own)
+        if own and _formatted(runner, file.path, part.encode(encoding)).decode(encoding) == whole:
+            return part
     return None
 
 

@@ -10,7 +10,7 @@ from segue.checkers.runs import Runner
 from segue.checkers.writes import Watch
 from segue.checks.checker import CheckerError, Job, Result
 from segue.checks.file import File
-from segue.checks.finding import Failure
+from segue.checks.finding import LAYOUT, REWRITE, Failure
 from segue.checks.patch import hunks
 
 _MOST_FAILURES = 20
@@ -105,9 +105,9 @@ def _result(file: File, rewritten: str) -> Result:
     reason = f"It rewrites these lines, {doubt}."
     return Result(
         [
-            file.finding(hunk.start, hunk.end, "FIX", "layout", "It changes only layout.", [hunk])
+            file.finding(hunk.start, hunk.end, "FIX", LAYOUT, "It changes only layout.", [hunk])
             if hunk in harmless
-            else file.finding(hunk.start, hunk.end, "REVIEW", "rewrite", reason, [hunk])
+            else file.finding(hunk.start, hunk.end, "REVIEW", REWRITE, reason, [hunk])
             for hunk in changes
         ]
     )

@@ -126,6 +126,10 @@ class Base(ExitStack):
     def text(self, path: Path) -> str:
         return decode_any(self.content(path) or b"")[0]
 
+    def text_now(self, path: Path) -> str:
+        """What a changed file holds today, under whatever name."""
+        return "\n".join(text_on_disk(new) for new, old in self.changes.items() if old == path)
+
     def holding(self, lines: set[str], like: Path) -> list[Path]:
         """The files of the same kind that held one of these texts."""
         wanted = "".join(f"{line}\n" for line in lines).encode(errors="replace")
@@ -150,3 +154,7 @@ class Base(ExitStack):
         edits = [path.lstat().st_mtime for path in self.changes if os.path.lexists(path)]
         since, is_commit = min(edits, default=time.time()), not self.revision.startswith(SNAPSHOT)
         return Checkout(self.repository, self.tree, self._scratch, since, is_commit, self.also_new)
+
+
+def text_on_disk(path: Path) -> str:
+    return decode_any(path.read_bytes())[0] if path.is_file() else ""

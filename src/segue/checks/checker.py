@@ -69,6 +69,8 @@ class Job(NamedTuple):
     """Where the files lie, if they are earlier ones."""
     unasked: Set[Path] = frozenset()
     """The files that are only to be judged, and not fixed."""
+    moved_in: Callable[[File], Mapping[Path, Set[str]]] | None = None
+    """A person's uncommitted lines that the change has moved to a file, by the file they left."""
 
 
 Guard = Callable[[Workspace, Sequence[tuple[File, Result]]], Iterable[Result]]

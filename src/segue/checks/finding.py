@@ -20,6 +20,9 @@ KEEP = "keep"
 UNFORMATTED = "unformatted"
 """The rule of a file that a formatter would change, and whose earlier version it would too."""
 
+LAYOUT, REWRITE = "layout", "rewrite"
+"""The rules of a block of lines that a program would rewrite: harmlessly, or perhaps not."""
+
 JUDGED_RIGHT = "judged-right"
 """The rule of an entry that is listed only because `review_all` asked for every one."""
 

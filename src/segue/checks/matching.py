@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from segue.checks.checker import Result
 from segue.checks.file import File, Lines
-from segue.checks.finding import UNFORMATTED, Finding
+from segue.checks.finding import LAYOUT, REWRITE, UNFORMATTED, Finding
 from segue.checks.kept import place_of
 from segue.checks.patch import hunks
 from segue.checks.run_output import (
@@ -46,6 +46,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """The same, without the words that hold a digit, and what stands in braces."""
     code: tuple[str, ...] = ()
     """Tells apart those of one line: its own text with the word before it, and without."""
+    size: int = 0
+    """Of a block that a program would rewrite: its lines. One that has grown is new."""
 
 
 _Sign = Callable[[Mark], Hashable]
@@ -77,7 +79,8 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     own = re.findall(r"\w+|[^\s'\"]", file.text[start : end if end > start else start + 20][:200])
     lead = re.findall(r"\w+", file.lines.text(finding.line)[: finding.column - 1][-40:])[-1:]
     code = _hash(" ".join(lead + own)), _hash(" ".join(own))
-    return Mark(_hash(said), _hash(gist), _hash(text), finding.line, code=code)
+    size = file.text.count("\n", start, end) if finding.rule in (LAYOUT, REWRITE) else 0
+    return Mark(_hash(said), _hash(gist), _hash(text), finding.line, code=code, size=size)
 
 
 def line_counts(text: str) -> Counter[str]:
@@ -152,7 +155,8 @@ def matched(
         for mark in old:
             waiting[of_old(mark) if mark.gist in gists else None].append(mark)
         for key, mark in new.items():
-            if key not in found and (like := waiting.get(of_new(mark))):
+            like = None if key in found else waiting.get(of_new(mark))
+            if like and mark.size <= like[-1].size:
                 like.pop()
                 found.add(key)
         old = [mark for like in waiting.values() for mark in like]

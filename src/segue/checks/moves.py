@@ -46,6 +46,8 @@ def may_hold(text: str, lines: Iterable[str]) -> bool:
 
 
 def _is_same(before: Lines, old: Mark, now: Lines, new: Mark) -> bool:
+    if new.size > old.size:
+        return False
     is_whole = old.text == new.text or _is_rewrapped(before, old.line, now, new.line)
     if is_whole and old.gist == new.gist:
         return True

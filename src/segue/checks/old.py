@@ -10,9 +10,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from segue.checks import matching, moves, renames
-from segue.checks.base import Base
+from segue.checks.base import Base, text_on_disk
 from segue.checks.checker import Checker, CheckerError, Result
-from segue.checks.decoding import decode_any, is_binary
+from segue.checks.decoding import is_binary
 from segue.checks.earlier import Earlier, is_compared
 from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED, Finding, Source
@@ -36,7 +36,7 @@ class Old:
         self._turn, self.base = turn, base
         self._failed: set[str] = set()
         self._in_doubt: set[str] = set()
-        self._uncommitted = Uncommitted(base)
+        self.uncommitted = Uncommitted(base)
         self._new_lines: list[tuple[int, int, list[int]]] = []
         """For each run that failed before too: its result, its finding there, and the new lines."""
         self.reconfigured: set[str] = set()
@@ -79,7 +79,7 @@ class Old:
                 (number, n)
                 for number, (file, result) in enumerate(judged)
                 for n, finding in enumerate(result.findings)
-                if n not in found[number] and self._uncommitted.is_edited_by(file, finding)
+                if n not in found[number] and self.uncommitted.is_edited_by(file, finding)
             ]
             return [found, self.doubts[known:], self._new_lines, held]
 
@@ -111,7 +111,7 @@ class Old:
         path = self.base.earlier(file.path or Path())
         marks = self._earlier.marks.get((checker.name, path), [FAILURE])
         if result.findings and (checker.reads == "project" or FAILURE in marks):
-            theirs = self._uncommitted.lines(file)
+            theirs = self.uncommitted.lines(file)
             for n, finding in enumerate(result.findings):
                 is_placed = finding.span and is_compared(finding)
                 if is_placed and file.lines.text(finding.line) in theirs:
@@ -268,7 +268,7 @@ class Old:
     @cached_property
     def _names(self) -> dict[str, renames.Renamed]:
         texts = (path for path in self.base.changes if path.is_file() and not is_binary(path))
-        return dict(ChainMap(*(self._names_in(path, _text_of(path)) for path in texts)))
+        return dict(ChainMap(*(self._names_in(path, text_on_disk(path)) for path in texts)))
 
     def _names_in(self, path: Path, text: str) -> dict[str, renames.Renamed]:
         return renames.between(self.base.text(self.base.earlier(path)), text)
@@ -276,8 +276,7 @@ class Old:
     def _lost_by(self, checker: Checker, path: Path) -> moves.Lost:
         """By its lines. After an edit all count, since the next edit may take any away."""
         base, text = self.base, self.base.text(path)
-        heirs = () if base.is_quick else (to for to in base.changes if base.changes[to] == path)
-        had, has = map(matching.line_counts, (text, "\n".join(map(_text_of, heirs))))
+        had, has = map(matching.line_counts, (text, "" if base.is_quick else base.text_now(path)))
         old = self._earlier.marks[checker.name, path]
         return moves.Lost(text, (mark for mark in old if had[mark.text] > has[mark.text]))
 
@@ -315,7 +314,3 @@ def _with_new_output(failure: Finding, result: Result, numbers: list[int]) -> Fi
     new = result.quote(own) if result.quote else ""
     said = f"{failure.reason} It failed before too: leave the old failures."
     return replace(failure, reason=f"{said} New in its output:" if new else said, new_output=new)
-
-
-def _text_of(path: Path) -> str:
-    return decode_any(path.read_bytes())[0] if path.is_file() else ""

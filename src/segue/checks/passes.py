@@ -147,7 +147,8 @@ class Passes:
         tree, off_disk = Tree(self._turn, copies), set[Path]()
         if group[0].reads in ("disk", "project"):
             off_disk = tree.lay_out(self.failures) if self._mode == "fix" else tree.off_disk()
-        committed = self._old.committed if self._old and self._turn.access.live else None
+        old = self._old if self._turn.access.live else None
+        committed, moved_in = (old.committed, old.uncommitted.moved_in) if old else (None, None)
         runs = []
         for checker in group:
             if due := self._unjudged(checker, copies):
@@ -156,7 +157,8 @@ class Passes:
                 unasked = {
                     path for copy in due if not copy.is_asked and (path := copy.now.file.path)
                 }
-                runs.append(_Run(checker, due, job._replace(unasked=unasked), []))
+                job = job._replace(unasked=unasked, moved_in=moved_in)
+                runs.append(_Run(checker, due, job, []))
         if runs[1:]:
             self._turn.changing_in_place().save([])  # Its lock belongs to the thread that takes it.
             outcomes = side_by_side.outcomes([partial(self._ask, run) for run in runs])

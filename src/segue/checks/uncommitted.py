@@ -1,6 +1,7 @@
 """The lines that a person had written and not committed when the agent began."""
 
 from collections import Counter
+from functools import cached_property
 from pathlib import Path
 
 from segue.checks.base import Base
@@ -15,14 +16,41 @@ class Uncommitted:
         self._lines: dict[File, set[str]] = {}
 
     def lines(self, file: File) -> set[str]:
-        """Their texts, but for those that the change has copied."""
-        if file not in self._lines and (commit := self._base.at_its_commit):
-            path = self._base.earlier(file.path or Path())
-            before, last = (base.text(path).splitlines() for base in (self._base, commit))
-            had, has = Counter(before), Counter(file.text.splitlines())
-            added = had.keys() - last
-            self._lines[file] = {line for line in added if line.strip() and has[line] <= had[line]}
+        """Their texts, wherever they came from, but for those that the change has copied."""
+        if file not in self._lines and self._base.at_its_commit:
+            had = self._added(self._base.earlier(file.path or Path()))
+            has = Counter(file.text.splitlines())
+            own = {line for line in had if has[line] <= had[line]}
+            self._lines[file] = own.union(*self.moved_in(file).values())
         return self._lines.get(file, set())
+
+    def moved_in(self, file: File) -> dict[Path, set[str]]:
+        """Those that have come to a file from others, by the file that they left."""
+        if not self._gone:
+            return {}
+        path = self._base.earlier(file.path or Path())
+        new = Counter(file.text.splitlines()) - Counter(self._base.text(path).splitlines())
+        moved = {source: lines & new.keys() for source, lines in self._gone.items()}
+        return {source: lines for source, lines in moved.items() if lines}
+
+    @cached_property
+    def _gone(self) -> dict[Path, set[str]]:
+        """Those that the change has taken out of each file."""
+        base, repository = self._base, self._base.repository
+        if base.is_quick or not (commit := base.at_its_commit):
+            return {}
+        theirs = {repository.top / name for name in repository.differing(commit.tree, base.tree)}
+        return {
+            path: set(self._added(path) - Counter(base.text_now(path).splitlines()))
+            for path in theirs.intersection(base.changes.values())
+        }
+
+    def _added(self, path: Path) -> Counter[str]:
+        """The lines that were in a file, and are not in the commit's."""
+        assert self._base.at_its_commit
+        last = set(self._base.at_its_commit.text(path).splitlines())
+        before = self._base.text(path).splitlines()
+        return Counter(line for line in before if line.strip() and line not in last)
 
     def is_edited_by(self, file: File, finding: Finding) -> bool:
         """Whether a FIX would change or delete one. A formatter has its own rule."""
