@@ -25,6 +25,7 @@ command = {json.dumps([sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider
 output = "exit"
 scope = "project"
 """
+ALL_TESTS = TESTS.replace("test_a.py", ".")
 
 
 def test_only_the_new_finding_is_told_and_only_once():
@@ -503,3 +504,109 @@ def test_a_line_to_rewrite_is_not_hidden_by_an_old_one_next_to_it(mine, is_told)
     agent.prompted().edit("a.py", typed := f"a = 1\nb  = 2\n{mine}")
     told = [line[:15] for line in findings(agent.stop())[:1]]
     assert (told, read("a.py")) == (["a.py:2: layout "] * is_told, typed)
+
+
+def _two_branches(files, theirs, ours, checks):
+    agent = started(files, checks)
+    shell("git switch -qc other")
+    commit(theirs)
+    shell("git switch -q -")
+    commit(ours)
+    return agent.prompted()
+
+
+@pytest.mark.parametrize(
+    "join",
+    [
+        "git merge -q --no-edit other",
+        "git merge -q --no-commit other",
+        "git rebase -q other",
+        "git merge -q --no-edit other; echo 'x = 1' > new.py",
+    ],
+)
+def test_what_a_merge_breaks_is_new_and_what_either_side_had_is_not(join):
+    agent = _two_branches(
+        {"a.py": "def one() -> None: ...\n"},
+        {"a.py": "def two() -> None: ...\n", "b.py": "print(theirs)\n"},
+        {"c.py": "import a\na.one()\nprint(ours)\n"},
+        "[checks.ruff]\n[checks.mypy]",
+    )
+    shell(join)
+    assert findings(agent.stop()) == ['c.py:2: attr-defined Module has no attribute "one"']
+
+
+def test_a_merge_that_is_being_committed_answers_for_what_it_breaks():
+    rest = "x = 1\n" * 5
+    _two_branches(
+        {"a.py": f"import os\n{rest}"},
+        {"a.py": f"print(theirs)\n{rest}"},
+        {"a.py": f"import os\n{rest}print(os)\nprint(ours)\n"},
+        "[checks.ruff]",
+    )
+    shell("git merge -q --no-commit other")
+    with Runtime() as runtime:
+        assert places(check(runtime, changed="HEAD")) == ["a.py:7:F821"]
+
+
+@pytest.mark.parametrize("value", [1, 2])
+def test_a_merge_may_bring_the_failed_tests_of_both_sides(value):
+    failing = "def test_{}():\n    assert 1 == 2\n".format
+    using = "import a\ndef test_used():\n    assert a.N == 1\n"
+    agent = _two_branches(
+        {"a.py": "N = 1\n", ".gitignore": "__pycache__\n"},
+        {"a.py": f"N = {value}\n", "test_b.py": failing("theirs")},
+        {"test_c.py": failing("ours"), "test_d.py": using},
+        ALL_TESTS,
+    )
+    shell("git merge -q --no-edit other")
+    told = agent.stop()
+    assert "test_ours" not in told and "test_theirs" not in told
+    assert ("test_used" in told, bool(told)) == (value == 2, value == 2)
+
+
+def test_the_files_that_a_merge_brings_are_neither_fixed_nor_blamed():
+    settings("[checks.ruff]\n[checks.ruff-format]")
+    commit(RUFF | {"b.py": ""})
+    theirs = {
+        "c.py": b"import os\nx  = f'a'\n",
+        "d.py": b"print(\n",
+        "pt.md": "Esta informacao nao é para você, e também não é nossa.\n".encode(),
+        "latin.md": "Esta informação não é sua.\n".encode("latin-1"),
+        "bad.json": b'{"a": "nao',
+    }
+    shell("git switch -qc other")
+    for name, content in theirs.items():
+        Path(name).write_bytes(content)
+    shell("git add .; git commit -qm Theirs; git switch -q -")
+    commit({"b.py": "x = 1\n"})
+    agent = Agent().prompted()
+    shell("git merge -q --no-edit other")
+    assert agent.stop() == ""
+    assert {name: Path(name).read_bytes() for name in theirs} == theirs
+
+
+def test_a_conflict_that_the_agent_resolves_leaves_the_findings_of_both_sides_old():
+    agent = _two_branches(
+        {"a.py": "print(\n    0\n)\n"},
+        {"a.py": "print(\n    1\n)\n", "b.py": 'theirs: int = ""\n'},
+        {"a.py": "print(\n    2\n)\n", "c.py": 'ours: int = ""\n'},
+        "[checks.mypy]",
+    )
+    shell("git merge -q other || echo 'print(3)' > a.py; git commit -qam Both")
+    assert agent.stop() + agent.to_person == ""
+
+
+def test_a_person_is_told_of_an_ignored_file_that_the_agent_wrote():
+    agent = started({".gitignore": "types\n"})
+    agent.edit("types/a.py", "print(mine)\n")
+    agent.edit("types/a.log", "")
+    assert agent.stop() == ""
+    assert agent.to_person.endswith("git ignores what the agent wrote there: types/a.py")
+    assert agent.prompted().stop() + agent.to_person == ""
+
+
+def test_a_new_test_is_shown_with_its_message_though_an_old_one_had_the_same():
+    tests = "import a\ndef test_old():\n    int(a.old)\ndef test_new():\n    int(a.new)\n"
+    agent = started({"a.py": "old, new = 'x', 1\n", "test_a.py": tests}, TESTS)
+    agent.edit("a.py", "old, new = 1, 'x'  # Swapped.\n")
+    assert "E       ValueError: invalid literal" in agent.stop()

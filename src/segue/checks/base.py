@@ -27,14 +27,15 @@ class Base(ExitStack):
     def __init__(self, project: Project, revision: str, is_quick: bool = False) -> None:
         super().__init__()
         self._project, self.revision, self.is_quick = project, revision, is_quick
+        self._saved = revision.split(":")[1:] if revision.startswith(SNAPSHOT) else []
+        """Of a snapshot: its tree, its commit, and the sides of a merge."""
         self._contents: dict[Path, bytes | None] = {}
         self.also_new: list[Path] = []
         """The files that git ignores, but that are a part of the change."""
 
     @cached_property
     def repository(self) -> Repository:
-        is_saved = self.revision.startswith(SNAPSHOT)
-        return Repository(self._project.root, self._project.home if is_saved else None)
+        return Repository(self._project.root, self._project.home if self._saved else None)
 
     @cached_property
     def _scratch(self) -> Path:
@@ -52,16 +53,48 @@ class Base(ExitStack):
     @cached_property
     def tree(self) -> str:
         repository = self.repository
-        if self.revision.startswith(SNAPSHOT):
-            return self.revision.split(":")[1]
+        if self._saved:
+            return self._saved[0]
         tree = commit = base_commit(repository.top, self.revision)
-        now = self.now  # From here on, new objects are temporary.
-        for theirs in repository.merging() if self.revision == "HEAD" else ():
+        _ = self.now  # From here on, new objects are temporary.
+        for theirs in self._merging():
             tree = repository.merged(tree, commit, theirs)
+        return self._with_untracked(tree)
+
+    def _merging(self) -> list[str]:
+        return self.repository.merging() if self.revision == "HEAD" else []
+
+    def _with_untracked(self, tree: str) -> str:
+        """They are no part of a commit that is being made."""
         if not is_staged():
             return tree
-        untracked = repository.names("ls-files", "-zo", "--exclude-standard")  # No part of it.
-        return repository.patched(tree, tree, now, set(untracked))
+        untracked = self.repository.names("ls-files", "-zo", "--exclude-standard")
+        return self.repository.patched(tree, tree, self.now, set(untracked))
+
+    @cached_property
+    def sides(self) -> list["Base"]:
+        """Itself, or the states that a merge has joined in it, ours first.
+
+        A finding that none of them had is the merge's own.
+        """
+        if merging := self._merging():
+            trees = map(self._with_untracked, (self.repository.head, *merging))
+            return [self._side(self.revision, tree) for tree in trees]
+        if not self._saved[2:]:
+            return [self]
+        _, head, ours, *theirs = self._saved
+        others = (self._side(SNAPSHOT + commit, commit) for commit in theirs)
+        return [self._side(f"{SNAPSHOT}{ours}:{head}", ours), *others]
+
+    def _side(self, revision: str, tree: str) -> "Base":
+        side = self.enter_context(Base(self._project, revision, self.is_quick))
+        side.repository, side.now, side.tree = self.repository, self.now, tree
+        side.also_new = self.also_new
+        return side
+
+    def touched(self) -> list[Path]:
+        """The files that have changed, and those that a merge has brought."""
+        return [*self.changes | self.sides[0].changes]
 
     @cached_property
     def changes(self) -> dict[Path, Path]:
@@ -97,17 +130,17 @@ class Base(ExitStack):
     @cached_property
     def at_its_commit(self) -> "Base | None":
         """For a snapshot that has uncommitted work: the commit that it goes with."""
-        commit = "".join(self.revision.split(":")[2:]) if self.revision.startswith(SNAPSHOT) else ""
+        commit = "".join(self._saved[1:2])
         if not commit or not self.repository.differing(commit, self.tree):
             return None
         return self.enter_context(Base(self._project, SNAPSHOT + commit, self.is_quick))
 
     def deleted(self) -> list[str]:
-        return [str(path) for path in self.changes if not os.path.lexists(path)]
+        return [str(path) for path in self.touched() if not os.path.lexists(path)]
 
     def lines(self) -> dict[str, Ranges | None]:
         """Those of `changed_lines`."""
-        if self.revision.startswith(SNAPSHOT) or self.repository.merging():
+        if self._saved or self.repository.merging():
             return lines_between(self.repository, self.tree, self.now)
         return changed_lines(self._project.root, self.revision)
 
@@ -152,7 +185,7 @@ class Base(ExitStack):
         from segue.checks.checkout import Checkout
 
         edits = [path.lstat().st_mtime for path in self.changes if os.path.lexists(path)]
-        since, is_commit = min(edits, default=time.time()), not self.revision.startswith(SNAPSHOT)
+        since, is_commit = min(edits, default=time.time()), not self._saved
         return Checkout(self.repository, self.tree, self._scratch, since, is_commit, self.also_new)
 
 

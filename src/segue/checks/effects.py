@@ -92,6 +92,6 @@ class Effects:
         from segue.runtime.system.git import git
 
         if self._old:
-            base = self._old.base
+            base = self._old.base.sides[0]
             return added(base.repository.git, base.tree, base.repository.top, paths)
         return added(partial(git, root := self._turn.project.root), "HEAD", root, paths)

@@ -101,25 +101,36 @@ def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:
     return any(other.said == mark.said and mark.shapes <= other.shapes for other in old)
 
 
+def has_no_new_line(output: str, old: Sequence[Mark]) -> bool:
+    """Whether a run printed something, and one of the earlier runs each line, however often."""
+    facts = {_hash(fact(line, 0)) for line in steady(output)[0] if line}
+    return bool(facts) and facts <= _facts_of(old)
+
+
+def _facts_of(runs: Sequence[Mark]) -> frozenset[str]:
+    return frozenset[str]().union(*(mark.output or () for mark in runs))
+
+
 def new_lines(output: str, old: Sequence[Mark]) -> list[int]:
     """The indexes of the lines that no earlier run printed, and of what follows up to an old one.
 
-    If none is new, those that it prints more often. Each comes with the heading of its test.
+    If none is new, those that it prints more often. Each comes with the heading of its test, and
+    a new heading with its whole report.
     """
-    known = frozenset[str]().union(*(mark.output or () for mark in old))
+    known = _facts_of(old)
     lines, _ = steady(output)
     counts = Counter(filter(None, lines))
     more = {line for line, times in counts.items() if _hash(fact(line, times - 1)) not in known}
     starts = {line for line in more if _hash(fact(line, 0)) not in known} or more
-    found, heading, is_new = list[int](), list[int](), False
+    found, heading, is_new, is_new_test = list[int](), list[int](), False, False
     wholes = without_sections(output).splitlines()
     for n, (line, whole) in enumerate(zip(lines, wholes, strict=True)):
         is_new = line in starts or (is_new and (not line or line in more))
         if re.match(HEADING, whole):
-            heading = [] if is_new else [n]
+            heading, is_new_test = [] if is_new else [n], line in starts
         elif re.match(AFTER_REPORTS, whole):
-            heading = []
-        if is_new and whole.strip():
+            heading, is_new_test = [], False
+        if (is_new or (is_new_test and line)) and whole.strip():
             found += *heading, n
             heading = []
     return found

@@ -1,32 +1,19 @@
 """Tells the findings that were there before a change from those that it caused."""
 
-import re
-from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from segue.checks import matching, moves, renames
-from segue.checks.base import Base, text_on_disk
-from segue.checks.checker import Checker, CheckerError, Result
-from segue.checks.decoding import is_binary
-from segue.checks.earlier import Earlier, is_compared
+from segue.checks.base import Base
+from segue.checks.checker import Checker, Result
+from segue.checks.comparison import WHOLE_FILE, Comparison
 from segue.checks.file import File
-from segue.checks.finding import UNFORMATTED, Finding, Source
-from segue.checks.matching import FAILURE, Mark
+from segue.checks.finding import Finding
 from segue.checks.uncommitted import Uncommitted
-from segue.contract import SegueError
 from segue.runtime.files.workspace import Workspace
-from segue.runtime.system.paths import relative
-
-WHOLE_FILE = -1
-"""In place of a finding's index, for a file's failure."""
-
-_MOST_SOURCES = 20
-"""Files that are searched for the finding of a moved line."""
 
 
 class Old:
@@ -34,20 +21,18 @@ class Old:
 
     def __init__(self, turn: Workspace, base: Base) -> None:
         self._turn, self.base = turn, base
-        self._failed: set[str] = set()
-        self._in_doubt: set[str] = set()
         self.uncommitted = Uncommitted(base)
-        self._new_lines: list[tuple[int, int, list[int]]] = []
-        """For each run that failed before too: its result, its finding there, and the new lines."""
         self.reconfigured: set[str] = set()
         self.doubts: list[str] = []
-        self._earlier = Earlier(turn, base, self.reconfigured, self.doubts)
 
     @cached_property
-    def _committed(self) -> "Old | None":
-        """What a person's unfinished work kept a checker from seeing, their last commit shows."""
-        base = self.base.at_its_commit
-        return Old(self._turn, base) if base else None
+    def _sides(self) -> list[Comparison]:
+        sides = [
+            Comparison(self._turn, side, self.reconfigured, self.doubts) for side in self.base.sides
+        ]
+        for side in sides:
+            side.sides = sides
+        return sides
 
     def committed(self, path: Path) -> bytes | None:
         return self.base.content(self.base.earlier(path))
@@ -65,23 +50,16 @@ class Old:
         """
 
         def look() -> list[object]:
-            known, self._new_lines = len(self.doubts), []
-            found = self._among(checker, judged)
-            if self.doubts[known:]:
-                self._in_doubt.add(checker.name)
-            if checker.name in self._in_doubt and (committed := self._committed):
-                older = committed._among(checker, judged)
-                found = [
-                    sorted({*own, *more, *self._in_unfinished_work(checker, *pair)})
-                    for own, more, pair in zip(found, older, judged, strict=True)
-                ]
+            known = len(self.doubts)
+            by_side = [side.old_among(checker, judged) for side in self._sides]
+            found = [set[int]().union(*old) for old in zip(*by_side, strict=True)]
             held = [
                 (number, n)
                 for number, (file, result) in enumerate(judged)
                 for n, finding in enumerate(result.findings)
                 if n not in found[number] and self.uncommitted.is_edited_by(file, finding)
             ]
-            return [found, self.doubts[known:], self._new_lines, held]
+            return [[*map(sorted, found)], self.doubts[known:], self._sides[0].new_lines, held]
 
         indexes, doubts, new_lines, held = self._turn.observe(f"old:{run}", look)
         self.doubts += doubts
@@ -106,201 +84,12 @@ class Old:
             rest.append(result._replace(findings=new))
         return rest
 
-    def _in_unfinished_work(self, checker: Checker, file: File, result: Result) -> Iterator[int]:
-        """The findings on a person's uncommitted lines, where the checker could not see those."""
-        path = self.base.earlier(file.path or Path())
-        marks = self._earlier.marks.get((checker.name, path), [FAILURE])
-        if result.findings and (checker.reads == "project" or FAILURE in marks):
-            theirs = self.uncommitted.lines(file)
-            for n, finding in enumerate(result.findings):
-                is_placed = finding.span and is_compared(finding)
-                if is_placed and file.lines.text(finding.line) in theirs:
-                    yield n
-
-    def _among(self, checker: Checker, judged: Sequence[tuple[File, Result]]) -> list[list[int]]:
-        """For each file, the indexes of its old findings."""
-        found, new = [set[int]() for _ in judged], []
-        for (file, result), old in zip(judged, found, strict=True):
-            listed = {
-                n: finding for n, finding in enumerate(result.findings) if is_compared(finding)
-            }
-            path = file.path or Path()
-            is_as_before = self._as_judged(checker, path) == self.base.earlier(path)
-            # A formatter of the whole project may not have reached the file before.
-            if (
-                is_as_before
-                and checker.reads != "project"
-                and checker.name not in self.reconfigured
-            ):
-                old |= {n for n, finding in listed.items() if finding.rule == UNFORMATTED}
-            marks = {
-                n: matching.mark_of(file, result, listed[n], self._with_old_names)
-                for n in listed.keys() - old
-            }
-            new.append(marks | {WHOLE_FILE: FAILURE} if result.failure else marks)
-        if checker.name not in self._failed:
-            try:
-                self._compare(checker, judged, new, found)
-            except (CheckerError, SegueError, OSError) as error:
-                self._failed.add(checker.name)
-                self.doubts.append(
-                    f"which findings of {checker.name} are old, so all count as new: "
-                    f"on the earlier files, {str(error).rstrip('.')}"
-                )
-        return [sorted(old) for old in found]
-
-    @cached_property
-    def _renames(self) -> list[tuple[str, str]]:
-        changes, root = {} if self.base.is_quick else self.base.changes, self._turn.project.root
-        moved = [(new, old) for new, old in changes.items() if new != old]
-        whole = [(relative(new, root), relative(old, root)) for new, old in moved]
-        return whole + [(new.name, old.name) for new, old in moved if new.name != old.name]
-
-    def _with_old_names(self, text: str) -> str:
-        """Some programs name a file without its folder."""
-        for new, old in self._renames if "." in text else ():
-            if new in text:
-                text = re.sub(rf"(?<![\w-]){re.escape(new)}", old.replace("\\", r"\\"), text)
-        return text
-
-    def _compare(
-        self,
-        checker: Checker,
-        judged: Sequence[tuple[File, Result]],
-        new: list[dict[int, Mark]],
-        old: list[set[int]],
-    ) -> None:
-        paths = [self._as_judged(checker, file.path or Path()) for file, _ in judged]
-        is_of_run = any(mark.output is not None for marks in new for mark in marks.values())
-        wanted = [path for path, marks in zip(paths, new, strict=True) if marks or is_of_run]
-        self._earlier.load(checker, wanted, is_of_run)
-        of_runs = [
-            mark
-            for path in wanted
-            for mark in self._earlier.marks[checker.name, path]
-            if mark.output is not None
-        ]
-        lost: dict[Path, moves.Lost] = {}
-        for number, ((file, result), path) in enumerate(zip(judged, paths, strict=True)):
-            marks, own = new[number], old[number]
-            if not marks:
-                continue
-            before = self._earlier.marks[checker.name, path]
-            placed = {n: mark for n, mark in marks.items() if mark.line}
-            if placed and before:
-                known = self._under_old_names(file, result, placed, before)
-                text = self.base.text(path)
-                same, left = matching.matched(known, before, text, file.text)
-                lost[path] = moves.Lost(text, left)
-                own |= same | lost[path].take(file.lines, _without(known, same))
-            for n in (n for n, mark in marks.items() if of_runs and mark.output is not None):
-                ways, failure = self._renamers(file), result.findings[n]
-                runs = [matching.mark_of(file, result, failure, renamed) for renamed in ways]
-                if self._failed_alike(checker, wanted, runs, of_runs):
-                    own.add(n)
-                else:
-                    shown = ways[0](result.output)
-                    self._new_lines.append((number, n, matching.new_lines(shown, of_runs)))
-            if FAILURE in before and WHOLE_FILE in marks:
-                own.add(WHOLE_FILE)
-            elif FAILURE in before:
-                name = file.source.path
-                self.doubts.append(f"which findings in {name} are old: it did not parse before")
-        for (file, _), path, marks, own in zip(judged, paths, new, old, strict=True):
-            rest = {n: mark for n, mark in marks.items() if mark.line and n not in own}
-            lines = {file.lines.text(mark.line).strip()[:200] for mark in rest.values()} - {""}
-            sources = self._sources(checker, path, lines) if lines else []
-            self._earlier.load(checker, sources)
-            for source in sources:
-                lost[source] = lost.get(source) or self._lost_by(checker, source)
-                own |= lost[source].take(file.lines, _without(rest, own))
-
-    def _as_judged(self, checker: Checker, path: Path) -> Path:
-        """A file that has moved in from where the checker left it is a new one to the checker."""
-        earlier = self.base.earlier(path)
-        is_known = earlier == path or checker.reads == "project" or self._takes(checker, earlier)
-        return earlier if is_known else path
-
-    def _takes(self, checker: Checker, path: Path) -> bool:
-        return checker.takes(Source("", "", self._turn.project.stored(path))) is True
-
-    def _failed_alike(
-        self, checker: Checker, paths: list[Path], runs: list[Mark], old: list[Mark]
-    ) -> bool:
-        if any(matching.is_known_output(run, old) for run in runs) or (
-            matching.differs_in_numbers(runs[0], old) and self._earlier.varies(checker, paths)
-        ):
-            return True
-        self.doubts.append(
-            f"how much of the failure of {checker.name} is new: it failed before too"
-        )
-        return False
-
-    def _under_old_names(
-        self, file: File, result: Result, marks: dict[int, Mark], before: list[Mark]
-    ) -> dict[int, Mark]:
-        """With each that is an old one, but for a name that the change gave anew, as it was."""
-        gists = {mark.gist for mark in before}
-        unknown = [n for n, mark in marks.items() if mark.gist not in gists]
-        if not unknown or gists <= {mark.gist for mark in marks.values()}:
-            return marks
-        for renamed in self._renamers(file):
-            again = {
-                n: matching.mark_of(file, result, result.findings[n], renamed) for n in unknown
-            }
-            marks = marks | {n: mark for n, mark in again.items() if mark.gist in gists}
-        return marks
-
-    def _renamers(self, file: File) -> list[Callable[[str], str]]:
-        """The ways to give a text's paths and declared names as they were before the change."""
-        is_quick = self.base.is_quick
-        names = self._names_in(file.path or Path(), file.text) if is_quick else self._names
-
-        def renamed(own: Mapping[str, str], in_prose: bool, text: str) -> str:
-            return renames.undone(own, in_prose, self._with_old_names(text))
-
-        # A name that was in use before may also stand for what it did then.
-        fresh = {new: old.name for new, old in names.items() if not old.was_taken}
-        every = {new: old.name for new, old in names.items()}
-        ways = [fresh] if fresh == every else [fresh, every]
-        return [partial(renamed, own, in_prose) for own in ways for in_prose in (False, True)]
-
-    @cached_property
-    def _names(self) -> dict[str, renames.Renamed]:
-        texts = (path for path in self.base.changes if path.is_file() and not is_binary(path))
-        return dict(ChainMap(*(self._names_in(path, text_on_disk(path)) for path in texts)))
-
-    def _names_in(self, path: Path, text: str) -> dict[str, renames.Renamed]:
-        return renames.between(self.base.text(self.base.earlier(path)), text)
-
-    def _lost_by(self, checker: Checker, path: Path) -> moves.Lost:
-        """By its lines. After an edit all count, since the next edit may take any away."""
-        base, text = self.base, self.base.text(path)
-        had, has = map(matching.line_counts, (text, "" if base.is_quick else base.text_now(path)))
-        old = self._earlier.marks[checker.name, path]
-        return moves.Lost(text, (mark for mark in old if had[mark.text] > has[mark.text]))
-
-    def _sources(self, checker: Checker, path: Path, lines: set[str]) -> list[Path]:
-        """The other files of its kind from which one of these lines may have come."""
-        base = self.base
-        if base.is_quick:
-            found = base.holding(lines, path)
-        else:
-            alike = (old for old in sorted({*base.changes.values()}) if old.suffix == path.suffix)
-            found = [old for old in alike if moves.may_hold(self.base.text(old), lines)]
-        taken = [source for source in found if source != path and self._takes(checker, source)]
-        return taken[:_MOST_SOURCES]
-
 
 @contextmanager
 def for_options(turn: Workspace, options: Mapping[str, str]) -> Iterator[Old]:
     """For those of a `check` with `--changed`."""
     with Base(turn.project, options["changed"], "quick" in options) as base:
         yield Old(turn, base)
-
-
-def _without(marks: dict[int, Mark], keys: set[int]) -> dict[int, Mark]:
-    return {key: mark for key, mark in marks.items() if key not in keys}
 
 
 def _asked(fix: Finding) -> Finding:

@@ -15,7 +15,7 @@ from segue.runtime.system.git import GitError, ask, git
 SNAPSHOT = "snapshot:"
 """Before a tree's id, in a revision that names what `Repository.snapshot` saved.
 
-A colon and the commit that it goes with may follow.
+The commit that it goes with may follow, and then the sides of a merge, each after a colon.
 """
 
 _PLAIN = "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false"

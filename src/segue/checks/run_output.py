@@ -12,7 +12,7 @@ PLACE = r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))|(?<=' )\(\d+\)
 
 HEADING = r" *(FAIL:? |ERROR: |--- FAIL|not ok |● |✖ |\d+\) |_+ \w|---- |=== [A-Z]+ )"
 """Begins the report of one failed test."""
-AFTER_REPORTS = r"=+ [a-z\d]|FAIL\t|test result: | *Tests:? |Ran \d"
+AFTER_REPORTS = r"=+ [a-z\d]|FAIL\t|failures:$|test result: | *Tests:? |Ran \d"
 
 _SECTIONS = (
     # pytest's warnings, timings and coverage

@@ -159,7 +159,7 @@ class Sweep:
             files = [str(path) for path in named if path.is_file() and root in path.parents]
             new = dict.fromkeys(ignored_among(root, files, with_tracked=False) if files else ())
             old.base.also_new += map(Path, new)
-            return {name: lines.get(name, []) for name in map(str, old.base.changes)} | new
+            return {name: lines.get(name, []) for name in map(str, old.base.touched())} | new
 
         changed: dict[str, Ranges | None] = turn.observe(f"changed:{revision}", look)
         return changed
@@ -196,11 +196,15 @@ class Sweep:
         """None if no checker takes the file."""
         checkers, results, why = [], {}, Skip("unknown-kind", "")
         for checker in self._checkers:
+            if lines == [] and checker.reads == "words":  # It has only moved, or come by a merge.
+                continue
             if (taken := checker.takes(source)) is True:
                 checkers.append(checker)
             elif isinstance(taken, Skip) and taken.rule != "unknown-kind":
                 why, skip = taken, skipped_file(source.path, taken.rule, taken.reason)
                 results[checker.name] = Result([replace(skip, checker=checker.name)])
+        if lines == [] and not checkers:
+            return None
         if why.doubt and (cause := unread.doubt(path, source, self._checkers)):
             self._unread.append(Unread(source.path, cause))
         if not checkers and not why.clean:

@@ -36,14 +36,20 @@ def made(log: list[Move], known: int) -> set[str]:
 
 def with_commits(
     repository: Repository, tree: str, head: str, own: Set[str], moves: list[Move]
-) -> str:
-    """`tree`, which went with the commit `head`, and what others' commits have changed since."""
+) -> tuple[str, list[str]]:
+    """`tree`, which went with the commit `head`, and what others' commits have changed since.
+
+    If both had commits of their own, also the sides that were joined, ours first.
+    """
     switches = [move.commit for move in moves if move.action.startswith("checkout:")]
     for commit in _behind(repository, switches[:1], own)[:1]:
         tree, head = repository.patched(tree, repository.tree_of(head), commit), commit
-    for commit in _behind(repository, [*repository.merging(), repository.head], own):
-        tree = repository.merged(tree, head, commit) if head else tree
-    return tree
+    ours, theirs = tree, _behind(repository, [*repository.merging(), repository.head], own)
+    theirs = [commit for commit in theirs if head and not is_within(repository, commit, head)]
+    for commit in theirs:
+        tree = repository.merged(tree, head, commit)
+    has_forked = theirs[1:] or not all(is_within(repository, head, commit) for commit in theirs)
+    return tree, [ours, *theirs] if has_forked else []
 
 
 def files_of(repository: Repository, commit: str) -> set[str]:

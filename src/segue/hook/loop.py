@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from segue.checkers import loading
 from segue.checks.base import Base
+from segue.checks.choose import Chooser
 from segue.checks.finding import Failure, Finding, Output
 from segue.checks.kept import FOLDER, identity
 from segue.contract import Contract
@@ -78,11 +79,12 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
         return Ending()
     revision = session.revision(at_stop=True)
     with Base(project, revision) as base:
-        changed = session.names(base.changes)
-    if not changed:
+        changed, is_touched = session.names(base.changes), bool(base.touched())
+    unseen = _unseen(project, session)
+    if not is_touched:
         session.let_go()
         session.save()
-        return Ending()
+        return _told(unseen)
     paths = [relative(project.root, project.folder)]
     contract = calls.call(project, "check", {**args, "paths": paths, "changed": revision})
     found, failures = _outcome(contract)
@@ -107,10 +109,27 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
     notes = ["The agent stopped, and these checks do not pass:", *lines] if lines else []
     notes += [f"Fixed {fixes}. To take that back: segue undo {contract.id}"] if fixes else []
     notes += ["The fixes are in no commit yet."] if fixes and has_committed else []
-    notes += unsure
+    notes += unsure + unseen
     rules = session.names([project.settings_file, project.root / FOLDER / "kept.jsonl"])
     notes += [f"The agent changed {name}." for name in sorted(rules & changed)]
+    return _told(notes)
+
+
+def _told(notes: list[str]) -> Ending:
     return Ending("", "\n".join(["Segue:", *notes]) if notes else "")
+
+
+def _unseen(project: Project, session: Session) -> list[str]:
+    """A note on the ignored files that the agent wrote, of a kind that a checker is for."""
+    if not (files := session.unseen()):
+        return []
+    checkers, chooser = loading.every(project, {}), Chooser(project)
+    sources = [chooser.source(file, relative(file, project.folder)) for file in files]
+    names = [
+        source.path for source in sources if any(one.takes(source) is True for one in checkers)
+    ]
+    said = f"Not verified, as git ignores what the agent wrote there: {', '.join(names)}"
+    return [wording.one_line(said)] if names else []
 
 
 def _outcome(contract: Contract) -> tuple[list[Finding], list[Failure]]:

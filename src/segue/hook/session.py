@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 import msgspec
 
 from segue.checks.earlier import CACHE
+from segue.checks.listing import ignored_among
 from segue.checks.repository import SNAPSHOT, Repository
 from segue.hook import history
 from segue.ledger.records import digest
@@ -83,7 +84,8 @@ class Session:
         }
         if state.unsettled:
             with suppress(GitError):  # Its earlier tree may have been removed.
-                earlier = self._followed() if state.tree else repository.tree_of(repository.head)
+                earlier = repository.tree_of(repository.head)
+                earlier = self._followed(self._merged()[0]) if state.tree else earlier
                 tree = repository.patched(now, now, earlier, state.unsettled)
         state.tree, state.head, state.began = tree, repository.head, time.time()
         state.ignored = repository.ignored()
@@ -127,7 +129,8 @@ class Session:
 
     def revision(self, at_stop: bool = False) -> str:
         """What to compare with. At the stop, another agent keeps the files that it wrote."""
-        repository, state, tree = self.repository, self.state, self._followed(at_stop)
+        repository, state, (merged, sides) = self.repository, self.state, self._merged()
+        tree = self._followed(merged, at_stop)
         if not at_stop:
             return f"{SNAPSHOT}{tree}:{state.head}"
         others = map(_state_in, self._file.parent.glob("*"))
@@ -137,7 +140,15 @@ class Session:
         now = repository.snapshot()
         theirs |= set(filter(self._was_hidden, repository.differing(tree, now)))
         tree = repository.patched(tree, tree, now, theirs - state.unsettled.keys())
-        return f"{SNAPSHOT}{tree}:{state.head}"
+        sides[:1] = (repository.patched(ours, merged, tree) for ours in sides[:1])
+        return SNAPSHOT + ":".join([tree, state.head, *sides])
+
+    def unseen(self) -> list[Path]:
+        """The files that the agent's tools wrote and git ignores, so no snapshot has them."""
+        top, state = self.repository.top, self.state
+        names = [name for name, at in state.written.items() if at > state.began]
+        ignored = ignored_among(top, names, with_tracked=False) if names else []
+        return [top / name for name in ignored if (top / name).is_file()]
 
     def _was_hidden(self, name: str) -> bool:
         """Whether a file is new only because git no longer ignores it."""
@@ -147,16 +158,21 @@ class Session:
             return is_untouched and not ways.isdisjoint(self.state.ignored)
         return False
 
-    def _followed(self, at_stop: bool = False) -> str:
-        """The tree, with what a switch, a pull, a merge or a stash has brought of others' work."""
+    def _merged(self) -> tuple[str, list[str]]:
+        """Those of `history.with_commits`, after a switch, a pull or a merge."""
         repository, state = self.repository, self.state
-        tree = state.tree
         is_merging = repository.merging() not in ([], state.merging)
         if is_merging or repository.head not in (state.head, ""):
             log = history.reflog(repository)
             if (moves := log[: max(0, len(log) - state.moves)]) or is_merging:
                 own = state.commits.keys() | history.made(log, state.moves)
-                tree = history.with_commits(repository, tree, state.head, own, moves)
+                return history.with_commits(repository, state.tree, state.head, own, moves)
+        return state.tree, []
+
+    def _followed(self, tree: str, at_stop: bool = False) -> str:
+        """`tree`, with the person's work that the agent's commits and stashes have brought back."""
+        repository, state = self.repository, self.state
+        if repository.head not in (state.head, ""):
             for commit, (theirs, names) in state.commits.items():
                 if names and history.is_within(repository, commit, repository.head):
                     tree = repository.patched(tree, tree, theirs, names)
