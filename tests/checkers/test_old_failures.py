@@ -251,3 +251,19 @@ def test_go_s_package_may_move_with_an_old_compile_error_but_break_no_other(runt
     lay_out({"d/d.go": "package d\n\nvar D = nmae\n"})
     (entry,) = open_entries(check(runtime, changed="HEAD"))
     assert "nmae" in entry["new_output"]
+
+
+def test_a_failed_case_of_a_table_may_get_another_number_only_if_its_file_has_changed(
+    runtime, needs
+):
+    needs("go")
+    test = 'package a\nimport "testing"\nfunc TestA(t *testing.T) {\n'
+    test += "\tfor i, n := range []int{ROWS} {\n\t\tif n == bad {\n"
+    test += '\t\t\tt.Errorf("Case %d failed", i)\n\t\t}\n\t}\n}\n'
+    settings('[checks.tests]\ncommand = ["go", "test"]\noutput = "exit"\nscope = "project"')
+    rows, code = test.replace("ROWS", "1, 2"), "package a\nconst bad = 2\n"
+    commit({"go.mod": "module a\n", "a.go": code, "a_test.go": rows})
+    lay_out({"a_test.go": test.replace("ROWS", "0, 1, 2")})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({"a_test.go": rows, "a.go": code.replace("2", "1")})
+    assert check(runtime, changed="HEAD").exit_code == 10

@@ -610,3 +610,41 @@ def test_a_new_test_is_shown_with_its_message_though_an_old_one_had_the_same():
     agent = started({"a.py": "old, new = 'x', 1\n", "test_a.py": tests}, TESTS)
     agent.edit("a.py", "old, new = 1, 'x'  # Swapped.\n")
     assert "E       ValueError: invalid literal" in agent.stop()
+
+
+@pytest.mark.parametrize("when", ["now", "earlier"])
+@pytest.mark.parametrize("moves", ["true", "git merge -q other"])
+@pytest.mark.parametrize("back", ["apply", "pop"])
+def test_a_person_s_work_stays_theirs_however_it_leaves_a_stash(when, moves, back):
+    """After the merge it conflicts, and so git keeps the stash."""
+    agent = started({"a.py": "x = 1\n"})
+    shell("git switch -qc other; echo 'print(upstream)' >> a.py; git commit -qam Theirs")
+    shell("git switch -q -; echo \"print(f'a', theirs)\" >> a.py")
+    agent.prompted()
+    shell("git stash -q")
+    if when == "earlier":
+        assert agent.stop() == ""
+        agent.prompted()
+    shell(f"{moves}; git stash {back} -q || sed -i '/^[<=>]/d' a.py")
+    text = f"print(mine)\n{read('a.py')}"
+    assert findings(agent.edit("a.py", text)) == findings(agent.stop()) == [MINE]
+    assert read("a.py") == text
+
+
+def test_a_stash_hides_nothing_that_the_agent_committed_and_blames_it_for_nothing_old():
+    agent = started({"a.py": "", "b.py": "print(old)\n"})
+    lay_out({"b.py": "print(1)\n"})
+    agent.prompted()
+    shell("echo 'print(mine)' > a.py; git commit -qm Mine a.py; echo >> a.py; git stash -q")
+    assert findings(agent.stop()) == [MINE]
+
+
+def test_a_program_of_node_s_finds_the_project_s_other_programs():
+    table = '[checks.tests]\ncommand = ["runner"]\noutput = "exit"\nscope = "project"'
+    agent = started({"a.py": "x = 1\n"}, table)
+    for name, line in {"runner": "typer 2>/dev/null", "typer": "grep -q 1 a.py"}.items():
+        lay_out({f"node_modules/.bin/{name}": f"#!/bin/sh\n{line}\n"})
+        Path("node_modules/.bin", name).chmod(0o755)
+    assert agent.edit("a.py", "x = 11\n") + agent.stop() + agent.to_person == ""
+    agent.edit("a.py", "x = 2\n")
+    assert "`runner` exited with 1" in agent.stop()

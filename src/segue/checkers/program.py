@@ -31,7 +31,8 @@ if TYPE_CHECKING:
     from segue.checks.checkout import Checkout
 
 _DEADLINE: ContextVar[float] = ContextVar("deadline", default=float("inf"))
-_INSTALLED_IN = ("node_modules/.bin", ".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts")
+_NODE = "node_modules/.bin"
+_INSTALLED_IN = (_NODE, ".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts")
 _LARGEST_HASHED = 2**20
 _COLOUR = re.compile(r"\x1b(?:\[[\d;]*[mK]|\(B|\]8;.*?(?:\x1b\\|\x07))")
 _STACK = re.compile(r"(?m)^Traceback \(most recent call last\):\r?\n(?: .*\n)+|^    at .*:\d+\)?.*")
@@ -235,8 +236,9 @@ class Program:
         )
         command, timeout = [str(program), *words[1:]], max(0, min(limit, left))
         env = {**(self.env or os.environ), **self.settings.env} if self.settings.env else self.env
-        if program.is_relative_to(self.root) and (program.parent.parent / "pyvenv.cfg").exists():
-            # As if its environment were active: pyright asks the first `python` for the packages.
+        is_installed = program.parent.match(_NODE) or (program.parent / "../pyvenv.cfg").exists()
+        if is_installed and program.is_relative_to(self.root):
+            # As if its environment were active: pyright runs `python`, and Vitest runs `tsc`.
             search = os.pathsep.join([str(program.parent), *os.get_exec_path(env)])
             env = {**(env or os.environ), "PATH": search}
         try:

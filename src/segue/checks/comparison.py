@@ -104,6 +104,10 @@ class Comparison:
         return found
 
     @cached_property
+    def _edited(self) -> set[str]:
+        return set() if self.base.is_quick else {path.name for path in self.base.changes.values()}
+
+    @cached_property
     def _renames(self) -> list[tuple[str, str]]:
         changes, root = {} if self.base.is_quick else self.base.changes, self._turn.project.root
         moved = [(new, old) for new, old in changes.items() if new != old]
@@ -147,6 +151,10 @@ class Comparison:
                 ways, failure = self._renamers(file), result.findings[n]
                 runs = [matching.mark_of(file, result, failure, renamed) for renamed in ways]
                 shown = ways[0](result.output)
+                runs += (
+                    matching.mark_of(file, result._replace(output=output), failure, str)
+                    for output in renames.renumbered(shown, self._edited)
+                )
                 is_of_both = sum(map(bool, failed)) > 1 and matching.has_no_new_line(shown, of_runs)
                 if is_of_both or self._failed_alike(checker, wanted, runs, of_runs):
                     own.add(n)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
 from segue.checks.patch import hunks
@@ -14,6 +14,11 @@ _DECLARES = (
 )
 _TITLE = r"""\b(?:describe|context|suite|it|test|Run)\(\s*(["'`])(.{4,200}?)\1"""
 """The name of a test that is given as a string."""
+_CASE = re.compile(
+    r"(?m)^( +(\w+_test\.go):\d+: (?i:(?:test ?)?case #?|test #?|#))(\d{1,4})\b(?=[: ])"
+)
+"""How a Go test numbers the row of its table."""
+_MOST_ROWS = 10
 
 
 class Renamed(NamedTuple):
@@ -77,3 +82,14 @@ def undone(names: Mapping[str, str], in_prose: bool, text: str) -> str:
     for title in (name for name in names if not _NAME.fullmatch(name)):
         text = text.replace(title, names[title])
     return _NAME.sub(earlier, text)
+
+
+def renumbered(output: str, edited: Set[str]) -> Iterator[str]:
+    """`output` as it may have been before these files of tests gained or lost rows of a table."""
+
+    def shifted(by: int) -> str:
+        return _CASE.sub(
+            lambda case: f"{case[1]}{int(case[3]) + by}" if case[2] in edited else case[0], output
+        )
+
+    return (text for by in range(-_MOST_ROWS, _MOST_ROWS + 1) if (text := shifted(by)) != output)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -141,22 +141,23 @@ class Repository:
         return file.read_text("ascii").split()[:1] if file.exists() else []
 
     def merged(self, tree: str, ours: str, theirs: str) -> str:
-        """`tree`, which goes with the commit `ours`, and what `theirs` has that `ours` lacks.
-
-        Of lines that conflict, both sides are kept.
-        """
+        """`tree`, which goes with the commit `ours`, and what `theirs` has that `ours` lacks."""
         try:
             since = self.word("merge-base", ours, theirs)
         except GitError:  # They have no common history.
             since = self.tree_of("")
+        return self.with_change(tree, since, theirs, self.differing(since, theirs))
+
+    def with_change(self, tree: str, old: str, new: str, names: Set[str]) -> str:
+        """`tree`, with these files changed as from `old` to `new`. A conflict keeps both sides."""
         self.stores[-1].mkdir(parents=True, exist_ok=True)
         entries = []
-        for name in self.differing(since, theirs) & self.differing(since, tree):
-            sides = [self.content(side, name) for side in (tree, since, theirs)]
+        for name in names & self.differing(old, tree):
+            sides = [self.content(side, name) for side in (tree, old, new)]
             if None not in sides[::2] and (union := self._union(sides)) is not None:
                 blob = self.git("hash-object", "-w", "--stdin", f"--path={name}", input=union)
                 entries.append(f"100644 {blob.decode().strip()}\t{name}")
-        return self._with_entries(self.patched(tree, since, theirs), entries)
+        return self._with_entries(self.patched(tree, old, new, names), entries)
 
     def _union(self, sides: list[bytes | None]) -> bytes | None:
         with ExitStack() as stack, suppress(GitError):  # It is binary.

@@ -71,7 +71,8 @@ _PROGRESS = (
 _OUTSIDE = r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)"
 """The start of a path that leads out of the project: a checkout reaches it by another way."""
 _TOTAL = (
-    r"(?:, )?\b(\d{1,4}) (?:fail\w+|(?:unhandled )?errors?|problems?)\b"
+    r"(?:, )?(?!(?:(?<=[a-z] )|(?<=#))\d+ fail)"  # "Case 2 failed" is no total.
+    r"\b(\d{1,4}) (?:fail\w+|(?:unhandled )?errors?|problems?)\b"
     r"|\b(?:failures=|errors=|fail )(\d{1,4})\b"
 )
 

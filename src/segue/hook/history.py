@@ -1,16 +1,13 @@
 """What git has brought into the files during an agent's turn, and whose work that is."""
 
 import re
-from collections.abc import Mapping, Set
-from contextlib import suppress
+from collections.abc import Set
 from typing import NamedTuple
 
 from segue.checks.repository import Repository
-from segue.runtime.system.git import GitError
 
 _ONLY_MOVES = re.compile(r"checkout:|reset:|clone:|[^:]*(: Fast-forward|\((start|finish|abort)\))")
 """The entries of git's reflog that make no commit."""
-_MOST_STASHES = 5
 
 
 class Move(NamedTuple):
@@ -73,43 +70,3 @@ def _behind(repository: Repository, tips: list[str], own: Set[str]) -> list[str]
         else:
             found.append(commit)
     return found
-
-
-def stashes(repository: Repository) -> list[str]:
-    return repository.word("stash", "list", "--format=%H").split() if repository.head else []
-
-
-def stashed(repository: Repository, stash: str) -> str:
-    """The tree of a stash, with its untracked files."""
-    untracked = repository.word("rev-parse", f"{stash}^@").split()[2:]
-    return repository.patched(stash, repository.tree_of(""), *untracked) if untracked else stash
-
-
-def owners(repository: Repository, known: Mapping[str, str], tree: str | None) -> dict[str, str]:
-    """For each recent stash, the person's version of its files. A new one has `tree`, or itself."""
-    return {
-        stash: known.get(stash) or tree or stashed(repository, stash)
-        for stash in stashes(repository)[:_MOST_STASHES]
-    }
-
-
-def with_stashes(
-    repository: Repository, tree: str, known: Mapping[str, str], is_thorough: bool
-) -> str:
-    """`tree`, with the person's work that has left a `known` stash, less what has entered one.
-
-    Only a thorough look finds a stash that was applied and not dropped.
-    """
-    present = stashes(repository)
-    for stash in (stash for stash in present[:_MOST_STASHES] if stash not in known):
-        tree = repository.patched(tree, stash, f"{stash}^")
-    used = [stash for stash in known if is_thorough or stash not in present]
-    now = repository.snapshot() if used else ""
-    for stash in used:
-        with suppress(GitError):  # Git may have removed a dropped one.
-            whole = stashed(repository, stash)
-            names = repository.differing(f"{stash}^", whole) & repository.differing(tree, now)
-            if stash in present:
-                names -= repository.differing(whole, now)
-            tree = repository.patched(tree, tree, known[stash], names)
-    return tree

@@ -16,7 +16,7 @@ import msgspec
 from segue.checks.earlier import CACHE
 from segue.checks.listing import ignored_among
 from segue.checks.repository import SNAPSHOT, Repository
-from segue.hook import history
+from segue.hook import history, stashes
 from segue.ledger.records import digest
 from segue.runtime.project import Project
 from segue.runtime.system import disk
@@ -41,8 +41,7 @@ class State(msgspec.Struct):
     commits: dict[str, tuple[str, set[str]]] = {}
     """Those of the agent's that no stop has checked, each with the person's files that it took in:
     a tree that has them, and their names."""
-    stashes: dict[str, str] = {}
-    """Each with the tree that has the person's version of its files."""
+    stashed: dict[str, stashes.Stash] = {}
     written: dict[str, float] = {}
     """When the agent's tools last wrote each file."""
     unsettled: dict[str, str] = {}
@@ -90,7 +89,7 @@ class Session:
         state.tree, state.head, state.began = tree, repository.head, time.time()
         state.ignored = repository.ignored()
         state.moves, state.merging = len(history.reflog(repository)), repository.merging()
-        state.stashes = history.owners(repository, state.stashes, None)
+        state.stashed = stashes.recent(repository, state.stashed)
 
     def note_writes(self, files: Iterable[Path]) -> None:
         names = self.names(files)
@@ -123,7 +122,7 @@ class Session:
             for commit, taken in recent
             if not history.is_within(repository, commit, repository.head)
         }
-        state.stashes = history.owners(repository, state.stashes, state.tree)
+        state.stashed = stashes.recent(repository, state.stashed, state.tree)
         state.unsettled, state.told, state.refusals = {}, {}, 0
         self.begin()
 
@@ -176,9 +175,9 @@ class Session:
             for commit, (theirs, names) in state.commits.items():
                 if names and history.is_within(repository, commit, repository.head):
                     tree = repository.patched(tree, tree, theirs, names)
-        if state.stashes or repository.has_stashes():
-            tree = history.with_stashes(repository, tree, state.stashes, at_stop)
-        return tree
+        tree = stashes.without_new(repository, tree, state.stashed, state.tree, state.head)
+        only = None if at_stop else state.unsettled.keys()
+        return stashes.with_applied(repository, tree, state.stashed, only)
 
     def _remove_old(self) -> None:
         shutil.rmtree(self.repository.own / CACHE, ignore_errors=True)

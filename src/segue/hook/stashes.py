@@ -1,0 +1,93 @@
+"""A person's work that an agent puts into a stash, or takes out of one.
+
+Git does not record that a stash was applied, so the lines in the files must show it.
+"""
+
+from collections.abc import Mapping, Set
+from contextlib import suppress
+from typing import NamedTuple
+
+from segue.checks.repository import Repository
+from segue.runtime.system.git import GitError
+
+_MOST = 5
+
+
+class Stash(NamedTuple):
+    """A tree that has the person's version of its files, and their names."""
+
+    tree: str
+    names: set[str]
+
+
+def recent(repository: Repository, known: Mapping[str, Stash], tree: str = "") -> dict[str, Stash]:
+    """By their commits. Of a new one, the person's version is in `tree`, or else in itself."""
+    if not (repository.head and repository.has_stashes()):
+        return {}
+    commits = repository.word("stash", "list", "--format=%H").split()[:_MOST]
+    return {commit: known.get(commit) or _read(repository, commit, tree) for commit in commits}
+
+
+def _read(repository: Repository, commit: str, tree: str) -> Stash:
+    untracked = repository.word("rev-parse", f"{commit}^@").split()[2:]
+    whole = repository.patched(commit, repository.tree_of(""), *untracked) if untracked else commit
+    return Stash(tree or whole, repository.differing(f"{commit}^", whole))
+
+
+def without_new(
+    repository: Repository, tree: str, known: Mapping[str, Stash], found: str, head: str
+) -> str:
+    """`tree`, less the work that was `found` uncommitted on `head`, and is now only in a stash."""
+    new = [stash for commit, stash in recent(repository, known).items() if commit not in known]
+    if not (new and head):
+        return tree
+    theirs = repository.differing(head, found) & {name for stash in new for name in stash.names}
+    gone = {name for name in theirs if not _Change(repository, head, found, name).share_now()}
+    return repository.with_change(tree, found, head, gone)
+
+
+def with_applied(
+    repository: Repository, tree: str, known: Mapping[str, Stash], only: Set[str] | None
+) -> str:
+    """`tree`, with the person's work that has come back from a `known` stash."""
+    for commit, stash in known.items():
+        names = stash.names if only is None else stash.names & only
+        with suppress(GitError):  # Git may have removed a dropped one.
+            back = {
+                name
+                for name in names
+                if _Change(repository, f"{commit}^", stash.tree, name).has_come_since(tree)
+            }
+            tree = repository.with_change(tree, f"{commit}^", stash.tree, back) if back else tree
+    return tree
+
+
+class _Change:
+    """The lines that one file gained and lost between two trees."""
+
+    def __init__(self, repository: Repository, old: str, new: str, name: str) -> None:
+        self._repository, self._name = repository, name
+        before, after = self._lines_in(old), self._lines_in(new)
+        self._gained, self._lost = after - before, before - after
+
+    def _lines_in(self, tree: str) -> set[bytes]:
+        return _lines(self._repository.content(tree, self._name) or b"")
+
+    def _share(self, lines: set[bytes]) -> float:
+        if self._gained:
+            return len(self._gained & lines) / len(self._gained)
+        return len(self._lost - lines) / (len(self._lost) or 1)
+
+    def share_now(self) -> float:
+        """How much of it today's file has."""
+        file = self._repository.top / self._name
+        return self._share(_lines(file.read_bytes() if file.is_file() else b""))
+
+    def has_come_since(self, tree: str) -> bool:
+        """The agent may have edited some of it, or have written a few of its lines by chance."""
+        share = self.share_now()
+        return share >= 0.5 and share > self._share(self._lines_in(tree))
+
+
+def _lines(content: bytes) -> set[bytes]:
+    return {line for line in content.splitlines() if line.strip()}
