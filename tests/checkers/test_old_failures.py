@@ -267,3 +267,12 @@ def test_a_failed_case_of_a_table_may_get_another_number_only_if_its_file_has_ch
     assert check(runtime, changed="HEAD").exit_code == 0
     lay_out({"a_test.go": rows, "a.go": code.replace("2", "1")})
     assert check(runtime, changed="HEAD").exit_code == 10
+
+
+@pytest.mark.parametrize("value", [1, 2])
+def test_a_coverage_table_is_shown_only_if_no_test_failed(runtime, value):
+    command = json.dumps(["pytest", "--cov=.", "--cov-fail-under=100"])
+    settings(f'[checks.tests]\ncommand = {command}\noutput = "exit"\nscope = "project"')
+    lay_out({"test_a.py": f"def test_a():\n    assert {value} == 1\ndef unused():\n    return 1\n"})
+    (entry,) = open_entries(check(runtime))
+    assert ("Stmts" in entry["context"], "assert 2" in entry["context"]) == (value == 1, value == 2)

@@ -3,12 +3,13 @@
 import re
 
 from segue.checkers import secrets
-from segue.checks.run_output import without_passed
+from segue.checks.run_output import COVERAGE, without_passed
 
 _LONGEST_END = 40, 3000
 """The lines and characters that are shown of a failed command's output."""
 _MOST_NAMED = 10
 _NAMES_FAILURE = r"(?<!result: )FAIL(?!\t|$| +\S+$)|error\[|^\s*(not ok|●(?! Console)|✖|\d+\)) "
+_A_TEST_FAILED = r"\b[1-9]\d* (failed|failing|errors?)\b"
 _OF_NO_HELP = (
     r"\s*([✓✔√]|--- (PASS|SKIP):|↓) |ok +\t|\? +\t"
     r"| +(Compiling|Finished|Running|Doc-tests) "
@@ -21,9 +22,11 @@ _OF_NO_HELP = (
 def end_of(*streams: str) -> str:
     """The last lines of each stream, cut between words, after those that name other failures."""
     most, room = (limit // (sum(map(bool, streams)) or 1) for limit in _LONGEST_END)
+    # Too little coverage may be the whole failure, and then its table is what helps.
+    aside = COVERAGE if re.search(_A_TEST_FAILED, "\n".join(streams)) else "(?!)"
     ends = []
     for stream in streams:
-        lines = without_passed(stream).splitlines()
+        lines = re.sub(f"(?m){aside}", "", without_passed(f"{stream}\n")).splitlines()
         lines = [line for line in lines if line.strip() and not re.match(_OF_NO_HELP, line)]
         named = [
             line for line in lines[:-most] if len(line) < 200 and re.search(_NAMES_FAILURE, line)

@@ -14,16 +14,19 @@ HEADING = r" *(FAIL:? |ERROR: |--- FAIL|not ok |● |✖ |\d+\) |_+ \w|---- |===
 """Begins the report of one failed test."""
 AFTER_REPORTS = r"=+ [a-z\d]|FAIL\t|failures:$|test result: | *Tests:? |Ran \d"
 
+COVERAGE = (
+    r"^[=_-]+ (tests coverage|coverage: platform).*|^Name +Stmts +Miss.*\n(-+\n|.*\d%.*\n)*"
+    r"|^(-+\|){5}-+\n(.*\|.*\n)*"
+)
+"""The tables of pytest-cov and of Istanbul."""
 _SECTIONS = (
-    # pytest's warnings, timings and coverage
+    # pytest's warnings and timings
     r"^=+ (warnings summary|slowest.* durations) =+\n((?!=+ ).*\n)*",
-    r"^[=_-]+ (tests coverage|coverage: platform).*|^Name +Stmts +Miss.*\n(-+\n|.*\d%.*\n)*",
+    COVERAGE,
     # What tests logged: Vitest, Jest, and Mocha before its report
     r"^std(out|err) \| .*\n(.+\n)*",
     r"^( +)console\.\w+\n(\n*\1  .*\n)*|^ +● Console$",
     r"(\A\n\n?|\n\n\n)[^>\n]((?!\n\n\n)[\s\S])*?\n+(?=  \d+ passing)",
-    # Istanbul's coverage
-    r"^(-+\|){5}-+\n(.*\|.*\n)*",
     # What npm, pnpm and Yarn say of the script that they run
     r"(?<!.\n)^> \S+( \S+){0,2}\n> .*\n$|^yarn run v.*\n\$ .*",
     r"^npm warn .*|^npm (error|ERR!) (workspace|command sh) .*",
