@@ -411,3 +411,11 @@ def test_a_result_rests_on_a_configuration_that_the_command_names_as_its_path(pr
     before = program_for(project, "tsc", entry).code()
     write("web/tsconfig.json", '{"files": []}')
     assert program_for(project, "tsc", entry).code() != before
+
+
+def test_tsgo_is_given_no_cache_that_could_hide_an_error(runtime):
+    settings('[checks.tsc]\ncommand = ["tsgo", "--noEmit"]')
+    write("tsconfig.json", '{"compilerOptions": {"composite": true, "types": []}}')
+    write("a.ts", "export const a = 1;")
+    assert check(runtime, "a.ts").exit_code == 0
+    assert not [*Path().glob("*.tsbuildinfo")]

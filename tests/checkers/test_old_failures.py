@@ -276,3 +276,25 @@ def test_a_coverage_table_is_shown_only_if_no_test_failed(runtime, value):
     lay_out({"test_a.py": f"def test_a():\n    assert {value} == 1\ndef unused():\n    return 1\n"})
     (entry,) = open_entries(check(runtime))
     assert ("Stmts" in entry["context"], "assert 2" in entry["context"]) == (value == 1, value == 2)
+
+
+@pytest.mark.parametrize("command", [["make", "test"], ["npm", "test"]])
+def test_mending_one_of_two_old_failures_changes_only_the_exit_code(runtime, needs, command):
+    needs("mocha")
+    name, _, form, _ = MOCHA
+    one, two = (form.replace("NAME", test) for test in ("One", "Two"))
+    settings(f'[checks.tests]\ncommand = {json.dumps(command)}\noutput = "exit"\nscope = "project"')
+    runs = {"Makefile": ".PHONY: test\ntest:\n\t@mocha\n"}
+    runs["package.json"] = '{"scripts": {"test": "make test"}}'
+    commit(runs | {name: (one + two).replace("VALUE", "2")})
+    lay_out({name: one.replace("VALUE", "1") + two.replace("VALUE", "2")})
+    contract = check(runtime, changed="HEAD")
+    assert (contract.exit_code, contract.data["old"]) == (0, 1)
+
+
+@pytest.mark.parametrize(("level", "code"), [("Warning", 0), ("Error", 1)])
+def test_a_warning_in_the_unix_format_passes_as_it_does_for_its_program(runtime, level, code):
+    said = f"echo 'a.js:1:1: No. [{level}/eslint(no-debugger)]'; exit {code}"
+    settings(f'[checks.lint]\ncommand = {json.dumps(["sh", "-c", said])}\noutput = "text"')
+    lay_out({"a.js": "debugger;\n"})
+    assert check(runtime, "a.js").exit_code == 10 * code

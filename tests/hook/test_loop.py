@@ -25,6 +25,7 @@ command = {json.dumps([sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider
 output = "exit"
 scope = "project"
 """
+REWRITES = 'command = ["ruff", "format", "{files}"]\noutput = "rewrite"\nfiles = ["*.py"]'
 ALL_TESTS = TESTS.replace("test_a.py", ".")
 
 
@@ -496,14 +497,29 @@ def test_no_fix_edits_a_person_s_line_that_the_agent_has_moved():
     assert read("b.py") == "class Theirs(object): ...\n"
 
 
-@pytest.mark.parametrize(("mine", "is_told"), [("c  = 3\n", True), ("c = 3\n", False)])
-def test_a_line_to_rewrite_is_not_hidden_by_an_old_one_next_to_it(mine, is_told):
-    table = 'command = ["ruff", "format", "{files}"]\noutput = "rewrite"\nfiles = ["*.py"]'
-    agent = started({"a.py": "a = 1\n"}, f"[checks.tidy]\n{table}")
-    lay_out({"a.py": "a = 1\nb  = 2\n"})
-    agent.prompted().edit("a.py", typed := f"a = 1\nb  = 2\n{mine}")
-    told = [line[:15] for line in findings(agent.stop())[:1]]
-    assert (told, read("a.py")) == (["a.py:2: layout "] * is_told, typed)
+@pytest.mark.parametrize("mine", ["c  = 3\n", "c = 3\n"])
+@pytest.mark.parametrize("theirs", ["b  = 2\n", "if a: b = 2\n"])
+@pytest.mark.parametrize("output", ['preset = "ruff-format"', REWRITES])
+def test_a_line_is_laid_out_without_the_person_s_next_to_it(mine, theirs, output):
+    agent = started({"a.py": "a = 1\n"}, f"[checks.tidy]\n{output}")
+    lay_out({"a.py": f"a = 1\n{theirs}"})
+    agent.prompted().edit("a.py", f"a = 1\n{theirs}{mine}")
+    assert (agent.stop(), read("a.py")) == ("", f"a = 1\n{theirs}c = 3\n")
+
+
+def test_a_block_to_rewrite_that_has_grown_is_new_and_offers_no_fix_of_a_person_s_line():
+    agent = started({"a.py": "a = 1\n"}, f"[checks.tidy]\n{REWRITES}")
+    lay_out({"a.py": "a = 1\nb  = [\n  2]\n"})
+    agent.prompted().edit("a.py", typed := "a = 1\nb  = [\n  1,\n  2]\n")
+    (told,) = findings(agent.stop())
+    assert (told[:15], read("a.py")) == ("a.py:2: layout ", typed)
+
+
+def test_no_part_of_a_rewrite_is_applied_that_needs_the_person_s_part():
+    agent = started({"a.py": "a = 1\n"}, f"[checks.tidy]\n{REWRITES}")
+    lay_out({"a.py": (theirs := "if a:\n  b = 1\n")})
+    agent.prompted().edit("a.py", mine := f"{theirs}  c = 2\n")
+    assert (findings(agent.stop())[0][:15], read("a.py")) == ("a.py:3: rewrite", mine)
 
 
 def _two_branches(files, theirs, ours, checks):

@@ -3,12 +3,12 @@
 import os
 from codecs import BOM_UTF8
 from contextlib import suppress
-from itertools import accumulate, pairwise
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from segue.checkers import commands, rewrite
+from segue.checkers.pieces import pieces
 from segue.checkers.program import ended, text_of
 from segue.checkers.runs import Runner
 from segue.checks.checker import Job
@@ -85,22 +85,13 @@ def _but_for(theirs: set[str], runner: Runner, file: File, whole: str) -> str | 
         return whole
     assert file.path
     encoding = file.source.encoding
-    every = (part for hunk in hunks(file.text, whole) for part in _by_line(hunk, file.text))
+    every = (part for hunk in hunks(file.text, whole) for part in pieces(hunk, file.text))
     own = [hunk for hunk in every if theirs.isdisjoint(_changed_by(hunk, file.text))]
     with suppress(ValueError):
         part = edited(file.text, own)
         if own and _formatted(runner, file.path, part.encode(encoding)).decode(encoding) == whole:
             return part
     return None
-
-
-def _by_line(hunk: Edit, text: str) -> list[Edit]:
-    """An edit for each line, if it has as many after as before."""
-    old, new = (own.splitlines(keepends=True) for own in (text[hunk.start : hunk.end], hunk.text))
-    if len(old) != len(new):
-        return [hunk]
-    spans = pairwise(accumulate(map(len, old), initial=hunk.start))
-    return [Edit(*span, line) for span, line in zip(spans, new, strict=True)]
 
 
 def _changed_by(hunk: Edit, text: str) -> list[str]:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from segue.checkers import layout
+from segue.checkers import layout, pieces
 from segue.checkers.program import Done, ended
 from segue.checkers.program import text_of as printed
 from segue.checkers.runs import Runner
 from segue.checkers.writes import Watch
 from segue.checks.checker import CheckerError, Job, Result
+from segue.checks.decoding import decode_any
 from segue.checks.file import File
 from segue.checks.finding import LAYOUT, REWRITE, Failure
 from segue.checks.patch import hunks
@@ -35,7 +36,7 @@ def check(runners: Mapping[Runner, list[Path]], watch: Watch, job: Job) -> Itera
         except ValueError as error:
             yield Result(failure=Failure(str(error), file.source.path))
         else:
-            yield _result(file, text)
+            yield _result(file, text, job)
 
 
 def off_disk(job: Job) -> CheckerError:
@@ -97,11 +98,17 @@ def text_of(name: str, file: File, content: bytes | None) -> str:
     return text
 
 
-def _result(file: File, rewritten: str) -> Result:
-    changes = hunks(file.text, rewritten)
+def _result(file: File, rewritten: str, job: Job) -> Result:
+    found = hunks(file.text, rewritten)
+    before = job.committed(file.path) if found and file.path and job.committed else None
+    earlier = set(decode_any(before or b"")[0].splitlines())
+    changes = dict(part for hunk in found for part in pieces.apart(hunk, file.text, earlier))
     parser = layout.parser_for(file) if changes else None
-    harmless = layout.harmless(parser, file.text, changes) if parser else set()
-    doubt = "which changes what the document says" if parser else "and we cannot parse this format"
+    harmless = layout.harmless(parser, file.text, [*changes]) if parser else set()
+    if parser and any(changes.values()):  # The old ones are not applied, so the rest do without.
+        own = [hunk for hunk in changes if not changes[hunk]]
+        harmless = harmless.difference(own) | layout.harmless(parser, file.text, own)
+    doubt = "in more than spacing" if parser else "and we cannot parse this format"
     reason = f"It rewrites these lines, {doubt}."
     return Result(
         [

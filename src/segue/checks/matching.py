@@ -20,6 +20,7 @@ from segue.checks.run_output import (
     fact,
     facts_in,
     steady,
+    with_plain_exit,
     without_sections,
 )
 from segue.ledger.records import digest
@@ -66,7 +67,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     if finding.span is None:
         lines, failures = steady(renamed(result.output or finding.context))
         return Mark(
-            _hash(said.replace(f"exited with {failures}.", "exited with 1.")),  # Mocha counts so.
+            _hash(with_plain_exit(said, failures)),
             output=frozenset(map(_hash, facts_in(lines, failures))),
             shapes=frozenset(map(_hash, facts_in(lines, failures, _NUMBERED))),
         )

@@ -93,8 +93,10 @@ def for_options(turn: Workspace, options: Mapping[str, str]) -> Iterator[Old]:
 
 
 def _asked(fix: Finding) -> Finding:
+    """With no fix to choose, since an agent may `decide` unasked."""
     reason = f"{fix.reason.removesuffix('.')}. Its fix would edit earlier, uncommitted work."
-    return replace(fix, verdict="REVIEW", reason=reason) if fix.is_pending else fix
+    asked = replace(fix, verdict="REVIEW", reason=reason, candidates=fix.candidates[-1:])
+    return asked if fix.is_pending else fix
 
 
 def _with_new_output(failure: Finding, result: Result, numbers: list[int]) -> Finding:

@@ -107,7 +107,14 @@ def steady(output: str) -> tuple[list[str], int]:
         output = _without(aside, output)
     output = _without(r"(?<=failed)[ |]+\(\d+\)$", output)  # The count of all tests.
     failures = sum(int(total[1] or total[2]) for total in re.finditer(_TOTAL, output))
-    return [" ".join(line.split()) for line in _without(_TOTAL, output).splitlines()], failures
+    output = with_plain_exit(_without(_TOTAL, output), failures)
+    return [" ".join(line.split()) for line in output.splitlines()], failures
+
+
+def with_plain_exit(text: str, failures: int) -> str:
+    """Mocha exits with the number of its failures, make with 2, and what ran them repeats it."""
+    code = rf"(\] Error|error code|exit code|Exit status|exited with) (?:{failures}|2)\b"
+    return re.sub(code, r"\1 1", text) if failures else text
 
 
 def without_sections(output: str) -> str:

@@ -12,6 +12,8 @@ from segue.checkers.readers import Diagnostic, Printed, Region
 _PATH = r"(?P<path>(?:[A-Za-z]:)?[^\s:(][^:\n]{0,500}?)"
 _PLACE = r":(?P<line>\d+)(?::(?P<column>\d+))?"
 USUAL = [
+    # The `unix` format of ESLint and oxlint.
+    rf"^{_PATH}{_PLACE}: (?P<message>.+) \[(?P<severity>Error|Warning)/(?P<rule>\S+)\]$",
     # A heading, and the place on the next line, as rustc prints it.
     rf"^(?P<message>\S.*)\n +--> {_PATH}{_PLACE}$",
     rf"^ *{_PATH}\((?P<line>\d+)(?:,(?P<column>\d+))?\): *(?P<message>.+)",
