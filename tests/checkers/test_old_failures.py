@@ -298,3 +298,14 @@ def test_a_warning_in_the_unix_format_passes_as_it_does_for_its_program(runtime,
     settings(f'[checks.lint]\ncommand = {json.dumps(["sh", "-c", said])}\noutput = "text"')
     lay_out({"a.js": "debugger;\n"})
     assert check(runtime, "a.js").exit_code == 10 * code
+
+
+def test_a_doctest_of_rust_is_known_by_its_rank_among_those_of_its_item(runtime, needs):
+    needs("cargo")
+    settings('[checks.tests]\ncommand = ["cargo", "test"]\noutput = "exit"\nscope = "project"')
+    docs = ("//! ```\n//! assert_eq!(1, {});\n//! ```\n" * 2).format
+    commit(CARGO[3] | {".gitignore": "target\nCargo.lock\n.segue\n", "src/lib.rs": docs(1, 2)})
+    lay_out({"src/lib.rs": f"//! More.\n{docs(1, 2)}"})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({"src/lib.rs": docs(2, 1)})
+    assert check(runtime, changed="HEAD").exit_code == 10

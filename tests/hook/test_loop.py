@@ -664,3 +664,32 @@ def test_a_program_of_node_s_finds_the_project_s_other_programs():
     assert agent.edit("a.py", "x = 11\n") + agent.stop() + agent.to_person == ""
     agent.edit("a.py", "x = 2\n")
     assert "`runner` exited with 1" in agent.stop()
+
+
+def test_a_failure_that_a_mended_error_had_hidden_is_told_once_as_perhaps_older():
+    agent = started({"a.py": "n = 1\n", "test_a.py": "import a\ndef test(): assert a.n\n"}, TESTS)
+    lay_out({"a.py": "n = 0\nprint(\n"})
+    agent.prompted().edit("a.py", "n = 0\n")
+    assert "may be older than the change" in agent.stop()
+    assert agent.stop() == "" and "FAILED test_a.py::test" in agent.to_person
+
+
+@pytest.mark.parametrize("name", ["a.py", "a.pyi"])
+def test_a_black_that_cannot_be_told_its_input_s_name_formats_all_the_same(name):
+    agent = _with_a_black_that_refuses("--stdin-filename", name)
+    agent.edit(name, "a: int\ndef f(): ...\n")
+    assert agent.stop() == ""
+    assert read(name) == "a: int\n" + "\n" * (2 if name == "a.py" else 1) + "def f(): ...\n"
+
+
+def test_a_formatter_s_own_failure_is_no_old_fault_of_the_file():
+    agent = _with_a_black_that_refuses("--quiet", "a.py")
+    agent.edit("a.py", "a:  int\n")
+    assert "cannot format any text" in agent.stop()
+
+
+def _with_a_black_that_refuses(flag, name):
+    refusal = f'case "$*" in *{flag}*) echo "No such option: {flag}" >&2; exit 2;; esac'
+    lay_out({"venv/bin/black": f'#!/bin/sh\n{refusal}\n{sys.executable} -m black "$@"\n'})
+    Path("venv/bin/black").chmod(0o755)
+    return started({name: "a: int\n"}, "[checks.black]")

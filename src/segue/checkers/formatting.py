@@ -11,7 +11,7 @@ from segue.checkers import commands, rewrite
 from segue.checkers.pieces import pieces
 from segue.checkers.program import ended, text_of
 from segue.checkers.runs import Runner
-from segue.checks.checker import Job
+from segue.checks.checker import CheckerError, Job
 from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED, Edit, Finding
 from segue.checks.patch import edited, hunks
@@ -101,10 +101,16 @@ def _changed_by(hunk: Edit, text: str) -> list[str]:
 
 
 def _formatted(runner: Runner, path: Path, content: bytes) -> bytes:
-    words = commands.formatting(runner.preset, runner.words)
+    words = commands.formatting(runner.preset.varied("if_file", path.name), runner.words)
     bom = BOM_UTF8 if runner.preset.hides_bom and content.startswith(BOM_UTF8) else b""
     if (done := runner.start(words, [path], content.removeprefix(bom))).returncode:
+        if (other := runner.preset.varied("if_output", text_of(done.stderr))) != runner.preset:
+            runner.preset = other
+            return _formatted(runner, path, content)
         said = rewrite.unquoted(text_of(done.stderr), content.decode(errors="replace"))
+        empty = runner.start(words, [path], b"")
+        if (empty.returncode, empty.stderr) == (done.returncode, done.stderr):
+            raise CheckerError(f"it cannot format any text, and {ended(done, said)}")
         raise ValueError(f"{runner.program.name} {ended(done, said)}")
     return bom + done.stdout
 

@@ -40,8 +40,9 @@ class Comparison:
         self._earlier = Earlier(turn, base, reconfigured, doubts)
         self.sides: Sequence[Comparison] = [self]
         """Of a merge: a run may have the failures of each."""
-        self.new_lines: list[tuple[int, int, list[int]]] = []
-        """For each run that failed before too: its result, its finding there, and the new lines."""
+        self.new_lines: list[tuple[int, int, list[int], bool]] = []
+        """For each run that failed before too: its result, its finding there, the new lines, and
+        whether an error that is mended now may have hidden them."""
 
     @cached_property
     def _committed(self) -> "Comparison | None":
@@ -134,6 +135,7 @@ class Comparison:
         self._earlier.load(checker, wanted, is_of_run)
         failed = [side._failed_runs(checker, judged) for side in self.sides if is_of_run]
         of_runs = [mark for marks in failed for mark in marks]
+        was_cut_short = any(run.is_cut_short for run in of_runs)
         lost: dict[Path, moves.Lost] = {}
         for number, ((file, result), path) in enumerate(zip(judged, paths, strict=True)):
             marks, own = new[number], old[number]
@@ -159,7 +161,9 @@ class Comparison:
                 if is_of_both or self._failed_alike(checker, wanted, runs, of_runs):
                     own.add(n)
                 else:
-                    self.new_lines.append((number, n, matching.new_lines(shown, of_runs)))
+                    said = matching.new_lines(shown, of_runs)
+                    was_hidden = was_cut_short and not runs[0].is_cut_short
+                    self.new_lines.append((number, n, said, was_hidden))
             if FAILURE in before and WHOLE_FILE in marks:
                 own.add(WHOLE_FILE)
             elif FAILURE in before:

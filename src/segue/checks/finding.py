@@ -141,6 +141,8 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     """Whether only a person may keep it: it is a secret, or says that the code does not work."""
     new_output: str = ""
     """Of a run that failed before too: what it did not print then."""
+    may_be_old: bool = False
+    """Of such a run: whether an error kept its tests from running then."""
 
     @property
     def is_open(self) -> bool:

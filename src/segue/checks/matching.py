@@ -16,6 +16,7 @@ from segue.checks.patch import hunks
 from segue.checks.run_output import (
     AFTER_REPORTS,
     HEADING,
+    NOT_RUN,
     PLACE,
     fact,
     facts_in,
@@ -49,6 +50,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """Tells apart those of one line: its own text with the word before it, and without."""
     size: int = 0
     """Of a block that a program would rewrite: its lines. One that has grown is new."""
+    is_cut_short: bool = False
+    """Of a run: whether an error kept some of its tests from running."""
 
 
 _Sign = Callable[[Mark], Hashable]
@@ -70,6 +73,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             _hash(with_plain_exit(said, failures)),
             output=frozenset(map(_hash, facts_in(lines, failures))),
             shapes=frozenset(map(_hash, facts_in(lines, failures, _NUMBERED))),
+            is_cut_short=bool(re.search(NOT_RUN, result.output)),
         )
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))
     if result.secrets and finding.needs_approval:  # Another secret is new, however alike its line.

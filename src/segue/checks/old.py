@@ -15,6 +15,12 @@ from segue.checks.finding import Finding
 from segue.checks.uncommitted import Uncommitted
 from segue.runtime.files.workspace import Workspace
 
+_FAILED_BEFORE = "It failed before too: leave the old failures."
+_WAS_HIDDEN = (
+    "An error kept its tests from running before, so this may be older than the change. "
+    "If it is, leave it and tell the user."
+)
+
 
 class Old:
     """`reconfigured` names the checkers whose settings may differ in the `base`."""
@@ -64,8 +70,8 @@ class Old:
         indexes, doubts, new_lines, held = self._turn.observe(f"old:{run}", look)
         self.doubts += doubts
         changed = [[*result.findings] for result in results]
-        for number, n, lines in new_lines:
-            changed[number][n] = _with_new_output(changed[number][n], results[number], lines)
+        for number, n, *news in new_lines:
+            changed[number][n] = _with_new_output(changed[number][n], results[number], *news)
         for number, n in held:
             changed[number][n] = _asked(changed[number][n])
         rest = []
@@ -99,9 +105,12 @@ def _asked(fix: Finding) -> Finding:
     return asked if fix.is_pending else fix
 
 
-def _with_new_output(failure: Finding, result: Result, numbers: list[int]) -> Finding:
+def _with_new_output(
+    failure: Finding, result: Result, numbers: list[int], was_hidden: bool = False
+) -> Finding:
     lines = result.output.splitlines()
     own = "\n".join(lines[number] for number in numbers if number < len(lines))
     new = result.quote(own) if result.quote else ""
-    said = f"{failure.reason} It failed before too: leave the old failures."
-    return replace(failure, reason=f"{said} New in its output:" if new else said, new_output=new)
+    said = f"{failure.reason} {_WAS_HIDDEN if was_hidden else _FAILED_BEFORE}"
+    reason = f"{said} New in its output:" if new else said
+    return replace(failure, reason=reason, new_output=new, may_be_old=was_hidden)

@@ -4,7 +4,7 @@ Only what is known to tell of no failure is left aside, so an unknown line alway
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from segue.checks.kept import VARYING
 
@@ -71,6 +71,12 @@ _PROGRESS = (
     r"^(\S+\.py )?[.FEsxX]+(?= |$)|^[-=_ ]+|(?<![-=_ ])[-=_ ]++$",
 )
 """What passed, times, quoted code, targets, the numbers of cases, and dashes."""
+_DOCTEST = r"(?<!\S)(\S+\.rs - (?:\S+ )?)\(line (\d{1,9})\)"
+NOT_RUN = (
+    r"\[(build|setup) failed\]|error: could not compile|ERROR collecting|Failed Suites"
+    r"|Test suite failed to run|Failed to import test module|(?m:^ *SyntaxError\b)"
+)
+"""Says that an error kept some tests from running."""
 _OUTSIDE = r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)"
 """The start of a path that leads out of the project: a checkout reaches it by another way."""
 _TOTAL = (
@@ -93,7 +99,7 @@ def fact(line: str, times_before: int) -> str:
 
 def steady(output: str) -> tuple[list[str], int]:
     """What is left of each line, and the failures that the totals count."""
-    output = without_sections(output)
+    output = _with_ranked_doctests(without_sections(output))
     for aside in (*_CALLS, r"(?<=/)pytest-\d+/(popen-gw\d+/)?\w+"):
         output = _without(aside, output)
     if re.search(r"(?m)^E   ", output):  # pytest quotes whole functions, with their comments.
@@ -109,6 +115,15 @@ def steady(output: str) -> tuple[list[str], int]:
     failures = sum(int(total[1] or total[2]) for total in re.finditer(_TOTAL, output))
     output = with_plain_exit(_without(_TOTAL, output), failures)
     return [" ".join(line.split()) for line in output.splitlines()], failures
+
+
+def _with_ranked_doctests(output: str) -> str:
+    """Only its line tells one of Rust's from another of the same item, and that line may move."""
+    lines = defaultdict(set)
+    for item, line in re.findall(_DOCTEST, output):
+        lines[item].add(int(line))
+    ranks = {(item, at): n for item in lines for n, at in enumerate(sorted(lines[item]))}
+    return re.sub(_DOCTEST, lambda test: f"{test[1]}(nth{ranks[test[1], int(test[2])]})", output)
 
 
 def with_plain_exit(text: str, failures: int) -> str:

@@ -93,8 +93,8 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
     fixed = fixes and f"Segue has fixed files, so read them again before you edit them: {fixes}"
     doubts = contract.output.doubts if contract.output else ()
     unsure = [f"Not verified: {wording.one_line(doubt)}" for doubt in doubts]
-    # A checker that cannot run is seldom the agent's to put right, so it is told once.
-    is_own = found or any(failure.path for failure in failures)
+    # What may not be the agent's to put right, such as a checker that cannot run, is told once.
+    is_own = any(not entry.may_be_old for entry in found) or any(each.path for each in failures)
     if lines and session.state.refusals < (MOST_REFUSALS if is_own else 1):
         session.state.refusals += 1
         session.hold(changed)

@@ -143,7 +143,7 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """Whether its configuration can make it write, whatever its arguments."""
     timeout: float = TIMEOUT
     variants: list[dict[str, Any]] = []
-    """Other keys, for when the pattern `if_command`, `if_config` or `if_output` matches."""
+    """Other keys, for when `if_command`, `if_config`, `if_output` or `if_file` matches."""
     sample: Sample | None = None
 
     def varied(self, condition: str, text: str) -> Self:
