@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import hypothesis
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from segue import Runtime
 from segue.hook.reply import reply
 from segue.hook.session import Session
+from segue.tools import open_project
 from tests.checkers.support import check, commit, lay_out, places, read, script, settings, stored
 from tests.hook.agent import OLD, RUFF, Agent, findings, shell, started
 from tests.support import DAMAGED, FIXED, git
@@ -693,3 +695,53 @@ def _with_a_black_that_refuses(flag, name):
     lay_out({"venv/bin/black": f'#!/bin/sh\n{refusal}\n{sys.executable} -m black "$@"\n'})
     Path("venv/bin/black").chmod(0o755)
     return started({name: "a: int\n"}, "[checks.black]")
+
+
+@pytest.mark.parametrize("is_later", [False, True])
+def test_the_agent_s_commit_in_a_worktree_is_checked_when_it_comes_back(is_later):
+    agent = started({"a.py": ""})
+    shell("git worktree add -qb theirs ../theirs")
+    agent.prompted()
+    shell("cd ../theirs; echo 'print(theirs)' > b.py; git add .; git commit -qm Theirs")
+    shell("git worktree add -qb new ../new; cd ../new; echo 'print(mine)' > a.py")
+    shell("git -C ../new commit -qam Mine; git worktree remove ../new")
+    if is_later:
+        assert agent.stop() == ""
+        agent.prompted()
+    shell("git merge -q new; git merge -q --no-edit theirs; git branch -qd new")
+    assert findings(agent.stop()) == [MINE]
+
+
+@pytest.mark.parametrize("place", ["inner/tree", "../beside"])
+@pytest.mark.parametrize("is_served", [False, True])
+def test_an_edit_in_a_worktree_is_checked_at_the_stop(place, is_served):
+    agent = started({"a.py": "", "b.py": OLD})
+    shell(f"git worktree add -q {place}; echo 'print(mine)' > {place}/a.py")
+    event = {"session_id": "one", "tool_input": {"file_path": f"{place}/a.py"}}
+    with closing(open_project(Path.cwd())) as served:
+        reply(event, {}, True, served if is_served else None)
+    assert agent.stop().splitlines()[::2] == [f'In "{Path(place).resolve()}":', MINE]
+    shell(f"echo > {place}/a.py")
+    assert agent.stop() == ""
+    shell(f"echo 'print(theirs)' > {place}/a.py")
+    assert agent.prompted().stop() == ""
+    shell(f"git worktree remove -f {place}")
+    assert agent.prompted().stop() + agent.to_person == ""
+    assert not Path(place).exists()
+
+
+def test_a_worktree_has_the_node_packages_of_the_checkout_around_it(monkeypatch):
+    started({"a.py": "x = 1\n"}, '[checks.tests]\ncommand = ["runner"]\noutput = "exit"')
+    lay_out({"node_modules/.bin/runner": "#!/bin/sh\ngrep -q 1 a.py\n"})
+    Path("node_modules/.bin/runner").chmod(0o755)
+    shell("git worktree add -q inner")
+    monkeypatch.chdir("inner")
+    (agent := Agent().prompted()).edit("a.py", "x = 2\n")
+    assert findings(agent.stop())[0] == "tests: `runner` exited with 1."
+
+
+def test_a_finding_that_a_mended_error_had_hidden_is_told_once_as_perhaps_older():
+    agent = started({"a.py": "print(\n", "b.py": 'n: int = ""\n'}, "[checks.mypy]")
+    agent.edit("a.py", "print()\n")
+    assert "may be older than the change" in agent.stop()
+    assert agent.stop() == "" and "b.py:1" in agent.to_person

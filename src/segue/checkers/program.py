@@ -25,7 +25,7 @@ from segue.checks import side_by_side
 from segue.checks.checker import CheckerError
 from segue.ledger.records import digest
 from segue.runtime.system import disk, processes
-from segue.runtime.system.paths import relative
+from segue.runtime.system.paths import outer_packages, relative
 
 if TYPE_CHECKING:
     from segue.checks.checkout import Checkout
@@ -181,7 +181,8 @@ class Program:
             return path if (path := folder / word).is_file() else None
         above = [*self.configuration.folders_above(folder), self.root]
         own = (str(parent / name) for parent in above for name in _INSTALLED_IN)
-        search = [*own, *os.get_exec_path(), str(Path(sys.executable).parent)]
+        outer = [str(packages / ".bin") for packages in outer_packages(self.root)]
+        search = [*own, *outer, *os.get_exec_path(), str(Path(sys.executable).parent)]
         found = shutil.which(word, path=os.pathsep.join(search))
         return Path(found).absolute() if found else None
 
@@ -236,8 +237,8 @@ class Program:
         )
         command, timeout = [str(program), *words[1:]], max(0, min(limit, left))
         env = {**(self.env or os.environ), **self.settings.env} if self.settings.env else self.env
-        is_installed = program.parent.match(_NODE) or (program.parent / "../pyvenv.cfg").exists()
-        if is_installed and program.is_relative_to(self.root):
+        is_own = program.is_relative_to(self.root) and (program.parent / "../pyvenv.cfg").exists()
+        if is_own or program.parent.match(_NODE):
             # As if its environment were active: pyright runs `python`, and Vitest runs `tsc`.
             search = os.pathsep.join([str(program.parent), *os.get_exec_path(env)])
             env = {**(env or os.environ), "PATH": search}

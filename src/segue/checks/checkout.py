@@ -14,6 +14,7 @@ from pathlib import Path
 
 from segue.checks.repository import Repository
 from segue.runtime.system.git import git
+from segue.runtime.system.paths import outer_packages
 
 _REBUILT = re.compile(r"(?i)cache|^(target|\.segue|\.[nt]ox)$|\.tsbuildinfo$")
 _SITES = "lib/*/site-packages", "Lib/site-packages"
@@ -49,6 +50,9 @@ class Checkout:
         for name in repository.ignored():
             with suppress(OSError):
                 self._bring(self._real / name, since)
+        for packages in outer_packages(self._real)[:1]:
+            is_free = not os.path.lexists(own := self.top / packages.name)
+            (own if is_free else self.top.parent / packages.name).symlink_to(packages)
         for path in self.files:
             if path.suffix in (".py", ".pyi") and not self.of(path).is_symlink():
                 # mypy trusts its cache for a file of the same size and second.

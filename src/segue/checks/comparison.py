@@ -62,6 +62,20 @@ class Comparison:
                 own.update(more, self._in_unfinished_work(checker, *pair))
         return found
 
+    def maybe_hidden(
+        self, checker: Checker, judged: Sequence[tuple[File, Result]]
+    ) -> Iterator[tuple[int, int]]:
+        """The findings on unchanged lines, if the change has mended what stopped their checker."""
+        every = (finding for _, result in judged for finding in result.findings)
+        if checker.name not in self._earlier.stopped or any(one.stops_its_tool for one in every):
+            return
+        for number, (file, result) in enumerate(judged):
+            path = self.base.earlier(file.path or Path())
+            lines = set(self.base.text(path).splitlines()) if result.findings else set()
+            for n, finding in enumerate(result.findings):
+                if finding.span and is_compared(finding) and file.lines.text(finding.line) in lines:
+                    yield number, n
+
     def _in_unfinished_work(self, checker: Checker, file: File, result: Result) -> Iterator[int]:
         """The findings on a person's uncommitted lines, where the checker could not see those."""
         path = self.base.earlier(file.path or Path())
@@ -134,8 +148,6 @@ class Comparison:
         wanted = [path for path, marks in zip(paths, new, strict=True) if marks or is_of_run]
         self._earlier.load(checker, wanted, is_of_run)
         failed = [side._failed_runs(checker, judged) for side in self.sides if is_of_run]
-        of_runs = [mark for marks in failed for mark in marks]
-        was_cut_short = any(run.is_cut_short for run in of_runs)
         lost: dict[Path, moves.Lost] = {}
         for number, ((file, result), path) in enumerate(zip(judged, paths, strict=True)):
             marks, own = new[number], old[number]
@@ -149,21 +161,11 @@ class Comparison:
                 same, left = matching.matched(known, before, text, file.text)
                 lost[path] = moves.Lost(text, left)
                 own |= same | lost[path].take(file.lines, _without(known, same))
-            for n in (n for n, mark in marks.items() if of_runs and mark.output is not None):
-                ways, failure = self._renamers(file), result.findings[n]
-                runs = [matching.mark_of(file, result, failure, renamed) for renamed in ways]
-                shown = ways[0](result.output)
-                runs += (
-                    matching.mark_of(file, result._replace(output=output), failure, str)
-                    for output in renames.renumbered(shown, self._edited)
-                )
-                is_of_both = sum(map(bool, failed)) > 1 and matching.has_no_new_line(shown, of_runs)
-                if is_of_both or self._failed_alike(checker, wanted, runs, of_runs):
-                    own.add(n)
+            for n in (n for n, mark in marks.items() if any(failed) and mark.output is not None):
+                if news := self._news(checker, wanted, file, result, n, failed):
+                    self.new_lines.append((number, n, *news))
                 else:
-                    said = matching.new_lines(shown, of_runs)
-                    was_hidden = was_cut_short and not runs[0].is_cut_short
-                    self.new_lines.append((number, n, said, was_hidden))
+                    own.add(n)
             if FAILURE in before and WHOLE_FILE in marks:
                 own.add(WHOLE_FILE)
             elif FAILURE in before:
@@ -177,6 +179,30 @@ class Comparison:
             for source in sources:
                 lost[source] = lost.get(source) or self._lost_by(checker, source)
                 own |= lost[source].take(file.lines, _without(rest, own))
+
+    def _news(
+        self,
+        checker: Checker,
+        paths: list[Path],
+        file: File,
+        result: Result,
+        n: int,
+        failed: list[list[Mark]],
+    ) -> tuple[list[int], bool] | None:
+        """What `new_lines` has of a run. None if it fails only as the sides have `failed`."""
+        old = [mark for marks in failed for mark in marks]
+        ways, failure = self._renamers(file), result.findings[n]
+        runs = [matching.mark_of(file, result, failure, renamed) for renamed in ways]
+        shown = ways[0](result.output)
+        runs += (
+            matching.mark_of(file, result._replace(output=output), failure, str)
+            for output in renames.renumbered(shown, self._edited)
+        )
+        is_of_both = sum(map(bool, failed)) > 1 and matching.has_no_new_line(shown, old)
+        if is_of_both or self._failed_alike(checker, paths, runs, old):
+            return None
+        was_hidden = any(run.is_cut_short for run in old) and not runs[0].is_cut_short
+        return matching.new_lines(shown, old), was_hidden
 
     def _failed_runs(self, checker: Checker, judged: Sequence[tuple[File, Result]]) -> list[Mark]:
         paths = [self._as_judged(checker, file.path or Path()) for file, _ in judged]

@@ -40,6 +40,8 @@ class Earlier:
     ) -> None:
         self._turn, self._base, self._reconfigured, self._doubts = turn, base, reconfigured, doubts
         self.marks: dict[tuple[str, Path], list[Mark]] = {}
+        self.stopped: set[str] = set()
+        """The checkers that an error kept from judging all."""
 
     def load(self, checker: Checker, paths: list[Path], is_of_run: bool = False) -> None:
         """Have `marks` for these files. What a whole run said comes with one of them."""
@@ -69,6 +71,7 @@ class Earlier:
                     cached.parent.mkdir(parents=True, exist_ok=True)
                     cached.write_bytes(msgspec.json.encode(found))
         if found.has_stopped:
+            self.stopped.add(name)
             self._doubts.append(f"which findings of {name} are old: an error stopped it before")
         self.marks |= {(name, path): own for path, own in zip(due, found.marks, strict=True)}
 

@@ -142,7 +142,7 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     new_output: str = ""
     """Of a run that failed before too: what it did not print then."""
     may_be_old: bool = False
-    """Of such a run: whether an error kept its tests from running then."""
+    """Whether an error that the change has mended may have hidden it before."""
 
     @property
     def is_open(self) -> bool:

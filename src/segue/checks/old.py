@@ -16,10 +16,7 @@ from segue.checks.uncommitted import Uncommitted
 from segue.runtime.files.workspace import Workspace
 
 _FAILED_BEFORE = "It failed before too: leave the old failures."
-_WAS_HIDDEN = (
-    "An error kept its tests from running before, so this may be older than the change. "
-    "If it is, leave it and tell the user."
-)
+_MAY_BE_OLD = "It may be older than the change, hidden by an error. If so, leave it and say so."
 
 
 class Old:
@@ -65,15 +62,19 @@ class Old:
                 for n, finding in enumerate(result.findings)
                 if n not in found[number] and self.uncommitted.is_edited_by(file, finding)
             ]
-            return [[*map(sorted, found)], self.doubts[known:], self._sides[0].new_lines, held]
+            ours = self._sides[0]
+            hidden = [*ours.maybe_hidden(checker, judged)]
+            return [[*map(sorted, found)], self.doubts[known:], ours.new_lines, held, *hidden]
 
-        indexes, doubts, new_lines, held = self._turn.observe(f"old:{run}", look)
+        indexes, doubts, new_lines, held, *hidden = self._turn.observe(f"old:{run}", look)
         self.doubts += doubts
         changed = [[*result.findings] for result in results]
         for number, n, *news in new_lines:
             changed[number][n] = _with_new_output(changed[number][n], results[number], *news)
         for number, n in held:
             changed[number][n] = _asked(changed[number][n])
+        for number, n in hidden:
+            changed[number][n] = _perhaps_old(changed[number][n])
         rest = []
         for result, findings, old in zip(results, changed, map(set, indexes), strict=True):
             gone = [finding for n, finding in enumerate(findings) if n in old]
@@ -105,12 +106,19 @@ def _asked(fix: Finding) -> Finding:
     return asked if fix.is_pending else fix
 
 
+def _perhaps_old(finding: Finding) -> Finding:
+    if finding.verdict == "SKIP":
+        return finding
+    reason = f"{finding.reason.removesuffix('.')}. {_MAY_BE_OLD}"
+    return replace(finding, verdict="REVIEW", reason=reason, may_be_old=True)
+
+
 def _with_new_output(
     failure: Finding, result: Result, numbers: list[int], was_hidden: bool = False
 ) -> Finding:
     lines = result.output.splitlines()
     own = "\n".join(lines[number] for number in numbers if number < len(lines))
     new = result.quote(own) if result.quote else ""
-    said = f"{failure.reason} {_WAS_HIDDEN if was_hidden else _FAILED_BEFORE}"
+    said = f"{failure.reason} {_MAY_BE_OLD if was_hidden else _FAILED_BEFORE}"
     reason = f"{said} New in its output:" if new else said
     return replace(failure, reason=reason, new_output=new, may_be_old=was_hidden)

@@ -1,7 +1,9 @@
 """What git has brought into the files during an agent's turn, and whose work that is."""
 
+import os
 import re
 from collections.abc import Set
+from pathlib import Path
 from typing import NamedTuple
 
 from segue.checks.repository import Repository
@@ -29,6 +31,22 @@ def made(log: list[Move], known: int) -> set[str]:
     new = max(0, len(log) - known)
     commits = {move.commit for move in log[:new] if not _ONLY_MOVES.match(move.action)}
     return commits - {move.commit for move in log[new:]}
+
+
+def dated_since(repository: Repository, since: float, *others: str) -> set[str]:
+    """The commits of HEAD and the branches that neither a remote nor one of `others` has."""
+    tips = "HEAD", "--branches", "--not", "--remotes", *others, "--"
+    listing = "rev-list", f"--max-age={int(since)}", *tips
+    return set(repository.word(*listing).split()) if repository.head else set()
+
+
+def worktrees(repository: Repository) -> dict[str, str]:
+    """The other checkouts of the repository, each with its commit."""
+    if not (repository.stores[0].parent / "worktrees").exists():
+        return {}
+    listed = os.fsdecode(repository.git("worktree", "list", "--porcelain"))
+    found = dict(re.findall(r"(?m)^worktree (.*)\nHEAD (?!0+$)(\w+)$", listed))
+    return {top: commit for top, commit in found.items() if Path(top) != repository.top}
 
 
 def with_commits(

@@ -53,17 +53,23 @@ def reply(
 
 
 def _between_edits(event: Any, moment: str, args: Mapping[str, Any]) -> str:
-    from segue.hook import loop
+    from segue.hook import loop, worktrees
 
     ending, id = loop.Ending(), events.session_of(event)
     try:
         with closing(_project_of(event)) as project:
             if not loop.has_checkers(project):
                 return ""
+            every, prompt = worktrees.projects(project, id), str(event.get("prompt") or "")
             if moment == "prompt":
-                news = loop.at_prompt(project, id, str(event.get("prompt") or ""))
+                told = {own.root: loop.at_prompt(own, id, prompt) for own in every}
+                news = worktrees.joined(project, told)
                 return news and render.as_json(events.answer(event, news))
-            ending = loop.at_stop(project, id, args)
+            ends = {own.root: loop.at_stop(own, id, args) for own in every}
+            ending = loop.Ending(
+                worktrees.joined(project, {root: end.to_agent for root, end in ends.items()}),
+                worktrees.joined(project, {root: end.to_person for root, end in ends.items()}),
+            )
     except Exception as error:
         # Nothing has counted this refusal, so only the host's own sign bounds it.
         said = f"Segue could not run the checks: {_contract_of(error).reason}"
@@ -95,22 +101,31 @@ def _after_edit(
     served: Project | None,
 ) -> str:
     told, by_folder, turn = [], defaultdict(list), ""
+    elsewhere = defaultdict(list)
+    if checks:
+        from segue.hook import loop, worktrees
     try:
+        home = served.folder if served else written.cwd
         for file in filter(Path.is_file, written.files):
             folder = served.folder if served else _folder_for(written.cwd, file)
+            if checks and (root := worktrees.root_of(home, file)):
+                elsewhere[root].append(file)
+                folder = folder if served and not root.is_relative_to(home) else root
             by_folder[folder].append(file)
+        if elsewhere:
+            with nullcontext(served) if served else closing(open_project(home)) as project:
+                if project.settings_file.exists():
+                    worktrees.note(project, events.session_of(event), elsewhere)
         for folder, files in by_folder.items():
-            with nullcontext(served) if served else closing(open_project(folder)) as project:
+            own = served if folder == home else None
+            with nullcontext(own) if own else closing(open_project(folder)) as project:
                 contract = audit_written(project, files, args)
                 if contract and (contract.result != "success" or contract.changed):
                     told.append(_message(contract, None if folder == written.cwd else folder))
                     turn = contract.id
-                if checks:
-                    from segue.hook import loop
-
-                    # The agent's own findings come first, so that no limit cuts them off.
-                    if loop.has_checkers(project):
-                        told.insert(0, loop.after_edit(project, events.session_of(event), files))
+                # The agent's own findings come first, so that no limit cuts them off.
+                if checks and loop.has_checkers(project):
+                    told.insert(0, loop.after_edit(project, events.session_of(event), files))
     except Exception as error:
         told.append(_message(_contract_of(error), None))
     context = _within_limit("\n\n".join(filter(None, told)), turn)

@@ -36,6 +36,12 @@ class State(msgspec.Struct):
     moves: int = 0
     """The length of git's reflog at that time."""
     began: float = 0
+    latest: set[str] = set()
+    """The commits that were there at that time, though their dates do not show it."""
+    worktrees: list[str] = []
+    """The other checkouts at that time."""
+    elsewhere: dict[str, list[str]] = {}
+    """The projects in other worktrees where the agent's tools wrote, each with the first files."""
     ignored: list[str] = []
     """What git ignored at that time, and so is missing from `tree`."""
     commits: dict[str, tuple[str, set[str]]] = {}
@@ -87,7 +93,8 @@ class Session:
                 earlier = self._followed(self._merged()[0]) if state.tree else earlier
                 tree = repository.patched(now, now, earlier, state.unsettled)
         state.tree, state.head, state.began = tree, repository.head, time.time()
-        state.ignored = repository.ignored()
+        state.latest = history.dated_since(repository, state.began)
+        state.worktrees, state.ignored = [*history.worktrees(repository)], repository.ignored()
         state.moves, state.merging = len(history.reflog(repository)), repository.merging()
         state.stashed = stashes.recent(repository, state.stashed)
 
@@ -110,7 +117,7 @@ class Session:
     def let_go(self) -> None:
         """Commits that it left on another branch are checked when they come back."""
         repository, state = self.repository, self.state
-        if new := history.made(history.reflog(repository), state.moves):
+        if new := self._made(history.reflog(repository)):
             theirs = repository.differing(repository.tree_of(state.head), state.tree)
             state.commits |= {
                 commit: (state.tree, theirs & history.files_of(repository, commit))
@@ -157,6 +164,17 @@ class Session:
             return is_untouched and not ways.isdisjoint(self.state.ignored)
         return False
 
+    def _made(self, log: list[history.Move]) -> set[str]:
+        """The agent's commits: made here, or in a worktree that is new or that it wrote in."""
+        repository, state = self.repository, self.state
+        others = [
+            commit
+            for top, commit in history.worktrees(repository).items()
+            if top in state.worktrees and top not in state.elsewhere
+        ]
+        dated = history.dated_since(repository, state.began, *others) - state.latest
+        return history.made(log, state.moves) | dated
+
     def _merged(self) -> tuple[str, list[str]]:
         """Those of `history.with_commits`, after a switch, a pull or a merge."""
         repository, state = self.repository, self.state
@@ -164,7 +182,7 @@ class Session:
         if is_merging or repository.head not in (state.head, ""):
             log = history.reflog(repository)
             if (moves := log[: max(0, len(log) - state.moves)]) or is_merging:
-                own = state.commits.keys() | history.made(log, state.moves)
+                own = state.commits.keys() | self._made(log)
                 return history.with_commits(repository, state.tree, state.head, own, moves)
         return state.tree, []
 

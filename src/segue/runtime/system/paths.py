@@ -18,3 +18,9 @@ def relative(path: Path, folder: Path) -> str:
     # On Windows, an editor may say `c:` where the system says `C:`.
     inside = whole.startswith(prefix) or normcase(whole).startswith(normcase(prefix))
     return whole[len(prefix) :] if inside else whole
+
+
+def outer_packages(folder: Path) -> list[Path]:
+    """The `node_modules` of the checkouts around a folder, which Node uses for a worktree there."""
+    tops = (above for above in folder.parents if os.path.lexists(above / ".git"))
+    return [top / "node_modules" for top in tops if (top / "node_modules").is_dir()]
