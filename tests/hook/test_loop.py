@@ -723,8 +723,11 @@ def test_an_edit_in_a_worktree_is_checked_at_the_stop(place, is_served):
     assert agent.stop().splitlines()[::2] == [f'In "{Path(place).resolve()}":', MINE]
     shell(f"echo > {place}/a.py")
     assert agent.stop() == ""
+    agent.prompted()
     shell(f"echo 'print(theirs)' > {place}/a.py")
-    assert agent.prompted().stop() == ""
+    assert agent.stop() == ""
+    agent.prompted().edit(f"{place}/a.py", "print(theirs)\nx = 1\n")
+    assert agent.stop() == ""
     shell(f"git worktree remove -f {place}")
     assert agent.prompted().stop() + agent.to_person == ""
     assert not Path(place).exists()

@@ -60,8 +60,9 @@ def _between_edits(event: Any, moment: str, args: Mapping[str, Any]) -> str:
         with closing(_project_of(event)) as project:
             if not loop.has_checkers(project):
                 return ""
-            every, prompt = worktrees.projects(project, id), str(event.get("prompt") or "")
+            every = worktrees.projects(project, id, at_stop=moment == "stop")
             if moment == "prompt":
+                prompt = str(event.get("prompt") or "")
                 told = {own.root: loop.at_prompt(own, id, prompt) for own in every}
                 news = worktrees.joined(project, told)
                 return news and render.as_json(events.answer(event, news))

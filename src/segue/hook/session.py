@@ -40,8 +40,8 @@ class State(msgspec.Struct):
     """The commits that were there at that time, though their dates do not show it."""
     worktrees: list[str] = []
     """The other checkouts at that time."""
-    elsewhere: dict[str, list[str]] = {}
-    """The projects in other worktrees where the agent's tools wrote, each with the first files."""
+    elsewhere: dict[str, set[str]] = {}
+    """The projects in other worktrees where the agent's tools wrote, with this turn's files."""
     ignored: list[str] = []
     """What git ignored at that time, and so is missing from `tree`."""
     commits: dict[str, tuple[str, set[str]]] = {}

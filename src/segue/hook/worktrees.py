@@ -26,22 +26,31 @@ def root_of(home: Path, file: Path) -> Path | None:
 def note(project: Project, id: str, files: Mapping[Path, list[Path]]) -> None:
     """Have the prompts and stops of this project reach those in which these files lie."""
     session = Session(project, id)
-    new = {str(root): [*map(str, own)] for root, own in files.items()}
-    session.state.elsewhere = new | session.state.elsewhere
+    for root, own in files.items():
+        session.state.elsewhere.setdefault(str(root), set()).update(map(str, own))
     session.state.began = session.state.began or time.time()
     session.save()
 
 
-def projects(project: Project, id: str) -> Iterator[Project]:
-    """This one, and those in the worktrees where the agent has written."""
+def projects(project: Project, id: str, at_stop: bool) -> Iterator[Project]:
+    """This one, and those where the agent has written; at the stop, only in this turn.
+
+    A person may be at work in any other.
+    """
     yield project
-    for root, files in Session(project, id).state.elsewhere.items():
+    home = Session(project, id)
+    for root, files in home.state.elsewhere.items():
         with closing(open_project(Path(root))) as other:
             if other.root == Path(root) and other.settings_file.exists() and has_checkers(other):
-                if not (session := Session(other, id)).state.tree:  # No hook ran there.
+                session = Session(other, id)
+                if files and not session.state.unsettled:  # No hook ran there.
                     session.note_writes(map(Path, files))
                     session.save()
-                yield other
+                if session.state.unsettled or not at_stop:
+                    yield other
+        if files:
+            files.clear()
+            home.save()
 
 
 def joined(project: Project, by_root: Mapping[Path, str]) -> str:
