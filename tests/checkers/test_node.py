@@ -419,3 +419,22 @@ def test_tsgo_is_given_no_cache_that_could_hide_an_error(runtime):
     write("a.ts", "export const a = 1;")
     assert check(runtime, "a.ts").exit_code == 0
     assert not [*Path().glob("*.tsbuildinfo")]
+
+
+@pytest.mark.parametrize(("name", "after"), [("a.md", '"a"\n'), ("a.js", "'a'\n")])
+def test_a_fix_of_an_old_eslint_is_applied_only_to_a_script(runtime, name, after):
+    """Version 5 prints this, with the range counted from the start of a code block."""
+    fix = {"range": [0, 3], "text": "'a'"}
+    message = {"ruleId": "quotes", "message": "No.", "line": 1, "column": 1, "fix": fix}
+    write("said.json", json.dumps([{"filePath": str(Path(name).resolve()), "messages": [message]}]))
+    lines = [
+        "#!/bin/sh",
+        'for word; do case "$word" in --output-file=*) out="${word#*=}";; esac; done',
+        f"""grep -q '"' {name} || {{ echo [] > "$out"; exit; }}""",
+        'cp said.json "$out"; exit 1',
+    ]
+    write("venv/bin/old-eslint", "\n".join(lines))
+    Path("venv/bin/old-eslint").chmod(0o755)
+    settings(f'[checks.eslint]\ncommand = ["old-eslint"]\nfiles = ["{name}"]')
+    write(name, '"a"\n')
+    assert (check(runtime, name).exit_code, read(name)) == (10 * (name == "a.md"), after)

@@ -3,7 +3,7 @@
 import json
 import shutil
 import sys
-from contextlib import closing
+from contextlib import chdir, closing
 from pathlib import Path
 
 import hypothesis
@@ -748,3 +748,11 @@ def test_a_finding_that_a_mended_error_had_hidden_is_told_once_as_perhaps_older(
     agent.edit("a.py", "print()\n")
     assert "may be older than the change" in agent.stop()
     assert agent.stop() == "" and "b.py:1" in agent.to_person
+
+
+def test_a_worktree_that_the_agent_has_entered_and_left_is_checked_at_the_stop():
+    agent = started({"a.py": ""})
+    shell("git worktree add -q ../beside")
+    with chdir("../beside"):
+        agent.edit("a.py", "print(mine)\n")
+    assert agent.stop().splitlines()[2:] == [MINE]

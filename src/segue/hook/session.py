@@ -29,6 +29,7 @@ _MOST_COMMITS = 50
 class State(msgspec.Struct):
     """Files are named from the top of the repository."""
 
+    root: str = ""
     tree: str = ""
     head: str = ""
     """The commit that `tree` goes with."""
@@ -63,16 +64,24 @@ class Session:
         _ = project.ledger  # Opening it makes the state folder, which a project outside git needs.
         self.repository = Repository(project.root, project.home)
         self._file = self.repository.own / "sessions" / digest(id.encode(errors="replace"))[:32]
-        self.state = _state_in(self._file)
+        self._root, self.state = str(project.root), _state_in(self._file)
 
     def reload(self) -> None:
         self.state = _state_in(self._file)
 
     def save(self) -> None:
+        self.state.root = self._root
         self._file.parent.mkdir(parents=True, exist_ok=True)
         draft = self._file.with_suffix(f".{os.urandom(4).hex()}")
         draft.write_bytes(msgspec.json.encode(self.state))
         draft.replace(self._file)
+
+    def elsewhere(self) -> set[str]:
+        """The projects in other worktrees that this conversation has been in, or has written in."""
+        common, name = self.repository.stores[0].parent, f"segue/sessions/{self._file.name}"
+        files = common / name, *common.glob(f"worktrees/*/{name}")
+        roots = {_state_in(file).root for file in files} | self.state.elsewhere.keys()
+        return roots - {"", self._root, self.state.root}
 
     def names(self, paths: Iterable[Path]) -> set[str]:
         top, real = self.repository.top, (Path(os.path.realpath(path)) for path in paths)
@@ -167,10 +176,13 @@ class Session:
     def _made(self, log: list[history.Move]) -> set[str]:
         """The agent's commits: made here, or in a worktree that is new or that it wrote in."""
         repository, state = self.repository, self.state
+        own = {
+            root for root in self.elsewhere() if Path(root, ".git").is_file()
+        }  # Not the main one.
         others = [
             commit
             for top, commit in history.worktrees(repository).items()
-            if top in state.worktrees and top not in state.elsewhere
+            if top in state.worktrees and top not in own
         ]
         dated = history.dated_since(repository, state.began, *others) - state.latest
         return history.made(log, state.moves) | dated

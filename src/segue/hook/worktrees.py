@@ -39,7 +39,8 @@ def projects(project: Project, id: str, at_stop: bool) -> Iterator[Project]:
     """
     yield project
     home = Session(project, id)
-    for root, files in home.state.elsewhere.items():
+    for root in sorted(home.elsewhere()):
+        files = home.state.elsewhere.get(root, set())
         with closing(open_project(Path(root))) as other:
             if other.root == Path(root) and other.settings_file.exists() and has_checkers(other):
                 session = Session(other, id)

@@ -9,6 +9,7 @@ from segue.checkers.readers import Diagnostic, Printed, Region, from_json
 
 _PARSED_WHOLE = re.compile(r"(?i)\.([cm]?[jt]sx?|vue|svelte|astro|jsonc?|css)$")
 """In other files, such as Markdown, a plugin may count a suggestion's place from its code block."""
+_SCRIPT = re.compile(r"(?i)\.[cm]?[jt]sx?$")
 
 
 class _Fix(Struct):
@@ -37,6 +38,8 @@ class _Linted(Struct, rename="camel"):
     file_path: str
     messages: list[_Message]
     suppressed_messages: list[_Message] = []
+    used_deprecated_rules: list[object] | None = None
+    """Since version 7. An older one may list a fix that it would not apply, of a code block."""
 
 
 def read(printed: Printed) -> Iterator[Diagnostic]:
@@ -50,7 +53,10 @@ def read(printed: Printed) -> Iterator[Diagnostic]:
             yield Diagnostic([path], "", "", state="ignored")
             continue
         yield Diagnostic([path], "", "", state="clean")
-        yield from (_diagnostic(path, message) for message in linted.messages)
+        can_fix = linted.used_deprecated_rules is not None or _SCRIPT.search(path)
+        for message in linted.messages:
+            found = _diagnostic(path, message)
+            yield found if can_fix else found._replace(fixes=[], is_safe=False)
         for message in linted.suppressed_messages:
             yield _diagnostic(path, message)._replace(state="suppressed")
 
