@@ -176,9 +176,8 @@ class Session:
     def _made(self, log: list[history.Move]) -> set[str]:
         """The agent's commits: made here, or in a worktree that is new or that it wrote in."""
         repository, state = self.repository, self.state
-        own = {
-            root for root in self.elsewhere() if Path(root, ".git").is_file()
-        }  # Not the main one.
+        # The main checkout, whose `.git` is a folder, stays the person's.
+        own = {root for root in self.elsewhere() if Path(root, ".git").is_file()}
         others = [
             commit
             for top, commit in history.worktrees(repository).items()
