@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from segue import Runtime
 from tests.checkers.support import check, commit, lay_out, open_entries, script, settings
 from tests.support import git
 
@@ -271,7 +272,7 @@ def test_a_failed_case_of_a_table_may_get_another_number_only_if_its_file_has_ch
 
 @pytest.mark.parametrize("value", [1, 2])
 def test_a_coverage_table_is_shown_only_if_no_test_failed(runtime, value):
-    command = json.dumps(["pytest", "--cov=.", "--cov-fail-under=100"])
+    command = json.dumps([sys.executable, "-m", "pytest", "--cov=.", "--cov-fail-under=100"])
     settings(f'[checks.tests]\ncommand = {command}\noutput = "exit"\nscope = "project"')
     lay_out({"test_a.py": f"def test_a():\n    assert {value} == 1\ndef unused():\n    return 1\n"})
     (entry,) = open_entries(check(runtime))
@@ -308,4 +309,29 @@ def test_a_doctest_of_rust_is_known_by_its_rank_among_those_of_its_item(runtime,
     lay_out({"src/lib.rs": f"//! More.\n{docs(1, 2)}"})
     assert check(runtime, changed="HEAD").exit_code == 0
     lay_out({"src/lib.rs": docs(2, 1)})
+    assert check(runtime, changed="HEAD").exit_code == 10
+
+
+def test_the_earlier_run_of_a_project_in_a_gopath_is_of_the_earlier_code(
+    project, needs, monkeypatch
+):
+    needs("go")
+    (folder := project / "go/src/example.org/a").mkdir(parents=True)
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("GOPATH", str(project / "go"))
+    monkeypatch.setenv("GO111MODULE", "off")
+    test = 'package a\nimport "testing"\nfunc TestA(t *testing.T) { if n != 1 { t.Fail() } }\n'
+    table = '[checks.tests]\ncommand = ["go", "test", "example.org/a"]\noutput = "exit"'
+    commit({"segue.toml": table, "a.go": "package a\nconst n = 1\n", "a_test.go": test})
+    lay_out({"a.go": "package a\nconst n = 2\n"})
+    with Runtime() as runtime:
+        (entry,) = open_entries(check(runtime, changed="HEAD"))
+    assert "before" not in entry["reason"]
+
+
+def test_a_test_that_needs_the_names_of_the_project_s_folders_passed_before(runtime, project):
+    line = f"pwd | grep -q {project.parent.name}/{project.name} && grep -q 1 a.txt"
+    settings(f'[checks.tests]\ncommand = {json.dumps(["sh", "-c", line])}\noutput = "exit"')
+    commit({"a.txt": "1"})
+    lay_out({"a.txt": "2"})
     assert check(runtime, changed="HEAD").exit_code == 10

@@ -37,7 +37,8 @@ class Checkout:
         new: Collection[Path],
     ) -> None:
         self.is_commit, self._new = is_commit, new
-        self._real, self.top = repository.top, scratch / "tree" / repository.top.name
+        self._real, self._root = repository.top, scratch / "tree"
+        self.top = self._below(self._real)
         self.top.mkdir(parents=True)
         git(self.top, "init", "--quiet", "--template=")
         stores = "".join(f"{store}\n" for store in repository.stores if store.is_dir())
@@ -60,11 +61,24 @@ class Checkout:
             elif (empty := self.of(path)).is_dir() and not empty.is_symlink():  # A submodule.
                 empty.rmdir()
                 empty.symlink_to(path)
-        self.env = self._variables(scratch)
+        self.env = self._variables(scratch) | self._go_path()
 
     def of(self, path: Path) -> Path:
         """The checkout's version of a real path."""
         return self.top / path.relative_to(self._real)
+
+    def _below(self, path: Path) -> Path:
+        """The folders above the project keep their names, which Go and some tests rely on."""
+        return self._root.joinpath(*path.parts[1:])
+
+    def _go_path(self) -> dict[str, str]:
+        """Go would find the real project by its import path, if that lies in a GOPATH."""
+        given = os.environ.get("GOPATH") or str(Path.home() / "go")
+        folders = (Path(entry).resolve() for entry in given.split(os.pathsep) if entry)
+        own = [self._below(top) for top in folders if self._real.is_relative_to(top / "src")]
+        # Its modules are downloaded into the first entry.
+        cache = os.environ.get("GOMODCACHE") or f"{given.split(os.pathsep)[0]}/pkg/mod"
+        return {"GOPATH": f"{own[0]}{os.pathsep}{given}", "GOMODCACHE": cache} if own else {}
 
     def real(self, path: Path) -> Path:
         return self._real / path.relative_to(self.top)
