@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 from segue.hook.reply import reply
@@ -9,6 +10,14 @@ from tests.checkers.support import commit, lay_out, settings
 
 RUFF = {"ruff.toml": 'lint.select = ["F"]\n'}
 OLD = "".join(f"print(old{n})\n" for n in range(8))
+TYPED = {"a.py": "def f(x: int) -> int:\n    return x\n", "b.py": "from a import f\n\nf(1)\n"}
+MINE = "a.py:1: F821 Undefined name `mine`"
+TESTS = f"""[checks.tests]
+command = {json.dumps([sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", "test_a.py"])}
+output = "exit"
+scope = "project"
+"""
+ALL_TESTS = TESTS.replace("test_a.py", ".")
 
 
 def shell(script):

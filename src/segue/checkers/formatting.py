@@ -1,8 +1,12 @@
 """A preset formatter's output: a FIX, unless the project does not keep the file in that format."""
 
 import os
+import re
 from codecs import BOM_UTF8
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -83,15 +87,41 @@ def _but_for(theirs: set[str], runner: Runner, file: File, whole: str) -> str | 
     """
     if not theirs:
         return whole
-    assert file.path
-    encoding = file.source.encoding
+
+    def formatted(text: str) -> str:
+        assert file.path
+        encoding = file.source.encoding
+        return _formatted(runner, file.path, text.encode(encoding)).decode(encoding)
+
     every = (part for hunk in hunks(file.text, whole) for part in pieces(hunk, file.text))
     own = [hunk for hunk in every if theirs.isdisjoint(_changed_by(hunk, file.text))]
-    with suppress(ValueError):
-        part = edited(file.text, own)
-        if own and _formatted(runner, file.path, part.encode(encoding)).decode(encoding) == whole:
-            return part
+    # Half of a move would double a line; and a line's absence may change the empty ones around it.
+    attempts = (
+        (partial(edited, edits=own), r".*\w.*"),
+        (partial(_around, theirs, formatted), ".*\n"),
+    )
+    for attempt, lines in attempts:
+        with suppress(ValueError):
+            texts = file.text, (part := attempt(file.text)), whole
+            old, new, goal = (Counter(re.findall(f"(?m)^{lines}", text)) for text in texts)
+            if part != file.text and old & goal <= new <= old | goal and formatted(part) == whole:
+                return part
     return None
+
+
+def _around(theirs: set[str], formatted: Callable[[str], str], text: str) -> str:
+    """For a formatter that moves lines: the rest is formatted alone, and these are put back."""
+    rest, taken, size = list[str](), defaultdict[int, str](str), 0
+    for line in text.splitlines(keepends=True):
+        if line.rstrip("\r\n") in theirs:
+            taken[size] += line
+        else:
+            rest.append(line)
+            size += len(line)
+    own = hunks(alone := "".join(rest), formatted(alone))
+    if any(hunk.start < at < hunk.end for hunk in own for at in taken):
+        return text
+    return edited(alone, [*own, *(Edit(at, at, lines) for at, lines in taken.items())])
 
 
 def _changed_by(hunk: Edit, text: str) -> list[str]:

@@ -21,8 +21,9 @@ from segue.checkers import commands, configuration, secrets
 from segue.checkers.configuration import Configuration, with_references
 from segue.checkers.presets import Preset
 from segue.checkers.settings import CheckSettings
-from segue.checks import side_by_side
+from segue.checks import environments, side_by_side
 from segue.checks.checker import CheckerError
+from segue.checks.listing import names_under
 from segue.ledger.records import digest
 from segue.runtime.system import disk, processes
 from segue.runtime.system.paths import outer_packages, relative
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 _DEADLINE: ContextVar[float] = ContextVar("deadline", default=float("inf"))
 _NODE = "node_modules/.bin"
-_INSTALLED_IN = (_NODE, ".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts")
+_PYTHON = ".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts"
 _LARGEST_HASHED = 2**20
 _COLOUR = re.compile(r"\x1b(?:\[[\d;]*[mK]|\(B|\]8;.*?(?:\x1b\\|\x07))")
 _STACK = re.compile(r"(?m)^Traceback \(most recent call last\):\r?\n(?: .*\n)+|^    at .*:\d+\)?.*")
@@ -52,6 +53,13 @@ class Program:
     env: Mapping[str, str] | None = None
     links: Callable[[], Mapping[Path, Path]] = dict
     """For each file that it meets only through a link, that link."""
+    real_root: Path | None = None
+    """The project's, if `root` is an earlier checkout's."""
+
+    @cached_property
+    def _main(self) -> Path | None:
+        """A worktree may use the environment of the main checkout."""
+        return environments.in_main_checkout(self.real_root or self.root)
 
     @cached_property
     def configuration(self) -> Configuration:
@@ -180,8 +188,9 @@ class Program:
         if "/" in word or os.sep in word:
             return path if (path := folder / word).is_file() else None
         above = [*self.configuration.folders_above(folder), self.root]
-        own = (str(parent / name) for parent in above for name in _INSTALLED_IN)
+        own = (str(parent / name) for parent in above for name in (_NODE, *_PYTHON))
         outer = [str(packages / ".bin") for packages in outer_packages(self.root)]
+        outer += [str(self._main / name) for name in _PYTHON] if self._main else []
         search = [*own, *outer, *os.get_exec_path(), str(Path(sys.executable).parent)]
         found = shutil.which(word, path=os.pathsep.join(search))
         return Path(found).absolute() if found else None
@@ -197,7 +206,7 @@ class Program:
         checkout.lend_environments(bool(is_installed or is_known))
         runs_there = is_installed and word not in ("uv", "poetry", "pdm", "tox", "nox", "hatch")
         env = checkout.env_for(found.parent.parent if found and runs_there else None)
-        return replace(self, root=checkout.of(self.root), env=env)
+        return replace(self, root=checkout.of(self.root), env=env, real_root=self.root)
 
     def code(self) -> str:
         """A hash of the settings, the installed program, and the configuration at the root.
@@ -225,6 +234,23 @@ class Program:
         paths += self.configuration.at_the_root()
         return [path for path in paths if path]
 
+    def _env_for(self, program: Path) -> dict[str, str]:
+        env, main = {**(self.env or os.environ), **self.settings.env}, self._main
+        environment = program.parent.parent
+        is_installed = (environment / "pyvenv.cfg").exists()
+        is_own = is_installed and any(map(program.is_relative_to, filter(None, (self.root, main))))
+        if is_own or program.parent.match(_NODE):
+            # As if its environment were active: pyright runs `python`, and Vitest runs `tsc`.
+            env["PATH"] = os.pathsep.join([str(program.parent), *os.get_exec_path(env)])
+        used = environment if is_installed else env.get("VIRTUAL_ENV")
+        if main and used and not self.real_root:
+            installs = environments.editable_installs(Path(used)) or ""
+            if str(main) in installs:
+                names = names_under(self.root, self.root, lambda name: True, "")
+                files, rest = (self.root / name for name in names), env.get("PYTHONPATH", "")
+                env["PYTHONPATH"] = environments.search_path(self.root, files, rest)
+        return env
+
     def run(self, words: Sequence[str], folder: Path, input: bytes | None = None) -> Done:
         if (program := self.locate(words[0], folder)) is None:
             raise CheckerError(
@@ -236,12 +262,7 @@ class Program:
             _DEADLINE.get() - time.monotonic(),
         )
         command, timeout = [str(program), *words[1:]], max(0, min(limit, left))
-        env = {**(self.env or os.environ), **self.settings.env} if self.settings.env else self.env
-        is_own = program.is_relative_to(self.root) and (program.parent / "../pyvenv.cfg").exists()
-        if is_own or program.parent.match(_NODE):
-            # As if its environment were active: pyright runs `python`, and Vitest runs `tsc`.
-            search = os.pathsep.join([str(program.parent), *os.get_exec_path(env)])
-            env = {**(env or os.environ), "PATH": search}
+        env = self._env_for(program)
         try:
             with side_by_side.waiting():
                 return processes.run(command, timeout=timeout, cwd=folder, env=env, input=input)

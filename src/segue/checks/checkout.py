@@ -12,13 +12,12 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from segue.checks import environments
 from segue.checks.repository import Repository
 from segue.runtime.system.git import git
 from segue.runtime.system.paths import outer_packages
 
 _REBUILT = re.compile(r"(?i)cache|^(target|\.segue|\.[nt]ox)$|\.tsbuildinfo$")
-_SITES = "lib/*/site-packages", "Lib/site-packages"
-_EDITABLE = "*.pth", "*.egg-link", "_*editable*.py"
 _LONG_AGO = 10**9
 _MOST_COPIED = 2000, 20 * 2**20
 """The files and bytes of one ignored folder. A larger one is left out."""
@@ -43,6 +42,7 @@ class Checkout:
         git(self.top, "init", "--quiet", "--template=")
         stores = "".join(f"{store}\n" for store in repository.stores if store.is_dir())
         (self.top / ".git/objects/info/alternates").write_bytes(os.fsencode(stores))
+        self._bring_history(repository)
         git(self.top, "read-tree", "-u", "--reset", tree, env={"GIT_LFS_SKIP_SMUDGE": "1"})
         names = os.fsdecode(git(self.top, "ls-files", "-z")).split("\0")[:-1]
         self.files = [self._real / name for name in names]
@@ -66,6 +66,15 @@ class Checkout:
     def of(self, path: Path) -> Path:
         """The checkout's version of a real path."""
         return self.top / path.relative_to(self._real)
+
+    def _bring_history(self, repository: Repository) -> None:
+        """A build or a test may ask git for the version."""
+        if repository.head:
+            refs = repository.git("for-each-ref", "--format=%(objectname) %(refname)")
+            (self.top / ".git/packed-refs").write_bytes(refs)
+            (self.top / ".git/HEAD").write_text(f"{repository.head}\n", "ascii")
+        with suppress(FileNotFoundError):
+            shutil.copy(repository.stores[0].with_name("shallow"), self.top / ".git")
 
     def _below(self, path: Path) -> Path:
         """The folders above the project keep their names, which Go and some tests rely on."""
@@ -99,16 +108,12 @@ class Checkout:
 
         In a Python `environment` that has no such install, that would let a program import more.
         """
-        sites = [site for form in _SITES for site in environment.glob(form)] if environment else []
-        links = (link for site in sites for form in _EDITABLE for link in site.glob(form))
-        if sites and not any(bytes(self._real) in link.read_bytes() for link in links):
+        installs = environments.editable_installs(environment) if environment else None
+        checkouts = filter(None, (self._real, environments.in_main_checkout(self._real)))
+        if installs is not None and not any(str(top) in installs for top in checkouts):
             return self.env
-        marks = (path for path in self.files if path.name in ("pyproject.toml", "setup.py"))
-        packages = dict.fromkeys(self.of(path.parent) for path in marks) or [self.top]
-        search = [str(top / "src" if (top / "src").is_dir() else top) for top in packages]
-        return self.env | {
-            "PYTHONPATH": os.pathsep.join(filter(None, [*search, self.env["PYTHONPATH"]]))
-        }
+        files, rest = map(self.of, self.files), self.env["PYTHONPATH"]
+        return self.env | {"PYTHONPATH": environments.search_path(self.top, files, rest)}
 
     def _bring(self, path: Path, since: float) -> None:
         if not self.of(path).parent.is_dir() or os.path.lexists(self.of(path)):

@@ -1,0 +1,37 @@
+"""Python environments that serve another checkout than the one that they were made for."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from segue.runtime.project import find_root
+
+_SITES = "lib/*/site-packages", "Lib/site-packages"
+_EDITABLE = "*.pth", "*.egg-link", "_*editable*.py"
+
+
+def in_main_checkout(folder: Path) -> Path | None:
+    """The same folder there, if this one lies in a linked worktree."""
+    top = find_root(folder, [".git"])
+    with suppress(OSError):  # The main checkout's `.git` is a folder.
+        link = os.fsdecode((top / ".git").read_bytes())
+        if main := re.fullmatch(r"gitdir: (.*)/\.git/worktrees/[^/]+", link.strip()):
+            return (top / main[1]).resolve() / folder.relative_to(top)
+    return None
+
+
+def editable_installs(environment: Path) -> str | None:
+    """The text of the files that name their folders. None if this is no environment."""
+    sites = [site for form in _SITES for site in environment.glob(form)]
+    links = (link for site in sites for form in _EDITABLE for link in site.glob(form))
+    return "\n".join(os.fsdecode(link.read_bytes()) for link in links) if sites else None
+
+
+def search_path(top: Path, files: Iterable[Path], rest: str) -> str:
+    """A `PYTHONPATH` that has the packages among these files ahead of any install."""
+    marks = (path for path in files if path.name in ("pyproject.toml", "setup.py"))
+    packages = dict.fromkeys(path.parent for path in marks) or [top]
+    search = [str(own / "src" if (own / "src").is_dir() else own) for own in packages]
+    return os.pathsep.join(filter(None, [*search, rest]))

@@ -1,0 +1,282 @@
+"""Commits, merges, stashes and worktrees hide nothing new, and make nothing old new."""
+
+import sys
+from contextlib import chdir, closing
+from pathlib import Path
+
+import pytest
+
+from segue import Runtime
+from segue.hook.reply import reply
+from segue.tools import open_project
+from tests.checkers.support import check, commit, lay_out, places, read, settings
+from tests.hook.agent import ALL_TESTS, MINE, OLD, RUFF, Agent, findings, shell, started
+
+pytestmark = pytest.mark.usefixtures("project")
+
+
+@pytest.mark.parametrize(
+    "moves",
+    [
+        "git commit -qam Mine",
+        "git commit -qa --amend --no-edit",
+        "git switch -qc new; git commit -qam Mine",
+        "git switch -q other",
+        "git commit -qam Mine; git merge -q --no-edit other",
+        "git commit -qam Mine; git rebase -q other",
+        "git merge -q --ff-only other; git commit -qam Mine",
+        "git reset -q --soft HEAD~",
+        "git merge -q --no-ff --no-commit other",
+        "git mv b.py c.py",
+        "mkdir lib; mv b.py lib/c.py; echo 'x = 1' >> lib/c.py",
+        "tail -n 3 b.py > c.py; sed -i 6,8d b.py",
+    ],
+)
+def test_git_and_moves_hide_nothing_new_and_make_nothing_old_new(moves):
+    agent = started({"a.py": ""})
+    commit({"b.py": OLD})
+    shell("git switch -qc other; echo 'print(theirs)' > d.py; git add .; git commit -qm Theirs")
+    shell("git switch -q -")
+    agent.prompted()
+    shell(f"echo 'print(mine)' > a.py; {moves}")
+    assert findings(agent.stop()) == [MINE]
+
+
+@pytest.mark.parametrize("back", ["pop", "apply"])
+def test_a_stash_keeps_each_one_s_work_apart(back):
+    agent = started({"a.py": "", "b.py": "print(f'old')\n"})
+    theirs = {"b.py": "print(f'b', theirs)\n", "new.py": "print(f'new', theirs)\n"}
+    lay_out(theirs)
+    agent.prompted()
+    shell("echo 'print(mine)' > a.py; git stash -qu")
+    assert agent.stop() + agent.to_person == ""
+    agent.prompted()
+    shell(f"git stash {back} -q")
+    assert findings(agent.stop()) == [MINE]
+    assert {name: read(name) for name in theirs} == theirs
+
+
+def test_a_commit_left_on_another_branch_is_checked_when_it_comes_back():
+    agent = started({"a.py": ""})
+    lay_out({"theirs.py": "print(theirs)\n"})
+    agent.prompted()
+    shell("git switch -qc new; echo 'print(mine)' > a.py")
+    shell("git add .; git commit -qm Mine; git switch -q -")
+    assert agent.stop() == ""
+    agent.prompted()
+    shell("git merge -q new")
+    assert findings(agent.stop()) == [MINE]
+
+
+@pytest.mark.parametrize(
+    "moves", ["git rebase -q other", "git switch -qc new; git rebase -q other", "git merge other"]
+)
+def test_both_sides_of_a_file_stay_old_when_they_meet(moves):
+    agent = started({"a.py": "", "b.py": OLD})
+    shell("git switch -qc other; echo 'print(theirs)' >> b.py; git commit -qam Theirs")
+    shell("git switch -q -; sed -i '1i print(ours)' b.py; git commit -qam Ours")
+    agent.prompted()
+    shell(f"{moves}; echo 'print(mine)' > a.py")
+    assert findings(agent.stop()) == [MINE]
+
+
+def _two_branches(files, theirs, ours, checks):
+    agent = started(files, checks)
+    shell("git switch -qc other")
+    commit(theirs)
+    shell("git switch -q -")
+    commit(ours)
+    return agent.prompted()
+
+
+@pytest.mark.parametrize(
+    "join",
+    [
+        "git merge -q --no-edit other",
+        "git merge -q --no-commit other",
+        "git rebase -q other",
+        "git merge -q --no-edit other; echo 'x = 1' > new.py",
+    ],
+)
+def test_what_a_merge_breaks_is_new_and_what_either_side_had_is_not(join):
+    agent = _two_branches(
+        {"a.py": "def one() -> None: ...\n"},
+        {"a.py": "def two() -> None: ...\n", "b.py": "print(theirs)\n"},
+        {"c.py": "import a\na.one()\nprint(ours)\n"},
+        "[checks.ruff]\n[checks.mypy]",
+    )
+    shell(join)
+    assert findings(agent.stop()) == ['c.py:2: attr-defined Module has no attribute "one"']
+
+
+def test_a_merge_that_is_being_committed_answers_for_what_it_breaks():
+    rest = "x = 1\n" * 5
+    _two_branches(
+        {"a.py": f"import os\n{rest}"},
+        {"a.py": f"print(theirs)\n{rest}"},
+        {"a.py": f"import os\n{rest}print(os)\nprint(ours)\n"},
+        "[checks.ruff]",
+    )
+    shell("git merge -q --no-commit other")
+    with Runtime() as runtime:
+        assert places(check(runtime, changed="HEAD")) == ["a.py:7:F821"]
+
+
+@pytest.mark.parametrize("value", [1, 2])
+def test_a_merge_may_bring_the_failed_tests_of_both_sides(value):
+    failing = "def test_{}():\n    assert 1 == 2\n".format
+    using = "import a\ndef test_used():\n    assert a.N == 1\n"
+    agent = _two_branches(
+        {"a.py": "N = 1\n", ".gitignore": "__pycache__\n"},
+        {"a.py": f"N = {value}\n", "test_b.py": failing("theirs")},
+        {"test_c.py": failing("ours"), "test_d.py": using},
+        ALL_TESTS,
+    )
+    shell("git merge -q --no-edit other")
+    told = agent.stop()
+    assert "test_ours" not in told and "test_theirs" not in told
+    assert ("test_used" in told, bool(told)) == (value == 2, value == 2)
+
+
+def test_the_files_that_a_merge_brings_are_neither_fixed_nor_blamed():
+    settings("[checks.ruff]\n[checks.ruff-format]")
+    commit(RUFF | {"b.py": ""})
+    theirs = {
+        "c.py": b"import os\nx  = f'a'\n",
+        "d.py": b"print(\n",
+        "pt.md": "Esta informacao nao é para você, e também não é nossa.\n".encode(),
+        "latin.md": "Esta informação não é sua.\n".encode("latin-1"),
+        "bad.json": b'{"a": "nao',
+    }
+    shell("git switch -qc other")
+    for name, content in theirs.items():
+        Path(name).write_bytes(content)
+    shell("git add .; git commit -qm Theirs; git switch -q -")
+    commit({"b.py": "x = 1\n"})
+    agent = Agent().prompted()
+    shell("git merge -q --no-edit other")
+    assert agent.stop() == ""
+    assert {name: Path(name).read_bytes() for name in theirs} == theirs
+
+
+def test_a_conflict_that_the_agent_resolves_leaves_the_findings_of_both_sides_old():
+    agent = _two_branches(
+        {"a.py": "print(\n    0\n)\n"},
+        {"a.py": "print(\n    1\n)\n", "b.py": 'theirs: int = ""\n'},
+        {"a.py": "print(\n    2\n)\n", "c.py": 'ours: int = ""\n'},
+        "[checks.mypy]",
+    )
+    shell("git merge -q other || echo 'print(3)' > a.py; git commit -qam Both")
+    assert agent.stop() + agent.to_person == ""
+
+
+@pytest.mark.parametrize("when", ["now", "earlier"])
+@pytest.mark.parametrize("moves", ["true", "git merge -q other"])
+@pytest.mark.parametrize("back", ["apply", "pop"])
+def test_a_person_s_work_stays_theirs_however_it_leaves_a_stash(when, moves, back):
+    """After the merge it conflicts, and so git keeps the stash."""
+    agent = started({"a.py": "x = 1\n"})
+    shell("git switch -qc other; echo 'print(upstream)' >> a.py; git commit -qam Theirs")
+    shell("git switch -q -; echo \"print(f'a', theirs)\" >> a.py")
+    agent.prompted()
+    shell("git stash -q")
+    if when == "earlier":
+        assert agent.stop() == ""
+        agent.prompted()
+    shell(f"{moves}; git stash {back} -q || sed -i '/^[<=>]/d' a.py")
+    text = f"print(mine)\n{read('a.py')}"
+    assert findings(agent.edit("a.py", text)) == findings(agent.stop()) == [MINE]
+    assert read("a.py") == text
+
+
+def test_a_stash_hides_nothing_that_the_agent_committed_and_blames_it_for_nothing_old():
+    agent = started({"a.py": "", "b.py": "print(old)\n"})
+    lay_out({"b.py": "print(1)\n"})
+    agent.prompted()
+    shell("echo 'print(mine)' > a.py; git commit -qm Mine a.py; echo >> a.py; git stash -q")
+    assert findings(agent.stop()) == [MINE]
+
+
+@pytest.mark.parametrize("is_later", [False, True])
+def test_the_agent_s_commit_in_a_worktree_is_checked_when_it_comes_back(is_later):
+    agent = started({"a.py": ""})
+    shell("git worktree add -qb theirs ../theirs")
+    agent.prompted()
+    shell("cd ../theirs; echo 'print(theirs)' > b.py; git add .; git commit -qm Theirs")
+    shell("git worktree add -qb new ../new; cd ../new; echo 'print(mine)' > a.py")
+    shell("git -C ../new commit -qam Mine; git worktree remove ../new")
+    if is_later:
+        assert agent.stop() == ""
+        agent.prompted()
+    shell("git merge -q new; git merge -q --no-edit theirs; git branch -qd new")
+    assert findings(agent.stop()) == [MINE]
+
+
+@pytest.mark.parametrize("place", ["inner/tree", "../beside"])
+@pytest.mark.parametrize("is_served", [False, True])
+def test_an_edit_in_a_worktree_is_checked_at_the_stop(place, is_served):
+    agent = started({"a.py": "", "b.py": OLD})
+    shell(f"git worktree add -q {place}; echo 'print(mine)' > {place}/a.py")
+    event = {"session_id": "one", "tool_input": {"file_path": f"{place}/a.py"}}
+    with closing(open_project(Path.cwd())) as served:
+        reply(event, {}, True, served if is_served else None)
+    assert agent.stop().splitlines()[::2] == [f'In "{Path(place).resolve()}":', MINE]
+    shell(f"echo > {place}/a.py")
+    assert agent.stop() == ""
+    agent.prompted()
+    shell(f"echo 'print(theirs)' > {place}/a.py")
+    assert agent.stop() == ""
+    agent.prompted().edit(f"{place}/a.py", "print(theirs)\nx = 1\n")
+    assert agent.stop() == ""
+    shell(f"git worktree remove -f {place}")
+    assert agent.prompted().stop() + agent.to_person == ""
+    assert not Path(place).exists()
+
+
+def test_a_worktree_has_the_node_packages_of_the_checkout_around_it(monkeypatch):
+    started({"a.py": "x = 1\n"}, '[checks.tests]\ncommand = ["runner"]\noutput = "exit"')
+    lay_out({"node_modules/.bin/runner": "#!/bin/sh\ngrep -q 1 a.py\n"})
+    Path("node_modules/.bin/runner").chmod(0o755)
+    shell("git worktree add -q inner")
+    monkeypatch.chdir("inner")
+    (agent := Agent().prompted()).edit("a.py", "x = 2\n")
+    assert findings(agent.stop())[0] == "tests: `runner` exited with 1."
+
+
+def test_a_worktree_that_the_agent_has_entered_and_left_is_checked_at_the_stop():
+    agent = started({"a.py": ""})
+    shell("git worktree add -q ../beside")
+    with chdir("../beside"):
+        agent.edit("a.py", "print(mine)\n")
+    assert agent.stop().splitlines()[2:] == [MINE]
+
+
+@pytest.mark.parametrize("place", ["inner", "../beside"])
+def test_a_worktree_s_own_code_is_tested_in_the_main_checkout_s_environment(place, monkeypatch):
+    shell(f"{sys.executable} -m venv --without-pip .venv; ln -s python .venv/bin/own-python")
+    (site,) = Path(".venv").glob("lib/*/site-packages")
+    (site / "a.pth").write_text(f"{Path('src').resolve()}\n")
+    tests = '[checks.tests]\ncommand = ["own-python", "-B", "t.py"]\noutput = "exit"'
+    files = {".gitignore": ".venv\n", "src/a.py": "one = 1\n", "t.py": "import a\nassert a.one\n"}
+    started(files, tests)
+    shell(f"git worktree add -q {place}")
+    monkeypatch.chdir(place)
+    (agent := Agent().prompted()).edit("src/a.py", "one = 0\n")
+    assert "AssertionError" in (told := agent.stop()) and "before" not in told
+    shell("git commit -qam Broken")
+    (agent := Agent("two").prompted()).edit("src/a.py", "one = 0\ntwo = 2\n")
+    assert agent.stop() == ""
+
+
+@pytest.mark.parametrize("is_shallow", [False, True])
+def test_a_test_that_asks_git_for_the_version_did_not_fail_before(is_shallow, monkeypatch):
+    test = "git describe --tags >/dev/null 2>&1 && git log >/dev/null 2>&1 && grep -q 1 a.py"
+    started(
+        {"a.py": "x = 1\n"}, f'[checks.tests]\ncommand = ["sh", "-c", "{test}"]\noutput = "exit"'
+    )
+    shell("git commit -q --allow-empty -m Release; git tag -am One v1")
+    if is_shallow:
+        shell(f"git clone -q --depth 1 {Path.cwd().as_uri()} ../shallow")
+        monkeypatch.chdir("../shallow")
+    (agent := Agent().prompted()).edit("a.py", "x = 2\n")
+    assert "exited with 1" in (told := agent.stop()) and "before" not in told

@@ -1,0 +1,185 @@
+"""A person's uncommitted work is neither fixed nor blamed on the agent."""
+
+import shutil
+
+import pytest
+
+from segue.hook.reply import reply
+from tests.checkers.support import commit, lay_out, read, settings, stored
+from tests.hook.agent import MINE, Agent, findings, shell, started
+from tests.support import git
+
+pytestmark = pytest.mark.usefixtures("project")
+
+REWRITES = 'command = ["ruff", "format", "{files}"]\noutput = "rewrite"\nfiles = ["*.py"]'
+
+
+def test_a_person_s_work_is_neither_blamed_nor_fixed():
+    agent = started({"a.py": "x = 1\n"}, "[checks.ruff]\n[checks.ruff-format]")
+    theirs = "print(f'a',  theirs)\n"
+    lay_out({"a.py": theirs, "new.py": theirs})
+    agent.prompted()
+    assert agent.edit("a.py", f"y = 2\n{theirs}") + agent.stop() == ""
+    assert (read("a.py"), read("new.py")) == (f"y = 2\n{theirs}", theirs)
+    assert git("status", "--porcelain").split() == ["M", "a.py", "??", "new.py"]
+
+
+def test_a_person_s_file_that_git_no_longer_ignores_stays_theirs():
+    agent = started({".gitignore": "scratch*\n"})
+    theirs = dict.fromkeys(["scratch.py", "scratches/a.py"], "print(f'a', theirs)\n")
+    lay_out(theirs)
+    agent.prompted()
+    shell("echo > .gitignore; sleep 0.02; echo 'print(mine)' > scratches/b.py")
+    assert findings(agent.stop()) == [MINE.replace("a.py", "scratches/b.py")]
+    assert {name: read(name) for name in theirs} == theirs
+
+
+def test_the_state_folder_holds_none_of_a_person_s_files_and_may_be_removed():
+    agent = started({"a.py": ""})
+    lay_out({"notes.txt": "private-notes\n"})
+    agent.prompted().edit("a.py", "print(mine)\n")
+    assert b"private-notes" not in stored()
+    shutil.rmtree(".segue")
+    assert findings(agent.stop()) == [MINE]
+
+
+@pytest.mark.parametrize(("command", "is_denied"), [("approve a1", True), ("check init", False)])
+def test_cursor_is_refused_a_person_s_command(command, is_denied):
+    event = {"hook_event_name": "beforeShellExecution", "command": f"cd a && segue {command}"}
+    assert ('"permission":"deny"' in reply(event, {})) == is_denied
+
+
+def test_mending_a_person_s_unfinished_work_brings_no_blame_for_what_it_hid():
+    agent = started(
+        {"a.py": "print(old)\n", "b.py": 'n: int = ""\n'}, "[checks.ruff]\n[checks.mypy]"
+    )
+    lay_out({"a.py": "print(old)\nprint(1\n"})
+    assert findings(agent.prompted().edit("a.py", "print(old)\nprint(mine)\n")) == [
+        MINE.replace(":1:", ":2:")
+    ]
+    lay_out({"c.py": "print(f'a')\n"})  # Its fix has the checkers run again.
+    for _ in range(2):
+        told = agent.stop()
+        assert "`mine`" in told and "`old`" not in told and "b.py" not in told
+
+
+def test_a_person_s_uncommitted_lines_stay_theirs_though_an_error_hid_them():
+    agent = started({"a.py": "", "b.py": ""}, "[checks.ruff]\n[checks.mypy]")
+    theirs = "print(f'person', theirs)\n"
+    lay_out({"a.py": f"{theirs}print(1\n", "b.py": 'n: int = ""\n'})
+    told = agent.prompted().edit("a.py", f"{theirs}print(mine)\n") + agent.stop()
+    assert "`mine`" in told and "theirs" not in told and "b.py" not in told
+    assert read("a.py").startswith(theirs)
+
+
+def test_mending_a_person_s_syntax_error_does_not_format_their_lines():
+    agent = started({"a.py": "x = 1\n"}, "[checks.ruff-format]")
+    lay_out({"a.py": "x  = 1\nprint(x\n"})
+    agent.prompted().edit("a.py", "x  = 1\nprint(x)\n")
+    assert (agent.stop(), read("a.py")) == ("", "x  = 1\nprint(x)\n")
+
+
+def test_a_person_s_file_that_does_not_parse_hides_nothing_from_a_command_that_is_given_files():
+    agent = started({"a.py": ""}, '[checks.mypy]\ncommand = ["mypy", "{files}"]')
+    lay_out({"scratch.py": "def wip(:\n"})
+    agent.prompted().edit("a.py", 'n: int = ""\n')
+    told = agent.stop()
+    assert "a.py:1: assignment" in told and "scratch.py" not in told
+
+
+def test_no_fix_edits_a_person_s_uncommitted_line_though_the_agent_caused_its_finding():
+    settings("[checks.ruff]")
+    commit({"ruff.toml": 'lint.select = ["UP004"]', "a.py": "object = int\n"})
+    typed = "class Theirs(object):\n    pass\n"
+    lay_out({"a.py": f"object = int\n{typed}"})
+    agent = Agent().prompted()
+    agent.edit("a.py", f"{typed}class Mine(object):\n    pass\n")
+    (told,) = findings(agent.stop())[:1]
+    assert told.startswith("a.py:1: UP004") and "uncommitted work" in told
+    assert read("a.py") == f"{typed}class Mine:\n    pass\n"
+
+
+@pytest.mark.parametrize("theirs", ["a  = 'theirs'\nb = 2\n", "a  = 'theirs'\n"])
+def test_the_agent_s_lines_are_formatted_beside_a_person_s_unformatted_work(theirs):
+    agent = started({"a.py": "a = 1\nb = 2\n"}, "[checks.ruff-format]")
+    lay_out({"a.py": theirs})
+    agent.prompted().edit("a.py", f"{theirs}c  = 'mine'\n")
+    assert (agent.stop(), read("a.py")) == ("", f'{theirs}c = "mine"\n')
+
+
+def test_no_part_of_a_layout_is_applied_that_would_change_the_meaning():
+    agent = started({"a.py": "a = 1\n"}, "[checks.ruff-format]")
+    theirs = "if a:\n  b = 1\n"
+    lay_out({"a.py": theirs})
+    agent.prompted().edit("a.py", mine := f"{theirs}\n  c = 2\n")
+    assert (agent.stop(), read("a.py")) == ("", mine)
+
+
+@pytest.mark.parametrize(
+    ("left", "moved"), [("", "b  = 'theirs'\n"), ("b  = 'theirs'\n", 'b = "theirs"\n')]
+)
+def test_a_person_s_lines_stay_theirs_in_another_file_but_a_copy_is_the_agent_s(left, moved):
+    agent = started({"a.py": "a = 1\n"}, "[checks.ruff-format]")
+    lay_out({"a.py": "a = 1\nb  = 'theirs'\n"})
+    agent.prompted().edit("new.py", "b  = 'theirs'\nc  = 'mine'\n")
+    agent.edit("a.py", f"a = 1\n{left}")
+    assert (agent.stop(), read("new.py")) == ("", f'{moved}c = "mine"\n')
+
+
+def test_no_fix_edits_a_person_s_line_that_the_agent_has_moved():
+    settings("[checks.ruff]")
+    commit({"ruff.toml": 'lint.select = ["UP004"]', "a.py": "object = int\n"})
+    lay_out({"a.py": "object = int\nclass Theirs(object): ...\n"})
+    Agent().prompted()
+    lay_out({"a.py": "object = int\n", "b.py": "class Theirs(object): ...\n"})
+    assert "uncommitted work" in Agent().stop()
+    assert read("b.py") == "class Theirs(object): ...\n"
+
+
+@pytest.mark.parametrize("mine", ["c  = 3\n", "c = 3\n"])
+@pytest.mark.parametrize("theirs", ["b  = 2\n", "if a: b = 2\n"])
+@pytest.mark.parametrize("output", ['preset = "ruff-format"', REWRITES])
+def test_a_line_is_laid_out_without_the_person_s_next_to_it(mine, theirs, output):
+    agent = started({"a.py": "a = 1\n"}, f"[checks.tidy]\n{output}")
+    lay_out({"a.py": f"a = 1\n{theirs}"})
+    agent.prompted().edit("a.py", f"a = 1\n{theirs}{mine}")
+    assert (agent.stop(), read("a.py")) == ("", f"a = 1\n{theirs}c = 3\n")
+
+
+def test_a_block_to_rewrite_that_has_grown_is_new_and_offers_no_fix_of_a_person_s_line():
+    agent = started({"a.py": "a = 1\n"}, f"[checks.tidy]\n{REWRITES}")
+    lay_out({"a.py": "a = 1\nb  = [\n  2]\n"})
+    agent.prompted().edit("a.py", typed := "a = 1\nb  = [\n  1,\n  2]\n")
+    (told,) = findings(agent.stop())
+    assert (told[:15], read("a.py")) == ("a.py:2: layout ", typed)
+
+
+def test_no_part_of_a_rewrite_is_applied_that_needs_the_person_s_part():
+    agent = started({"a.py": "a = 1\n"}, f"[checks.tidy]\n{REWRITES}")
+    lay_out({"a.py": (theirs := "if a:\n  b = 1\n")})
+    agent.prompted().edit("a.py", mine := f"{theirs}  c = 2\n")
+    assert (findings(agent.stop())[0][:15], read("a.py")) == ("a.py:3: rewrite", mine)
+
+
+@pytest.mark.parametrize(
+    "theirs", ["import re\nimport abc\n", "import re\nimport io\nimport abc\n"]
+)
+def test_the_agent_s_import_is_sorted_in_a_block_that_a_person_left_unsorted(theirs):
+    agent = started({"a.py": "import re\nimport sys\n"}, "[checks.isort]")
+    lay_out({"a.py": f"{theirs}import sys\n"})
+    agent.prompted().edit("a.py", f"{theirs}import sys\nimport zlib\nimport ssl\n")
+    assert (agent.stop(), read("a.py")) == ("", f"{theirs}import ssl\nimport sys\nimport zlib\n")
+
+
+def test_an_import_is_sorted_past_a_person_s():
+    agent = started({"a.py": "import os\nimport sys\n"}, "[checks.isort]")
+    lay_out({"a.py": (theirs := "import os\nimport sys\nimport abc\n")})
+    agent.prompted().edit("a.py", f"{theirs}import io\n")
+    assert (agent.stop(), read("a.py")) == ("", f"import io\n{theirs}")
+
+
+def test_the_empty_lines_around_a_person_s_unformatted_line_stay():
+    agent = started({"a.py": "a = 1\n"}, "[checks.ruff-format]")
+    lay_out({"a.py": (theirs := "a = 1\n\n\nb  = 2\n\n\nc = 3\n")})
+    agent.prompted().edit("a.py", mine := f"{theirs}d = 4\n")
+    assert (agent.stop(), read("a.py")) == ("", mine)
