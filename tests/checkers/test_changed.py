@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -108,12 +110,27 @@ def test_the_earlier_run_writes_nothing_to_the_project(runtime):
     assert (git("status", "--porcelain"), git("count-objects")) == status
 
 
-def test_a_command_that_might_install_gets_no_environment(runtime):
+def test_a_command_that_might_install_leaves_the_real_environment(runtime):
     lay_out({"run.sh": "mkdir -p .venv; pwd > .venv/installed; echo a.txt:1: no; exit 1"})
     settings('[checks.all]\ncommand = ["sh", "run.sh"]\noutput = "text"\nscope = "project"')
     commit({"a.txt": "One.\n", ".venv/pyvenv.cfg": ""})
     lay_out({"a.txt": "One.\nTwo.\n"})
     assert (caused(runtime).data["old"], read(".venv/installed")) == (1, f"{Path.cwd()}\n")
+
+
+@pytest.mark.parametrize(("value", "old"), [("0  # Still.", 1), ("[]", 0)])
+def test_a_script_runs_the_earlier_code_with_the_project_s_packages(runtime, value, old):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", ".venv"], check=True)
+    (site,) = Path(".venv").glob("lib/*/site-packages")
+    runner = f"#!{Path.cwd()}/.venv/bin/python -B\nimport a, sys, lent\nlent.run(sys.prefix, a.one)"
+    installs = "def run(prefix, one): open(prefix + '/ran', 'a').write('x'); assert one, one"
+    lay_out({".venv/bin/runner": runner, f"{site}/lent.py": installs})
+    lay_out({f"{site}/a.pth": f"{Path.cwd()}/src\n", "run.sh": ".venv/bin/runner"})
+    Path(".venv/bin/runner").chmod(0o755)
+    settings('[checks.tests]\ncommand = ["sh", "run.sh"]\noutput = "exit"\nscope = "project"')
+    commit({"src/a.py": "one = 0\n", ".gitignore": ".venv\n.segue\n"})
+    lay_out({"src/a.py": f"one = {value}\n"})
+    assert (caused(runtime).data.get("old", 0), read(".venv/ran")) == (old, "x")
 
 
 def test_a_change_in_one_package_is_followed_into_another(runtime, needs):

@@ -196,7 +196,7 @@ class Program:
         return Path(found).absolute() if found else None
 
     def moved_to(self, checkout: "Checkout") -> Self:
-        """A command such as `make` gets none of Python's environments: it might install there."""
+        """A command such as `make` might install the checkout into Python's environment."""
         word = self.command[0]
         found = self.locate(word, self._base)
         is_installed = found and (found.parent.parent / "pyvenv.cfg").exists()

@@ -97,11 +97,15 @@ class Checkout:
         return text.replace(str(self.top), str(self._real))
 
     def lend_environments(self, is_safe: bool) -> None:
-        """Link Python's environments, unless the command might install the checkout into them."""
-        for path in self._environments:
-            self.of(path).unlink(missing_ok=True)
+        """Link Python's environments, or layers over them if the command might install there."""
+        for path, own in ((path, self.of(path)) for path in self._environments):
+            if own.is_symlink():
+                own.unlink()
+            shutil.rmtree(own, ignore_errors=True)
             if is_safe:
-                self.of(path).symlink_to(path)
+                own.symlink_to(path)
+            else:
+                environments.layer_over(path, own)
 
     def env_for(self, environment: Path | None) -> dict[str, str]:
         """With the checkout's packages ahead of an editable install, which has today's code.

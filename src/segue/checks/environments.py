@@ -2,10 +2,12 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from segue.checks.decoding import is_binary
 from segue.runtime.project import find_root
 
 _SITES = "lib/*/site-packages", "Lib/site-packages"
@@ -35,3 +37,19 @@ def search_path(top: Path, files: Iterable[Path], rest: str) -> str:
     packages = dict.fromkeys(path.parent for path in marks) or [top]
     search = [str(own / "src" if (own / "src").is_dir() else own) for own in packages]
     return os.pathsep.join(filter(None, [*search, rest]))
+
+
+def layer_over(real: Path, layer: Path) -> None:
+    """Make an environment that has all of the `real` one, and keeps its installs to itself."""
+    for site in real.glob(_SITES[0]):
+        (own := layer / site.relative_to(real)).mkdir(parents=True)
+        lines = f"{site}\nimport site; site.addsitedir({str(site)!a})\n"
+        (own / "real.pth").write_bytes(os.fsencode(lines))
+    (layer / "bin").mkdir(parents=True)
+    for path in filter(Path.is_file, (*real.iterdir(), *real.glob("bin/*"))):
+        own = layer / path.relative_to(real)
+        if is_binary(path):
+            own.symlink_to(path.resolve())
+        else:  # A script names its interpreter.
+            own.write_bytes(path.read_bytes().replace(bytes(real), bytes(layer)))
+            shutil.copymode(path, own)
