@@ -46,6 +46,7 @@ def test_git_and_moves_hide_nothing_new_and_make_nothing_old_new(moves):
 def test_a_stash_keeps_each_one_s_work_apart(back):
     agent = started({"a.py": "", "b.py": "print(f'old')\n"})
     theirs = {"b.py": "print(f'b', theirs)\n", "new.py": "print(f'new', theirs)\n"}
+    agent.stop()
     lay_out(theirs)
     agent.prompted()
     shell("echo 'print(mine)' > a.py; git stash -qu")
@@ -81,7 +82,7 @@ def test_both_sides_of_a_file_stay_old_when_they_meet(moves):
 
 
 def _two_branches(files, theirs, ours, checks):
-    agent = started(files, checks)
+    (agent := started(files, checks)).stop()
     shell("git switch -qc other")
     commit(theirs)
     shell("git switch -q -")
@@ -237,10 +238,10 @@ def test_a_worktree_has_the_node_packages_of_the_checkout_around_it(monkeypatch)
     started({"a.py": "x = 1\n"}, '[checks.tests]\ncommand = ["runner"]\noutput = "exit"')
     lay_out({"node_modules/.bin/runner": "#!/bin/sh\ngrep -q 1 a.py\n"})
     Path("node_modules/.bin/runner").chmod(0o755)
-    shell("git worktree add -q inner")
+    shell("git worktree add -q inner; mkdir inner/node_modules; touch inner/node_modules/cache")
     monkeypatch.chdir("inner")
     (agent := Agent().prompted()).edit("a.py", "x = 2\n")
-    assert findings(agent.stop())[0] == "tests: `runner` exited with 1."
+    assert findings(agent.stop()) == ["tests: `runner` exited with 1."]
 
 
 def test_a_worktree_that_the_agent_has_entered_and_left_is_checked_at_the_stop():
@@ -280,3 +281,22 @@ def test_a_test_that_asks_git_for_the_version_did_not_fail_before(is_shallow, mo
         monkeypatch.chdir("../shallow")
     (agent := Agent().prompted()).edit("a.py", "x = 2\n")
     assert "exited with 1" in (told := agent.stop()) and "before" not in told
+
+
+def test_a_person_is_told_of_a_new_worktree_that_nothing_has_checked():
+    agent = started({"a.py": ""})
+    shell("git worktree add -q ../shell; git worktree add -q ../other")
+    with chdir("../other"):
+        Agent("two").prompted()
+    assert agent.stop() == ""
+    assert agent.to_person.endswith(f"new worktree: {Path('../shell').resolve()}")
+
+
+def test_the_commits_of_another_agent_s_new_worktree_stay_that_agent_s():
+    agent = started({"a.py": ""})
+    shell("git worktree add -q ../other")
+    with chdir("../other"):
+        Agent("two").prompted()
+        shell("echo 'print(theirs)' > a.py; git commit -qam Theirs")
+    shell("git merge -q other")
+    assert agent.stop() == ""

@@ -370,3 +370,24 @@ def test_a_finding_that_a_mended_error_had_hidden_is_told_once_as_perhaps_older(
     agent.edit("a.py", "print()\n")
     assert "may be older than the change" in agent.stop()
     assert agent.stop() == "" and "b.py:1" in agent.to_person
+
+
+def test_an_old_error_stays_old_though_the_type_that_it_quotes_has_changed():
+    agent = started({"a.py": "n = [1]\n", "b.py": "from a import n\n\nn.x\n"}, "[checks.mypy]")
+    agent.edit("a.py", "n = [1.5]\n")
+    assert agent.stop() == ""
+
+
+def test_an_error_about_another_name_of_the_same_line_is_new():
+    agent = started({"a.py": "one = 1\n", "b.py": "from a import one, two\n"}, "[checks.mypy]")
+    agent.edit("a.py", "two = 1\n")
+    assert 'no attribute "one"' in agent.stop()
+
+
+def test_a_person_is_told_once_of_the_shell_s_edits_in_an_interrupted_turn():
+    agent = started({"a.py": "", "b.py": "", "c.py": ""})
+    agent.edit("a.py", "x = 1\n")
+    lay_out({"b.py": "print(whose)\n"})
+    assert agent.prompted().stop() == "" and agent.to_person.endswith("may be yours: b.py")
+    lay_out({"c.py": "print(theirs)\n"})
+    assert agent.prompted().stop() + agent.to_person == ""

@@ -6,8 +6,8 @@ import pytest
 
 from segue.hook.reply import reply
 from tests.checkers.support import commit, lay_out, read, settings, stored
-from tests.hook.agent import MINE, Agent, findings, shell, started
-from tests.support import git
+from tests.hook.agent import MINE, RUFF, Agent, findings, shell, started
+from tests.support import DAMAGED, FIXED, git
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -183,3 +183,13 @@ def test_the_empty_lines_around_a_person_s_unformatted_line_stay():
     lay_out({"a.py": (theirs := "a = 1\n\n\nb  = 2\n\n\nc = 3\n")})
     agent.prompted().edit("a.py", mine := f"{theirs}d = 4\n")
     assert (agent.stop(), read("a.py")) == ("", mine)
+
+
+def test_the_audit_after_an_edit_leaves_the_lines_that_were_there():
+    settings("[checks.ruff]")
+    commit(RUFF | {"a.md": f"{DAMAGED}\n"})
+    lay_out({"a.md": (found := f"{DAMAGED}\n" * 2)})
+    agent = Agent().prompted()
+    assert (agent.edit("a.md", f"{found}Sim.\n"), read("a.md")) == ("", f"{found}Sim.\n")
+    agent.edit("a.md", found + DAMAGED)
+    assert read("a.md") == found + FIXED

@@ -13,10 +13,11 @@ _A_TEST_FAILED = r"\b[1-9]\d* (failed|failing|errors?)\b"
 _OF_NO_HELP = (
     r"\s*([✓✔√]|--- (PASS|SKIP):|↓) |ok +\t|\? +\t"
     r"| +(Compiling|Finished|Running|Doc-tests) "
+    r"| *ok \d+ |(\S+\.py )?[.FEsxX]* *\[ *\d+%\]$"
     r"|test .* \.\.\. ok$|test result: ok|running \d+ tests?$"
     r"| +\d+: <?(std|core|__rustc)::| +at /rustc/| +at .*[ (]node:"
 )
-"""What passed, Cargo's progress, and the calls within Rust's and Node's own libraries."""
+"""What passed, progress, and the calls within Rust's and Node's own libraries."""
 
 
 def end_of(*streams: str) -> str:

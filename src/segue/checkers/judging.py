@@ -21,7 +21,15 @@ from segue.checkers.settings import lists
 from segue.checkers.writes import Watch
 from segue.checks.checker import CheckerError, Job, Result
 from segue.checks.file import WRITTEN, File
-from segue.checks.finding import SUPPRESSED, Failure, Finding, Unread, Verdict, skipped_file
+from segue.checks.finding import (
+    SUPPRESSED,
+    WHOLE_RUN,
+    Failure,
+    Finding,
+    Unread,
+    Verdict,
+    skipped_file,
+)
 from segue.checks.masking import without
 from segue.checks.patch import hunks
 from segue.runtime.files import scanned
@@ -182,7 +190,7 @@ def _unplaced(program: Program, job: Job, file: File, said: Said) -> Iterator[Fi
         is_plain = not (program.is_scanner or diagnostic.is_secret)
         line, message = diagnostic.region.line, secrets.scrubbed(diagnostic.message, is_plain)
         place = diagnostic.paths and f"{diagnostic.paths[0]}{f':{line}' if line else ''}"
-        shown = diagnostic.region.word or f"{place or 'The whole run'}: {message}"
+        shown = diagnostic.region.word or f"{place or WHOLE_RUN}: {message}"
         known = scanned.found_again(f"{message} {shown}", job.turn.known_marks())
         entry = file.unplaced(diagnostic.rule, without(message, known), without(shown, known))
         yield replace(

@@ -189,7 +189,7 @@ class Program:
             return path if (path := folder / word).is_file() else None
         above = [*self.configuration.folders_above(folder), self.root]
         own = (str(parent / name) for parent in above for name in (_NODE, *_PYTHON))
-        outer = [str(packages / ".bin") for packages in outer_packages(self.root)]
+        outer = [str(packages / ".bin") for packages in outer_packages(self.real_root or self.root)]
         outer += [str(self._main / name) for name in _PYTHON] if self._main else []
         search = [*own, *outer, *os.get_exec_path(), str(Path(sys.executable).parent)]
         found = shutil.which(word, path=os.pathsep.join(search))

@@ -189,5 +189,13 @@ class Base(ExitStack):
         return Checkout(self.repository, self.tree, self._scratch, since, is_commit, self.also_new)
 
 
+def lines_since(project: Project, folder: Path, revision: str) -> dict[str, Ranges | None]:
+    """`changed_lines`, also for a snapshot."""
+    if not revision.startswith(SNAPSHOT):
+        return changed_lines(folder, revision)
+    with Base(project, revision) as base:
+        return base.lines()
+
+
 def text_on_disk(path: Path) -> str:
     return decode_any(path.read_bytes())[0] if path.is_file() else ""

@@ -17,6 +17,8 @@ Origin = Literal["", "own", "vendored", "generated", "migration"]
 KEEP = "keep"
 """The candidate that changes nothing, in a finding that is not about a word's spelling."""
 
+WHOLE_RUN = "The whole run"
+"""In place of a path, in the context of a finding that has no file."""
 UNFORMATTED = "unformatted"
 """The rule of a file that a formatter would change, and whose earlier version it would too."""
 

@@ -28,6 +28,7 @@ from segue.ledger.records import digest
 from segue.runtime.files.scanned import TOKEN
 
 _LONGEST_HUNK = 500
+_QUOTED = r"(?<!\w)(['\"`])(.{1,2000}?)\1(?!\w)|\{.{0,2000}\}"
 _NUMBERED = r"\{.{0,2000}\}|\b[^\W\d]*+\d\w*"
 
 
@@ -52,6 +53,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """Of a block that a program would rewrite: its lines. One that has grown is new."""
     is_cut_short: bool = False
     """Of a run: whether an error kept some of its tests from running."""
+    outline: str = ""
+    """`gist` without what it quotes from elsewhere than its line, such as a type."""
 
 
 _Sign = Callable[[Mark], Hashable]
@@ -85,7 +88,9 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     lead = re.findall(r"\w+", file.lines.text(finding.line)[: finding.column - 1][-40:])[-1:]
     code = _hash(" ".join(lead + own)), _hash(" ".join(own))
     size = file.text.count("\n", start, end) if finding.rule in (LAYOUT, REWRITE) else 0
-    return Mark(_hash(said), _hash(gist), _hash(text), finding.line, code=code, size=size)
+    outline = re.sub(_QUOTED, lambda part: part[0] if (part[2] or part[0]) in text else "", gist)
+    hashes = _hash(said), _hash(gist), _hash(text)
+    return Mark(*hashes, finding.line, code=code, size=size, outline=_hash(outline))
 
 
 def line_counts(text: str) -> Counter[str]:
@@ -164,12 +169,17 @@ def matched(
         ),
         (in_function, in_function),
         *map(on_edited_line, range(3)),
+        (
+            lambda mark: (mark.outline, mark.text, mark.code, place.of_old(mark.line)),
+            lambda mark: (mark.outline, mark.text, mark.code, place.of_new(mark.line)),
+        ),
     ]
     found = set[int]()
     for of_old, of_new in signs:
-        waiting, gists = defaultdict(list), {new[key].gist for key in new.keys() - found}
+        waiting, rest = defaultdict(list), [new[key] for key in new.keys() - found]
+        sought = {mark.gist for mark in rest} | {mark.text for mark in rest}
         for mark in old:
-            waiting[of_old(mark) if mark.gist in gists else None].append(mark)
+            waiting[of_old(mark) if {mark.gist, mark.text} & sought else None].append(mark)
         for key, mark in new.items():
             like = None if key in found else waiting.get(of_new(mark))
             if like and mark.size <= like[-1].size:

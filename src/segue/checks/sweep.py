@@ -150,9 +150,9 @@ class Sweep:
 
         def look() -> Mapping[str, Ranges | None]:
             if old is None:
-                from segue.checks.changed import changed_lines
+                from segue.checks.base import lines_since
 
-                return changed_lines(turn.folder, revision)
+                return lines_since(turn.project, turn.folder, revision)
             lines = old.base.lines()
             # No revision has a file that git ignores, so one that is named is new throughout.
             root = turn.project.root

@@ -5,9 +5,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -120,15 +121,19 @@ def _after_edit(
         for folder, files in by_folder.items():
             own = served if folder == home else None
             with nullcontext(own) if own else closing(open_project(folder)) as project:
-                contract = audit_written(project, files, args)
+                id, is_checked = events.session_of(event), checks and loop.has_checkers(project)
+                since = partial(loop.revision_before, project, id, files) if is_checked else None
+                contract = audit_written(project, files, args, since)
                 if contract and (contract.result != "success" or contract.changed):
                     told.append(_message(contract, None if folder == written.cwd else folder))
                     turn = contract.id
                 # The agent's own findings come first, so that no limit cuts them off.
-                if checks and loop.has_checkers(project):
-                    told.insert(0, loop.after_edit(project, events.session_of(event), files))
+                if is_checked:
+                    told.insert(0, loop.after_edit(project, id, files))
     except Exception as error:
-        told.append(_message(_contract_of(error), None))
+        contract = _contract_of(error)
+        said = f"Your edit stands, but Segue could not run the checks: {contract.reason}"
+        told.append(render.as_safe(said) if checks else _message(contract, None))
     context = _within_limit("\n\n".join(filter(None, told)), turn)
     return context and render.as_json(events.answer(event, context))
 
@@ -147,15 +152,24 @@ def _folder_for(cwd: Path, file: Path) -> Path:
 
 
 def audit_written(
-    project: Project, files: Sequence[Path], args: Mapping[str, Any]
+    project: Project,
+    files: Sequence[Path],
+    args: Mapping[str, Any],
+    since: Callable[[], str] | None = None,
 ) -> Contract | None:
-    """Audit those of `files` that an audit of the whole project would read, if there are any."""
+    """Audit those of `files` that an audit of the whole project would read, if there are any.
+
+    `since` gives a revision, whose lines are left as they are.
+    """
     # Settling a crashed turn can import the project's agents. A hook runs with no permission
     # prompt, so unasked it runs none of the project's code.
     begin(project, repair=False)
     auditor = loading.built_in(project, config.language_option(args.get("languages")))
     paths = calls.checked_of(project, files, auditor, config.chooser(project))
-    return calls.call(project, "audit", {"paths": paths, **args}) if paths else None
+    if not paths:
+        return None
+    changed = {"changed": since()} if since else {}
+    return calls.call(project, "audit", {"paths": paths, **changed, **args})
 
 
 def _message(contract: Contract, elsewhere: Path | None) -> str:

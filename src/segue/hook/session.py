@@ -53,6 +53,10 @@ class State(msgspec.Struct):
     """When the agent's tools last wrote each file."""
     unsettled: dict[str, str] = {}
     """The files that it has changed since it was last let go, each with the hash that it left."""
+    is_in_turn: bool = False
+    """Whether a prompt has come since it was last let go."""
+    in_doubt: set[str] = set()
+    """The files that a shell command or the person has changed in a turn that had no stop."""
     told: dict[str, list[str]] = {}
     refusals: int = 0
     news: str = ""
@@ -78,14 +82,27 @@ class Session:
 
     def elsewhere(self) -> set[str]:
         """The projects in other worktrees that this conversation has been in, or has written in."""
-        common, name = self.repository.stores[0].parent, f"segue/sessions/{self._file.name}"
-        files = common / name, *common.glob(f"worktrees/*/{name}")
-        roots = {_state_in(file).root for file in files} | self.state.elsewhere.keys()
-        return roots - {"", self._root, self.state.root}
+        roots = self._visited_by(self._file.name) | self.state.elsewhere.keys()
+        return roots - {self._root, self.state.root}
+
+    def _visited_by(self, session: str) -> set[str]:
+        common, name = self.repository.stores[0].parent, f"segue/sessions/{session}"
+        files = *common.glob(name), *common.glob(f"worktrees/*/{name}")
+        return {_state_in(file).root for file in files} - {""}
 
     def names(self, paths: Iterable[Path]) -> set[str]:
         top, real = self.repository.top, (Path(os.path.realpath(path)) for path in paths)
         return {path.relative_to(top).as_posix() for path in real if path.is_relative_to(top)}
+
+    def begin_turn(self) -> None:
+        state = self.state
+        with suppress(GitError):  # Its earlier tree may have been removed.
+            if state.is_in_turn:
+                found = self.revision(at_stop=True).split(":")[1]
+                changed = self.repository.differing(found, self.repository.snapshot())
+                state.in_doubt |= changed
+        self.begin()
+        state.is_in_turn, state.in_doubt = True, state.in_doubt - state.unsettled.keys()
 
     def begin(self) -> None:
         """Take the files as they are for the person's, but for the agent's that are unsettled."""
@@ -140,6 +157,7 @@ class Session:
         }
         state.stashed = stashes.recent(repository, state.stashed, state.tree)
         state.unsettled, state.told, state.refusals = {}, {}, 0
+        state.is_in_turn, state.in_doubt = False, set()
         self.begin()
 
     def revision(self, at_stop: bool = False) -> str:
@@ -165,6 +183,15 @@ class Session:
         ignored = ignored_among(top, names, with_tracked=False) if names else []
         return [top / name for name in ignored if (top / name).is_file()]
 
+    def in_doubt(self) -> list[Path]:
+        return [self.repository.top / name for name in sorted(self.state.in_doubt)]
+
+    def unvisited(self) -> list[str]:
+        """The worktrees that are newer than the prompt, and in which no hook has run."""
+        new = history.worktrees(self.repository).keys() - self.state.worktrees
+        known = {*self.elsewhere(), *self._visited_by("*")} if new else set()
+        return sorted(top for top in new if not any(Path(own).is_relative_to(top) for own in known))
+
     def _was_hidden(self, name: str) -> bool:
         """Whether a file is new only because git no longer ignores it."""
         ways = {name, *(f"{folder}/" for folder in PurePosixPath(name).parents)}
@@ -174,15 +201,12 @@ class Session:
         return False
 
     def _made(self, log: list[history.Move]) -> set[str]:
-        """The agent's commits: made here, or in a worktree that is new or that it wrote in."""
+        """The agent's commits: made here, or where it wrote, or in a new worktree of no agent's."""
         repository, state = self.repository, self.state
         # The main checkout, whose `.git` is a folder, stays the person's.
         own = {root for root in self.elsewhere() if Path(root, ".git").is_file()}
-        others = [
-            commit
-            for top, commit in history.worktrees(repository).items()
-            if top in state.worktrees and top not in own
-        ]
+        theirs = {*state.worktrees, *self._visited_by("*")} - own
+        others = [commit for top, commit in history.worktrees(repository).items() if top in theirs]
         dated = history.dated_since(repository, state.began, *others) - state.latest
         return history.made(log, state.moves) | dated
 

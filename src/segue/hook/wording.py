@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from segue import render
 from segue.checks import entries, report
-from segue.checks.finding import Finding
+from segue.checks.finding import WHOLE_RUN, Finding
 from segue.checks.kept import identity
 
 _MOST = 50
@@ -52,7 +52,9 @@ def _problem(finding: Finding, with_id: bool) -> list[str]:
     rule = "" if finding.rule in ("finding", "failed") else f"{finding.rule} "
     said = one_line(f"{rule}{finding.reason}")[:_LONGEST]
     if finding.span is None:
-        return [f"{finding.checker}: {said}", *_quoted(finding.new_output or finding.context)]
+        output = finding.new_output or finding.context
+        is_repeated = output == f"{WHOLE_RUN}: {finding.reason}"
+        return [f"{finding.checker}: {said}", *_quoted("" if is_repeated else output)]
     id = f" [{finding.id}]" if with_id and finding.candidates[1:] else ""
     return [f"{one_line(finding.path)}:{finding.line}: {said}{id}"]
 
