@@ -1,7 +1,7 @@
 """The checkers that a project's settings and agents name."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -105,7 +105,7 @@ def _of_program(
     if fatal := program.fatal_targets():
         error = program.cannot_read(fatal)
         # No file of its own may be left to bring it into a check, so the settings stand for them.
-        outside = Outside(affected=lambda changed, new: [project.settings_file])
+        outside = Outside(affected=lambda *change: [project.settings_file])
         return replace(_failing(program.name, error), outside=outside)
     preset = program.varied
     is_wide = (entry.scope or preset.scope) == "project"
@@ -123,8 +123,17 @@ def _of_program(
         walked = Chooser(project).walk(top) or ()
         return [path for name, rule in walked if not rule and covers(path := project.root / name)]
 
-    def affected(changed: Sequence[Path], new: Sequence[Path]) -> list[Path]:
+    def uses(kind: str, packages: Set[str]) -> bool:
+        """Its program and plugins, or what the code imports, if it follows imports or runs code."""
+        if is_wide or entry.output == "exit":
+            return bool(entry.output) or is_of_its_kind(project.root / f"any{kind}")
+        tool = commands.program_of(program.command)
+        return any(tool in re.split(r"[/_-]", name) for name in packages)
+
+    def affected(changed: Sequence[Path], new: Sequence[Path], is_upgraded: bool) -> list[Path]:
         folders = program.governed_by(changed)
+        if is_upgraded and not is_wide:
+            folders.add(project.root)
         if preset.declares and any(_declares(preset, path) for path in changed):
             folders.add(project.root)
         # A program of the whole project runs anyway for a file that it covers.
@@ -133,7 +142,7 @@ def _of_program(
         own = [path for path in changed if is_wide and (covers(path) or not path.exists())]
         # What a change caused may lie in another package.
         is_alike = is_wide and not entry.output and any(map(is_of_its_kind, changed))
-        is_everywhere = bool(own) or is_alike
+        is_everywhere = bool(own) or is_alike or (is_wide and is_upgraded)
         moved = [path for path in changed if not path.exists()] + ([] if entry.output else [*new])
         moved = moved if preset.imports and not is_wide else []
         every = covered() if folders or taken or moved or is_everywhere else []
@@ -160,6 +169,7 @@ def _of_program(
     outside = Outside(
         config=program.configuration.below_the_root,
         affected=affected,
+        uses=uses,
         code_after=program.code_after,
         needs_checkout=is_wide or not (preset.stdin or preset.output == "names"),
         only_reads=program.only_reads,

@@ -81,8 +81,11 @@ class Outside(NamedTuple):
 
     config: Callable[[Path], Sequence[Path]] = lambda path: ()
     """More files that its verdict on this one rests on, besides those in the checker's `code`."""
-    affected: Callable[[Sequence[Path], Sequence[Path]], Iterable[Path]] | None = None
-    """More files to judge, given those that changed, and the files and folders that are new."""
+    affected: Callable[[Sequence[Path], Sequence[Path], bool], Iterable[Path]] | None = None
+    """More files to judge, given those that changed, the files and folders that are new, and
+    whether a package that it `uses` was replaced."""
+    uses: Callable[[str, Set[str]], bool] = lambda kind, packages: False
+    """Whether its findings rest on one of these packages, which serve files of this kind."""
     code_after: Callable[[Set[Path]], str | None] = lambda fixed: None
     """The checker's new `code`, if a check has fixed a file of its configuration."""
     needs_checkout: bool = False

@@ -52,7 +52,8 @@ class Effects:
             return [*dict.fromkeys([*gone, *also, *met])], new
 
         def look(checker: Checker) -> list[str]:
-            return [*map(project.stored, self._programs[checker](*change()))]
+            is_upgraded = bool(self._old and self._old.is_upgraded(checker))
+            return [*map(project.stored, self._programs[checker](*change(), is_upgraded))]
 
         for checker in self._programs:
             for name in turn.observe(f"affected:{checker.name}", partial(look, checker)):
@@ -78,7 +79,7 @@ class Effects:
         """Whether a change to this file alone affects others, as a configuration's does."""
 
         def look() -> bool:
-            return any(any(affected([path], [])) for affected in self._programs.values())
+            return any(any(affected([path], [], False)) for affected in self._programs.values())
 
         return bool(self._turn.observe(f"affects:{self._turn.project.stored(path)}", look))
 

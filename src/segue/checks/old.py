@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,7 +17,8 @@ from segue.checks.uncommitted import Uncommitted
 from segue.runtime.files.workspace import Workspace
 
 _FAILED_BEFORE = "It failed before too: leave the old failures."
-_MAY_BE_OLD = "It may be older than the change, hidden by an error. If so, leave it and say so."
+_MAY_BE_OLD = "It may be older than the change. If so, leave it and say so."
+_UPGRADED = "which findings of {} are old: the earlier packages are no longer installed"
 
 
 class Old:
@@ -37,6 +39,19 @@ class Old:
             side.sides = sides
         return sides
 
+    @cached_property
+    def _replaced(self) -> dict[str, set[str]]:
+        from segue.checks.dependencies import replaced
+
+        return replaced(self.base)
+
+    def is_upgraded(self, checker: Checker) -> bool:
+        """Whether the change has replaced a package on which its findings rest."""
+        return not self.base.is_quick and any(starmap(checker.outside.uses, self._replaced.items()))
+
+    def _is_a_person_s(self, file: File, finding: Finding) -> bool:
+        return bool(finding.span) and file.lines.text(finding.line) in self.uncommitted.lines(file)
+
     def committed(self, path: Path) -> bytes | None:
         return self.base.content(self.base.earlier(path))
 
@@ -56,15 +71,26 @@ class Old:
             known = len(self.doubts)
             by_side = [side.old_among(checker, judged) for side in self._sides]
             found = [set[int]().union(*old) for old in zip(*by_side, strict=True)]
+            ours = self._sides[0]
+            hidden, new_lines = [*ours.maybe_hidden(checker, judged)], ours.new_lines
+            if (any(found) or new_lines) and self.is_upgraded(checker):
+                undated = [
+                    (number, n)
+                    for number, (file, result) in enumerate(judged)
+                    for n in sorted(found[number] - {WHOLE_FILE})
+                    if not self._is_a_person_s(file, result.findings[n])
+                ]
+                for number, n in undated:
+                    found[number].remove(n)
+                hidden, new_lines = sorted({*hidden, *undated}), []
+                self.doubts.append(_UPGRADED.format(checker.name))
             held = [
                 (number, n)
                 for number, (file, result) in enumerate(judged)
                 for n, finding in enumerate(result.findings)
                 if n not in found[number] and self.uncommitted.is_edited_by(file, finding)
             ]
-            ours = self._sides[0]
-            hidden = [*ours.maybe_hidden(checker, judged)]
-            return [[*map(sorted, found)], self.doubts[known:], ours.new_lines, held, *hidden]
+            return [[*map(sorted, found)], self.doubts[known:], new_lines, held, *hidden]
 
         indexes, doubts, new_lines, held, *hidden = self._turn.observe(f"old:{run}", look)
         self.doubts += doubts

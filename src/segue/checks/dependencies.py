@@ -1,0 +1,61 @@
+"""The packages that a change has replaced or removed.
+
+An earlier checkout has today's packages, so what their loss breaks would seem to be old. Go and
+Cargo need none of this, as they fetch what each checkout names.
+"""
+
+import json
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from segue.checks.base import Base, text_on_disk
+
+_FILES = {
+    ".py": r"/pyproject\.toml|/(uv|poetry|pdm)\.lock|(requirements|constraints).*\.(txt|in)",
+    ".ts": r"/package(-lock)?\.json|/pnpm-lock\.yaml|/(yarn|bun)\.lock",
+}
+_HOLDS_THEM = r"(?i)dependenc|^(overrides|resolutions)$"
+_LOCKED = r"(?<![\w.-])([a-z][\w.-]{0,99}?)[@-](\d+(?:\.\d+)+)"
+"""As in the name of an archive. The project's own version is not written so."""
+
+
+def replaced(base: Base) -> dict[str, set[str]]:
+    """Their names, by the kind of file that uses them."""
+    found = {}
+    for kind, form in _FILES.items():
+        had = _counted(form, {*base.changes.values()}, base.text)
+        if gone := had - _counted(form, base.changes, text_on_disk):
+            found[kind] = {re.split(r"[^\w@/.-]", entry)[0].lower() for entry in gone}
+    return found
+
+
+def _counted(form: str, paths: Iterable[Path], text_of: Callable[[Path], str]) -> Counter[str]:
+    own = (path for path in paths if re.search(f"(?:{form})$", f"{path.parent.name}/{path.name}"))
+    return Counter(entry for path in own for entry in _entries(path.name, text_of(path)))
+
+
+def _entries(name: str, text: str) -> set[str]:
+    """Each begins with its package's name."""
+    if "lock" in name:
+        return {" ".join(entry) for entry in re.findall(_LOCKED, text)}
+    if name.endswith((".txt", ".in")):
+        return {entry.replace(" ", "") for entry in re.findall(r"(?m)^\w[^#\\\r\n]*", text)}
+    try:
+        return {
+            *_declared((json if name.endswith(".json") else tomllib).loads(text.lstrip("\ufeff")))
+        }
+    except ValueError:
+        return set()
+
+
+def _declared(value: object, key: str = "", is_within: bool = False) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _declared(inner, name, is_within or bool(re.search(_HOLDS_THEM, name)))
+    elif is_within and isinstance(value, list):
+        yield from (entry.replace(" ", "") for entry in value if isinstance(entry, str))
+    elif is_within:
+        yield f"{key} {value}"

@@ -1,0 +1,72 @@
+"""What an upgrade of a package breaks is never taken for an old failure."""
+
+import json
+
+import pytest
+
+from segue.checks.base import Base
+from segue.checks.dependencies import replaced
+from tests.checkers.support import check, commit, lay_out
+from tests.hook.agent import OLD, TESTS, findings, started
+
+pytestmark = pytest.mark.usefixtures("project")
+
+_PINNED = {"requirements.txt": "lib==1.0\nruff==0.1\n"}
+
+
+def test_a_test_that_an_upgrade_breaks_sends_the_agent_back_and_fails_in_ci(runtime, monkeypatch):
+    lay_out({"../site/lib.py": "def pay(): ...\n"})
+    monkeypatch.setenv("PYTHONPATH", str(runtime.project.root.parent / "site"))
+    agent = started(_PINNED | {"test_a.py": "from lib import pay\ndef test_a(): pay()\n"}, TESTS)
+    lay_out({"../site/lib.py": "", "requirements.txt": "lib==2.0\nruff==0.1\n"})
+    assert "cannot import name 'pay'" in agent.stop()
+    assert agent.stop() == "" and "do not pass" in agent.to_person
+    assert check(runtime, changed="HEAD").exit_code == 10
+
+
+@pytest.mark.parametrize(
+    ("checker", "pins", "told"),
+    [
+        ("mypy", "lib==2.0\nruff==0.1\n", 8),
+        ("mypy", "lib==1.0\nmore==1.0\nruff==0.1\n", 0),
+        ("ruff", "lib==2.0\nruff==0.1\n", 0),
+        ("ruff", "lib==1.0\nruff==0.2\n", 8),
+    ],
+)
+def test_a_checker_answers_for_the_packages_that_it_uses_but_not_on_a_person_s_lines(
+    checker, pins, told
+):
+    (agent := started(_PINNED | {"a.py": OLD}, f"[checks.{checker}]")).stop()
+    lay_out({"a.py": f"{OLD}print(theirs)\n"})
+    agent.prompted().edit("requirements.txt", pins)
+    assert sum("may be older" in line for line in findings(agent.stop())) == told
+
+
+def _package(version, **dependencies):
+    return json.dumps({"version": version, "devDependencies": dependencies})
+
+
+def _project(*dependencies, version=1):
+    return f'[project]\nversion = "{version}.0"\ndependencies = {json.dumps(dependencies)}\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "now", "gone"),
+    [
+        ("package.json", _package("1.0", a="^1"), _package("1.1", a="^1", b="^1"), {}),
+        ("web/package.json", _package("1", a="^1"), _package("1", a="^2"), {".ts": {"a"}}),
+        ("package.json", "\ufeff" + _package("1", a="^1"), _package("1"), {".ts": {"a"}}),
+        ("pyproject.toml", _project("a >= 1"), _project("a>=1", "b", version=2), {}),
+        ("pyproject.toml", _project("A", "b[c]"), _project("A>=2"), {".py": {"a", "b"}}),
+        ("requirements/dev.txt", "a==1  # Why.\nb\n", "b\r\na==1\r\n", {}),
+        ("requirements/dev.txt", "a==1\n", "a==2\n", {".py": {"a"}}),
+        ("pnpm-lock.yaml", "  a-b@1.2.3:\n", "  a-b@1.2.4:\n", {".ts": {"a-b"}}),
+        ("uv.lock", 'version = "1.0"\n"/a-1.2.tar.gz"', 'version = "1.1"\n"/a-1.2.tar.gz"', {}),
+        ("uv.lock", '"/a-1.2.tar.gz"', '"/a-1.3.tar.gz"', {".py": {"a"}}),
+    ],
+)
+def test_a_package_is_replaced_only_if_its_entry_is_gone(runtime, name, before, now, gone):
+    commit({name: before})
+    lay_out({name: now})
+    with Base(runtime.project, "HEAD") as base:
+        assert replaced(base) == gone
