@@ -7,7 +7,7 @@ import pytest
 from segue.checks.base import Base
 from segue.checks.dependencies import replaced
 from tests.checkers.support import check, commit, lay_out
-from tests.hook.agent import OLD, TESTS, findings, started
+from tests.hook.agent import OLD, TESTS, findings, shell, started
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -60,6 +60,7 @@ def _project(*dependencies, version=1):
         ("pyproject.toml", _project("A", "b[c]"), _project("A>=2"), {".py": {"a", "b"}}),
         ("requirements/dev.txt", "a==1  # Why.\nb\n", "b\r\na==1\r\n", {}),
         ("requirements/dev.txt", "a==1\n", "a==2\n", {".py": {"a"}}),
+        ("requirements.txt", "a\n", "a\ntypes-a\nb\ntypes-b\n", {".py": {"types-a"}}),
         ("pnpm-lock.yaml", "  a-b@1.2.3:\n", "  a-b@1.2.4:\n", {".ts": {"a-b"}}),
         ("uv.lock", 'version = "1.0"\n"/a-1.2.tar.gz"', 'version = "1.1"\n"/a-1.2.tar.gz"', {}),
         ("uv.lock", '"/a-1.2.tar.gz"', '"/a-1.3.tar.gz"', {".py": {"a"}}),
@@ -70,3 +71,12 @@ def test_a_package_is_replaced_only_if_its_entry_is_gone(runtime, name, before, 
     lay_out({name: now})
     with Base(runtime.project, "HEAD") as base:
         assert replaced(base) == gone
+
+
+def test_a_test_that_a_newer_submodule_breaks_sends_the_agent_back():
+    agent = started({}, '[checks.tests]\ncommand = ["grep", "1", "lib/a"]\noutput = "exit"')
+    shell("git clone -q . lib; echo 1 > lib/a; git -C lib add a; git -C lib commit -qm One")
+    shell("git add lib; git commit -qm Lib")
+    agent.prompted()
+    shell("echo 2 > lib/a; git -C lib commit -qam Two")
+    assert "exited with 1" in agent.stop()

@@ -1,7 +1,7 @@
-"""The packages that a change has replaced or removed.
+"""The packages that a change has replaced or removed, and the types and plugins that it adds.
 
-An earlier checkout has today's packages, so what their loss breaks would seem to be old. Go and
-Cargo need none of this, as they fetch what each checkout names.
+An earlier checkout has today's packages, so what these break would seem to be old. Go and Cargo
+fetch what each checkout names, and so have this fault only with a git submodule.
 """
 
 import json
@@ -18,18 +18,29 @@ _FILES = {
     ".ts": r"/package(-lock)?\.json|/pnpm-lock\.yaml|/(yarn|bun)\.lock",
 }
 _HOLDS_THEM = r"(?i)dependenc|^(overrides|resolutions)$"
+_ACTS_UNASKED = r"^@types/|^types[-_]|[-_]stubs$|^(flake8|pytest)[-_]"
+"""Such a package changes a checker's results as soon as it is installed."""
 _LOCKED = r"(?<![\w.-])([a-z][\w.-]{0,99}?)[@-](\d+(?:\.\d+)+)"
 """As in the name of an archive. The project's own version is not written so."""
 
 
 def replaced(base: Base) -> dict[str, set[str]]:
     """Their names, by the kind of file that uses them."""
-    found = {}
+    submodules = {path.name for path in base.changes if (path / ".git").exists()}
+    found = {kind: {*submodules} for kind in (*_FILES, ".go", ".rs")}
     for kind, form in _FILES.items():
         had = _counted(form, {*base.changes.values()}, base.text)
-        if gone := had - _counted(form, base.changes, text_on_disk):
-            found[kind] = {re.split(r"[^\w@/.-]", entry)[0].lower() for entry in gone}
-    return found
+        has = _counted(form, base.changes, text_on_disk)
+        new = _names(has) - _names(had)
+        # Types that come with their package bear on no older code.
+        acting = {name for name in new if re.search(_ACTS_UNASKED, name)}
+        found[kind] |= _names(had - has)
+        found[kind] |= {name for name in acting if re.sub(_ACTS_UNASKED, "", name) not in new}
+    return {kind: names for kind, names in found.items() if names}
+
+
+def _names(entries: Iterable[str]) -> set[str]:
+    return {re.split(r"[^\w@/.-]", entry)[0].lower() for entry in entries}
 
 
 def _counted(form: str, paths: Iterable[Path], text_of: Callable[[Path], str]) -> Counter[str]:

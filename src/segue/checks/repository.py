@@ -103,7 +103,8 @@ class Repository:
         path, is_new = self.top / row[2:], row[0] == "?"
         try:
             if path.is_symlink() or not path.is_file():
-                return not (row.endswith("/") or path.is_dir())
+                is_submodule = not is_new and (path / ".git").exists()
+                return is_submodule or not (row.endswith("/") or path.is_dir())
             return not (path.stat().st_size > SIZE_LIMIT or (is_binary(path) and is_new))
         except OSError:
             return False
