@@ -1,5 +1,7 @@
 import pytest
 
+from tests.checkers.conftest import needs, node_modules  # noqa: F401
+
 
 @pytest.fixture
 def store(project):

@@ -3,6 +3,7 @@
 import sys
 from contextlib import chdir, closing
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
@@ -11,6 +12,7 @@ from segue.hook.reply import reply
 from segue.tools import open_project
 from tests.checkers.support import check, commit, lay_out, places, read, settings
 from tests.hook.agent import ALL_TESTS, MINE, OLD, RUFF, Agent, findings, shell, started
+from tests.support import git
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -299,4 +301,47 @@ def test_the_commits_of_another_agent_s_new_worktree_stay_that_agent_s():
         Agent("two").prompted()
         shell("echo 'print(theirs)' > a.py; git commit -qam Theirs")
     shell("git merge -q other")
+    assert agent.stop() == ""
+
+
+THEIRS = "print(f'theirs', theirs)\n"
+
+
+@pytest.mark.parametrize("is_served", [False, True])
+@pytest.mark.parametrize(
+    ("before", "during"),
+    [
+        ("git worktree add -q ../w; mv a.py ../w; git checkout -q .", ""),
+        ("", "git stash -q; git worktree add -q ../w; git -C ../w stash pop"),
+        ("git stash -q", "git worktree add -q ../w; git -C ../w stash pop"),
+        ("", "git worktree add -q ../w; cp a.py ../w"),
+    ],
+)
+def test_a_person_s_work_stays_theirs_in_a_worktree(before, during, is_served):
+    agent = started({"a.py": "", "b.py": ""})
+    lay_out({"a.py": THEIRS})
+    shell(before)
+    agent.prompted()
+    shell(f"{during}\ncd ../w; echo 'print(shell)' > b.py; echo 'print(mine)' >> a.py")
+    event = {"session_id": "one", "tool_input": {"file_path": "../w/a.py"}}
+    with closing(open_project(Path.cwd())) as served:
+        assert "theirs" not in reply(event, {}, True, served if is_served else None)
+    shell("git -C ../w commit -qam Mine")
+    assert [line[:6] for line in agent.stop().splitlines()[2:]] == ["a.py:2", "b.py:1"]
+    assert read("../w/a.py") == f"{THEIRS}print(mine)\n"
+
+
+def test_a_prompt_leaves_no_file_in_another_worktree():
+    agent = started({"a.py": ""})
+    shell("git worktree add -q ../w")
+    agent.prompted()
+    assert git("-C", "../w", "status", "--short", "--ignored") == ""
+
+
+def test_golangci_lint_does_not_answer_with_the_files_of_a_worktree_that_is_gone(needs):
+    needs("golangci-lint", "go")
+    code = "package a\n\nfunc save() error { return nil }\n\nfunc Run() { save() } //nolint\n"
+    agent = started({"go.mod": "module a\n"}, "[checks.golangci-lint]")
+    commit({"a.go": f"{code}\n// {uuid4()}\n"})
+    shell("git worktree add -q ../w; (cd ../w; golangci-lint run); git worktree remove ../w")
     assert agent.stop() == ""

@@ -391,3 +391,12 @@ def test_a_person_is_told_once_of_the_shell_s_edits_in_an_interrupted_turn():
     assert agent.prompted().stop() == "" and agent.to_person.endswith("may be yours: b.py")
     lay_out({"c.py": "print(theirs)\n"})
     assert agent.prompted().stop() + agent.to_person == ""
+
+
+def test_a_missing_snapshot_fails_and_is_not_written(needs, monkeypatch):
+    needs("vitest")
+    monkeypatch.delenv("CI", raising=False)
+    tests = '[checks.tests]\ncommand = ["vitest", "run", "--globals"]\noutput = "exit"'
+    agent = started({"package.json": "{}"}, tests)
+    agent.edit("a.test.js", 'it("is", () => expect("wrong").toMatchSnapshot());\n')
+    assert "Snapshot" in agent.stop() and not Path("__snapshots__").exists()

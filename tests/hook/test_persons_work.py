@@ -193,3 +193,12 @@ def test_the_audit_after_an_edit_leaves_the_lines_that_were_there():
     assert (agent.edit("a.md", f"{found}Sim.\n"), read("a.md")) == ("", f"{found}Sim.\n")
     agent.edit("a.md", found + DAMAGED)
     assert read("a.md") == found + FIXED
+
+
+def test_a_command_s_write_stays_unless_it_is_over_a_person_s_line():
+    tidy = '[checks.tidy]\ncommand = ["ruff", "format"]\noutput = "exit"\nscope = "project"'
+    agent = started({"a.py": "", "b.py": ""}, tidy)
+    lay_out({"b.py": "b  = 2\n"})
+    agent.prompted().edit("a.py", "a  = 1\n")
+    assert (agent.stop(), read("a.py"), read("b.py")) == ("", "a = 1\n", "b  = 2\n")
+    assert "b.py: tidy rewrote earlier work, which was put back" in agent.to_person

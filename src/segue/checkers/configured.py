@@ -54,7 +54,9 @@ def load(project: Project, taken: Sequence[str], options: Mapping[str, str]) -> 
                 checker = _checker(project, name, entry, code, covers, check, scans)
                 ranked.append((-scans, checker))
         else:
-            program = program_for(project.root, name, entry)
+            program = replace(
+                program_for(project.root, name, entry), caches=project.home / "caches"
+            )
             if program.when == "edit" or not is_quick:
                 ranked.append((-program.is_scanner, _of_program(project, program, options, links)))
     ranked.sort(key=lambda pair: pair[0])

@@ -71,6 +71,8 @@ def check(program: Program, covered: Covered, job: Job) -> Iterator[Result]:
     with watch.watching() if watch else nullcontext():
         for runner, paths in runners.items():
             gather(runner, paths, covered, job, said)
+    if watch and job.mode == "fix":
+        watch.put_back_harm()
     written = _written(program, watch, files | _others(job, said)) if watch else {}
     if watch:
         # It would not have written an unasked file, if Segue had not given it that.

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 _DEADLINE: ContextVar[float] = ContextVar("deadline", default=float("inf"))
 _NODE = "node_modules/.bin"
 _PYTHON = ".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts"
+_SNAPSHOTS, _NODE_SCRIPTS = ("vitest", "jest", "ava"), ("npm", "pnpm", "yarn", "bun")
 _LARGEST_HASHED = 2**20
 _COLOUR = re.compile(r"\x1b(?:\[[\d;]*[mK]|\(B|\]8;.*?(?:\x1b\\|\x07))")
 _STACK = re.compile(r"(?m)^Traceback \(most recent call last\):\r?\n(?: .*\n)+|^    at .*:\d+\)?.*")
@@ -53,6 +54,7 @@ class Program:
     env: Mapping[str, str] | None = None
     links: Callable[[], Mapping[Path, Path]] = dict
     """For each file that it meets only through a link, that link."""
+    caches: Path | None = None
     real_root: Path | None = None
     """The project's, if `root` is an earlier checkout's."""
 
@@ -234,8 +236,21 @@ class Program:
         paths += self.configuration.at_the_root()
         return [path for path in paths if path]
 
+    @cached_property
+    def _may_write_snapshots(self) -> bool:
+        """Outside CI, these runners save a missing snapshot, whatever it holds, and pass."""
+        words = {Path(word).stem for word in self.command}
+        if self.settings.output != "exit" or words.isdisjoint((*_SNAPSHOTS, *_NODE_SCRIPTS)):
+            return False
+        return any(self.locate(runner, self._base) for runner in _SNAPSHOTS)
+
     def _env_for(self, program: Path) -> dict[str, str]:
-        env, main = {**(self.env or os.environ), **self.settings.env}, self._main
+        env, main = dict(self.env or os.environ), self._main
+        if self.preset.cache_variable and self.caches and not self.real_root:
+            env[self.preset.cache_variable] = str(self.caches / self.name)
+        if self._may_write_snapshots:
+            env.setdefault("CI", "true")
+        env |= self.settings.env
         environment = program.parent.parent
         is_installed = (environment / "pyvenv.cfg").exists()
         is_own = is_installed and any(map(program.is_relative_to, filter(None, (self.root, main))))

@@ -78,6 +78,10 @@ class Watch:
         now = self._in_place.now
         return {path: now[path] for path, old in self._before.items() if now[path] != old}
 
+    def put_back_harm(self) -> None:
+        written, may_stay = self.written().items(), self._job.may_stay
+        self.put_back(path for path, new in written if not may_stay(path, self._before[path], new))
+
     def put_back(self, paths: Iterable[Path]) -> None:
         for path in list(paths):
             try:

@@ -71,6 +71,8 @@ class Job(NamedTuple):
     """The files that are only to be judged, and not fixed."""
     moved_in: Callable[[File], Mapping[Path, Set[str]]] | None = None
     """A person's uncommitted lines that the change has moved to a file, by the file they left."""
+    may_stay: Callable[[Path, bytes | None, bytes | None], bool] = lambda path, old, new: True
+    """Whether a command's write to a file leaves a person's uncommitted lines as they were."""
 
 
 Guard = Callable[[Workspace, Sequence[tuple[File, Result]]], Iterable[Result]]

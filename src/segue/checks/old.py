@@ -52,6 +52,12 @@ class Old:
     def _is_a_person_s(self, file: File, finding: Finding) -> bool:
         return bool(finding.span) and file.lines.text(finding.line) in self.uncommitted.lines(file)
 
+    def may_stay(self, checker: Checker, path: Path, old: bytes | None, new: bytes | None) -> bool:
+        if is_harmful := self.uncommitted.is_edited_between(path, old or b"", new or b""):
+            name = self._turn.shown(path)
+            self.doubts.append(f"{name}: {checker.name} rewrote earlier work, which was put back")
+        return not is_harmful
+
     def committed(self, path: Path) -> bytes | None:
         return self.base.content(self.base.earlier(path))
 

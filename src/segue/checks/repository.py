@@ -46,8 +46,8 @@ class Repository:
                 "Run it inside one, or leave --changed out.",
             )
         self.top, self._index, self.own = Path(top), Path(folder, "index"), Path(folder, "segue")
-        self.stores = [root / common / "objects", self.own / "objects"]
-        """The folders of its objects. New ones go to the last."""
+        self.stores = [root / common / "objects", root / common / "segue/objects"]
+        """The folders of its objects, which all its worktrees share. New ones go to the last."""
 
     def git(self, *words: str, input: bytes = b"", index: Path | None = None) -> bytes:
         *others, last = (str(store) for store in self.stores if store.is_dir())

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from segue.checks.base import Base
+from segue.checks.decoding import decode_any
 from segue.checks.file import File
 from segue.checks.finding import Finding
 from segue.checks.patch import edited
@@ -51,6 +52,11 @@ class Uncommitted:
         last = set(self._base.at_its_commit.text(path).splitlines())
         before = self._base.text(path).splitlines()
         return Counter(line for line in before if line.strip() and line not in last)
+
+    def is_edited_between(self, path: Path, old: bytes, new: bytes) -> bool:
+        had, has = (set(decode_any(content)[0].splitlines()) for content in (old, new))
+        theirs = self._added(self._base.earlier(path)) if self._base.at_its_commit else ()
+        return not (had - has).isdisjoint(theirs)
 
     def is_edited_by(self, file: File, finding: Finding) -> bool:
         """Whether a FIX would change or delete one. A formatter has its own rule."""

@@ -48,10 +48,10 @@ def at_prompt(project: Project, id: str, prompt: str) -> str:
 
 def revision_before(project: Project, id: str, files: Sequence[Path]) -> str:
     """The project as the agent found it, which has now written these files."""
-    return _noting(project, id, files).revision()
+    return noting(project, id, files).revision()
 
 
-def _noting(project: Project, id: str, files: Sequence[Path]) -> Session:
+def noting(project: Project, id: str, files: Sequence[Path]) -> Session:
     session = Session(project, id)
     session.note_writes(files)
     session.save()
@@ -60,7 +60,7 @@ def _noting(project: Project, id: str, files: Sequence[Path]) -> Session:
 
 def after_edit(project: Project, id: str, files: Sequence[Path]) -> str:
     """What the quick checkers find that is new, and has not been told."""
-    session = _noting(project, id, files)
+    session = noting(project, id, files)
     checkers = loading.every(project, {"quick": ""})
     if not (paths := calls.checked_of(project, files, checkers)):
         return ""

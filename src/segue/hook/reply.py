@@ -103,7 +103,6 @@ def _after_edit(
     served: Project | None,
 ) -> str:
     told, by_folder, turn = [], defaultdict(list), ""
-    elsewhere = defaultdict(list)
     if checks:
         from segue.hook import loop, worktrees
     try:
@@ -111,13 +110,11 @@ def _after_edit(
         for file in filter(Path.is_file, written.files):
             folder = served.folder if served else _folder_for(written.cwd, file)
             if checks and (root := worktrees.root_of(home, file)):
-                elsewhere[root].append(file)
-                folder = folder if served and not root.is_relative_to(home) else root
+                if served and not root.is_relative_to(home):
+                    worktrees.note(root, events.session_of(event), file)
+                    continue
+                folder = root
             by_folder[folder].append(file)
-        if elsewhere:
-            with nullcontext(served) if served else closing(open_project(home)) as project:
-                if project.settings_file.exists():
-                    worktrees.note(project, events.session_of(event), elsewhere)
         for folder, files in by_folder.items():
             own = served if folder == home else None
             with nullcontext(own) if own else closing(open_project(folder)) as project:

@@ -41,8 +41,6 @@ class State(msgspec.Struct):
     """The commits that were there at that time, though their dates do not show it."""
     worktrees: list[str] = []
     """The other checkouts at that time."""
-    elsewhere: dict[str, set[str]] = {}
-    """The projects in other worktrees where the agent's tools wrote, with this turn's files."""
     ignored: list[str] = []
     """What git ignored at that time, and so is missing from `tree`."""
     commits: dict[str, tuple[str, set[str]]] = {}
@@ -64,11 +62,14 @@ class State(msgspec.Struct):
 
 
 class Session:
-    def __init__(self, project: Project, id: str) -> None:
-        _ = project.ledger  # Opening it makes the state folder, which a project outside git needs.
+    """One that only `watches` saves a worktree in which the agent has not been."""
+
+    def __init__(self, project: Project, id: str, watches: bool = False) -> None:
+        if not watches:  # Opening it makes the state folder, which a project outside git needs.
+            _ = project.ledger
         self.repository = Repository(project.root, project.home)
         self._file = self.repository.own / "sessions" / digest(id.encode(errors="replace"))[:32]
-        self._root, self.state = str(project.root), _state_in(self._file)
+        self._root, self.state = "" if watches else str(project.root), _state_in(self._file)
 
     def reload(self) -> None:
         self.state = _state_in(self._file)
@@ -82,13 +83,15 @@ class Session:
 
     def elsewhere(self) -> set[str]:
         """The projects in other worktrees that this conversation has been in, or has written in."""
-        roots = self._visited_by(self._file.name) | self.state.elsewhere.keys()
-        return roots - {self._root, self.state.root}
+        return self._visited_by(self._file.name) - {self._root, self.state.root}
 
     def _visited_by(self, session: str) -> set[str]:
+        return {state.root for state in self._states_of(session)} - {""}
+
+    def _states_of(self, session: str) -> list[State]:
+        """In all worktrees."""
         common, name = self.repository.stores[0].parent, f"segue/sessions/{session}"
-        files = *common.glob(name), *common.glob(f"worktrees/*/{name}")
-        return {_state_in(file).root for file in files} - {""}
+        return [*map(_state_in, (*common.glob(name), *common.glob(f"worktrees/*/{name}")))]
 
     def names(self, paths: Iterable[Path]) -> set[str]:
         top, real = self.repository.top, (Path(os.path.realpath(path)) for path in paths)
@@ -128,8 +131,24 @@ class Session:
         names = self.names(files)
         self.state.written |= dict.fromkeys(names, time.time())
         self.hold(names)
-        if not self.state.tree:  # The host has no hook for a prompt.
+        if self.state.tree:
+            return
+        homes = [state for state in self._states_of(self._file.name) if state.root and state.head]
+        home = max(homes, key=lambda state: state.began, default=None)
+        if home and str(self.repository.top) not in home.worktrees:
+            self._begin_from(home)
+        else:  # The host has no hook for a prompt.
             self.begin()
+
+    def _begin_from(self, home: State) -> None:
+        """In a worktree that is newer than the prompt, and may be given the person's work."""
+        repository, state = self.repository, self.state
+        log = history.reflog(repository)
+        state.tree = state.head = log[-1].commit if log else repository.head
+        state.moves, state.began, state.latest = 1, home.began, home.latest
+        state.worktrees = [*history.worktrees(repository)]
+        names = repository.differing(home.head, home.tree)
+        state.stashed = home.stashed | {home.tree: stashes.Stash(home.tree, names, home.head)}
 
     def hold(self, names: Iterable[str]) -> None:
         """Have these files remain the agent's, if a prompt comes before they are settled."""
@@ -235,7 +254,7 @@ class Session:
     def _remove_old(self) -> None:
         shutil.rmtree(self.repository.own / CACHE, ignore_errors=True)
         limit = time.time() - _KEPT_FOR
-        for path in self.repository.own.rglob("*"):
+        for path in {*self.repository.own.rglob("*"), *self.repository.stores[1].rglob("*")}:
             with suppress(OSError):
                 if path.is_file() and path.stat().st_mtime < limit:
                     path.unlink()

@@ -14,10 +14,11 @@ _MOST = 5
 
 
 class Stash(NamedTuple):
-    """A tree that has the person's version of its files, and their names."""
+    """A tree that has the person's version of its files, their names, and the commit before."""
 
     tree: str
     names: set[str]
+    base: str = ""
 
 
 def recent(repository: Repository, known: Mapping[str, Stash], tree: str = "") -> dict[str, Stash]:
@@ -31,7 +32,7 @@ def recent(repository: Repository, known: Mapping[str, Stash], tree: str = "") -
 def _read(repository: Repository, commit: str, tree: str) -> Stash:
     untracked = repository.word("rev-parse", f"{commit}^@").split()[2:]
     whole = repository.patched(commit, repository.tree_of(""), *untracked) if untracked else commit
-    return Stash(tree or whole, repository.differing(f"{commit}^", whole))
+    return Stash(tree or whole, repository.differing(f"{commit}^", whole), f"{commit}^")
 
 
 def without_new(
@@ -50,15 +51,15 @@ def with_applied(
     repository: Repository, tree: str, known: Mapping[str, Stash], only: Set[str] | None
 ) -> str:
     """`tree`, with the person's work that has come back from a `known` stash."""
-    for commit, stash in known.items():
+    for stash in known.values():
         names = stash.names if only is None else stash.names & only
         with suppress(GitError):  # Git may have removed a dropped one.
             back = {
                 name
                 for name in names
-                if _Change(repository, f"{commit}^", stash.tree, name).has_come_since(tree)
+                if _Change(repository, stash.base, stash.tree, name).has_come_since(tree)
             }
-            tree = repository.with_change(tree, f"{commit}^", stash.tree, back) if back else tree
+            tree = repository.with_change(tree, stash.base, stash.tree, back) if back else tree
     return tree
 
 

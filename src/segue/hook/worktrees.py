@@ -1,12 +1,12 @@
 """An agent's work in other checkouts of its project's repository."""
 
-import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from segue import render
-from segue.hook.loop import has_checkers
+from segue.contract import SegueError
+from segue.hook.loop import has_checkers, noting
 from segue.hook.session import Session
 from segue.runtime.project import Project, find_root
 from segue.runtime.system.git import ask
@@ -23,13 +23,11 @@ def root_of(home: Path, file: Path) -> Path | None:
     return open_project(file.parent).root if is_same else None
 
 
-def note(project: Project, id: str, files: Mapping[Path, list[Path]]) -> None:
-    """Have the prompts and stops of this project reach those in which these files lie."""
-    session = Session(project, id)
-    for root, own in files.items():
-        session.state.elsewhere.setdefault(str(root), set()).update(map(str, own))
-    session.state.began = session.state.began or time.time()
-    session.save()
+def note(root: Path, id: str, file: Path) -> None:
+    """Have the stop reach a project in which no checker runs after the edit."""
+    with closing(open_project(root)) as project:
+        if project.settings_file.exists():
+            noting(project, id, [file])
 
 
 def projects(project: Project, id: str, at_stop: bool) -> Iterator[Project]:
@@ -39,19 +37,25 @@ def projects(project: Project, id: str, at_stop: bool) -> Iterator[Project]:
     """
     yield project
     home = Session(project, id)
-    for root in sorted(home.elsewhere()):
-        files = home.state.elsewhere.get(root, set())
-        with closing(open_project(Path(root))) as other:
-            if other.root == Path(root) and other.settings_file.exists() and has_checkers(other):
-                session = Session(other, id)
-                if files and not session.state.unsettled:  # No hook ran there.
-                    session.note_writes(map(Path, files))
-                    session.save()
-                if session.state.unsettled or not at_stop:
-                    yield other
-        if files:
-            files.clear()
-            home.save()
+    if not at_stop:
+        _save_the_rest(project, id, home)
+    for root in map(Path, sorted(home.elsewhere())):
+        with closing(open_project(root)) as other:
+            is_set_up = other.root == root and other.settings_file.exists() and has_checkers(other)
+            if is_set_up and (not at_stop or Session(other, id).state.unsettled):
+                yield other
+
+
+def _save_the_rest(project: Project, id: str, home: Session) -> None:
+    """The agent may yet go to a worktree that holds a person's work."""
+    inside, known = project.root.relative_to(home.repository.top), home.elsewhere()
+    for root in (Path(top, inside) for top in home.state.worktrees):
+        if str(root) not in known and (root / project.settings_file.name).exists():
+            # What is wrong there must not hold up the work here.
+            with suppress(SegueError, OSError), closing(open_project(root)) as other:
+                session = Session(other, id, watches=True)
+                session.begin()
+                session.save()
 
 
 def joined(project: Project, by_root: Mapping[Path, str]) -> str:

@@ -86,6 +86,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """The rules that a later edit or a formatter commonly settles. They wait for the stop."""
     afresh: str = ""
     """The flag to ignore its cache, which may be wrong about a file that has moved."""
+    cache_variable: str = ""
+    """Names the folder of a cache that would otherwise answer with another checkout's paths."""
     lenient: list[str] = []
     """Last arguments, with which it goes on past its errors and calls them warnings."""
     includes: str = ""
