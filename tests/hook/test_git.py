@@ -345,3 +345,36 @@ def test_golangci_lint_does_not_answer_with_the_files_of_a_worktree_that_is_gone
     commit({"a.go": f"{code}\n// {uuid4()}\n"})
     shell("git worktree add -q ../w; (cd ../w; golangci-lint run); git worktree remove ../w")
     assert agent.stop() == ""
+
+
+@pytest.mark.parametrize(
+    ("away", "back"),
+    [
+        ("git diff > ../patch; git checkout -q .", "git apply ../patch"),
+        (
+            "git switch -qc aside; git commit -qam Aside; git switch -q -",
+            "git cherry-pick -n aside",
+        ),
+    ],
+)
+def test_a_person_s_work_stays_theirs_when_it_comes_back_in_a_later_turn(away, back):
+    agent = started({"a.py": ""})
+    lay_out({"a.py": THEIRS})
+    agent.prompted()
+    shell(away)
+    assert agent.stop() + agent.prompted().stop() == ""
+    agent.prompted()
+    shell(f"{back}; echo 'print(mine)' >> a.py")
+    assert findings(agent.stop()) == [MINE.replace(":1:", ":2:")]
+    assert read("a.py").startswith(THEIRS)
+
+
+def test_a_worktree_s_commit_stays_the_agent_s_when_it_is_pushed_and_a_fetched_one_does_not():
+    agent = started({"a.py": ""})
+    shell("git clone -q . ../remote; git remote add origin ../remote; git fetch -q")
+    shell("cd ../remote; echo 'print(theirs)' > b.py; git add .")
+    shell("git -C ../remote -c user.name=A -c user.email=a@example.com commit -qm Theirs")
+    shell("git pull -q origin $(git branch --show-current); git worktree add -qb fix ../w")
+    shell("cd ../w; echo 'print(mine)' > a.py; git commit -qam Mine; git push -q origin fix")
+    shell("git worktree remove ../w; git merge -q fix")
+    assert findings(agent.stop()) == [MINE]

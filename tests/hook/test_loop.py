@@ -27,6 +27,8 @@ from tests.support import DAMAGED, FIXED, git
 
 pytestmark = pytest.mark.usefixtures("project")
 
+JEST_TEST = 'it("a", () => {\n  const around = 1;\n  expect(1 + 1).toBe(3);\n});\n'
+
 
 def test_only_the_new_finding_is_told_and_only_once():
     agent = started({"a.py": OLD})
@@ -400,3 +402,18 @@ def test_a_missing_snapshot_fails_and_is_not_written(needs, monkeypatch):
     agent = started({"package.json": "{}"}, tests)
     agent.edit("a.test.js", 'it("is", () => expect("wrong").toMatchSnapshot());\n')
     assert "Snapshot" in agent.stop() and not Path("__snapshots__").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "test"),
+    [
+        (["pytest", "-q"], "test_a.py", "def test_a():\n    around = 1\n    assert 1 + 1 == 3\n"),
+        (["vitest", "run", "--globals"], "a.test.js", JEST_TEST),
+        (["jest"], "a.test.js", JEST_TEST),
+    ],
+)
+def test_of_a_failed_test_s_code_only_the_line_that_failed_is_shown(needs, command, name, test):
+    needs(command[0])
+    tests = f'[checks.tests]\ncommand = {json.dumps(command)}\noutput = "exit"'
+    (agent := started({"package.json": "{}"}, tests)).edit(name, test)
+    assert "1 + 1" in (told := agent.stop()) and "around" not in told and "100%" not in told

@@ -29,6 +29,7 @@ def test_a_test_that_an_upgrade_breaks_sends_the_agent_back_and_fails_in_ci(runt
     [
         ("mypy", "lib==2.0\nruff==0.1\n", 8),
         ("mypy", "lib==1.0\nmore==1.0\nruff==0.1\n", 0),
+        ("mypy", "lib==1.0\nruff==0.2\n", 0),
         ("ruff", "lib==2.0\nruff==0.1\n", 0),
         ("ruff", "lib==1.0\nruff==0.2\n", 8),
     ],

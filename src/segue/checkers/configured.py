@@ -32,6 +32,8 @@ from segue.runtime.tool.names import VALID
 
 Check = Callable[[Job], Iterable[Result]]
 
+_TEST_RUNNERS = "pytest", "unittest", "vitest", "jest", "mocha"
+
 
 def load(project: Project, taken: Sequence[str], options: Mapping[str, str]) -> list[Checker]:
     """In the settings' order, but scanners first. `taken` has the built-in checkers' names."""
@@ -125,13 +127,6 @@ def _of_program(
         walked = Chooser(project).walk(top) or ()
         return [path for name, rule in walked if not rule and covers(path := project.root / name)]
 
-    def uses(kind: str, packages: Set[str]) -> bool:
-        """Its program and plugins, or what the code imports, if it follows imports or runs code."""
-        if is_wide or entry.output == "exit":
-            return bool(entry.output) or is_of_its_kind(project.root / f"any{kind}")
-        tool = commands.program_of(program.command)
-        return any(tool in re.split(r"[/_-]", name) for name in packages)
-
     def affected(changed: Sequence[Path], new: Sequence[Path], is_upgraded: bool) -> list[Path]:
         folders = program.governed_by(changed)
         if is_upgraded and not is_wide:
@@ -171,7 +166,7 @@ def _of_program(
     outside = Outside(
         config=program.configuration.below_the_root,
         affected=affected,
-        uses=uses,
+        uses=partial(_uses, program, is_wide, is_of_its_kind),
         code_after=program.code_after,
         needs_checkout=is_wide or not (preset.stdin or preset.output == "names"),
         only_reads=program.only_reads,
@@ -182,6 +177,19 @@ def _of_program(
         project, program.name, entry, program.code(), covers, check, program.is_scanner
     )
     return replace(plain, reads="project" if is_wide else "disk", outside=outside)
+
+
+def _uses(
+    program: Program, is_wide: bool, is_of_its_kind: coverage.Covers, kind: str, packages: Set[str]
+) -> bool:
+    """Its program and plugins, or what the code imports, if it follows imports or runs code."""
+    tool, output = commands.program_of(program.command), program.settings.output
+    if any(tool in re.split(r"[/_-]", name) for name in packages):
+        return True
+    if not output or tool in _TEST_RUNNERS:  # It runs no other checker.
+        packages = packages - {*presets.names()}
+    is_alike = bool(output) or is_of_its_kind(program.root / f"any{kind}")
+    return bool(packages) and is_alike and (is_wide or output == "exit")
 
 
 def _declares(preset: Preset, path: Path) -> bool:

@@ -15,9 +15,14 @@ _OF_NO_HELP = (
     r"| +(Compiling|Finished|Running|Doc-tests) "
     r"| *ok \d+ |(\S+\.py )?[.FEsxX]* *\[ *\d+%\]$"
     r"|test .* \.\.\. ok$|test result: ok|running \d+ tests?$"
-    r"| +\d+: <?(std|core|__rustc)::| +at /rustc/| +at .*[ (]node:"
+    r"| +\d+: <?(std|core|__rustc)::| +at /rustc/| +(at|❯) .*([ (]node:|node_modules/)"
 )
-"""What passed, progress, and the calls within Rust's and Node's own libraries."""
+"""What passed, progress, and the calls within Rust's and Node's libraries."""
+_CODE_AROUND = {
+    r"^E   ": r"(?<=\n\n)(    .*\n|\n){1,300}(?=>   )",  # pytest
+    r"^ *[❯●] ": r"^ +\d+ ?\|.*\n(?! +\| +\^)|^ +\| +\^\n|^⎯+\[\d+/\d+\]⎯$",  # Vitest and Jest
+}
+"""By the sign of a test runner: what it quotes besides the line that failed."""
 
 
 def end_of(*streams: str) -> str:
@@ -27,8 +32,11 @@ def end_of(*streams: str) -> str:
     aside = COVERAGE if re.search(_A_TEST_FAILED, "\n".join(streams)) else "(?!)"
     ends = []
     for stream in streams:
-        lines = re.sub(f"(?m){aside}", "", without_passed(f"{stream}\n")).splitlines()
-        lines = [line for line in lines if line.strip() and not re.match(_OF_NO_HELP, line)]
+        code = (own for sign, own in _CODE_AROUND.items() if re.search(f"(?m){sign}", stream))
+        text = re.sub("(?m)" + "|".join([aside, *code]), "", without_passed(f"{stream}\n"))
+        lines = [
+            line for line in text.splitlines() if line.strip() and not re.match(_OF_NO_HELP, line)
+        ]
         named = [
             line for line in lines[:-most] if len(line) < 200 and re.search(_NAMES_FAILURE, line)
         ]

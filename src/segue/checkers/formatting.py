@@ -25,8 +25,8 @@ from segue.runtime.system.git import git
 _FORMAT = "format", "The formatter lays it out otherwise."
 _UNFORMATTED = (
     UNFORMATTED,
-    "The formatter would change its earlier version too, so the project may not format it, "
-    "or its settings have changed.",
+    "The formatter would change it. Its settings have changed, or the project may not format "
+    "this file: by today's settings, it would change its earlier version too.",
 )
 
 

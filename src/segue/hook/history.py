@@ -34,10 +34,24 @@ def made(log: list[Move], known: int) -> set[str]:
 
 
 def dated_since(repository: Repository, since: float, *others: str) -> set[str]:
-    """The commits of HEAD and the branches that neither a remote nor one of `others` has."""
-    tips = "HEAD", "--branches", "--not", "--remotes", *others, "--"
-    listing = "rev-list", f"--max-age={int(since)}", *tips
-    return set(repository.word(*listing).split()) if repository.head else set()
+    """The commits that came from no remote, and that none of `others` has."""
+    if not repository.head:
+        return set()
+    age = f"--max-age={int(since)}"
+
+    def commits(*tips: str) -> set[str]:
+        return set(repository.word("rev-list", age, *tips, *others, "--").split())
+
+    found = commits("HEAD", "--branches", "--not", "--remotes")
+    if not (repository.stores[0].parent / "logs/refs/remotes").exists():
+        return found
+    log = "log", "-g", age, "--remotes", "--no-show-signature", "--date=unix", "--format=%H %gd %gs"
+    moves = re.findall(r"(?m)^(\w+) \S+/\S+@\{(\d+)\} (update by push)?", repository.word(*log))
+    if pushed := {commit: int(at) for commit, at, is_push in moves if is_push}:
+        last = max(pushed.values())
+        fetched = (commit for commit, at, is_push in moves if not is_push and int(at) <= last)
+        found |= commits(*pushed, "--not", *fetched)
+    return found
 
 
 def worktrees(repository: Repository) -> dict[str, str]:

@@ -47,6 +47,8 @@ class State(msgspec.Struct):
     """Those of the agent's that no stop has checked, each with the person's files that it took in:
     a tree that has them, and their names."""
     stashed: dict[str, stashes.Stash] = {}
+    aside: list[stashes.Stash] = []
+    """The person's work that is in no file here, but may come, as by a patch or a cherry-pick."""
     written: dict[str, float] = {}
     """When the agent's tools last wrote each file."""
     unsettled: dict[str, str] = {}
@@ -148,7 +150,8 @@ class Session:
         state.moves, state.began, state.latest = 1, home.began, home.latest
         state.worktrees = [*history.worktrees(repository)]
         names = repository.differing(home.head, home.tree)
-        state.stashed = home.stashed | {home.tree: stashes.Stash(home.tree, names, home.head)}
+        state.stashed = home.stashed
+        state.aside = [*home.aside, stashes.Stash(home.tree, names, home.head)]
 
     def hold(self, names: Iterable[str]) -> None:
         """Have these files remain the agent's, if a prompt comes before they are settled."""
@@ -175,6 +178,7 @@ class Session:
             if not history.is_within(repository, commit, repository.head)
         }
         state.stashed = stashes.recent(repository, state.stashed, state.tree)
+        state.aside = stashes.with_gone(repository, state.aside, state.tree, state.head)
         state.unsettled, state.told, state.refusals = {}, {}, 0
         state.is_in_turn, state.in_doubt = False, set()
         self.begin()
@@ -248,8 +252,10 @@ class Session:
                 if names and history.is_within(repository, commit, repository.head):
                     tree = repository.patched(tree, tree, theirs, names)
         tree = stashes.without_new(repository, tree, state.stashed, state.tree, state.head)
-        only = None if at_stop else state.unsettled.keys()
-        return stashes.with_applied(repository, tree, state.stashed, only)
+        known, only = [*state.stashed.values(), *state.aside], {*state.unsettled}
+        if known and at_stop:
+            only = repository.differing(tree, repository.snapshot())
+        return stashes.with_applied(repository, tree, known, only)
 
     def _remove_old(self) -> None:
         shutil.rmtree(self.repository.own / CACHE, ignore_errors=True)

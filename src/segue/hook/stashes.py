@@ -1,16 +1,16 @@
-"""A person's work that an agent puts into a stash, or takes out of one.
+"""A person's work that an agent puts into a stash or sets aside in another way, and brings back.
 
 Git does not record that a stash was applied, so the lines in the files must show it.
 """
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
 from typing import NamedTuple
 
 from segue.checks.repository import Repository
 from segue.runtime.system.git import GitError
 
-_MOST = 5
+_MOST, _MOST_FILES = 5, 100
 
 
 class Stash(NamedTuple):
@@ -47,12 +47,19 @@ def without_new(
     return repository.with_change(tree, found, head, gone)
 
 
-def with_applied(
-    repository: Repository, tree: str, known: Mapping[str, Stash], only: Set[str] | None
-) -> str:
-    """`tree`, with the person's work that has come back from a `known` stash."""
-    for stash in known.values():
-        names = stash.names if only is None else stash.names & only
+def with_gone(repository: Repository, known: list[Stash], found: str, head: str) -> list[Stash]:
+    """`known`, and work that was `found` uncommitted on `head` and is in the files no more."""
+    theirs = repository.differing(head, found) if head else set()
+    changed = theirs and theirs & repository.differing(found, repository.snapshot())
+    names = sorted(changed)[:_MOST_FILES]
+    gone = {name for name in names if not _Change(repository, head, found, name).share_now()}
+    return [*known, Stash(found, gone, head)][-_MOST:] if gone else known
+
+
+def with_applied(repository: Repository, tree: str, known: Iterable[Stash], only: Set[str]) -> str:
+    """`tree`, with the person's work that has come back to these files."""
+    for stash in known:
+        names = stash.names & only
         with suppress(GitError):  # Git may have removed a dropped one.
             back = {
                 name
