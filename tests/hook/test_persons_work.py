@@ -195,10 +195,11 @@ def test_the_audit_after_an_edit_leaves_the_lines_that_were_there():
     assert read("a.md") == found + FIXED
 
 
-def test_a_command_s_write_stays_unless_it_is_over_a_person_s_line():
+def test_a_command_s_write_stays_only_where_it_is_over_the_agent_s_work():
     tidy = '[checks.tidy]\ncommand = ["ruff", "format"]\noutput = "exit"\nscope = "project"'
-    agent = started({"a.py": "", "b.py": ""}, tidy)
+    agent = started({"a.py": "", "b.py": "", "c.py": "c  = 3\n"}, tidy)
     lay_out({"b.py": "b  = 2\n"})
     agent.prompted().edit("a.py", "a  = 1\n")
-    assert (agent.stop(), read("a.py"), read("b.py")) == ("", "a = 1\n", "b  = 2\n")
-    assert "b.py: tidy rewrote earlier work, which was put back" in agent.to_person
+    agent.edit("b.py", "b  = 2\nd = 4\n")
+    assert agent.stop() == "" and "tidy wrote over earlier work" in agent.to_person
+    assert read("a.py") + read("b.py") + read("c.py") == "a = 1\nb  = 2\nd = 4\nc  = 3\n"

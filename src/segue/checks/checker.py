@@ -72,7 +72,7 @@ class Job(NamedTuple):
     moved_in: Callable[[File], Mapping[Path, Set[str]]] | None = None
     """A person's uncommitted lines that the change has moved to a file, by the file they left."""
     may_stay: Callable[[Path, bytes | None, bytes | None], bool] = lambda path, old, new: True
-    """Whether a command's write to a file leaves a person's uncommitted lines as they were."""
+    """Whether a command's write to a file leaves alone the work from before the change."""
 
 
 Guard = Callable[[Workspace, Sequence[tuple[File, Result]]], Iterable[Result]]

@@ -53,10 +53,12 @@ class Old:
         return bool(finding.span) and file.lines.text(finding.line) in self.uncommitted.lines(file)
 
     def may_stay(self, checker: Checker, path: Path, old: bytes | None, new: bytes | None) -> bool:
-        if is_harmful := self.uncommitted.is_edited_between(path, old or b"", new or b""):
-            name = self._turn.shown(path)
-            self.doubts.append(f"{name}: {checker.name} rewrote earlier work, which was put back")
-        return not is_harmful
+        """Whether a command's write is to a new or changed file, and over no person's line."""
+        is_untouched = old is not None and self.committed(path) == old
+        if is_untouched or self.uncommitted.is_edited_between(path, old or b"", new or b""):
+            self.doubts.append(f"what {checker.name} wrote over earlier work: that was put back")
+            return False
+        return True
 
     def committed(self, path: Path) -> bytes | None:
         return self.base.content(self.base.earlier(path))

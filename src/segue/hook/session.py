@@ -1,8 +1,4 @@
-"""One conversation with an agent: the project as the agent found it, and what it was told.
-
-This is kept in Segue's folder of the repository, and not in the ledger, as it holds a person's
-uncommitted files. It is of no use after a few days, and is then removed.
-"""
+"""One conversation with an agent: the project as the agent found it, and what is its own work."""
 
 import os
 import shutil
@@ -17,50 +13,13 @@ from segue.checks.earlier import CACHE
 from segue.checks.listing import ignored_among
 from segue.checks.repository import SNAPSHOT, Repository
 from segue.hook import history, stashes
+from segue.hook.state import KEPT_FOR, State, state_in
 from segue.ledger.records import digest
 from segue.runtime.project import Project
 from segue.runtime.system import disk
 from segue.runtime.system.git import GitError
 
-_KEPT_FOR = 7 * 86400
 _MOST_COMMITS = 50
-
-
-class State(msgspec.Struct):
-    """Files are named from the top of the repository."""
-
-    root: str = ""
-    tree: str = ""
-    head: str = ""
-    """The commit that `tree` goes with."""
-    merging: list[str] = []
-    moves: int = 0
-    """The length of git's reflog at that time."""
-    began: float = 0
-    latest: set[str] = set()
-    """The commits that were there at that time, though their dates do not show it."""
-    worktrees: list[str] = []
-    """The other checkouts at that time."""
-    ignored: list[str] = []
-    """What git ignored at that time, and so is missing from `tree`."""
-    commits: dict[str, tuple[str, set[str]]] = {}
-    """Those of the agent's that no stop has checked, each with the person's files that it took in:
-    a tree that has them, and their names."""
-    stashed: dict[str, stashes.Stash] = {}
-    aside: list[stashes.Stash] = []
-    """The person's work that is in no file here, but may come, as by a patch or a cherry-pick."""
-    written: dict[str, float] = {}
-    """When the agent's tools last wrote each file."""
-    unsettled: dict[str, str] = {}
-    """The files that it has changed since it was last let go, each with the hash that it left."""
-    is_in_turn: bool = False
-    """Whether a prompt has come since it was last let go."""
-    in_doubt: set[str] = set()
-    """The files that a shell command or the person has changed in a turn that had no stop."""
-    told: dict[str, list[str]] = {}
-    refusals: int = 0
-    news: str = ""
-    """What it has still to be told."""
 
 
 class Session:
@@ -71,10 +30,10 @@ class Session:
             _ = project.ledger
         self.repository = Repository(project.root, project.home)
         self._file = self.repository.own / "sessions" / digest(id.encode(errors="replace"))[:32]
-        self._root, self.state = "" if watches else str(project.root), _state_in(self._file)
+        self._root, self.state = "" if watches else str(project.root), state_in(self._file)
 
     def reload(self) -> None:
-        self.state = _state_in(self._file)
+        self.state = state_in(self._file)
 
     def save(self) -> None:
         self.state.root = self._root
@@ -93,7 +52,7 @@ class Session:
     def _states_of(self, session: str) -> list[State]:
         """In all worktrees."""
         common, name = self.repository.stores[0].parent, f"segue/sessions/{session}"
-        return [*map(_state_in, (*common.glob(name), *common.glob(f"worktrees/*/{name}")))]
+        return [*map(state_in, (*common.glob(name), *common.glob(f"worktrees/*/{name}")))]
 
     def names(self, paths: Iterable[Path]) -> set[str]:
         top, real = self.repository.top, (Path(os.path.realpath(path)) for path in paths)
@@ -189,7 +148,7 @@ class Session:
         tree = self._followed(merged, at_stop)
         if not at_stop:
             return f"{SNAPSHOT}{tree}:{state.head}"
-        others = map(_state_in, self._file.parent.glob("*"))
+        others = map(state_in, self._file.parent.glob("*"))
         theirs = {
             name for other in others for name, at in other.written.items() if at > state.began
         }
@@ -259,16 +218,8 @@ class Session:
 
     def _remove_old(self) -> None:
         shutil.rmtree(self.repository.own / CACHE, ignore_errors=True)
-        limit = time.time() - _KEPT_FOR
+        limit = time.time() - KEPT_FOR
         for path in {*self.repository.own.rglob("*"), *self.repository.stores[1].rglob("*")}:
             with suppress(OSError):
                 if path.is_file() and path.stat().st_mtime < limit:
                     path.unlink()
-
-
-def _state_in(file: Path) -> State:
-    try:
-        state = msgspec.json.decode(file.read_bytes(), type=State)
-    except (OSError, msgspec.DecodeError):
-        return State()
-    return state if state.began > time.time() - _KEPT_FOR else State()
