@@ -52,7 +52,7 @@ def test_a_stash_keeps_each_one_s_work_apart(back):
     lay_out(theirs)
     agent.prompted()
     shell("echo 'print(mine)' > a.py; git stash -qu")
-    assert agent.stop() + agent.to_person == ""
+    assert agent.stop() == "" and agent.to_person.endswith("-- b.py new.py")
     agent.prompted()
     shell(f"git stash {back} -q")
     assert findings(agent.stop()) == [MINE]
@@ -236,14 +236,15 @@ def test_an_edit_in_a_worktree_is_checked_at_the_stop(place, is_served):
     assert not Path(place).exists()
 
 
-def test_a_worktree_has_the_node_packages_of_the_checkout_around_it(monkeypatch):
-    started({"a.py": "x = 1\n"}, '[checks.tests]\ncommand = ["runner"]\noutput = "exit"')
+@pytest.mark.parametrize("command", [["runner"], ["sh", "-c", "runner"]])
+def test_a_worktree_has_the_node_packages_of_the_checkout_around_it(monkeypatch, command):
+    started({"a.py": "x = 1\n"}, f'[checks.tests]\ncommand = {command}\noutput = "exit"')
     lay_out({"node_modules/.bin/runner": "#!/bin/sh\ngrep -q 1 a.py\n"})
     Path("node_modules/.bin/runner").chmod(0o755)
     shell("git worktree add -q inner; mkdir inner/node_modules; touch inner/node_modules/cache")
     monkeypatch.chdir("inner")
     (agent := Agent().prompted()).edit("a.py", "x = 2\n")
-    assert findings(agent.stop()) == ["tests: `runner` exited with 1."]
+    assert findings(agent.stop()) == [f"tests: `{' '.join(command)}` exited with 1."]
 
 
 def test_a_worktree_that_the_agent_has_entered_and_left_is_checked_at_the_stop():

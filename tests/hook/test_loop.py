@@ -417,3 +417,31 @@ def test_of_a_failed_test_s_code_only_the_line_that_failed_is_shown(needs, comma
     tests = f'[checks.tests]\ncommand = {json.dumps(command)}\noutput = "exit"'
     (agent := started({"package.json": "{}"}, tests)).edit(name, test)
     assert "1 + 1" in (told := agent.stop()) and "around" not in told and "100%" not in told
+
+
+@pytest.mark.parametrize(("more", "is_new"), [("a += 1;", False), ("if (!a) a = 2;", True)])
+def test_coverage_that_was_too_low_is_new_only_if_it_falls(needs, more, is_new):
+    needs("jest")
+    config = {"jest": {"coverageThreshold": {"global": {"statements": 100}}}}
+    code = "let a = 1;\na += 1;\nif (!a) a = 3;\n"
+    test = 'it("old", () => expect(require("./a")).toBe(0));'
+    files = {"package.json": json.dumps(config), "a.js": code, "a.test.js": test}
+    command = '["jest", "--coverage", "--coverageReporters=text"]'
+    agent = started(files, f'[checks.tests]\ncommand = {command}\noutput = "exit"')
+    agent.edit("a.js", code + more)
+    told = agent.stop()
+    assert (bool(told), "threshold" in told, "●" in told) == (is_new, is_new, False)
+
+
+@pytest.mark.parametrize("command", ['["sh", "-c", "no-runner"]', '["make", "-s"]'])
+def test_a_script_whose_program_is_missing_has_no_old_failure(needs, command):
+    needs("make")
+    tests = f'[checks.tests]\ncommand = {command}\noutput = "exit"'
+    (agent := started({"Makefile": "all:\n\tno-runner\n"}, tests)).edit("a.py", "")
+    assert "needs no-runner, which is not installed" in agent.stop()
+
+
+def test_an_old_error_about_a_class_named_parse_error_hides_nothing():
+    agent = started({"a.py": "class ParseError: ...\n\nParseError(1)\n"}, "[checks.mypy]")
+    agent.edit("b.py", "")
+    assert agent.stop() + agent.to_person == ""

@@ -1,6 +1,7 @@
 """A person's uncommitted work is neither fixed nor blamed on the agent."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -203,3 +204,16 @@ def test_a_command_s_write_stays_only_where_it_is_over_the_agent_s_work():
     agent.edit("b.py", "b  = 2\nd = 4\n")
     assert agent.stop() == "" and "tidy wrote over earlier work" in agent.to_person
     assert read("a.py") + read("b.py") + read("c.py") == "a = 1\nb  = 2\nd = 4\nc  = 3\n"
+
+
+def test_a_person_is_told_how_to_restore_the_work_that_the_agent_threw_away():
+    agent = started({"a.py": "a = 1\n", "b.py": ""})
+    theirs = {"a.py": "a = 2\n", "it's new.py": "n = 3\n", "moved.py": "m = 4\n", "b.py": "b = 5\n"}
+    lay_out(theirs)
+    agent.stop()
+    agent.prompted()
+    shell("git checkout -q a.py; rm it*; mv moved.py there.py; echo 'b = 6' > b.py")
+    assert agent.stop() == ""
+    shell(agent.to_person.partition("To restore it: ")[2])
+    assert [*map(read, ["a.py", "it's new.py", "b.py"])] == ["a = 2\n", "n = 3\n", "b = 6\n"]
+    assert not Path("moved.py").exists()

@@ -39,6 +39,8 @@ _BREAKS = re.compile(
     r"|no-undef|unable to (import|resolve)|(test|assertion)s? ?(fail|error)"
 )
 """A message, of any program, which says that the code cannot run."""
+_SYNTAX = r"(?i)\b(syntax|pars(e|ing))[ -]error|(^|/)(syntax|parse)error\b|\bSyntaxError: "
+"""Within a message, `ParseError` is a name in the code."""
 
 
 def check(program: Program, covered: Covered, job: Job) -> Iterator[Result]:
@@ -180,9 +182,7 @@ def _findings(
 
 
 def _stops(runner: Runner, diagnostic: Diagnostic) -> bool:
-    is_syntax = re.search(
-        r"(?i)\b(syntax|pars(e|ing))[ -]?error", diagnostic.rule + " " + diagnostic.message
-    )
+    is_syntax = any(re.search(_SYNTAX, text) for text in (diagnostic.rule, diagnostic.message))
     is_listed = diagnostic.stops or lists(runner.preset.stops, diagnostic.rule)
     return diagnostic.severity == "error" and bool(is_syntax or is_listed)
 

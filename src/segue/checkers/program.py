@@ -257,6 +257,8 @@ class Program:
         if is_own or program.parent.match(_NODE):
             # As if its environment were active: pyright runs `python`, and Vitest runs `tsc`.
             env["PATH"] = os.pathsep.join([str(program.parent), *os.get_exec_path(env)])
+        if outer := [str(own / ".bin") for own in outer_packages(self.real_root or self.root)]:
+            env["PATH"] = os.pathsep.join([*os.get_exec_path(env), *outer])  # pnpm leaves them out.
         used = environment if is_installed else env.get("VIRTUAL_ENV")
         if main and used and not self.real_root:
             installs = environments.editable_installs(Path(used)) or ""

@@ -25,6 +25,11 @@ _MOST_ANSWERS = 200_000
 """More than codespell has words, about each of which it asks once."""
 _MOST_SINGLY = 10
 """Files of one folder that get a run each, from a program that could take the folder."""
+_NOT_FOUND = (
+    r"\n\S*(?:sh|make): (?:line )?(?:\d+: )?([\w./-]+): "
+    r"(?:(?:command )?not found|No such file or directory(?=\nmake.* 127\b))(?:\n.*){0,5}\s*\Z"
+)
+"""A shell's or make's last words. No test has run, so this must not pass for an old failure."""
 _LACKS = r'Module "([\w.]+)" has no attribute "(\w+)"'
 
 
@@ -284,6 +289,8 @@ class Runner:
     def _diagnostics(self, done: Done, paths: Sequence[Path], has_passed: bool) -> list[Diagnostic]:
         preset, (report, errors) = self.preset, map(text_of, (done.stdout, done.stderr))
         if preset.output == "exit":
+            if not has_passed and (missing := re.search(_NOT_FOUND, f"\n{errors}")):
+                raise CheckerError(f"its command needs {missing[1]}, which is not installed here")
             said = end_of(report, errors)
             if self.program.is_scanner:
                 said = (

@@ -191,6 +191,7 @@ class Comparison:
     ) -> tuple[list[int], bool] | None:
         """What `new_lines` has of a run. None if it fails only as the sides have `failed`."""
         old = [mark for marks in failed for mark in marks]
+        result = result._replace(output=matching.without_old_shortfalls(result.output, old))
         ways, failure = self._renamers(file), result.findings[n]
         runs = [matching.mark_of(file, result, failure, renamed) for renamed in ways]
         shown = ways[0](result.output)

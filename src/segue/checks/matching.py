@@ -18,6 +18,7 @@ from segue.checks.run_output import (
     HEADING,
     NOT_RUN,
     PLACE,
+    SHORTFALL,
     fact,
     facts_in,
     steady,
@@ -28,6 +29,8 @@ from segue.ledger.records import digest
 from segue.runtime.files.scanned import TOKEN
 
 _LONGEST_HUNK = 500
+_COVERAGE_SLACK = 0.1
+"""Percentage points, which deleting a few tested lines may cost."""
 _QUOTED = r"(?<!\w)(['\"`])(.{1,2000}?)\1(?!\w)|\{.{0,2000}\}"
 _NUMBERED = r"\{.{0,2000}\}|\b[^\W\d]*+\d\w*"
 
@@ -55,6 +58,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """Of a run: whether an error kept some of its tests from running."""
     outline: str = ""
     """`gist` without what it quotes from elsewhere than its line, such as a type."""
+    coverage: tuple[tuple[str, float], ...] = ()
+    """Of a run: each percentage that was too low, by the rest of its line."""
 
 
 _Sign = Callable[[Mark], Hashable]
@@ -77,6 +82,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             output=frozenset(map(_hash, facts_in(lines, failures))),
             shapes=frozenset(map(_hash, facts_in(lines, failures, _NUMBERED))),
             is_cut_short=bool(re.search(NOT_RUN, result.output)),
+            coverage=tuple(map(_shortfall, re.finditer(SHORTFALL, result.output))),
         )
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))
     if result.secrets and finding.needs_approval:  # Another secret is new, however alike its line.
@@ -91,6 +97,21 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     outline = re.sub(_QUOTED, lambda part: part[0] if (part[2] or part[0]) in text else "", gist)
     hashes = _hash(said), _hash(gist), _hash(text)
     return Mark(*hashes, finding.line, code=code, size=size, outline=_hash(outline))
+
+
+def _shortfall(line: re.Match[str]) -> tuple[str, float]:
+    return _hash(line[1] + line[3]), float(line[2])
+
+
+def without_old_shortfalls(output: str, old: Sequence[Mark]) -> str:
+    """Coverage that was too low before is new only if it has fallen."""
+
+    def if_new(line: re.Match[str]) -> str:
+        about, share = _shortfall(line)
+        before = (was for mark in old for other, was in mark.coverage if other == about)
+        return "" if any(share > was - _COVERAGE_SLACK for was in before) else line[0]
+
+    return re.sub(SHORTFALL, if_new, output)
 
 
 def line_counts(text: str) -> Counter[str]:
@@ -136,10 +157,10 @@ def new_lines(output: str, old: Sequence[Mark]) -> list[int]:
     wholes = without_sections(output).splitlines()
     for n, (line, whole) in enumerate(zip(lines, wholes, strict=True)):
         is_new = line in starts or (is_new and (not line or line in more))
-        if re.match(HEADING, whole):
-            heading, is_new_test = [] if is_new else [n], line in starts
-        elif re.match(AFTER_REPORTS, whole):
+        if re.match(AFTER_REPORTS, whole):
             heading, is_new_test = [], False
+        elif re.match(HEADING, whole):
+            heading, is_new_test = [] if is_new else [n], line in starts
         if (is_new or (is_new_test and line)) and whole.strip():
             found += *heading, n
             heading = []

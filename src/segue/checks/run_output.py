@@ -12,7 +12,14 @@ PLACE = r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))|(?<=' )\(\d+\)
 
 HEADING = r" *(FAIL:? |ERROR: |--- FAIL|not ok |● |✖ |\d+\) |_+ \w|---- |=== [A-Z]+ )"
 """Begins the report of one failed test."""
-AFTER_REPORTS = r"=+ [a-z\d]|FAIL\t|failures:$|test result: | *Tests:? |Ran \d"
+SHORTFALL = (
+    r"(?m)^(.{0,200}(?:threshold .{0,200}not met: |: Coverage for \w+ \(|not reached\. "
+    r"Total coverage: |Coverage failure: total of ))(\d{1,3}(?:\.\d+)?)(.*)"
+)
+"""Too little coverage, with the figure in the second group: Jest, Istanbul and coverage.py."""
+AFTER_REPORTS = (
+    r"=+ [a-z\d]|FAIL\t|failures:$|test result: | *Tests:? |Ran \d|Jest: |ERROR: Coverage"
+)
 
 COVERAGE = (
     r"^[=_-]+ (tests coverage|coverage: platform).*|^Name +Stmts +Miss.*\n(-+\n|.*\d%.*\n)*"

@@ -1,17 +1,19 @@
 """The project's checkers in an agent's loop: at a prompt, after an edit, and when it stops."""
 
+import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from segue import render
 from segue.checkers import loading
 from segue.checks.base import Base
 from segue.checks.choose import Chooser
 from segue.checks.finding import Failure, Finding, Output
 from segue.checks.kept import FOLDER, identity
 from segue.contract import Contract
-from segue.hook import calls, wording
+from segue.hook import calls, stashes, wording
 from segue.hook.session import Session
 from segue.ledger.records import digest
 from segue.runtime.project import Project
@@ -91,7 +93,7 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
     revision = session.revision(at_stop=True)
     with Base(project, revision) as base:
         changed, is_touched = session.names(base.changes), bool(base.touched())
-    unseen = _unseen(project, session)
+    unseen = _unseen(project, session) + _taken_back(session)
     if not is_touched:
         session.let_go()
         session.save()
@@ -149,6 +151,17 @@ def _unseen(project: Project, session: Session) -> list[str]:
         for cause, names in causes.items()
         if names
     ]
+
+
+def _taken_back(session: Session) -> list[str]:
+    """An agent that undoes its own mistake may take a person's work with it."""
+    repository, state = session.repository, session.state
+    if not (names := sorted(stashes.taken_back(repository, state.tree, state.head))):
+        return []
+    store = shlex.quote(str(repository.stores[1].resolve()))
+    command = ["git", "-C", str(repository.top), "restore", f"--source={state.tree}", "--", *names]
+    said = f"GIT_ALTERNATE_OBJECT_DIRECTORIES={store} {shlex.join(command)}"
+    return [f"Earlier, uncommitted work has left the files. To restore it: {render.as_safe(said)}"]
 
 
 def _outcome(contract: Contract) -> tuple[list[Finding], list[Failure]]:

@@ -56,6 +56,15 @@ def with_gone(repository: Repository, known: list[Stash], found: str, head: str)
     return [*known, Stash(found, gone, head)][-_MOST:] if gone else known
 
 
+def taken_back(repository: Repository, found: str, head: str) -> set[str]:
+    """The files that were `found` with uncommitted work, and are as `head` has them, or gone."""
+    if not (theirs := head and repository.differing(head, found)):
+        return set()
+    flags = "-r", "-z", "--name-only", "--find-renames", "--diff-filter=DM"
+    changed = repository.names("diff-tree", *flags, found, now := repository.snapshot())
+    return theirs.intersection(changed) - repository.differing(head, now)
+
+
 def with_applied(repository: Repository, tree: str, known: Iterable[Stash], only: Set[str]) -> str:
     """`tree`, with the person's work that has come back to these files."""
     for stash in known:
