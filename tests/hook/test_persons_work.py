@@ -181,7 +181,7 @@ def test_an_import_is_sorted_past_a_person_s():
 
 def test_the_empty_lines_around_a_person_s_unformatted_line_stay():
     agent = started({"a.py": "a = 1\n"}, "[checks.ruff-format]")
-    lay_out({"a.py": (theirs := "a = 1\n\n\nb  = 2\n\n\nc = 3\n")})
+    lay_out({"a.py": (theirs := "a = 1\n\n\ndef  b(): ...\n\n\nc = 3\n")})
     agent.prompted().edit("a.py", mine := f"{theirs}d = 4\n")
     assert (agent.stop(), read("a.py")) == ("", mine)
 
