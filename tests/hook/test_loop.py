@@ -1,6 +1,7 @@
 """With `--checks`, an agent hears of what its own change caused, and of nothing else."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -445,3 +446,20 @@ def test_an_old_error_about_a_class_named_parse_error_hides_nothing():
     agent = started({"a.py": "class ParseError: ...\n\nParseError(1)\n"}, "[checks.mypy]")
     agent.edit("b.py", "")
     assert agent.stop() + agent.to_person == ""
+
+
+@pytest.mark.parametrize("build", ["rm -r dist", "echo 2 > dist/a"])
+def test_what_a_new_build_breaks_is_new(build):
+    tests = '[checks.tests]\ncommand = ["grep", "-qs", "1", "dist/a"]\noutput = "exit"'
+    agent = started({".gitignore": "dist\n", "a.txt": ""}, tests)
+    lay_out({"dist/a": "1"})
+    os.utime("dist/a", (0, 10**9))
+    agent.prompted().edit("a.txt", "2")
+    shell(build)
+    assert "exited with" in (told := agent.stop()) and "before" not in told
+
+
+def test_a_person_is_told_that_tests_do_not_even_load():
+    agent = started({"test_a.py": "import unbuilt\n"}, TESTS)
+    agent.edit("a.py", "")
+    assert agent.stop() == "" and agent.to_person.endswith("do not build or load, as before")

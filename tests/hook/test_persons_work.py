@@ -217,3 +217,12 @@ def test_a_person_is_told_how_to_restore_the_work_that_the_agent_threw_away():
     shell(agent.to_person.partition("To restore it: ")[2])
     assert [*map(read, ["a.py", "it's new.py", "b.py"])] == ["a = 2\n", "n = 3\n", "b = 6\n"]
     assert not Path("moved.py").exists()
+
+
+def test_work_that_was_thrown_away_is_restored_beside_the_agent_s_later_edit():
+    (agent := started({"a.py": (old := "a = 1\nb = 2\nc = 3\n")})).stop()
+    lay_out({"a.py": f"{old}d = 4\ne = 5\n"})
+    agent.prompted().edit("a.py", mine := old.replace("1", "0"))
+    assert agent.stop() == ""
+    shell(agent.to_person.partition("To restore it: ")[2])
+    assert read("a.py") == f"{mine}d = 4\ne = 5\n"

@@ -7,20 +7,17 @@ installed packages are linked, and their links to the project's own lead into th
 import os
 import re
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
-from segue.checks import environments
+from segue.checks import builds, environments
 from segue.checks.repository import Repository
 from segue.runtime.system.git import git
 from segue.runtime.system.paths import outer_packages
 
 _REBUILT = re.compile(r"(?i)cache|^(target|\.segue|\.[nt]ox)$|\.tsbuildinfo$")
 _LONG_AGO = 10**9
-_MOST_COPIED = 2000, 20 * 2**20
-"""The files and bytes of one ignored folder. A larger one is left out."""
 
 
 class Checkout:
@@ -51,6 +48,10 @@ class Checkout:
         for name in repository.ignored():
             with suppress(OSError):
                 self._bring(self._real / name, since)
+        if not is_commit:
+            with suppress(OSError):
+                saved = repository.own / builds.SAVED
+                self._copy(filter(Path.is_file, saved.rglob("*")), saved, since)
         for packages in outer_packages(self._real)[:1]:
             is_free = not os.path.lexists(own := self.top / packages.name)
             (own if is_free else self.top.parent / packages.name).symlink_to(packages)
@@ -131,13 +132,14 @@ class Checkout:
             if all(file.exists() for file in self.files if file.suffix in (".py", ".pyi")):
                 shutil.copytree(path, self.of(path))
         elif not _REBUILT.search(path.name):
-            most, room = _MOST_COPIED
-            found = list(islice(path.rglob("*"), most + 1)) if path.is_dir() else [path]
-            files = [file for file in found if file.is_file() and file.stat().st_mtime < since]
-            if len(found) <= most and sum(file.stat().st_size for file in files) <= room:
-                for file in (file for file in files if file not in self._new):
-                    self.of(file).parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copy2(file, self.of(file))
+            self._copy(builds.files_if_small(path), self._real, since)
+
+    def _copy(self, files: Iterable[Path], top: Path, since: float) -> None:
+        for file in files:
+            own = self.top / file.relative_to(top)
+            if file.stat().st_mtime < since and file not in self._new and not os.path.lexists(own):
+                own.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(file, own)
 
     def _mirror(self, folder: Path) -> None:
         self.of(folder).mkdir()

@@ -1,5 +1,6 @@
 """Tells the findings that were there before a change from those that it caused."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -13,11 +14,13 @@ from segue.checks.checker import Checker, Result
 from segue.checks.comparison import WHOLE_FILE, Comparison
 from segue.checks.file import File
 from segue.checks.finding import Finding
+from segue.checks.run_output import NOT_RUN
 from segue.checks.uncommitted import Uncommitted
 from segue.runtime.files.workspace import Workspace
 
 _FAILED_BEFORE = "It failed before too: leave the old failures."
 _MAY_BE_OLD = "It may be older than the change. If so, leave it and say so."
+_NOT_RUN = "the tests that `{}` does not run: they do not build or load, as before"
 _UPGRADED = "which findings of {} are old: the earlier packages are no longer installed"
 
 
@@ -92,6 +95,9 @@ class Old:
                     found[number].remove(n)
                 hidden, new_lines = sorted({*hidden, *undated}), []
                 self.doubts.append(_UPGRADED.format(checker.name))
+            runs = (result.output for (_, result), old in zip(judged, found, strict=True) if old)
+            if any(re.search(NOT_RUN, output) for output in runs):
+                self.doubts.append(_NOT_RUN.format(checker.name))
             held = [
                 (number, n)
                 for number, (file, result) in enumerate(judged)
@@ -114,7 +120,7 @@ class Old:
             gone = [finding for n, finding in enumerate(findings) if n in old]
             if any(finding.stops_its_tool for finding in gone):
                 self.doubts.append(f"the code that {checker.name} skips because of an old error")
-            elif any(finding.span is None for finding in gone):
+            elif _NOT_RUN.format(checker.name) not in doubts and not all(one.span for one in gone):
                 self.doubts.append(f"`{checker.name}` has old failures, which may hide new ones")
             if failure := WHOLE_FILE in old and result.failure:
                 self.doubts.append(f"{failure.path}: {checker.name} cannot judge it, as before")

@@ -156,11 +156,12 @@ def _unseen(project: Project, session: Session) -> list[str]:
 def _taken_back(session: Session) -> list[str]:
     """An agent that undoes its own mistake may take a person's work with it."""
     repository, state = session.repository, session.state
-    if not (names := sorted(stashes.taken_back(repository, state.tree, state.head))):
+    if not (names := stashes.taken_back(repository, state.tree, state.head)):
         return []
     store = shlex.quote(str(repository.stores[1].resolve()))
-    command = ["git", "-C", str(repository.top), "restore", f"--source={state.tree}", "--", *names]
-    said = f"GIT_ALTERNATE_OBJECT_DIRECTORIES={store} {shlex.join(command)}"
+    git = ["git", "-C", str(repository.top)]
+    diff = shlex.join([*git, "diff-tree", "-p", "--binary", state.head, state.tree, "--", *names])
+    said = f"GIT_ALTERNATE_OBJECT_DIRECTORIES={store} {diff} | {shlex.join(git)} apply -C1"
     return [f"Earlier, uncommitted work has left the files. To restore it: {render.as_safe(said)}"]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
+from segue.checks import builds
 from segue.checks.earlier import CACHE
 from segue.checks.listing import ignored_among
 from segue.checks.repository import SNAPSHOT, Repository
@@ -85,6 +86,7 @@ class Session:
         state.tree, state.head, state.began = tree, repository.head, time.time()
         state.latest = history.dated_since(repository, state.began)
         state.worktrees, state.ignored = [*history.worktrees(repository)], repository.ignored()
+        builds.save(repository, state.ignored)
         state.moves, state.merging = len(history.reflog(repository)), repository.merging()
         state.stashed = stashes.recent(repository, state.stashed)
 
@@ -219,7 +221,7 @@ class Session:
     def _remove_old(self) -> None:
         shutil.rmtree(self.repository.own / CACHE, ignore_errors=True)
         limit = time.time() - KEPT_FOR
-        for path in {*self.repository.own.rglob("*"), *self.repository.stores[1].rglob("*")}:
+        for path in (*self._file.parent.glob("*"), *self.repository.stores[1].rglob("*")):
             with suppress(OSError):
                 if path.is_file() and path.stat().st_mtime < limit:
                     path.unlink()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from segue.checks.repository import Repository
 from segue.runtime.system.git import GitError
 
-_MOST, _MOST_FILES = 5, 100
+_MOST, _MOST_FILES, _FEW = 5, 100, 2
 
 
 class Stash(NamedTuple):
@@ -56,13 +56,21 @@ def with_gone(repository: Repository, known: list[Stash], found: str, head: str)
     return [*known, Stash(found, gone, head)][-_MOST:] if gone else known
 
 
-def taken_back(repository: Repository, found: str, head: str) -> set[str]:
-    """The files that were `found` with uncommitted work, and are as `head` has them, or gone."""
+def taken_back(repository: Repository, found: str, head: str) -> list[str]:
+    """The files that were `found` with uncommitted work, which is now neither there nor elsewhere.
+
+    A few lines count only if the file is as `head` has it, since the agent may have edited them.
+    """
     if not (theirs := head and repository.differing(head, found)):
-        return set()
-    flags = "-r", "-z", "--name-only", "--find-renames", "--diff-filter=DM"
-    changed = repository.names("diff-tree", *flags, found, now := repository.snapshot())
-    return theirs.intersection(changed) - repository.differing(head, now)
+        return []
+    changed = repository.differing(found, now := repository.snapshot())
+    if not (names := sorted(theirs & changed)[:_MOST_FILES]):
+        return []
+    diff = repository.git("diff-tree", "-p", "-U0", found, now).splitlines()
+    added = {line[1:].strip() for line in diff if line.startswith(b"+")}
+    edited = repository.differing(head, now)
+    changes = ((name, _Change(repository, head, found, name)) for name in names)
+    return [name for name, own in changes if own.is_lost(added, _FEW if name in edited else 0)]
 
 
 def with_applied(repository: Repository, tree: str, known: Iterable[Stash], only: Set[str]) -> str:
@@ -99,6 +107,10 @@ class _Change:
         """How much of it today's file has."""
         file = self._repository.top / self._name
         return self._share(_lines(file.read_bytes() if file.is_file() else b""))
+
+    def is_lost(self, elsewhere: Set[bytes], fewest: int) -> bool:
+        moved = sum(line.strip() in elsewhere for line in self._gained) / (len(self._gained) or 1)
+        return len(self._gained) >= fewest and self.share_now() + moved < 0.25
 
     def has_come_since(self, tree: str) -> bool:
         """The agent may have edited some of it, or have written a few of its lines by chance."""

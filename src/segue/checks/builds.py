@@ -1,0 +1,39 @@
+"""A project's ignored build output, saved at a prompt: an agent may build anew over it."""
+
+import re
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from segue.checks.repository import Repository
+
+SAVED = "built"
+"""The folder, in Segue's own in the repository."""
+_OUTPUT = r"(^|/)(dist|build|lib|out|esm|cjs|types|gen|generated)/$"
+_MOST_COPIED = 2000, 20 * 2**20
+"""The files and bytes of one ignored folder. A larger one is left out."""
+
+
+def files_if_small(path: Path) -> list[Path]:
+    most, room = _MOST_COPIED
+    found = list(islice(path.rglob("*"), most + 1)) if path.is_dir() else [path]
+    files = [] if found[most:] else [*filter(Path.is_file, found)]
+    return files if sum(file.stat().st_size for file in files) <= room else []
+
+
+def save(repository: Repository, ignored: Iterable[str]) -> None:
+    top, saved = repository.top, repository.own / SAVED
+    with suppress(OSError):  # A build may be running.
+        folders = (top / name for name in ignored if re.search(_OUTPUT, name))
+        wanted = _versions(top, (file for own in folders for file in files_if_small(own)))
+        if wanted != _versions(saved, filter(Path.is_file, saved.rglob("*"))):
+            shutil.rmtree(saved, ignore_errors=True)
+            for name in wanted:
+                (saved / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(top / name, saved / name)
+
+
+def _versions(top: Path, files: Iterable[Path]) -> dict[Path, int]:
+    return {file.relative_to(top): file.stat().st_mtime_ns for file in files}
