@@ -454,8 +454,9 @@ def test_what_a_new_build_breaks_is_new(build):
     agent = started({".gitignore": "dist\n", "a.txt": ""}, tests)
     lay_out({"dist/a": "1"})
     os.utime("dist/a", (0, 10**9))
-    agent.prompted().edit("a.txt", "2")
-    shell(build)
+    os.utime("a.txt", (0, 0))
+    agent.prompted()
+    shell(f"mv a.txt b.txt; {build}")
     assert "exited with" in (told := agent.stop()) and "before" not in told
 
 

@@ -184,7 +184,8 @@ class Base(ExitStack):
     def checkout(self) -> "Checkout":
         from segue.checks.checkout import Checkout
 
-        edits = [path.lstat().st_mtime for path in self.changes if os.path.lexists(path)]
+        # A file that was only moved keeps its time of modification.
+        edits = [path.lstat().st_ctime for path in self.changes if os.path.lexists(path)]
         since, is_commit = min(edits, default=time.time()), not self._saved
         return Checkout(self.repository, self.tree, self._scratch, since, is_commit, self.also_new)
 
