@@ -335,3 +335,21 @@ def test_a_test_that_needs_the_names_of_the_project_s_folders_passed_before(runt
     commit({"a.txt": "1"})
     lay_out({"a.txt": "2"})
     assert check(runtime, changed="HEAD").exit_code == 10
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "a.js\n  ✖  {n}:7  {said}  no-unused-vars\n",
+        "a.js\n  {n}:7  error  {said}\n",
+        "  × {said}\n   ╭─[a.js:{n}:7]\n {n} │ const a = {n};\n",
+        "  ✘ [fail]: size\n\n   {n}: test('size', t => {{\n\n  {said}\n",
+    ],
+)
+def test_an_old_failure_may_move_where_its_line_s_number_stands_alone(runtime, form):
+    script("tests", "sys.exit(Path('a.txt').read_text('utf-8'))", "exit")
+    commit({"a.txt": form.format(n=99, said="It is wrong.")})
+    lay_out({"a.txt": form.format(n=100, said="It is wrong.")})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({"a.txt": form.format(n=100, said="It is worse.")})
+    assert check(runtime, changed="HEAD").exit_code == 10

@@ -46,6 +46,7 @@ _CALLS = (
     r"^ +at .*(:\d+:\d+|<anonymous>)\)?( \{)?$|^ *❯ .*:\d+:\d+$",
     r"^ +\S+ \(\S+:\d+:\d+\)$|^.*[ (]node:[\w/]+[:\d]*\)?( \{)?$",
     r"^ +\d+: \w+::\S+$|^ +\.\.\.$",
+    r"^ +([^\w\s] +)?\d+:\d+(?=  )|^ *>? *\d+ │.*",  # A linter's row, and the code that it quotes
     r"^goroutine \d+ \[.*\n(.+\n\t.+\n)*",
 )
 _PLACES_OF_TESTS = (
@@ -111,6 +112,8 @@ def steady(output: str) -> tuple[list[str], int]:
         output = _without(aside, output)
     if re.search(r"(?m)^E   ", output):  # pytest quotes whole functions, with their comments.
         output = _without(r"^[ >]   .*", output)
+    if "✘ [fail]" in output:  # AVA quotes lines with their numbers.
+        output = _without(r"^ +\d+:( .*)?$", output)
     # Cargo says this of each target. It tells something only of one that ended with no result.
     output = output.replace("error: test failed, to rerun pass", "", output.count("result: FAILED"))
     # pytest's summary repeats each message, cut at the width of the screen.

@@ -158,6 +158,8 @@ def _taken_back(session: Session) -> list[str]:
     repository, state = session.repository, session.state
     if not (names := stashes.taken_back(repository, state.tree, state.head)):
         return []
+    if stashes.in_new(repository, state.stashed).issuperset(names):
+        return [wording.one_line(f"Earlier work is now only in git's stash: {', '.join(names)}")]
     store = shlex.quote(str(repository.stores[1].resolve()))
     git = ["git", "-C", str(repository.top)]
     diff = shlex.join([*git, "diff-tree", "-p", "--binary", state.head, state.tree, "--", *names])

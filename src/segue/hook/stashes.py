@@ -35,14 +35,19 @@ def _read(repository: Repository, commit: str, tree: str) -> Stash:
     return Stash(tree or whole, repository.differing(f"{commit}^", whole), f"{commit}^")
 
 
+def in_new(repository: Repository, known: Mapping[str, Stash]) -> set[str]:
+    """The files of the stashes that are not `known`."""
+    new = (stash for commit, stash in recent(repository, known).items() if commit not in known)
+    return {name for stash in new for name in stash.names}
+
+
 def without_new(
     repository: Repository, tree: str, known: Mapping[str, Stash], found: str, head: str
 ) -> str:
     """`tree`, less the work that was `found` uncommitted on `head`, and is now only in a stash."""
-    new = [stash for commit, stash in recent(repository, known).items() if commit not in known]
-    if not (new and head):
+    if not (head and (stashed := in_new(repository, known))):
         return tree
-    theirs = repository.differing(head, found) & {name for stash in new for name in stash.names}
+    theirs = repository.differing(head, found) & stashed
     gone = {name for name in theirs if not _Change(repository, head, found, name).share_now()}
     return repository.with_change(tree, found, head, gone)
 
