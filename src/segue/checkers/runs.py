@@ -26,7 +26,7 @@ _MOST_ANSWERS = 200_000
 _MOST_SINGLY = 10
 """Files of one folder that get a run each, from a program that could take the folder."""
 _NOT_FOUND = (
-    r"\n\S*(?:sh|make): (?:line )?(?:\d+: )?([\w./-]+): "
+    r"\n\S*(?:sh|make(?:\[\d+\])?): (?:line )?(?:\d+: )?([\w./-]+): "
     r"(?:(?:command )?not found|No such file or directory(?=\nmake.* 127\b))(?:\n.*){0,5}\s*\Z"
 )
 """A shell's or make's last words. No test has run, so this must not pass for an old failure."""
