@@ -464,3 +464,11 @@ def test_a_person_is_told_that_tests_do_not_even_load():
     agent = started({"test_a.py": "import unbuilt\n"}, TESTS)
     agent.edit("a.py", "")
     assert agent.stop() == "" and agent.to_person.endswith("do not build or load, as before")
+
+
+@pytest.mark.parametrize(("lint", "may_be_old"), [("", True), ("Bad layout.\n", False)])
+def test_a_failure_that_a_script_s_first_step_had_hidden_may_be_older(lint, may_be_old):
+    tests = '[checks.tests]\ncommand = ["sh", "-c", "cat said.txt; false"]\noutput = "exit"'
+    agent = started({"said.txt": "Bad layout.\n"}, tests)
+    agent.edit("said.txt", f"{lint}FAIL sum\n")
+    assert "FAIL sum" in (told := agent.stop()) and ("may be older" in told) == may_be_old

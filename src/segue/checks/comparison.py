@@ -202,8 +202,7 @@ class Comparison:
         is_of_both = sum(map(bool, failed)) > 1 and matching.has_no_new_line(shown, old)
         if is_of_both or self._failed_alike(checker, paths, runs, old):
             return None
-        was_hidden = any(run.is_cut_short for run in old) and not runs[0].is_cut_short
-        return matching.new_lines(shown, old), was_hidden
+        return matching.new_lines(shown, old), matching.goes_further(runs[0], old)
 
     def _failed_runs(self, checker: Checker, judged: Sequence[tuple[File, Result]]) -> list[Mark]:
         paths = [self._as_judged(checker, file.path or Path()) for file, _ in judged]

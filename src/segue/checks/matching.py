@@ -60,6 +60,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """`gist` without what it quotes from elsewhere than its line, such as a type."""
     coverage: tuple[tuple[str, float], ...] = ()
     """Of a run: each percentage that was too low, by the rest of its line."""
+    has_tests: bool = False
+    """Of a run: whether a test runner has reported."""
 
 
 _Sign = Callable[[Mark], Hashable]
@@ -82,6 +84,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             output=frozenset(map(_hash, facts_in(lines, failures))),
             shapes=frozenset(map(_hash, facts_in(lines, failures, _NUMBERED))),
             is_cut_short=bool(re.search(NOT_RUN, result.output)),
+            has_tests=bool(re.search(f"(?m)^({HEADING}|{AFTER_REPORTS})", result.output)),
             coverage=tuple(map(_shortfall, re.finditer(SHORTFALL, result.output))),
         )
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))
@@ -124,6 +127,15 @@ def is_known_output(mark: Mark, old: Sequence[Mark]) -> bool:
     return any(
         other.said == mark.said and (mark.output or set()) <= (other.output or set())
         for other in old
+    )
+
+
+def goes_further(mark: Mark, old: Sequence[Mark]) -> bool:
+    """Whether a run reaches tests that an error, or a step of its script, had kept back."""
+    said = mark.output or frozenset()
+    return not mark.is_cut_short and any(
+        run.is_cut_short or (mark.has_tests and not run.has_tests and not _facts_of([run]) <= said)
+        for run in old
     )
 
 
