@@ -92,6 +92,12 @@ class Base(ExitStack):
         side.also_new = self.also_new
         return side
 
+    def between(self, tree: str, now: str) -> "Base":
+        """For a change from one of the repository's trees to another."""
+        other = self._side(SNAPSHOT + tree, tree)
+        other.now = now
+        return other
+
     def touched(self) -> list[Path]:
         """The files that have changed, and those that a merge has brought."""
         return [*self.changes | self.sides[0].changes]

@@ -34,6 +34,12 @@ class Result(NamedTuple):
     path: Path | None = None
     """Set only in a result for a file that the checker was not given."""
 
+    def quoted(self, indexes: Iterable[int]) -> str:
+        """These lines of its `output`."""
+        lines = self.output.splitlines()
+        own = "\n".join(lines[n] for n in indexes if n < len(lines))
+        return self.quote(own) if self.quote else ""
+
 
 class Skip(NamedTuple):
     """Why a checker leaves a file unread. With `clean`, the file counts as checked."""

@@ -4,6 +4,7 @@ import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 from segue.checks import matching, moves, renames
@@ -61,6 +62,12 @@ class Comparison:
             for own, more, pair in zip(found, older, judged, strict=True):
                 own.update(more, self._in_unfinished_work(checker, *pair))
         return found
+
+    def was_stopped(self, checker: Checker) -> bool:
+        """Whether an error kept it from judging all, or from running all its tests."""
+        earlier = self._earlier
+        own = (marks for (name, _), marks in earlier.marks.items() if name == checker.name)
+        return checker.name in earlier.stopped or any(mark.is_cut_short for mark in chain(*own))
 
     def maybe_hidden(
         self, checker: Checker, judged: Sequence[tuple[File, Result]]

@@ -1,8 +1,9 @@
 """Runs checkers on the files as they were before a change."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -16,6 +17,9 @@ from segue.checks.matching import FAILURE, Mark
 from segue.checks.repository import SNAPSHOT
 from segue.ledger.records import digest
 from segue.runtime.files.workspace import Workspace
+
+if TYPE_CHECKING:
+    from segue.checks.checkout import Checkout
 
 CACHE = "findings"
 """The folder, in Segue's own in the repository, of what checkers found in a snapshot.
@@ -84,24 +88,38 @@ class Earlier:
     def _of_texts(self, checker: Checker, paths: list[Path]) -> _Found:
         files = [_file(path, self._base.content(path) or b"") for path in paths]
         job = Job(files, self._turn, "earlier", set(paths), committed=self._base.content)
-        return _found(files, list(checker.check(job)))
+        return _found([*zip(files, checker.check(job), strict=False)], len(files))
 
     def _in_checkout(self, checker: Checker, paths: list[Path]) -> _Found:
         checkout = self._base.checkout
-
-        def file_at(path: Path) -> File | None:
-            return (
-                _file(path, path.read_bytes()) if path.is_file() and not is_binary(path) else None
-            )
-
-        files = [file_at(path) or _file(path, b"") for path in map(checkout.of, paths)]
-        job = Job(files, self._turn, "earlier", set(), file_at, Path.read_bytes, checkout)
-        return _found(files, list(checker.check(job)), checkout.with_real_paths)
+        judged = judged_in(checkout, self._turn, checker, paths)
+        return _found(judged, len(paths), checkout.with_real_paths)
 
 
-def _found(files: list[File], results: list[Result], real: Callable[[str], str] = str) -> _Found:
-    marks = [_marks_of(*pair, real) for pair in zip(files, results, strict=False)]
-    findings = (finding for result in results for finding in result.findings)
+def judged_in(
+    checkout: "Checkout", turn: Workspace, checker: Checker, paths: Sequence[Path]
+) -> list[tuple[File, Result]]:
+    """The checkout's versions of these files, and then any others that have findings."""
+
+    def file_at(path: Path) -> File | None:
+        return _file(path, path.read_bytes()) if path.is_file() and not is_binary(path) else None
+
+    def file_of(path: Path) -> File:
+        return file_at(path) or _file(path, b"")
+
+    files = [file_of(checkout.of(path)) for path in paths]
+    results = [
+        *checker.check(Job(files, turn, "earlier", set(), file_at, Path.read_bytes, checkout))
+    ]
+    others = [file_of(result.path) for result in results if result.path]
+    return [*zip([*files, *others], results, strict=True)]
+
+
+def _found(
+    judged: list[tuple[File, Result]], given: int, real: Callable[[str], str] = str
+) -> _Found:
+    marks = [_marks_of(*pair, real) for pair in judged[:given]]
+    findings = (finding for _, result in judged for finding in result.findings)
     return _Found(marks, any(finding.stops_its_tool for finding in findings))
 
 

@@ -144,7 +144,7 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     new_output: str = ""
     """Of a run that failed before too: what it did not print then."""
     may_be_old: bool = False
-    """Whether an error that the change has mended may have hidden it before."""
+    """Whether it may not be the change's, as when an error had hidden it before."""
 
     @property
     def is_open(self) -> bool:

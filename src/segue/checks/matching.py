@@ -21,6 +21,7 @@ from segue.checks.run_output import (
     SHORTFALL,
     fact,
     facts_in,
+    has_tests,
     steady,
     with_plain_exit,
     without_sections,
@@ -84,7 +85,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             output=frozenset(map(_hash, facts_in(lines, failures))),
             shapes=frozenset(map(_hash, facts_in(lines, failures, _NUMBERED))),
             is_cut_short=bool(re.search(NOT_RUN, result.output)),
-            has_tests=bool(re.search(f"(?m)^({HEADING}|{AFTER_REPORTS})", result.output)),
+            has_tests=has_tests(result.output),
             coverage=tuple(map(_shortfall, re.finditer(SHORTFALL, result.output))),
         )
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))

@@ -14,12 +14,18 @@ from segue.checks.checker import Checker, Result
 from segue.checks.comparison import WHOLE_FILE, Comparison
 from segue.checks.file import File
 from segue.checks.finding import Finding
-from segue.checks.run_output import NOT_RUN
+from segue.checks.run_output import NOT_RUN, may_have_ended_early
 from segue.checks.uncommitted import Uncommitted
 from segue.runtime.files.workspace import Workspace
 
+Judged = Sequence[tuple[File, Result]]
+
 _FAILED_BEFORE = "It failed before too: leave the old failures."
 _MAY_BE_OLD = "It may be older than the change. If so, leave it and say so."
+_ALONE = (
+    "Earlier, unfinished work stops it: leave that. In a copy without that work, your change "
+    "causes this. If it needs that work, say so."
+)
 _NOT_RUN = "the tests that `{}` does not run: they do not build or load, as before"
 _UPGRADED = "which findings of {} are old: the earlier packages are no longer installed"
 
@@ -67,11 +73,7 @@ class Old:
         return self.base.content(self.base.earlier(path))
 
     def without(
-        self,
-        run: str,
-        checker: Checker,
-        judged: Sequence[tuple[File, Result]],
-        results: list[Result],
+        self, run: str, checker: Checker, judged: Judged, results: list[Result]
     ) -> list[Result]:
         """`results` with the old findings only counted. `judged` has them as the checker gave them.
 
@@ -84,6 +86,7 @@ class Old:
             found = [set[int]().union(*old) for old in zip(*by_side, strict=True)]
             ours = self._sides[0]
             hidden, new_lines = [*ours.maybe_hidden(checker, judged)], ours.new_lines
+            alone = self._alone(checker, judged, found)
             if (any(found) or new_lines) and self.is_upgraded(checker):
                 undated = [
                     (number, n)
@@ -104,9 +107,9 @@ class Old:
                 for n, finding in enumerate(result.findings)
                 if n not in found[number] and self.uncommitted.is_edited_by(file, finding)
             ]
-            return [[*map(sorted, found)], self.doubts[known:], new_lines, held, *hidden]
+            return [[*map(sorted, found)], self.doubts[known:], new_lines, held, alone, *hidden]
 
-        indexes, doubts, new_lines, held, *hidden = self._turn.observe(f"old:{run}", look)
+        indexes, doubts, new_lines, held, alone, *hidden = self._turn.observe(f"old:{run}", look)
         self.doubts += doubts
         changed = [[*result.findings] for result in results]
         for number, n, *news in new_lines:
@@ -129,7 +132,41 @@ class Old:
             if number := sum(finding.verdict != "SKIP" for finding in gone):
                 result = result._replace(counts={**result.counts, "old": number}, complete=False)
             rest.append(result._replace(findings=new))
+        if alone:
+            entry = judged[0][0].unplaced("failed", _ALONE, alone)
+            entry = replace(entry, may_be_old=True, needs_approval=True)
+            rest[0] = rest[0]._replace(findings=[entry, *rest[0].findings])
         return rest
+
+    def _alone(self, checker: Checker, judged: Judged, old: list[set[int]]) -> str:
+        """What the change causes behind an error of a person's, at which the checker stops.
+
+        Such an error may take other words beside the change, as an open bracket does. If the
+        change causes nothing alone, it is added to the `old`.
+        """
+        is_stopped, new = False, list[tuple[int, int]]()
+        for number, (_, result) in enumerate(judged):
+            is_stopped |= WHOLE_FILE in old[number]
+            for n, finding in enumerate(result.findings):
+                if n in old[number]:
+                    is_stopped |= _stops(result, finding)
+                elif finding.is_open:
+                    if not (_stops(result, finding) and self._sides[0].was_stopped(checker)):
+                        return ""  # It sends the agent back anyway.
+                    new.append((number, n))
+        if self.base.is_quick or not (is_stopped or new) or not self.base.at_its_commit:
+            return ""
+        from segue.checks.alone import caused
+
+        paths = [file.path for file, _ in judged if file.path]
+        said = caused(self._turn, self.base, checker, paths)
+        for number, n in new if said == "" else ():
+            old[number].add(n)
+        return "" if new else said or ""
+
+
+def _stops(result: Result, finding: Finding) -> bool:
+    return finding.stops_its_tool or (not finding.span and may_have_ended_early(result.output))
 
 
 @contextmanager
@@ -156,9 +193,7 @@ def _perhaps_old(finding: Finding) -> Finding:
 def _with_new_output(
     failure: Finding, result: Result, numbers: list[int], was_hidden: bool = False
 ) -> Finding:
-    lines = result.output.splitlines()
-    own = "\n".join(lines[number] for number in numbers if number < len(lines))
-    new = result.quote(own) if result.quote else ""
+    new = result.quoted(numbers)
     said = f"{failure.reason} {_MAY_BE_OLD if was_hidden else _FAILED_BEFORE}"
     reason = f"{said} New in its output:" if new else said
     return replace(failure, reason=reason, new_output=new, may_be_old=was_hidden)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterator, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -152,13 +152,21 @@ class Repository:
     def with_change(self, tree: str, old: str, new: str, names: Set[str]) -> str:
         """`tree`, with these files changed as from `old` to `new`. A conflict keeps both sides."""
         self.stores[-1].mkdir(parents=True, exist_ok=True)
-        entries = []
+        texts = {}
         for name in names & self.differing(old, tree):
             sides = [self.content(side, name) for side in (tree, old, new)]
             if None not in sides[::2] and (union := self._union(sides)) is not None:
-                blob = self.git("hash-object", "-w", "--stdin", f"--path={name}", input=union)
-                entries.append(f"100644 {blob.decode().strip()}\t{name}")
-        return self._with_entries(self.patched(tree, old, new, names), entries)
+                texts[name] = union
+        return self.with_texts(self.patched(tree, old, new, names), texts)
+
+    def with_texts(self, tree: str, texts: Mapping[str, bytes]) -> str:
+        """`tree`, with other contents in some of its files."""
+        entries = []
+        for name, text in texts.items():
+            mode = self.names("ls-tree", "-z", tree, "--", name)[0].split()[0]
+            blob = self.git("hash-object", "-w", "--stdin", f"--path={name}", input=text)
+            entries.append(f"{mode} {blob.decode().strip()}\t{name}")
+        return self._with_entries(tree, entries)
 
     def _union(self, sides: list[bytes | None]) -> bytes | None:
         with ExitStack() as stack, suppress(GitError):  # It is binary.

@@ -85,6 +85,8 @@ NOT_RUN = (
     r"|Test suite failed to run|Failed to import test module|(?m:^ *SyntaxError\b)"
 )
 """Says that an error kept some tests from running."""
+_ENDS_EARLY = r"(?m)^panic: |stopping after \d+ fail|^error: test failed.*\s*\Z"
+"""Go at a panic, pytest with `-x`, and Cargo without `--no-fail-fast`."""
 _OUTSIDE = r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)"
 """The start of a path that leads out of the project: a checkout reaches it by another way."""
 _TOTAL = (
@@ -92,6 +94,15 @@ _TOTAL = (
     r"\b(\d{1,4}) (?:fail\w+|(?:unhandled )?errors?|problems?)\b"
     r"|\b(?:failures=|errors=|fail )(\d{1,4})\b"
 )
+
+
+def has_tests(output: str) -> bool:
+    return bool(re.search(f"(?m)^({HEADING}|{AFTER_REPORTS})", output))
+
+
+def may_have_ended_early(output: str) -> bool:
+    """One that reports no test may be of a script's first step."""
+    return not has_tests(output) or any(re.search(sign, output) for sign in (NOT_RUN, _ENDS_EARLY))
 
 
 def facts_in(lines: list[str], failures: int, ignored: str = "(?!)") -> list[str]:

@@ -42,7 +42,7 @@ def at_prompt(project: Project, id: str, prompt: str) -> str:
     session = Session(project, id)
     session.begin_turn()
     if prompt and _IS_DATA not in prompt:  # Some hosts send a refusal as a prompt.
-        session.state.refusals = 0
+        session.state.refusals, session.state.heard = 0, set()
     news, session.state.news = session.state.news, ""
     session.save()
     return news
@@ -108,8 +108,12 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
     unsure = [f"Not verified: {wording.one_line(doubt)}" for doubt in doubts]
     # What may not be the agent's to put right, such as a checker that cannot run, is told once.
     is_own = any(not entry.may_be_old for entry in found) or any(each.path for each in failures)
-    if lines and session.state.refusals < (MOST_REFUSALS if is_own else 1):
+    speakers = {entry.checker for entry in found} | {failure.checker for failure in failures}
+    is_news = is_own or not speakers <= session.state.heard
+    if is_news and session.state.refusals < MOST_REFUSALS:
         session.state.refusals += 1
+        session.state.heard |= {entry.checker for entry in found if entry.may_be_old}
+        session.state.heard |= {failure.checker for failure in failures}
         session.hold(changed)
         session.save()
         is_last = session.state.refusals == MOST_REFUSALS or not is_own

@@ -141,7 +141,7 @@ class Session:
         state.stashed = stashes.recent(repository, state.stashed, state.tree)
         state.aside = stashes.with_gone(repository, state.aside, state.tree, state.head)
         state.unsettled, state.told, state.refusals = {}, {}, 0
-        state.is_in_turn, state.in_doubt = False, set()
+        state.is_in_turn, state.in_doubt, state.heard = False, set(), set()
         self.begin()
 
     def revision(self, at_stop: bool = False) -> str:

@@ -48,6 +48,8 @@ class State(msgspec.Struct):
     """The files that a shell command or the person has changed in a turn that had no stop."""
     told: dict[str, list[str]] = {}
     refusals: int = 0
+    heard: set[str] = set()
+    """The checkers of which a refusal has told what may not be the agent's to put right."""
     news: str = ""
     """What it has still to be told."""
 

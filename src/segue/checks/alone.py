@@ -1,0 +1,70 @@
+"""What a change causes by itself, where a person's unfinished work stops a checker."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from segue.checks.base import Base
+from segue.checks.checker import Checker, CheckerError, Result
+from segue.checks.checkout import Checkout
+from segue.checks.comparison import WHOLE_FILE, Comparison
+from segue.checks.earlier import judged_in
+from segue.checks.file import File
+from segue.checks.finding import UNFORMATTED
+from segue.checks.separation import separated
+from segue.contract import SegueError
+from segue.runtime.files.workspace import Workspace
+
+
+def caused(turn: Workspace, base: Base, checker: Checker, paths: Sequence[Path]) -> str | None:
+    """What is new if that work is left out both before the change and after it.
+
+    None if that is nothing, but it does not show that the change is right.
+    """
+    with suppress(CheckerError, SegueError, OSError):
+        if trees := separated(base):
+            checkout = base.between(trees.after, trees.after).checkout
+            if checker.reads != "project":
+                paths = [path for path in paths if checkout.of(path).exists()]
+            found = judged_in(checkout, turn, checker, paths) if paths else []
+            change = base.between(trees.before, trees.after)
+            comparison = Comparison(turn, change, {checker.name}, [])
+            new = _new_among(turn, comparison, checker, [_real(checkout, *pair) for pair in found])
+            return "\n".join(new) or ("" if trees.is_complete else None)
+    return None
+
+
+def _new_among(
+    turn: Workspace,
+    comparison: Comparison,
+    checker: Checker,
+    judged: Sequence[tuple[File, Result]],
+) -> Iterator[str]:
+    """Its lines may have other numbers in the real file, so a finding quotes its code."""
+    old = comparison.old_among(checker, judged)
+    news = {(number, n): lines for number, n, lines, _ in comparison.new_lines}
+    for number, (file, result) in enumerate(judged):
+        name = turn.shown(file.path or Path())
+        if result.failure and WHOLE_FILE not in old[number]:
+            yield f"{name}: {result.failure.cause}"
+        for n, finding in enumerate(result.findings):
+            is_layout = finding.whole or finding.rule == UNFORMATTED
+            if n in old[number] or finding.verdict == "SKIP" or is_layout:
+                continue
+            if finding.span:
+                code = "" if result.secrets else f" At: {finding.context.strip()}"
+                yield f"{name}: {finding.rule} {finding.reason}{code}"
+            else:
+                yield result.quoted(news.get((number, n), ())) or finding.context
+
+
+def _real(checkout: Checkout, file: File, result: Result) -> tuple[File, Result]:
+    text = checkout.with_real_paths
+    findings = [
+        replace(finding, reason=text(finding.reason), context=text(finding.context))
+        for finding in result.findings
+    ]
+    real = File(file.text, file.source, file.path and checkout.real(file.path))
+    return real, result._replace(findings=findings, output=text(result.output))

@@ -1,0 +1,138 @@
+"""A person's unfinished work, which stops a checker, hides no mistake of the agent's."""
+
+import json
+import sys
+
+import pytest
+
+from tests.checkers.support import lay_out, read
+from tests.hook.agent import ALL_TESTS, started
+
+pytestmark = pytest.mark.usefixtures("project")
+
+CODE = "def double(x):\n    return x * 2\n\n\ndef half(x):\n    return x / 2\n"
+FILES = {
+    "a.py": CODE,
+    "test_a.py": "from a import double\n\n\ndef test_double():\n    assert double(3) == 6\n",
+}
+BROKEN = "\n\ndef wip(:\n"
+SCRIPT = f"{sys.executable} -m ruff check -q . && {sys.executable} -m pytest -q -pno:cacheprovider"
+TWO_STEPS = f"""[checks.tests]
+command = {json.dumps(["sh", "-c", SCRIPT])}
+output = "exit"
+scope = "project"
+"""
+
+
+def with_work(theirs, checks=ALL_TESTS, files=FILES):
+    agent = started(files, checks)
+    lay_out(theirs)
+    return agent.prompted()
+
+
+@pytest.mark.parametrize(
+    ("theirs", "checks"),
+    [
+        ({"test_wip.py": BROKEN}, ALL_TESTS),
+        ({"a.py": CODE + BROKEN}, ALL_TESTS),
+        ({"a.py": (CODE + BROKEN).replace("\n", "\r\n")}, ALL_TESTS),
+        ({"wip.py": "import os\n"}, TWO_STEPS),
+        ({"test_0.py": "def test_wip():\n    assert 0\n"}, ALL_TESTS.replace('"-q"', '"-qx"')),
+    ],
+)
+def test_the_agent_hears_of_its_bug_once_and_then_the_person(theirs, checks):
+    files = FILES | ({"a.py": CODE.replace("\n", "\r\n")} if "\r" in theirs.get("a.py", "") else {})
+    agent = with_work(theirs, checks, files)
+    agent.edit("a.py", mine := read("a.py").replace("x * 2", "x * 3"))
+    told = agent.stop()
+    assert "assert 9 == 6" in told and "wip" not in told
+    assert agent.stop() == "" and "assert 9 == 6" in agent.to_person
+    assert read("a.py") == mine
+
+
+def test_a_right_change_is_let_go_though_the_commit_has_a_failure():
+    files = FILES | {"test_b.py": "def test_old():\n    assert 0\n"}
+    agent = with_work({"test_wip.py": BROKEN}, files=files)
+    agent.edit("a.py", CODE.replace("x * 2", "x + x"))
+    assert agent.stop() == "" and "Not verified" in agent.to_person
+
+
+def test_only_the_new_failure_is_shown():
+    files = FILES | {"test_b.py": "def test_old():\n    assert 0\n"}
+    agent = with_work({"test_wip.py": BROKEN}, files=files)
+    agent.edit("a.py", CODE.replace("x * 2", "x * 3"))
+    assert "test_double" in (told := agent.stop()) and "test_old" not in told
+
+
+@pytest.mark.parametrize("checks", ["[checks.ruff]", "[checks.mypy]"])
+def test_a_finding_is_told_though_both_added_to_the_end_of_a_file(checks):
+    agent = with_work({"a.py": f"{CODE}wip = = 1\n"}, checks)
+    agent.edit("a.py", f"{CODE}wip = = 1\nprint(mine)\n")
+    assert "At: print(mine)" in agent.stop()
+
+
+@pytest.mark.parametrize("checks", ["[checks.ruff]", "[checks.mypy]", ALL_TESTS])
+def test_a_person_s_error_is_theirs_though_the_agent_s_lines_change_its_words(checks):
+    agent = with_work({"a.py": f"{CODE}print(1,\n"}, checks)
+    assert agent.edit("a.py", f"{CODE}print(1,\nimport os\n\nprint(os)\n") + agent.stop() == ""
+
+
+def test_the_agent_hears_that_it_broke_a_person_s_failing_test():
+    agent = with_work({"test_wip.py": "from a import half\n\n\ndef test_wip():\n    assert 0\n"})
+    agent.edit("a.py", CODE.replace("half", "halve"))
+    assert "ImportError" in agent.stop()
+
+
+def test_the_agent_s_own_syntax_error_is_told_beside_a_person_s():
+    agent = with_work({"a.py": CODE + BROKEN}, "[checks.ruff]")
+    agent.edit("a.py", CODE.replace("x / 2", "x /") + BROKEN)
+    assert "a.py: ruff cannot parse it" in agent.stop()
+
+
+@pytest.mark.parametrize(
+    ("theirs", "mine"),
+    [
+        ({"a.py": f"{CODE}LIMIT = 3\n"}, "from a import LIMIT\n"),
+        ({"extra.py": ""}, "import extra\n"),
+        ({"a.py": CODE.replace("half(x)", "half(x, double=0)")}, "import a\n\na.half(1, 2)\n"),
+    ],
+)
+def test_work_that_the_change_builds_on_stays_in(theirs, mine):
+    agent = with_work(theirs | {"test_wip.py": BROKEN})
+    agent.edit("test_mine.py", mine)
+    assert agent.stop() == ""
+
+
+def test_a_file_stays_whole_if_the_agent_edited_the_person_s_lines():
+    theirs = CODE.replace("x * 2", "(\n        x\n        * 2\n    )")
+    agent = with_work({"a.py": theirs, "test_wip.py": BROKEN})
+    agent.edit("a.py", theirs.replace("* 2", "+ x"))
+    assert agent.stop() == ""
+
+
+def test_the_copy_has_the_fixes():
+    agent = with_work({"wip.py": "print(wip)\n"}, f"[checks.ruff]\n{TWO_STEPS}")
+    agent.edit("a.py", f"{CODE}print(f'a')\n")
+    assert (agent.stop(), read("a.py")) == ("", f"{CODE}print('a')\n")
+
+
+def test_it_is_told_after_a_refusal_for_something_else():
+    agent = with_work({"test_wip.py": BROKEN}, f"[checks.ruff]\n{ALL_TESTS}")
+    agent.edit("b.py", "print(mine)\n")
+    assert "`mine`" in agent.stop()
+    lay_out({"b.py": "", "a.py": CODE.replace("x * 2", "x * 3")})
+    assert "assert 9 == 6" in agent.stop()
+
+
+def test_a_go_package_that_does_not_build_hides_no_failed_test(needs):
+    needs("go")
+    code = "package a\n\nfunc Double(x int) int { return x * 2 }\n"
+    test = 'package a\n\nimport "testing"\n\nfunc TestDouble(t *testing.T) {\n'
+    test += '\tif Double(3) != 6 {\n\t\tt.Error("wrong")\n\t}\n}\n'
+    agent = with_work(
+        {"b.go": "package a\n\nfunc wip() { later() }\n"},
+        '[checks.tests]\ncommand = ["go", "test", "./..."]\noutput = "exit"\nscope = "project"',
+        {"go.mod": "module a\n", "a.go": code, "a_test.go": test},
+    )
+    agent.edit("a.go", code.replace("* 2", "* 3"))
+    assert "--- FAIL: TestDouble" in agent.stop()
