@@ -472,3 +472,14 @@ def test_a_failure_that_a_script_s_first_step_had_hidden_may_be_older(lint, may_
     agent = started({"said.txt": "Bad layout.\n"}, tests)
     agent.edit("said.txt", f"{lint}FAIL sum\n")
     assert "FAIL sum" in (told := agent.stop()) and ("may be older" in told) == may_be_old
+
+
+@pytest.mark.parametrize("limit", ["", 'files = ["*.py"]'])
+def test_the_tests_run_at_the_root_and_not_beside_a_file_with_their_runner_s_name(needs, limit):
+    needs("pytest")
+    checks = '[checks.tests]\ncommand = ["pytest", "-pno:cacheprovider"]\noutput = "exit"\n'
+    files = {"test_a.py": "def test_a(): ...\n", "data/pytest.toml": "", "data/b.py": ""}
+    files |= {"tox.ini": "[pytest]\n"} if limit else {}
+    agent = started(files, f'{checks}scope = "project"\n{limit}')
+    agent.edit("data/b.py", "b = 1\n")
+    assert (agent.stop(), agent.to_person) == ("", "")

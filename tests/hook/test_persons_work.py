@@ -226,3 +226,22 @@ def test_work_that_was_thrown_away_is_restored_beside_the_agent_s_later_edit():
     assert agent.stop() == ""
     shell(agent.to_person.partition("To restore it: ")[2])
     assert read("a.py") == f"{mine}d = 4\ne = 5\n"
+
+
+@pytest.mark.parametrize(
+    "theirs", ["a = 9\nb = 2\nc = 3\n", "a = 1\nz = 0\nb = 2\nc = 3\n", "b = 2\nc = 3\n"]
+)
+def test_a_person_is_told_of_one_lost_line_in_a_file_that_the_agent_edits(theirs):
+    (agent := started({"a.py": (old := "a = 1\nb = 2\nc = 3\n")})).stop()
+    lay_out({"a.py": theirs})
+    agent.prompted().edit("a.py", f"{old}d = 4\n")
+    assert agent.stop() == "" and "To restore it" in agent.to_person
+
+
+def test_an_agent_that_left_a_person_s_fix_in_a_stash_is_sent_back_once():
+    (agent := started({"a.py": "print(old)\nb = 2\n"})).stop()
+    lay_out({"a.py": "print(1)\nb = 2\n"})
+    agent.prompted()
+    shell("git stash -q; echo 'c = 3' >> a.py")
+    assert "in git's stash" in (told := agent.stop()) and "`old`" not in told
+    assert agent.stop() == "" and agent.to_person.endswith("stash: a.py")

@@ -37,9 +37,7 @@ def end_of(*streams: str) -> str:
         lines = [
             line for line in text.splitlines() if line.strip() and not re.match(_OF_NO_HELP, line)
         ]
-        named = [
-            line for line in lines[:-most] if len(line) < 200 and re.search(_NAMES_FAILURE, line)
-        ]
+        named = [_start_of(line) for line in lines[:-most] if re.search(_NAMES_FAILURE, line[:200])]
         start, end = (
             secrets.scrubbed("\n".join(part), only_assigned=True)
             for part in (named[:_MOST_NAMED], lines[-most:])
@@ -47,3 +45,8 @@ def end_of(*streams: str) -> str:
         cut = "…\n" if lines[:-most] else ""
         ends += [start, cut + end if len(end) <= room else re.sub(r"^\S*", "…", end[-room:])]
     return "\n".join(filter(None, ends))
+
+
+def _start_of(line: str) -> str:
+    """It is cut between words, so that no part of a secret is left."""
+    return re.sub(r"\S*$", "…", line[:200], count=1) if line[200:] else line

@@ -17,13 +17,12 @@ from typing import TYPE_CHECKING, Literal, Self
 
 import msgspec
 
-from segue.checkers import commands, configuration, secrets
+from segue.checkers import commands, configuration, secrets, variables
 from segue.checkers.configuration import Configuration, with_references
 from segue.checkers.presets import Preset
 from segue.checkers.settings import CheckSettings
 from segue.checks import environments, side_by_side
 from segue.checks.checker import CheckerError
-from segue.checks.listing import names_under
 from segue.ledger.records import digest
 from segue.runtime.system import disk, processes
 from segue.runtime.system.paths import outer_packages, relative
@@ -62,6 +61,10 @@ class Program:
     def _main(self) -> Path | None:
         """A worktree may use the environment of the main checkout."""
         return environments.in_main_checkout(self.real_root or self.root)
+
+    @cached_property
+    def _outer_programs(self) -> list[Path]:
+        return [packages / ".bin" for packages in outer_packages(self.real_root or self.root)]
 
     @cached_property
     def configuration(self) -> Configuration:
@@ -162,6 +165,9 @@ class Program:
             return Path(os.path.normpath(self.root / self.settings.folder))
         if self._named or self.targets:  # They are named from the root.
             return self.root
+        is_limited = self.settings.files or self.settings.files_regex
+        if (self.settings.output, self.settings.scope) == ("exit", "project") and not is_limited:
+            return self.root  # It would run there in any case, and a second run is not the user's.
         own = self.configuration.folder_of(path)
         return own or (
             None if self.preset.needs_config and not self.settings.command else self.root
@@ -191,7 +197,7 @@ class Program:
             return path if (path := folder / word).is_file() else None
         above = [*self.configuration.folders_above(folder), self.root]
         own = (str(parent / name) for parent in above for name in (_NODE, *_PYTHON))
-        outer = [str(packages / ".bin") for packages in outer_packages(self.real_root or self.root)]
+        outer = [*map(str, self._outer_programs)]
         outer += [str(self._main / name) for name in _PYTHON] if self._main else []
         search = [*own, *outer, *os.get_exec_path(), str(Path(sys.executable).parent)]
         found = shutil.which(word, path=os.pathsep.join(search))
@@ -201,7 +207,7 @@ class Program:
         """A command such as `make` might install the checkout into Python's environment."""
         word = self.command[0]
         found = self.locate(word, self._base)
-        is_installed = found and (found.parent.parent / "pyvenv.cfg").exists()
+        is_installed = found and variables.is_in_environment(found)
         is_known = word in ("uv", "poetry", "pdm") or (
             not self.settings.output and commands.runs_directly(self.preset, self.command)
         )
@@ -251,21 +257,13 @@ class Program:
         if self._may_write_snapshots:
             env.setdefault("CI", "true")
         env |= self.settings.env
-        environment = program.parent.parent
-        is_installed = (environment / "pyvenv.cfg").exists()
-        is_own = is_installed and any(map(program.is_relative_to, filter(None, (self.root, main))))
-        if is_own or program.parent.match(_NODE):
-            # As if its environment were active: pyright runs `python`, and Vitest runs `tsc`.
-            env["PATH"] = os.pathsep.join([str(program.parent), *os.get_exec_path(env)])
-        if outer := [str(own / ".bin") for own in outer_packages(self.real_root or self.root)]:
-            env["PATH"] = os.pathsep.join([*os.get_exec_path(env), *outer])  # pnpm leaves them out.
-        used = environment if is_installed else env.get("VIRTUAL_ENV")
-        if main and used and not self.real_root:
-            installs = environments.editable_installs(Path(used)) or ""
-            if str(main) in installs:
-                names = names_under(self.root, self.root, lambda name: True, "")
-                files, rest = (self.root / name for name in names), env.get("PYTHONPATH", "")
-                env["PYTHONPATH"] = environments.search_path(self.root, files, rest)
+        homes = filter(None, (self.root, main))
+        is_own = variables.is_in_environment(program) and any(map(program.is_relative_to, homes))
+        # As if its environment were active: pyright runs `python`, and Vitest runs `tsc`.
+        first = [program.parent] if is_own or program.parent.match(_NODE) else []
+        env = variables.with_path(env, first, self._outer_programs)  # pnpm leaves those out.
+        if main and not self.real_root:
+            return variables.for_worktree(env, program, self.root, main)
         return env
 
     def run(self, words: Sequence[str], folder: Path, input: bytes | None = None) -> Done:

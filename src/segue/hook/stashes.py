@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
 from typing import NamedTuple
 
+from segue.checks.patch import hunks
 from segue.checks.repository import Repository
 from segue.runtime.system.git import GitError
 
-_MOST, _MOST_FILES, _FEW = 5, 100, 2
+_MOST, _MOST_FILES = 5, 100
 
 
 class Stash(NamedTuple):
@@ -64,7 +65,7 @@ def with_gone(repository: Repository, known: list[Stash], found: str, head: str)
 def taken_back(repository: Repository, found: str, head: str) -> list[str]:
     """The files that were `found` with uncommitted work, which is now neither there nor elsewhere.
 
-    A few lines count only if the file is as `head` has it, since the agent may have edited them.
+    A single line counts only if its place is as `head` has it, since the agent may have edited it.
     """
     if not (theirs := head and repository.differing(head, found)):
         return []
@@ -73,9 +74,7 @@ def taken_back(repository: Repository, found: str, head: str) -> list[str]:
         return []
     diff = repository.git("diff-tree", "-p", "-U0", found, now).splitlines()
     added = {line[1:].strip() for line in diff if line.startswith(b"+")}
-    edited = repository.differing(head, now)
-    changes = ((name, _Change(repository, head, found, name)) for name in names)
-    return [name for name, own in changes if own.is_lost(added, _FEW if name in edited else 0)]
+    return [name for name in names if _Change(repository, head, found, name).is_lost(added)]
 
 
 def with_applied(repository: Repository, tree: str, known: Iterable[Stash], only: Set[str]) -> str:
@@ -97,7 +96,8 @@ class _Change:
 
     def __init__(self, repository: Repository, old: str, new: str, name: str) -> None:
         self._repository, self._name = repository, name
-        before, after = self._lines_in(old), self._lines_in(new)
+        self._old, self._new = (repository.content(tree, name) or b"" for tree in (old, new))
+        before, after = _lines(self._old), _lines(self._new)
         self._gained, self._lost = after - before, before - after
 
     def _lines_in(self, tree: str) -> set[bytes]:
@@ -110,12 +110,22 @@ class _Change:
 
     def share_now(self) -> float:
         """How much of it today's file has."""
-        file = self._repository.top / self._name
-        return self._share(_lines(file.read_bytes() if file.is_file() else b""))
+        return self._share(_lines(self._now()))
 
-    def is_lost(self, elsewhere: Set[bytes], fewest: int) -> bool:
+    def _now(self) -> bytes:
+        file = self._repository.top / self._name
+        return file.read_bytes() if file.is_file() else b""
+
+    def is_lost(self, elsewhere: Set[bytes]) -> bool:
         moved = sum(line.strip() in elsewhere for line in self._gained) / (len(self._gained) or 1)
-        return len(self._gained) >= fewest and self.share_now() + moved < 0.25
+        return self.share_now() + moved < 0.25 and (len(self._gained) > 1 or self._is_undone())
+
+    def _is_undone(self) -> bool:
+        old, *later = (text.decode("latin-1") for text in (self._old, self._new, self._now()))
+        theirs, now = (hunks(old, text) for text in later)
+        return not any(
+            one.start <= own.end and own.start <= one.end for one in now for own in theirs
+        )
 
     def has_come_since(self, tree: str) -> bool:
         """The agent may have edited some of it, or have written a few of its lines by chance."""

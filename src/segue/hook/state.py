@@ -49,7 +49,7 @@ class State(msgspec.Struct):
     told: dict[str, list[str]] = {}
     refusals: int = 0
     heard: set[str] = set()
-    """The checkers of which a refusal has told what may not be the agent's to put right."""
+    """What a refusal has told of, and may not be the agent's to put right: mostly checkers."""
     news: str = ""
     """What it has still to be told."""
 
