@@ -353,3 +353,61 @@ def test_an_old_failure_may_move_where_its_line_s_number_stands_alone(runtime, f
     assert check(runtime, changed="HEAD").exit_code == 0
     lay_out({"a.txt": form.format(n=100, said="It is worse.")})
     assert check(runtime, changed="HEAD").exit_code == 10
+
+
+_TWICE = {
+    "py": "import unittest\nfrom a import N\nclass A(unittest.TestCase):\n    def test_a(self):\n"
+    "        self.assertTrue(N > 0)\n        self.assertTrue(N > 1)\n",
+    "js": 'const N = require("../a.js");\nit("a", () => {\n'
+    '  if (N < 1) throw Error("no");\n  if (N < 2) throw Error("no");\n});\n',
+    "go": 'package a\nimport "testing"\nfunc TestA(t *testing.T) {\n'
+    '\tif N < 1 { t.Fatal("no") }\n\tif N < 2 { t.Fatal("no") }\n}\n',
+}
+
+
+def _runs(command):
+    settings(f'[checks.t]\ncommand = {json.dumps(command)}\noutput = "exit"\nscope = "project"')
+
+
+@pytest.mark.parametrize(
+    ("command", "test", "code"),
+    [
+        (["pytest"], "test_a.py", "N = {}"),
+        ([sys.executable, "-Bm", "unittest"], "test_a.py", "N = {}"),
+        (["go", "test", "./..."], "a_test.go", "package a\nconst N = {}"),
+        (["mocha"], "test/b.js", "module.exports = {}"),
+        (["jest"], "test/b.test.js", "module.exports = {}"),
+        (["vitest", "run", "--globals"], "test/b.test.js", "module.exports = {}"),
+    ],
+    ids=lambda value: value[0][-6:] if isinstance(value, list) else "",
+)
+def test_a_test_that_now_fails_at_an_earlier_line_is_new(runtime, needs, command, test, code):
+    needs(command[0])
+    _runs(command)
+    name = f"a.{(kind := test[-2:])}"
+    commit({test: _TWICE[kind], name: code.format(1), "go.mod": "module a\n", "package.json": "{}"})
+    lay_out({name: code.format("(1)")})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({name: code.format(0)})
+    (entry,) = open_entries(check(runtime, changed="HEAD"))
+    assert test in entry["new_output"]
+
+
+def test_a_failed_test_stays_old_in_a_further_suite(runtime, needs):
+    needs("mocha")
+    _runs(["mocha"])
+    test = 'it("takes null", () => null.a);'
+    commit({"test/a.js": f'describe("first", () => {{ {test} }});\n'})
+    nested = f'describe("other one", () => {{ describe("when null", () => {{ {test} }}); }});\n'
+    lay_out({"test/a.js": "", "test/known.js": nested})
+    assert check(runtime, changed="HEAD").exit_code == 0
+
+
+def test_tests_that_fail_and_then_hang_say_what_failed(runtime, needs):
+    needs("mocha")
+    settings('[checks.t]\ncommand = ["mocha"]\noutput = "exit"\nscope = "project"\ntimeout = 8')
+    tests = 'describe("fine", () => it("passes", () => {}));\n'
+    tests += 'it("leaks", () => { setInterval(() => {}, 99); throw Error("the cause"); });\n'
+    commit({"test/a.js": tests})
+    said = check(runtime).reason
+    assert "timed out" in said and "the cause" in said and "fine" not in said

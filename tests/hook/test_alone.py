@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.checkers.support import lay_out, read
-from tests.hook.agent import ALL_TESTS, started
+from tests.hook.agent import ALL_TESTS, shell, started
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -136,3 +136,16 @@ def test_a_go_package_that_does_not_build_hides_no_failed_test(needs):
     )
     agent.edit("a.go", code.replace("* 2", "* 3"))
     assert "--- FAIL: TestDouble" in agent.stop()
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git mv test_a.py test_b.py; mv test_wip.py test_later.py",
+        "sed -i 's/wip(:/wip( :/' test_a.py test_wip.py",
+    ],
+)
+def test_a_person_s_work_is_left_out_though_the_agent_moved_it_or_laid_it_out(script):
+    agent = with_work({"test_a.py": FILES["test_a.py"] + BROKEN, "test_wip.py": BROKEN})
+    shell(f"{script}; sed -i 's/x \\* 2/x * 3/' a.py")
+    assert "assert 9 == 6" in agent.stop()

@@ -3,7 +3,7 @@
 import re
 
 from segue.checkers import secrets
-from segue.checks.run_output import COVERAGE, without_passed
+from segue.checks.run_output import COVERAGE, MOCHA_LIST, without_passed
 
 _LONGEST_END = 40, 3000
 """The lines and characters that are shown of a failed command's output."""
@@ -29,7 +29,7 @@ def end_of(*streams: str) -> str:
     """The last lines of each stream, cut between words, after those that name other failures."""
     most, room = (limit // (sum(map(bool, streams)) or 1) for limit in _LONGEST_END)
     # Too little coverage may be the whole failure, and then its table is what helps.
-    aside = COVERAGE if re.search(_A_TEST_FAILED, "\n".join(streams)) else "(?!)"
+    aside = f"{COVERAGE}|{MOCHA_LIST}" if re.search(_A_TEST_FAILED, "\n".join(streams)) else "(?!)"
     ends = []
     for stream in streams:
         code = (own for sign, own in _CODE_AROUND.items() if re.search(f"(?m){sign}", stream))

@@ -19,6 +19,7 @@ import msgspec
 
 from segue.checkers import commands, configuration, secrets, variables
 from segue.checkers.configuration import Configuration, with_references
+from segue.checkers.excerpt import end_of
 from segue.checkers.presets import Preset
 from segue.checkers.settings import CheckSettings
 from segue.checks import environments, side_by_side
@@ -281,12 +282,14 @@ class Program:
         try:
             with side_by_side.waiting():
                 return processes.run(command, timeout=timeout, cwd=folder, env=env, input=input)
-        except subprocess.TimeoutExpired:
+        except subprocess.TimeoutExpired as late:
             if left < limit:
                 raise CheckerError(
                     "it overran the hook's time limit. To renew that, run `segue init --checks`"
                 ) from None
-            raise overran(self.name, limit) from None
+            is_plain = self.settings.output == "exit" and not self.is_scanner
+            streams = (text_of(stream or b"") for stream in (late.stdout, late.stderr))
+            raise overran(self.name, limit, end_of(*streams) if is_plain else "") from None
         except OSError as error:
             raise CheckerError(f"{words[0]} cannot be started: {error.strerror}") from None
 
@@ -301,11 +304,13 @@ def ending_within(seconds: float | None) -> Iterator[None]:
         _DEADLINE.reset(token)
 
 
-def overran(name: str, limit: float) -> CheckerError:
-    return CheckerError(
-        f"it timed out after {limit:g} seconds. If it needs longer, raise `timeout` under "
-        f"[checks.{name}] in the settings"
-    )
+def overran(name: str, limit: float, said: str = "") -> CheckerError:
+    """Tests may fail first, and hang for that reason."""
+    lead = f"it timed out after {limit:g} seconds."
+    remedy = f"If it needs longer, raise `timeout` under [checks.{name}] in the settings"
+    if shown := _shortened(said):
+        return CheckerError(f"{lead} By then it had printed: {shown} … {remedy}")
+    return CheckerError(f"{lead} {remedy}")
 
 
 def text_of(printed: bytes) -> str:
@@ -313,13 +318,17 @@ def text_of(printed: bytes) -> str:
 
 
 def ended(done: Done, said: str) -> str:
-    """How a run ended, with the start and the end of what it `said`, cut between words."""
-    words, code = secrets.scrubbed(_STACK.sub("", said)).split(), done.returncode
-    shown = [
-        word[:200] for word in (words if len(words) < 80 else [*words[:50], "…", *words[-25:]])
-    ]
+    """How a run ended, and what it `said`."""
+    code, shown = done.returncode, _shortened(said)
     how = f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
-    return f"{how}: {' '.join(shown)}" if shown else how
+    return f"{how}: {shown}" if shown else how
+
+
+def _shortened(said: str) -> str:
+    """Its start and its end, cut between words."""
+    words = secrets.scrubbed(_STACK.sub("", said)).split()
+    shown = words if len(words) < 80 else [*words[:50], "…", *words[-25:]]
+    return " ".join(word[:200] for word in shown)
 
 
 def _version(path: Path) -> str | None:

@@ -13,15 +13,18 @@ from segue.checks.comparison import WHOLE_FILE, Comparison
 from segue.checks.earlier import judged_in
 from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED
+from segue.checks.matching import stops
 from segue.checks.separation import separated
 from segue.contract import SegueError
 from segue.runtime.files.workspace import Workspace
 
 
-def caused(turn: Workspace, base: Base, checker: Checker, paths: Sequence[Path]) -> str | None:
+def caused(
+    turn: Workspace, base: Base, checker: Checker, paths: Sequence[Path]
+) -> tuple[str, bool]:
     """What is new if that work is left out both before the change and after it.
 
-    None if that is nothing, but it does not show that the change is right.
+    And whether that shows that the change does not itself stop the checker.
     """
     with suppress(CheckerError, SegueError, OSError):
         if trees := separated(base):
@@ -29,35 +32,36 @@ def caused(turn: Workspace, base: Base, checker: Checker, paths: Sequence[Path])
             if checker.reads != "project":
                 paths = [path for path in paths if checkout.of(path).exists()]
             found = judged_in(checkout, turn, checker, paths) if paths else []
+            judged = [_real(checkout, *pair) for pair in found]
             change = base.between(trees.before, trees.after)
-            comparison = Comparison(turn, change, {checker.name}, [])
-            new = _new_among(turn, comparison, checker, [_real(checkout, *pair) for pair in found])
-            return "\n".join(new) or ("" if trees.is_complete else None)
-    return None
+            new = dict(_new(turn, Comparison(turn, change, {checker.name}, []), checker, judged))
+            return "\n".join(new), trees.is_complete and not any(new.values())
+    return "", False
 
 
-def _new_among(
+def _new(
     turn: Workspace,
     comparison: Comparison,
     checker: Checker,
     judged: Sequence[tuple[File, Result]],
-) -> Iterator[str]:
-    """Its lines may have other numbers in the real file, so a finding quotes its code."""
+) -> Iterator[tuple[str, bool]]:
+    """Each with whether it stops the checker. It quotes its code, as the real line is elsewhere."""
     old = comparison.old_among(checker, judged)
     news = {(number, n): lines for number, n, lines, _ in comparison.new_lines}
     for number, (file, result) in enumerate(judged):
         name = turn.shown(file.path or Path())
         if result.failure and WHOLE_FILE not in old[number]:
-            yield f"{name}: {result.failure.cause}"
+            yield f"{name}: {result.failure.cause}", True
         for n, finding in enumerate(result.findings):
             is_layout = finding.whole or finding.rule == UNFORMATTED
             if n in old[number] or finding.verdict == "SKIP" or is_layout:
                 continue
             if finding.span:
                 code = "" if result.secrets else f" At: {finding.context.strip()}"
-                yield f"{name}: {finding.rule} {finding.reason}{code}"
+                said = f"{name}: {finding.rule} {finding.reason}{code}"
             else:
-                yield result.quoted(news.get((number, n), ())) or finding.context
+                said = result.quoted(news.get((number, n), ())) or finding.context
+            yield said, stops(result, finding)
 
 
 def _real(checkout: Checkout, file: File, result: Result) -> tuple[File, Result]:

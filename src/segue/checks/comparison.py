@@ -127,7 +127,9 @@ class Comparison:
 
     @cached_property
     def _edited(self) -> set[str]:
-        return set() if self.base.is_quick else {path.name for path in self.base.changes.values()}
+        return {
+            path.name for path in chain(*({} if self.base.is_quick else self.base.changes).items())
+        }
 
     @cached_property
     def _renames(self) -> list[tuple[str, str]]:
@@ -207,9 +209,10 @@ class Comparison:
             for output in renames.renumbered(shown, self._edited)
         )
         is_of_both = sum(map(bool, failed)) > 1 and matching.has_no_new_line(shown, old)
-        if is_of_both or self._failed_alike(checker, paths, runs, old):
+        moved = matching.new_places(result.output, old, self._edited)
+        if is_of_both or self._failed_alike(checker, paths, runs, old, bool(moved)):
             return None
-        return matching.new_lines(shown, old), matching.goes_further(runs[0], old)
+        return matching.new_lines(shown, old, moved), matching.goes_further(runs[0], old)
 
     def _failed_runs(self, checker: Checker, judged: Sequence[tuple[File, Result]]) -> list[Mark]:
         paths = [self._as_judged(checker, file.path or Path()) for file, _ in judged]
@@ -227,9 +230,14 @@ class Comparison:
         return checker.takes(Source("", "", self._turn.project.stored(path))) is True
 
     def _failed_alike(
-        self, checker: Checker, paths: list[Path], runs: list[Mark], old: list[Mark]
+        self,
+        checker: Checker,
+        paths: list[Path],
+        runs: list[Mark],
+        old: list[Mark],
+        has_moved: bool,
     ) -> bool:
-        if any(matching.is_known_output(run, old) for run in runs) or (
+        if (not has_moved and any(matching.is_known_output(run, old) for run in runs)) or (
             matching.differs_in_numbers(runs[0], old) and self._earlier.varies(checker, paths)
         ):
             return True

@@ -128,8 +128,8 @@ def is_compared(finding: Finding) -> bool:
     return (finding.verdict != "SKIP" or finding.advisory) and not finding.whole
 
 
-def _outputs(marks: list[list[Mark]]) -> set[frozenset[str] | None]:
-    return {mark.output for own in marks for mark in own}
+def _outputs(marks: list[list[Mark]]) -> set[object]:
+    return {(mark.output, mark.places) for own in marks for mark in own}
 
 
 def _file(path: Path, content: bytes) -> File:

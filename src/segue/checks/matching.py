@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from functools import cache
 
 from msgspec import Struct
@@ -22,6 +22,8 @@ from segue.checks.run_output import (
     fact,
     facts_in,
     has_tests,
+    may_have_ended_early,
+    places_in,
     steady,
     with_plain_exit,
     without_sections,
@@ -63,6 +65,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """Of a run: each percentage that was too low, by the rest of its line."""
     has_tests: bool = False
     """Of a run: whether a test runner has reported."""
+    places: frozenset[tuple[str, int]] = frozenset()
+    """Of a run: the files and lines at which tests failed."""
 
 
 _Sign = Callable[[Mark], Hashable]
@@ -86,6 +90,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             shapes=frozenset(map(_hash, facts_in(lines, failures, _NUMBERED))),
             is_cut_short=bool(re.search(NOT_RUN, result.output)),
             has_tests=has_tests(result.output),
+            places=frozenset((_hash(name), at) for _, name, at in places_in(result.output)),
             coverage=tuple(map(_shortfall, re.finditer(SHORTFALL, result.output))),
         )
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))
@@ -101,6 +106,11 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     outline = re.sub(_QUOTED, lambda part: part[0] if (part[2] or part[0]) in text else "", gist)
     hashes = _hash(said), _hash(gist), _hash(text)
     return Mark(*hashes, finding.line, code=code, size=size, outline=_hash(outline))
+
+
+def stops(result: Result, finding: Finding) -> bool:
+    """Whether it may have kept its checker from judging the rest."""
+    return finding.stops_its_tool or (not finding.span and may_have_ended_early(result.output))
 
 
 def _shortfall(line: re.Match[str]) -> tuple[str, float]:
@@ -131,6 +141,14 @@ def is_known_output(mark: Mark, old: Sequence[Mark]) -> bool:
     )
 
 
+def new_places(output: str, old: Sequence[Mark], edited: Set[str]) -> set[int]:
+    """The indexes of the lines which say that a test fails elsewhere in a file that is unedited."""
+    before = {place for mark in old for place in mark.places}
+    now = {n: (_hash(name), at) for n, name, at in places_in(output) if name not in edited}
+    left = {name for name, _ in before.difference(now.values())}
+    return {n for n, place in now.items() if place not in before and place[0] in left}
+
+
 def goes_further(mark: Mark, old: Sequence[Mark]) -> bool:
     """Whether a run reaches tests that an error, or a step of its script, had kept back."""
     said = mark.output or frozenset()
@@ -155,7 +173,7 @@ def _facts_of(runs: Sequence[Mark]) -> frozenset[str]:
     return frozenset[str]().union(*(mark.output or () for mark in runs))
 
 
-def new_lines(output: str, old: Sequence[Mark]) -> list[int]:
+def new_lines(output: str, old: Sequence[Mark], also: Set[int]) -> list[int]:
     """The indexes of the lines that no earlier run printed, and of what follows up to an old one.
 
     If none is new, those that it prints more often. Each comes with the heading of its test, and
@@ -169,12 +187,13 @@ def new_lines(output: str, old: Sequence[Mark]) -> list[int]:
     found, heading, is_new, is_new_test = list[int](), list[int](), False, False
     wholes = without_sections(output).splitlines()
     for n, (line, whole) in enumerate(zip(lines, wholes, strict=True)):
-        is_new = line in starts or (is_new and (not line or line in more))
+        goes_on = line in more if line else not re.match(HEADING, whole)
+        is_new = line in starts or (is_new and goes_on)
         if re.match(AFTER_REPORTS, whole):
             heading, is_new_test = [], False
         elif re.match(HEADING, whole):
             heading, is_new_test = [] if is_new else [n], line in starts
-        if (is_new or (is_new_test and line)) and whole.strip():
+        if (is_new or n in also or (is_new_test and line)) and whole.strip():
             found += *heading, n
             heading = []
     return found

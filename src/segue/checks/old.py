@@ -14,7 +14,8 @@ from segue.checks.checker import Checker, Result
 from segue.checks.comparison import WHOLE_FILE, Comparison
 from segue.checks.file import File
 from segue.checks.finding import Finding
-from segue.checks.run_output import NOT_RUN, may_have_ended_early
+from segue.checks.matching import stops
+from segue.checks.run_output import NOT_RUN
 from segue.checks.uncommitted import Uncommitted
 from segue.runtime.files.workspace import Workspace
 
@@ -142,16 +143,16 @@ class Old:
         """What the change causes behind an error of a person's, at which the checker stops.
 
         Such an error may take other words beside the change, as an open bracket does. If the
-        change causes nothing alone, it is added to the `old`.
+        change alone causes no such error, it is added to the `old`.
         """
         is_stopped, new = False, list[tuple[int, int]]()
         for number, (_, result) in enumerate(judged):
             is_stopped |= WHOLE_FILE in old[number]
             for n, finding in enumerate(result.findings):
                 if n in old[number]:
-                    is_stopped |= _stops(result, finding)
+                    is_stopped |= stops(result, finding)
                 elif finding.is_open:
-                    if not (_stops(result, finding) and self._sides[0].was_stopped(checker)):
+                    if not (stops(result, finding) and self._sides[0].was_stopped(checker)):
                         return ""  # It sends the agent back anyway.
                     new.append((number, n))
         if self.base.is_quick or not (is_stopped or new) or not self.base.at_its_commit:
@@ -159,14 +160,12 @@ class Old:
         from segue.checks.alone import caused
 
         paths = [file.path for file, _ in judged if file.path]
-        said = caused(self._turn, self.base, checker, paths)
-        for number, n in new if said == "" else ():
+        said, gets_through = caused(self._turn, self.base, checker, paths)
+        if new and not gets_through:
+            return ""
+        for number, n in new:
             old[number].add(n)
-        return "" if new else said or ""
-
-
-def _stops(result: Result, finding: Finding) -> bool:
-    return finding.stops_its_tool or (not finding.span and may_have_ended_early(result.output))
+        return said
 
 
 @contextmanager

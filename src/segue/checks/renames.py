@@ -12,7 +12,7 @@ _DECLARES = (
     r"\b(?:def|fn|func|function)\b(?:(?!\):)[^={\"'])*$"
     r"|\b(?:class|let|const|var|type|struct|enum|interface|mod|as|for) +$"
 )
-_TITLE = r"""\b(?:describe|context|suite|it|test|Run)\(\s*(["'`])(.{4,200}?)\1"""
+_TITLE = r"""\b(?:(describe|context|suite)|it|test|Run)\(\s*(["'`])(.{4,200}?)\2"""
 """The name of a test that is given as a string."""
 _CASE = re.compile(
     r"(?m)^( +(\w+_test\.go):\d+: (?i:(?:test ?)?case #?|test #?|#))(\d{1,4})\b(?=[: ])"
@@ -47,11 +47,13 @@ def between(before: str, now: str) -> dict[str, Renamed]:
 
 
 def _retitled(before: str, now: str) -> dict[str, Renamed]:
-    """Each new title of a test stands for one that is gone, in their order."""
-    old, new = ([title for _, title in re.findall(_TITLE, text)] for text in (before, now))
+    """Each new title stands for one that is gone, in their order; a further suite's, for none."""
+    old, new = ([title for *_, title in re.findall(_TITLE, text)] for text in (before, now))
+    suites = {title for kind, _, title in re.findall(_TITLE, now) if kind and title not in old}
     same = set(old) & set(new)
     gone, added = ([title for title in own if title not in same] for own in (old, new))
-    return {title: Renamed(was, False) for was, title in zip(gone, added, strict=False)}
+    paired = {title: Renamed(was, False) for was, title in zip(gone, added, strict=False)}
+    return dict.fromkeys(suites, Renamed("", True)) | paired
 
 
 def _declared(text: str) -> Counter[str]:

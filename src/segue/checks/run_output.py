@@ -5,6 +5,7 @@ Only what is known to tell of no failure is left aside, so an unknown line alway
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from segue.checks.kept import VARYING
 
@@ -18,7 +19,8 @@ SHORTFALL = (
 )
 """Too little coverage, with the figure in the second group: Jest, Istanbul and coverage.py."""
 AFTER_REPORTS = (
-    r"=+ [a-z\d]|FAIL\t|failures:$|test result: | *Tests:? |Ran \d|Jest: |ERROR: Coverage"
+    r"=+ ([a-z\d]|FAILURES)|FAIL\t|failures:$|test result: | *Tests:? |Ran \d|Jest: "
+    r"|ERROR: Coverage"
 )
 
 COVERAGE = (
@@ -26,6 +28,8 @@ COVERAGE = (
     r"|^(-+\|){5}-+\n(.*\|.*\n)*"
 )
 """The tables of pytest-cov and of Istanbul."""
+MOCHA_LIST = r"(\A\n\n?|\n\n\n)[^>\n]((?!\n\n\n)[\s\S])*?\n+(?=  \d+ passing)"
+"""Its suites and tests, with their logs, before it reports those that failed."""
 _SECTIONS = (
     # pytest's warnings and timings
     r"^=+ (warnings summary|slowest.* durations) =+\n((?!=+ ).*\n)*",
@@ -33,7 +37,7 @@ _SECTIONS = (
     # What tests logged: Vitest, Jest, and Mocha before its report
     r"^std(out|err) \| .*\n(.+\n)*",
     r"^( +)console\.\w+\n(\n*\1  .*\n)*|^ +● Console$",
-    r"(\A\n\n?|\n\n\n)[^>\n]((?!\n\n\n)[\s\S])*?\n+(?=  \d+ passing)",
+    MOCHA_LIST,
     # What npm, pnpm and Yarn say of the script that they run
     r"(?<!.\n)^> \S+( \S+){0,2}\n> .*\n$|^yarn run v.*\n\$ .*",
     r"^npm warn .*|^npm (error|ERR!) (workspace|command sh) .*",
@@ -87,6 +91,13 @@ NOT_RUN = (
 """Says that an error kept some tests from running."""
 _ENDS_EARLY = r"(?m)^panic: |stopping after \d+ fail|^error: test failed.*\s*\Z"
 """Go at a panic, pytest with `-x`, and Cargo without `--no-fail-fast`."""
+_IN_A_TEST = (
+    r"(?m)(?:^(?=\S+ (?:in \S+|\w*)$)|^ +(?=\w+\.go:)|^ +(?:at|❯) (?:\S+ ){0,3}\(?|^ *File \")"
+    r"(?![^\s:]*(?:site-packages|node_modules))"
+    r"((?:file:)?(?:[^\s:\"]*/)?(?:tests?/[^\s:\"/]+|[^\s:\"/]*(?:test|spec)[^\s:\"/]*))"
+    r"(?::|\", line )(\d{1,9})"
+)
+"""The file and line at which a test failed: pytest, Go, Node's runners and unittest."""
 _OUTSIDE = r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)"
 """The start of a path that leads out of the project: a checkout reaches it by another way."""
 _TOTAL = (
@@ -103,6 +114,13 @@ def has_tests(output: str) -> bool:
 def may_have_ended_early(output: str) -> bool:
     """One that reports no test may be of a script's first step."""
     return not has_tests(output) or any(re.search(sign, output) for sign in (NOT_RUN, _ENDS_EARLY))
+
+
+def places_in(output: str) -> Iterator[tuple[int, str, int]]:
+    """Where tests failed: the index of each line that tells, the file's name, and its line."""
+    for n, line in enumerate(without_sections(output).splitlines()):
+        if place := re.match(_IN_A_TEST, line[:500]):
+            yield n, place[1].rpartition("/")[2], int(place[2])
 
 
 def facts_in(lines: list[str], failures: int, ignored: str = "(?!)") -> list[str]:

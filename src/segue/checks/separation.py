@@ -2,8 +2,9 @@
 
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
-from itertools import pairwise
+from functools import cache
 from typing import NamedTuple
 
 from segue.checks.base import Base
@@ -35,26 +36,49 @@ def separated(base: Base) -> Trees | None:
     theirs, changed = repository.differing(commit, before), repository.differing(before, now)
     if max(len(theirs), len(changed)) > _MOST_FILES:
         return None
-    used = {*_WORD.findall("\n".join(_added(repository, before, now, name) for name in changed))}
-    works = {name: _added(repository, commit, before, name) for name in theirs}
-    shared = {name: used.intersection(_WORD.findall(f"{name} {works[name]}")) for name in theirs}
-    known = _words_in(repository, commit, set[str]().union(*shared.values()))
-    unused = {
-        name
-        for name in theirs
-        if shared[name] <= known and used.isdisjoint(re.findall(_FUNCTION, works[name]))
-    }
-    merged = {name: _with_both(repository, name, before, commit, now) for name in unused & changed}
-    texts = {name: text for name, text in merged.items() if text is not None}
-    if not (left_out := (unused - changed).union(texts)):
+    content, moves = cache(repository.content), repository.moves(before, now)
+    ours = {name: moves.get(name, name) for name in changed.difference(moves.values())}
+    added = (_added(content(before, old), content(now, new)) for old, new in ours.items())
+    works = {name: _added(content(commit, name), content(before, name)) for name in theirs}
+    unused = _unused(repository, commit, works, "\n".join(added))
+    left_out, texts, gone = unused - changed, dict[str, bytes](), set[str]()
+    for old, new in ((old, ours[old]) for old in unused & ours.keys()):
+        versions = content(before, old), content(commit, old), content(now, new)
+        if versions[1] is None and _bare(versions[0]) == _bare(versions[2]):
+            gone.add(new)
+        elif (text := _with_both(*versions)) is not None:
+            texts[new] = text
+        else:
+            continue
+        left_out.add(old)
+    if not left_out:
         return None
-    after = repository.with_texts(repository.patched(now, before, commit, left_out), texts)
+    after = repository.with_texts(repository.patched(now, before, commit, unused - changed), texts)
+    after = repository.patched(after, after, repository.tree_of(""), gone)
     return Trees(repository.patched(before, before, commit, left_out), after, left_out == theirs)
 
 
-def _added(repository: Repository, old: str, new: str, name: str) -> str:
-    had, has = ((repository.content(tree, name) or b"").decode(_BYTES) for tree in (old, new))
-    return "\n".join(set(has.splitlines()) - set(had.splitlines()))
+def _bare(content: bytes | None) -> bytes:
+    """Without its layout, which a formatter may have changed."""
+    return b"".join((content or b"").split())
+
+
+def _added(old: bytes | None, new: bytes | None) -> str:
+    had = set(map(_bare, (old or b"").splitlines()))
+    lines = (line for line in (new or b"").splitlines() if _bare(line) not in had)
+    return b"\n".join(lines).decode(_BYTES)
+
+
+def _unused(repository: Repository, commit: str, works: Mapping[str, str], own: str) -> set[str]:
+    """The files whose added lines give no function, and no new word, that `own` has."""
+    used = {*_WORD.findall(own)}
+    shared = {name: used.intersection(_WORD.findall(f"{name} {works[name]}")) for name in works}
+    known = _words_in(repository, commit, set[str]().union(*shared.values()))
+    return {
+        name
+        for name, work in works.items()
+        if shared[name] <= known and used.isdisjoint(re.findall(_FUNCTION, work))
+    }
 
 
 def _words_in(repository: Repository, tree: str, words: set[str]) -> set[str]:
@@ -64,16 +88,19 @@ def _words_in(repository: Repository, tree: str, words: set[str]) -> set[str]:
     return set()
 
 
-def _with_both(repository: Repository, name: str, *trees: str) -> bytes | None:
-    """The first tree's file with the edits of the two others, unless these overlap.
+def _with_both(before: bytes | None, committed: bytes | None, now: bytes | None) -> bytes | None:
+    """`now`, less what `before` added to the `committed` text, unless the two edits overlap.
 
     To git, edits that only touch are a conflict too, as when both add to the end of a file.
     """
-    contents = [repository.content(tree, name) for tree in trees]
-    if None in contents:
+    if before is None or committed is None or now is None:
         return None
-    start, *others = ((content or b"").decode(_BYTES) for content in contents)
-    edits = sorted(edit for other in others for edit in hunks(start, other))
-    if any(first.end > second.start for first, second in pairwise(edits)):
-        return None
+    start = before.decode(_BYTES)
+    back, own = (hunks(start, other.decode(_BYTES)) for other in (committed, now))
+    edits = [*back]
+    for edit in own:
+        if not any(edit.start < other.end and other.start < edit.end for other in back):
+            edits.append(edit)
+        elif _bare(before[edit.start : edit.end]) != _bare(edit.text.encode(_BYTES)):
+            return None
     return edited(start, edits).encode(_BYTES)
