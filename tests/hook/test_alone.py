@@ -149,3 +149,10 @@ def test_a_person_s_work_is_left_out_though_the_agent_moved_it_or_laid_it_out(sc
     agent = with_work({"test_a.py": FILES["test_a.py"] + BROKEN, "test_wip.py": BROKEN})
     shell(f"{script}; sed -i 's/x \\* 2/x * 3/' a.py")
     assert "assert 9 == 6" in agent.stop()
+
+
+def test_a_failure_that_the_real_run_shows_too_sends_the_agent_back_again():
+    checks = ALL_TESTS.replace('"-q"', '"-q", "--continue-on-collection-errors"')
+    agent = with_work({"test_wip.py": BROKEN}, checks)
+    agent.edit("a.py", CODE.replace("x * 2", "x * 3"))
+    assert "assert 9 == 6" in agent.stop() and "assert 9 == 6" in agent.stop()

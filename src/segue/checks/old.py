@@ -134,13 +134,16 @@ class Old:
                 result = result._replace(counts={**result.counts, "old": number}, complete=False)
             rest.append(result._replace(findings=new))
         if alone:
-            entry = judged[0][0].unplaced("failed", _ALONE, alone)
-            entry = replace(entry, may_be_old=True, needs_approval=True)
+            said, is_certain = alone
+            entry = judged[0][0].unplaced("failed", _ALONE, said)
+            entry = replace(entry, may_be_old=not is_certain, needs_approval=True)
             rest[0] = rest[0]._replace(findings=[entry, *rest[0].findings])
         return rest
 
-    def _alone(self, checker: Checker, judged: Judged, old: list[set[int]]) -> str:
-        """What the change causes behind an error of a person's, at which the checker stops.
+    def _alone(
+        self, checker: Checker, judged: Judged, old: list[set[int]]
+    ) -> tuple[str, bool] | None:
+        """What the change causes behind a person's error, and whether the real run has news too.
 
         Such an error may take other words beside the change, as an open bracket does. If the
         change alone causes no such error, it is added to the `old`.
@@ -153,19 +156,19 @@ class Old:
                     is_stopped |= stops(result, finding)
                 elif finding.is_open:
                     if not (stops(result, finding) and self._sides[0].was_stopped(checker)):
-                        return ""  # It sends the agent back anyway.
+                        return None  # It sends the agent back anyway.
                     new.append((number, n))
         if self.base.is_quick or not (is_stopped or new) or not self.base.at_its_commit:
-            return ""
+            return None
         from segue.checks.alone import caused
 
         paths = [file.path for file, _ in judged if file.path]
         said, gets_through = caused(self._turn, self.base, checker, paths)
         if new and not gets_through:
-            return ""
+            return None
         for number, n in new:
             old[number].add(n)
-        return said
+        return (said, bool(new)) if said else None
 
 
 @contextmanager
