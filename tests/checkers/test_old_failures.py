@@ -411,3 +411,25 @@ def test_tests_that_fail_and_then_hang_say_what_failed(runtime, needs):
     commit({"test/a.js": tests})
     said = check(runtime).reason
     assert "timed out" in said and "the cause" in said and "fine" not in said
+
+
+def test_a_finding_that_stops_go_s_tests_stays_old_in_a_file_that_is_split_off(runtime, needs):
+    needs("go")
+    _runs(["go", "test", "./..."])
+    rest = "package a\n" + "".join(f"const C{n} = {n}\n" for n in range(40))
+    bad = 'func F() {\n\tfmt.Printf("%s", 1)\n}\n'
+    head = 'package a\nimport "fmt"\n'
+    commit({"go.mod": "module a\n", "a_test.go": "package a\n", "a.go": head + rest[10:] + bad})
+    lay_out({"a.go": rest, "b.go": head + bad})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({"b.go": head + bad + bad.replace("F()", "G()")})
+    assert check(runtime, changed="HEAD").exit_code == 10
+
+
+def test_coverage_that_has_fallen_comes_with_the_rows_of_the_changed_files(runtime):
+    _runs([sys.executable, "-m", "pytest", "--cov=.", "--cov-fail-under=100"])
+    files = {"test_a.py": "import a, b\ndef test_a(): ...\n", ".gitignore": ".*\n__pycache__\n"}
+    commit(files | {"a.py": "", "b.py": "def f():\n    return 1\n"})
+    lay_out({"a.py": "def f():\n    print()\n    return 1\n"})
+    (entry,) = open_entries(check(runtime, changed="HEAD"))
+    assert "a.py" in entry["new_output"] and "b.py" not in entry["new_output"]

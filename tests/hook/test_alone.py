@@ -156,3 +156,21 @@ def test_a_failure_that_the_real_run_shows_too_sends_the_agent_back_again():
     agent = with_work({"test_wip.py": BROKEN}, checks)
     agent.edit("a.py", CODE.replace("x * 2", "x * 3"))
     assert "assert 9 == 6" in agent.stop() and "assert 9 == 6" in agent.stop()
+
+
+LONG = "".join(f"value_{n} = {n}\n" for n in range(60))
+
+
+@pytest.mark.parametrize("checks", ["[checks.ruff]", "[checks.ruff-format]", ALL_TESTS])
+@pytest.mark.parametrize("left", ["", LONG], ids=["moved", "split"])
+def test_a_person_s_syntax_error_stays_theirs_in_another_file(checks, left):
+    agent = with_work({"a.py": LONG + CODE + BROKEN}, checks, FILES | {"a.py": LONG + CODE})
+    told = agent.edit("b.py", ("" if left else LONG) + CODE + BROKEN)
+    agent.edit("a.py", f"from b import double as double\n\n{left}".rstrip() + "\n")
+    assert told + agent.stop() == ""
+
+
+def test_what_is_fixed_in_another_file_is_not_told():
+    agent = with_work({"b.py": CODE + BROKEN}, "[checks.ruff]", FILES | {"b.py": CODE})
+    lay_out({"a.py": f"{CODE}print(f'a')\n", "b.py": f"# Mine.\n{CODE}{BROKEN}"})
+    assert agent.stop() == "" and "Fixed a.py" in agent.to_person

@@ -379,3 +379,13 @@ def test_a_worktree_s_commit_stays_the_agent_s_when_it_is_pushed_and_a_fetched_o
     shell("cd ../w; echo 'print(mine)' > a.py; git commit -qam Mine; git push -q origin fix")
     shell("git worktree remove ../w; git merge -q fix")
     assert findings(agent.stop()) == [MINE]
+
+
+def test_the_shell_s_work_is_checked_in_a_new_worktree_where_the_agent_stops():
+    agent = started({"a.py": "", "b.py": "print(old)\n"})
+    shell("git worktree add -q ../w; cd ../w; echo 'print(mine)' > a.py; git commit -qam Mine")
+    with chdir("../w"):
+        assert [findings(agent.stop()) for _ in range(4)] == [[MINE], [MINE], [MINE], []]
+    agent.prompted()
+    shell("git merge -q w")
+    assert findings(agent.stop()) == [MINE]

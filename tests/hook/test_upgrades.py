@@ -81,3 +81,10 @@ def test_a_test_that_a_newer_submodule_breaks_sends_the_agent_back():
     agent.prompted()
     shell("echo 2 > lib/a; git -C lib commit -qam Two")
     assert "exited with 1" in agent.stop()
+
+
+def test_a_test_that_misses_a_removed_package_is_not_called_perhaps_older():
+    agent = started(_PINNED | {"test_a.py": "import lib\n"}, TESTS)
+    agent.edit("requirements.txt", "ruff==0.1\n")
+    assert "No module named 'lib'" in (told := agent.stop()) and "older" not in told
+    assert agent.stop()

@@ -105,18 +105,8 @@ class Base(ExitStack):
     @cached_property
     def changes(self) -> dict[Path, Path]:
         """Each file that is edited, new or gone, with the path that it had."""
-        flags = "-r", "-z", "--name-status", "--find-renames"
-        rows, top = (
-            iter(self.repository.names("diff-tree", *flags, self.tree, self.now)),
-            self.repository.top,
-        )
-        found = {}
-        for status in rows:
-            old = top / next(rows)
-            found[old] = old
-            if status.startswith("R"):
-                found[top / next(rows)] = old
-        return found
+        top, names = self.repository.top, self.repository.changes(self.tree, self.now)
+        return {top / new: top / old for new, old in names.items()}
 
     def had_another_mode(self, paths: list[Path]) -> bool:
         """Whether one of these few files has become executable, or has ceased to be."""

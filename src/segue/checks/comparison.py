@@ -15,6 +15,7 @@ from segue.checks.earlier import Earlier, is_compared
 from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED, Source
 from segue.checks.matching import FAILURE, Mark
+from segue.checks.run_output import SHORTFALL, coverage_rows
 from segue.checks.uncommitted import Uncommitted
 from segue.contract import SegueError
 from segue.runtime.files.workspace import Workspace
@@ -133,17 +134,21 @@ class Comparison:
 
     @cached_property
     def _renames(self) -> list[tuple[str, str]]:
-        changes, root = {} if self.base.is_quick else self.base.changes, self._turn.project.root
-        moved = [(new, old) for new, old in changes.items() if new != old]
+        return [] if self.base.is_quick else self._named(self.base.changes)
+
+    @cached_property
+    def _splits(self) -> list[tuple[str, str]]:
+        return [] if self.base.is_quick else self._named(moves.splits(self.base))
+
+    def _named(self, earlier: Mapping[Path, Path]) -> list[tuple[str, str]]:
+        """Some programs name a file without its folder."""
+        root = self._turn.project.root
+        moved = [(new, old) for new, old in earlier.items() if new != old]
         whole = [(relative(new, root), relative(old, root)) for new, old in moved]
         return whole + [(new.name, old.name) for new, old in moved if new.name != old.name]
 
     def _with_old_names(self, text: str) -> str:
-        """Some programs name a file without its folder."""
-        for new, old in self._renames if "." in text else ():
-            if new in text:
-                text = re.sub(rf"(?<![\w-]){re.escape(new)}", old.replace("\\", r"\\"), text)
-        return text
+        return _with_names(self._renames, text)
 
     def _compare(
         self,
@@ -175,7 +180,7 @@ class Comparison:
                     self.new_lines.append((number, n, *news))
                 else:
                     own.add(n)
-            if FAILURE in before and WHOLE_FILE in marks:
+            if WHOLE_FILE in marks and (FAILURE in before or self._has_broken_work(checker, file)):
                 own.add(WHOLE_FILE)
             elif FAILURE in before:
                 name = file.source.path
@@ -188,6 +193,12 @@ class Comparison:
             for source in sources:
                 lost[source] = lost.get(source) or self._lost_by(checker, source)
                 own |= lost[source].take(file.lines, _without(rest, own))
+
+    def _has_broken_work(self, checker: Checker, file: File) -> bool:
+        """Whether it has been given a person's lines, with which another file did not parse."""
+        sources = [path for path in self._uncommitted.copied_to(file) if self._takes(checker, path)]
+        self._earlier.load(checker, sources)
+        return any(FAILURE in self._earlier.marks[checker.name, path] for path in sources)
 
     def _news(
         self,
@@ -204,15 +215,20 @@ class Comparison:
         ways, failure = self._renamers(file), result.findings[n]
         runs = [matching.mark_of(file, result, failure, renamed) for renamed in ways]
         shown = ways[0](result.output)
+        others = [*renames.renumbered(shown, self._edited), _with_names(self._splits, shown)]
         runs += (
             matching.mark_of(file, result._replace(output=output), failure, str)
-            for output in renames.renumbered(shown, self._edited)
+            for output in others
+            if output != shown
         )
         is_of_both = sum(map(bool, failed)) > 1 and matching.has_no_new_line(shown, old)
         moved = matching.new_places(result.output, old, self._edited)
         if is_of_both or self._failed_alike(checker, paths, runs, old, bool(moved)):
             return None
-        return matching.new_lines(shown, old, moved), matching.goes_further(runs[0], old)
+        lines = matching.new_lines(shown, old, moved)
+        if re.search(SHORTFALL, shown):
+            lines = sorted({*lines, *coverage_rows(result.output, self._edited)})
+        return lines, matching.goes_further(runs[0], old)
 
     def _failed_runs(self, checker: Checker, judged: Sequence[tuple[File, Result]]) -> list[Mark]:
         paths = [self._as_judged(checker, file.path or Path()) for file, _ in judged]
@@ -304,3 +320,10 @@ class Comparison:
 
 def _without(marks: dict[int, Mark], keys: set[int]) -> dict[int, Mark]:
     return {key: mark for key, mark in marks.items() if key not in keys}
+
+
+def _with_names(names: list[tuple[str, str]], text: str) -> str:
+    for new, old in names if "." in text else ():
+        if new in text:
+            text = re.sub(rf"(?<![\w-]){re.escape(new)}", old.replace("\\", r"\\"), text)
+    return text

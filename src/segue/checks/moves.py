@@ -3,10 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
+from segue.checks.base import Base, text_on_disk
 from segue.checks.file import Lines
 from segue.checks.matching import Mark
 
+_MOST_FILES = 200
 _MOST_TRIED = 20
 """Old findings with one message, whose lines are compared with a new one's."""
 _DISTINCTIVE = 5
@@ -34,6 +37,19 @@ class Lost:
                 self._marks[mark.said].remove(was)
                 found.add(key)
         return found
+
+
+def splits(base: Base) -> dict[Path, Path]:
+    """For each new file, the one that has lost the most lines to it, if any has."""
+    edited = [path for path, old in base.changes.items() if path == old][:_MOST_FILES]
+    had = {path: set(base.text(path).splitlines()) for path in edited}
+    has = {path: set(text_on_disk(path).splitlines()) for path in edited}
+    found = {}
+    for new in (path for path in edited if has[path] and not had[path]):
+        shared = {old: len(has[new] & (had[old] - has[old])) for old in edited}
+        if shared[source := max(shared, key=shared.__getitem__)]:
+            found[new] = source
+    return found
 
 
 def may_hold(text: str, lines: Iterable[str]) -> bool:

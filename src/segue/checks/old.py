@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -28,7 +29,16 @@ _ALONE = (
     "causes this. If it needs that work, say so."
 )
 _NOT_RUN = "the tests that `{}` does not run: they do not build or load, as before"
+_MISSING = r"(?:Cannot find (?:module|package)|No module named) '([^'\n]+)'"
 _UPGRADED = "which findings of {} are old: the earlier packages are no longer installed"
+
+
+class _Alone(NamedTuple):
+    number: int
+    """Of the result that it goes with."""
+    said: str
+    is_certain: bool
+    """Whether the real run has something new too."""
 
 
 class Old:
@@ -58,6 +68,11 @@ class Old:
     def is_upgraded(self, checker: Checker) -> bool:
         """Whether the change has replaced a package on which its findings rest."""
         return not self.base.is_quick and any(starmap(checker.outside.uses, self._replaced.items()))
+
+    def _misses_a_package(self, result: Result) -> bool:
+        """Whether a run fails for want of one that the change has removed."""
+        missed = {name.lower() for name in re.findall(_MISSING, result.output)}
+        return any(missed & names for names in self._replaced.values())
 
     def _is_a_person_s(self, file: File, finding: Finding) -> bool:
         return bool(finding.span) and file.lines.text(finding.line) in self.uncommitted.lines(file)
@@ -97,7 +112,8 @@ class Old:
                 ]
                 for number, n in undated:
                     found[number].remove(n)
-                hidden, new_lines = sorted({*hidden, *undated}), []
+                doubtful = (at for at in undated if not self._misses_a_package(judged[at[0]][1]))
+                hidden, new_lines = sorted({*hidden, *doubtful}), []
                 self.doubts.append(_UPGRADED.format(checker.name))
             runs = (result.output for (_, result), old in zip(judged, found, strict=True) if old)
             if any(re.search(NOT_RUN, output) for output in runs):
@@ -134,41 +150,39 @@ class Old:
                 result = result._replace(counts={**result.counts, "old": number}, complete=False)
             rest.append(result._replace(findings=new))
         if alone:
-            said, is_certain = alone
-            entry = judged[0][0].unplaced("failed", _ALONE, said)
+            number, said, is_certain = alone
+            entry = judged[number][0].unplaced("failed", _ALONE, said)
             entry = replace(entry, may_be_old=not is_certain, needs_approval=True)
-            rest[0] = rest[0]._replace(findings=[entry, *rest[0].findings])
+            rest[number] = rest[number]._replace(findings=[entry, *rest[number].findings])
         return rest
 
-    def _alone(
-        self, checker: Checker, judged: Judged, old: list[set[int]]
-    ) -> tuple[str, bool] | None:
-        """What the change causes behind a person's error, and whether the real run has news too.
+    def _alone(self, checker: Checker, judged: Judged, old: list[set[int]]) -> _Alone | None:
+        """What the change causes behind a person's error, at which the checker stops.
 
         Such an error may take other words beside the change, as an open bracket does. If the
         change alone causes no such error, it is added to the `old`.
         """
-        is_stopped, new = False, list[tuple[int, int]]()
+        stopped, new = set[int](), list[tuple[int, int]]()
         for number, (_, result) in enumerate(judged):
-            is_stopped |= WHOLE_FILE in old[number]
+            if WHOLE_FILE in old[number] or any(stops(result, one) for one in result.findings):
+                stopped.add(number)
             for n, finding in enumerate(result.findings):
-                if n in old[number]:
-                    is_stopped |= stops(result, finding)
-                elif finding.is_open:
+                if finding.is_open and n not in old[number]:
                     if not (stops(result, finding) and self._sides[0].was_stopped(checker)):
                         return None  # It sends the agent back anyway.
                     new.append((number, n))
-        if self.base.is_quick or not (is_stopped or new) or not self.base.at_its_commit:
+        if self.base.is_quick or not stopped or not self.base.at_its_commit:
             return None
         from segue.checks.alone import caused
 
-        paths = [file.path for file, _ in judged if file.path]
+        due = range(len(judged)) if checker.reads == "project" else sorted(stopped)
+        paths = [path for number in due if (path := judged[number][0].path)]
         said, gets_through = caused(self._turn, self.base, checker, paths)
         if new and not gets_through:
             return None
         for number, n in new:
             old[number].add(n)
-        return (said, bool(new)) if said else None
+        return _Alone(due[0], said, bool(new)) if said else None
 
 
 @contextmanager

@@ -117,11 +117,16 @@ class Repository:
     def differing(self, old: str, new: str) -> set[str]:
         return set(self.names("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new))
 
-    def moves(self, old: str, new: str) -> dict[str, str]:
-        """The new name of each file that was renamed."""
-        flags = "-r", "-z", "--name-status", "--find-renames", "--diff-filter=R"
-        rows = self.names("diff-tree", *flags, old, new)
-        return dict(zip(rows[1::3], rows[2::3], strict=True))
+    def changes(self, old: str, new: str) -> dict[str, str]:
+        """Each file that differs, with the name that it had. Another may have taken that name."""
+        flags = "-r", "-z", "--name-status", "--find-renames", "--break-rewrites"
+        rows, found = iter(self.names("diff-tree", *flags, old, new)), dict[str, str]()
+        for status in rows:
+            name = next(rows)
+            found.setdefault(name, name)
+            if status[0] in "RC":
+                found[next(rows)] = name
+        return found
 
     def patched(self, tree: str, old: str, new: str, only: Collection[str] | None = None) -> str:
         """`tree`, with each file that differs between `old` and `new` as `new` has it."""

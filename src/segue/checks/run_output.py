@@ -5,7 +5,7 @@ Only what is known to tell of no failure is left aside, so an unknown line alway
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from segue.checks.kept import VARYING
 
@@ -121,6 +121,15 @@ def places_in(output: str) -> Iterator[tuple[int, str, int]]:
     for n, line in enumerate(without_sections(output).splitlines()):
         if place := re.match(_IN_A_TEST, line[:500]):
             yield n, place[1].rpartition("/")[2], int(place[2])
+
+
+def coverage_rows(output: str, names: Set[str]) -> Iterator[int]:
+    """The indexes of the lines of a coverage table that are about these files."""
+    lines = output.splitlines()
+    rest = _without(COVERAGE, "".join(f"{line}\n" for line in lines)).splitlines()
+    for n, (line, left) in enumerate(zip(lines, rest, strict=True)):
+        if line.strip() and not left and line.split()[0].rpartition("/")[2] in names:
+            yield n
 
 
 def facts_in(lines: list[str], failures: int, ignored: str = "(?!)") -> list[str]:

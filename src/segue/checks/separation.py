@@ -33,15 +33,17 @@ def separated(base: Base) -> Trees | None:
         return None
     repository, commit, before = base.repository, base.at_its_commit.tree, base.tree
     now = repository.snapshot()  # With the fixes so far.
-    theirs, changed = repository.differing(commit, before), repository.differing(before, now)
+    theirs, changed = repository.differing(commit, before), repository.changes(before, now)
     if max(len(theirs), len(changed)) > _MOST_FILES:
         return None
-    content, moves = cache(repository.content), repository.moves(before, now)
-    ours = {name: moves.get(name, name) for name in changed.difference(moves.values())}
-    added = (_added(content(before, old), content(now, new)) for old, new in ours.items())
+    content = cache(repository.content)
+    ours = {name: name for name in changed} | {
+        old: new for new, old in changed.items() if new != old
+    }
+    added = (_added(content(before, old), content(now, new)) for new, old in changed.items())
     works = {name: _added(content(commit, name), content(before, name)) for name in theirs}
     unused = _unused(repository, commit, works, "\n".join(added))
-    left_out, texts, gone = unused - changed, dict[str, bytes](), set[str]()
+    left_out, texts, gone = unused - ours.keys(), dict[str, bytes](), set[str]()
     for old, new in ((old, ours[old]) for old in unused & ours.keys()):
         versions = content(before, old), content(commit, old), content(now, new)
         if versions[1] is None and _bare(versions[0]) == _bare(versions[2]):
@@ -53,7 +55,9 @@ def separated(base: Base) -> Trees | None:
         left_out.add(old)
     if not left_out:
         return None
-    after = repository.with_texts(repository.patched(now, before, commit, unused - changed), texts)
+    after = repository.with_texts(
+        repository.patched(now, before, commit, unused - ours.keys()), texts
+    )
     after = repository.patched(after, after, repository.tree_of(""), gone)
     return Trees(repository.patched(before, before, commit, left_out), after, left_out == theirs)
 

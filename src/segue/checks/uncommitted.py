@@ -34,16 +34,26 @@ class Uncommitted:
         moved = {source: lines & new.keys() for source, lines in self._gone.items()}
         return {source: lines for source, lines in moved.items() if lines}
 
+    def copied_to(self, file: File) -> list[Path]:
+        """The files of its kind, all of whose uncommitted lines it has."""
+        path, has = file.path or Path(), set(file.text.splitlines())
+        alike = (other for other in sorted(self._files) if other.suffix == path.suffix)
+        return [other for other in alike if (own := self._added(other)) and own.keys() <= has]
+
+    @cached_property
+    def _files(self) -> set[Path]:
+        repository, commit = self._base.repository, self._base.at_its_commit
+        names = repository.differing(commit.tree, self._base.tree) if commit else ()
+        return {repository.top / name for name in names}
+
     @cached_property
     def _gone(self) -> dict[Path, set[str]]:
         """Those that the change has taken out of each file."""
-        base, repository = self._base, self._base.repository
-        if base.is_quick or not (commit := base.at_its_commit):
+        if (base := self._base).is_quick:
             return {}
-        theirs = {repository.top / name for name in repository.differing(commit.tree, base.tree)}
         return {
             path: set(self._added(path) - Counter(base.text_now(path).splitlines()))
-            for path in theirs.intersection(base.changes.values())
+            for path in self._files.intersection(base.changes.values())
         }
 
     def _added(self, path: Path) -> Counter[str]:

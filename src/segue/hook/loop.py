@@ -92,7 +92,7 @@ def after_edit(project: Project, id: str, files: Sequence[Path]) -> str:
 
 def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
     session = Session(project, id)
-    if not session.state.tree:  # Nothing says what it found, or that it wrote anything.
+    if not session.has_begun():  # Nothing says what it found, or that it wrote anything.
         return Ending()
     revision = session.revision(at_stop=True)
     with Base(project, revision) as base:

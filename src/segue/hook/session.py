@@ -94,14 +94,18 @@ class Session:
         names = self.names(files)
         self.state.written |= dict.fromkeys(names, time.time())
         self.hold(names)
+        if not self.has_begun():  # The host has no hook for a prompt.
+            self.begin()
+
+    def has_begun(self) -> bool:
+        """In a new worktree, it begins now from where the prompt came."""
         if self.state.tree:
-            return
+            return True
         homes = [state for state in self._states_of(self._file.name) if state.root and state.head]
         home = max(homes, key=lambda state: state.began, default=None)
         if home and str(self.repository.top) not in home.worktrees:
             self._begin_from(home)
-        else:  # The host has no hook for a prompt.
-            self.begin()
+        return bool(self.state.tree)
 
     def _begin_from(self, home: State) -> None:
         """In a worktree that is newer than the prompt, and may be given the person's work."""
@@ -123,8 +127,8 @@ class Session:
             return disk.fingerprint(self.repository.top / name) or ""
         return ""
 
-    def let_go(self) -> None:
-        """Commits that it left on another branch are checked when they come back."""
+    def note_commits(self) -> None:
+        """Those that it left on another branch are checked when they come back."""
         repository, state = self.repository, self.state
         if new := self._made(history.reflog(repository)):
             theirs = repository.differing(repository.tree_of(state.head), state.tree)
@@ -138,6 +142,10 @@ class Session:
             for commit, taken in recent
             if not history.is_within(repository, commit, repository.head)
         }
+
+    def let_go(self) -> None:
+        repository, state = self.repository, self.state
+        self.note_commits()
         state.stashed = stashes.recent(repository, state.stashed, state.tree)
         state.aside = stashes.with_gone(repository, state.aside, state.tree, state.head)
         state.unsettled, state.told, state.refusals = {}, {}, 0

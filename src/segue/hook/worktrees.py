@@ -42,8 +42,13 @@ def projects(project: Project, id: str, at_stop: bool) -> Iterator[Project]:
     for root in map(Path, sorted(home.elsewhere())):
         with closing(open_project(root)) as other:
             is_set_up = other.root == root and other.settings_file.exists() and has_checkers(other)
-            if is_set_up and (not at_stop or Session(other, id).state.unsettled):
+            if not is_set_up:
+                continue
+            if not at_stop or (session := Session(other, id)).state.unsettled:
                 yield other
+            else:
+                session.note_commits()
+                session.save()
 
 
 def _save_the_rest(project: Project, id: str, home: Session) -> None:
