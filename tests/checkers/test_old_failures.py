@@ -433,3 +433,12 @@ def test_coverage_that_has_fallen_comes_with_the_rows_of_the_changed_files(runti
     lay_out({"a.py": "def f():\n    print()\n    return 1\n"})
     (entry,) = open_entries(check(runtime, changed="HEAD"))
     assert "a.py" in entry["new_output"] and "b.py" not in entry["new_output"]
+
+
+def test_the_times_of_go_s_benchmarks_make_no_failure_new(runtime, needs):
+    needs("go")
+    _runs(["go", "test", "-bench", ".", "-benchtime", "1x", "./..."])
+    bench = 'package a\nimport "testing"\nfunc BenchmarkA(b *testing.B) {}\n'
+    commit({"go.mod": "module a\n", "a_test.go": bench, "b/b.go": "package b\nvar b = c\n"})
+    lay_out({"a_test.go": f"{bench}func BenchmarkB(b *testing.B) {{}}\n"})
+    assert check(runtime, changed="HEAD").exit_code == 0

@@ -1,5 +1,6 @@
 """Commits, merges, stashes and worktrees hide nothing new, and make nothing old new."""
 
+import json
 import sys
 from contextlib import chdir, closing
 from pathlib import Path
@@ -11,7 +12,7 @@ from segue import Runtime
 from segue.hook.reply import reply
 from segue.tools import open_project
 from tests.checkers.support import check, commit, lay_out, places, read, settings
-from tests.hook.agent import ALL_TESTS, MINE, OLD, RUFF, Agent, findings, shell, started
+from tests.hook.agent import ALL_TESTS, MINE, OLD, RUFF, TESTS, Agent, findings, shell, started
 from tests.support import git
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -389,3 +390,33 @@ def test_the_shell_s_work_is_checked_in_a_new_worktree_where_the_agent_stops():
     agent.prompted()
     shell("git merge -q w")
     assert findings(agent.stop()) == [MINE]
+
+
+@pytest.mark.parametrize("output", ["text", "exit"])
+@pytest.mark.parametrize("is_older", [False, True])
+def test_what_a_checker_finds_in_a_worktree_inside_the_project_is_old(output, is_older):
+    command = ["sh", "-c", "! grep -rn --include=*.py bad . | sed s/:bad/:1:\\ bad/ | grep ."]
+    checks = f'[checks.c]\ncommand = {json.dumps(command)}\noutput = "{output}"\nscope = "project"'
+    agent = started({"a.py": "bad = 1\n"}, checks)
+    shell("git worktree add -q inner")
+    (agent.prompted() if is_older else agent).edit("b.py", "b = 1\n")
+    assert agent.stop() == ""
+    agent.edit("b.py", "bad = 2\n")
+    assert "b.py" in (told := agent.stop()) and "inner" not in told
+
+
+def test_each_side_of_a_merge_has_the_ignored_files_that_were_there_at_the_prompt():
+    test = "import a, made\ndef test_a(): ...\n"
+    started({".gitignore": "made.py\n", "a.py": "one = 1\n", "test_a.py": test}, TESTS)
+    shell("git switch -qc other; echo 'a.one' >> test_a.py; git commit -qam Use; git switch -q -")
+    shell("echo 'two = 2' > a.py; git commit -qam Rename; sleep 0.1; touch made.py; sleep 0.1")
+    agent = Agent().prompted()
+    shell("git merge -q --no-edit other")
+    assert "AttributeError" in (told := agent.stop()) and "before" not in told
+
+
+def test_a_version_that_an_install_writes_anew_is_there_for_the_earlier_run():
+    test = "import a, _version\ndef test_a(): assert a.one\n"
+    agent = started({".gitignore": "_version.py\n", "a.py": "one = 1\n", "test_a.py": test}, TESTS)
+    lay_out({"a.py": "one = 0\n", "_version.py": ""})
+    assert "assert 0" in (told := agent.stop()) and "before" not in told

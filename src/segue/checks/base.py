@@ -32,6 +32,8 @@ class Base(ExitStack):
         self._contents: dict[Path, bytes | None] = {}
         self.also_new: list[Path] = []
         """The files that git ignores, but that are a part of the change."""
+        self._whole = self
+        """Of a side, or a snapshot's commit: the base of the change itself."""
 
     @cached_property
     def repository(self) -> Repository:
@@ -89,13 +91,13 @@ class Base(ExitStack):
     def _side(self, revision: str, tree: str) -> "Base":
         side = self.enter_context(Base(self._project, revision, self.is_quick))
         side.repository, side.now, side.tree = self.repository, self.now, tree
-        side.also_new = self.also_new
+        side.also_new, side._whole = self.also_new, self._whole
         return side
 
     def between(self, tree: str, now: str) -> "Base":
-        """For a change from one of the repository's trees to another."""
+        """For a change between two trees. If there is none, it has today's ignored files."""
         other = self._side(SNAPSHOT + tree, tree)
-        other.now = now
+        other.now, other._whole = now, other if tree == now else self._whole
         return other
 
     def touched(self) -> list[Path]:
@@ -129,7 +131,9 @@ class Base(ExitStack):
         commit = "".join(self._saved[1:2])
         if not commit or not self.repository.differing(commit, self.tree):
             return None
-        return self.enter_context(Base(self._project, SNAPSHOT + commit, self.is_quick))
+        base = self.enter_context(Base(self._project, SNAPSHOT + commit, self.is_quick))
+        base._whole = self._whole
+        return base
 
     def deleted(self) -> list[str]:
         return [str(path) for path in self.touched() if not os.path.lexists(path)]
@@ -180,10 +184,13 @@ class Base(ExitStack):
     def checkout(self) -> "Checkout":
         from segue.checks.checkout import Checkout
 
-        # A file that was only moved keeps its time of modification.
-        edits = [path.lstat().st_ctime for path in self.changes if os.path.lexists(path)]
-        since, is_commit = min(edits, default=time.time()), not self._saved
+        since, is_commit = self._whole.began(), not self._saved
         return Checkout(self.repository, self.tree, self._scratch, since, is_commit, self.also_new)
+
+    def began(self) -> float:
+        """When the first file changed. One that was only moved keeps its time of modification."""
+        edits = [path.lstat().st_ctime for path in self.changes if os.path.lexists(path)]
+        return min(edits, default=time.time())
 
 
 def lines_since(project: Project, folder: Path, revision: str) -> dict[str, Ranges | None]:

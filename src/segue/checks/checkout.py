@@ -4,6 +4,7 @@ A program there must see none of today's code, and write nothing to the real pro
 installed packages are linked, and their links to the project's own lead into the checkout.
 """
 
+import math
 import os
 import re
 import shutil
@@ -13,10 +14,12 @@ from pathlib import Path
 
 from segue.checks import builds, environments
 from segue.checks.repository import Repository
-from segue.runtime.system.git import git
+from segue.runtime.system.git import GitError, git
 from segue.runtime.system.paths import outer_packages
 
 _REBUILT = re.compile(r"(?i)cache|^(target|\.segue|\.[nt]ox)$|\.tsbuildinfo$")
+_VERSION = re.compile(r"_*version_*\.py")
+"""Each install writes it anew. It holds no code, and its package does not load without it."""
 _LONG_AGO = 10**9
 
 
@@ -48,6 +51,10 @@ class Checkout:
         for name in repository.ignored():
             with suppress(OSError):
                 self._bring(self._real / name, since)
+        for top in repository.inner_worktrees:  # A program may find them, and their old faults.
+            with suppress(OSError, GitError):
+                inner = os.fsdecode(git(top, "ls-files", "-zco", "--exclude-standard")).split("\0")
+                self._copy(filter(Path.is_file, map(top.joinpath, inner)), self._real, math.inf)
         if not is_commit:
             with suppress(OSError):
                 saved = repository.own / builds.SAVED
@@ -137,7 +144,8 @@ class Checkout:
     def _copy(self, files: Iterable[Path], top: Path, since: float) -> None:
         for file in files:
             own = self.top / file.relative_to(top)
-            if file.stat().st_mtime < since and file not in self._new and not os.path.lexists(own):
+            is_older = file.stat().st_mtime < since or _VERSION.fullmatch(file.name)
+            if is_older and file not in self._new and not os.path.lexists(own):
                 own.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(file, own)
 

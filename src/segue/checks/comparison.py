@@ -110,6 +110,8 @@ class Comparison:
                 and checker.name not in self.reconfigured
             ):
                 old |= {n for n, finding in listed.items() if finding.rule == UNFORMATTED}
+            if listed and any(map(path.is_relative_to, self.base.repository.inner_worktrees)):
+                old |= {n for n, finding in listed.items() if finding.span}
             marks = {
                 n: matching.mark_of(file, result, listed[n], self._with_old_names)
                 for n in listed.keys() - old

@@ -35,7 +35,7 @@ _LONGEST_HUNK = 500
 _COVERAGE_SLACK = 0.1
 """Percentage points, which deleting a few tested lines may cost."""
 _QUOTED = r"(?<!\w)(['\"`])(.{1,2000}?)\1(?!\w)|\{.{0,2000}\}"
-_NUMBERED = r"\{.{0,2000}\}|\b[^\W\d]*+\d\w*"
+_NUMBERED = r"\{.{0,2000}\}|\b[^\W\d]*+\d\w*(?:[.,]\d\w*)*"
 
 
 class Mark(Struct, frozen=True, array_like=True):

@@ -1,6 +1,7 @@
 """A project's files as git trees. The user's index, objects and references are never written."""
 
 import os
+import re
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Set
 from contextlib import ExitStack, contextmanager, suppress
@@ -108,6 +109,18 @@ class Repository:
             return not (path.stat().st_size > SIZE_LIMIT or (is_binary(path) and is_new))
         except OSError:
             return False
+
+    def worktrees(self) -> dict[str, str]:
+        """Its other checkouts, each with its commit."""
+        if not (self.stores[0].parent / "worktrees").exists():
+            return {}
+        listed = os.fsdecode(self.git("worktree", "list", "--porcelain"))
+        found = dict(re.findall(r"(?m)^worktree (.*)\nHEAD (?!0+$)(\w+)$", listed))
+        return {top: commit for top, commit in found.items() if Path(top) != self.top}
+
+    @cached_property
+    def inner_worktrees(self) -> list[Path]:
+        return [top for top in map(Path, self.worktrees()) if top.is_relative_to(self.top)]
 
     def has_stashes(self) -> bool:
         """False only if that is plain without running git."""

@@ -67,6 +67,7 @@ _PLACES_OF_TESTS = (
 """A failure is known by its test's name and its words, so that the test may move."""
 _PROGRESS = (
     r"^ *+(ok|\?|PASS|--- (PASS|SKIP):|=== (RUN|CONT|NAME|PAUSE)|# Subtest:|[✓✔√▶↓○])[ \t].*",
+    r"^Benchmark\S* *\t *\d+\t.*",
     r"^PASS$|^.* (\.\.\. ok|PASSED\b.*)$",
     r"^ *+>? *+\d* ?\|.*|(?i:duration)\w*\W+[\d.]+|^[ #ℹ]*+(tests|suites|pass|skipped) \d+$",
     r"^ *+(Compiling|Finished|Running|Checking) .*|^⎯.*",

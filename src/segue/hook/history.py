@@ -1,9 +1,7 @@
 """What git has brought into the files during an agent's turn, and whose work that is."""
 
-import os
 import re
 from collections.abc import Set
-from pathlib import Path
 from typing import NamedTuple
 
 from segue.checks.repository import Repository
@@ -52,15 +50,6 @@ def dated_since(repository: Repository, since: float, *others: str) -> set[str]:
         fetched = (commit for commit, at, is_push in moves if not is_push and int(at) <= last)
         found |= commits(*pushed, "--not", *fetched)
     return found
-
-
-def worktrees(repository: Repository) -> dict[str, str]:
-    """The other checkouts of the repository, each with its commit."""
-    if not (repository.stores[0].parent / "worktrees").exists():
-        return {}
-    listed = os.fsdecode(repository.git("worktree", "list", "--porcelain"))
-    found = dict(re.findall(r"(?m)^worktree (.*)\nHEAD (?!0+$)(\w+)$", listed))
-    return {top: commit for top, commit in found.items() if Path(top) != repository.top}
 
 
 def with_commits(

@@ -85,7 +85,7 @@ class Session:
                 tree = repository.patched(now, now, earlier, state.unsettled)
         state.tree, state.head, state.began = tree, repository.head, time.time()
         state.latest = history.dated_since(repository, state.began)
-        state.worktrees, state.ignored = [*history.worktrees(repository)], repository.ignored()
+        state.worktrees, state.ignored = [*repository.worktrees()], repository.ignored()
         builds.save(repository, state.ignored)
         state.moves, state.merging = len(history.reflog(repository)), repository.merging()
         state.stashed = stashes.recent(repository, state.stashed)
@@ -113,7 +113,7 @@ class Session:
         log = history.reflog(repository)
         state.tree = state.head = log[-1].commit if log else repository.head
         state.moves, state.began, state.latest = 1, home.began, home.latest
-        state.worktrees = [*history.worktrees(repository)]
+        state.worktrees = [*repository.worktrees()]
         names = repository.differing(home.head, home.tree)
         state.stashed = home.stashed
         state.aside = [*home.aside, stashes.Stash(home.tree, names, home.head)]
@@ -180,7 +180,7 @@ class Session:
 
     def unvisited(self) -> list[str]:
         """The worktrees that are newer than the prompt, and in which no hook has run."""
-        new = history.worktrees(self.repository).keys() - self.state.worktrees
+        new = self.repository.worktrees().keys() - self.state.worktrees
         known = {*self.elsewhere(), *self._visited_by("*")} if new else set()
         return sorted(top for top in new if not any(Path(own).is_relative_to(top) for own in known))
 
@@ -198,7 +198,7 @@ class Session:
         # The main checkout, whose `.git` is a folder, stays the person's.
         own = {root for root in self.elsewhere() if Path(root, ".git").is_file()}
         theirs = {*state.worktrees, *self._visited_by("*")} - own
-        others = [commit for top, commit in history.worktrees(repository).items() if top in theirs]
+        others = [commit for top, commit in repository.worktrees().items() if top in theirs]
         dated = history.dated_since(repository, state.began, *others) - state.latest
         return history.made(log, state.moves) | dated
 
