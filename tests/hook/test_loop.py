@@ -483,3 +483,19 @@ def test_the_tests_run_at_the_root_and_not_beside_a_file_with_their_runner_s_nam
     agent = started(files, f'{checks}scope = "project"\n{limit}')
     agent.edit("data/b.py", "b = 1\n")
     assert (agent.stop(), agent.to_person) == ("", "")
+
+
+@pytest.mark.parametrize(("more", "may_be_old"), [("", True), ("def test_b(): assert 0\n", False)])
+def test_a_test_that_reaches_its_next_fault_is_told_as_perhaps_older(more, may_be_old):
+    test = "import a\ndef test_a():\n    assert a.one == 1\n    assert a.two == 2\n"
+    agent = started({"a.py": "one = two = 0\n", "test_a.py": test}, TESTS)
+    lay_out({"a.py": "one, two = 1, 0\n", "test_a.py": test + more})
+    assert "0 == 2" in (told := agent.stop()) and ("may be older" in told) == may_be_old
+
+
+def test_a_figure_that_changes_outside_any_test_is_told_once():
+    checks = '[checks.size]\ncommand = ["sh", "-c", "wc -c a.py; false"]\noutput = "exit"'
+    agent = started({"a.py": "one = 111\n"}, checks)
+    agent.edit("a.py", "one = 1\n")
+    assert "8 a.py" in agent.stop()
+    assert agent.stop() == "" and "8 a.py" in agent.to_person

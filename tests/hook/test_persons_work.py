@@ -245,3 +245,43 @@ def test_an_agent_that_left_a_person_s_fix_in_a_stash_is_sent_back_once():
     shell("git stash -q; echo 'c = 3' >> a.py")
     assert "in git's stash" in (told := agent.stop()) and "`old`" not in told
     assert agent.stop() == "" and agent.to_person.endswith("stash: a.py")
+
+
+HEAD, MUST = "import os\n\nprint(os)\n", "\n\ndef must_dir():\n    return 1\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "theirs", "mine"),
+    [
+        ("a.py", f"{HEAD}CONFIG = 'acmerc'\n", HEAD + MUST),
+        ("a.py", f"import re\n{HEAD}print(re, 'acmerc')\n", f"import sys\n{HEAD}print(sys)\n"),
+        (
+            "b.go",
+            'package a\n\nfunc Config() {\n\tuse("acmerc")\n}\n',
+            "package a\n\nfunc M() {\n}\n",
+        ),
+    ],
+)
+def test_lost_work_is_restored_where_the_agent_has_written_its_own(name, theirs, mine):
+    (agent := started({"a.py": HEAD})).stop()
+    lay_out({name: theirs})
+    agent.prompted().edit(name, mine)
+    assert agent.stop() == "" and "To restore it" in agent.to_person
+    shell(agent.to_person.partition("To restore it: ")[2])
+    assert {*theirs.splitlines(), *mine.splitlines()} == {*read(name).splitlines()}
+
+
+def test_the_agent_s_lines_are_formatted_in_a_person_s_new_file():
+    agent = started({}, "[checks.ruff-format]")
+    lay_out({"a.py": "theirs  = 1\n"})
+    agent.prompted().edit("a.py", "theirs  = 1\nmine  = 2\n")
+    assert (agent.stop(), read("a.py")) == ("", "theirs  = 1\nmine = 2\n")
+
+
+@pytest.mark.parametrize("left", ["", "theirs  = 1\n"])
+def test_the_agent_s_commit_does_not_make_a_file_one_that_was_never_in_format(left):
+    agent = started({"a.py": "a = 0\n"}, "[checks.ruff-format]")
+    lay_out({"a.py": "a = 0\ntheirs  = 1\n"})
+    agent.prompted().edit("a.py", f"a = 0\n{left}mine  = 2\n")
+    shell("git commit -qam Mine")
+    assert (agent.stop(), read("a.py")) == ("", f"a = 0\n{left}mine = 2\n")

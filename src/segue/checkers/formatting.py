@@ -54,7 +54,7 @@ def _was_in_format(runner: Runner, path: Path, content: bytes, job: Job) -> bool
         return earlier != content and _formatted(runner, path, earlier) == earlier
     except ValueError:
         # A commit that does not parse says nothing of the format. A person's unfinished work stays.
-        return earlier == _committed(path)
+        return earlier == (job.at_commit or _committed)(path)
 
 
 def _to_leave(runner: Runner, file: File, content: bytes, job: Job) -> set[str] | None:
@@ -75,8 +75,9 @@ def _to_leave(runner: Runner, file: File, content: bytes, job: Job) -> set[str] 
     if _was_in_format(runner, path, content, job):
         return theirs
     with suppress(ValueError):
-        if job.committed and (last := _committed(path)) and last != job.committed(path):
-            return theirs | unformatted(path) if _formatted(runner, path, last) == last else None
+        if job.committed and job.at_commit and (last := job.at_commit(path)) != job.committed(path):
+            was_in_format = not last or _formatted(runner, path, last) == last
+            return theirs | unformatted(path) if was_in_format else None
     return None
 
 

@@ -58,7 +58,8 @@ def _new(
                 continue
             if finding.span:
                 code = "" if result.secrets else f" At: {finding.context.strip()}"
-                said = f"{name}: {finding.rule} {finding.reason}{code}"
+                rule = "" if finding.rule == "finding" else f"{finding.rule} "
+                said = f"{name}: {rule}{finding.reason}{code}"
             else:
                 said = result.quoted(news.get((number, n), ())) or finding.context
             yield said, stops(result, finding)

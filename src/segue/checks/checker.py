@@ -77,6 +77,8 @@ class Job(NamedTuple):
     """The files that are only to be judged, and not fixed."""
     moved_in: Callable[[File], Mapping[Path, Set[str]]] | None = None
     """A person's uncommitted lines that the change has moved to a file, by the file they left."""
+    at_commit: Callable[[Path], bytes | None] | None = None
+    """A file's bytes before a person's uncommitted work."""
     may_stay: Callable[[Path, bytes | None, bytes | None], bool] = lambda path, old, new: True
     """Whether a command's write to a file leaves alone the work from before the change."""
 

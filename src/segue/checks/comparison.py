@@ -44,7 +44,7 @@ class Comparison:
         """Of a merge: a run may have the failures of each."""
         self.new_lines: list[tuple[int, int, list[int], bool]] = []
         """For each run that failed before too: its result, its finding there, the new lines, and
-        whether an error that is mended now may have hidden them."""
+        whether they may be older than the change."""
 
     @cached_property
     def _committed(self) -> "Comparison | None":
@@ -230,7 +230,9 @@ class Comparison:
         lines = matching.new_lines(shown, old, moved)
         if re.search(SHORTFALL, shown):
             lines = sorted({*lines, *coverage_rows(result.output, self._edited)})
-        return lines, matching.goes_further(runs[0], old)
+        return lines, matching.goes_further(runs[0], old) or matching.may_be_better(
+            runs[0], shown, old
+        )
 
     def _failed_runs(self, checker: Checker, judged: Sequence[tuple[File, Result]]) -> list[Mark]:
         paths = [self._as_judged(checker, file.path or Path()) for file, _ in judged]

@@ -65,6 +65,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """Of a run: each percentage that was too low, by the rest of its line."""
     has_tests: bool = False
     """Of a run: whether a test runner has reported."""
+    failures: int = 0
+    """Of a run: as its totals count them."""
     places: frozenset[tuple[str, int]] = frozenset()
     """Of a run: the files and lines at which tests failed."""
 
@@ -90,6 +92,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             shapes=frozenset(map(_hash, facts_in(lines, failures, _NUMBERED))),
             is_cut_short=bool(re.search(NOT_RUN, result.output)),
             has_tests=has_tests(result.output),
+            failures=failures,
             places=frozenset((_hash(name), at) for _, name, at in places_in(result.output)),
             coverage=tuple(map(_shortfall, re.finditer(SHORTFALL, result.output))),
         )
@@ -156,6 +159,27 @@ def goes_further(mark: Mark, old: Sequence[Mark]) -> bool:
         run.is_cut_short or (mark.has_tests and not run.has_tests and not _facts_of([run]) <= said)
         for run in old
     )
+
+
+def may_be_better(mark: Mark, output: str, old: Sequence[Mark]) -> bool:
+    """Whether old lines have given way to new ones, which are about no other test.
+
+    A test may now reach its next fault, and a size may be too large by less.
+    """
+    known = _facts_of(old)
+    if mark.is_cut_short or known <= (mark.output or set()):
+        return False
+    if not mark.has_tests:
+        return differs_in_numbers(mark, old)
+    is_in_test, new = False, 0
+    for line, whole in zip(steady(output)[0], without_sections(output).splitlines(), strict=True):
+        is_heading = bool(re.match(HEADING, whole))
+        is_in_test = is_heading or (is_in_test and not re.match(AFTER_REPORTS, whole))
+        if line and _hash(fact(line, 0)) not in known:
+            if is_heading or not is_in_test:
+                return False
+            new += 1
+    return bool(new) and max(run.failures for run in old) >= mark.failures
 
 
 def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:

@@ -88,6 +88,9 @@ class Old:
     def committed(self, path: Path) -> bytes | None:
         return self.base.content(self.base.earlier(path))
 
+    def at_commit(self, path: Path) -> bytes | None:
+        return (self.base.at_its_commit or self.base).content(self.base.earlier(path))
+
     def without(
         self, run: str, checker: Checker, judged: Judged, results: list[Result]
     ) -> list[Result]:

@@ -158,7 +158,10 @@ class Passes:
                     path for copy in due if not copy.is_asked and (path := copy.now.file.path)
                 }
                 job = job._replace(unasked=unasked, moved_in=moved_in)
-                job = job._replace(may_stay=partial(old.may_stay, checker)) if old else job
+                if old:
+                    job = job._replace(
+                        may_stay=partial(old.may_stay, checker), at_commit=old.at_commit
+                    )
                 runs.append(_Run(checker, due, job, []))
         if runs[1:]:
             self._turn.changing_in_place().save([])  # Its lock belongs to the thread that takes it.

@@ -99,8 +99,9 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
         changed, is_touched = session.names(base.changes), bool(base.touched())
     gone = stashes.taken_back(session.repository, session.state.tree, session.state.head)
     is_stashed = bool(gone) and stashes.in_new(session.repository, session.state.stashed) >= {*gone}
-    unseen = _unseen(project, session) + _taken_back(session, gone, is_stashed)
+    unseen = _unseen(project, session)
     if not is_touched:
+        unseen += _taken_back(session, gone, is_stashed)
         session.let_go()
         session.save()
         return _told(unseen)
@@ -127,6 +128,7 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
         is_last = session.state.refusals == MOST_REFUSALS or not is_own
         task = "Put these right" + (", or tell the user what remains" if is_last else " first")
         return Ending("\n".join(filter(None, [f"{task}. {_QUOTED}", *lines, *unsure, fixed])))
+    unseen += _taken_back(session, gone, is_stashed)
     has_committed = session.repository.head != session.state.head
     session.let_go()
     session.state.news = fixed
@@ -174,7 +176,9 @@ def _taken_back(session: Session, names: list[str], is_stashed: bool) -> list[st
         return [wording.one_line(f"Earlier work is now only in git's stash: {', '.join(names)}")]
     store = shlex.quote(str(repository.stores[1].resolve()))
     git = ["git", "-C", str(repository.top)]
-    diff = shlex.join([*git, "diff-tree", "-p", "--binary", state.head, state.tree, "--", *names])
+    now = repository.snapshot()
+    both = repository.with_change(now, state.head, state.tree, {*names})
+    diff = shlex.join([*git, "diff-tree", "-p", "--binary", now, both, "--", *names])
     said = f"GIT_ALTERNATE_OBJECT_DIRECTORIES={store} {diff} | {shlex.join(git)} apply -C1"
     return [f"Earlier, uncommitted work has left the files. To restore it: {render.as_safe(said)}"]
 

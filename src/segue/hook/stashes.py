@@ -3,15 +3,16 @@
 Git does not record that a stash was applied, so the lines in the files must show it.
 """
 
+import re
 from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
 from typing import NamedTuple
 
-from segue.checks.patch import hunks
 from segue.checks.repository import Repository
 from segue.runtime.system.git import GitError
 
-_MOST, _MOST_FILES = 5, 100
+_MOST, _MOST_FILES, _MOST_LINES = 5, 100, 300
+_IN_ANY_FILE = rb"\W*$|package \w+\s*$"
 
 
 class Stash(NamedTuple):
@@ -63,17 +64,14 @@ def with_gone(repository: Repository, known: list[Stash], found: str, head: str)
 
 
 def taken_back(repository: Repository, found: str, head: str) -> list[str]:
-    """The files that were `found` with uncommitted work, which is now neither there nor elsewhere.
-
-    A single line counts only if its place is as `head` has it, since the agent may have edited it.
-    """
+    """The files that were `found` with uncommitted work, which is now in no file."""
     if not (theirs := head and repository.differing(head, found)):
         return []
     changed = repository.differing(found, now := repository.snapshot())
     if not (names := sorted(theirs & changed)[:_MOST_FILES]):
         return []
     diff = repository.git("diff-tree", "-p", "-U0", found, now).splitlines()
-    added = {line[1:].strip() for line in diff if line.startswith(b"+")}
+    added = {_bare(line[1:]) for line in diff if line.startswith(b"+")}
     return [name for name in names if _Change(repository, head, found, name).is_lost(added)]
 
 
@@ -96,8 +94,8 @@ class _Change:
 
     def __init__(self, repository: Repository, old: str, new: str, name: str) -> None:
         self._repository, self._name = repository, name
-        self._old, self._new = (repository.content(tree, name) or b"" for tree in (old, new))
-        before, after = _lines(self._old), _lines(self._new)
+        before, after = self._lines_in(old), self._lines_in(new)
+        self._before = before
         self._gained, self._lost = after - before, before - after
 
     def _lines_in(self, tree: str) -> set[bytes]:
@@ -116,16 +114,21 @@ class _Change:
         file = self._repository.top / self._name
         return file.read_bytes() if file.is_file() else b""
 
-    def is_lost(self, elsewhere: Set[bytes]) -> bool:
-        moved = sum(line.strip() in elsewhere for line in self._gained) / (len(self._gained) or 1)
-        return self.share_now() + moved < 0.25 and (len(self._gained) > 1 or self._is_undone())
+    def is_lost(self, added: Set[bytes]) -> bool:
+        """By the length of its lines. The agent may have edited some, or `added` them elsewhere."""
+        from difflib import get_close_matches
 
-    def _is_undone(self) -> bool:
-        old, *later = (text.decode("latin-1") for text in (self._old, self._new, self._now()))
-        theirs, now = (hunks(old, text) for text in later)
-        return not any(
-            one.start <= own.end and own.start <= one.end for one in now for own in theirs
+        own = sorted({_bare(line) for line in self._gained if not re.match(_IN_ANY_FILE, line)})
+        if not own:
+            return self.share_now() < 0.5
+        now = _lines(self._now())
+        kept, edits = (
+            added | {*map(_bare, now)},
+            sorted(map(_bare, now - self._before))[:_MOST_LINES],
         )
+        likeness, own = 0.8 if own[1:] else 0.6, own[:_MOST_LINES]
+        left = (line for line in own if line in kept or get_close_matches(line, edits, 1, likeness))
+        return 2 * sum(map(len, left)) < sum(map(len, own))
 
     def has_come_since(self, tree: str) -> bool:
         """The agent may have edited some of it, or have written a few of its lines by chance."""
@@ -135,3 +138,7 @@ class _Change:
 
 def _lines(content: bytes) -> set[bytes]:
     return {line for line in content.splitlines() if line.strip()}
+
+
+def _bare(line: bytes) -> bytes:
+    return b"".join(line.split())[:200]
