@@ -442,3 +442,15 @@ def test_the_times_of_go_s_benchmarks_make_no_failure_new(runtime, needs):
     commit({"go.mod": "module a\n", "a_test.go": bench, "b/b.go": "package b\nvar b = c\n"})
     lay_out({"a_test.go": f"{bench}func BenchmarkB(b *testing.B) {{}}\n"})
     assert check(runtime, changed="HEAD").exit_code == 0
+
+
+@pytest.mark.parametrize("code", ["a = 1\n", "a: str = 1\n"])
+def test_a_type_checker_s_summary_makes_no_failure_new(runtime, needs, code):
+    needs("mypy", "pytest")
+    _runs(["sh", "-c", "mypy .; pytest -q"])
+    test = "def test_a():\n    assert 0\n"
+    commit({"test_a.py": test, "a.py": code, ".gitignore": ".*\n__pycache__\n"})
+    lay_out({"b.py": ""})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({"a.py": ""})
+    assert check(runtime, changed="HEAD").exit_code == 0

@@ -174,3 +174,15 @@ def test_what_is_fixed_in_another_file_is_not_told():
     agent = with_work({"b.py": CODE + BROKEN}, "[checks.ruff]", FILES | {"b.py": CODE})
     lay_out({"a.py": f"{CODE}print(f'a')\n", "b.py": f"# Mine.\n{CODE}{BROKEN}"})
     assert agent.stop() == "" and "Fixed a.py" in agent.to_person
+
+
+def test_a_runner_that_ends_at_the_first_failure_hides_nothing_and_blames_no_one(needs):
+    needs("mocha")
+    checks = '[checks.t]\ncommand = ["mocha", "--bail"]\noutput = "exit"\nscope = "project"'
+    good, bad = (f'it("NAME", () => require("assert")({value}));\n' for value in (1, 0))
+    first, second = ({f"test/{name}.js": bad.replace("NAME", name)} for name in ("a", "b"))
+    agent = with_work(first, checks, {"test/b.js": good.replace("NAME", "b")})
+    lay_out(second)
+    assert "1) b" in agent.stop() and agent.stop() == ""
+    agent.prompted().edit("test/a.js", "")
+    assert "may be older" in agent.stop() and agent.stop() == ""

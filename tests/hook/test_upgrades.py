@@ -88,3 +88,10 @@ def test_a_test_that_misses_a_removed_package_is_not_called_perhaps_older():
     agent.edit("requirements.txt", "ruff==0.1\n")
     assert "No module named 'lib'" in (told := agent.stop()) and "older" not in told
     assert agent.stop()
+
+
+def test_an_old_failure_is_perhaps_older_if_the_earlier_code_misses_a_removed_package():
+    test = "def test_a(): assert 0\n"
+    agent = started(_PINNED | {"test_a.py": f"import lib\n{test}"}, TESTS)
+    lay_out({"requirements.txt": "ruff==0.1\n", "test_a.py": test})
+    assert "may be older" in agent.stop() and agent.stop() == ""

@@ -15,6 +15,7 @@ from segue.checks.kept import place_of
 from segue.checks.patch import hunks
 from segue.checks.run_output import (
     AFTER_REPORTS,
+    ENDS_EARLY,
     HEADING,
     NOT_RUN,
     PLACE,
@@ -65,6 +66,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """Of a run: each percentage that was too low, by the rest of its line."""
     has_tests: bool = False
     """Of a run: whether a test runner has reported."""
+    ends_early: bool = False
+    """Of a run: whether it ran no test after one that failed."""
     failures: int = 0
     """Of a run: as its totals count them."""
     places: frozenset[tuple[str, int]] = frozenset()
@@ -92,6 +95,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             shapes=frozenset(map(_hash, facts_in(lines, failures, _NUMBERED))),
             is_cut_short=bool(re.search(NOT_RUN, result.output)),
             has_tests=has_tests(result.output),
+            ends_early=bool(re.search(ENDS_EARLY, f"{finding.reason}\n{result.output}")),
             failures=failures,
             places=frozenset((_hash(name), at) for _, name, at in places_in(result.output)),
             coverage=tuple(map(_shortfall, re.finditer(SHORTFALL, result.output))),
@@ -113,7 +117,9 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
 
 def stops(result: Result, finding: Finding) -> bool:
     """Whether it may have kept its checker from judging the rest."""
-    return finding.stops_its_tool or (not finding.span and may_have_ended_early(result.output))
+    if finding.span or finding.stops_its_tool:
+        return finding.stops_its_tool
+    return may_have_ended_early(f"{finding.reason}\n{result.output}")
 
 
 def _shortfall(line: re.Match[str]) -> tuple[str, float]:
@@ -153,11 +159,12 @@ def new_places(output: str, old: Sequence[Mark], edited: Set[str]) -> set[int]:
 
 
 def goes_further(mark: Mark, old: Sequence[Mark]) -> bool:
-    """Whether a run reaches tests that an error, or a step of its script, had kept back."""
+    """Whether a run reaches tests that an error, a failure or a script's step had kept back."""
     said = mark.output or frozenset()
-    return not mark.is_cut_short and any(
-        run.is_cut_short or (mark.has_tests and not run.has_tests and not _facts_of([run]) <= said)
-        for run in old
+    mended = (run for run in old if not _facts_of([run]) <= said)
+    return not mark.is_cut_short and (
+        any(run.is_cut_short for run in old)
+        or any(run.ends_early or (mark.has_tests and not run.has_tests) for run in mended)
     )
 
 
@@ -169,14 +176,14 @@ def may_be_better(mark: Mark, output: str, old: Sequence[Mark]) -> bool:
     known = _facts_of(old)
     if mark.is_cut_short or known <= (mark.output or set()):
         return False
-    if not mark.has_tests:
-        return differs_in_numbers(mark, old)
+    if (is_by_numbers := differs_in_numbers(mark, old)) and not mark.has_tests:
+        return True
     is_in_test, new = False, 0
     for line, whole in zip(steady(output)[0], without_sections(output).splitlines(), strict=True):
         is_heading = bool(re.match(HEADING, whole))
         is_in_test = is_heading or (is_in_test and not re.match(AFTER_REPORTS, whole))
         if line and _hash(fact(line, 0)) not in known:
-            if is_heading or not is_in_test:
+            if is_heading or not (is_in_test or is_by_numbers):
                 return False
             new += 1
     return bool(new) and max(run.failures for run in old) >= mark.failures

@@ -115,6 +115,7 @@ class Old:
                 ]
                 for number, n in undated:
                     found[number].remove(n)
+                undated += [(number, n) for number, n, _, was_hidden in new_lines if was_hidden]
                 doubtful = (at for at in undated if not self._misses_a_package(judged[at[0]][1]))
                 hidden, new_lines = sorted({*hidden, *doubtful}), []
                 self.doubts.append(_UPGRADED.format(checker.name))

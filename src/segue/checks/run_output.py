@@ -68,6 +68,8 @@ _PLACES_OF_TESTS = (
 _PROGRESS = (
     r"^ *+(ok|\?|PASS|--- (PASS|SKIP):|=== (RUN|CONT|NAME|PAUSE)|# Subtest:|[✓✔√▶↓○])[ \t].*",
     r"^Benchmark\S* *\t *\d+\t.*",
+    r"^(Success: no issues found|All checks passed|All matched files use|\d+ files? already for).*",
+    r"( in \d+ files?)? \(checked \d+ source files?\)$",
     r"^PASS$|^.* (\.\.\. ok|PASSED\b.*)$",
     r"^ *+>? *+\d* ?\|.*|(?i:duration)\w*\W+[\d.]+|^[ #ℹ]*+(tests|suites|pass|skipped) \d+$",
     r"^ *+(Compiling|Finished|Running|Checking) .*|^⎯.*",
@@ -90,8 +92,10 @@ NOT_RUN = (
     r"|Test suite failed to run|Failed to import test module|(?m:^ *SyntaxError\b)"
 )
 """Says that an error kept some tests from running."""
-_ENDS_EARLY = r"(?m)^panic: |stopping after \d+ fail|^error: test failed.*\s*\Z"
-"""Go at a panic, pytest with `-x`, and Cargo without `--no-fail-fast`."""
+ENDS_EARLY = (
+    r"(?m)^panic: |stopping after \d+ fail|^error: test failed.*\s*\Z| --?(bail|fail-?fast)\b"
+)
+"""Go at a panic, pytest with `-x`, Cargo without `--no-fail-fast`, and a command that asks to."""
 _IN_A_TEST = (
     r"(?m)(?:^(?=\S+ (?:in \S+|\w*)$)|^ +(?=\w+\.go:)|^ +(?:at|❯) (?:\S+ ){0,3}\(?|^ *File \")"
     r"(?![^\s:]*(?:site-packages|node_modules))"
@@ -114,7 +118,7 @@ def has_tests(output: str) -> bool:
 
 def may_have_ended_early(output: str) -> bool:
     """One that reports no test may be of a script's first step."""
-    return not has_tests(output) or any(re.search(sign, output) for sign in (NOT_RUN, _ENDS_EARLY))
+    return not has_tests(output) or any(re.search(sign, output) for sign in (NOT_RUN, ENDS_EARLY))
 
 
 def places_in(output: str) -> Iterator[tuple[int, str, int]]:
