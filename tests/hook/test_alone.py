@@ -186,3 +186,16 @@ def test_a_runner_that_ends_at_the_first_failure_hides_nothing_and_blames_no_one
     assert "1) b" in agent.stop() and agent.stop() == ""
     agent.prompted().edit("test/a.js", "")
     assert "may be older" in agent.stop() and agent.stop() == ""
+
+
+def test_an_error_that_the_change_causes_alone_too_is_told_as_it_is():
+    agent = with_work({"test_wip.py": BROKEN})
+    agent.edit("a.py", CODE.replace("double", "twice"))
+    assert "cannot import name 'double'" in (told := agent.stop()) and "In a copy" not in told
+
+
+def test_an_error_is_new_if_the_copy_still_has_some_of_the_person_s_work():
+    test = "from a import half\n"
+    agent = with_work({"a.py": f"{CODE}wip = = 1\n", "test_wip.py": test})
+    agent.edit("a.py", CODE.replace("half", "halve") + "wip = 1\n")
+    assert "cannot import name 'half'" in agent.stop()
