@@ -454,3 +454,11 @@ def test_a_type_checker_s_summary_makes_no_failure_new(runtime, needs, code):
     assert check(runtime, changed="HEAD").exit_code == 0
     lay_out({"a.py": ""})
     assert check(runtime, changed="HEAD").exit_code == 0
+
+
+def test_a_token_that_differs_in_each_run_makes_no_failure_new(runtime):
+    script = "import secrets as s; exit('bad: 1' + s.token_hex(12) + s.token_urlsafe(600))"
+    _runs([sys.executable, "-c", script])
+    commit({"a.py": ""})
+    lay_out({"a.py": "a = 1\n"})
+    assert check(runtime, changed="HEAD").exit_code == 0

@@ -7,7 +7,7 @@ import pytest
 
 from segue.hook.reply import reply
 from tests.checkers.support import commit, lay_out, read, settings, stored
-from tests.hook.agent import MINE, RUFF, Agent, findings, shell, started
+from tests.hook.agent import MINE, RUFF, TESTS, Agent, findings, shell, started
 from tests.support import DAMAGED, FIXED, git
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -238,12 +238,15 @@ def test_a_person_is_told_of_one_lost_line_in_a_file_that_the_agent_edits(theirs
     assert agent.stop() == "" and "To restore it" in agent.to_person
 
 
-def test_an_agent_that_left_a_person_s_fix_in_a_stash_is_sent_back_once():
-    (agent := started({"a.py": "print(old)\nb = 2\n"})).stop()
+@pytest.mark.parametrize("has_tests", [False, True])
+def test_an_agent_that_left_a_person_s_fix_in_a_stash_is_sent_back_once_for_tests(has_tests):
+    files = {"a.py": "print(old)\nb = 2\n", "test_a.py": "def test_a():\n    __import__('a')\n"}
+    (agent := started(files, TESTS if has_tests else "[checks.ruff]")).stop()
     lay_out({"a.py": "print(1)\nb = 2\n"})
     agent.prompted()
     shell("git stash -q; echo 'c = 3' >> a.py")
-    assert "in git's stash" in (told := agent.stop()) and "`old`" not in told
+    if has_tests:
+        assert "in git's stash" in (told := agent.stop()) and "NameError" not in told
     assert agent.stop() == "" and agent.to_person.endswith("stash: a.py")
 
 

@@ -17,6 +17,7 @@ Origin = Literal["", "own", "vendored", "generated", "migration"]
 KEEP = "keep"
 """The candidate that changes nothing, in a finding that is not about a word's spelling."""
 
+OLD_FAILURES = "has old failures, which may hide new ones"
 WHOLE_RUN = "The whole run"
 """In place of a path, in the context of a finding that has no file."""
 UNFORMATTED = "unformatted"

@@ -36,7 +36,7 @@ _LONGEST_HUNK = 500
 _COVERAGE_SLACK = 0.1
 """Percentage points, which deleting a few tested lines may cost."""
 _QUOTED = r"(?<!\w)(['\"`])(.{1,2000}?)\1(?!\w)|\{.{0,2000}\}"
-_NUMBERED = r"\{.{0,2000}\}|\b[^\W\d]*+\d\w*(?:[.,]\d\w*)*"
+_NUMBERED = r"\{.{0,2000}\}|\b(?=[\w+-]{0,99}\d)[\w+-]{24}[\w+/=|-]*|\b[^\W\d]*+\d\w*(?:[.,]\d\w*)*"
 
 
 class Mark(Struct, frozen=True, array_like=True):
@@ -53,7 +53,7 @@ class Mark(Struct, frozen=True, array_like=True):
     output: frozenset[str] | None = None
     """The lines of one that has no place, such as a failed run of tests."""
     shapes: frozenset[str] = frozenset()
-    """The same, without the words that hold a digit, and what stands in braces."""
+    """The same, without the words and tokens that hold a digit, and what stands in braces."""
     code: tuple[str, ...] = ()
     """Tells apart those of one line: its own text with the word before it, and without."""
     size: int = 0

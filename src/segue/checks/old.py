@@ -14,7 +14,7 @@ from segue.checks.base import Base
 from segue.checks.checker import Checker, Result
 from segue.checks.comparison import WHOLE_FILE, Comparison
 from segue.checks.file import File
-from segue.checks.finding import Finding
+from segue.checks.finding import OLD_FAILURES, Finding
 from segue.checks.matching import stops
 from segue.checks.run_output import NOT_RUN
 from segue.checks.uncommitted import Uncommitted
@@ -145,7 +145,7 @@ class Old:
             if any(finding.stops_its_tool for finding in gone):
                 self.doubts.append(f"the code that {checker.name} skips because of an old error")
             elif _NOT_RUN.format(checker.name) not in doubts and not all(one.span for one in gone):
-                self.doubts.append(f"`{checker.name}` has old failures, which may hide new ones")
+                self.doubts.append(f"`{checker.name}` {OLD_FAILURES}")
             if failure := WHOLE_FILE in old and result.failure:
                 self.doubts.append(f"{failure.path}: {checker.name} cannot judge it, as before")
                 result = result._replace(failure=None, complete=False)
