@@ -354,6 +354,15 @@ def test_an_unformatted_file_is_new_once_its_formatter_reaches_it(runtime, needs
     assert places(check(runtime, changed="HEAD")) == ["src/z.rs:1:unformatted"]
 
 
+def test_a_file_that_was_formatted_since_the_revision_is_kept_in_format(runtime):
+    settings("[checks.ruff-format]")
+    commit({"a.py": "x=1\n"})
+    commit({"a.py": "x = 1\n"})
+    lay_out({"a.py": "x = 1\ny=2\n"})
+    check(runtime, changed="HEAD~1")
+    assert read("a.py") == "x = 1\ny = 2\n"
+
+
 def test_an_unformatted_file_is_new_once_it_moves_to_where_it_is_checked(runtime):
     settings('[checks.black]\nexclude_regex = "^old/"')
     commit({"old/b.py": "a  = 1\n"})

@@ -65,6 +65,7 @@ MOCHA = ("test/a.cjs", "", _EXPECTS, {})
         (["pytest", "-n2", "-v"], PYTEST),
         (["jest", "--coverage"], JEST),
         (["vitest", "run", "--globals"], JEST),
+        (["vitest", "run", "--globals", "--reporter=default", "--reporter=github-actions"], JEST),
         (["mocha"], MOCHA),
         (["mocha", "--reporter=dot"], MOCHA),
     ],
@@ -102,6 +103,23 @@ def test_only_the_same_failure_of_the_same_test_is_old(runtime, needs, command, 
     other = "tests/b.rs" if runner is CARGO else re.sub(r"(?<![a-z])a", "b", name)
     lay_out(suite(Fine=1, Added=1, Mended=4) | suite(other, Old=2))
     assert check(runtime, changed="HEAD").exit_code == 0
+
+
+def test_pytest_s_summary_counts_where_it_is_the_only_report(runtime):
+    settings('[checks.tests]\ncommand = ["pytest", "--tb=no"]\noutput = "exit"\nscope = "project"')
+    commit({"test_a.py": "def test_a(): int('a')\n", ".gitignore": ".*_cache\n__pycache__\n"})
+    lay_out({"test_a.py": "def test_a(): {}['a']\n"})
+    assert "KeyError" in open_entries(check(runtime, changed="HEAD"))[0]["new_output"]
+
+
+def test_an_annotation_for_github_stays_old_when_its_line_moves(runtime):
+    command = ["ruff", "check", "--select=F", "--output-format=github"]
+    settings(f'[checks.lint]\ncommand = {json.dumps(command)}\noutput = "exit"\nscope = "project"')
+    commit({"a.py": "print(old)\n"})
+    lay_out({"a.py": "x = 1\nprint(old)\n"})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({"a.py": "print(new)\nprint(old)\n"})
+    assert "`new`" in open_entries(check(runtime, changed="HEAD"))[0]["new_output"]
 
 
 def test_a_case_that_pytest_numbers_anew_stays_old(runtime):

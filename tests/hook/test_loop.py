@@ -485,8 +485,12 @@ def test_the_tests_run_at_the_root_and_not_beside_a_file_with_their_runner_s_nam
     assert (agent.stop(), agent.to_person) == ("", "")
 
 
+@pytest.mark.parametrize("ci", ["", "true"])
 @pytest.mark.parametrize(("more", "may_be_old"), [("", True), ("def test_b(): assert 0\n", False)])
-def test_a_test_that_reaches_its_next_fault_is_told_as_perhaps_older(more, may_be_old):
+def test_a_test_that_reaches_its_next_fault_is_told_as_perhaps_older(
+    more, may_be_old, ci, monkeypatch
+):
+    monkeypatch.setenv("CI", ci) if ci else monkeypatch.delenv("CI", raising=False)
     test = "import a\ndef test_a():\n    assert a.one == 1\n    assert a.two == 2\n"
     agent = started({"a.py": "one = two = 0\n", "test_a.py": test}, TESTS)
     lay_out({"a.py": "one, two = 1, 0\n", "test_a.py": test + more})

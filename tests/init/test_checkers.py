@@ -428,6 +428,13 @@ def test_a_type_checker_that_is_only_configured_gives_way_to_one_that_is_run(run
     assert [*init(files)[0]["checks"]] == [run]
 
 
+@pytest.mark.parametrize("run", ["stubtest shop", "python -m mypy.stubtest shop"])
+def test_mypy_s_settings_may_be_those_of_stubtest(run):
+    written, left = init({"setup.cfg": "[mypy]\n", "Makefile": f"a:\n\t{run}\n"})
+    assert "mypy" not in written.get("checks", {})
+    assert "mypy (configured, but no command was found)" in left
+
+
 def test_a_linter_that_the_project_s_checks_leave_out_is_only_named():
     makefile = "a:\n\tmypy src\n#\truff check src\n"
     settings, left = init({"pyproject.toml": "[tool.ruff]\n", "Makefile": makefile})

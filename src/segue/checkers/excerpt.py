@@ -3,7 +3,7 @@
 import re
 
 from segue.checkers import secrets
-from segue.checks.run_output import COVERAGE, MOCHA_LIST, without_passed
+from segue.checks.run_output import ANNOTATED_TEST, COVERAGE, MOCHA_LIST, without_passed
 
 _LONGEST_END = 40, 3000
 """The lines and characters that are shown of a failed command's output."""
@@ -33,7 +33,9 @@ def end_of(*streams: str) -> str:
     ends = []
     for stream in streams:
         code = (own for sign, own in _CODE_AROUND.items() if re.search(f"(?m){sign}", stream))
-        text = re.sub("(?m)" + "|".join([aside, *code]), "", without_passed(f"{stream}\n"))
+        text = re.sub(
+            "(?m)" + "|".join([aside, ANNOTATED_TEST, *code]), "", without_passed(f"{stream}\n")
+        )
         lines = [
             line for line in text.splitlines() if line.strip() and not re.match(_OF_NO_HELP, line)
         ]

@@ -75,7 +75,7 @@ def _to_leave(runner: Runner, file: File, content: bytes, job: Job) -> set[str] 
     if _was_in_format(runner, path, content, job):
         return theirs
     with suppress(ValueError):
-        if job.committed and job.at_commit and (last := job.at_commit(path)) != job.committed(path):
+        if job.committed and (last := (job.at_commit or _committed)(path)) != job.committed(path):
             was_in_format = not last or _formatted(runner, path, last) == last
             return theirs | unformatted(path) if was_in_format else None
     return None

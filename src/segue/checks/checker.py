@@ -78,7 +78,7 @@ class Job(NamedTuple):
     moved_in: Callable[[File], Mapping[Path, Set[str]]] | None = None
     """A person's uncommitted lines that the change has moved to a file, by the file they left."""
     at_commit: Callable[[Path], bytes | None] | None = None
-    """A file's bytes before a person's uncommitted work."""
+    """A file's bytes before a person's uncommitted work, if those are not the last commit's."""
     may_stay: Callable[[Path, bytes | None, bytes | None], bool] = lambda path, old, new: True
     """Whether a command's write to a file leaves alone the work from before the change."""
 

@@ -89,6 +89,7 @@ class Old:
         return self.base.content(self.base.earlier(path))
 
     def at_commit(self, path: Path) -> bytes | None:
+        """For a snapshot: a file's bytes before a person's uncommitted work."""
         return (self.base.at_its_commit or self.base).content(self.base.earlier(path))
 
     def without(

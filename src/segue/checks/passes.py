@@ -15,6 +15,7 @@ from segue.checks.checker import Checker, CheckerError, Job, Result
 from segue.checks.file import File
 from segue.checks.finding import SUPPRESSED, Failure, Finding
 from segue.checks.kept import Kept
+from segue.checks.repository import SNAPSHOT
 from segue.checks.tree import Tree
 from segue.checks.word_fixes import respell
 from segue.checks.working_copy import WorkingCopy
@@ -159,9 +160,9 @@ class Passes:
                 }
                 job = job._replace(unasked=unasked, moved_in=moved_in)
                 if old:
-                    job = job._replace(
-                        may_stay=partial(old.may_stay, checker), at_commit=old.at_commit
-                    )
+                    job = job._replace(may_stay=partial(old.may_stay, checker))
+                if old and old.base.revision.startswith(SNAPSHOT):
+                    job = job._replace(at_commit=old.at_commit)
                 runs.append(_Run(checker, due, job, []))
         if runs[1:]:
             self._turn.changing_in_place().save([])  # Its lock belongs to the thread that takes it.

@@ -30,6 +30,8 @@ COVERAGE = (
 """The tables of pytest-cov and of Istanbul."""
 MOCHA_LIST = r"(\A\n\n?|\n\n\n)[^>\n]((?!\n\n\n)[\s\S])*?\n+(?=  \d+ passing)"
 """Its suites and tests, with their logs, before it reports those that failed."""
+ANNOTATED_TEST = r"^::error file=[^\n:]*,title=[^\n:]* > .*"
+"""In GitHub Actions, Vitest repeats each failure so."""
 _SECTIONS = (
     # pytest's warnings and timings
     r"^=+ (warnings summary|slowest.* durations) =+\n((?!=+ ).*\n)*",
@@ -38,10 +40,17 @@ _SECTIONS = (
     r"^std(out|err) \| .*\n(.+\n)*",
     r"^( +)console\.\w+\n(\n*\1  .*\n)*|^ +● Console$",
     MOCHA_LIST,
+    ANNOTATED_TEST,
     # What npm, pnpm and Yarn say of the script that they run
     r"(?<!.\n)^> \S+( \S+){0,2}\n> .*\n$|^yarn run v.*\n\$ .*",
     r"^npm warn .*|^npm (error|ERR!) (workspace|command sh) .*",
 )
+_PYTEST_SUMMARY = (
+    r"(?m)^((?:FAILED|ERROR) \S+::.*?) - .*"
+    r"(\n(?!(FAILED|ERROR|SKIPPED|XFAIL|XPASS|PASSED|[=!]{5,}) |\d+ (failed|passed|error)).*)*"
+    r"(?=\n.)"
+)
+"""It repeats each message after the test's name: cut to the screen or, in CI, whole."""
 _RUST_WARNING = r"^warning\b.*\n( .*\n|\d+ +[|+~-].*\n|(help|note): .*\n|\.\.\..*\n)*"
 _CALLS = (
     r"^\S+\.py:\d+: in \S+$|(?<=\n\n)(\w+ = .*\n)+(?=\n[ >]   )",
@@ -50,6 +59,7 @@ _CALLS = (
     r"^ +at .*(:\d+:\d+|<anonymous>)\)?( \{)?$|^ *❯ .*:\d+:\d+$",
     r"^ +\S+ \(\S+:\d+:\d+\)$|^.*[ (]node:[\w/]+[:\d]*\)?( \{)?$",
     r"^ +\d+: \w+::\S+$|^ +\.\.\.$",
+    r"(?<=,)(line|col|column|endLine|endColumn)=\d+(?=,|::)",  # An annotation for GitHub
     r"^ +([^\w\s] +)?\d+:\d+(?=  )|^ *>? *\d+ │.*",  # A linter's row, and the code that it quotes
     r"^goroutine \d+ \[.*\n(.+\n\t.+\n)*",
 )
@@ -159,8 +169,6 @@ def steady(output: str) -> tuple[list[str], int]:
         output = _without(r"^ +\d+:( .*)?$", output)
     # Cargo says this of each target. It tells something only of one that ended with no result.
     output = output.replace("error: test failed, to rerun pass", "", output.count("result: FAILED"))
-    # pytest's summary repeats each message, cut at the width of the screen.
-    output = re.sub(r"(?m)^((?:FAILED|ERROR) \S+::.*?) - .*", r"\1", output)
     output = re.sub(r"\{[^{}\n]*\}", lambda members: _sorted(members[0]), output)
     for aside in (*_PLACES_OF_TESTS, VARYING, _OUTSIDE, PLACE, "|".join(_PROGRESS)):
         output = _without(aside, output)
@@ -190,6 +198,8 @@ def without_sections(output: str) -> str:
     output = without_passed("".join(f"{line}\n" for line in output.splitlines()))
     if "\ntest result: " in output:  # Cargo has run the tests, so its warnings have let it pass.
         output = _without(_RUST_WARNING, output)
+    if re.search(r"(?m)^=+ (FAILURES|ERRORS) =+$", output):
+        output = re.sub(_PYTEST_SUMMARY, lambda said: said[1] + _blank(said), output)
     for section in _SECTIONS:
         output = _without(section, output)
     return output

@@ -98,11 +98,8 @@ def unknown(command: Command) -> Use | None:
     )
     if is_task or not command.may_fail or re.fullmatch(KNOWN.ordinary, program):
         return None
-    return (
-        Use(program, is_unclear=True)
-        if re.fullmatch(r"(action:|\w+ )?[a-z][a-z\d-]+", program)
-        else None
-    )
+    name = r"[a-z][a-z\d.-]+" if f" -m {program} " in line else r"(action:|\w+ )?[a-z][a-z\d-]+"
+    return Use(program, is_unclear=True) if re.fullmatch(name, program) else None
 
 
 def bare(name: str, root: Path, names: Sequence[str], found: Sequence[Use]) -> list[Use]:
