@@ -208,6 +208,9 @@ def test_a_failed_run_is_old_if_it_says_no_more_than_before(runtime, before, now
 def test_an_error_that_stopped_the_earlier_run_is_named(runtime):
     settings("[checks.mypy]")
     commit({"a.py": "def half(\n", "b.py": 'old: int = ""\n'})
+    lay_out({"b.py": 'old: int = ""\nmore = 1\n'})
+    assert caused(runtime).data["old"] and "stopped it" not in "".join(caused(runtime).unverified)
+    assert "mypy skips" in "".join(caused(runtime).unverified)
     lay_out({"a.py": ""})
     assert "an error stopped it before" in "".join(caused(runtime).unverified)
 

@@ -219,6 +219,28 @@ def test_a_person_is_told_how_to_restore_the_work_that_the_agent_threw_away():
     assert not Path("moved.py").exists()
 
 
+@pytest.mark.parametrize(
+    ("command", "then", "is_told"),
+    [
+        ("reset --hard", "true", True),
+        ("reset --hard", "echo 'b = 2' >> a.py", False),
+        ("stash", "true", False),
+    ],
+)
+def test_work_that_was_thrown_away_in_an_interrupted_turn_is_told_once(command, then, is_told):
+    (agent := started({"a.py": "a = 1\n"})).stop()
+    lay_out({"a.py": "a = 1\nb = 2\n"})
+    agent.prompted()
+    shell(f"git {command}")
+    agent.prompted()
+    shell(then)
+    refusal, told = agent.stop(), agent.to_person
+    assert refusal == "" and ("To restore it" in told) == is_told
+    assert agent.prompted().stop() + agent.to_person == ""
+    shell(told.partition("To restore it: ")[2])
+    assert ("b = 2" in read("a.py")) == (command != "stash")
+
+
 def test_work_that_was_thrown_away_is_restored_beside_the_agent_s_later_edit():
     (agent := started({"a.py": (old := "a = 1\nb = 2\nc = 3\n")})).stop()
     lay_out({"a.py": f"{old}d = 4\ne = 5\n"})
@@ -257,6 +279,7 @@ HEAD, MUST = "import os\n\nprint(os)\n", "\n\ndef must_dir():\n    return 1\n"
     ("name", "theirs", "mine"),
     [
         ("a.py", f"{HEAD}CONFIG = 'acmerc'\n", HEAD + MUST),
+        ("a.py", f"{HEAD}def must_fit():\n    a = 2\n    b = 3\n    yield\n", HEAD + MUST),
         ("a.py", f"import re\n{HEAD}print(re, 'acmerc')\n", f"import sys\n{HEAD}print(sys)\n"),
         (
             "b.go",

@@ -1,6 +1,8 @@
 """What an upgrade of a package breaks is never taken for an old failure."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -22,6 +24,32 @@ def test_a_test_that_an_upgrade_breaks_sends_the_agent_back_and_fails_in_ci(runt
     assert "cannot import name 'pay'" in agent.stop()
     assert agent.stop() == "" and "do not pass" in agent.to_person
     assert check(runtime, changed="HEAD").exit_code == 10
+
+
+@pytest.mark.parametrize(("is_its_own", "version"), [(False, "2.0"), (False, "1.0"), (True, "2.0")])
+def test_an_install_that_changes_no_file_is_checked(monkeypatch, is_its_own, version):
+    site = ".venv/lib/python3/site-packages"
+    note = "direct_url.json" if is_its_own else "METADATA"
+    files = {f"{site}/lib.py": "def pay(): ...\n", f"{site}/lib-1.0.dist-info/{note}": ""}
+    files |= {".venv/pyvenv.cfg": "", ".gitignore": ".venv\n__pycache__\n"}
+    monkeypatch.setenv("PYTHONPATH", str(Path(site).absolute()))
+    agent = started(files | {"test_a.py": "from lib import pay\ndef test_a(): pay()\n"}, TESTS)
+    Path(site, "lib-1.0.dist-info").rename(Path(site, f"lib-{version}.dist-info"))
+    lay_out({f"{site}/lib.py": ""})
+    assert ("cannot import name 'pay'" in agent.stop()) == (version == "2.0" and not is_its_own)
+
+
+def test_an_install_that_npm_notes_only_in_its_own_folder_is_checked():
+    if not shutil.which("node"):
+        pytest.skip("node is not installed; see .ci/run")
+    lock = '{"packages": {"node_modules/lib": {"resolved": "/lib/-/lib-%s.tgz"}}}'
+    files = {"node_modules/lib/index.js": "exports.pay = () => 1", "a.js": "require('lib').pay()"}
+    files |= {"node_modules/.package-lock.json": lock % "1.0.0", ".gitignore": "node_modules\n"}
+    agent = started(
+        files, '[checks.tests]\ncommand = ["node", "a.js"]\noutput = "exit"\nscope = "project"'
+    )
+    lay_out({"node_modules/lib/index.js": "", "node_modules/.package-lock.json": lock % "1.1.0"})
+    assert "pay is not a function" in agent.stop()
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from segue.checks import installed
 from segue.checks.base import Base, text_on_disk
+from segue.checks.repository import SNAPSHOT
 
 _FILES = {
     ".py": r"/pyproject\.toml|/(uv|poetry|pdm)\.lock|(requirements|constraints).*\.(txt|in)",
@@ -20,8 +22,6 @@ _FILES = {
 _HOLDS_THEM = r"(?i)dependenc|^(overrides|resolutions)$"
 _ACTS_UNASKED = r"^@types/|^types[-_]|[-_]stubs$|^(flake8|pytest)[-_]"
 """Such a package changes a checker's results as soon as it is installed."""
-_LOCKED = r"(?<![\w.-])([a-z][\w.-]{0,99}?)[@-](\d+(?:\.\d+)+)"
-"""As in the name of an archive. The project's own version is not written so."""
 
 
 def replaced(base: Base) -> dict[str, set[str]]:
@@ -31,12 +31,20 @@ def replaced(base: Base) -> dict[str, set[str]]:
     for kind, form in _FILES.items():
         had = _counted(form, {*base.changes.values()}, base.text)
         has = _counted(form, base.changes, text_on_disk)
-        new = _names(has) - _names(had)
-        # Types that come with their package bear on no older code.
-        acting = {name for name in new if re.search(_ACTS_UNASKED, name)}
-        found[kind] |= _names(had - has)
-        found[kind] |= {name for name in acting if re.sub(_ACTS_UNASKED, "", name) not in new}
+        found[kind] |= _between(had, has)
+        if base.revision.startswith(SNAPSHOT):
+            for then, now in installed.then_and_now(base.repository, kind):
+                found[kind] |= _between(Counter(then), Counter(now))
     return {kind: names for kind, names in found.items() if names}
+
+
+def _between(had: Counter[str], has: Counter[str]) -> set[str]:
+    new = _names(has) - _names(had)
+    acting = {name for name in new if re.search(_ACTS_UNASKED, name)}
+    # Types that come with their package bear on no older code.
+    return _names(had - has) | {
+        name for name in acting if re.sub(_ACTS_UNASKED, "", name) not in new
+    }
 
 
 def _names(entries: Iterable[str]) -> set[str]:
@@ -51,7 +59,7 @@ def _counted(form: str, paths: Iterable[Path], text_of: Callable[[Path], str]) -
 def _entries(name: str, text: str) -> set[str]:
     """Each begins with its package's name."""
     if "lock" in name:
-        return {" ".join(entry) for entry in re.findall(_LOCKED, text)}
+        return {" ".join(entry) for entry in re.findall(installed.ARCHIVE, text)}
     if name.endswith((".txt", ".in")):
         return {entry.replace(" ", "") for entry in re.findall(r"(?m)^\w[^#\\\r\n]*", text)}
     try:

@@ -26,6 +26,7 @@ CACHE = "findings"
 
 That also rests on installed packages, so the hook empties it at each prompt.
 """
+STOPPED = "which findings of {} are old: an error stopped it before"
 _MOST_TEXTS = 10
 """Files that a program is given one by one. For more, a checkout is quicker."""
 
@@ -76,7 +77,7 @@ class Earlier:
                     cached.write_bytes(msgspec.json.encode(found))
         if found.has_stopped:
             self.stopped.add(name)
-            self._doubts.append(f"which findings of {name} are old: an error stopped it before")
+            self._doubts.append(STOPPED.format(name))
         self.marks |= {(name, path): own for path, own in zip(due, found.marks, strict=True)}
 
     def varies(self, checker: Checker, paths: list[Path]) -> bool:

@@ -24,11 +24,15 @@ def in_main_checkout(folder: Path) -> Path | None:
     return None
 
 
+def sites(environment: Path) -> list[Path]:
+    return [site for form in _SITES for site in environment.glob(form)]
+
+
 def editable_installs(environment: Path) -> str | None:
     """The text of the files that name their folders. None if this is no environment."""
-    sites = [site for form in _SITES for site in environment.glob(form)]
-    links = (link for site in sites for form in _EDITABLE for link in site.glob(form))
-    return "\n".join(os.fsdecode(link.read_bytes()) for link in links) if sites else None
+    own = sites(environment)
+    links = (link for site in own for form in _EDITABLE for link in site.glob(form))
+    return "\n".join(os.fsdecode(link.read_bytes()) for link in links) if own else None
 
 
 def search_path(top: Path, files: Iterable[Path], rest: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from segue.checks.base import Base
 from segue.checks.checker import Checker, Result
 from segue.checks.comparison import WHOLE_FILE, Comparison
+from segue.checks.earlier import STOPPED
 from segue.checks.file import File
 from segue.checks.finding import OLD_FAILURES, Finding
 from segue.checks.matching import stops
@@ -29,6 +30,7 @@ _ALONE = (
     "causes this. If it needs that work, say so."
 )
 _NOT_RUN = "the tests that `{}` does not run: they do not build or load, as before"
+_SKIPS = "the code that {} skips because of an old error"
 _MISSING = r"(?:Cannot find (?:module|package)|No module named) '([^'\n]+)'"
 _UPGRADED = "which findings of {} are old: the earlier packages are no longer installed"
 
@@ -99,38 +101,7 @@ class Old:
 
         Only which ones those were is recorded, for a replay.
         """
-
-        def look() -> list[object]:
-            known = len(self.doubts)
-            by_side = [side.old_among(checker, judged) for side in self._sides]
-            found = [set[int]().union(*old) for old in zip(*by_side, strict=True)]
-            ours = self._sides[0]
-            hidden, new_lines = [*ours.maybe_hidden(checker, judged)], ours.new_lines
-            alone = self._alone(checker, judged, found)
-            if (any(found) or new_lines) and self.is_upgraded(checker):
-                undated = [
-                    (number, n)
-                    for number, (file, result) in enumerate(judged)
-                    for n in sorted(found[number] - {WHOLE_FILE})
-                    if not self._is_a_person_s(file, result.findings[n])
-                ]
-                for number, n in undated:
-                    found[number].remove(n)
-                undated += [(number, n) for number, n, _, was_hidden in new_lines if was_hidden]
-                doubtful = (at for at in undated if not self._misses_a_package(judged[at[0]][1]))
-                hidden, new_lines = sorted({*hidden, *doubtful}), []
-                self.doubts.append(_UPGRADED.format(checker.name))
-            runs = (result.output for (_, result), old in zip(judged, found, strict=True) if old)
-            if any(re.search(NOT_RUN, output) for output in runs):
-                self.doubts.append(_NOT_RUN.format(checker.name))
-            held = [
-                (number, n)
-                for number, (file, result) in enumerate(judged)
-                for n, finding in enumerate(result.findings)
-                if n not in found[number] and self.uncommitted.is_edited_by(file, finding)
-            ]
-            return [[*map(sorted, found)], self.doubts[known:], new_lines, held, alone, *hidden]
-
+        look = partial(self._compared, checker, judged)
         indexes, doubts, new_lines, held, alone, *hidden = self._turn.observe(f"old:{run}", look)
         self.doubts += doubts
         changed = [[*result.findings] for result in results]
@@ -140,26 +111,75 @@ class Old:
             changed[number][n] = _asked(changed[number][n])
         for number, n in hidden:
             changed[number][n] = _perhaps_old(changed[number][n])
-        rest = []
-        for result, findings, old in zip(results, changed, map(set, indexes), strict=True):
-            gone = [finding for n, finding in enumerate(findings) if n in old]
-            if any(finding.stops_its_tool for finding in gone):
-                self.doubts.append(f"the code that {checker.name} skips because of an old error")
-            elif _NOT_RUN.format(checker.name) not in doubts and not all(one.span for one in gone):
-                self.doubts.append(f"`{checker.name}` {OLD_FAILURES}")
-            if failure := WHOLE_FILE in old and result.failure:
-                self.doubts.append(f"{failure.path}: {checker.name} cannot judge it, as before")
-                result = result._replace(failure=None, complete=False)
-            new = [finding for n, finding in enumerate(findings) if n not in old]
-            if number := sum(finding.verdict != "SKIP" for finding in gone):
-                result = result._replace(counts={**result.counts, "old": number}, complete=False)
-            rest.append(result._replace(findings=new))
+        rest = [
+            self._counted(checker, result._replace(findings=findings), set(old))
+            for result, findings, old in zip(results, changed, indexes, strict=True)
+        ]
+        if _SKIPS.format(checker.name) in self.doubts and not any(own.findings for own in rest):
+            self.doubts[:] = [one for one in self.doubts if one != STOPPED.format(checker.name)]
         if alone:
             number, said, is_certain = alone
             entry = judged[number][0].unplaced("failed", _ALONE, said)
             entry = replace(entry, may_be_old=not is_certain, needs_approval=True)
             rest[number] = rest[number]._replace(findings=[entry, *rest[number].findings])
         return rest
+
+    def _compared(self, checker: Checker, judged: Judged) -> list[object]:
+        """What `without` records. A finding is given by its result's index and its own."""
+        known = len(self.doubts)
+        by_side = [side.old_among(checker, judged) for side in self._sides]
+        found = [set[int]().union(*old) for old in zip(*by_side, strict=True)]
+        ours = self._sides[0]
+        hidden, new_lines = [*ours.maybe_hidden(checker, judged)], ours.new_lines
+        alone = self._alone(checker, judged, found)
+        if (any(found) or new_lines) and self.is_upgraded(checker):
+            undated = self._taken_from(found, judged)
+            undated += [(number, n) for number, n, _, was_hidden in new_lines if was_hidden]
+            doubtful = (at for at in undated if not self._misses_a_package(judged[at[0]][1]))
+            hidden, new_lines = sorted({*hidden, *doubtful}), []
+            self.doubts.append(_UPGRADED.format(checker.name))
+        new = [
+            (number, n)
+            for number, (_, result) in enumerate(judged)
+            for n in range(len(result.findings))
+            if n not in found[number]
+        ]
+        held = [
+            (number, n)
+            for number, n in new
+            if self.uncommitted.is_edited_by(judged[number][0], judged[number][1].findings[n])
+        ]
+        runs = (result.output for (_, result), old in zip(judged, found, strict=True) if old)
+        if any(re.search(NOT_RUN, output) for output in runs):
+            self.doubts.append(_NOT_RUN.format(checker.name))
+        return [[*map(sorted, found)], self.doubts[known:], new_lines, held, alone, *hidden]
+
+    def _taken_from(self, old: list[set[int]], judged: Judged) -> list[tuple[int, int]]:
+        """Take from `old` all that is on no person's line."""
+        taken = [
+            (number, n)
+            for number, (file, result) in enumerate(judged)
+            for n in sorted(old[number] - {WHOLE_FILE})
+            if not self._is_a_person_s(file, result.findings[n])
+        ]
+        for number, n in taken:
+            old[number].remove(n)
+        return taken
+
+    def _counted(self, checker: Checker, result: Result, old: set[int]) -> Result:
+        """With a count in place of the `old`, and a doubt about what those may hide."""
+        gone = [finding for n, finding in enumerate(result.findings) if n in old]
+        if any(finding.stops_its_tool for finding in gone):
+            self.doubts.append(_SKIPS.format(checker.name))
+        elif _NOT_RUN.format(checker.name) not in self.doubts and not all(one.span for one in gone):
+            self.doubts.append(f"`{checker.name}` {OLD_FAILURES}")
+        if failure := WHOLE_FILE in old and result.failure:
+            self.doubts.append(f"{failure.path}: {checker.name} cannot judge it, as before")
+            result = result._replace(failure=None, complete=False)
+        if number := sum(finding.verdict != "SKIP" for finding in gone):
+            result = result._replace(counts={**result.counts, "old": number}, complete=False)
+        new = [finding for n, finding in enumerate(result.findings) if n not in old]
+        return result._replace(findings=new)
 
     def _alone(self, checker: Checker, judged: Judged, old: list[set[int]]) -> _Alone | None:
         """What the change causes behind a person's error, at which the checker stops.

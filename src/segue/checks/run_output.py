@@ -169,6 +169,8 @@ def steady(output: str) -> tuple[list[str], int]:
         output = _without(r"^ +\d+:( .*)?$", output)
     # Cargo says this of each target. It tells something only of one that ended with no result.
     output = output.replace("error: test failed, to rerun pass", "", output.count("result: FAILED"))
+    # Where pytest cuts a message depends on the test's path and name.
+    output = re.sub(r"(?m)^((?:FAILED|ERROR) \S+::.*?) - .*\.\.\.$", r"\1", output)
     output = re.sub(r"\{[^{}\n]*\}", lambda members: _sorted(members[0]), output)
     for aside in (*_PLACES_OF_TESTS, VARYING, _OUTSIDE, PLACE, "|".join(_PROGRESS)):
         output = _without(aside, output)

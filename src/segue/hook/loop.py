@@ -12,6 +12,7 @@ from segue.checks.base import Base
 from segue.checks.choose import Chooser
 from segue.checks.finding import OLD_FAILURES, Failure, Finding, Output
 from segue.checks.kept import FOLDER, identity
+from segue.checks.repository import Repository
 from segue.contract import Contract
 from segue.hook import calls, stashes, wording
 from segue.hook.session import Session
@@ -91,14 +92,17 @@ def after_edit(project: Project, id: str, files: Sequence[Path]) -> str:
 
 
 def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
+    from segue.checks.dependencies import replaced
+
     session = Session(project, id)
     if not session.has_begun():  # Nothing says what it found, or that it wrote anything.
         return Ending()
     revision = session.revision(at_stop=True)
     with Base(project, revision) as base:
-        changed, is_touched = session.names(base.changes), bool(base.touched())
-    gone = stashes.taken_back(session.repository, session.state.tree, session.state.head)
-    is_stashed = bool(gone) and stashes.in_new(session.repository, session.state.stashed) >= {*gone}
+        changed, is_touched = session.names(base.changes), bool(base.touched() or replaced(base))
+    gone = session.taken_back()
+    stashed = stashes.in_new(session.repository, session.state.stashed) if gone.names else set()
+    is_stashed = bool(gone.names) and stashed >= gone.names
     unseen = _unseen(project, session)
     if not is_touched:
         unseen += _taken_back(session, gone, is_stashed)
@@ -171,20 +175,22 @@ def _unseen(project: Project, session: Session) -> list[str]:
     ]
 
 
-def _taken_back(session: Session, names: list[str], is_stashed: bool) -> list[str]:
+def _taken_back(session: Session, gone: stashes.Stash, is_stashed: bool) -> list[str]:
     """An agent that undoes its own mistake may take a person's work with it."""
-    repository, state = session.repository, session.state
-    if not names:
-        return []
-    if is_stashed:
-        return [wording.one_line(f"Earlier work is now only in git's stash: {', '.join(names)}")]
+    lost = [*session.lost_before(), *([] if is_stashed else [gone])]
+    notes = [_to_restore(session.repository, work) for work in lost if work.names]
+    stashed = f"Earlier work is now only in git's stash: {', '.join(sorted(gone.names))}"
+    return [*notes, wording.one_line(stashed)] if is_stashed else notes
+
+
+def _to_restore(repository: Repository, work: stashes.Stash) -> str:
     store = shlex.quote(str(repository.stores[1].resolve()))
     git = ["git", "-C", str(repository.top)]
     now = repository.snapshot()
-    both = repository.with_change(now, state.head, state.tree, {*names})
-    diff = shlex.join([*git, "diff-tree", "-p", "--binary", now, both, "--", *names])
+    both = repository.with_change(now, work.base, work.tree, work.names)
+    diff = shlex.join([*git, "diff-tree", "-p", "--binary", now, both, "--", *sorted(work.names)])
     said = f"GIT_ALTERNATE_OBJECT_DIRECTORIES={store} {diff} | {shlex.join(git)} apply -C1"
-    return [f"Earlier, uncommitted work has left the files. To restore it: {render.as_safe(said)}"]
+    return f"Earlier, uncommitted work has left the files. To restore it: {render.as_safe(said)}"
 
 
 def _outcome(contract: Contract) -> tuple[list[Finding], list[Failure]]:

@@ -3,13 +3,13 @@
 import os
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from segue.checks import builds
+from segue.checks import builds, installed
 from segue.checks.earlier import CACHE
 from segue.checks.listing import ignored_among
 from segue.checks.repository import SNAPSHOT, Repository
@@ -66,6 +66,8 @@ class Session:
                 found = self.revision(at_stop=True).split(":")[1]
                 changed = self.repository.differing(found, self.repository.snapshot())
                 state.in_doubt |= changed
+                if gone := self.taken_back().names - stashes.in_new(self.repository, state.stashed):
+                    state.lost.append(stashes.Stash(state.tree, gone, state.head))
         self.begin()
         state.is_in_turn, state.in_doubt = True, state.in_doubt - state.unsettled.keys()
 
@@ -87,6 +89,7 @@ class Session:
         state.latest = history.dated_since(repository, state.began)
         state.worktrees, state.ignored = [*repository.worktrees()], repository.ignored()
         builds.save(repository, state.ignored)
+        installed.save(repository, state.ignored)
         state.moves, state.merging = len(history.reflog(repository)), repository.merging()
         state.stashed = stashes.recent(repository, state.stashed)
 
@@ -149,7 +152,7 @@ class Session:
         state.stashed = stashes.recent(repository, state.stashed, state.tree)
         state.aside = stashes.with_gone(repository, state.aside, state.tree, state.head)
         state.unsettled, state.told, state.refusals = {}, {}, 0
-        state.is_in_turn, state.in_doubt, state.heard = False, set(), set()
+        state.is_in_turn, state.in_doubt, state.heard, state.lost = False, set(), set(), []
         self.begin()
 
     def revision(self, at_stop: bool = False) -> str:
@@ -174,6 +177,18 @@ class Session:
         names = [name for name, at in state.written.items() if at > state.began]
         ignored = ignored_among(top, names, with_tracked=False) if names else []
         return [top / name for name in ignored if (top / name).is_file()]
+
+    def taken_back(self) -> stashes.Stash:
+        """The person's work that has left the files since the prompt."""
+        tree, head = self.state.tree, self.state.head
+        return stashes.Stash(tree, {*stashes.taken_back(self.repository, tree, head)}, head)
+
+    def lost_before(self) -> Iterator[stashes.Stash]:
+        """What has left them in an interrupted turn, and has not come back."""
+        for work in self.state.lost:
+            with suppress(GitError):  # Its tree may have been removed.
+                gone = stashes.taken_back(self.repository, work.tree, work.base)
+                yield work._replace(names=work.names.intersection(gone))
 
     def in_doubt(self) -> list[Path]:
         return [self.repository.top / name for name in sorted(self.state.in_doubt)]

@@ -127,7 +127,11 @@ class _Change:
             sorted(map(_bare, now - self._before))[:_MOST_LINES],
         )
         likeness, own = 0.8 if own[1:] else 0.6, own[:_MOST_LINES]
-        left = (line for line in own if line in kept or get_close_matches(line, edits, 1, likeness))
+        same = [line for line in own if line in kept]
+        alike = [
+            line for line in own if line in kept or get_close_matches(line, edits, 1, likeness)
+        ]
+        left = alike if 2 * len(alike) >= len(own) else same  # One may be alike by chance.
         return 2 * sum(map(len, left)) < sum(map(len, own))
 
     def has_come_since(self, tree: str) -> bool:

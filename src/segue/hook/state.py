@@ -46,6 +46,8 @@ class State(msgspec.Struct):
     """Whether a prompt has come since it was last let go."""
     in_doubt: set[str] = set()
     """The files that a shell command or the person has changed in a turn that had no stop."""
+    lost: list[stashes.Stash] = []
+    """The person's work that has left the files in such a turn."""
     told: dict[str, list[str]] = {}
     refusals: int = 0
     heard: set[str] = set()

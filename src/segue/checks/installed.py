@@ -1,0 +1,62 @@
+"""The packages in a project's environments, noted at a prompt: no file shows a bare install."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from segue.checks import environments
+from segue.checks.repository import Repository
+
+ARCHIVE = r"(?<![\w.-])([a-z][\w.-]{0,99}?)[@-](\d+(?:\.\d+)+)"
+"""A package and its version, as in a lock file. The project's own version is not written so."""
+_SAVED = "installed"
+_OF_NODE = ".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity"
+"""What npm, pnpm and Yarn note in `node_modules`."""
+
+_Packages = dict[str, set[str]]
+"""By their folder. Each is a name, a space and a version."""
+
+
+def save(repository: Repository, ignored: Iterable[str]) -> None:
+    own = [
+        repository.top / name for name in ignored if name.endswith(("/", "node_modules", "venv"))
+    ]
+    active = [Path(name)] if (name := os.environ.get("VIRTUAL_ENV")) else []
+    usable = (path for path in (*own, *active) if _kind_of(path))
+    with suppress(OSError):
+        found = {str(folder): _packages_in(folder) for folder in usable}
+        repository.own.mkdir(parents=True, exist_ok=True)
+        (repository.own / _SAVED).write_bytes(msgspec.json.encode(found))
+
+
+def then_and_now(repository: Repository, kind: str) -> list[tuple[set[str], set[str]]]:
+    """For each environment that was saved and still is one, of those that such files use."""
+    with suppress(OSError, msgspec.DecodeError):
+        saved = msgspec.json.decode((repository.own / _SAVED).read_bytes(), type=_Packages)
+        own = {Path(name): had for name, had in saved.items() if _kind_of(Path(name)) == kind}
+        return [(had, _packages_in(folder)) for folder, had in own.items()]
+    return []
+
+
+def _kind_of(folder: Path) -> str | None:
+    if folder.name == "node_modules":
+        return ".ts" if folder.is_dir() else None
+    return ".py" if (folder / "pyvenv.cfg").exists() else None
+
+
+def _packages_in(folder: Path) -> set[str]:
+    """Without those that were installed from a folder, as the project itself is."""
+    if folder.name == "node_modules":
+        notes = (folder / name for name in _OF_NODE if (folder / name).is_file())
+        text = "\n".join(note.read_text("utf-8", "replace") for note in notes)
+        return {" ".join(entry) for entry in re.findall(ARCHIVE, text)}
+    every = (info for site in environments.sites(folder) for info in site.glob("*.dist-info"))
+    return {
+        info.stem.replace("-", " ", 1).replace("_", "-").lower()
+        for info in every
+        if not (info / "direct_url.json").exists()
+    }
