@@ -21,7 +21,7 @@ def test_a_test_that_an_upgrade_breaks_sends_the_agent_back_and_fails_in_ci(runt
     monkeypatch.setenv("PYTHONPATH", str(runtime.project.root.parent / "site"))
     agent = started(_PINNED | {"test_a.py": "from lib import pay\ndef test_a(): pay()\n"}, TESTS)
     lay_out({"../site/lib.py": "", "requirements.txt": "lib==2.0\nruff==0.1\n"})
-    assert "cannot import name 'pay'" in agent.stop()
+    assert "cannot import name 'pay'" in (told := agent.stop()) and "has replaced lib" in told
     assert agent.stop() == "" and "do not pass" in agent.to_person
     assert check(runtime, changed="HEAD").exit_code == 10
 
@@ -42,7 +42,7 @@ def test_an_install_that_changes_no_file_is_checked(monkeypatch, is_its_own, ver
 def test_an_install_that_npm_notes_only_in_its_own_folder_is_checked():
     if not shutil.which("node"):
         pytest.skip("node is not installed; see .ci/run")
-    lock = '{"packages": {"node_modules/lib": {"resolved": "/lib/-/lib-%s.tgz"}}}'
+    lock = '{"packages": {"node_modules/lib": {"version": "%s"}}}'
     files = {"node_modules/lib/index.js": "exports.pay = () => 1", "a.js": "require('lib').pay()"}
     files |= {"node_modules/.package-lock.json": lock % "1.0.0", ".gitignore": "node_modules\n"}
     agent = started(

@@ -59,7 +59,7 @@ def _counted(form: str, paths: Iterable[Path], text_of: Callable[[Path], str]) -
 def _entries(name: str, text: str) -> set[str]:
     """Each begins with its package's name."""
     if "lock" in name:
-        return {" ".join(entry) for entry in re.findall(installed.ARCHIVE, text)}
+        return installed.locked(text)
     if name.endswith((".txt", ".in")):
         return {entry.replace(" ", "") for entry in re.findall(r"(?m)^\w[^#\\\r\n]*", text)}
     try:

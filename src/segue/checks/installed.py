@@ -11,8 +11,11 @@ import msgspec
 from segue.checks import environments
 from segue.checks.repository import Repository
 
-ARCHIVE = r"(?<![\w.-])([a-z][\w.-]{0,99}?)[@-](\d+(?:\.\d+)+)"
-"""A package and its version, as in a lock file. The project's own version is not written so."""
+_LOCKED = (
+    r"(?<![\w.-])([a-z][\w.-]{0,99}?)[@-](\d+(?:\.\d+)+)",
+    r'"node_modules/(?:[^"\n]*/)?([\w.-]+)": \{\s*"version": "([\d.]*\d)',
+)
+"""As in the name of an archive, and as npm writes it. The project's own version is neither."""
 _SAVED = "installed"
 _OF_NODE = ".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity"
 """What npm, pnpm and Yarn note in `node_modules`."""
@@ -42,6 +45,11 @@ def then_and_now(repository: Repository, kind: str) -> list[tuple[set[str], set[
     return []
 
 
+def locked(text: str) -> set[str]:
+    """The packages of a lock file."""
+    return {" ".join(entry) for form in _LOCKED for entry in re.findall(form, text)}
+
+
 def _kind_of(folder: Path) -> str | None:
     if folder.name == "node_modules":
         return ".ts" if folder.is_dir() else None
@@ -52,8 +60,7 @@ def _packages_in(folder: Path) -> set[str]:
     """Without those that were installed from a folder, as the project itself is."""
     if folder.name == "node_modules":
         notes = (folder / name for name in _OF_NODE if (folder / name).is_file())
-        text = "\n".join(note.read_text("utf-8", "replace") for note in notes)
-        return {" ".join(entry) for entry in re.findall(ARCHIVE, text)}
+        return locked("\n".join(note.read_text("utf-8", "replace") for note in notes))
     every = (info for site in environments.sites(folder) for info in site.glob("*.dist-info"))
     return {
         info.stem.replace("-", " ", 1).replace("_", "-").lower()

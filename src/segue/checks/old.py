@@ -32,7 +32,8 @@ _ALONE = (
 _NOT_RUN = "the tests that `{}` does not run: they do not build or load, as before"
 _SKIPS = "the code that {} skips because of an old error"
 _MISSING = r"(?:Cannot find (?:module|package)|No module named) '([^'\n]+)'"
-_UPGRADED = "which findings of {} are old: the earlier packages are no longer installed"
+_UPGRADED = "which findings of {} are old: the change has replaced {}"
+_MOST_NAMED = 5
 
 
 class _Alone(NamedTuple):
@@ -137,7 +138,9 @@ class Old:
             undated += [(number, n) for number, n, _, was_hidden in new_lines if was_hidden]
             doubtful = (at for at in undated if not self._misses_a_package(judged[at[0]][1]))
             hidden, new_lines = sorted({*hidden, *doubtful}), []
-            self.doubts.append(_UPGRADED.format(checker.name))
+            names = sorted(set[str]().union(*self._replaced.values()))
+            shown = ", ".join(names[:_MOST_NAMED]) + (" and more" if names[_MOST_NAMED:] else "")
+            self.doubts.append(_UPGRADED.format(checker.name, shown))
         new = [
             (number, n)
             for number, (_, result) in enumerate(judged)
