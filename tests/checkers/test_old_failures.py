@@ -480,3 +480,16 @@ def test_a_token_that_differs_in_each_run_makes_no_failure_new(runtime):
     commit({"a.py": ""})
     lay_out({"a.py": "a = 1\n"})
     assert check(runtime, changed="HEAD").exit_code == 0
+
+
+def test_a_long_report_names_its_first_test_and_none_of_go_s_own_calls(runtime, needs):
+    needs("go")
+    settings('[checks.tests]\ncommand = ["go", "test"]\noutput = "exit"\nscope = "project"')
+    long = f't.Error("{"word " * 60}")\n' * 12
+    tests = (
+        f"func TestFirst(t *testing.T) {{\n{long}}}\nfunc TestLast(t *testing.T) {{ panic(1) }}\n"
+    )
+    lay_out({"go.mod": "module a\n", "a_test.go": GO[1] + tests})
+    (entry,) = open_entries(check(runtime))
+    assert entry["context"].startswith("--- FAIL: TestFirst")
+    assert "a.TestLast(" in entry["context"] and "tRunner" not in entry["context"]

@@ -1,6 +1,7 @@
 """The part of a failed command's output that is shown."""
 
 import re
+from itertools import accumulate
 
 from segue.checkers import secrets
 from segue.checks.run_output import ANNOTATED_TEST, COVERAGE, MOCHA_LIST, without_passed
@@ -20,9 +21,10 @@ _OF_NO_HELP = (
 """What passed, progress, and the calls within Rust's and Node's libraries."""
 _CODE_AROUND = {
     r"^E   ": r"(?<=\n\n)(    .*\n|\n){1,300}(?=>   )",  # pytest
+    r"^goroutine \d+ ": r"^(created by )?(testing\.|runtime[./]|panic\().*\n\t.*\n",  # Go
     r"^ *[❯●] ": r"^ +\d+ ?\|.*\n(?! +\| +\^)|^ +\| +\^\n|^⎯+\[\d+/\d+\]⎯$",  # Vitest and Jest
 }
-"""By the sign of a test runner: what it quotes besides the line that failed."""
+"""By the sign of a test runner: what it shows besides the project's line that failed."""
 
 
 def end_of(*streams: str) -> str:
@@ -39,12 +41,17 @@ def end_of(*streams: str) -> str:
         lines = [
             line for line in text.splitlines() if line.strip() and not re.match(_OF_NO_HELP, line)
         ]
-        named = [_start_of(line) for line in lines[:-most] if re.search(_NAMES_FAILURE, line[:200])]
+        sizes = accumulate(len(line) + 1 for line in reversed(lines[-most:]))
+        shown = sum(size <= room for size in sizes)
+        # A long line is cut, where the lines after it would leave most of the room unused.
+        shown += sum(map(len, lines[len(lines) - shown :])) < room / 2 and shown < most
+        left, own = lines[:-shown], lines[-shown:]
+        named = [_start_of(line) for line in left if re.search(_NAMES_FAILURE, line[:200])]
         start, end = (
             secrets.scrubbed("\n".join(part), only_assigned=True)
-            for part in (named[:_MOST_NAMED], lines[-most:])
+            for part in (named[:_MOST_NAMED], own)
         )
-        cut = "…\n" if lines[:-most] else ""
+        cut = "…\n" if left else ""
         ends += [start, cut + end if len(end) <= room else re.sub(r"^\S*", "…", end[-room:])]
     return "\n".join(filter(None, ends))
 
