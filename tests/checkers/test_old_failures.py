@@ -493,3 +493,17 @@ def test_a_long_report_names_its_first_test_and_none_of_go_s_own_calls(runtime, 
     (entry,) = open_entries(check(runtime))
     assert entry["context"].startswith("--- FAIL: TestFirst")
     assert "a.TestLast(" in entry["context"] and "tRunner" not in entry["context"]
+
+
+@pytest.mark.parametrize(("name", "is_new"), [("a", False), ("b", True)])
+def test_an_old_failure_may_be_wrapped_or_cut_by_the_length_of_its_path(runtime, name, is_new):
+    room = len(f"no file {runtime.project.root}/a")
+    said = "'no file ' + str(Path(Path('name.txt').read_text()[0]).absolute())"
+    script(
+        "tests",
+        f"sys.exit(said.replace(' ', '\\n') if (said := {said})[{room}:] else said)",
+        "exit",
+    )
+    commit({"name.txt": "a"})
+    lay_out({"name.txt": f"{name}\n"})
+    assert bool(open_entries(check(runtime, changed="HEAD"))) == is_new

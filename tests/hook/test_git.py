@@ -420,3 +420,16 @@ def test_a_version_that_an_install_writes_anew_is_there_for_the_earlier_run():
     agent = started({".gitignore": "_version.py\n", "a.py": "one = 1\n", "test_a.py": test}, TESTS)
     lay_out({"a.py": "one = 0\n", "_version.py": ""})
     assert "assert 0" in (told := agent.stop()) and "before" not in told
+
+
+@pytest.mark.parametrize(
+    ("then", "is_told"),
+    [("true", True), ("git merge -q side", False), ("git cherry-pick side", False)],
+)
+def test_the_person_is_told_of_commits_that_were_left_on_another_branch(then, is_told):
+    agent = started({"a.py": ""})
+    shell(
+        f"git checkout -qb side; echo 'a = 1' > a.py; git commit -qam a; git checkout -q -; {then}"
+    )
+    assert agent.stop() == "" and agent.to_person.endswith("another branch: side") == is_told
+    assert agent.prompted().stop() + agent.to_person == ""

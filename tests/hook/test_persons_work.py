@@ -311,3 +311,29 @@ def test_the_agent_s_commit_does_not_make_a_file_one_that_was_never_in_format(le
     agent.prompted().edit("a.py", f"a = 0\n{left}mine  = 2\n")
     shell("git commit -qam Mine")
     assert (agent.stop(), read("a.py")) == ("", f"a = 0\n{left}mine = 2\n")
+
+
+@pytest.mark.parametrize(
+    ("theirs", "mine", "both"),
+    [
+        (
+            "import json\na = 1\n\nb = 2\ndef f( x ):\n  return 'x'\n",
+            'a = 1\n\nb = 2\n\n\ndef f(x):\n    return "x"\n',
+            'import json\na = 1\n\nb = 2\n\n\ndef f(x):\n    return "x"\n',
+        ),
+        ("a = 1\n\nb = 2\n# Why.\n", "a = 1\n\nb = 3\n", "a = 1\n\nb = 3\n# Why.\n"),
+        ("# Why.\na = 1\n\nb = 2\n", "a = 0\n\nb = 2\n", "# Why.\na = 0\n\nb = 2\n"),
+        (
+            "a = 1\n\nb = 'long'\n",
+            "a = 1\n\nb = 3\n",
+            "a = 1\n\n<<<<<<< the agent's\nb = 3\n=======\nb = 'long'\n>>>>>>> yours\n",
+        ),
+    ],
+)
+def test_restored_work_doubles_no_line_and_marks_a_conflict(theirs, mine, both):
+    (agent := started({"a.py": "a = 1\n\nb = 2\n"})).stop()
+    lay_out({"a.py": theirs})
+    agent.prompted().edit("a.py", mine)
+    assert agent.stop() == "" and ("markers in a.py" in agent.to_person) == ("<" in both)
+    shell(agent.to_person.partition("To restore it: ")[2])
+    assert read("a.py") == both

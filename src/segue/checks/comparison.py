@@ -225,8 +225,22 @@ class Comparison:
         )
         is_of_both = sum(map(bool, failed)) > 1 and matching.has_no_new_line(shown, old)
         moved = matching.new_places(result.output, old, self._edited)
-        if is_of_both or self._failed_alike(checker, paths, runs, old, bool(moved)):
+        if is_of_both or (not moved and any(matching.is_known_output(run, old) for run in runs)):
             return None
+        if matching.differs_in_numbers(runs[0], old) and self._earlier.varies(checker, paths):
+            return None
+        # A runner wraps or cuts a line by the length of a path, and a checkout's is longer.
+        if (
+            not moved
+            and file.path
+            and matching.differs_at_paths(shown, old, self.base.repository.top)
+        ):
+            there = self._earlier.today(checker, [file.path], ways[0])
+            if there and all(matching.is_known_output(run, old) for run in there):
+                return None
+        self.doubts.append(
+            f"how much of the failure of {checker.name} is new: it failed before too"
+        )
         lines = matching.new_lines(shown, old, moved)
         if re.search(SHORTFALL, shown):
             lines = sorted({*lines, *coverage_rows(result.output, self._edited)})
@@ -248,23 +262,6 @@ class Comparison:
 
     def _takes(self, checker: Checker, path: Path) -> bool:
         return checker.takes(Source("", "", self._turn.project.stored(path))) is True
-
-    def _failed_alike(
-        self,
-        checker: Checker,
-        paths: list[Path],
-        runs: list[Mark],
-        old: list[Mark],
-        has_moved: bool,
-    ) -> bool:
-        if (not has_moved and any(matching.is_known_output(run, old) for run in runs)) or (
-            matching.differs_in_numbers(runs[0], old) and self._earlier.varies(checker, paths)
-        ):
-            return True
-        self.doubts.append(
-            f"how much of the failure of {checker.name} is new: it failed before too"
-        )
-        return False
 
     def _under_old_names(
         self, file: File, result: Result, marks: dict[int, Mark], before: list[Mark]

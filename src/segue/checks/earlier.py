@@ -86,6 +86,15 @@ class Earlier:
         second = self._in_checkout(checker, paths).marks
         return _outputs(first) != _outputs(second)
 
+    def today(
+        self, checker: Checker, paths: list[Path], renamed: Callable[[str], str]
+    ) -> list[Mark]:
+        """The failed runs on today's files, in a checkout like that of the earlier ones."""
+        checkout = self._base.between(self._base.now, self._base.now).checkout
+        judged = judged_in(checkout, self._turn, checker, paths)
+        found = _found(judged, len(paths), lambda text: renamed(checkout.with_real_paths(text)))
+        return [mark for own in found.marks for mark in own if mark.output is not None]
+
     def _of_texts(self, checker: Checker, paths: list[Path]) -> _Found:
         files = [_file(path, self._base.content(path) or b"") for path in paths]
         job = Job(files, self._turn, "earlier", set(paths), committed=self._base.content)

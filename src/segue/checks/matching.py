@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from functools import cache
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -35,6 +36,7 @@ from segue.runtime.files.scanned import TOKEN
 _LONGEST_HUNK = 500
 _COVERAGE_SLACK = 0.1
 """Percentage points, which deleting a few tested lines may cost."""
+_CUT_PATH = r"/[^\s/]{0,99}(\.\.\.|…)|(\.\.\.|…)[^\s/]{0,99}/"
 _QUOTED = r"(?<!\w)(['\"`])(.{1,2000}?)\1(?!\w)|\{.{0,2000}\}"
 _NUMBERED = r"\{.{0,2000}\}|\b(?=[\w+-]{0,99}\d)[\w+-]{24}[\w+/=|-]*|\b[^\W\d]*+\d\w*(?:[.,]\d\w*)*"
 
@@ -192,6 +194,13 @@ def may_be_better(mark: Mark, output: str, old: Sequence[Mark]) -> bool:
 def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:
     """Whether a run that failed before said all that this one says, but for its numbers."""
     return any(other.said == mark.said and mark.shapes <= other.shapes for other in old)
+
+
+def differs_at_paths(output: str, old: Sequence[Mark], top: Path) -> bool:
+    """Whether each line that no earlier run printed has a path of the project, or a cut one."""
+    known, lines = _facts_of(old), zip(steady(output)[0], output.splitlines(), strict=True)
+    new = [whole for line, whole in lines if line and _hash(fact(line, 0)) not in known]
+    return bool(new) and all(str(top) in line or re.search(_CUT_PATH, line) for line in new)
 
 
 def has_no_new_line(output: str, old: Sequence[Mark]) -> bool:

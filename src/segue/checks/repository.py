@@ -179,7 +179,7 @@ class Repository:
         texts = {}
         for name in names & self.differing(old, tree):
             sides = [self.content(side, name) for side in (tree, old, new)]
-            if None not in sides[::2] and (union := self._union(sides)) is not None:
+            if None not in sides[::2] and (union := self.merged_text(sides, "--union")) is not None:
                 texts[name] = union
         return self.with_texts(self.patched(tree, old, new, names), texts)
 
@@ -192,13 +192,17 @@ class Repository:
             entries.append(f"{mode} {blob.decode().strip()}\t{name}")
         return self._with_entries(tree, entries)
 
-    def _union(self, sides: list[bytes | None]) -> bytes | None:
-        with ExitStack() as stack, suppress(GitError):  # It is binary.
+    def merged_text(self, sides: list[bytes | None], *flags: str) -> bytes | None:
+        """Of ours, the common one and theirs. None if they are binary."""
+        if any(b"\0" in side for side in sides if side):
+            return None
+        with ExitStack() as stack:
             files = [stack.enter_context(self._scratch_file()) for _ in sides]
             for file, content in zip(files, sides, strict=True):
                 file.write_bytes(content or b"")
-            return self.git("merge-file", "--union", "--stdout", *map(str, files))
-        return None
+            with suppress(GitError):  # Its exit code counts the conflicts.
+                self.git("merge-file", *flags, *map(str, files))
+            return files[0].read_bytes()
 
     @contextmanager
     def _scratch_file(self) -> Iterator[Path]:

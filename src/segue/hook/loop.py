@@ -1,20 +1,17 @@
 """The project's checkers in an agent's loop: at a prompt, after an edit, and when it stops."""
 
-import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from segue import render
 from segue.checkers import loading
 from segue.checks.base import Base
 from segue.checks.choose import Chooser
 from segue.checks.finding import OLD_FAILURES, Failure, Finding, Output
 from segue.checks.kept import FOLDER, identity
-from segue.checks.repository import Repository
 from segue.contract import Contract
-from segue.hook import calls, stashes, wording
+from segue.hook import calls, restoring, stashes, wording
 from segue.hook.session import Session
 from segue.ledger.records import digest
 from segue.runtime.project import Project
@@ -166,6 +163,7 @@ def _unseen(project: Project, session: Session) -> list[str]:
         "git ignores what the agent wrote there": checked(session.unseen()),
         "they changed in an interrupted turn, and may be yours": checked(session.in_doubt()),
         "the agent's edit tools wrote nothing in this new worktree": session.unvisited(),
+        "the agent left its commits on another branch": session.left_behind(),
     }
     return [
         wording.one_line(f"Not verified, as {cause}: {', '.join(names[:_MOST_NAMED])}")
@@ -178,19 +176,9 @@ def _unseen(project: Project, session: Session) -> list[str]:
 def _taken_back(session: Session, gone: stashes.Stash, is_stashed: bool) -> list[str]:
     """An agent that undoes its own mistake may take a person's work with it."""
     lost = [*session.lost_before(), *([] if is_stashed else [gone])]
-    notes = [_to_restore(session.repository, work) for work in lost if work.names]
+    notes = [restoring.note(session.repository, work) for work in lost if work.names]
     stashed = f"Earlier work is now only in git's stash: {', '.join(sorted(gone.names))}"
     return [*notes, wording.one_line(stashed)] if is_stashed else notes
-
-
-def _to_restore(repository: Repository, work: stashes.Stash) -> str:
-    store = shlex.quote(str(repository.stores[1].resolve()))
-    git = ["git", "-C", str(repository.top)]
-    now = repository.snapshot()
-    both = repository.with_change(now, work.base, work.tree, work.names)
-    diff = shlex.join([*git, "diff-tree", "-p", "--binary", now, both, "--", *sorted(work.names)])
-    said = f"GIT_ALTERNATE_OBJECT_DIRECTORIES={store} {diff} | {shlex.join(git)} apply -C1"
-    return f"Earlier, uncommitted work has left the files. To restore it: {render.as_safe(said)}"
 
 
 def _outcome(contract: Contract) -> tuple[list[Finding], list[Failure]]:

@@ -1,6 +1,7 @@
 """One conversation with an agent: the project as the agent found it, and what is its own work."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterable, Iterator
@@ -198,6 +199,21 @@ class Session:
         new = self.repository.worktrees().keys() - self.state.worktrees
         known = {*self.elsewhere(), *self._visited_by("*")} if new else set()
         return sorted(top for top in new if not any(Path(own).is_relative_to(top) for own in known))
+
+    def left_behind(self) -> list[str]:
+        """The branches, checked out nowhere, whose commits of this turn are not in the files."""
+        repository, state = self.repository, self.state
+        log = history.reflog(repository)
+        if not (made := history.made(log, state.moves) - {repository.head}):
+            return []
+        form = "--format=%(objectname) %(refname:short) %(worktreepath)"
+        listed = os.fsdecode(repository.git("branch", "--no-merged=HEAD", form))
+        now = repository.snapshot()
+        return [
+            name
+            for tip, name in re.findall(r"(?m)^(\w+) (\S+) $", listed)
+            if tip in made and history.files_of(repository, tip) & repository.differing(tip, now)
+        ]
 
     def _was_hidden(self, name: str) -> bool:
         """Whether a file is new only because git no longer ignores it."""
