@@ -199,3 +199,16 @@ def test_an_error_is_new_if_the_copy_still_has_some_of_the_person_s_work():
     agent = with_work({"a.py": f"{CODE}wip = = 1\n", "test_wip.py": test})
     agent.edit("a.py", CODE.replace("half", "halve") + "wip = 1\n")
     assert "cannot import name 'half'" in agent.stop()
+
+
+@pytest.mark.parametrize("factor", [2, 3])
+def test_a_person_s_focus_on_one_test_hides_no_other(needs, factor):
+    needs("mocha")
+    tests = (
+        'it("one", () => {});\nit("two", () => require("assert").equal(require("../a.cjs"), 2));\n'
+    )
+    checks = '[checks.tests]\ncommand = ["mocha"]\noutput = "exit"\nscope = "project"'
+    files = {"a.cjs": "module.exports = 2;\n", "test/a.cjs": tests, ".gitignore": "node_modules\n"}
+    agent = with_work({"test/a.cjs": tests.replace("it(", "it.only(", 1)}, checks, files)
+    agent.edit("a.cjs", f"module.exports = 1 * {factor};\n")
+    assert ("3 == 2" in agent.stop()) == (factor == 3)

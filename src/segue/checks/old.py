@@ -199,7 +199,9 @@ class Old:
                     if not (stops(result, finding) and self._sides[0].was_stopped(checker)):
                         return None  # It sends the agent back anyway.
                     new.append((number, n))
-        if self.base.is_quick or not stopped or not self.base.at_its_commit:
+        if self.base.is_quick or not self.base.at_its_commit:
+            return None
+        if not (stopped or (checker.reads == "project" and self.uncommitted.has_focus)):
             return None
         from segue.checks.alone import caused
 

@@ -1,5 +1,6 @@
 """The lines that a person had written and not committed when the agent began."""
 
+import re
 from collections import Counter
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,8 @@ from segue.checks.decoding import decode_any
 from segue.checks.file import File
 from segue.checks.finding import Finding
 from segue.checks.patch import edited
+
+_FOCUS = r"\s*((it|test|describe|context|suite)\.only\b|f(it|describe)\(['\"`])"
 
 
 class Uncommitted:
@@ -39,6 +42,12 @@ class Uncommitted:
         path, has = file.path or Path(), set(file.text.splitlines())
         alike = (other for other in sorted(self._files) if other.suffix == path.suffix)
         return [other for other in alike if (own := self._added(other)) and own.keys() <= has]
+
+    @cached_property
+    def has_focus(self) -> bool:
+        """Whether one of them has a test runner of Node's leave out the other tests."""
+        scripts = (path for path in self._files if re.fullmatch(r"\.[cm]?[jt]sx?", path.suffix))
+        return any(re.match(_FOCUS, line) for path in scripts for line in self._added(path))
 
     @cached_property
     def _files(self) -> set[Path]:
