@@ -424,7 +424,7 @@ def test_a_version_that_an_install_writes_anew_is_there_for_the_earlier_run():
 
 @pytest.mark.parametrize(
     ("then", "is_told"),
-    [("true", True), ("git merge -q side", False), ("git cherry-pick side", False)],
+    [("true", True), ("git merge -q side", False), ("git cherry-pick -x side", False)],
 )
 def test_the_person_is_told_of_commits_that_were_left_on_another_branch(then, is_told):
     agent = started({"a.py": ""})

@@ -313,6 +313,12 @@ def test_the_agent_s_commit_does_not_make_a_file_one_that_was_never_in_format(le
     assert (agent.stop(), read("a.py")) == ("", f"a = 0\n{left}mine = 2\n")
 
 
+BOTH, ONE = (
+    "seconds_in_an_hour = 60 * 60\n",
+    "print('a longer line that only the person wrote')\n",
+)
+
+
 @pytest.mark.parametrize(
     ("theirs", "mine", "both"),
     [
@@ -323,6 +329,12 @@ def test_the_agent_s_commit_does_not_make_a_file_one_that_was_never_in_format(le
         ),
         ("a = 1\n\nb = 2\n# Why.\n", "a = 1\n\nb = 3\n", "a = 1\n\nb = 3\n# Why.\n"),
         ("# Why.\na = 1\n\nb = 2\n", "a = 0\n\nb = 2\n", "# Why.\na = 0\n\nb = 2\n"),
+        (
+            f"a = 1\n\nb = 2\n{BOTH}{ONE}",
+            f"a = 1\n\nb = 3\n{BOTH}",
+            f"a = 1\n\n<<<<<<< the agent's\nb = 3\n{BOTH}"
+            f"=======\nb = 2\n{BOTH}{ONE}>>>>>>> yours\n",
+        ),
         (
             "a = 1\n\nb = 'long'\n",
             "a = 1\n\nb = 3\n",

@@ -39,6 +39,16 @@ def test_an_install_that_changes_no_file_is_checked(monkeypatch, is_its_own, ver
     assert ("cannot import name 'pay'" in agent.stop()) == (version == "2.0" and not is_its_own)
 
 
+def test_an_install_since_the_last_prompt_is_no_part_of_a_change_against_a_commit(runtime):
+    site = ".venv/lib/python3/site-packages"
+    files = {f"{site}/lib-1.0.dist-info/METADATA": "", ".venv/pyvenv.cfg": ""}
+    files |= {".gitignore": ".venv\n__pycache__\n", "test_a.py": "def test_a(): assert 0\n"}
+    started(files, TESTS)
+    Path(site, "lib-1.0.dist-info").rename(Path(site, "lib-2.0.dist-info"))
+    lay_out({"a.py": "a = 1\n"})
+    assert not check(runtime, changed="HEAD").output.findings
+
+
 def test_an_install_that_npm_notes_only_in_its_own_folder_is_checked():
     if not shutil.which("node"):
         pytest.skip("node is not installed; see .ci/run")
