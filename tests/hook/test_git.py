@@ -53,7 +53,9 @@ def test_a_stash_keeps_each_one_s_work_apart(back):
     lay_out(theirs)
     agent.prompted()
     shell("echo 'print(mine)' > a.py; git stash -qu")
-    assert agent.stop() == "" and agent.to_person.endswith("stash: b.py, new.py")
+    assert agent.stop() == "" and agent.to_person.endswith(
+        "b.py, new.py. To restore it: git stash pop"
+    )
     agent.prompted()
     shell(f"git stash {back} -q")
     assert findings(agent.stop()) == [MINE]

@@ -418,6 +418,9 @@ def test_of_a_failed_test_s_code_only_the_line_that_failed_is_shown(needs, comma
     tests = f'[checks.tests]\ncommand = {json.dumps(command)}\noutput = "exit"'
     (agent := started({"package.json": "{}"}, tests)).edit(name, test)
     assert "1 + 1" in (told := agent.stop()) and "around" not in told and "100%" not in told
+    assert "failed before" not in told  # It did only for having no test.
+    agent.prompted().edit(name.replace("a.", "b."), test.replace("1 + 1", "2 + 2"))
+    assert "2 + 2" in (told := agent.stop()) and "around" not in told
 
 
 @pytest.mark.parametrize(("more", "is_new"), [("a += 1;", False), ("if (!a) a = 2;", True)])
@@ -503,3 +506,54 @@ def test_a_figure_that_changes_outside_any_test_is_told_once():
     agent.edit("a.py", "one = 1\n")
     assert "8 a.py" in agent.stop()
     assert agent.stop() == "" and "8 a.py" in agent.to_person
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("data/node_modules/p/a", "echo 2 > data/node_modules/p/a"),
+        ("data/site-packages/a", "echo 2 > data/site-packages/a"),
+        ("link", "ln -sf two link"),
+        ("z.bin", r"printf '2\0' > z.bin"),
+        ("one", "rm one"),
+    ],
+)
+def test_the_tests_run_for_a_changed_file_that_no_checker_reads(name, change):
+    files = ["data/node_modules/p/a", "data/site-packages/a", "one"]
+    test = f"def test_a():\n    assert open({name!r}).read(1) == '1'\n"
+    Path("link").symlink_to("one")
+    started(dict.fromkeys(files, "1") | {"two": "2", "z.bin": "1\0", "test_a.py": test}, TESTS)
+    shell("git add -f data; git commit -qm Data")
+    agent = Agent("two").prompted()
+    shell(change)
+    assert "test_a" in agent.stop()
+
+
+@pytest.mark.parametrize("change", ["rm src/b.py", "ln -s none.py src/c.py"])
+def test_a_link_that_leads_nowhere_is_told_as_a_command_may_fail_on_it(change):
+    lay_out({"src/a.py": "", "src/b.py": ""})
+    Path("src/link.py").symlink_to("b.py")
+    agent = started({}, '[checks.flake8]\ncommand = ["flake8", "src"]')
+    shell(change)
+    assert agent.stop() == "" and "links that now lead nowhere: src/" in agent.to_person
+    agent.prompted()
+    shell("rm ruff.toml")
+    assert agent.stop() + agent.to_person == ""
+
+
+def test_an_unhandled_error_of_vitest_s_is_not_told_under_an_old_failure(needs):
+    needs("vitest")
+    tests = '[checks.tests]\ncommand = ["vitest", "run", "--globals"]\noutput = "exit"'
+    old = 'it("failed before", () => expect(1).toBe(2));\n'
+    agent = started({"package.json": "{}", "a.test.js": old}, tests)
+    agent.edit("b.test.js", 'it("b", () => { Promise.reject(new Error("unseen")) });\n')
+    assert "unseen" in (told := agent.stop()) and "> failed before" not in told
+
+
+def test_tests_with_no_scope_are_of_the_whole_project():
+    test = "def test_old():\n    assert 0\ndef test_data():\n    open('data.txt').close()\n"
+    agent = started({"test_a.py": test, "data.txt": ""}, TESTS.replace('scope = "project"', ""))
+    assert agent.edit("new.py", "") + agent.stop() == ""
+    agent.prompted()
+    shell("rm data.txt")
+    assert "test_data" in agent.stop()

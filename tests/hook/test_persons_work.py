@@ -269,7 +269,7 @@ def test_an_agent_that_left_a_person_s_fix_in_a_stash_is_sent_back_once_for_test
     shell("git stash -q; echo 'c = 3' >> a.py")
     if has_tests:
         assert "in git's stash" in (told := agent.stop()) and "NameError" not in told
-    assert agent.stop() == "" and agent.to_person.endswith("stash: a.py")
+    assert agent.stop() == "" and agent.to_person.endswith("a.py. To restore it: git stash pop")
 
 
 HEAD, MUST = "import os\n\nprint(os)\n", "\n\ndef must_dir():\n    return 1\n"
@@ -349,3 +349,25 @@ def test_restored_work_doubles_no_line_and_marks_a_conflict(theirs, mine, both):
     assert agent.stop() == "" and ("markers in a.py" in agent.to_person) == ("<" in both)
     shell(agent.to_person.partition("To restore it: ")[2])
     assert read("a.py") == both
+
+
+@pytest.mark.parametrize("is_lost", [True, False])
+@pytest.mark.parametrize(
+    ("old", "theirs"),
+    [("size > 10", "size > 40"), ("size or 'bad data'", "size or 'very bad data'")],
+)
+def test_a_rename_on_the_line_does_not_hide_that_a_person_s_edit_is_lost(old, theirs, is_lost):
+    (agent := started({"a.py": f"size = 1\nprint({old})\n"})).stop()
+    lay_out({"a.py": f"size = 1\nprint({theirs})\n"})
+    agent.prompted()
+    shell(f"{'git checkout a.py' if is_lost else 'true'}; sed -i s/size/sizes/ a.py")
+    assert agent.stop() == "" and ("To restore it" in agent.to_person) == is_lost
+
+
+def test_a_person_s_unformatted_lines_stay_theirs_through_a_rename():
+    (agent := started({"a.py": "def f(x): ...\n"}, "[checks.ruff-format]")).stop()
+    lay_out({"b.py": (theirs := "import a\nrows = [a.f( 1 ),\n   a.f( 2 )]\n")})
+    agent.prompted()
+    shell("sed -i 's/f(/longer_name(/' *.py; echo 'mine  = 1' >> b.py")
+    assert agent.stop() == "" and "To restore it" not in agent.to_person
+    assert read("b.py") == theirs.replace("f(", "longer_name(") + "mine = 1\n"

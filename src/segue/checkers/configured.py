@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -24,6 +25,7 @@ from segue.checkers.program import Program
 from segue.checkers.settings import TIMEOUT, CheckSettings, lists
 from segue.checks.checker import Checker, CheckerError, Job, Outside, Result
 from segue.checks.choose import Chooser
+from segue.checks.decoding import is_binary
 from segue.checks.finding import Source
 from segue.contract import SegueError
 from segue.ledger.records import digest
@@ -77,9 +79,11 @@ def program_for(root: Path, name: str, entry: CheckSettings) -> Program:
         raise _bad(name, "its `command` must name what to rewrite, as {file} or {files}")
     tool = commands.program_of(entry.command)
     like = presets.load(tool) if tool in presets.names() else None
+    is_of_no_file = entry.output == "exit" and not commands.names_files(entry.command)
     own = Preset(
         entry.command,
         entry.output,
+        scope="project" if is_of_no_file else "files",
         config=like.config if like else configuration.markers_of(tool),
         more_config=like.more_config if like else [f".{tool}ignore", ".editorconfig"],
         outermost=like.outermost if like else entry.scope == "project",
@@ -146,9 +150,7 @@ def _of_program(
         found = [path for path in every if not folders.isdisjoint(path.parents)]
         found += includes.importing(preset.imports, moved, every) if moved else []
         if is_everywhere:
-            one_in = {program.folder_for(path): path for path in every}
-            running = {program.folder_for(path) for path in own if path.exists()}
-            found += [path for folder, path in one_in.items() if folder and folder not in running]
+            found += _one_in_each_folder(program, every, {*own})
         found += includes.embedding(preset.includes, taken, every) if taken and is_wide else []
         return found + (includes.including(preset.includes, taken, every) if taken else [])
 
@@ -177,6 +179,16 @@ def _of_program(
         project, program.name, entry, program.code(), covers, check, program.is_scanner
     )
     return replace(plain, reads="project" if is_wide else "disk", outside=outside)
+
+
+def _one_in_each_folder(program: Program, every: list[Path], changed: Set[Path]) -> list[Path]:
+    """A text file for which it runs, in each of its folders where it runs for no `changed` one."""
+    one_in: dict[Path, Path] = {}
+    for path in sorted(every, key=lambda path: path in changed)[::-1]:
+        if (folder := program.folder_for(path)) and folder not in one_in:
+            with suppress(OSError):
+                one_in |= {} if is_binary(path) else {folder: path}
+    return [path for path in one_in.values() if path not in changed]
 
 
 def _uses(

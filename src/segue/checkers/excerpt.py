@@ -20,7 +20,7 @@ _OF_NO_HELP = (
 )
 """What passed, progress, and the calls within Rust's and Node's libraries."""
 _CODE_AROUND = {
-    r"^E   ": r"(?<=\n\n)(    .*\n|\n){1,300}(?=>   )",  # pytest
+    r"^E   ": r"((?<=\n\n)|(?<=__\n))(    .*\n|\n){1,300}(?=>   )",  # pytest
     r"^goroutine \d+ ": r"^(created by )?(testing\.|runtime[./]|panic\().*\n\t.*\n",  # Go
     r"^ *[❯●] ": r"^ +\d+ ?\|.*\n(?! +\| +\^)|^ +\| +\^\n|^⎯+\[\d+/\d+\]⎯$",  # Vitest and Jest
 }

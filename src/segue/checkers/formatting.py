@@ -22,6 +22,7 @@ from segue.checks.patch import edited, hunks
 from segue.contract import SegueError
 from segue.runtime.system.git import git
 
+_MOST_EDITED = 300
 _FORMAT = "format", "The formatter lays it out otherwise."
 _UNFORMATTED = (
     UNFORMATTED,
@@ -77,8 +78,22 @@ def _to_leave(runner: Runner, file: File, content: bytes, job: Job) -> set[str] 
     with suppress(ValueError):
         if job.committed and (last := (job.at_commit or _committed)(path)) != job.committed(path):
             was_in_format = not last or _formatted(runner, path, last) == last
-            return theirs | unformatted(path) if was_in_format else None
+            before = (job.committed(path) or b"").decode(encoding)
+            return theirs | _edited(unformatted(path), before, file.text) if was_in_format else None
     return None
+
+
+def _edited(lines: set[str], before: str, now: str) -> set[str]:
+    """These lines, and what they have become by a small edit, such as a rename."""
+    from difflib import get_close_matches
+
+    def tokens(line: str) -> list[str]:
+        return re.findall(r"\w+|\s+|\W", line[:200])
+
+    has = set(now.splitlines())
+    gone = [*map(tokens, sorted(lines - has)[:_MOST_EDITED])]
+    new = sorted(has - set(before.splitlines()))[:_MOST_EDITED]
+    return lines | {line for line in new if get_close_matches(tokens(line), gone, 1, 0.7)}
 
 
 def _but_for(theirs: set[str], runner: Runner, file: File, whole: str) -> str | None:
@@ -119,7 +134,14 @@ def _around(theirs: set[str], formatted: Callable[[str], str], text: str) -> str
         else:
             rest.append(line)
             size += len(line)
-    own = hunks(alone := "".join(rest), formatted(alone))
+    every = hunks(alone := "".join(rest), formatted(alone))
+    own = [
+        piece
+        for hunk in every
+        for piece in pieces(hunk, alone)
+        if (alone[piece.start : piece.end] + piece.text).strip()
+        or taken.keys().isdisjoint((piece.start, piece.end))  # Empty lines beside theirs stay.
+    ]
     if any(hunk.start < at < hunk.end for hunk in own for at in taken):
         return text
     return edited(alone, [*own, *(Edit(at, at, lines) for at, lines in taken.items())])

@@ -177,7 +177,7 @@ class Comparison:
                 same, left = matching.matched(known, before, text, file.text)
                 lost[path] = moves.Lost(text, left)
                 own |= same | lost[path].take(file.lines, _without(known, same))
-            for n in (n for n, mark in marks.items() if any(failed) and mark.output is not None):
+            for n in (n for n, mark in marks.items() if matching.may_repeat(mark, failed)):
                 if news := self._news(checker, wanted, file, result, n, failed):
                     self.new_lines.append((number, n, *news))
                 else:

@@ -2,13 +2,15 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from segue.checks.checker import Checker
+from segue.checks.choose import Chooser
 from segue.checks.finding import Source
+from segue.checks.kept import FOLDER
 from segue.checks.tree import unasked
 from segue.checks.working_copy import WorkingCopy
 from segue.runtime.files.workspace import Workspace
@@ -35,6 +37,18 @@ class Effects:
             return []
         found = (turn.project.root / name for name in turn.observe("deleted", self._deleted))
         return [path for path in found if not named.isdisjoint((path, *path.parents))]
+
+    def changed_among(self, paths: Sequence[Path], changed: Iterable[str]) -> list[Path]:
+        """Also those that a walk leaves out, such as a link or a fixture in `node_modules`."""
+        project, named = self._turn.project, set(paths)
+        own = {project.home, project.root / FOLDER}
+        return [
+            path
+            for path in map(Path, changed)
+            if os.path.lexists(path)
+            and not named.isdisjoint((path, *path.parents))
+            and own.isdisjoint(path.parents)
+        ]
 
     def affected(
         self, met: list[Path], gone: list[Path], copies: list[WorkingCopy]
@@ -74,6 +88,19 @@ class Effects:
         """The checkers whose programs follow a link that leads out of a named folder."""
         takers = [checker for checker in self._programs if checker.takes(source) is True]
         return takers if link.is_file() else []
+
+    def note_broken_links(self, chooser: Chooser, changed: Sequence[Path]) -> None:
+        """A program that finds its own files may fail on one, and no check can give it one."""
+        turn, missing = self._turn, {path for path in changed if not path.exists()}
+
+        def look() -> list[str]:
+            links = (link for link, real in chooser.links().items() if missing & {link, real})
+            sources = (chooser.source(link, turn.shown(link)) for link in links)
+            return [own.path for own in sources if any(one.takes(own) for one in self._programs)]
+
+        if self._old and missing and (names := turn.observe("broken links", look)):
+            cause = "a checker may fail on links that now lead nowhere"
+            self._old.doubts.append(f"{cause}: {', '.join(sorted(names)[:10])}")
 
     def has_any(self, path: Path) -> bool:
         """Whether a change to this file alone affects others, as a configuration's does."""

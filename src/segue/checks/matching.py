@@ -18,6 +18,7 @@ from segue.checks.run_output import (
     AFTER_REPORTS,
     ENDS_EARLY,
     HEADING,
+    NO_TESTS,
     NOT_RUN,
     PLACE,
     SHORTFALL,
@@ -74,6 +75,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """Of a run: as its totals count them."""
     places: frozenset[tuple[str, int]] = frozenset()
     """Of a run: the files and lines at which tests failed."""
+    is_empty: bool = False
+    """Of a run: whether it failed for finding no test."""
 
 
 _Sign = Callable[[Mark], Hashable]
@@ -99,6 +102,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             has_tests=has_tests(result.output),
             ends_early=bool(re.search(ENDS_EARLY, f"{finding.reason}\n{result.output}")),
             failures=failures,
+            is_empty=not failures and bool(re.search(NO_TESTS, result.output)),
             places=frozenset((_hash(name), at) for _, name, at in places_in(result.output)),
             coverage=tuple(map(_shortfall, re.finditer(SHORTFALL, result.output))),
         )
@@ -142,6 +146,13 @@ def without_old_shortfalls(output: str, old: Sequence[Mark]) -> str:
 def line_counts(text: str) -> Counter[str]:
     """By the hash that a mark has as its `text`."""
     return Counter(map(_hash, text.splitlines()))
+
+
+def may_repeat(mark: Mark, failed: Sequence[Sequence[Mark]]) -> bool:
+    """Whether it is of a run, and can be compared with one of these earlier failures."""
+    return mark.output is not None and any(
+        mark.is_empty or not run.is_empty for runs in failed for run in runs
+    )
 
 
 def is_known_output(mark: Mark, old: Sequence[Mark]) -> bool:

@@ -20,7 +20,7 @@ SHORTFALL = (
 """Too little coverage, with the figure in the second group: Jest, Istanbul and coverage.py."""
 AFTER_REPORTS = (
     r"=+ ([a-z\d]|FAILURES)|FAIL\t|failures:$|test result: | *Tests:? |Ran \d|Jest: "
-    r"|ERROR: Coverage"
+    r"|ERROR: Coverage|⎯+ Unhandled Errors"
 )
 
 COVERAGE = (
@@ -102,6 +102,8 @@ NOT_RUN = (
     r"|Test suite failed to run|Failed to import test module|(?m:^ *SyntaxError\b)"
 )
 """Says that an error kept some tests from running."""
+NO_TESTS = r"(?m)^(=+ )?no tests ran in |^No test(s| files) found|^Error: No test files found"
+"""pytest, Jest, Vitest and Mocha fail for this, and no failure can hide behind it."""
 ENDS_EARLY = (
     r"(?m)^panic: |stopping after \d+ fail|^error: test failed.*\s*\Z| --?(bail|fail-?fast)\b"
 )

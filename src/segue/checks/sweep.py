@@ -117,7 +117,9 @@ class Sweep:
                 self.failures.append(Failure(error.cause, source.path, error.line))
         copies += effects.besides(copies, links)
         if not self._options.quick and (changed is not None or turn.project.root not in paths):
-            others = effects.affected(met_paths, gone, copies)
+            unmet = effects.changed_among(paths, changed or ())
+            others = effects.affected([*dict.fromkeys(met_paths + unmet)], gone, copies)
+            effects.note_broken_links(chooser, gone + unmet)
             copies += others
             if others:
                 self._reword_skips(effects, paths if changed is None else met_paths)

@@ -177,7 +177,8 @@ def _taken_back(session: Session, gone: stashes.Stash, is_stashed: bool) -> list
     """An agent that undoes its own mistake may take a person's work with it."""
     lost = [*session.lost_before(), *([] if is_stashed else [gone])]
     notes = [restoring.note(session.repository, work) for work in lost if work.names]
-    stashed = f"Earlier work is now only in git's stash: {', '.join(sorted(gone.names))}"
+    names = ", ".join(sorted(gone.names))
+    stashed = f"Earlier work is now only in git's stash: {names}. To restore it: git stash pop"
     return [*notes, wording.one_line(stashed)] if is_stashed else notes
 
 

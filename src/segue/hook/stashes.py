@@ -116,8 +116,6 @@ class _Change:
 
     def is_lost(self, added: Set[bytes]) -> bool:
         """By the length of its lines. The agent may have edited some, or `added` them elsewhere."""
-        from difflib import get_close_matches
-
         own = sorted({_bare(line) for line in self._gained if not re.match(_IN_ANY_FILE, line)})
         if not own:
             return self.share_now() < 0.5
@@ -128,9 +126,10 @@ class _Change:
         )
         likeness, own = 0.8 if own[1:] else 0.6, own[:_MOST_LINES]
         same = [line for line in own if line in kept]
-        alike = [
-            line for line in own if line in kept or get_close_matches(line, edits, 1, likeness)
-        ]
+        # An edit that is more like a line which the person replaced was made to the committed text.
+        sources = own + sorted(map(_bare, self._lost))[:_MOST_LINES]
+        edited = _edited_to(edits, sources, likeness)
+        alike = [line for line in own if line in kept or line in edited]
         left = alike if 2 * len(alike) >= len(own) else same  # One may be alike by chance.
         return 2 * sum(map(len, left)) < sum(map(len, own))
 
@@ -138,6 +137,23 @@ class _Change:
         """The agent may have edited some of it, or have written a few of its lines by chance."""
         share = self.share_now()
         return share >= 0.5 and share > self._share(self._lines_in(tree))
+
+
+def _edited_to(edits: list[bytes], lines: list[bytes], likeness: float) -> set[bytes]:
+    """The line that is most like each edit: by characters, or else by words, as after a rename."""
+    from difflib import get_close_matches
+
+    in_words, found = [*map(_words, lines)], set[bytes]()
+    for edit in edits:
+        found.update(
+            get_close_matches(edit, lines, 1, likeness)
+            or map(b"".join, get_close_matches(_words(edit), in_words, 1, likeness))
+        )
+    return found
+
+
+def _words(line: bytes) -> list[bytes]:
+    return re.findall(rb"\w+|\W", line)
 
 
 def _lines(content: bytes) -> set[bytes]:
