@@ -371,3 +371,21 @@ def test_a_person_s_unformatted_lines_stay_theirs_through_a_rename():
     shell("sed -i 's/f(/longer_name(/' *.py; echo 'mine  = 1' >> b.py")
     assert agent.stop() == "" and "To restore it" not in agent.to_person
     assert read("b.py") == theirs.replace("f(", "longer_name(") + "mine = 1\n"
+
+
+def test_a_new_binary_fixture_is_work_like_any_other():
+    test = (
+        "import glob, pytest\n@pytest.mark.parametrize('name', sorted(glob.glob('*.bin')))\n"
+        "def test_a(name):\n    assert open(name).read(1) == '1'\n"
+    )
+    (agent := started({"test_a.py": test}, TESTS)).stop()
+    lay_out({"theirs.bin": "2\0", "their.db": "1\0", ".coverage": "1\0"})
+    assert agent.prompted().edit("a.py", "") + agent.stop() == ""
+    agent.prompted()
+    shell(r"printf '3\0' > mine.bin")
+    assert "mine.bin" in (told := agent.stop()) and "theirs.bin" not in told
+    shell(r"rm *.bin .coverage; printf 'other rows\0' > their.db")
+    assert agent.stop() == ""
+    shell(agent.to_person.partition("To restore it: ")[2])
+    assert (read("theirs.bin"), read("their.db")) == ("2\0", "other rows\0")
+    assert not Path(".coverage").exists()

@@ -20,6 +20,9 @@ The commit that it goes with may follow, and then the sides of a merge, each aft
 """
 
 _PLAIN = "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false"
+_LARGEST_DATA = 2**20
+"""Bytes of a new binary file that tests may read. A larger one is taken for a build's output."""
+_LEFT_BY_TOOLS = r"(^|/)\.|cache_*/|\.(py[cod]|o|a|so|dylib|dll|exe|class|test)$"
 _STAND_IN = "git"
 """The folder, in the state folder, that serves as the repository of a project that has none."""
 
@@ -75,7 +78,7 @@ class Repository:
         return None
 
     def snapshot(self) -> str:
-        """The tree of the files as they are, but for ignored ones and new binary ones."""
+        """The tree of the files as they are, but for ignored ones and the binary ones of tools."""
         with self._scratch_file() as index:
             if self._index.exists():
                 shutil.copy2(self._index, index)  # Git trusts its entries by the file's own time.
@@ -106,7 +109,9 @@ class Repository:
             if path.is_symlink() or not path.is_file():
                 is_submodule = not is_new and (path / ".git").exists()
                 return is_submodule or not (row.endswith("/") or path.is_dir())
-            return not (path.stat().st_size > SIZE_LIMIT or (is_binary(path) and is_new))
+            size = path.stat().st_size
+            is_data = size <= _LARGEST_DATA and not re.search(_LEFT_BY_TOOLS, row[2:])
+            return size <= SIZE_LIMIT and (not is_binary(path) or not is_new or is_data)
         except OSError:
             return False
 

@@ -116,6 +116,8 @@ class _Change:
 
     def is_lost(self, added: Set[bytes]) -> bool:
         """By the length of its lines. The agent may have edited some, or `added` them elsewhere."""
+        if any(b"\0" in line for line in self._gained):  # A program may write to a database.
+            return _lines(self._now()) <= self._before
         own = sorted({_bare(line) for line in self._gained if not re.match(_IN_ANY_FILE, line)})
         if not own:
             return self.share_now() < 0.5
