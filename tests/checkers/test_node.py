@@ -438,3 +438,22 @@ def test_a_fix_of_an_old_eslint_is_applied_only_to_a_script(runtime, name, after
     settings(f'[checks.eslint]\ncommand = ["old-eslint"]\nfiles = ["{name}"]')
     write(name, '"a"\n')
     assert (check(runtime, name).exit_code, read(name)) == (10 * (name == "a.md"), after)
+
+
+@pytest.mark.parametrize("width", [80, 100, 200])
+def test_prettier_accepts_the_json_that_init_writes(runtime, needs, width):
+    needs("prettier")
+    Path("segue.toml").unlink()
+    own = '{\n  "own": [\n    "a"\n  ]\n}\n'
+    commit({".prettierrc": f'{{ "printWidth": {width} }}\n', ".mcp.json": own})
+    runtime.init(checks=True, hosts=["claude", "gemini", "cursor"])
+    assert own[:-3] in read(".mcp.json")
+    command = [
+        "node_modules/.bin/prettier",
+        "--check",
+        ".claude/*.json",
+        ".gemini",
+        ".cursor/*.json",
+    ]
+    done = subprocess.run([*command, "--ignore-unknown"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -409,6 +409,10 @@ def test_a_test_that_now_fails_at_an_earlier_line_is_new(runtime, needs, command
     lay_out({name: code.format(0)})
     (entry,) = open_entries(check(runtime, changed="HEAD"))
     assert test in entry["new_output"]
+    lay_out({test: f"\n{_TWICE[kind]}"})  # The failure is now at the number of the old one's line.
+    assert check(runtime, changed="HEAD").exit_code == 10
+    lay_out({name: code.format(1)})
+    assert check(runtime, changed="HEAD").exit_code == 0
 
 
 def test_a_failed_test_stays_old_in_a_further_suite(runtime, needs):
@@ -507,3 +511,25 @@ def test_an_old_failure_may_be_wrapped_or_cut_by_the_length_of_its_path(runtime,
     commit({"name.txt": "a"})
     lay_out({"name.txt": f"{name}\n"})
     assert bool(open_entries(check(runtime, changed="HEAD"))) == is_new
+
+
+def test_a_failure_s_random_words_are_old_but_another_test_s_new_words_are_not(runtime):
+    test = (
+        "import a, random\ndef test_a():\n"
+        "    raise OSError(''.join(random.sample('abcdefghij', 9)))\n"
+        "def test_b():\n    raise OSError(a.said)\n"
+    )
+    _runs(["pytest", "-q"])
+    commit({"a.py": "said = 'one'\n", "test_a.py": test, ".gitignore": ".*\n__pycache__\n"})
+    lay_out({"a.py": "said = ('one')\n"})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({"a.py": "said = 'other'\n"})
+    assert "other" in open_entries(check(runtime, changed="HEAD"))[0]["new_output"]
+
+
+def test_an_edited_assertion_stays_old_beside_a_mended_test(runtime):
+    test = "import a\ndef test_a():\n    assert a.n\ndef test_b():\n    assert 0 == 1\n"
+    _runs(["pytest", "-q"])
+    commit({"a.py": "n = 0\n", "test_a.py": test, ".gitignore": ".*\n__pycache__\n"})
+    lay_out({"a.py": "n = 1 + 1\n", "test_a.py": test.replace("== 1", "== (1)")})
+    assert check(runtime, changed="HEAD").exit_code == 0

@@ -435,3 +435,15 @@ def test_the_person_is_told_of_commits_that_were_left_on_another_branch(then, is
     )
     assert agent.stop() == "" and agent.to_person.endswith("another branch: side") == is_told
     assert agent.prompted().stop() + agent.to_person == ""
+
+
+@pytest.mark.parametrize("old", ["", "def test_old(): assert 0\n"])
+def test_a_test_that_fails_for_being_in_an_inner_worktree_is_old(monkeypatch, old):
+    test = "import a, os\ndef test_place(): assert not os.path.exists('../a.py')\n"
+    started({"a.py": "n = 1\n", "test_a.py": f"{test}def test_a(): assert a.n\n{old}"}, TESTS)
+    shell("git worktree add -q inner")
+    monkeypatch.chdir("inner")
+    agent = Agent("two").prompted()
+    assert agent.edit("a.py", "n = 2\n") + agent.stop() == "" and "old fail" in agent.to_person
+    agent.prompted().edit("a.py", "n = 0 * 1\n")
+    assert "test_a" in agent.stop()

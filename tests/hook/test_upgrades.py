@@ -36,7 +36,9 @@ def test_an_install_that_changes_no_file_is_checked(monkeypatch, is_its_own, ver
     agent = started(files | {"test_a.py": "from lib import pay\ndef test_a(): pay()\n"}, TESTS)
     Path(site, "lib-1.0.dist-info").rename(Path(site, f"lib-{version}.dist-info"))
     lay_out({f"{site}/lib.py": ""})
-    assert ("cannot import name 'pay'" in agent.stop()) == (version == "2.0" and not is_its_own)
+    told = agent.stop()
+    assert ("cannot import name 'pay'" in told) == (version == "2.0" and not is_its_own)
+    assert "failed before" not in told
 
 
 def test_an_install_since_the_last_prompt_is_no_part_of_a_change_against_a_commit(runtime):

@@ -12,6 +12,7 @@ from segue.checks.base import Base, text_on_disk
 from segue.checks.checker import Checker, CheckerError, Result
 from segue.checks.decoding import is_binary
 from segue.checks.earlier import Earlier, is_compared
+from segue.checks.environments import in_main_checkout
 from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED, Source
 from segue.checks.matching import FAILURE, Mark
@@ -24,6 +25,7 @@ from segue.runtime.system.paths import relative
 WHOLE_FILE = -1
 """In place of a finding's index, for a file's failure."""
 
+FAILED_BEFORE = "how much of the failure of {} is new: it failed before too"
 _MOST_SOURCES = 20
 """Files that are searched for the finding of a moved line."""
 
@@ -134,6 +136,16 @@ class Comparison:
             path.name for path in chain(*({} if self.base.is_quick else self.base.changes).items())
         }
 
+    def _texts_of(self, name: str) -> tuple[str, str] | None:
+        """Before and now; empty, if it is unedited. None if the name does not tell them."""
+        if name not in self._edited:
+            return "", ""
+        own = [pair for pair in self.base.changes.items() if name in (pair[0].name, pair[1].name)]
+        (new, old), *others = own
+        if others or new.name != old.name or self.sides[1:]:
+            return None
+        return self.base.text(old), text_on_disk(new)
+
     @cached_property
     def _renames(self) -> list[tuple[str, str]]:
         return [] if self.base.is_quick else self._named(self.base.changes)
@@ -177,8 +189,10 @@ class Comparison:
                 same, left = matching.matched(known, before, text, file.text)
                 lost[path] = moves.Lost(text, left)
                 own |= same | lost[path].take(file.lines, _without(known, same))
-            for n in (n for n, mark in marks.items() if matching.may_repeat(mark, failed)):
-                if news := self._news(checker, wanted, file, result, n, failed):
+            for n in (n for n, mark in marks.items() if mark.output is not None):
+                if not matching.may_repeat(marks[n], failed):
+                    own |= {n} if self._is_inner and self._fails_only_here(checker, file) else set()
+                elif news := self._news(checker, wanted, file, result, n, failed):
                     self.new_lines.append((number, n, *news))
                 else:
                     own.add(n)
@@ -224,33 +238,45 @@ class Comparison:
             if output != shown
         )
         is_of_both = sum(map(bool, failed)) > 1 and matching.has_no_new_line(shown, old)
-        moved = matching.new_places(result.output, old, self._edited)
+        moved = matching.new_places(result.output, old, self._texts_of)
         if is_of_both or (not moved and any(matching.is_known_output(run, old) for run in runs)):
             return None
-        if matching.differs_in_numbers(runs[0], old) and self._earlier.varies(checker, paths):
-            return None
+        may_be_better = matching.may_be_better(runs[0], shown, old)
+        if matching.differs_in_numbers(runs[0], old) or (may_be_better and not moved):
+            again = self._earlier.again(checker, paths)
+            if matching.differs_by_chance(runs[0], self._failed_on(checker, paths), again):
+                return None
         # A runner wraps or cuts a line by the length of a path, and a checkout's is longer.
+        is_by_place = matching.differs_at_paths(shown, old, self.base.repository.top)
         if (
             not moved
-            and file.path
-            and matching.differs_at_paths(shown, old, self.base.repository.top)
+            and (is_by_place or self._is_inner)
+            and self._fails_only_here(checker, file, old)
         ):
-            there = self._earlier.today(checker, [file.path], ways[0])
-            if there and all(matching.is_known_output(run, old) for run in there):
-                return None
-        self.doubts.append(
-            f"how much of the failure of {checker.name} is new: it failed before too"
-        )
+            return None
+        self.doubts.append(FAILED_BEFORE.format(checker.name))
         lines = matching.new_lines(shown, old, moved)
         if re.search(SHORTFALL, shown):
             lines = sorted({*lines, *coverage_rows(result.output, self._edited)})
-        return lines, matching.goes_further(runs[0], old) or matching.may_be_better(
-            runs[0], shown, old
-        )
+        return lines, may_be_better or matching.goes_further(runs[0], old)
+
+    @cached_property
+    def _is_inner(self) -> bool:
+        """Whether it is a worktree inside the main checkout, whose files its tests may find."""
+        top = self.base.repository.top
+        return not self.base.is_quick and in_main_checkout(top) in top.parents
+
+    def _fails_only_here(self, checker: Checker, file: File, old: Sequence[Mark] = ()) -> bool:
+        """Whether today's files do as the earlier ones did, if they are in a checkout too."""
+        there = self._earlier.today(checker, [file.path or Path()], self._renamers(file)[0])
+        return bool(there) == bool(old) and all(matching.is_known_output(run, old) for run in there)
 
     def _failed_runs(self, checker: Checker, judged: Sequence[tuple[File, Result]]) -> list[Mark]:
         paths = [self._as_judged(checker, file.path or Path()) for file, _ in judged]
         self._earlier.load(checker, paths, is_of_run=True)
+        return self._failed_on(checker, paths)
+
+    def _failed_on(self, checker: Checker, paths: list[Path]) -> list[Mark]:
         marks = (mark for path in paths for mark in self._earlier.marks[checker.name, path])
         return [mark for mark in marks if mark.output is not None]
 

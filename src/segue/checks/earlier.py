@@ -80,11 +80,10 @@ class Earlier:
             self._doubts.append(STOPPED.format(name))
         self.marks |= {(name, path): own for path, own in zip(due, found.marks, strict=True)}
 
-    def varies(self, checker: Checker, paths: list[Path]) -> bool:
-        """Whether a second run on the same files, which are loaded, fails in other words."""
-        first = [self.marks[checker.name, path] for path in paths]
-        second = self._in_checkout(checker, paths).marks
-        return _outputs(first) != _outputs(second)
+    def again(self, checker: Checker, paths: list[Path]) -> list[Mark]:
+        """The failures of a second run on the same files."""
+        marks = self._in_checkout(checker, paths).marks
+        return [mark for own in marks for mark in own if mark.output is not None]
 
     def today(
         self, checker: Checker, paths: list[Path], renamed: Callable[[str], str]
@@ -136,10 +135,6 @@ def _found(
 def is_compared(finding: Finding) -> bool:
     """A fix of the whole file comes only where the earlier one needed none."""
     return (finding.verdict != "SKIP" or finding.advisory) and not finding.whole
-
-
-def _outputs(marks: list[list[Mark]]) -> set[object]:
-    return {(mark.output, mark.places) for own in marks for mark in own}
 
 
 def _file(path: Path, content: bytes) -> File:

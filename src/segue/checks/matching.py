@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec import Struct
@@ -163,12 +164,35 @@ def is_known_output(mark: Mark, old: Sequence[Mark]) -> bool:
     )
 
 
-def new_places(output: str, old: Sequence[Mark], edited: Set[str]) -> set[int]:
-    """The indexes of the lines which say that a test fails elsewhere in a file that is unedited."""
-    before = {place for mark in old for place in mark.places}
-    now = {n: (_hash(name), at) for n, name, at in places_in(output) if name not in edited}
-    left = {name for name, _ in before.difference(now.values())}
-    return {n for n, place in now.items() if place not in before and place[0] in left}
+def new_places(
+    output: str, old: Sequence[Mark], texts_of: Callable[[str], tuple[str, str] | None]
+) -> set[int]:
+    """The indexes of the lines which say that a test now fails elsewhere in its file.
+
+    `texts_of` has a file's earlier and today's text, if it has changed. There a place is known by
+    its code, and one whose code is gone may have become any other.
+    """
+    found, places = set[int](), [*places_in(output)]
+    for name in {name for _, name, _ in places}:
+        if not (texts := texts_of(name)):
+            continue
+        key, (had, has) = _hash(name), map(_code_by_line, texts)
+        before = {had.get(at, at) for mark in old for own, at in mark.places if own == key}
+        now = {n: has.get(at, at) for n, own, at in places if own == name}
+        gone = before.intersection(Counter(had.values()) - Counter(has.values()))
+        new = {*now.values()} - before
+        if before - gone - {*now.values()} and len(new) > len(gone):
+            found.update(n for n, place in now.items() if place in new)
+    return found
+
+
+def _code_by_line(text: str) -> dict[int, str]:
+    """With the line above, if that opens its block: many may be `t.Fatal("wrong")`."""
+    lines = ["", *(line.strip() for line in text.splitlines())]
+    return {
+        n: (above if above.endswith("{") else "") + line
+        for n, (above, line) in enumerate(pairwise(lines), 1)
+    }
 
 
 def goes_further(mark: Mark, old: Sequence[Mark]) -> bool:
@@ -200,6 +224,15 @@ def may_be_better(mark: Mark, output: str, old: Sequence[Mark]) -> bool:
                 return False
             new += 1
     return bool(new) and max(run.failures for run in old) >= mark.failures
+
+
+def differs_by_chance(mark: Mark, old: Sequence[Mark], again: Sequence[Mark]) -> bool:
+    """Whether it differs from the earlier runs as these do when they run `again`."""
+    if differs_in_numbers(mark, old):
+        first, second = ({(run.output, run.places) for run in runs} for runs in (old, again))
+        return first != second
+    known = _facts_of(old)
+    return bool(again) and known - (mark.output or set()) <= known - _facts_of(again)
 
 
 def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from segue.checks.base import Base
 from segue.checks.checker import Checker, Result
-from segue.checks.comparison import WHOLE_FILE, Comparison
+from segue.checks.comparison import FAILED_BEFORE, WHOLE_FILE, Comparison
 from segue.checks.earlier import STOPPED
 from segue.checks.file import File
 from segue.checks.finding import OLD_FAILURES, Finding
@@ -140,6 +140,9 @@ class Old:
             hidden, new_lines = sorted({*hidden, *doubtful}), []
             names = sorted(set[str]().union(*self._replaced.values()))
             shown = ", ".join(names[:_MOST_NAMED]) + (" and more" if names[_MOST_NAMED:] else "")
+            # The earlier files have failed with today's packages, which says nothing of before.
+            untrue = FAILED_BEFORE.format(checker.name)
+            self.doubts[known:] = [doubt for doubt in self.doubts[known:] if doubt != untrue]
             self.doubts.append(_UPGRADED.format(checker.name, shown))
         new = [
             (number, n)

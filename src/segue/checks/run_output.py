@@ -163,7 +163,7 @@ def fact(line: str, times_before: int) -> str:
 def steady(output: str) -> tuple[list[str], int]:
     """What is left of each line, and the failures that the totals count."""
     output = _with_ranked_doctests(without_sections(output))
-    for aside in (*_CALLS, r"(?<=/)pytest-\d+/(popen-gw\d+/)?\w+"):
+    for aside in (*_CALLS, r"(?<=/)(pytest-\d+/(popen-gw\d+/)?\w+|segue-\w{1,8})"):
         output = _without(aside, output)
     if re.search(r"(?m)^E   ", output):  # pytest quotes whole functions, with their comments.
         output = _without(r"^[ >]   .*", output)

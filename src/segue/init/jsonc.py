@@ -52,6 +52,18 @@ def with_item(text: str, keys: Sequence[str], item: Any, instead_of: Sequence[An
     return _insert(text, node, "", item)
 
 
+def fitted(text: str, before: str, width: int) -> str:
+    """With each new list of strings on one line if it fits there, as formatters have it."""
+
+    def fit(found: re.Match[str]) -> str:
+        items = [line.strip() for line in found[2].splitlines()]
+        line = f"{found[1]}[{' '.join(items)}]{found[3]}"
+        is_new = found[0].partition(",")[0].rstrip("] \t\n") not in before
+        return line if is_new and len(line.expandtabs(2)) <= width else found[0]
+
+    return re.sub(r'(?m)^([ \t]*"\w+": )\[\n((?:[ \t]*"[^"\n]*",?\n)+)[ \t]*\](,?)$', fit, text)
+
+
 def without_items(text: str, keys: Sequence[str], items: Sequence[Any]) -> str:
     """`text` without `items` in the list at `keys`, and without the keys that this leaves empty."""
     while True:
@@ -141,10 +153,7 @@ def _step(source: bytes) -> str:
 
 
 def _dumped(value: Any, source: bytes, indent: str) -> str:
-    """A server's arguments go on one line, where a project's formatter would put them."""
-    text = json.dumps(value, indent=_step(source))
-    text = re.sub(r'(?<="args": )\[[^\]]*\]', lambda found: json.dumps(json.loads(found[0])), text)
-    return text.replace("\n", f"\n{indent}")
+    return json.dumps(value, indent=_step(source)).replace("\n", f"\n{indent}")
 
 
 def _insert(text: str, parent: Node, label: str, value: Any) -> str:

@@ -1,5 +1,6 @@
 """The edits that `init` means to make. Nothing is written until all of them are known."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,9 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from segue.contract import SegueError
-from segue.init.jsonc import Unmergeable
+from segue.init.jsonc import Unmergeable, fitted
 from segue.runtime.files.workspace import Workspace
 from segue.runtime.system.paths import leads_into
+
+_FORMATTERS = ".prettierrc*", "prettier.config.*", ".oxfmtrc*", "biome.json*", "package.json"
 
 
 @dataclass
@@ -34,6 +37,13 @@ class Plan:
                 return (content or b"").decode("utf-8-sig")
         return ""
 
+    def _line_width(self) -> int:
+        """That of the project's formatter of JSON."""
+        paths = (path for form in _FORMATTERS for path in self.root.glob(form))
+        texts = "".join(f"{path.name}\n{self.text(path.name)}" for path in paths)
+        stated = re.search(r"(?:print|line)Width\W+(\d{1,4})", texts)
+        return int(stated[1]) if stated else 100 if "oxfmt" in texts else 80
+
     def edit(self, name: str, purpose: str, change: Callable[[str], str], blank: str = "") -> None:
         """`change` gets the file's text with LF line ends and no BOM, or `blank` if it has none."""
         path = self.root / name
@@ -51,6 +61,7 @@ class Plan:
             self.left.append(f"{name} did not get {purpose}: {cause}")
             return
         if after != before:
+            after = fitted(after, before, self._line_width()) if name.endswith(".json") else after
             new = after.replace("\n", "\r\n") if crlf else after
             self.contents[path] = new.encode("utf-8-sig" if old.startswith(BOM_UTF8) else "utf-8")
             self.purposes.setdefault(path, []).append(purpose)
