@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import tempfile
 
 import pytest
 
@@ -379,7 +380,7 @@ _TWICE = {
     "js": 'const N = require("../a.js");\nit("a", () => {\n'
     '  if (N < 1) throw Error("no");\n  if (N < 2) throw Error("no");\n});\n',
     "go": 'package a\nimport "testing"\nfunc TestA(t *testing.T) {\n'
-    '\tif N < 1 { t.Fatal("no") }\n\tif N < 2 { t.Fatal("no") }\n}\n',
+    '\tif N < 1 {\n\t\tt.Fatal("no")\n\t}\n\tif N < 2 {\n\t\tt.Fatal("no")\n\t}\n}\n',
 }
 
 
@@ -532,4 +533,12 @@ def test_an_edited_assertion_stays_old_beside_a_mended_test(runtime):
     _runs(["pytest", "-q"])
     commit({"a.py": "n = 0\n", "test_a.py": test, ".gitignore": ".*\n__pycache__\n"})
     lay_out({"a.py": "n = 1 + 1\n", "test_a.py": test.replace("== 1", "== (1)")})
+    assert check(runtime, changed="HEAD").exit_code == 0
+
+
+def test_an_old_failure_may_show_only_the_start_of_its_path(runtime):
+    room = len(tempfile.gettempdir()) + 12
+    script("tests", f"sys.exit(f'no file {{str(Path.cwd())[:{room}]}}…')", "exit")
+    commit({"a.txt": "a"})
+    lay_out({"a.txt": "b"})
     assert check(runtime, changed="HEAD").exit_code == 0

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from segue.checks.checker import Checker
 from segue.checks.choose import Chooser
 from segue.checks.finding import Source
-from segue.checks.kept import FOLDER
 from segue.checks.tree import unasked
 from segue.checks.working_copy import WorkingCopy
 from segue.runtime.files.workspace import Workspace
@@ -40,15 +39,8 @@ class Effects:
 
     def changed_among(self, paths: Sequence[Path], changed: Iterable[str]) -> list[Path]:
         """Also those that a walk leaves out, such as a link or a fixture in `node_modules`."""
-        project, named = self._turn.project, set(paths)
-        own = {project.home, project.root / FOLDER}
-        return [
-            path
-            for path in map(Path, changed)
-            if os.path.lexists(path)
-            and not named.isdisjoint((path, *path.parents))
-            and own.isdisjoint(path.parents)
-        ]
+        named, present = set(paths), map(Path, filter(os.path.lexists, changed))
+        return [path for path in present if not named.isdisjoint((path, *path.parents))]
 
     def affected(
         self, met: list[Path], gone: list[Path], copies: list[WorkingCopy]
