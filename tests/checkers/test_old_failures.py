@@ -9,7 +9,7 @@ import pytest
 
 from segue import Runtime
 from tests.checkers.support import check, commit, lay_out, open_entries, script, settings
-from tests.support import git
+from tests.support import git, write
 
 PYTEST = (
     "test_a.py",
@@ -320,6 +320,16 @@ def test_a_warning_in_the_unix_format_passes_as_it_does_for_its_program(runtime,
     assert check(runtime, "a.js").exit_code == 10 * code
 
 
+@pytest.mark.parametrize(("flag", "code"), [("--quick", 0), ("--deny-warnings", 10)])
+def test_an_old_error_of_oxlint_s_does_not_make_a_new_warning_fail(runtime, flag, code):
+    program = '#!/bin/sh\ngrep -Hn . "$2" | sed "s|:\\([EW].*\\)|:1: No. [\\1/x]|"; exit 1\n'
+    write("node_modules/.bin/oxlint", program).chmod(0o755)
+    settings(f'[checks.lint]\ncommand = ["oxlint", "{flag}", "{{files}}"]\noutput = "text"')
+    commit({"a.js": "Error\n"})
+    lay_out({"a.js": "Error\nWarning\n"})
+    assert check(runtime, changed="HEAD").exit_code == code
+
+
 def test_a_doctest_of_rust_is_known_by_its_rank_among_those_of_its_item(runtime, needs):
     needs("cargo")
     settings('[checks.tests]\ncommand = ["cargo", "test"]\noutput = "exit"\nscope = "project"')
@@ -541,4 +551,19 @@ def test_an_old_failure_may_show_only_the_start_of_its_path(runtime):
     script("tests", f"sys.exit(f'no file {{str(Path.cwd())[:{room}]}}…')", "exit")
     commit({"a.txt": "a"})
     lay_out({"a.txt": "b"})
+    assert check(runtime, changed="HEAD").exit_code == 0
+
+
+@pytest.mark.parametrize("command", [["vitest", "run", "--globals"], ["jest"], ["mocha"]])
+def test_a_suite_s_new_title_may_be_short_or_a_word_of_the_failure(runtime, needs, command):
+    def suite(title):
+        test = (
+            f'describe("{title}", () => {{\n  it("a", () => {{ throw Error("no rc9") }});\n}});\n'
+        )
+        return {"test/a.test.js": test, "package.json": "{}"}
+
+    needs(command[0])
+    _runs(command)
+    commit(suite("rc"))
+    lay_out(suite("rc9"))
     assert check(runtime, changed="HEAD").exit_code == 0

@@ -389,3 +389,19 @@ def test_a_new_binary_fixture_is_work_like_any_other():
     shell(agent.to_person.partition("To restore it: ")[2])
     assert (read("theirs.bin"), read("their.db")) == ("2\0", "other rows\0")
     assert not Path(".coverage").exists()
+
+
+def test_a_person_s_lost_test_is_not_taken_for_the_agent_s_which_looks_like_it():
+    form = "def test_{0}_of_a_short_text():\n    assert layout.{0}(bytes('{1}')) == expected\n"
+    (agent := started({"a.py": "import layout\n"}, "[checks.ruff-format]")).stop()
+    lay_out({"a.py": "import layout\n" + form.format("ugly", "1")})
+    agent.prompted().edit("a.py", "import layout\n" + form.format("spec", "2"))
+    assert agent.stop() == "" and "To restore it" in agent.to_person
+
+
+@pytest.mark.parametrize(("width", "is_told"), [(20, True), (80, False)])
+def test_a_person_s_unformatted_line_hides_no_effect_of_a_formatter_s_new_setting(width, is_told):
+    (agent := started({"a.py": (old := "a = [1000000, 2000000]\n")}, "[checks.ruff-format]")).stop()
+    lay_out({"a.py": (theirs := f"{old}b  = 1\n")})
+    agent.prompted().edit("ruff.toml", f"line-length = {width}\n")
+    assert ("a.py: unformatted" in agent.stop(), read("a.py")) == (is_told, theirs)

@@ -89,6 +89,7 @@ def program_for(root: Path, name: str, entry: CheckSettings) -> Program:
         outermost=like.outermost if like else entry.scope == "project",
         imports=r"\b(from|import|require|include|use|source)\b.*",
         exit_codes=(),
+        fails_on_warnings="--(max|deny)-warnings" if tool in ("eslint", "oxlint") else "",
         patterns=[entry.pattern] if entry.pattern else [],
     )
     return Program(name, entry, own, root)

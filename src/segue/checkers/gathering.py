@@ -181,7 +181,7 @@ def _lets_pass(runner: Runner, run: Run) -> Callable[[Diagnostic], bool]:
         return lambda diagnostic: not diagnostic.fixes
     if run.has_passed:
         return lambda diagnostic: not is_custom or diagnostic.severity != "error"
-    if is_custom:
+    if is_custom and not preset.fails_on_warnings:
         return lambda diagnostic: diagnostic.severity == "note" and severities != {"note"}
     strict = preset.fails_on_warnings and re.search(
         preset.fails_on_warnings, " ".join(runner.words)

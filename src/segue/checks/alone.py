@@ -53,11 +53,16 @@ def _new(
         if result.failure and WHOLE_FILE not in old[number]:
             yield f"{name}: {result.failure.cause}", True
         for n, finding in enumerate(result.findings):
-            is_layout = finding.whole or finding.rule == UNFORMATTED
+            is_edited = file.path in comparison.base.changes
+            is_layout = finding.whole or (finding.rule == UNFORMATTED and is_edited)
             if n in old[number] or finding.verdict == "SKIP" or is_layout:
                 continue
             if finding.span:
-                code = "" if result.secrets else f" At: {finding.context.strip()}"
+                code = (
+                    ""
+                    if result.secrets or not finding.context
+                    else f" At: {finding.context.strip()}"
+                )
                 rule = "" if finding.rule == "finding" else f"{finding.rule} "
                 said = f"{name}: {rule}{finding.reason}{code}"
             else:

@@ -15,7 +15,7 @@ from segue.checks.checker import Checker, Result
 from segue.checks.comparison import FAILED_BEFORE, WHOLE_FILE, Comparison
 from segue.checks.earlier import STOPPED
 from segue.checks.file import File
-from segue.checks.finding import OLD_FAILURES, Finding
+from segue.checks.finding import OLD_FAILURES, UNFORMATTED, Finding
 from segue.checks.matching import stops
 from segue.checks.run_output import NOT_RUN
 from segue.checks.uncommitted import Uncommitted
@@ -79,6 +79,11 @@ class Old:
 
     def _is_a_person_s(self, file: File, finding: Finding) -> bool:
         return bool(finding.span) and file.lines.text(finding.line) in self.uncommitted.lines(file)
+
+    def _is_left_unformatted(self, file: File, result: Result) -> bool:
+        """Whether a person's lines may hide that new settings want another layout of the file."""
+        is_asked = any(finding.rule == UNFORMATTED for finding in result.findings)
+        return is_asked and bool(self.uncommitted.lines(file))
 
     def may_stay(self, checker: Checker, path: Path, old: bytes | None, new: bytes | None) -> bool:
         """Whether a command's write is to a new or changed file, and over no person's line."""
@@ -194,8 +199,12 @@ class Old:
         change alone causes no such error, it is added to the `old`.
         """
         stopped, new = set[int](), list[tuple[int, int]]()
-        for number, (_, result) in enumerate(judged):
-            if WHOLE_FILE in old[number] or any(stops(result, one) for one in result.findings):
+        for number, (file, result) in enumerate(judged):
+            if (
+                WHOLE_FILE in old[number]
+                or any(stops(result, one) for one in result.findings)
+                or (checker.name in self.reconfigured and self._is_left_unformatted(file, result))
+            ):
                 stopped.add(number)
             for n, finding in enumerate(result.findings):
                 if finding.is_open and n not in old[number]:

@@ -6,14 +6,16 @@ from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
 from segue.checks.patch import hunks
+from segue.checks.run_output import HEADING
 
 _NAME = re.compile(r"[^\W\d]\w*")
 _DECLARES = (
     r"\b(?:def|fn|func|function)\b(?:(?!\):)[^={\"'])*$"
     r"|\b(?:class|let|const|var|type|struct|enum|interface|mod|as|for) +$"
 )
-_TITLE = r"""\b(?:(describe|context|suite)|it|test|Run)\(\s*(["'`])(.{4,200}?)\2"""
+_TITLE = r"""\b(?:(describe|context|suite)|it|test|Run)\(\s*(["'`])(.{1,200}?)\2"""
 """The name of a test that is given as a string."""
+_NAMES_A_TEST = rf"{HEADING}|\s*([×✕✘❯]|Test: )"
 _CASE = re.compile(
     r"(?m)^( +(\w+_test\.go):\d+: (?i:(?:test ?)?case #?|test #?|#))(\d{1,4})\b(?=[: ])"
 )
@@ -47,13 +49,17 @@ def between(before: str, now: str) -> dict[str, Renamed]:
 
 
 def _retitled(before: str, now: str) -> dict[str, Renamed]:
-    """Each new title stands for one that is gone, in their order; a further suite's, for none."""
+    """Each new title stands for one that is gone, in their order; a further suite's, for none.
+
+    A quotation mark before it tells it from a name in the code.
+    """
     old, new = ([title for *_, title in re.findall(_TITLE, text)] for text in (before, now))
     suites = {title for kind, _, title in re.findall(_TITLE, now) if kind and title not in old}
     same = set(old) & set(new)
     gone, added = ([title for title in own if title not in same] for own in (old, new))
     paired = {title: Renamed(was, False) for was, title in zip(gone, added, strict=False)}
-    return dict.fromkeys(suites, Renamed("", True)) | paired
+    every = dict.fromkeys(suites, Renamed("", True)) | paired
+    return {f'"{title}': was for title, was in every.items()}
 
 
 def _declared(text: str) -> Counter[str]:
@@ -81,9 +87,20 @@ def undone(names: Mapping[str, str], in_prose: bool, text: str) -> str:
         is_prose = is_plain and text[name.start() - 1] == text[name.end() : name.end() + 1] == " "
         return name[0] if is_prose and not in_prose else names.get(name[0], name[0])
 
-    for title in (name for name in names if not _NAME.fullmatch(name)):
-        text = text.replace(title, names[title])
+    for title in (name for name in names if name.startswith('"')):
+        text = _with_title(title[1:], names[title], text)
     return _NAME.sub(earlier, text)
+
+
+def _with_title(new: str, old: str, text: str) -> str:
+    """Only where a line names a test: a title may be a word of a message or a path too."""
+
+    def renamed(line: str) -> str:
+        if new in line and (line.strip(" :\r\n") == new or re.match(_NAMES_A_TEST, line)):
+            return re.sub(rf"(?<!\w){re.escape(new)}(?!\w)", lambda _: old, line)
+        return line
+
+    return "".join(map(renamed, text.splitlines(keepends=True))) if new in text else text
 
 
 def renumbered(output: str, edited: Set[str]) -> Iterator[str]:

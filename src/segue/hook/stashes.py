@@ -130,9 +130,13 @@ class _Change:
         same = [line for line in own if line in kept]
         # An edit that is more like a line which the person replaced was made to the committed text.
         sources = own + sorted(map(_bare, self._lost))[:_MOST_LINES]
-        edited = _edited_to(edits, sources, likeness)
+        edited = _edited_to(edits, sources, likeness) - kept
         alike = [line for line in own if line in kept or line in edited]
-        left = alike if 2 * len(alike) >= len(own) else same  # One may be alike by chance.
+        # One may be alike by chance. So may all, as two tests are, but then many words differ.
+        theirs = (line for line in self._gained if _bare(line) in edited)
+        replaced = _names_in(theirs) - _names_in(now - self._before)
+        is_edited = 2 * len(alike) >= len(own) and len(replaced) <= 1 + len(same)
+        left = alike if is_edited else same
         return 2 * sum(map(len, left)) < sum(map(len, own))
 
     def has_come_since(self, tree: str) -> bool:
@@ -156,6 +160,10 @@ def _edited_to(edits: list[bytes], lines: list[bytes], likeness: float) -> set[b
 
 def _words(line: bytes) -> list[bytes]:
     return re.findall(rb"\w+|\W", line)
+
+
+def _names_in(lines: Iterable[bytes]) -> set[bytes]:
+    return {name for line in lines for name in re.findall(rb"\w+", line)}
 
 
 def _lines(content: bytes) -> set[bytes]:
