@@ -567,3 +567,17 @@ def test_a_suite_s_new_title_may_be_short_or_a_word_of_the_failure(runtime, need
     commit(suite("rc"))
     lay_out(suite("rc9"))
     assert check(runtime, changed="HEAD").exit_code == 0
+
+
+@pytest.mark.parametrize(("old", "new"), [("p.a", "p.b"), ("p.a", "p.q.a"), ("a", "b")])
+def test_an_old_failure_may_name_a_class_whose_module_has_moved(runtime, old, new):
+    def files(module):
+        test = f"from {module} import A\ndef test_a():\n    assert A().n\n"
+        return {f"{module.replace('.', '/')}.py": "class A:\n    n = 0\n", "test_a.py": test}
+
+    _runs(["pytest", "-q"])
+    packages = {"p/__init__.py": "", "p/q/__init__.py": "", ".gitignore": ".*\n__pycache__\n"}
+    commit(files(old) | packages)
+    git("rm", next(iter(files(old))))
+    lay_out(files(new))
+    assert check(runtime, changed="HEAD").exit_code == 0

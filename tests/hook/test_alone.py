@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.checkers.support import lay_out, read
-from tests.hook.agent import ALL_TESTS, shell, started
+from tests.hook.agent import ALL_TESTS, Agent, shell, started
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -212,3 +212,31 @@ def test_a_person_s_focus_on_one_test_hides_no_other(needs, factor):
     agent = with_work({"test/a.cjs": tests.replace("it(", "it.only(", 1)}, checks, files)
     agent.edit("a.cjs", f"module.exports = 1 * {factor};\n")
     assert ("3 == 2" in agent.stop()) == (factor == 3)
+
+
+@pytest.mark.parametrize("factor", ["2", "3"])
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        {"a.py": f"{CODE}wip = double(todo\n"},
+        {"test_wip.py": "from a import double\n\nwip = double(todo\n"},
+        {"a.py": CODE.replace("def double(x)", "def double(x, wip")},
+    ],
+)
+def test_a_rename_through_a_person_s_lines_hides_no_bug_and_makes_none(theirs, factor):
+    agent = with_work(theirs)
+    shell(f"sed -i 's/\\bdouble\\b/twice/; s/x \\* 2/{factor} * x/' *.py")
+    told = agent.stop()
+    assert "assert 9 == 6" in told if factor == "3" else told == ""
+
+
+@pytest.mark.parametrize("factor", ["2", "3"])
+def test_a_merge_hides_no_bug_behind_a_person_s_work_and_brings_no_blame(factor):
+    started(FILES, ALL_TESTS).stop()
+    shell("git checkout -qb side; echo 'def test_old(): assert 0' > test_b.py; git add -A")
+    shell("git commit -qm Side; git checkout -q -; git commit -qm Main --allow-empty")
+    lay_out({"test_wip.py": BROKEN})
+    agent = Agent().prompted()
+    shell(f"git merge -q --no-edit side; sed -i 's/x \\* 2/{factor} * x/' a.py")
+    told = agent.stop()
+    assert ("assert 9 == 6" in told and "test_old" not in told) if factor == "3" else told == ""

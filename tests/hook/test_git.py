@@ -447,3 +447,30 @@ def test_a_test_that_fails_for_being_in_an_inner_worktree_is_old(monkeypatch, ol
     assert agent.edit("a.py", "n = 2\n") + agent.stop() == "" and "old fail" in agent.to_person
     agent.prompted().edit("a.py", "n = 0 * 1\n")
     assert "test_a" in agent.stop()
+
+
+@pytest.mark.parametrize(
+    ("command", "place", "cwd"),
+    [
+        ("git checkout -q early", ".", "."),
+        ("rm segue.toml", ".", "."),
+        ("git worktree add -q inner early", "inner", "inner"),
+        ("git worktree add -q inner early", "inner", "."),
+        ("git worktree add -q ../beside early", "../beside", "../beside"),
+        ("git worktree add -q ../beside early", "../beside", "."),
+    ],
+)
+def test_a_person_is_told_of_work_where_no_settings_name_a_checker(
+    monkeypatch, command, place, cwd
+):
+    started({"a.py": ""}).stop()
+    shell("git checkout -qb early; git rm -q segue.toml; git commit -qm Early; git checkout -q -")
+    agent, there = Agent().prompted(), Path(place).resolve()
+    shell(command)
+    monkeypatch.chdir(cwd)
+    agent.edit(str(there / "a.py"), "a = 1\n")
+    assert agent.stop() == ""
+    assert (
+        agent.to_person == f"Segue:\nNot verified, as no segue.toml names a checker there: {there}"
+    )
+    assert Agent("two").prompted().stop() == ""

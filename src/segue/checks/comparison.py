@@ -155,10 +155,11 @@ class Comparison:
         return [] if self.base.is_quick else self._named(moves.splits(self.base))
 
     def _named(self, earlier: Mapping[Path, Path]) -> list[tuple[str, str]]:
-        """Some programs name a file without its folder."""
+        """Some programs name a file without its folder, and Python names it as a module."""
         root = self._turn.project.root
         moved = [(new, old) for new, old in earlier.items() if new != old]
         whole = [(relative(new, root), relative(old, root)) for new, old in moved]
+        whole += (renames.modules(new, old) for new, old in moved if new.suffix == ".py")
         return whole + [(new.name, old.name) for new, old in moved if new.name != old.name]
 
     def _with_old_names(self, text: str) -> str:

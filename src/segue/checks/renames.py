@@ -3,10 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Set
+from pathlib import Path
 from typing import NamedTuple
 
 from segue.checks.patch import hunks
 from segue.checks.run_output import HEADING
+from segue.runtime.system.paths import relative
 
 _NAME = re.compile(r"[^\W\d]\w*")
 _DECLARES = (
@@ -101,6 +103,19 @@ def _with_title(new: str, old: str, text: str) -> str:
         return line
 
     return "".join(map(renamed, text.splitlines(keepends=True))) if new in text else text
+
+
+def modules(new: Path, old: Path) -> tuple[str, str]:
+    """How the name of a class begins in each. A module outside any package could be a variable."""
+    outside = (folder for folder in new.parents if not (folder / "__init__.py").exists())
+    top = next(outside, new.parent)
+    lead = "<" if top == new.parent else ""
+
+    def dotted(path: Path) -> str:
+        parts = Path(relative(path, top)).with_suffix("").parts
+        return f"{lead}{'.'.join(parts).removesuffix('.__init__')}."
+
+    return dotted(new), dotted(old)
 
 
 def renumbered(output: str, edited: Set[str]) -> Iterator[str]:

@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from segue.checks.base import Base
+from segue.checks.finding import Edit
 from segue.checks.patch import edited, hunks
 from segue.checks.repository import Repository
 from segue.runtime.system.git import GitError
@@ -28,10 +30,10 @@ class Trees(NamedTuple):
 
 
 def separated(base: Base) -> Trees | None:
-    """A file keeps that work if the change edits its lines, or uses a name that it gives."""
-    if not base.at_its_commit or base.sides[1:]:
+    """A file keeps that work if the change rewrites its lines, or uses a name that it gives."""
+    if not (commit := _without_that_work(base)):
         return None
-    repository, commit, before = base.repository, base.at_its_commit.tree, base.tree
+    repository, before = base.repository, base.tree
     now = repository.snapshot()  # With the fixes so far.
     theirs, changed = repository.differing(commit, before), repository.changes(before, now)
     if max(len(theirs), len(changed)) > _MOST_FILES:
@@ -40,26 +42,38 @@ def separated(base: Base) -> Trees | None:
     ours = {name: name for name in changed} | {
         old: new for new, old in changed.items() if new != old
     }
-    added = (_added(content(before, old), content(now, new)) for new, old in changed.items())
+    apart = {
+        old: _with_both(content(before, old), content(commit, old), content(now, ours[old]))
+        for old in theirs & ours.keys()
+    }
+    added = (
+        _added(content(before, old), content(now, new) if apart.get(old) is None else apart[old])
+        for new, old in changed.items()
+    )
     works = {name: _added(content(commit, name), content(before, name)) for name in theirs}
     unused = _unused(repository, commit, works, "\n".join(added))
-    left_out, texts, gone = unused - ours.keys(), dict[str, bytes](), set[str]()
-    for old, new in ((old, ours[old]) for old in unused & ours.keys()):
-        versions = content(before, old), content(commit, old), content(now, new)
-        if versions[1] is None and _bare(versions[0]) == _bare(versions[2]):
-            gone.add(new)
-        elif (text := _with_both(*versions)) is not None:
-            texts[new] = text
-        else:
-            continue
-        left_out.add(old)
-    if not left_out:
+    if not (left_out := unused - {old for old, text in apart.items() if text is None}):
         return None
-    after = repository.with_texts(
-        repository.patched(now, before, commit, unused - ours.keys()), texts
-    )
+    gone = {ours[old] for old in left_out & apart.keys() if content(commit, old) is None}
+    texts = {ours[old]: apart[old] or b"" for old in left_out & apart.keys()}
+    after = repository.patched(now, before, commit, unused - ours.keys())
+    after = repository.with_texts(after, texts)
     after = repository.patched(after, after, repository.tree_of(""), gone)
     return Trees(repository.patched(before, before, commit, left_out), after, left_out == theirs)
+
+
+def _without_that_work(base: Base) -> str | None:
+    """The tree before the change. None if a merge has had a conflict, or has met that work."""
+    repository, ours = base.repository, base.sides[0]
+    if not (commit := ours.at_its_commit):
+        return None
+    if ours is base:
+        return commit.tree
+    theirs = repository.differing(commit.tree, ours.tree)
+    merged = repository.differing(ours.tree, base.tree)
+    with suppress(GitError):  # Its exit code says that there is none.
+        merged |= theirs if repository.git("grep", "-lI", "^<<<<<<< ", base.tree) else set()
+    return None if theirs & merged else repository.patched(base.tree, ours.tree, commit.tree)
 
 
 def _bare(content: bytes | None) -> bytes:
@@ -95,16 +109,41 @@ def _words_in(repository: Repository, tree: str, words: set[str]) -> set[str]:
 def _with_both(before: bytes | None, committed: bytes | None, now: bytes | None) -> bytes | None:
     """`now`, less what `before` added to the `committed` text, unless the two edits overlap.
 
+    A rename may, and is then made in the committed lines. A new file is left empty, or else stays.
     To git, edits that only touch are a conflict too, as when both add to the end of a file.
     """
-    if before is None or committed is None or now is None:
+    if before is None or now is None:
         return None
     start = before.decode(_BYTES)
-    back, own = (hunks(start, other.decode(_BYTES)) for other in (committed, now))
-    edits = [*back]
-    for edit in own:
+    back, own = (hunks(start, other.decode(_BYTES)) for other in (committed or b"", now))
+    edits, names = [], dict[str, str]()
+    for edit in (line for hunk in own for line in _by_line(hunk, start)):
         if not any(edit.start < other.end and other.start < edit.end for other in back):
             edits.append(edit)
-        elif _bare(before[edit.start : edit.end]) != _bare(edit.text.encode(_BYTES)):
+        elif (renamed := _renamed(start[edit.start : edit.end], edit.text)) is not None:
+            names |= renamed
+        else:
             return None
-    return edited(start, edits).encode(_BYTES)
+    for edit in back:
+        text = _WORD.sub(lambda word: names.get(word[0], word[0]), edit.text)
+        edits.append(Edit(edit.start, edit.end, text))
+    rest = edited(start, edits).encode(_BYTES)
+    return None if committed is None and _bare(rest) else rest
+
+
+def _by_line(hunk: Edit, text: str) -> Iterator[Edit]:
+    """Whole, if it adds or removes lines."""
+    old, new = (own.splitlines(keepends=True) for own in (text[hunk.start : hunk.end], hunk.text))
+    if len(old) != len(new):
+        yield hunk
+        return
+    ends = pairwise(accumulate(map(len, old), initial=hunk.start))
+    yield from (Edit(start, end, line) for (start, end), line in zip(ends, new, strict=True))
+
+
+def _renamed(old: str, new: str) -> dict[str, str] | None:
+    """The new word for each old one. None if more has changed than words and layout."""
+    if "".join(_WORD.sub("_", old).split()) != "".join(_WORD.sub("_", new).split()):
+        return None
+    pairs = zip(_WORD.findall(old), _WORD.findall(new), strict=True)
+    return {was: word for was, word in pairs if was != word}

@@ -59,19 +59,21 @@ def _between_edits(event: Any, moment: str, args: Mapping[str, Any]) -> str:
     ending, id = loop.Ending(), events.session_of(event)
     try:
         with closing(_project_of(event)) as project:
-            if not loop.has_checkers(project):
-                return ""
-            every = worktrees.projects(project, id, at_stop=moment == "stop")
+            is_set_up = loop.has_checkers(project)
+            every = worktrees.projects(project, id, moment == "stop") if is_set_up else ()
             if moment == "prompt":
                 prompt = str(event.get("prompt") or "")
                 told = {own.root: loop.at_prompt(own, id, prompt) for own in every}
                 news = worktrees.joined(project, told)
                 return news and render.as_json(events.answer(event, news))
+            unchecked = worktrees.unchecked(project, id)
             ends = {own.root: loop.at_stop(own, id, args) for own in every}
             ending = loop.Ending(
                 worktrees.joined(project, {root: end.to_agent for root, end in ends.items()}),
                 worktrees.joined(project, {root: end.to_person for root, end in ends.items()}),
             )
+            if unchecked and not ending.to_agent:
+                ending = loop.Ending("", f"{ending.to_person or 'Segue:'}\n{unchecked}")
     except Exception as error:
         # Nothing has counted this refusal, so only the host's own sign bounds it.
         said = f"Segue could not run the checks: {_contract_of(error).reason}"
@@ -109,6 +111,8 @@ def _after_edit(
         home = served.folder if served else written.cwd
         for file in filter(Path.is_file, written.files):
             folder = served.folder if served else _folder_for(written.cwd, file)
+            if checks:
+                worktrees.note_if_not_set_up(events.session_of(event), file)
             if checks and (root := worktrees.root_of(home, file)):
                 if served and not root.is_relative_to(home):
                     worktrees.note(root, events.session_of(event), file)

@@ -1,5 +1,6 @@
 """One conversation with an agent: the project as the agent found it, and what is its own work."""
 
+import math
 import os
 import re
 import shutil
@@ -8,14 +9,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-import msgspec
-
 from segue.checks import builds, installed
 from segue.checks.earlier import CACHE
 from segue.checks.listing import ignored_among
 from segue.checks.repository import SNAPSHOT, Repository
 from segue.hook import history, stashes
-from segue.hook.state import KEPT_FOR, State, state_in
+from segue.hook.state import KEPT_FOR, State, save_in, state_in
 from segue.ledger.records import digest
 from segue.runtime.project import Project
 from segue.runtime.system import disk
@@ -31,7 +30,7 @@ class Session:
         if not watches:  # Opening it makes the state folder, which a project outside git needs.
             _ = project.ledger
         self.repository = Repository(project.root, project.home)
-        self._file = self.repository.own / "sessions" / digest(id.encode(errors="replace"))[:32]
+        self._file = _file_of(self.repository, id)
         self._root, self.state = "" if watches else str(project.root), state_in(self._file)
 
     def reload(self) -> None:
@@ -39,10 +38,13 @@ class Session:
 
     def save(self) -> None:
         self.state.root = self._root
-        self._file.parent.mkdir(parents=True, exist_ok=True)
-        draft = self._file.with_suffix(f".{os.urandom(4).hex()}")
-        draft.write_bytes(msgspec.json.encode(self.state))
-        draft.replace(self._file)
+        save_in(self._file, self.state)
+
+    def in_this_turn(self) -> set[str]:
+        """The projects, in any worktree, that it has been in since a prompt with no stop yet."""
+        states = self._states_of(self._file.name)
+        began = min((state.began for state in states if state.is_in_turn), default=math.inf)
+        return {state.root for state in states if state.began >= began} - {""}
 
     def elsewhere(self) -> set[str]:
         """The projects in other worktrees that this conversation has been in, or has written in."""
@@ -264,3 +266,12 @@ class Session:
             with suppress(OSError):
                 if path.is_file() and path.stat().st_mtime < limit:
                     path.unlink()
+
+
+def note_visit(top: Path, id: str) -> None:
+    """To a worktree that is no project, and so has no session."""
+    save_in(_file_of(Repository(top), id), State(root=str(top), began=time.time()))
+
+
+def _file_of(repository: Repository, id: str) -> Path:
+    return repository.own / "sessions" / digest(id.encode(errors="replace"))[:32]

@@ -4,6 +4,7 @@ It is in Segue's folder of the repository, and not in the ledger, as it names a 
 files. It is of no use after a few days, and is then removed.
 """
 
+import os
 import time
 from pathlib import Path
 
@@ -62,3 +63,10 @@ def state_in(file: Path) -> State:
     except (OSError, msgspec.DecodeError):
         return State()
     return state if state.began > time.time() - KEPT_FOR else State()
+
+
+def save_in(file: Path, state: State) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_suffix(f".{os.urandom(4).hex()}")
+    draft.write_bytes(msgspec.json.encode(state))
+    draft.replace(file)

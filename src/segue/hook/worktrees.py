@@ -5,10 +5,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from segue import render
+from segue.checks.environments import in_main_checkout
 from segue.contract import SegueError
 from segue.hook.loop import has_checkers, noting
-from segue.hook.session import Session
+from segue.hook.session import Session, note_visit
+from segue.hook.wording import one_line
 from segue.runtime.project import Project, find_root
+from segue.runtime.requests import begin
 from segue.runtime.system.git import ask
 from segue.tools import open_project
 
@@ -30,6 +33,30 @@ def note(root: Path, id: str, file: Path) -> None:
             noting(project, id, [file])
 
 
+def note_if_not_set_up(id: str, file: Path) -> None:
+    """A worktree may be of a branch from before the settings."""
+    top = find_root(file.parent, [".git"])
+    if in_main_checkout(top):
+        settings = open_project(file.parent).settings_file
+        if not (settings.is_relative_to(top) and settings.exists()):
+            note_visit(top, id)
+
+
+def unchecked(project: Project, id: str) -> str:
+    """A note on where the agent has worked with no checkers, after a prompt that had some."""
+    if not (find_root(project.root, [".git"]) / ".git").exists():
+        return ""
+    roots = {*map(Path, Session(project, id, watches=True).in_this_turn())}
+    lacking = [root for root in sorted(roots and {*roots, project.root}) if not _is_set_up(root)]
+    said = f"Not verified, as no segue.toml names a checker there: {', '.join(map(str, lacking))}"
+    return one_line(said) if lacking else ""
+
+
+def _is_set_up(root: Path) -> bool:
+    with closing(open_project(root)) as project:
+        return project.root == root and project.settings_file.exists() and has_checkers(project)
+
+
 def projects(project: Project, id: str, at_stop: bool) -> Iterator[Project]:
     """This one, and those where the agent has written; at the stop, only in this turn.
 
@@ -39,11 +66,9 @@ def projects(project: Project, id: str, at_stop: bool) -> Iterator[Project]:
     home = Session(project, id)
     if not at_stop:
         _save_the_rest(project, id, home)
-    for root in map(Path, sorted(home.elsewhere())):
+    for root in filter(_is_set_up, map(Path, sorted(home.elsewhere()))):
         with closing(open_project(root)) as other:
-            is_set_up = other.root == root and other.settings_file.exists() and has_checkers(other)
-            if not is_set_up:
-                continue
+            begin(other, repair=False)
             if not at_stop or (session := Session(other, id)).state.unsettled:
                 yield other
             else:
