@@ -581,3 +581,30 @@ def test_an_old_failure_may_name_a_class_whose_module_has_moved(runtime, old, ne
     git("rm", next(iter(files(old))))
     lay_out(files(new))
     assert check(runtime, changed="HEAD").exit_code == 0
+
+
+def test_coverage_counts_where_an_older_pytest_cov_prints_it_after_the_warnings(runtime):
+    said = "== warnings summary ==\n-- coverage: platform linux --\n"
+    said += "FAIL Required test coverage of 100% not reached. Total coverage: {}%\n== 1 passed =="
+    script("tests", "sys.exit(Path('said.txt').read_text())", "exit")
+    commit({"said.txt": said.format(99.77)})
+    lay_out({"said.txt": said.format(99.33)})
+    assert "99.33" in open_entries(check(runtime, changed="HEAD"))[0]["new_output"]
+
+
+def test_rust_s_warnings_do_not_push_its_error_out_of_the_excerpt(runtime, needs):
+    needs("cargo")
+    _runs(["cargo", "test"])
+    warned = "".join(f"pub fn f{n}() {{ (if (true) {{}}) }}\n" for n in range(9))
+    code = f'pub const A: &str = include_str!("gone");\n{warned}'
+    lay_out({"Cargo.toml": '[package]\nname = "a"\nedition = "2021"\n', "src/lib.rs": code})
+    assert "couldn't read" in open_entries(check(runtime))[0]["context"]
+
+
+def test_coverage_may_fall_by_less_than_a_whole_point(runtime):
+    _runs(["pytest", "-q", "--cov=a", "--cov-fail-under=100"])
+    code = "a = 1\n" * 300 + "def f():\n    return 1\n"
+    files = {"test_a.py": "import a\ndef test_a(): ...\n", ".gitignore": ".*\n__pycache__\n"}
+    commit(files | {"a.py": code})
+    lay_out({"a.py": f"{code}def g():\n    return 1\n"})
+    assert "Total coverage: 99.34" in open_entries(check(runtime, changed="HEAD"))[0]["new_output"]

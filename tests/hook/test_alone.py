@@ -240,3 +240,33 @@ def test_a_merge_hides_no_bug_behind_a_person_s_work_and_brings_no_blame(factor)
     shell(f"git merge -q --no-edit side; sed -i 's/x \\* 2/{factor} * x/' a.py")
     told = agent.stop()
     assert ("assert 9 == 6" in told and "test_old" not in told) if factor == "3" else told == ""
+
+
+CRASHES = f"""[checks.lint]
+command = {json.dumps([sys.executable, "lint.py"])}
+output = "text"
+scope = "project"
+"""
+LINT = """import ast, glob
+for name in glob.glob("[a-b].py"):
+    try:
+        if "bad" in ast.dump(ast.parse(open(name).read())):
+            exit(print(f"{name}:1: Bad.") or 1)
+    except SyntaxError:
+        exit("It crashed.")
+"""
+
+
+@pytest.mark.parametrize(("mine", "said"), [("a = 1\n", ""), ("bad\n", "Bad"), ("(\n", "crashed")])
+def test_a_checker_that_a_person_s_work_crashes_sends_back_only_for_the_agent_s(mine, said):
+    agent = with_work({"b.py": BROKEN}, CRASHES, {"lint.py": LINT, "a.py": ""})
+    agent.edit("a.py", mine)
+    told = agent.stop()
+    assert said in told if said else not told and "unfinished work stops it" in agent.to_person
+
+
+def test_a_script_s_next_step_may_find_what_is_older():
+    steps = TWO_STEPS.replace("pytest -q -pno:cacheprovider", "ruff format --check")
+    agent = with_work({"b.py": "print(1 + wip)\n", "c.py": "c  = 1\n"}, steps)
+    agent.edit("b.py", "print(1)\n")
+    assert "may be older" in agent.stop() and agent.stop() == ""

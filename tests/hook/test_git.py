@@ -474,3 +474,16 @@ def test_a_person_is_told_of_work_where_no_settings_name_a_checker(
         agent.to_person == f"Segue:\nNot verified, as no segue.toml names a checker there: {there}"
     )
     assert Agent("two").prompted().stop() == ""
+
+
+@pytest.mark.parametrize("then", ["true", "git commit -qam Merge"])
+def test_no_formatter_rewrites_the_markers_of_a_conflict(needs, then):
+    needs("prettier")
+    started({"a.md": "# A\n"}, "[checks.prettier]").stop()
+    shell("git checkout -qb side; echo '# B' > a.md; git commit -qam B; git checkout -q -")
+    shell("echo '# C' > a.md; git commit -qam C")
+    agent = Agent().prompted()
+    shell(f"git merge -q side || {then}")
+    text = Path("a.md").read_text()
+    assert "merge conflict first" in (told := agent.stop()) and "=fix" not in told
+    assert Path("a.md").read_text() == text

@@ -405,3 +405,10 @@ def test_a_person_s_unformatted_line_hides_no_effect_of_a_formatter_s_new_settin
     lay_out({"a.py": (theirs := f"{old}b  = 1\n")})
     agent.prompted().edit("ruff.toml", f"line-length = {width}\n")
     assert ("a.py: unformatted" in agent.stop(), read("a.py")) == (is_told, theirs)
+
+
+def test_a_short_line_of_a_person_s_is_not_lost_by_a_rename():
+    (agent := started({"a.py": ""}, "[checks.ruff-format]")).stop()
+    lay_out({"a.py": "del extra\n"})
+    agent.prompted().edit("a.py", "del util\n")
+    assert agent.stop() + agent.to_person == ""

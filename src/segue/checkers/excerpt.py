@@ -4,7 +4,13 @@ import re
 from itertools import accumulate
 
 from segue.checkers import secrets
-from segue.checks.run_output import ANNOTATED_TEST, COVERAGE, MOCHA_LIST, without_passed
+from segue.checks.run_output import (
+    ANNOTATED_TEST,
+    COVERAGE,
+    MOCHA_LIST,
+    RUST_WARNING,
+    without_passed,
+)
 
 _LONGEST_END = 40, 3000
 """The lines and characters that are shown of a failed command's output."""
@@ -21,6 +27,7 @@ _OF_NO_HELP = (
 """What passed, progress, and the calls within Rust's and Node's libraries."""
 _CODE_AROUND = {
     r"^E   ": r"((?<=\n\n)|(?<=__\n))(    .*\n|\n){1,300}(?=>   )",  # pytest
+    r"^error: could not compile": RUST_WARNING,
     r"^goroutine \d+ ": r"^(created by )?(testing\.|runtime[./]|panic\().*\n\t.*\n",  # Go
     r"^ *[❯●] ": r"^ +\d+ ?\|.*\n(?! +\| +\^)|^ +\| +\^\n|^⎯+\[\d+/\d+\]⎯$",  # Vitest and Jest
 }

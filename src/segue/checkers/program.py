@@ -23,7 +23,7 @@ from segue.checkers.excerpt import end_of
 from segue.checkers.presets import Preset
 from segue.checkers.settings import CheckSettings
 from segue.checks import environments, side_by_side
-from segue.checks.checker import CheckerError
+from segue.checks.checker import CheckerError, Overrun
 from segue.ledger.records import digest
 from segue.runtime.system import disk, processes
 from segue.runtime.system.paths import outer_packages, relative
@@ -284,7 +284,7 @@ class Program:
                 return processes.run(command, timeout=timeout, cwd=folder, env=env, input=input)
         except subprocess.TimeoutExpired as late:
             if left < limit:
-                raise CheckerError(
+                raise Overrun(
                     "it overran the hook's time limit. To renew that, run `segue init --checks`"
                 ) from None
             is_plain = self.settings.output == "exit" and not self.is_scanner
@@ -309,8 +309,8 @@ def overran(name: str, limit: float, said: str = "") -> CheckerError:
     lead = f"it timed out after {limit:g} seconds."
     remedy = f"If it needs longer, raise `timeout` under [checks.{name}] in the settings"
     if shown := _shortened(said):
-        return CheckerError(f"{lead} By then it had printed: {shown} … {remedy}")
-    return CheckerError(f"{lead} {remedy}")
+        return Overrun(f"{lead} By then it had printed: {shown} … {remedy}")
+    return Overrun(f"{lead} {remedy}")
 
 
 def text_of(printed: bytes) -> str:

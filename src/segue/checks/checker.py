@@ -55,6 +55,10 @@ class CheckerError(Exception):
     """A checker could not run. It fails alone: the results of the others stand."""
 
 
+class Overrun(CheckerError):
+    """It was ended at a time limit."""
+
+
 class Job(NamedTuple):
     """One run of a checker."""
 

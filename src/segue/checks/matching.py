@@ -22,6 +22,7 @@ from segue.checks.run_output import (
     NO_TESTS,
     NOT_RUN,
     PLACE,
+    SCRIPT,
     SHORTFALL,
     fact,
     facts_in,
@@ -71,7 +72,7 @@ class Mark(Struct, frozen=True, array_like=True):
     has_tests: bool = False
     """Of a run: whether a test runner has reported."""
     ends_early: bool = False
-    """Of a run: whether it ran no test after one that failed."""
+    """Of a run: whether it ran no test, or no step, after one that failed."""
     failures: int = 0
     """Of a run: as its totals count them."""
     places: frozenset[tuple[str, int]] = frozenset()
@@ -101,7 +102,8 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             shapes=frozenset(map(_hash, facts_in(lines, failures, _NUMBERED))),
             is_cut_short=bool(re.search(NOT_RUN, result.output)),
             has_tests=has_tests(result.output),
-            ends_early=bool(re.search(ENDS_EARLY, f"{finding.reason}\n{result.output}")),
+            ends_early=bool(re.search(ENDS_EARLY, f"{finding.reason}\n{result.output}"))
+            or bool(re.match(SCRIPT, finding.reason) and not has_tests(result.output)),
             failures=failures,
             is_empty=not failures and bool(re.search(NO_TESTS, result.output)),
             places=frozenset((_hash(name), at) for _, name, at in places_in(result.output)),

@@ -17,6 +17,7 @@ from segue.checks.earlier import STOPPED
 from segue.checks.file import File
 from segue.checks.finding import OLD_FAILURES, UNFORMATTED, Finding
 from segue.checks.matching import stops
+from segue.checks.repository import SNAPSHOT
 from segue.checks.run_output import NOT_RUN
 from segue.checks.uncommitted import Uncommitted
 from segue.runtime.files.workspace import Workspace
@@ -32,6 +33,7 @@ _ALONE = (
 _NOT_RUN = "the tests that `{}` does not run: they do not build or load, as before"
 _SKIPS = "the code that {} skips because of an old error"
 _MISSING = r"(?:Cannot find (?:module|package)|No module named) '([^'\n]+)'"
+_CONFLICT = r"(?m)^<{7} .*\n(?:(?!<{7} ).*\n)*?={7}\r?$"
 _UPGRADED = "which findings of {} are old: the change has replaced {}"
 _MOST_NAMED = 5
 
@@ -93,6 +95,32 @@ class Old:
             return False
         return True
 
+    def has_new_conflict(self, path: Path, text: str) -> bool:
+        """A formatter may take git's markers for text, and rewrite them."""
+
+        def look() -> bool:
+            ours = self.base.sides[0]
+            had = ours.text(ours.earlier(path))
+            return not re.search(_CONFLICT, had) and bool(had or self.base.repository.merging())
+
+        key = f"conflict:{self._turn.project.stored(path)}"
+        return bool(re.search(_CONFLICT, text) and self._turn.observe(key, look))
+
+    def failure_of(self, checker: Checker, paths: list[Path], cause: str) -> str:
+        """Why a checker failed. Empty if only a person's unfinished work makes it fail."""
+
+        def look() -> tuple[str, bool]:
+            from segue.checks.alone import caused
+
+            return caused(self._turn, self.base, checker, paths)
+
+        if self.base.is_quick or not self.base.revision.startswith(SNAPSHOT):
+            return cause
+        said, gets_through = self._turn.observe(f"alone:{checker.name}", look)
+        if gets_through:
+            self.doubts.append(f"what {checker.name} would say: earlier, unfinished work stops it")
+        return f"{_ALONE} {said}" if said else "" if gets_through else cause
+
     def committed(self, path: Path) -> bytes | None:
         return self.base.content(self.base.earlier(path))
 
@@ -115,6 +143,9 @@ class Old:
             changed[number][n] = _with_new_output(changed[number][n], results[number], *news)
         for number, n in held:
             changed[number][n] = _asked(changed[number][n])
+        for (file, _), findings in zip(judged, changed, strict=True):
+            if findings and file.path and self.has_new_conflict(file.path, file.text):
+                findings[:] = map(_behind_a_conflict, findings)
         for number, n in hidden:
             changed[number][n] = _perhaps_old(changed[number][n])
         rest = [
@@ -239,6 +270,14 @@ def _asked(fix: Finding) -> Finding:
     reason = f"{fix.reason.removesuffix('.')}. Its fix would edit earlier, uncommitted work."
     asked = replace(fix, verdict="REVIEW", reason=reason, candidates=fix.candidates[-1:])
     return asked if fix.is_pending else fix
+
+
+def _behind_a_conflict(finding: Finding) -> Finding:
+    reason = f"{finding.reason.removesuffix('.')}. Resolve the file's merge conflict first."
+    has_fix = finding.is_open and finding.candidates[1:]
+    return (
+        replace(finding, reason=reason, candidates=finding.candidates[-1:]) if has_fix else finding
+    )
 
 
 def _perhaps_old(finding: Finding) -> Finding:

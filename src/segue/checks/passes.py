@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from msgspec.structs import replace
 
 from segue.checks import masking, memory, side_by_side
-from segue.checks.checker import Checker, CheckerError, Job, Result
+from segue.checks.checker import Checker, CheckerError, Job, Overrun, Result
 from segue.checks.file import File
 from segue.checks.finding import SUPPRESSED, Failure, Finding
 from segue.checks.kept import Kept
@@ -176,7 +176,10 @@ class Passes:
                     raise error
                 self._take(run, tree, copies)
             except CheckerError as failure:
-                self.failures.append(Failure(str(failure), checker=run.checker.name))
+                cause, paths = str(failure), [file.path for file in run.job.files if file.path]
+                if self._old and not isinstance(failure, Overrun):
+                    cause = self._old.failure_of(run.checker, paths, cause)
+                self.failures += [Failure(cause, checker=run.checker.name)] if cause else []
                 for copy in copies:
                     copy.drop(run.checker)
 

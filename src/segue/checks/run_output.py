@@ -24,7 +24,7 @@ AFTER_REPORTS = (
 )
 
 COVERAGE = (
-    r"^[=_-]+ (tests coverage|coverage: platform).*|^Name +Stmts +Miss.*\n(-+\n|.*\d%.*\n)*"
+    r"^[=_-]+ (tests coverage|coverage: platform).*|^Name +Stmts +Miss.*\n(-+\n|(?!FAIL ).*\d%.*\n)*"
     r"|^(-+\|){5}-+\n(.*\|.*\n)*"
 )
 """The tables of pytest-cov and of Istanbul."""
@@ -34,7 +34,7 @@ ANNOTATED_TEST = r"^::error file=[^\n:]*,title=[^\n:]* > .*"
 """In GitHub Actions, Vitest repeats each failure so."""
 _SECTIONS = (
     # pytest's warnings and timings
-    r"^=+ (warnings summary|slowest.* durations) =+\n((?!=+ ).*\n)*",
+    r"^=+ (warnings summary|slowest.* durations) =+\n((?!=+ |-+ coverage: ).*\n)*",
     COVERAGE,
     # What tests logged: Vitest, Jest, and Mocha before its report
     r"^std(out|err) \| .*\n(.+\n)*",
@@ -51,7 +51,7 @@ _PYTEST_SUMMARY = (
     r"(?=\n.)"
 )
 """It repeats each message after the test's name: cut to the screen or, in CI, whole."""
-_RUST_WARNING = r"^warning\b.*\n( .*\n|\d+ +[|+~-].*\n|(help|note): .*\n|\.\.\..*\n)*"
+RUST_WARNING = r"^warning\b.*\n( .*\n|\d+ +[|+~-].*\n|(help|note): .*\n|\.\.\..*\n)*"
 _CALLS = (
     r"^\S+\.py:\d+: in \S+$|(?<=\n\n)(\w+ = .*\n)+(?=\n[ >]   )",
     r"^(\d{3,}( .*)?\n){1,30}(?=Expected|UNEXPECTED|Differences)",  # A doctest, as pytest quotes it
@@ -108,6 +108,8 @@ ENDS_EARLY = (
     r"(?m)^panic: |stopping after \d+ fail|^error: test failed.*\s*\Z| --?(bail|fail-?fast)\b"
 )
 """Go at a panic, pytest with `-x`, Cargo without `--no-fail-fast`, and a command that asks to."""
+SCRIPT = r"`(npm|pnpm|yarn|bun|make|just|sh|bash|tox) "
+"""Begins the reason of a failed command that may have several steps."""
 _IN_A_TEST = (
     r"(?m)(?:^(?=\S+ (?:in \S+|\w*)$)|^ +(?=\w+\.go:)|^ +(?:at|❯) (?:\S+ ){0,3}\(?|^ *File \")"
     r"(?![^\s:]*(?:site-packages|node_modules))"
@@ -201,7 +203,7 @@ def without_sections(output: str) -> str:
     """With empty lines in place of the parts that are about no failure."""
     output = without_passed("".join(f"{line}\n" for line in output.splitlines()))
     if "\ntest result: " in output:  # Cargo has run the tests, so its warnings have let it pass.
-        output = _without(_RUST_WARNING, output)
+        output = _without(RUST_WARNING, output)
     if re.search(r"(?m)^=+ (FAILURES|ERRORS) =+$", output):
         output = re.sub(_PYTEST_SUMMARY, lambda said: said[1] + _blank(said), output)
     for section in _SECTIONS:

@@ -226,7 +226,9 @@ class Sweep:
         if not source.format and (cause := unread.suspicion(path, source, self._checkers)):
             self._unread.append(Unread(source.path, cause))
         secrets = {*self._turn.secrets_in(path)}
-        return WorkingCopy([Version(file, results, lines)], checkers, secrets=secrets)
+        is_asked = not (self._old and self._old.has_new_conflict(path, text))
+        version = Version(file, results, lines)
+        return WorkingCopy([version], checkers, secrets=secrets, is_asked=is_asked)
 
     def _run(self, copies: list[WorkingCopy]) -> tuple[Output, dict[str, str]]:
         """The output, and the texts that were fixed."""

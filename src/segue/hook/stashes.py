@@ -130,10 +130,10 @@ class _Change:
         same = [line for line in own if line in kept]
         # An edit that is more like a line which the person replaced was made to the committed text.
         sources = own + sorted(map(_bare, self._lost))[:_MOST_LINES]
-        edited = _edited_to(edits, sources, likeness) - kept
+        edited = _edited_to(edits, sources, likeness)
         alike = [line for line in own if line in kept or line in edited]
         # One may be alike by chance. So may all, as two tests are, but then many words differ.
-        theirs = (line for line in self._gained if _bare(line) in edited)
+        theirs = (line for line in self._gained if _bare(line) not in kept)
         replaced = _names_in(theirs) - _names_in(now - self._before)
         is_edited = 2 * len(alike) >= len(own) and len(replaced) <= 1 + len(same)
         left = alike if is_edited else same
@@ -171,4 +171,5 @@ def _lines(content: bytes) -> set[bytes]:
 
 
 def _bare(line: bytes) -> bytes:
-    return b"".join(line.split())[:200]
+    """With a space only between two words."""
+    return re.sub(rb"(?<!\w) | (?!\w)", b"", b" ".join(line.split()))[:200]
