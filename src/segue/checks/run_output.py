@@ -24,7 +24,8 @@ AFTER_REPORTS = (
 )
 
 COVERAGE = (
-    r"^[=_-]+ (tests coverage|coverage: platform).*|^Name +Stmts +Miss.*\n(-+\n|(?!FAIL ).*\d%.*\n)*"
+    r"^[=_-]+ (tests coverage|coverage: platform).*"
+    r"|^Name +Stmts +Miss.*\n(-+\n|(?!FAIL ).*\d%.*\n)*"
     r"|^(-+\|){5}-+\n(.*\|.*\n)*"
 )
 """The tables of pytest-cov and of Istanbul."""
