@@ -557,3 +557,15 @@ def test_tests_with_no_scope_are_of_the_whole_project():
     agent.prompted()
     shell("rm data.txt")
     assert "test_data" in agent.stop()
+
+
+def test_a_style_file_that_is_named_after_a_program_is_its_configuration():
+    Path("node_modules/.bin").mkdir(parents=True)
+    (program := Path("node_modules/.bin/tidy")).write_text(
+        '#!/bin/sh\n! grep -Hnf .style.tidy "$@"'
+    )
+    program.chmod(0o755)
+    checks = '[checks.tidy]\ncommand = ["tidy", "{files}"]\noutput = "text"\nfiles = ["*.txt"]'
+    agent = started({"a.txt": " bad\n", ".style.tidy": "other\n"}, checks)
+    lay_out({".style.tidy": "bad\n"})
+    assert "a.txt:1" in agent.stop()

@@ -412,3 +412,12 @@ def test_a_short_line_of_a_person_s_is_not_lost_by_a_rename():
     lay_out({"a.py": "del extra\n"})
     agent.prompted().edit("a.py", "del util\n")
     assert agent.stop() + agent.to_person == ""
+
+
+@pytest.mark.parametrize(("side", "is_lost"), [("a = 'theirs'\n", False), ("a = 1\n", True)])
+def test_the_markers_of_a_conflict_are_no_work_to_lose(side, is_lost):
+    (agent := started({"a.py": "a = 1\n"})).stop()
+    markers = "<<<<<<< Updated upstream\na = 1\n=======\na = 'theirs'\n>>>>>>> Stashed changes\n"
+    lay_out({"a.py": markers})
+    agent.prompted().edit("a.py", side)
+    assert agent.stop() == "" and ("To restore it" in agent.to_person) == is_lost

@@ -21,6 +21,7 @@ def markers_of(program: str) -> dict[str, str]:
     """For a program with no preset: the files named after it, and its table in a shared one."""
     own = [f"{dot}{program}{end}" for dot in ("", ".") for end in ("rc", "rc.*", ".config.*")]
     own += [f"{dot}{program}.{end}" for dot in ("", ".") for end in ("toml", "y*ml", "json", "ini")]
+    own += [f".*.{program}", f".{program}.cfg"]
     name = re.escape(program)
     return dict.fromkeys(own, "") | {
         f"{program}.y*ml": r"\A(?![\s\S]*^(jobs|stages|steps):)",  # A pipeline may have its name.

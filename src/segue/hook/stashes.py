@@ -12,7 +12,8 @@ from segue.checks.repository import Repository
 from segue.runtime.system.git import GitError
 
 _MOST, _MOST_FILES, _MOST_LINES = 5, 100, 300
-_IN_ANY_FILE = rb"\W*$|package \w+\s*$"
+_IN_ANY_FILE = rb"\W*$|package \w+\s*$|[<|>]{7} "
+"""Lines that are nobody's work, such as a bracket or the marker of a conflict."""
 
 
 class Stash(NamedTuple):
