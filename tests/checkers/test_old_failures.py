@@ -583,10 +583,12 @@ def test_an_old_failure_may_name_a_class_whose_module_has_moved(runtime, old, ne
     assert check(runtime, changed="HEAD").exit_code == 0
 
 
-def test_coverage_counts_where_an_older_pytest_cov_prints_it_after_the_warnings(runtime):
+def test_coverage_counts_after_pytest_s_warnings_and_beside_a_number_that_varies(runtime):
     said = "== warnings summary ==\n-- coverage: platform linux --\n"
     said += "FAIL Required test coverage of 100% not reached. Total coverage: {}%\n== 1 passed =="
-    script("tests", "sys.exit(Path('said.txt').read_text())", "exit")
+    script(
+        "tests", "import os; sys.exit(f'{os.getpid()}\\n' + Path('said.txt').read_text())", "exit"
+    )
     commit({"said.txt": said.format(99.77)})
     lay_out({"said.txt": said.format(99.33)})
     assert "99.33" in open_entries(check(runtime, changed="HEAD"))[0]["new_output"]
@@ -607,4 +609,6 @@ def test_coverage_may_fall_by_less_than_a_whole_point(runtime):
     files = {"test_a.py": "import a\ndef test_a(): ...\n", ".gitignore": ".*\n__pycache__\n"}
     commit(files | {"a.py": code})
     lay_out({"a.py": f"{code}def g():\n    return 1\n"})
-    assert "Total coverage: 99.34" in open_entries(check(runtime, changed="HEAD"))[0]["new_output"]
+    contract = check(runtime, changed="HEAD")
+    assert contract.exit_code == 10, (contract.summary, contract.unverified)
+    assert "Total coverage: 99.34" in open_entries(contract)[0]["new_output"]

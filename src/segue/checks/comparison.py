@@ -243,7 +243,9 @@ class Comparison:
         if is_of_both or (not moved and any(matching.is_known_output(run, old) for run in runs)):
             return None
         may_be_better = matching.may_be_better(runs[0], shown, old)
-        if matching.differs_in_numbers(runs[0], old) or (may_be_better and not moved):
+        may_vary = matching.differs_in_numbers(runs[0], old) or (may_be_better and not moved)
+        has_less_coverage = re.search(SHORTFALL, shown)
+        if may_vary and not has_less_coverage:
             again = self._earlier.again(checker, paths)
             if matching.differs_by_chance(runs[0], self._failed_on(checker, paths), again):
                 return None
@@ -257,7 +259,7 @@ class Comparison:
             return None
         self.doubts.append(FAILED_BEFORE.format(checker.name))
         lines = matching.new_lines(shown, old, moved)
-        if re.search(SHORTFALL, shown):
+        if has_less_coverage:
             lines = sorted({*lines, *coverage_rows(result.output, self._edited)})
         return lines, may_be_better or matching.goes_further(runs[0], old)
 
