@@ -604,7 +604,7 @@ def test_rust_s_warnings_do_not_push_its_error_out_of_the_excerpt(runtime, needs
 
 
 def test_coverage_may_fall_by_less_than_a_whole_point(runtime):
-    _runs(["pytest", "-q", "--cov=a", "--cov-fail-under=100"])
+    _runs([sys.executable, "-m", "pytest", "-q", "--cov=a", "--cov-fail-under=100"])
     code = "a = 1\n" * 300 + "def f():\n    return 1\n"
     files = {"test_a.py": "import a\ndef test_a(): ...\n", ".gitignore": ".*\n__pycache__\n"}
     commit(files | {"a.py": code})
