@@ -179,6 +179,18 @@ def test_an_import_is_sorted_past_a_person_s():
     assert (agent.stop(), read("a.py")) == ("", f"import io\n{theirs}")
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_person_s_import_keeps_its_place_when_the_one_beside_it_is_fixed(order):
+    def text(names):
+        return "".join([f"from typing import {names}\n", theirs][::order]) + "\nprint()\n"
+
+    theirs = "import pdb\n" if order == 1 else "from zlib import crc32\n"
+    agent = started({"a.py": text("Any").replace(theirs, "")}, "[checks.isort]")
+    lay_out({"a.py": text("Any")})
+    agent.prompted().edit("a.py", text("Set, Dict, Any, List"))
+    assert (agent.stop(), read("a.py")) == ("", text("Any, Dict, List, Set"))
+
+
 def test_the_empty_lines_around_a_person_s_unformatted_line_stay():
     agent = started({"a.py": "a = 1\n"}, "[checks.ruff-format]")
     lay_out({"a.py": (theirs := "a = 1\n\n\ndef  b(): ...\n\n\nc = 3\n")})

@@ -67,8 +67,10 @@ def _to_leave(runner: Runner, file: File, content: bytes, job: Job) -> set[str] 
         assert job.committed
         earlier = job.committed(path) or b""
         before = earlier.decode(encoding)
-        needed = hunks(before, _formatted(runner, path, earlier).decode(encoding))
-        return {line for hunk in needed for line in _changed_by(hunk, before)}
+        after = _formatted(runner, path, earlier).decode(encoding)
+        lines = {line for hunk in hunks(before, after) for line in _changed_by(hunk, before)}
+        last = ((job.at_commit or _committed)(path) or b"").decode(encoding)
+        return _out_of_order(lines, last, before, after)
 
     for source, lines in job.moved_in(file).items() if job.moved_in else ():
         with suppress(ValueError):  # The formatter cannot read that file.
@@ -81,6 +83,20 @@ def _to_leave(runner: Runner, file: File, content: bytes, job: Job) -> set[str] 
             before = (job.committed(path) or b"").decode(encoding)
             return theirs | _edited(unformatted(path), before, file.text) if was_in_format else None
     return None
+
+
+def _out_of_order(lines: set[str], committed: str, before: str, after: str) -> set[str]:
+    """`lines`, with the uncommitted ones that a committed one would pass, in its place.
+
+    Of two lines that change places, a diff may name either.
+    """
+    old, new = ({line: n for n, line in enumerate(text.splitlines())} for text in (before, after))
+    last, found = set(committed.splitlines()), set(lines)
+    theirs = sorted((old.keys() & new.keys()) - last - {""})[:_MOST_EDITED]
+    for line in lines & last & new.keys():
+        if passed := {own for own in theirs if (old[own] < old[line]) != (new[own] < new[line])}:
+            found = found - {line} | passed
+    return found
 
 
 def _edited(lines: set[str], before: str, now: str) -> set[str]:
@@ -116,13 +132,18 @@ def _but_for(theirs: set[str], runner: Runner, file: File, whole: str) -> str | 
         (partial(edited, edits=own), r".*\w.*"),
         (partial(_around, theirs, formatted), ".*\n"),
     )
-    for attempt, lines in attempts:
+    reorders = _words_of(file.text) != _words_of(whole)
+    for attempt, lines in reversed(attempts) if reorders else attempts:
         with suppress(ValueError):
             texts = file.text, (part := attempt(file.text)), whole
             old, new, goal = (Counter(re.findall(f"(?m)^{lines}", text)) for text in texts)
             if part != file.text and old & goal <= new <= old | goal and formatted(part) == whole:
                 return part
     return None
+
+
+def _words_of(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
 
 
 def _around(theirs: set[str], formatted: Callable[[str], str], text: str) -> str:
