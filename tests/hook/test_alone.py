@@ -270,3 +270,36 @@ def test_a_script_s_next_step_may_find_what_is_older():
     agent = with_work({"b.py": "print(1 + wip)\n", "c.py": "c  = 1\n"}, steps)
     agent.edit("b.py", "print(1)\n")
     assert "may be older" in agent.stop() and agent.stop() == ""
+
+
+TWO_ASSERTIONS = FILES | {
+    "test_a.py": "import a\n\n\ndef test_both():\n"
+    "    assert a.half(4) == 2\n    assert a.double(3) == 6\n"
+}
+
+
+@pytest.mark.parametrize("factor", ["2", "3"])
+def test_a_test_that_a_person_s_work_fails_hides_no_bug_behind_that_assertion(factor):
+    agent = with_work({"a.py": (theirs := CODE.replace("x / 2", "0"))}, files=TWO_ASSERTIONS)
+    agent.edit("a.py", theirs.replace("x * 2", f"{factor} * x"))
+    told = agent.stop()
+    assert "assert 9 == 6" in told if factor == "3" else told == ""
+
+
+def test_a_test_that_a_person_has_updated_is_not_held_against_the_change_that_it_asks_for():
+    asked = FILES["test_a.py"].replace("== 6", "== 9") + "\n\ndef test_later():\n    assert 0\n"
+    agent = with_work({"test_a.py": asked})
+    agent.edit("a.py", CODE.replace("x * 2", "x * 3"))
+    assert agent.stop() == ""
+
+
+@pytest.mark.parametrize(("mine", "is_told"), [("abc", True), ("zlib", False)])
+def test_a_person_s_unsorted_import_hides_none_of_the_agent_s(mine, is_told):
+    files = {"ruff.toml": 'lint.select = ["I", "F401"]\n', "a.py": "import re\n\nprint(re)\n"}
+    files["notes.md"] = "Both abc and zlib are words of the project.\n"
+    theirs = f"import sys\nimport re\n\nprint(re)\nprint(sys, {mine})\n"
+    agent = with_work({"a.py": theirs}, "[checks.ruff]", files)
+    agent.edit("a.py", text := theirs.replace("import re\n", f"import re\nimport {mine}\n"))
+    told = agent.stop()
+    assert ("I001" in told and "F401" not in told) if is_told else told == ""
+    assert read("a.py") == text

@@ -1,6 +1,6 @@
-"""What a change causes by itself, where a person's unfinished work stops a checker."""
+"""What a change causes by itself, where a person's unfinished work keeps a checker from it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,16 +13,20 @@ from segue.checks.comparison import WHOLE_FILE, Comparison
 from segue.checks.earlier import judged_in
 from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED
-from segue.checks.matching import stops
+from segue.checks.marks import stops, subjects
 from segue.checks.separation import separated
 from segue.contract import SegueError
 from segue.runtime.files.workspace import Workspace
 
 
 def caused(
-    turn: Workspace, base: Base, checker: Checker, paths: Sequence[Path]
+    turn: Workspace,
+    base: Base,
+    checker: Checker,
+    paths: Sequence[Path],
+    about: Set[str] | None = None,
 ) -> tuple[str, bool]:
-    """What is new if that work is left out both before the change and after it.
+    """What is new if that work is left out before the change and after it, `about` these subjects.
 
     And whether that shows that the change does not itself stop the checker.
     """
@@ -33,8 +37,8 @@ def caused(
                 paths = [path for path in paths if checkout.of(path).exists()]
             found = judged_in(checkout, turn, checker, paths) if paths else []
             judged = [_real(checkout, *pair) for pair in found]
-            change = base.between(trees.before, trees.after)
-            new = dict(_new(turn, Comparison(turn, change, {checker.name}, []), checker, judged))
+            change = Comparison(turn, base.between(trees.before, trees.after), {checker.name}, [])
+            new = dict(_new(turn, change, checker, judged, about))
             return "\n".join(new), trees.is_complete and not any(new.values())
     return "", False
 
@@ -44,6 +48,7 @@ def _new(
     comparison: Comparison,
     checker: Checker,
     judged: Sequence[tuple[File, Result]],
+    about: Set[str] | None,
 ) -> Iterator[tuple[str, bool]]:
     """Each with whether it stops the checker. It quotes its code, as the real line is elsewhere."""
     old = comparison.old_among(checker, judged)
@@ -57,6 +62,9 @@ def _new(
             is_layout = finding.whole or (finding.rule == UNFORMATTED and is_edited)
             if n in old[number] or finding.verdict == "SKIP" or is_layout:
                 continue
+            lines = news.get((number, n), ())
+            if about is not None and about.isdisjoint(subjects(result, finding, lines)):
+                continue
             if finding.span:
                 code = (
                     ""
@@ -66,7 +74,7 @@ def _new(
                 rule = "" if finding.rule == "finding" else f"{finding.rule} "
                 said = f"{name}: {rule}{finding.reason}{code}"
             else:
-                said = result.quoted(news.get((number, n), ())) or finding.context
+                said = result.quoted(lines) or finding.context
             yield said, stops(result, finding)
 
 

@@ -1,26 +1,22 @@
 """Compares today's findings with those of one earlier state of the project."""
 
-import re
-from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence, Set
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from segue.checks import matching, moves, renames
-from segue.checks.base import Base, text_on_disk
+from segue.checks import matching, moves, repeats
+from segue.checks.base import Base
 from segue.checks.checker import Checker, CheckerError, Result
-from segue.checks.decoding import is_binary
 from segue.checks.earlier import Earlier, is_compared
-from segue.checks.environments import in_main_checkout
+from segue.checks.failed_runs import FailedRuns
 from segue.checks.file import File
-from segue.checks.finding import UNFORMATTED, Source
-from segue.checks.matching import FAILURE, Mark
-from segue.checks.run_output import SHORTFALL, coverage_rows
+from segue.checks.finding import UNFORMATTED, Finding, Source
+from segue.checks.marks import FAILURE, Mark, line_counts, mark_of, subjects
+from segue.checks.old_names import OldNames
 from segue.checks.uncommitted import Uncommitted
 from segue.contract import SegueError
 from segue.runtime.files.workspace import Workspace
-from segue.runtime.system.paths import relative
 
 WHOLE_FILE = -1
 """In place of a finding's index, for a file's failure."""
@@ -42,6 +38,8 @@ class Comparison:
         self._in_doubt: set[str] = set()
         self._uncommitted = Uncommitted(base)
         self._earlier = Earlier(turn, base, reconfigured, doubts)
+        self._names = OldNames(base, turn.project.root)
+        self._runs = FailedRuns(base, self._earlier, self._names)
         self.sides: Sequence[Comparison] = [self]
         """Of a merge: a run may have the failures of each."""
         self.new_lines: list[tuple[int, int, list[int], bool]] = []
@@ -71,6 +69,31 @@ class Comparison:
         earlier = self._earlier
         own = (marks for (name, _), marks in earlier.marks.items() if name == checker.name)
         return checker.name in earlier.stopped or any(mark.is_cut_short for mark in chain(*own))
+
+    def covering(
+        self, checker: Checker, judged: Sequence[tuple[File, Result]], old: list[set[int]]
+    ) -> dict[int, set[str]]:
+        """For each result, the subjects of old findings that a person's uncommitted work causes,
+        and that would stay the same with a further fault: a failed test, or a block of lines.
+        """
+        wide = [
+            {n for n in own - {WHOLE_FILE} if self._is_wide(file, result.findings[n])}
+            for (file, result), own in zip(judged, old, strict=True)
+        ]
+        if not (any(wide) and (committed := self._committed)):
+            return {}
+        older = committed._among(checker, judged)
+        return {
+            number: {subject for n in theirs for subject in subjects(result, result.findings[n])}
+            for number, (_, result) in enumerate(judged)
+            if (theirs := wide[number] - older[number])
+        }
+
+    def _is_wide(self, file: File, finding: Finding) -> bool:
+        if not finding.span:
+            return True
+        is_block = "\n" in file.text[slice(*finding.span)].strip()
+        return is_block and file.path in self.base.changes
 
     def maybe_hidden(
         self, checker: Checker, judged: Sequence[tuple[File, Result]]
@@ -115,7 +138,7 @@ class Comparison:
             if listed and any(map(path.is_relative_to, self.base.repository.inner_worktrees)):
                 old |= {n for n, finding in listed.items() if finding.span}
             marks = {
-                n: matching.mark_of(file, result, listed[n], self._with_old_names)
+                n: mark_of(file, result, listed[n], self._names.with_old_paths)
                 for n in listed.keys() - old
             }
             new.append(marks | {WHOLE_FILE: FAILURE} if result.failure else marks)
@@ -129,41 +152,6 @@ class Comparison:
                     f"on the earlier files, {str(error).rstrip('.')}"
                 )
         return found
-
-    @cached_property
-    def _edited(self) -> set[str]:
-        return {
-            path.name for path in chain(*({} if self.base.is_quick else self.base.changes).items())
-        }
-
-    def _texts_of(self, name: str) -> tuple[str, str] | None:
-        """Before and now; empty, if it is unedited. None if the name does not tell them."""
-        if name not in self._edited:
-            return "", ""
-        own = [pair for pair in self.base.changes.items() if name in (pair[0].name, pair[1].name)]
-        (new, old), *others = own
-        if others or new.name != old.name or self.sides[1:]:
-            return None
-        return self.base.text(old), text_on_disk(new)
-
-    @cached_property
-    def _renames(self) -> list[tuple[str, str]]:
-        return [] if self.base.is_quick else self._named(self.base.changes)
-
-    @cached_property
-    def _splits(self) -> list[tuple[str, str]]:
-        return [] if self.base.is_quick else self._named(moves.splits(self.base))
-
-    def _named(self, earlier: Mapping[Path, Path]) -> list[tuple[str, str]]:
-        """Some programs name a file without its folder, and Python names it as a module."""
-        root = self._turn.project.root
-        moved = [(new, old) for new, old in earlier.items() if new != old]
-        whole = [(relative(new, root), relative(old, root)) for new, old in moved]
-        whole += (renames.modules(new, old) for new, old in moved if new.suffix == ".py")
-        return whole + [(new.name, old.name) for new, old in moved if new.name != old.name]
-
-    def _with_old_names(self, text: str) -> str:
-        return _with_names(self._renames, text)
 
     def _compare(
         self,
@@ -191,10 +179,11 @@ class Comparison:
                 lost[path] = moves.Lost(text, left)
                 own |= same | lost[path].take(file.lines, _without(known, same))
             for n in (n for n, mark in marks.items() if mark.output is not None):
-                if not matching.may_repeat(marks[n], failed):
-                    own |= {n} if self._is_inner and self._fails_only_here(checker, file) else set()
-                elif news := self._news(checker, wanted, file, result, n, failed):
+                if not repeats.may_repeat(marks[n], failed):
+                    own |= {n} if self._runs.fails_by_its_folder(checker, file) else set()
+                elif news := self._runs.news(checker, wanted, file, result, n, failed):
                     self.new_lines.append((number, n, *news))
+                    self.doubts.append(FAILED_BEFORE.format(checker.name))
                 else:
                     own.add(n)
             if WHOLE_FILE in marks and (FAILURE in before or self._has_broken_work(checker, file)):
@@ -217,71 +206,10 @@ class Comparison:
         self._earlier.load(checker, sources)
         return any(FAILURE in self._earlier.marks[checker.name, path] for path in sources)
 
-    def _news(
-        self,
-        checker: Checker,
-        paths: list[Path],
-        file: File,
-        result: Result,
-        n: int,
-        failed: list[list[Mark]],
-    ) -> tuple[list[int], bool] | None:
-        """What `new_lines` has of a run. None if it fails only as the sides have `failed`."""
-        old = [mark for marks in failed for mark in marks]
-        result = result._replace(output=matching.without_old_shortfalls(result.output, old))
-        ways, failure = self._renamers(file), result.findings[n]
-        runs = [matching.mark_of(file, result, failure, renamed) for renamed in ways]
-        shown = ways[0](result.output)
-        others = [*renames.renumbered(shown, self._edited), _with_names(self._splits, shown)]
-        runs += (
-            matching.mark_of(file, result._replace(output=output), failure, str)
-            for output in others
-            if output != shown
-        )
-        is_of_both = sum(map(bool, failed)) > 1 and matching.has_no_new_line(shown, old)
-        moved = matching.new_places(result.output, old, self._texts_of)
-        if is_of_both or (not moved and any(matching.is_known_output(run, old) for run in runs)):
-            return None
-        may_be_better = matching.may_be_better(runs[0], shown, old)
-        may_vary = matching.differs_in_numbers(runs[0], old) or (may_be_better and not moved)
-        has_less_coverage = re.search(SHORTFALL, shown)
-        if may_vary and not has_less_coverage:
-            again = self._earlier.again(checker, paths)
-            if matching.differs_by_chance(runs[0], self._failed_on(checker, paths), again):
-                return None
-        # A runner wraps or cuts a line by the length of a path, and a checkout's is longer.
-        is_by_place = matching.differs_at_paths(shown, old, self.base.repository.top)
-        if (
-            not moved
-            and (is_by_place or self._is_inner)
-            and self._fails_only_here(checker, file, old)
-        ):
-            return None
-        self.doubts.append(FAILED_BEFORE.format(checker.name))
-        lines = matching.new_lines(shown, old, moved)
-        if has_less_coverage:
-            lines = sorted({*lines, *coverage_rows(result.output, self._edited)})
-        return lines, may_be_better or matching.goes_further(runs[0], old)
-
-    @cached_property
-    def _is_inner(self) -> bool:
-        """Whether it is a worktree inside the main checkout, whose files its tests may find."""
-        top = self.base.repository.top
-        return not self.base.is_quick and in_main_checkout(top) in top.parents
-
-    def _fails_only_here(self, checker: Checker, file: File, old: Sequence[Mark] = ()) -> bool:
-        """Whether today's files do as the earlier ones did, if they are in a checkout too."""
-        there = self._earlier.today(checker, [file.path or Path()], self._renamers(file)[0])
-        return bool(there) == bool(old) and all(matching.is_known_output(run, old) for run in there)
-
     def _failed_runs(self, checker: Checker, judged: Sequence[tuple[File, Result]]) -> list[Mark]:
         paths = [self._as_judged(checker, file.path or Path()) for file, _ in judged]
         self._earlier.load(checker, paths, is_of_run=True)
-        return self._failed_on(checker, paths)
-
-    def _failed_on(self, checker: Checker, paths: list[Path]) -> list[Mark]:
-        marks = (mark for path in paths for mark in self._earlier.marks[checker.name, path])
-        return [mark for mark in marks if mark.output is not None]
+        return self._earlier.failed_runs(checker, paths)
 
     def _as_judged(self, checker: Checker, path: Path) -> Path:
         """A file that has moved in from where the checker left it is a new one to the checker."""
@@ -300,39 +228,15 @@ class Comparison:
         unknown = [n for n, mark in marks.items() if mark.gist not in gists]
         if not unknown or gists <= {mark.gist for mark in marks.values()}:
             return marks
-        for renamed in self._renamers(file):
-            again = {
-                n: matching.mark_of(file, result, result.findings[n], renamed) for n in unknown
-            }
+        for renamed in self._names.renamers(file):
+            again = {n: mark_of(file, result, result.findings[n], renamed) for n in unknown}
             marks = marks | {n: mark for n, mark in again.items() if mark.gist in gists}
         return marks
-
-    def _renamers(self, file: File) -> list[Callable[[str], str]]:
-        """The ways to give a text's paths and declared names as they were before the change."""
-        is_quick = self.base.is_quick
-        names = self._names_in(file.path or Path(), file.text) if is_quick else self._names
-
-        def renamed(own: Mapping[str, str], in_prose: bool, text: str) -> str:
-            return renames.undone(own, in_prose, self._with_old_names(text))
-
-        # A name that was in use before may also stand for what it did then.
-        fresh = {new: old.name for new, old in names.items() if not old.was_taken}
-        every = {new: old.name for new, old in names.items()}
-        ways = [fresh] if fresh == every else [fresh, every]
-        return [partial(renamed, own, in_prose) for own in ways for in_prose in (False, True)]
-
-    @cached_property
-    def _names(self) -> dict[str, renames.Renamed]:
-        texts = (path for path in self.base.changes if path.is_file() and not is_binary(path))
-        return dict(ChainMap(*(self._names_in(path, text_on_disk(path)) for path in texts)))
-
-    def _names_in(self, path: Path, text: str) -> dict[str, renames.Renamed]:
-        return renames.between(self.base.text(self.base.earlier(path)), text)
 
     def _lost_by(self, checker: Checker, path: Path) -> moves.Lost:
         """By its lines. After an edit all count, since the next edit may take any away."""
         base, text = self.base, self.base.text(path)
-        had, has = map(matching.line_counts, (text, "" if base.is_quick else base.text_now(path)))
+        had, has = map(line_counts, (text, "" if base.is_quick else base.text_now(path)))
         old = self._earlier.marks[checker.name, path]
         return moves.Lost(text, (mark for mark in old if had[mark.text] > has[mark.text]))
 
@@ -350,10 +254,3 @@ class Comparison:
 
 def _without(marks: dict[int, Mark], keys: set[int]) -> dict[int, Mark]:
     return {key: mark for key, mark in marks.items() if key not in keys}
-
-
-def _with_names(names: list[tuple[str, str]], text: str) -> str:
-    for new, old in names if "." in text else ():
-        if new in text:
-            text = re.sub(rf"(?<![\w-]){re.escape(new)}", old.replace("\\", r"\\"), text)
-    return text

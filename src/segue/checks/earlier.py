@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from segue.checks import matching
 from segue.checks.base import Base
 from segue.checks.checker import Checker, Job, Result
 from segue.checks.decoding import decode_any, is_binary
 from segue.checks.file import File
 from segue.checks.finding import Finding, Source
-from segue.checks.matching import FAILURE, Mark
+from segue.checks.marks import FAILURE, Mark, mark_of
 from segue.checks.repository import SNAPSHOT
 from segue.ledger.records import digest
 from segue.runtime.files.workspace import Workspace
@@ -79,6 +78,11 @@ class Earlier:
             self.stopped.add(name)
             self._doubts.append(STOPPED.format(name))
         self.marks |= {(name, path): own for path, own in zip(due, found.marks, strict=True)}
+
+    def failed_runs(self, checker: Checker, paths: list[Path]) -> list[Mark]:
+        """Those among the marks that were loaded for these files."""
+        marks = (mark for path in paths for mark in self.marks[checker.name, path])
+        return [mark for mark in marks if mark.output is not None]
 
     def again(self, checker: Checker, paths: list[Path]) -> list[Mark]:
         """The failures of a second run on the same files."""
@@ -146,7 +150,5 @@ def _marks_of(file: File, result: Result, real: Callable[[str], str]) -> list[Ma
     if result.failure:
         return [FAILURE]
     return [
-        matching.mark_of(file, result, finding, real)
-        for finding in result.findings
-        if is_compared(finding)
+        mark_of(file, result, finding, real) for finding in result.findings if is_compared(finding)
     ]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from segue.checks.base import Base, text_on_disk
 from segue.checks.file import Lines
-from segue.checks.matching import Mark
+from segue.checks.marks import Mark
 
 _MOST_FILES = 200
 _MOST_TRIED = 20

@@ -16,7 +16,7 @@ from segue.checks.comparison import FAILED_BEFORE, WHOLE_FILE, Comparison
 from segue.checks.earlier import STOPPED
 from segue.checks.file import File
 from segue.checks.finding import OLD_FAILURES, UNFORMATTED, Finding
-from segue.checks.matching import stops
+from segue.checks.marks import stops
 from segue.checks.repository import SNAPSHOT
 from segue.checks.run_output import NOT_RUN
 from segue.checks.uncommitted import Uncommitted
@@ -27,7 +27,7 @@ Judged = Sequence[tuple[File, Result]]
 _FAILED_BEFORE = "It failed before too: leave the old failures."
 _MAY_BE_OLD = "It may be older than the change. If so, leave it and say so."
 _ALONE = (
-    "Earlier, unfinished work stops it: leave that. In a copy without that work, your change "
+    "Earlier, unfinished work fails it: leave that. In a copy without that work, your change "
     "causes this. If it needs that work, say so."
 )
 _NOT_RUN = "the tests that `{}` does not run: they do not build or load, as before"
@@ -224,9 +224,9 @@ class Old:
         return result._replace(findings=new)
 
     def _alone(self, checker: Checker, judged: Judged, old: list[set[int]]) -> _Alone | None:
-        """What the change causes behind a person's error, at which the checker stops.
+        """What the change causes behind a person's error, which stops the checker or covers others.
 
-        Such an error may take other words beside the change, as an open bracket does. If the
+        One that stops it may take other words beside the change, as an open bracket does. If the
         change alone causes no such error, it is added to the `old`.
         """
         stopped, new = set[int](), list[tuple[int, int]]()
@@ -244,13 +244,16 @@ class Old:
                     new.append((number, n))
         if self.base.is_quick or not self.base.at_its_commit:
             return None
+        subjects = None
         if not (stopped or (checker.reads == "project" and self.uncommitted.has_focus)):
-            return None
+            if not (covering := self._sides[0].covering(checker, judged, old)):
+                return None
+            stopped, subjects = {*covering}, set[str]().union(*covering.values())
         from segue.checks.alone import caused
 
         due = range(len(judged)) if checker.reads == "project" else sorted(stopped)
         paths = [path for number in due if (path := judged[number][0].path)]
-        said, gets_through = caused(self._turn, self.base, checker, paths)
+        said, gets_through = caused(self._turn, self.base, checker, paths, subjects)
         if new and not gets_through:
             return None
         for number, n in new:

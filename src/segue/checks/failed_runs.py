@@ -1,0 +1,100 @@
+"""Decides what is new in a run that failed before too, with a further run where that is unsure."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property, partial
+from itertools import chain
+from pathlib import Path
+
+from segue.checks import renames, repeats
+from segue.checks.base import Base, text_on_disk
+from segue.checks.checker import Checker, Result
+from segue.checks.earlier import Earlier
+from segue.checks.environments import in_main_checkout
+from segue.checks.file import File
+from segue.checks.marks import Mark, mark_of
+from segue.checks.old_names import OldNames
+from segue.checks.run_output import SHORTFALL, coverage_rows
+
+
+class FailedRuns:
+    def __init__(self, base: Base, earlier: Earlier, names: OldNames) -> None:
+        self._base, self._earlier, self._names = base, earlier, names
+
+    def news(
+        self,
+        checker: Checker,
+        paths: list[Path],
+        file: File,
+        result: Result,
+        n: int,
+        failed: list[list[Mark]],
+    ) -> tuple[list[int], bool] | None:
+        """The new lines of finding `n`, and whether they may be older than the change.
+
+        None if it fails only as it has `failed` before, on each side of a merge.
+        """
+        old = [mark for marks in failed for mark in marks]
+        result = result._replace(output=repeats.without_old_shortfalls(result.output, old))
+        ways, failure = self._names.renamers(file), result.findings[n]
+        runs = [mark_of(file, result, failure, renamed) for renamed in ways]
+        shown = ways[0](result.output)
+        others = [*renames.renumbered(shown, self._edited), self._names.before_splits(shown)]
+        runs += (
+            mark_of(file, result._replace(output=output), failure, str)
+            for output in others
+            if output != shown
+        )
+        is_of_both = sum(map(bool, failed)) > 1 and repeats.has_no_new_line(shown, old)
+        moved = repeats.new_places(result.output, old, partial(self._texts_of, len(failed) > 1))
+        if is_of_both or (not moved and any(repeats.is_known_output(run, old) for run in runs)):
+            return None
+        may_be_better = repeats.may_be_better(runs[0], shown, old)
+        may_vary = repeats.differs_in_numbers(runs[0], old) or (may_be_better and not moved)
+        has_less_coverage = re.search(SHORTFALL, shown)
+        if may_vary and not has_less_coverage:
+            again = self._earlier.again(checker, paths)
+            if repeats.differs_by_chance(runs[0], self._earlier.failed_runs(checker, paths), again):
+                return None
+        # A runner wraps or cuts a line by the length of a path, and a checkout's is longer.
+        is_by_place = repeats.differs_at_paths(shown, old, self._base.repository.top)
+        if (
+            not moved
+            and (is_by_place or self._is_inner)
+            and self._fails_only_here(checker, file, old)
+        ):
+            return None
+        lines = repeats.new_lines(shown, old, moved)
+        if has_less_coverage:
+            lines = sorted({*lines, *coverage_rows(result.output, self._edited)})
+        return lines, may_be_better or repeats.goes_further(runs[0], old)
+
+    def fails_by_its_folder(self, checker: Checker, file: File) -> bool:
+        """Of one that passed before: whether it fails only for being inside the main checkout."""
+        return self._is_inner and self._fails_only_here(checker, file, ())
+
+    @cached_property
+    def _is_inner(self) -> bool:
+        """Whether it is a worktree inside the main checkout, whose files its tests may find."""
+        top = self._base.repository.top
+        return not self._base.is_quick and in_main_checkout(top) in top.parents
+
+    def _fails_only_here(self, checker: Checker, file: File, old: Sequence[Mark]) -> bool:
+        """Whether today's files do as the earlier ones did, if they are in a checkout too."""
+        there = self._earlier.today(checker, [file.path or Path()], self._names.renamers(file)[0])
+        return bool(there) == bool(old) and all(repeats.is_known_output(run, old) for run in there)
+
+    @cached_property
+    def _edited(self) -> set[str]:
+        changes = {} if self._base.is_quick else self._base.changes
+        return {path.name for path in chain(*changes.items())}
+
+    def _texts_of(self, is_merge: bool, name: str) -> tuple[str, str] | None:
+        """Before and now; empty, if it is unedited. None if the name does not tell them."""
+        if name not in self._edited:
+            return "", ""
+        own = [pair for pair in self._base.changes.items() if name in (pair[0].name, pair[1].name)]
+        (new, old), *others = own
+        if is_merge or others or new.name != old.name:
+            return None
+        return self._base.text(old), text_on_disk(new)

@@ -1,0 +1,165 @@
+"""How the output of a failed run differs from that of the earlier ones."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence, Set
+from itertools import pairwise
+from pathlib import Path
+
+from segue.checks.marks import Mark, hashed, shortfall
+from segue.checks.run_output import (
+    AFTER_REPORTS,
+    HEADING,
+    SHORTFALL,
+    fact,
+    places_in,
+    steady,
+    without_sections,
+)
+
+_COVERAGE_SLACK = 0.1
+"""Percentage points, which deleting a few tested lines may cost."""
+_CUT_PATH = r"/[^\s/]{0,99}(\.\.\.|…)|(\.\.\.|…)[^\s/]{0,99}/"
+
+
+def without_old_shortfalls(output: str, old: Sequence[Mark]) -> str:
+    """Coverage that was too low before is new only if it has fallen."""
+
+    def if_new(line: re.Match[str]) -> str:
+        about, share = shortfall(line)
+        before = (was for mark in old for other, was in mark.coverage if other == about)
+        return "" if any(share > was - _COVERAGE_SLACK for was in before) else line[0]
+
+    return re.sub(SHORTFALL, if_new, output)
+
+
+def may_repeat(mark: Mark, failed: Sequence[Sequence[Mark]]) -> bool:
+    """Whether a run can be compared with one of these earlier failures."""
+    return any(mark.is_empty or not run.is_empty for runs in failed for run in runs)
+
+
+def is_known_output(mark: Mark, old: Sequence[Mark]) -> bool:
+    """Whether a run that failed before said all that this one says."""
+    return any(
+        other.said == mark.said and (mark.output or set()) <= (other.output or set())
+        for other in old
+    )
+
+
+def new_places(
+    output: str, old: Sequence[Mark], texts_of: Callable[[str], tuple[str, str] | None]
+) -> set[int]:
+    """The indexes of the lines which say that a test now fails elsewhere in its file.
+
+    `texts_of` has a file's earlier and today's text, if it has changed. There a place is known by
+    its code, and one whose code is gone may have become any other.
+    """
+    found, places = set[int](), [*places_in(output)]
+    for name in {name for _, name, _ in places}:
+        if not (texts := texts_of(name)):
+            continue
+        key, (had, has) = hashed(name), map(_code_by_line, texts)
+        before = {had.get(at, at) for mark in old for own, at in mark.places if own == key}
+        now = {n: has.get(at, at) for n, own, at in places if own == name}
+        gone = before.intersection(Counter(had.values()) - Counter(has.values()))
+        new = {*now.values()} - before
+        if before - gone - {*now.values()} and len(new) > len(gone):
+            found.update(n for n, place in now.items() if place in new)
+    return found
+
+
+def _code_by_line(text: str) -> dict[int, str]:
+    """With the line above, if that opens its block: many may be `t.Fatal("wrong")`."""
+    lines = ["", *(line.strip() for line in text.splitlines())]
+    return {
+        n: (above if above.endswith("{") else "") + line
+        for n, (above, line) in enumerate(pairwise(lines), 1)
+    }
+
+
+def goes_further(mark: Mark, old: Sequence[Mark]) -> bool:
+    """Whether a run reaches tests that an error, a failure or a script's step had kept back."""
+    said = mark.output or frozenset()
+    mended = (run for run in old if not _facts_of([run]) <= said)
+    return not mark.is_cut_short and (
+        any(run.is_cut_short for run in old)
+        or any(run.ends_early or (mark.has_tests and not run.has_tests) for run in mended)
+    )
+
+
+def may_be_better(mark: Mark, output: str, old: Sequence[Mark]) -> bool:
+    """Whether old lines have given way to new ones, which are about no other test.
+
+    A test may now reach its next fault, and a size may be too large by less.
+    """
+    known = _facts_of(old)
+    if mark.is_cut_short or known <= (mark.output or set()):
+        return False
+    if (is_by_numbers := differs_in_numbers(mark, old)) and not mark.has_tests:
+        return True
+    is_in_test, new = False, 0
+    for line, whole in zip(steady(output)[0], without_sections(output).splitlines(), strict=True):
+        is_heading = bool(re.match(HEADING, whole))
+        is_in_test = is_heading or (is_in_test and not re.match(AFTER_REPORTS, whole))
+        if line and hashed(fact(line, 0)) not in known:
+            if is_heading or not (is_in_test or is_by_numbers):
+                return False
+            new += 1
+    return bool(new) and max(run.failures for run in old) >= mark.failures
+
+
+def differs_by_chance(mark: Mark, old: Sequence[Mark], again: Sequence[Mark]) -> bool:
+    """Whether it differs from the earlier runs as these do when they run `again`."""
+    if differs_in_numbers(mark, old):
+        first, second = ({(run.output, run.places) for run in runs} for runs in (old, again))
+        return first != second
+    known = _facts_of(old)
+    return bool(again) and known - (mark.output or set()) <= known - _facts_of(again)
+
+
+def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:
+    """Whether a run that failed before said all that this one says, but for its numbers."""
+    return any(other.said == mark.said and mark.shapes <= other.shapes for other in old)
+
+
+def differs_at_paths(output: str, old: Sequence[Mark], top: Path) -> bool:
+    """Whether each line that no earlier run printed has a path of the project, or a cut one."""
+    known, lines = _facts_of(old), zip(steady(output)[0], output.splitlines(), strict=True)
+    new = [whole for line, whole in lines if line and hashed(fact(line, 0)) not in known]
+    return bool(new) and all(str(top) in line or re.search(_CUT_PATH, line) for line in new)
+
+
+def has_no_new_line(output: str, old: Sequence[Mark]) -> bool:
+    """Whether a run printed something, and one of the earlier runs each line, however often."""
+    facts = {hashed(fact(line, 0)) for line in steady(output)[0] if line}
+    return bool(facts) and facts <= _facts_of(old)
+
+
+def _facts_of(runs: Sequence[Mark]) -> frozenset[str]:
+    return frozenset[str]().union(*(mark.output or () for mark in runs))
+
+
+def new_lines(output: str, old: Sequence[Mark], also: Set[int]) -> list[int]:
+    """The indexes of the lines that no earlier run printed, and of what follows up to an old one.
+
+    If none is new, those that it prints more often. Each comes with the heading of its test, and
+    a new heading with its whole report.
+    """
+    known = _facts_of(old)
+    lines, _ = steady(output)
+    counts = Counter(filter(None, lines))
+    more = {line for line, times in counts.items() if hashed(fact(line, times - 1)) not in known}
+    starts = {line for line in more if hashed(fact(line, 0)) not in known} or more
+    found, heading, is_new, is_new_test = list[int](), list[int](), False, False
+    wholes = without_sections(output).splitlines()
+    for n, (line, whole) in enumerate(zip(lines, wholes, strict=True)):
+        goes_on = line in more if line else not re.match(HEADING, whole)
+        is_new = line in starts or (is_new and goes_on)
+        if re.match(AFTER_REPORTS, whole):
+            heading, is_new_test = [], False
+        elif re.match(HEADING, whole):
+            heading, is_new_test = [] if is_new else [n], line in starts
+        if (is_new or n in also or (is_new_test and line)) and whole.strip():
+            found += *heading, n
+            heading = []
+    return found
