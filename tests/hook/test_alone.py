@@ -303,3 +303,88 @@ def test_a_person_s_unsorted_import_hides_none_of_the_agent_s(mine, is_told):
     told = agent.stop()
     assert ("I001" in told and "F401" not in told) if is_told else told == ""
     assert read("a.py") == text
+
+
+@pytest.mark.parametrize("word", ["# Still warm.", "; total = 1"])
+def test_a_word_in_common_with_a_person_s_work_hides_no_bug(word):
+    agent = with_work({"test_wip.py": "def warm(total):\n    for total in\n"})
+    agent.edit("a.py", CODE.replace("x * 2", f"x * 3  {word}"))
+    assert "assert 9 == 6" in agent.stop()
+
+
+@pytest.mark.parametrize("checks", ["[checks.ruff]", ALL_TESTS])
+def test_the_change_may_use_the_finished_parts_of_an_unfinished_file(checks):
+    theirs = f"import json\n{CODE}\n\ndef one():\n    return 1\n\n\ndef wip(a):\n    json.dumps(a\n"
+    agent = with_work({"a.py": theirs}, checks)
+    agent.edit("a.py", mine := theirs.replace("x * 2", "x * json.loads('2') * one()"))
+    assert agent.stop() == ""
+    agent.prompted().edit("a.py", mine.replace("* one()", "* one() * nope"))
+    assert "nope" in agent.stop()
+
+
+def test_a_call_of_the_unfinished_function_itself_is_not_blamed():
+    agent = with_work({"a.py": (theirs := f"{CODE}\n\ndef wip(a):\n    print(a\n")})
+    agent.edit("a.py", theirs.replace("x * 2", "wip(x) or x * 2"))
+    assert agent.stop() == "" and "Not verified" in agent.to_person
+
+
+@pytest.mark.parametrize("factor", [2, 3])
+def test_a_focus_is_all_that_the_copy_leaves_out(needs, factor):
+    needs("mocha")
+    tests = 'const a = require("../a.cjs"), {equal} = require("assert");\n'
+    tests += 'it("two", () => equal(a.two, 2));\n'
+    focus = 'it.only("wip", () => {\n  equal(1, 1);\n});\n'
+    checks = '[checks.tests]\ncommand = ["mocha"]\noutput = "exit"\nscope = "project"'
+    files = {"a.cjs": "exports.two = 2;\n", "test/a.cjs": tests, ".gitignore": "node_modules\n"}
+    theirs = {"a.cjs": "exports.two = 2;\nexports[4] = 4;\n", "test/a.cjs": tests + focus}
+    agent = with_work(theirs, checks, files)
+    more = focus.replace("1);", "1);\n  equal(2, 2);") + 'it("four", () => equal(a[4], 4));\n'
+    lay_out({"a.cjs": theirs["a.cjs"].replace("2", f"1 * {factor}"), "test/a.cjs": tests + more})
+    told = agent.stop()
+    if factor == 3:
+        assert "3 == 2" in told and "four" not in told
+    else:
+        assert told == "" and ".only" not in agent.to_person
+        agent.prompted()
+        lay_out({f"data/{n}.txt": "" for n in range(201)})
+        assert agent.stop() == "" and "an uncommitted `.only` leaves out" in agent.to_person
+
+
+GO = 'package a\n\nimport "math"\n\nfunc Double(x int) int { return x * int(math.Abs(2)) }\n'
+GO_TEST = """package a
+
+import "testing"
+
+func TestDouble(t *testing.T) {
+	if Double(3) != 6 {
+		t.Error("wrong")
+	}
+}
+"""
+GO_BLOCK = GO.replace('"math"', '(\n\t"fmt"\n\t"math"\n)')
+GO_WIP = "\nfunc wip() {\n\tunused := fmt.Sprint()\n}\n"
+
+
+@pytest.mark.parametrize("factor", ["2", "3"])
+@pytest.mark.parametrize(
+    ("theirs", "mine"),
+    [
+        (
+            {"a.go": GO_BLOCK},
+            GO_BLOCK.replace('"fmt"', '"fmt"\n\t"os"') + "\nvar _ = os.Args\n",
+        ),
+        ({"a.go": GO_BLOCK + GO_WIP}, GO_BLOCK.replace("{ ", "{ fmt.Print(); ") + GO_WIP),
+        (
+            {"a_test.go": GO_TEST + "\nfunc TestMore(t *testing.T) {\n\tHalf()\n\tThird()\n}\n"},
+            GO + "\nfunc Half() {}\n",
+        ),
+    ],
+    ids=["unused import", "shared import", "half of a test"],
+)
+def test_only_what_keeps_go_from_building_is_left_out(needs, theirs, mine, factor):
+    needs("go")
+    checks = '[checks.tests]\ncommand = ["go", "test", "./..."]\noutput = "exit"\nscope = "project"'
+    agent = with_work(theirs, checks, {"go.mod": "module a\n", "a.go": GO, "a_test.go": GO_TEST})
+    agent.edit("a.go", mine.replace("Abs(2)", f"Abs(+{factor})"))
+    told = agent.stop()
+    assert "--- FAIL: TestDouble" in told if factor == "3" else told == ""

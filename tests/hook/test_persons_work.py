@@ -433,3 +433,15 @@ def test_the_markers_of_a_conflict_are_no_work_to_lose(side, is_lost):
     lay_out({"a.py": markers})
     agent.prompted().edit("a.py", side)
     assert agent.stop() == "" and ("To restore it" in agent.to_person) == is_lost
+
+
+@pytest.mark.parametrize("is_the_agent_s", [False, True])
+def test_one_lost_function_among_several_is_told_unless_the_agent_wrote_it(is_the_agent_s):
+    long = "def long(n):\n" + "".join(f"    n += {step} * n\n" for step in range(9))
+    short = "\n\ndef is_client_error(code):\n    return 400 <= code < 500\n"
+    agent = started({"a.py": ""})
+    agent.edit("a.py", long + (short if is_the_agent_s else ""))
+    agent.stop()
+    lay_out({"a.py": long + short})
+    agent.prompted().edit("a.py", f"{long}\n\nLIMIT = 3\n")
+    assert agent.stop() == "" and ("has left the files" in agent.to_person) != is_the_agent_s

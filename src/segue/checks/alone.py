@@ -7,16 +7,21 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from segue.checks.base import Base
-from segue.checks.checker import Checker, CheckerError, Result
+from segue.checks.checker import Checker, CheckerError, Overrun, Result
 from segue.checks.checkout import Checkout
 from segue.checks.comparison import WHOLE_FILE, Comparison
 from segue.checks.earlier import judged_in
 from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED
 from segue.checks.marks import stops, subjects
-from segue.checks.separation import separated
+from segue.checks.parts import WORD
+from segue.checks.run_output import steady
+from segue.checks.separation import Separation
+from segue.checks.uncommitted import Uncommitted
 from segue.contract import SegueError
 from segue.runtime.files.workspace import Workspace
+
+_MOST_ATTEMPTS = 4
 
 
 def caused(
@@ -31,16 +36,63 @@ def caused(
     And whether that shows that the change does not itself stop the checker.
     """
     with suppress(CheckerError, SegueError, OSError):
-        if trees := separated(base):
-            checkout = base.between(trees.after, trees.after).checkout
-            if checker.reads != "project":
-                paths = [path for path in paths if checkout.of(path).exists()]
-            found = judged_in(checkout, turn, checker, paths) if paths else []
-            judged = [_real(checkout, *pair) for pair in found]
-            change = Comparison(turn, base.between(trees.before, trees.after), {checker.name}, [])
-            new = dict(_new(turn, change, checker, judged, about))
-            return "\n".join(new), trees.is_complete and not any(new.values())
+        if not (separation := Separation.of(base)):
+            return "", False
+        is_found = about is None and _get_through(turn, base, checker, paths, separation)
+        if not (is_found or separation.leave_out_all()):
+            return "", False
+        before, after = separation.before(), separation.after()
+        checkout = base.between(after, after).checkout
+        judged = [_real(checkout, *pair) for pair in _judged(checkout, turn, checker, paths)]
+        change = Comparison(turn, base.between(before, after), {checker.name}, [])
+        new = dict(_new(turn, change, checker, judged, about))
+        missing = separation.missing_names() if new else set()
+        own = (
+            said
+            for said, stops_it in new.items()
+            if not (stops_it and separation.may_keep_a_cause)
+            and missing.isdisjoint(WORD.findall(" ".join(steady(said)[0])))
+        )
+        return "\n".join(own), not (separation.may_keep_a_cause or any(new.values()))
     return "", False
+
+
+def _get_through(
+    turn: Workspace, base: Base, checker: Checker, paths: Sequence[Path], separation: Separation
+) -> bool:
+    """Leave out what stops the checker before the change. False if that was not found."""
+    earlier = [*dict.fromkeys(map(base.earlier, paths))]
+    for attempt in range(_MOST_ATTEMPTS):
+        checkout = base.between(separation.before(), base.now).checkout
+        try:
+            errors = "\n".join(_errors(_judged(checkout, turn, checker, earlier)))
+        except Overrun:
+            raise
+        except CheckerError as crash:
+            errors = str(crash)
+        if not errors:
+            return bool(attempt) or Uncommitted(base).has_focus
+        if not separation.leave_out_causes(errors):
+            return True
+    return False
+
+
+def _judged(
+    checkout: Checkout, turn: Workspace, checker: Checker, paths: Sequence[Path]
+) -> list[tuple[File, Result]]:
+    if checker.reads != "project":
+        paths = [path for path in paths if checkout.of(path).exists()]
+    return judged_in(checkout, turn, checker, paths) if paths else []
+
+
+def _errors(judged: Sequence[tuple[File, Result]]) -> Iterator[str]:
+    """The places, or else the output, of those that stop a checker."""
+    for file, result in judged:
+        if failure := result.failure:
+            yield f"{file.source.path}:{failure.line or ''} {failure.cause}"
+        for finding in result.findings:
+            if stops(result, finding):
+                yield f"{file.source.path}:{finding.line}" if finding.span else f" {result.output}"
 
 
 def _new(

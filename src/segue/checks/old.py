@@ -31,6 +31,7 @@ _ALONE = (
     "causes this. If it needs that work, say so."
 )
 _NOT_RUN = "the tests that `{}` does not run: they do not build or load, as before"
+_LEFT_OUT = "the tests that an uncommitted `.only` leaves out"
 _SKIPS = "the code that {} skips because of an old error"
 _MISSING = r"(?:Cannot find (?:module|package)|No module named) '([^'\n]+)'"
 _CONFLICT = r"(?m)^<{7} .*\n(?:(?!<{7} ).*\n)*?={7}\r?$"
@@ -244,8 +245,8 @@ class Old:
                     new.append((number, n))
         if self.base.is_quick or not self.base.at_its_commit:
             return None
-        subjects = None
-        if not (stopped or (checker.reads == "project" and self.uncommitted.has_focus)):
+        subjects, has_focus = None, checker.reads == "project" and self.uncommitted.has_focus
+        if not (stopped or has_focus):
             if not (covering := self._sides[0].covering(checker, judged, old)):
                 return None
             stopped, subjects = {*covering}, set[str]().union(*covering.values())
@@ -254,6 +255,8 @@ class Old:
         due = range(len(judged)) if checker.reads == "project" else sorted(stopped)
         paths = [path for number in due if (path := judged[number][0].path)]
         said, gets_through = caused(self._turn, self.base, checker, paths, subjects)
+        if has_focus and not (said or gets_through):
+            self.doubts.append(_LEFT_OUT)
         if new and not gets_through:
             return None
         for number, n in new:

@@ -11,7 +11,12 @@ from segue.checks.file import File
 from segue.checks.finding import Finding
 from segue.checks.patch import edited
 
-_FOCUS = r"\s*((it|test|describe|context|suite)\.only\b|f(it|describe)\(['\"`])"
+SCRIPTS = r"\.[cm]?[jt]sx?$"
+_FOCUS = r"(?m)^([ \t]*)(?:(it|test|describe|context|suite)\.only\b|f(it|describe)(?=\(['\"`]))"
+
+
+def without_focus(name: str, text: str) -> str:
+    return re.sub(_FOCUS, r"\1\2\3", text) if re.search(SCRIPTS, name) else text
 
 
 class Uncommitted:
@@ -46,7 +51,7 @@ class Uncommitted:
     @cached_property
     def has_focus(self) -> bool:
         """Whether one of them has a test runner of Node's leave out the other tests."""
-        scripts = (path for path in self._files if re.fullmatch(r"\.[cm]?[jt]sx?", path.suffix))
+        scripts = (path for path in self._files if re.search(SCRIPTS, path.name))
         return any(re.match(_FOCUS, line) for path in scripts for line in self._added(path))
 
     @cached_property

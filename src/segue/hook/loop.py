@@ -112,7 +112,7 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
     lines = [*map(_said, failures), *wording.lines_for(found, contract.id)]
     fixes = wording.one_line("; ".join(contract.changed))
     fixed = fixes and f"Segue has fixed files, so read them again before you edit them: {fixes}"
-    doubts = contract.output.doubts if contract.output else ()
+    doubts = contract.output.doubts if isinstance(contract.output, Output) else ()
     unsure = [f"Not verified: {wording.one_line(doubt)}" for doubt in doubts]
     # What may not be the agent's to put right, such as a checker that cannot run, is told once.
     is_own = any(not entry.may_be_old for entry in found) or any(each.path for each in failures)

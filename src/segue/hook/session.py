@@ -13,7 +13,7 @@ from segue.checks import builds, installed
 from segue.checks.earlier import CACHE
 from segue.checks.listing import ignored_among
 from segue.checks.repository import SNAPSHOT, Repository
-from segue.hook import history, stashes
+from segue.hook import history, lost, stashes
 from segue.hook.state import KEPT_FOR, State, save_in, state_in
 from segue.ledger.records import digest
 from segue.runtime.project import Project
@@ -21,6 +21,7 @@ from segue.runtime.system import disk
 from segue.runtime.system.git import GitError
 
 _MOST_COMMITS = 50
+_MOST_TURNS = 20
 
 
 class Session:
@@ -156,7 +157,10 @@ class Session:
         state.aside = stashes.with_gone(repository, state.aside, state.tree, state.head)
         state.unsettled, state.told, state.refusals = {}, {}, 0
         state.is_in_turn, state.in_doubt, state.heard, state.lost = False, set(), set(), []
+        found = state.tree
         self.begin()
+        if state.tree != found:
+            state.turns = [*state.turns, (found, state.tree)][-_MOST_TURNS:]
 
     def revision(self, at_stop: bool = False) -> str:
         """What to compare with. At the stop, another agent keeps the files that it wrote."""
@@ -184,13 +188,13 @@ class Session:
     def taken_back(self) -> stashes.Stash:
         """The person's work that has left the files since the prompt."""
         tree, head = self.state.tree, self.state.head
-        return stashes.Stash(tree, {*stashes.taken_back(self.repository, tree, head)}, head)
+        return stashes.Stash(tree, lost.among(self.repository, tree, head, self.state.turns), head)
 
     def lost_before(self) -> Iterator[stashes.Stash]:
         """What has left them in an interrupted turn, and has not come back."""
         for work in self.state.lost:
             with suppress(GitError):  # Its tree may have been removed.
-                gone = stashes.taken_back(self.repository, work.tree, work.base)
+                gone = lost.among(self.repository, work.tree, work.base, self.state.turns)
                 yield work._replace(names=work.names.intersection(gone))
 
     def in_doubt(self) -> list[Path]:

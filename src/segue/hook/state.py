@@ -39,6 +39,8 @@ class State(msgspec.Struct):
     stashed: dict[str, stashes.Stash] = {}
     aside: list[stashes.Stash] = []
     """The person's work that is in no file here, but may come, as by a patch or a cherry-pick."""
+    turns: list[tuple[str, str]] = []
+    """The trees before and after each of the agent's last turns."""
     written: dict[str, float] = {}
     """When the agent's tools last wrote each file."""
     unsettled: dict[str, str] = {}
