@@ -27,7 +27,7 @@ Judged = Sequence[tuple[File, Result]]
 _FAILED_BEFORE = "It failed before too: leave the old failures."
 _MAY_BE_OLD = "It may be older than the change. If so, leave it and say so."
 _ALONE = (
-    "Earlier, unfinished work fails it: leave that. In a copy without that work, your change "
+    "Earlier, unfinished work is in its way: leave that. In a copy without it, your change "
     "causes this. If it needs that work, say so."
 )
 _NOT_RUN = "the tests that `{}` does not run: they do not build or load, as before"
