@@ -273,13 +273,14 @@ def test_go_s_package_may_move_with_an_old_compile_error_but_break_no_other(runt
     assert "nmae" in entry["new_output"]
 
 
+@pytest.mark.parametrize("case", ["Case %d", "Test[%d]:"])
 def test_a_failed_case_of_a_table_may_get_another_number_only_if_its_file_has_changed(
-    runtime, needs
+    runtime, needs, case
 ):
     needs("go")
     test = 'package a\nimport "testing"\nfunc TestA(t *testing.T) {\n'
     test += "\tfor i, n := range []int{ROWS} {\n\t\tif n == bad {\n"
-    test += '\t\t\tt.Errorf("Case %d failed", i)\n\t\t}\n\t}\n}\n'
+    test += f'\t\t\tt.Errorf("{case} failed", i)\n\t\t}}\n\t}}\n}}\n'
     settings('[checks.tests]\ncommand = ["go", "test"]\noutput = "exit"\nscope = "project"')
     rows, code = test.replace("ROWS", "1, 2"), "package a\nconst bad = 2\n"
     commit({"go.mod": "module a\n", "a.go": code, "a_test.go": rows})

@@ -19,7 +19,7 @@ _TITLE = r"""\b(?:(describe|context|suite)|it|test|Run)\(\s*(["'`])(.{1,200}?)\2
 """The name of a test that is given as a string."""
 _NAMES_A_TEST = rf"{HEADING}|\s*([×✕✘❯]|Test: )"
 _CASE = re.compile(
-    r"(?m)^( +(\w+_test\.go):\d+: (?i:(?:test ?)?case #?|test #?|#))(\d{1,4})\b(?=[: ])"
+    r"(?m)^( +(\w+_test\.go):\d+: (?i:(?:(?:test ?)?case|test)(?: #?|s?\[)|#))(\d{1,4})(?=[]: ])"
 )
 """How a Go test numbers the row of its table."""
 _MOST_ROWS = 10
