@@ -388,3 +388,18 @@ def test_only_what_keeps_go_from_building_is_left_out(needs, theirs, mine, facto
     agent.edit("a.go", mine.replace("Abs(2)", f"Abs(+{factor})"))
     told = agent.stop()
     assert "--- FAIL: TestDouble" in told if factor == "3" else told == ""
+
+
+def test_a_person_s_error_stays_theirs_though_the_agent_added_to_its_line():
+    agent = with_work({"a.py": f"{CODE}\n\ndef wip(a\n"})
+    agent.edit("a.py", f"{CODE}\n\ndef wip(a, b\n")
+    assert "In a copy" not in agent.stop()
+
+
+def test_the_head_of_a_person_s_new_file_stays_for_what_the_agent_added_to_it(needs):
+    needs("go")
+    checks = '[checks.tests]\ncommand = ["go", "test", "./..."]\noutput = "exit"\nscope = "project"'
+    theirs = {"b.go": "package a\n", "a.go": GO.replace("Double", "Twice")}
+    agent = with_work(theirs, checks, {"go.mod": "module a\n", "a.go": GO, "a_test.go": GO_TEST})
+    agent.edit("b.go", "package a\n\nfunc One() int { return 1 }\n")
+    assert agent.stop() == ""

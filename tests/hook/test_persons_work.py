@@ -185,10 +185,10 @@ def test_a_person_s_import_keeps_its_place_when_the_one_beside_it_is_fixed(order
         return "".join([f"from typing import {names}\n", theirs][::order]) + "\nprint()\n"
 
     theirs = "import pdb\n" if order == 1 else "from zlib import crc32\n"
-    agent = started({"a.py": text("Any").replace(theirs, "")}, "[checks.isort]")
-    lay_out({"a.py": text("Any")})
-    agent.prompted().edit("a.py", text("Set, Dict, Any, List"))
-    assert (agent.stop(), read("a.py")) == ("", text("Any, Dict, List, Set"))
+    agent = started({"a.py": text("Any, Dict").replace(theirs, "")}, "[checks.isort]")
+    lay_out({"a.py": text("Any, Dict")})
+    agent.prompted().edit("a.py", text("Any, Set, Dict"))
+    assert (agent.stop(), read("a.py")) == ("", text("Any, Dict, Set"))
 
 
 def test_the_empty_lines_around_a_person_s_unformatted_line_stay():
