@@ -391,9 +391,8 @@ def test_only_what_keeps_go_from_building_is_left_out(needs, theirs, mine, facto
 
 
 def test_a_person_s_error_stays_theirs_though_the_agent_added_to_its_line():
-    agent = with_work({"a.py": f"{CODE}\n\ndef wip(a\n"})
-    agent.edit("a.py", f"{CODE}\n\ndef wip(a, b\n")
-    assert "In a copy" not in agent.stop()
+    agent = with_work({"a.py": f"{CODE}print(1\n"}, "[checks.ruff]")
+    assert agent.edit("a.py", f"{CODE}print(1, 2\n") + agent.stop() == ""
 
 
 def test_the_head_of_a_person_s_new_file_stays_for_what_the_agent_added_to_it(needs):
