@@ -613,3 +613,14 @@ def test_coverage_may_fall_by_less_than_a_whole_point(runtime):
     contract = check(runtime, changed="HEAD")
     assert contract.exit_code == 10, (contract.summary, contract.unverified)
     assert "Total coverage: 99.34" in open_entries(contract)[0]["new_output"]
+
+
+@pytest.mark.parametrize(("title", "code"), [("a bare link", 0), ("a", 10)])
+def test_a_case_with_a_title_may_get_another_number(runtime, title, code):
+    command = json.dumps([sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider"])
+    settings(f'[checks.tests]\ncommand = {command}\noutput = "exit"\nscope = "project"')
+    test = f"import pytest\n@pytest.mark.parametrize('line,title', [(LINE, {title!r})])\n"
+    test += "def test_a(line, title):\n    assert not title\n"
+    commit({"test_a.py": test.replace("LINE", "1")})
+    lay_out({"test_a.py": test.replace("LINE", "8")})
+    assert check(runtime, changed="HEAD").exit_code == code

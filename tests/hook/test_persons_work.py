@@ -172,6 +172,14 @@ def test_the_agent_s_import_is_sorted_in_a_block_that_a_person_left_unsorted(the
     assert (agent.stop(), read("a.py")) == ("", f"{theirs}import ssl\nimport sys\nimport zlib\n")
 
 
+def test_the_agent_s_import_is_sorted_though_a_person_s_belongs_above_an_empty_line():
+    text = "import re\nHTML\nimport yaml\n\nfrom . import b\nSYS\nprint()\n"
+    agent = started({"a.py": text.replace("HTML", "").replace("SYS", "")}, "[checks.isort]")
+    lay_out({"a.py": (theirs := text.replace("HTML", "").replace("SYS", "import sys\n"))})
+    agent.prompted().edit("a.py", theirs.replace("re\n", "re\nimport html\n"))
+    assert (agent.stop(), read("a.py")) == ("", f"import html\n{theirs}")
+
+
 def test_an_import_is_sorted_past_a_person_s():
     agent = started({"a.py": "import os\nimport sys\n"}, "[checks.isort]")
     lay_out({"a.py": (theirs := "import os\nimport sys\nimport abc\n")})
@@ -445,3 +453,41 @@ def test_one_lost_function_among_several_is_told_unless_the_agent_wrote_it(is_th
     lay_out({"a.py": long + short})
     agent.prompted().edit("a.py", f"{long}\n\nLIMIT = 3\n")
     assert agent.stop() == "" and ("has left the files" in agent.to_person) != is_the_agent_s
+
+
+FIXABLE = "def last(text):\n    text.strip()\n    at = text.find(')')\n    return text[at:]\n"
+ADDED = "\n\ndef first(text):\n    words = text.split()\n    return words[0] if words else ''\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("find", "rfind"),
+        ("    text.strip()\n", ""),
+        ("    return", "    assert at > 0\n    return"),
+    ],
+)
+def test_a_person_s_edit_of_one_line_is_told_if_it_is_undone(old, new):
+    agent = started({"a.py": FIXABLE})
+    lay_out({"a.py": (theirs := FIXABLE.replace(old, new) + ADDED)})
+    agent.prompted().edit("a.py", f"LIMIT = 3\n\n\n{FIXABLE}{ADDED}")
+    assert agent.stop() == ""
+    shell(agent.to_person.partition("To restore it: ")[2])
+    assert read("a.py") == f"LIMIT = 3\n\n\n{theirs}"
+
+
+def test_a_person_s_line_that_the_agent_rewrites_is_not_lost():
+    agent = started({"a.py": FIXABLE})
+    lay_out({"a.py": (theirs := FIXABLE.replace("find", "rfind") + ADDED)})
+    agent.prompted().edit("a.py", theirs.replace("text.rfind(')')", "len(text) - 1"))
+    assert agent.stop() == "" and "has left the files" not in agent.to_person
+
+
+@pytest.mark.parametrize("by_tool", [True, False])
+def test_the_agent_may_take_back_its_last_turn_by_an_edit_tool(by_tool):
+    agent = started({"a.py": FIXABLE})
+    agent.edit("a.py", FIXABLE + ADDED)
+    agent.stop()
+    agent.prompted()
+    agent.edit("a.py", FIXABLE) if by_tool else shell("git checkout .")
+    assert agent.stop() == "" and ("has left the files" in agent.to_person) != by_tool

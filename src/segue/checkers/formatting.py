@@ -70,7 +70,7 @@ def _to_leave(runner: Runner, file: File, content: bytes, job: Job) -> set[str] 
         after = _formatted(runner, path, earlier).decode(encoding)
         lines = {line for hunk in hunks(before, after) for line in _changed_by(hunk, before)}
         last = ((job.at_commit or _committed)(path) or b"").decode(encoding)
-        return _out_of_order(lines, last, before, after)
+        return _out_of_order(lines - {""}, last, before, after)
 
     for source, lines in job.moved_in(file).items() if job.moved_in else ():
         with suppress(ValueError):  # The formatter cannot read that file.

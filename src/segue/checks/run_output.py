@@ -97,6 +97,9 @@ _PROGRESS = (
     r"^(\S+\.py )?[.FEsxX]+(?= |$)|^[-=_ ]+|(?<![-=_ ])[-=_ ]++$",
 )
 """What passed, times, quoted code, targets, the numbers of cases, and dashes."""
+_NAMES_A_CASE = r"(?m)^(FAILED|ERROR|_+) .*\[.*"
+_NUMBER_OF_A_CASE = r"(?<=[\[-])\d+(?=-.{0,200}([A-Za-z] [A-Za-z]|[A-Za-z_]{7}\b).{0,200}\])"
+"""In pytest's id of a case that has a title too: often its line in a file of cases."""
 _DOCTEST = r"(?<!\S)(\S+\.rs - (?:\S+ )?)\(line (\d{1,9})\)"
 NOT_RUN = (
     r"\[(build|setup) failed\]|error: could not compile|ERROR collecting|Failed Suites"
@@ -176,6 +179,7 @@ def steady(output: str) -> tuple[list[str], int]:
     output = output.replace("error: test failed, to rerun pass", "", output.count("result: FAILED"))
     # Where pytest cuts a message depends on the test's path and name.
     output = re.sub(r"(?m)^((?:FAILED|ERROR) \S+::.*?) - .*\.\.\.$", r"\1", output)
+    output = re.sub(_NAMES_A_CASE, lambda line: _without(_NUMBER_OF_A_CASE, line[0]), output)
     output = re.sub(r"\{[^{}\n]*\}", lambda members: _sorted(members[0]), output)
     for aside in (*_PLACES_OF_TESTS, VARYING, _OUTSIDE, PLACE, "|".join(_PROGRESS)):
         output = _without(aside, output)

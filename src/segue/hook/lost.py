@@ -1,13 +1,15 @@
 """A person's uncommitted work that has left the files, as when an agent overwrites one."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
 from functools import cached_property
 
+from segue.checks.finding import Edit
 from segue.checks.parts import BYTES, parts_of
 from segue.checks.repository import Repository
 from segue.hook.stashes import MOST_FILES, Change, lines_of
+from segue.hook.state import State
 from segue.runtime.system.git import GitError
 
 _MOST_LINES = 300
@@ -15,35 +17,36 @@ _IN_ANY_FILE = rb"\W*$|package \w+\s*$|[<|>]{7} "
 """Lines that are nobody's work, such as a bracket or the marker of a conflict."""
 
 
-def among(
-    repository: Repository, found: str, head: str, turns: Sequence[tuple[str, str]]
-) -> set[str]:
-    """The files that were `found` with work on `head`, most of which is now in no file.
+def among(repository: Repository, found: str, head: str, state: State) -> set[str]:
+    """The files that were `found` with work on `head`, of which a part is now in no file.
 
-    A single paragraph is enough, unless the agent wrote it in one of its `turns`.
+    The agent may take back a part of its own earlier work, or all of it by an edit tool.
     """
     if not (theirs := head and repository.differing(head, found)):
         return set()
     changed = repository.differing(found, now := repository.snapshot())
     if not (names := sorted(theirs & changed)[:MOST_FILES]):
         return set()
-    added = _added(repository, found, now)
+    added = _changed(repository, b"+", found, now)
 
     def has_lost(name: str) -> bool:
-        if (work := _Work(Change(repository, head, found, name), added)).is_lost():
-            return True
-        if not (paragraphs := [*work.lost_paragraphs()]):
+        work = _Work(change := Change(repository, head, found, name), added)
+        if work.is_lost():
+            if state.written.get(name, 0) <= state.began:
+                return True
+            lines = {*map(_bare, change.gained | change.lost)}
+        elif not (lines := set[bytes]().union(*work.lost_parts())):
             return False
-        own = set[bytes]().union(*(_added(repository, *turn, name) for turn in turns))
-        return not all(lines <= own for lines in paragraphs)
+        own = (_changed(repository, b"+-", *turn, name) for turn in state.turns)
+        return not (lines and lines <= set[bytes]().union(*own))
 
     return set(filter(has_lost, names))
 
 
-def _added(repository: Repository, old: str, new: str, *names: str) -> set[bytes]:
+def _changed(repository: Repository, signs: bytes, old: str, new: str, *names: str) -> set[bytes]:
     with suppress(GitError):  # An earlier turn's trees may have been removed.
         diff = repository.git("diff-tree", "-p", "-U0", old, new, "--", *names).splitlines()
-        return {_bare(line[1:]) for line in diff if line.startswith(b"+")}
+        return {_bare(line[1:]) for line in diff if line and line[0] in signs}
     return set()
 
 
@@ -51,7 +54,7 @@ class _Work:
     """In one file. The agent may have edited some of its lines, or `added` them elsewhere."""
 
     def __init__(self, change: Change, added: Set[bytes]) -> None:
-        self._change, self._now = change, change.lines_now()
+        self._change, self._now = change, lines_of(change.text_now())
         self._kept = added | {*map(_bare, self._now)}
         self._lines = sorted(_telling(change.gained))[:_MOST_LINES]
 
@@ -63,14 +66,20 @@ class _Work:
     def _is_binary(self) -> bool:
         return any(b"\0" in line for line in self._change.gained)
 
-    def lost_paragraphs(self) -> Iterator[set[bytes]]:
-        """Those of several lines, of which none is left."""
+    def lost_parts(self) -> Iterator[set[bytes]]:
+        """The lines of each paragraph of which nothing is left, and of each edit that is undone."""
         last, text = (own.decode(BYTES) for own in self._change.texts)
-        for part in () if self._is_binary() else parts_of(text, last):
-            own = _telling(lines_of(text[part.start : part.end].encode(BYTES)))
-            own.intersection_update(self._lines)
-            if len(own) > 1 and self._kept.isdisjoint(own) and self._lacks(own):
-                yield own
+        now = self._change.text_now().decode(BYTES)
+        for part in () if self._is_binary() else parts_of(text, last)[:_MOST_LINES]:
+            theirs, committed = (
+                _telling(lines_of(own.encode(BYTES)))
+                for own in (text[part.start : part.end], part.text)
+            )
+            own = theirs.intersection(self._lines)
+            if not self._kept.isdisjoint(own):
+                continue
+            if (len(own) > 1 and self._lacks(own)) or _is_undone(part, text, now):
+                yield own if theirs else committed.intersection(map(_bare, self._change.lost))
 
     def _lacks(self, own: set[bytes]) -> bool:
         """By the length of the lines."""
@@ -98,6 +107,16 @@ class _Work:
                 or map(b"".join, get_close_matches(_words(edit), in_words, 1, likeness))
             )
         return found
+
+
+def _is_undone(part: Edit, text: str, now: str) -> bool:
+    """Whether the committed text is back between the lines with words around it."""
+    above = re.search(r"(.*\w.*\n\W*)?\Z", text[max(0, part.start - 300) : part.start])
+    below = re.match(r"(\W*\w.*)?", text[part.end : part.end + 300])
+    assert above and below
+    undone = re.escape((above[0] + part.text + below[0]).strip())
+    start, end = "" if above[0] else r"\A\W*", "" if below[0] else r"\W*\Z"
+    return bool(re.search(start + undone + end, now))
 
 
 def _telling(lines: Iterable[bytes]) -> set[bytes]:

@@ -188,13 +188,13 @@ class Session:
     def taken_back(self) -> stashes.Stash:
         """The person's work that has left the files since the prompt."""
         tree, head = self.state.tree, self.state.head
-        return stashes.Stash(tree, lost.among(self.repository, tree, head, self.state.turns), head)
+        return stashes.Stash(tree, lost.among(self.repository, tree, head, self.state), head)
 
     def lost_before(self) -> Iterator[stashes.Stash]:
         """What has left them in an interrupted turn, and has not come back."""
         for work in self.state.lost:
             with suppress(GitError):  # Its tree may have been removed.
-                gone = lost.among(self.repository, work.tree, work.base, self.state.turns)
+                gone = lost.among(self.repository, work.tree, work.base, self.state)
                 yield work._replace(names=work.names.intersection(gone))
 
     def in_doubt(self) -> list[Path]:

@@ -94,11 +94,11 @@ class Change:
 
     def share_now(self) -> float:
         """How much of it today's file has."""
-        return self._share(self.lines_now())
+        return self._share(lines_of(self.text_now()))
 
-    def lines_now(self) -> set[bytes]:
+    def text_now(self) -> bytes:
         file = self._repository.top / self._name
-        return lines_of(file.read_bytes() if file.is_file() else b"")
+        return file.read_bytes() if file.is_file() else b""
 
     def has_come_since(self, tree: str) -> bool:
         """The agent may have edited some of it, or have written a few of its lines by chance."""
