@@ -5,9 +5,13 @@ Only what is known to tell of no failure is left aside, so an unknown line alway
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
+from functools import lru_cache
 
 from segue.checks.kept import VARYING
+
+_REMEMBERED = 4
+"""Outputs. Each is asked about many times, and a megabyte takes about a second."""
 
 PLACE = r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))|(?<=' )\(\d+\)"
 
@@ -155,7 +159,7 @@ def coverage_rows(output: str, names: Set[str]) -> Iterator[int]:
             yield n
 
 
-def facts_in(lines: list[str], failures: int, ignored: str = "(?!)") -> list[str]:
+def facts_in(lines: Sequence[str], failures: int, ignored: str = "(?!)") -> list[str]:
     """One for each time that a `steady` line stands there, and for each failure."""
     counts = Counter(filter(None, (" ".join(re.sub(ignored, "", line).split()) for line in lines)))
     counts["failed"] = failures
@@ -166,7 +170,8 @@ def fact(line: str, times_before: int) -> str:
     return f"{times_before} {line}"
 
 
-def steady(output: str) -> tuple[list[str], int]:
+@lru_cache(_REMEMBERED)
+def steady(output: str) -> tuple[Sequence[str], int]:
     """What is left of each line, and the failures that the totals count."""
     output = _with_ranked_doctests(without_sections(output))
     for aside in (*_CALLS, r"(?<=/)(pytest-\d+/(popen-gw\d+/)?\w+|segue-\w{1,8})"):
@@ -204,6 +209,7 @@ def with_plain_exit(text: str, failures: int) -> str:
     return re.sub(code, r"\1 1", text) if failures else text
 
 
+@lru_cache(_REMEMBERED)
 def without_sections(output: str) -> str:
     """With empty lines in place of the parts that are about no failure."""
     output = without_passed("".join(f"{line}\n" for line in output.splitlines()))
