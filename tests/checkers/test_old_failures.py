@@ -624,3 +624,12 @@ def test_a_case_with_a_title_may_get_another_number(runtime, title, code):
     commit({"test_a.py": test.replace("LINE", "1")})
     lay_out({"test_a.py": test.replace("LINE", "8")})
     assert check(runtime, changed="HEAD").exit_code == code
+
+
+def test_the_names_of_many_failed_tests_do_not_push_their_error_out_of_the_excerpt(runtime):
+    command = json.dumps([sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider"])
+    settings(f'[checks.tests]\ncommand = {command}\noutput = "exit"\nscope = "project"')
+    test = "import pytest\n@pytest.mark.parametrize('n', range(60))\ndef test_a(n):\n    n.nope\n"
+    lay_out({"test_a.py": test})
+    (entry,) = open_entries(check(runtime))
+    assert "E       AttributeError" in entry["context"] and "60 failed" in entry["context"]

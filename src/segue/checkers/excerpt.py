@@ -25,6 +25,9 @@ _OF_NO_HELP = (
     r"| +\d+: <?(std|core|__rustc)::| +at /rustc/| +(at|❯) .*([ (]node:|node_modules/)"
 )
 """What passed, progress, and the calls within Rust's and Node's libraries."""
+_LISTED = r"(?:(?:FAILED|ERROR) \S+\.py\b.*|    [\w:]+)\n"
+_LONG_LIST = rf"(?m)^((?:{_LISTED}){{{_MOST_NAMED}}})(?:{_LISTED})+"
+"""pytest and Cargo end with the names of all failed tests, which leave no room for a cause."""
 _CODE_AROUND = {
     r"^E   ": r"((?<=\n\n)|(?<=__\n))(    .*\n|\n){1,300}(?=>   )",  # pytest
     r"^error: could not compile": RUST_WARNING,
@@ -45,6 +48,7 @@ def end_of(*streams: str) -> str:
         text = re.sub(
             "(?m)" + "|".join([aside, ANNOTATED_TEST, *code]), "", without_passed(f"{stream}\n")
         )
+        text = re.sub(_LONG_LIST, r"\1…\n", text)
         lines = [
             line for line in text.splitlines() if line.strip() and not re.match(_OF_NO_HELP, line)
         ]
