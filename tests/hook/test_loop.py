@@ -569,3 +569,13 @@ def test_a_style_file_that_is_named_after_a_program_is_its_configuration():
     agent = started({"a.txt": " bad\n", ".style.tidy": "other\n"}, checks)
     lay_out({".style.tidy": "bad\n"})
     assert "a.txt:1" in agent.stop()
+
+
+def test_a_mistake_in_a_new_function_is_new_though_the_same_was_mended_in_another():
+    wrong, rest = (
+        "def NAME(x: int) -> str:\n    return x\n",
+        "".join(f"n{n} = 1\n" for n in range(9)),
+    )
+    agent = started({"a.py": (old := wrong.replace("NAME", "label") + rest)}, "[checks.mypy]")
+    agent.edit("a.py", old.replace("return x", "return 'a b'") + wrong.replace("NAME", "width"))
+    assert "a.py:13: return-value" in agent.stop()

@@ -1,6 +1,7 @@
 """A person's uncommitted work is neither fixed nor blamed on the agent."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -491,3 +492,11 @@ def test_the_agent_may_take_back_its_last_turn_by_an_edit_tool(by_tool):
     agent.prompted()
     agent.edit("a.py", FIXABLE) if by_tool else shell("git checkout .")
     assert agent.stop() == "" and ("has left the files" in agent.to_person) != by_tool
+
+
+def test_a_person_s_imports_are_told_if_the_agent_s_command_takes_them_from_a_new_file():
+    (agent := started({"a.py": ""})).stop()
+    lay_out({"wip.py": f"import os\nimport sys\n{ADDED}"})
+    agent.prompted()
+    shell(f"{sys.executable} -m ruff check --fix .")
+    assert agent.stop() == "" and "has left the files" in agent.to_person

@@ -135,3 +135,12 @@ def test_an_old_failure_is_perhaps_older_if_the_earlier_code_misses_a_removed_pa
     agent = started(_PINNED | {"test_a.py": f"import lib\n{test}"}, TESTS)
     lay_out({"requirements.txt": "ruff==0.1\n", "test_a.py": test})
     assert "may be older" in agent.stop() and agent.stop() == ""
+
+
+def test_a_generated_module_that_the_agent_removes_is_no_old_failure():
+    lay_out({"made.py": ""})
+    agent = started(
+        {".gitignore": "made.py\n", "test_a.py": "import made\ndef test_a(): ...\n"}, TESTS
+    )
+    shell("git clean -fX made.py")
+    assert "No module named 'made'" in (told := agent.stop()) and "as before" not in told

@@ -32,6 +32,8 @@ class Base(ExitStack):
         self._contents: dict[Path, bytes | None] = {}
         self.also_new: list[Path] = []
         """The files that git ignores, but that are a part of the change."""
+        self._checkouts: dict[tuple[str, bool, bool], Checkout] = {}
+        """Shared with those `between`: a compiler keeps its results by the folder."""
         self._whole = self
         """Of a side, or a snapshot's commit: the base of the change itself."""
 
@@ -98,6 +100,7 @@ class Base(ExitStack):
         """For a change between two trees. If there is none, it has today's ignored files."""
         other = self._side(SNAPSHOT + tree, tree)
         other.now, other._whole = now, other if tree == now else self._whole
+        other._checkouts = self._checkouts
         return other
 
     def touched(self) -> list[Path]:
@@ -180,12 +183,18 @@ class Base(ExitStack):
             return [self.repository.top / row.partition(":")[2] for row in rows]
         return []
 
-    @cached_property
+    @property
     def checkout(self) -> "Checkout":
         from segue.checks.checkout import Checkout
 
-        since, is_commit = self._whole.began(), not self._saved
-        return Checkout(self.repository, self.tree, self._scratch, since, is_commit, self.also_new)
+        is_commit = not self._saved
+        key = self.tree, is_commit, self._whole.tree == self._whole.now
+        if key not in self._checkouts:
+            since = self._whole.began()
+            self._checkouts[key] = Checkout(
+                self.repository, self.tree, self._scratch, since, is_commit, self.also_new
+            )
+        return self._checkouts[key]
 
     def began(self) -> float:
         """When the first file changed. One that was only moved keeps its time of modification."""

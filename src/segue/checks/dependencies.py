@@ -35,6 +35,8 @@ def replaced(base: Base) -> dict[str, set[str]]:
         if base.revision.startswith(SNAPSHOT):
             for then, now in installed.then_and_now(base.repository, kind):
                 found[kind] |= _between(Counter(then), Counter(now))
+    for kind in found if base.revision.startswith(SNAPSHOT) else ():
+        found[kind] |= installed.removed_code(base.repository, kind)
     return {kind: names for kind, names in found.items() if names}
 
 

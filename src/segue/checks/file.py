@@ -26,7 +26,7 @@ class Lines:
     """Between offsets in a text and positions: from 1, in code points, a BOM not counted."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
+        self.whole = text
         self._starts = [int(text.startswith("\ufeff")), *line_ends(text)]
 
     def position(self, offset: int) -> tuple[int, int]:
@@ -34,11 +34,11 @@ class Lines:
         return line, max(1, offset - self._starts[line - 1] + 1)
 
     def offset(self, line: int, column: int) -> int:
-        start = self._starts[line - 1] if line <= len(self._starts) else len(self._text)
-        return min(start + column - 1, len(self._text))
+        start = self._starts[line - 1] if line <= len(self._starts) else len(self.whole)
+        return min(start + column - 1, len(self.whole))
 
     def text(self, line: int) -> str:
-        return self._text[self.offset(line, 1) : self.offset(line + 1, 1)].rstrip("\r\n")
+        return self.whole[self.offset(line, 1) : self.offset(line + 1, 1)].rstrip("\r\n")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

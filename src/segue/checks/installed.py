@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +16,9 @@ _LOCKED = (
     r'"node_modules/(?:[^"\n]*/)?([\w.-]+)": \{\s*"version": "([\d.]*\d)',
 )
 """As in the name of an archive, and as npm writes it. The project's own version is neither."""
-_SAVED = "installed"
+_SAVED, _GENERATED = "installed", "generated"
+_CODE = {".py": ".py", ".js": ".ts", ".ts": ".ts", ".go": ".go", ".rs": ".rs"}
+"""The kind of file that uses each."""
 _OF_NODE = ".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity"
 """What npm, pnpm and Yarn note in `node_modules`."""
 
@@ -24,7 +26,7 @@ _Packages = dict[str, set[str]]
 """By their folder. Each is a name, a space and a version."""
 
 
-def save(repository: Repository, ignored: Iterable[str]) -> None:
+def save(repository: Repository, ignored: Sequence[str]) -> None:
     own = [
         repository.top / name for name in ignored if name.endswith(("/", "node_modules", "venv"))
     ]
@@ -34,6 +36,17 @@ def save(repository: Repository, ignored: Iterable[str]) -> None:
         found = {str(folder): _packages_in(folder) for folder in usable}
         repository.own.mkdir(parents=True, exist_ok=True)
         (repository.own / _SAVED).write_bytes(msgspec.json.encode(found))
+        code = [name for name in ignored if name[-1] != "/" and Path(name).suffix in _CODE]
+        (repository.own / _GENERATED).write_bytes(msgspec.json.encode(code))
+
+
+def removed_code(repository: Repository, kind: str) -> set[str]:
+    """The ignored modules that are gone, such as one that an install generates."""
+    with suppress(OSError, msgspec.DecodeError):
+        names = msgspec.json.decode((repository.own / _GENERATED).read_bytes(), type=list[str])
+        own = (name for name in names if _CODE[Path(name).suffix] == kind)
+        return {name for name in own if not os.path.lexists(repository.top / name)}
+    return set()
 
 
 def then_and_now(repository: Repository, kind: str) -> list[tuple[set[str], set[str]]]:

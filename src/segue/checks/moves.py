@@ -81,10 +81,16 @@ def _shared_around(before: Lines, old: int, now: Lines, new: int) -> int:
             if min(old, new) + distance < 1:
                 break
             pair = _words(before.text(old + distance)), _words(now.text(new + distance))
-            if any(pair) and not _in_common(*pair):
+            if (any(pair) and not _in_common(*pair)) or _has_stayed(*pair, now):
                 break
             total += _in_common(*pair)
     return total
+
+
+def _has_stayed(old: list[str], new: list[str], now: Lines) -> bool:
+    """Whether the first words declare a function that is still there, beside the other."""
+    is_other = bool(old) and old[0] in ("def", "fn", "func", "function") and old[:2] != new[:2]
+    return is_other and bool(re.search(rf"\b{' '.join(old[:2])}\b", now.whole))
 
 
 def _in_common(one: list[str], other: list[str]) -> int:

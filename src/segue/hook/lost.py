@@ -70,16 +70,17 @@ class _Work:
         """The lines of each paragraph of which nothing is left, and of each edit that is undone."""
         last, text = (own.decode(BYTES) for own in self._change.texts)
         now = self._change.text_now().decode(BYTES)
-        for part in () if self._is_binary() else parts_of(text, last)[:_MOST_LINES]:
-            theirs, committed = (
-                _telling(lines_of(own.encode(BYTES)))
-                for own in (text[part.start : part.end], part.text)
-            )
-            own = theirs.intersection(self._lines)
-            if not self._kept.isdisjoint(own):
-                continue
+        parts = [] if self._is_binary() else parts_of(text, last)[:_MOST_LINES]
+        gone = [part for part in parts if self._kept.isdisjoint(self._own(text, part))]
+        for part in dict.fromkeys([*gone, *_joined(gone)]):
+            own = self._own(text, part)
             if (len(own) > 1 and self._lacks(own)) or _is_undone(part, text, now):
-                yield own if theirs else committed.intersection(map(_bare, self._change.lost))
+                deleted = _telling(lines_of(part.text.encode(BYTES)) & self._change.lost)
+                yield own or deleted
+
+    def _own(self, text: str, part: Edit) -> set[bytes]:
+        lines = lines_of(text[part.start : part.end].encode(BYTES))
+        return _telling(lines).intersection(self._lines)
 
     def _lacks(self, own: set[bytes]) -> bool:
         """By the length of the lines."""
@@ -107,6 +108,15 @@ class _Work:
                 or map(b"".join, get_close_matches(_words(edit), in_words, 1, likeness))
             )
         return found
+
+
+def _joined(parts: list[Edit]) -> list[Edit]:
+    """With one for each run of them that touch."""
+    runs: list[Edit] = []
+    for part in parts:
+        first = runs.pop() if runs and runs[-1].end == part.start else Edit(part.start, 0, "")
+        runs.append(Edit(first.start, part.end, first.text + part.text))
+    return runs
 
 
 def _is_undone(part: Edit, text: str, now: str) -> bool:
