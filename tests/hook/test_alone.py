@@ -402,3 +402,20 @@ def test_the_head_of_a_person_s_new_file_stays_for_what_the_agent_added_to_it(ne
     agent = with_work(theirs, checks, {"go.mod": "module a\n", "a.go": GO, "a_test.go": GO_TEST})
     agent.edit("b.go", "package a\n\nfunc One() int { return 1 }\n")
     assert agent.stop() == ""
+
+
+def test_a_person_s_unsorted_import_stays_theirs_though_the_agent_uses_it():
+    files = {"ruff.toml": 'lint.select = ["I"]\n', "a.py": "import re\n\nprint(re)\n"}
+    agent = with_work(
+        {"a.py": (theirs := "import re\nimport os\n\nprint(re)\n")}, "[checks.ruff]", files
+    )
+    assert agent.edit("a.py", f"{theirs}print(os.sep)\n") + agent.stop() == ""
+
+
+def test_the_agent_hears_that_its_rename_breaks_work_that_did_not_build_before(needs):
+    needs("go")
+    checks = '[checks.tests]\ncommand = ["go", "test", "./..."]\noutput = "exit"\nscope = "project"'
+    theirs = {"wip.go": "package a\n\nfunc wip() int {\n\tunused := 1\n\treturn Double(1)\n}\n"}
+    agent = with_work(theirs, checks, {"go.mod": "module a\n", "a.go": GO, "a_test.go": GO_TEST})
+    shell("sed -i s/Double/Twice/ a.go a_test.go")
+    assert "undefined: Double" in agent.stop()

@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from segue.checks.base import Base
+from segue.checks import renames
+from segue.checks.base import Base, text_on_disk
 from segue.checks.checker import Checker, Result
 from segue.checks.comparison import FAILED_BEFORE, WHOLE_FILE, Comparison
+from segue.checks.decoding import is_binary
 from segue.checks.earlier import STOPPED
 from segue.checks.file import File
 from segue.checks.finding import OLD_FAILURES, UNFORMATTED, Finding
@@ -224,6 +226,19 @@ class Old:
         new = [finding for n, finding in enumerate(result.findings) if n not in old]
         return result._replace(findings=new)
 
+    def _misses_a_name(self, result: Result, number: int, n: int) -> bool:
+        """Whether what is new in a finding holds a name that the change has taken away."""
+        news = (lines for *at, lines, _ in self._sides[0].new_lines if at == [number, n])
+        said = f"{result.findings[n].reason} {result.quoted(next(news, ()))}"
+        edited = (
+            pair
+            for pair in self.base.changes.items()
+            if not (pair[0].is_file() and is_binary(pair[0]))
+        )
+        texts = [(self.base.text(old), text_on_disk(new)) for new, old in edited]
+        before, now = ("\n".join(pair[side] for pair in texts) for side in (0, 1))
+        return not renames.removed(before, now).isdisjoint(re.findall(r"\w+", said))
+
     def _alone(self, checker: Checker, judged: Judged, old: list[set[int]]) -> _Alone | None:
         """What the change causes behind a person's error, which stops the checker or covers others.
 
@@ -244,6 +259,8 @@ class Old:
                         return None  # It sends the agent back anyway.
                     new.append((number, n))
         if self.base.is_quick or not self.base.at_its_commit:
+            return None
+        if any(self._misses_a_name(judged[number][1], number, n) for number, n in new):
             return None
         subjects, has_focus = None, checker.reads == "project" and self.uncommitted.has_focus
         if not (stopped or has_focus):

@@ -38,6 +38,11 @@ class Work:
             if any(_overlap(part, edit) and self._names(edit) is None for edit in self._own)
         }
         """The parts in which the change has edited more than names and layout."""
+        used = words_in_code("\n".join(edit.text for edit in self._own))
+        self.relied_on = self.rewritten | {
+            part for part in self.parts if self._imports(part) & used
+        }
+        """Those, and the imports that it uses."""
 
     def text_of(self, part: Edit) -> str:
         return self._text[part.start : part.end]
@@ -61,14 +66,12 @@ class Work:
         return edited(self._text, self.left_out)
 
     def later(self) -> str:
-        """With the change. What it has rewritten stays, and so does an import that it uses.
+        """With the change. What it relies on stays.
 
         A rename in a part is made in the committed lines. To git, edits that only touch would be
         a conflict, as when both add to the end of a file.
         """
-        used = words_in_code("\n".join(edit.text for edit in self._own))
-        gone = [part for part in self.left_out - self.rewritten if not self._imports(part) & used]
-        edits, names = [], dict[str, str]()
+        gone, edits, names = self.left_out - self.relied_on, [], dict[str, str]()
         for edit in self._own:
             if any(_overlap(part, edit) for part in gone):
                 names |= self._names(edit) or {}

@@ -50,6 +50,11 @@ def between(before: str, now: str) -> dict[str, Renamed]:
     return found
 
 
+def removed(before: str, now: str) -> set[str]:
+    """The names that are declared no more, but for those too short to tell anything."""
+    return {name for name in _declared(before).keys() - _declared(now).keys() if name[2:]}
+
+
 def _retitled(before: str, now: str) -> dict[str, Renamed]:
     """Each new title stands for one that is gone, in their order; a further suite's, for none.
 

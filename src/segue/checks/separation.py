@@ -79,7 +79,7 @@ class Separation:
         return [
             (work, part)
             for work in self._works.values()
-            for part in {*work.parts} - work.left_out - work.rewritten
+            for part in {*work.parts} - work.left_out - work.relied_on
         ]
 
     def before(self) -> str:
