@@ -13,7 +13,7 @@ from segue.checks import builds, installed
 from segue.checks.earlier import CACHE
 from segue.checks.listing import ignored_among
 from segue.checks.repository import SNAPSHOT, Repository
-from segue.hook import history, lost, stashes
+from segue.hook import history, stashes
 from segue.hook.state import KEPT_FOR, State, save_in, state_in
 from segue.ledger.records import digest
 from segue.runtime.project import Project
@@ -188,14 +188,19 @@ class Session:
     def taken_back(self) -> stashes.Stash:
         """The person's work that has left the files since the prompt."""
         tree, head = self.state.tree, self.state.head
-        return stashes.Stash(tree, lost.among(self.repository, tree, head, self.state), head)
+        return stashes.Stash(tree, self._lost(tree, head), head)
 
     def lost_before(self) -> Iterator[stashes.Stash]:
         """What has left them in an interrupted turn, and has not come back."""
         for work in self.state.lost:
             with suppress(GitError):  # Its tree may have been removed.
-                gone = lost.among(self.repository, work.tree, work.base, self.state)
+                gone = self._lost(work.tree, work.base)
                 yield work._replace(names=work.names.intersection(gone))
+
+    def _lost(self, found: str, head: str) -> set[str]:
+        from segue.hook import lost  # The hook after an edit has no need of it.
+
+        return lost.among(self.repository, found, head, self.state)
 
     def in_doubt(self) -> list[Path]:
         return [self.repository.top / name for name in sorted(self.state.in_doubt)]
