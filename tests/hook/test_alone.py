@@ -265,6 +265,29 @@ def test_a_checker_that_a_person_s_work_crashes_sends_back_only_for_the_agent_s(
     assert said in told if said else not told and "unfinished work stops it" in agent.to_person
 
 
+@pytest.mark.parametrize(
+    ("change", "is_old"),
+    [
+        ("echo 'a = 1' > a.py", True),
+        ("sed -i 's/It crashed/It broke/' lint.py", False),
+        ("echo 'a = 1' > a.py; echo 'timeout = 50' >> segue.toml", False),
+        ("echo 'a = 1' > a.py; rm -r node_modules", False),
+    ],
+)
+def test_only_the_person_hears_of_a_crash_that_the_change_has_no_part_in(change, is_old):
+    files = {"lint.py": LINT, "b.py": BROKEN, ".gitignore": "node_modules", "node_modules/a": ""}
+    agent = started(files, CRASHES)
+    shell(change)
+    assert bool(agent.stop()) != is_old
+    assert ("before the change" in agent.to_person and "crashed" in agent.to_person) == is_old
+
+
+def test_an_old_crash_is_told_through_the_agent_where_the_host_shows_no_message():
+    agent = started({"lint.py": LINT, "b.py": BROKEN}, CRASHES)
+    shell("echo 'a = 1' > a.py")
+    assert "before the change" in agent.fire("Stop", stop_reason="end_turn")
+
+
 def test_a_script_s_next_step_may_find_what_is_older():
     steps = TWO_STEPS.replace("pytest -q -pno:cacheprovider", "ruff format --check")
     agent = with_work({"b.py": "print(1 + wip)\n", "c.py": "c  = 1\n"}, steps)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from segue.hook.reply import reply
-from tests.checkers.support import commit, lay_out, read, settings, stored
+from tests.checkers.support import check, commit, decide, lay_out, read, settings, stored
 from tests.hook.agent import MINE, RUFF, TESTS, Agent, findings, shell, started
 from tests.support import DAMAGED, FIXED, git
 
@@ -500,3 +500,50 @@ def test_a_person_s_imports_are_told_if_the_agent_s_command_takes_them_from_a_ne
     agent.prompted()
     shell(f"{sys.executable} -m ruff check --fix .")
     assert agent.stop() == "" and "has left the files" in agent.to_person
+
+
+_NEARLY = "".join(f"a{n} = {n}\n" for n in range(20)) + "rows = [\n    (1,  2),\n    (30, 4),\n]\n"
+
+
+@pytest.mark.parametrize("theirs", ["", "b  = 'theirs'\n"])
+def test_new_lines_are_formatted_in_a_file_with_a_few_committed_lines_out_of_format(theirs):
+    agent = started({"a.py": _NEARLY}, "[checks.ruff-format]")
+    lay_out({"a.py": theirs + _NEARLY})
+    with_row = theirs + _NEARLY.replace("[\n", "[\n    (5,  6),\n")
+    agent.prompted().edit("a.py", f"{with_row}c  = 'mine'\n")
+    assert (agent.stop(), read("a.py")) == ("", f'{with_row}c = "mine"\n')
+
+
+def test_new_lines_stay_like_a_file_in_another_style():
+    agent = started({"a.py": (old := "a = 'a'\nb = 1\nc = 'c'\nd = 2\n")}, "[checks.ruff-format]")
+    agent.edit("a.py", mine := f"{old}e = 'mine'\n")
+    assert (agent.stop(), read("a.py")) == ("", mine)
+
+
+def test_new_lines_stay_in_a_file_that_was_kept_unformatted(runtime):
+    agent = started({"a.py": _NEARLY}, "[checks.ruff-format]")
+    decide(runtime, check(runtime, "a.py"), r1="keep")
+    agent.prompted().edit("a.py", mine := f"{_NEARLY}c  = 'mine'\n")
+    assert (agent.stop(), read("a.py")) == ("", mine)
+
+
+@pytest.mark.parametrize(
+    ("command", "is_lost"),
+    [
+        ("git reset -q --hard", True),
+        ("echo 'b = 1' > b.py; git add -A; git commit -qm B", True),
+        ("echo 'b = 1' > b.py", False),
+        ("git commit -qm A; git checkout -q .", False),
+        ("git stash -q", False),
+    ],
+)
+def test_the_loss_of_work_that_was_only_in_the_index_is_told(command, is_lost):
+    agent = started({"a.py": "a = 1\n"})
+    shell("echo 'theirs = 2' >> a.py; git add a.py; echo 'a = 1' > a.py")
+    agent.stop()
+    agent.prompted()
+    shell(command)
+    assert not agent.stop() and ("To restore it" in agent.to_person) == is_lost
+    if is_lost:
+        shell(agent.to_person.partition("To restore it: ")[2].splitlines()[0])
+        assert read("a.py") == "a = 1\ntheirs = 2\n"

@@ -144,3 +144,16 @@ def test_a_generated_module_that_the_agent_removes_is_no_old_failure():
     )
     shell("git clean -fX made.py")
     assert "No module named 'made'" in (told := agent.stop()) and "as before" not in told
+
+
+@pytest.mark.parametrize("breaks", [False, True])
+def test_a_person_s_failing_test_is_not_put_down_to_an_upgrade(runtime, monkeypatch, breaks):
+    lay_out({"../site/lib.py": "def pay(): ...\n"})
+    monkeypatch.setenv("PYTHONPATH", str(runtime.project.root.parent / "site"))
+    test = "import lib\n\ndef test_a(): lib.pay()\n"
+    (agent := started(_PINNED | {"test_a.py": test}, TESTS)).stop()
+    lay_out({"test_a.py": f"{test}\ndef test_theirs(): assert 0\n"})
+    agent.prompted().edit("requirements.txt", "lib==2.0\nruff==0.1\n")
+    lay_out({"../site/lib.py": "" if breaks else "def pay(): pass\n"})
+    told = agent.stop()
+    assert "no attribute 'pay'" in told if breaks else not told and "lib" in agent.to_person

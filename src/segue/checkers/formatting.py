@@ -23,6 +23,7 @@ from segue.contract import SegueError
 from segue.runtime.system.git import git
 
 _MOST_EDITED = 300
+_MOST_OUT_OF_FORMAT = 0.2
 _FORMAT = "format", "The formatter lays it out otherwise."
 _UNFORMATTED = (
     UNFORMATTED,
@@ -39,13 +40,18 @@ def finding(runner: Runner, file: File, job: Job) -> Finding | None:
         if file.path not in job.off_disk:
             raise ValueError(f"{name} does not accept it, yet changes nothing in it; run it alone")
         return None
-    theirs = _to_leave(runner, file, content, job)
+    # With no line to be known by, it stays kept whatever the file comes to hold.
+    question = replace(
+        file.finding(0, 0, "REVIEW", *_UNFORMATTED),
+        checker=name,
+        context="",
+        candidates=file.rewritten(text, "REVIEW", _UNFORMATTED).candidates,
+    )
+    may_be_in_part = job.is_kept is not None and not job.is_kept(file, question)
+    theirs = _to_leave(runner, file, text, job, may_be_in_part)
     if theirs is not None and (part := _but_for(theirs, runner, file, text)):
         return file.rewritten(part, "FIX", _FORMAT)
-    question = file.rewritten(text, "REVIEW", _UNFORMATTED)
-    # With no line to be known by, it stays kept whatever the file comes to hold.
-    start = file.finding(0, 0, "REVIEW", *_UNFORMATTED)
-    return replace(start, context="", candidates=question.candidates)
+    return question
 
 
 def _was_in_format(runner: Runner, path: Path, content: bytes, job: Job) -> bool:
@@ -58,8 +64,13 @@ def _was_in_format(runner: Runner, path: Path, content: bytes, job: Job) -> bool
         return earlier == (job.at_commit or _committed)(path)
 
 
-def _to_leave(runner: Runner, file: File, content: bytes, job: Job) -> set[str] | None:
-    """A person's uncommitted lines that are out of format. None if the whole file is to stay."""
+def _to_leave(
+    runner: Runner, file: File, whole: str, job: Job, may_be_in_part: bool
+) -> set[str] | None:
+    """The lines that were out of format before the change. None if the whole file is to stay.
+
+    They are a person's uncommitted ones or, if it `may_be_in_part`, a few committed ones.
+    """
     assert file.path
     path, encoding, theirs = file.path, file.source.encoding, set[str]()
 
@@ -75,14 +86,28 @@ def _to_leave(runner: Runner, file: File, content: bytes, job: Job) -> set[str] 
     for source, lines in job.moved_in(file).items() if job.moved_in else ():
         with suppress(ValueError):  # The formatter cannot read that file.
             theirs |= lines & unformatted(source)
-    if _was_in_format(runner, path, content, job):
+    if _was_in_format(runner, path, file.text.encode(encoding, "replace"), job):
         return theirs
+    if not job.committed:
+        return None
     with suppress(ValueError):
-        if job.committed and (last := (job.at_commit or _committed)(path)) != job.committed(path):
-            was_in_format = not last or _formatted(runner, path, last) == last
-            before = (job.committed(path) or b"").decode(encoding)
-            return theirs | _edited(unformatted(path), before, file.text) if was_in_format else None
+        earlier, last = job.committed(path) or b"", (job.at_commit or _committed)(path) or b""
+        before, committed = earlier.decode(encoding), last.decode(encoding)
+        right = last and _formatted(runner, path, last)
+        if last == right and last != earlier:
+            return theirs | _edited(unformatted(path), before, file.text)
+        if may_be_in_part and before != file.text and _is_near(committed, right.decode(encoding)):
+            old = _edited(unformatted(path), before, file.text)
+            # A new row of a table that was aligned by hand stays like its neighbours.
+            blocks = (_changed_by(hunk, file.text) for hunk in hunks(file.text, whole))
+            return theirs.union(old, *(own for own in blocks if not old.isdisjoint(own)))
     return None
+
+
+def _is_near(text: str, formatted: str) -> bool:
+    """Whether a file is in the formatter's style, but for a few lines."""
+    changed = sum(len(_changed_by(hunk, text)) for hunk in hunks(text, formatted))
+    return changed <= _MOST_OUT_OF_FORMAT * sum(map(bool, text.splitlines()))
 
 
 def _out_of_order(lines: set[str], committed: str, before: str, after: str) -> set[str]:

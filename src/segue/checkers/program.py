@@ -23,7 +23,7 @@ from segue.checkers.excerpt import end_of
 from segue.checkers.presets import Preset
 from segue.checkers.settings import CheckSettings
 from segue.checks import environments, side_by_side
-from segue.checks.checker import CheckerError, Overrun
+from segue.checks.checker import CheckerError, NotInstalled, Overrun
 from segue.ledger.records import digest
 from segue.runtime.system import disk, processes
 from segue.runtime.system.paths import outer_packages, relative
@@ -269,7 +269,7 @@ class Program:
 
     def run(self, words: Sequence[str], folder: Path, input: bytes | None = None) -> Done:
         if (program := self.locate(words[0], folder)) is None:
-            raise CheckerError(
+            raise NotInstalled(
                 f"{words[0]} is not installed. Install it, or correct [checks.{self.name}] "
                 "in the settings"
             )

@@ -15,7 +15,7 @@ from segue.checkers.excerpt import end_of
 from segue.checkers.program import Done, Program, ended, text_of
 from segue.checkers.readers import Diagnostic, Printed, Region, Unreadable, text
 from segue.checkers.settings import lists
-from segue.checks.checker import CheckerError
+from segue.checks.checker import CheckerError, NotInstalled
 from segue.checks.file import File
 from segue.checks.listing import names_under
 from segue.ledger.records import digest
@@ -290,7 +290,7 @@ class Runner:
         preset, (report, errors) = self.preset, map(text_of, (done.stdout, done.stderr))
         if preset.output == "exit":
             if not has_passed and (missing := re.search(_NOT_FOUND, f"\n{errors}")):
-                raise CheckerError(f"its command needs {missing[1]}, which is not installed here")
+                raise NotInstalled(f"its command needs {missing[1]}, which is not installed here")
             said = end_of(report, errors)
             if self.program.is_scanner:
                 said = (

@@ -10,7 +10,7 @@ from segue.checks.base import Base
 from segue.checks.checker import Checker, CheckerError, Overrun, Result
 from segue.checks.checkout import Checkout
 from segue.checks.comparison import WHOLE_FILE, Comparison
-from segue.checks.earlier import judged_in
+from segue.checks.earlier import judged_if_there
 from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED
 from segue.checks.marks import stops, subjects
@@ -43,7 +43,9 @@ def caused(
             return "", False
         before, after = separation.before(), separation.after()
         checkout = base.between(after, after).checkout
-        judged = [_real(checkout, *pair) for pair in _judged(checkout, turn, checker, paths)]
+        judged = [
+            _real(checkout, *pair) for pair in judged_if_there(checkout, turn, checker, paths)
+        ]
         change = Comparison(turn, base.between(before, after), {checker.name}, [])
         new = dict(_new(turn, change, checker, judged, about))
         missing = separation.missing_names() if new else set()
@@ -57,6 +59,16 @@ def caused(
     return "", False
 
 
+def passes(turn: Workspace, base: Base, checker: Checker, paths: Sequence[Path]) -> bool:
+    """Whether no run fails on today's files, if that work is left out."""
+    with suppress(CheckerError, SegueError, OSError):
+        if (separation := Separation.of(base)) and separation.leave_out_all():
+            after = separation.after()
+            judged = judged_if_there(base.between(after, after).checkout, turn, checker, paths)
+            return not any(result.failure or result.findings for _, result in judged)
+    return False
+
+
 def _get_through(
     turn: Workspace, base: Base, checker: Checker, paths: Sequence[Path], separation: Separation
 ) -> bool:
@@ -65,7 +77,7 @@ def _get_through(
     for attempt in range(_MOST_ATTEMPTS):
         checkout = base.between(separation.before(), base.now).checkout
         try:
-            errors = "\n".join(_errors(_judged(checkout, turn, checker, earlier)))
+            errors = "\n".join(_errors(judged_if_there(checkout, turn, checker, earlier)))
         except Overrun:
             raise
         except CheckerError as crash:
@@ -75,14 +87,6 @@ def _get_through(
         if not separation.leave_out_causes(errors):
             return True
     return False
-
-
-def _judged(
-    checkout: Checkout, turn: Workspace, checker: Checker, paths: Sequence[Path]
-) -> list[tuple[File, Result]]:
-    if checker.reads != "project":
-        paths = [path for path in paths if checkout.of(path).exists()]
-    return judged_in(checkout, turn, checker, paths) if paths else []
 
 
 def _errors(judged: Sequence[tuple[File, Result]]) -> Iterator[str]:

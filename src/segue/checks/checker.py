@@ -59,6 +59,10 @@ class Overrun(CheckerError):
     """It was ended at a time limit."""
 
 
+class NotInstalled(CheckerError):
+    """Its program was not found."""
+
+
 class Job(NamedTuple):
     """One run of a checker."""
 
@@ -85,6 +89,8 @@ class Job(NamedTuple):
     """A file's bytes before a person's uncommitted work, if those are not the last commit's."""
     may_stay: Callable[[Path, bytes | None, bytes | None], bool] = lambda path, old, new: True
     """Whether a command's write to a file leaves alone the work from before the change."""
+    is_kept: Callable[[File, Finding], bool] | None = None
+    """Set only where a change is judged."""
 
 
 Guard = Callable[[Workspace, Sequence[tuple[File, Result]]], Iterable[Result]]

@@ -1,6 +1,7 @@
 """Compares today's findings with those of one earlier state of the project."""
 
 from collections.abc import Iterator, Sequence, Set
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -8,12 +9,13 @@ from pathlib import Path
 from segue.checks import matching, moves, repeats
 from segue.checks.base import Base
 from segue.checks.checker import Checker, CheckerError, Result
-from segue.checks.earlier import Earlier, is_compared
+from segue.checks.earlier import Earlier, is_compared, judged_if_there
 from segue.checks.failed_runs import FailedRuns
 from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED, Finding, Source
 from segue.checks.marks import FAILURE, Mark, line_counts, mark_of, subjects
 from segue.checks.old_names import OldNames
+from segue.checks.run_output import steady
 from segue.checks.uncommitted import Uncommitted
 from segue.contract import SegueError
 from segue.runtime.files.workspace import Workspace
@@ -69,6 +71,18 @@ class Comparison:
         earlier = self._earlier
         own = (marks for (name, _), marks in earlier.marks.items() if name == checker.name)
         return checker.name in earlier.stopped or any(mark.is_cut_short for mark in chain(*own))
+
+    def has_failed_with(self, checker: Checker, paths: list[Path], cause: str) -> bool:
+        """Before the change, and at the commit: a person's crash may hide one of the change's."""
+        if self._committed and not self._committed.has_failed_with(checker, paths, cause):
+            return False
+        with suppress(SegueError, OSError):
+            checkout = self.base.checkout
+            try:
+                judged_if_there(checkout, self._turn, checker, [*map(self.base.earlier, paths)])
+            except CheckerError as error:
+                return steady(checkout.with_real_paths(str(error))) == steady(cause)
+        return False
 
     def covering(
         self, checker: Checker, judged: Sequence[tuple[File, Result]], old: list[set[int]]

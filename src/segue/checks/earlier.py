@@ -128,6 +128,14 @@ def judged_in(
     return [*zip([*files, *others], results, strict=True)]
 
 
+def judged_if_there(
+    checkout: "Checkout", turn: Workspace, checker: Checker, paths: Sequence[Path]
+) -> list[tuple[File, Result]]:
+    if checker.reads != "project":
+        paths = [path for path in paths if checkout.of(path).exists()]
+    return judged_in(checkout, turn, checker, paths) if paths else []
+
+
 def _found(
     judged: list[tuple[File, Result]], given: int, real: Callable[[str], str] = str
 ) -> _Found:

@@ -18,6 +18,8 @@ KEEP = "keep"
 """The candidate that changes nothing, in a finding that is not about a word's spelling."""
 
 OLD_FAILURES = "has old failures, which may hide new ones"
+FAILED_SO_BEFORE = "as on the files from before the change, "
+"""Begins the cause of such a failure of a checker."""
 WHOLE_RUN = "The whole run"
 """In place of a path, in the context of a finding that has no file."""
 UNFORMATTED = "unformatted"

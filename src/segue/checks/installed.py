@@ -22,9 +22,6 @@ _CODE = {".py": ".py", ".js": ".ts", ".ts": ".ts", ".go": ".go", ".rs": ".rs"}
 _OF_NODE = ".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity"
 """What npm, pnpm and Yarn note in `node_modules`."""
 
-_Packages = dict[str, set[str]]
-"""By their folder. Each is a name, a space and a version."""
-
 
 def save(repository: Repository, ignored: Sequence[str]) -> None:
     own = [
@@ -51,11 +48,22 @@ def removed_code(repository: Repository, kind: str) -> set[str]:
 
 def then_and_now(repository: Repository, kind: str) -> list[tuple[set[str], set[str]]]:
     """For each environment that was saved and still is one, of those that such files use."""
+    saved = _saved(repository).items()
+    return [(had, _packages_in(folder)) for folder, had in saved if _kind_of(folder) == kind]
+
+
+def is_as_saved(repository: Repository) -> bool:
+    saved = _saved(repository).items()
+    return all(_kind_of(folder) and _packages_in(folder) == had for folder, had in saved)
+
+
+def _saved(repository: Repository) -> dict[Path, set[str]]:
+    """The packages in each folder. Each is a name, a space and a version."""
     with suppress(OSError, msgspec.DecodeError):
-        saved = msgspec.json.decode((repository.own / _SAVED).read_bytes(), type=_Packages)
-        own = {Path(name): had for name, had in saved.items() if _kind_of(Path(name)) == kind}
-        return [(had, _packages_in(folder)) for folder, had in own.items()]
-    return []
+        content = (repository.own / _SAVED).read_bytes()
+        saved = msgspec.json.decode(content, type=dict[str, set[str]])
+        return {Path(name): packages for name, packages in saved.items()}
+    return {}
 
 
 def locked(text: str) -> set[str]:

@@ -220,6 +220,10 @@ class Kept:
             results.append(result)
         return results
 
+    def has(self, file: File, finding: Finding) -> bool:
+        root, name = self._place(file.path)
+        return bool(self._known[root].kept(file, name, [finding]))
+
     def add(self, file: File, findings: Iterable[Finding]) -> None:
         root, name = self._place(file.path)
         for finding in findings:

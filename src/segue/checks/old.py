@@ -17,7 +17,7 @@ from segue.checks.comparison import FAILED_BEFORE, WHOLE_FILE, Comparison
 from segue.checks.decoding import is_binary
 from segue.checks.earlier import STOPPED
 from segue.checks.file import File
-from segue.checks.finding import OLD_FAILURES, UNFORMATTED, Finding
+from segue.checks.finding import FAILED_SO_BEFORE, OLD_FAILURES, UNFORMATTED, Finding
 from segue.checks.marks import stops
 from segue.checks.repository import SNAPSHOT
 from segue.checks.run_output import NOT_RUN
@@ -122,7 +122,21 @@ class Old:
         said, gets_through = self._turn.observe(f"alone:{checker.name}", look)
         if gets_through:
             self.doubts.append(f"what {checker.name} would say: earlier, unfinished work stops it")
-        return f"{_ALONE} {said}" if said else "" if gets_through else cause
+        if said or gets_through:
+            return said and f"{_ALONE} {said}"
+        is_old = self._turn.observe(
+            f"failed:{checker.name}", partial(self._failed_so, checker, paths, cause)
+        )
+        return f"{FAILED_SO_BEFORE}{cause}" if is_old else cause
+
+    def _failed_so(self, checker: Checker, paths: list[Path], cause: str) -> bool:
+        """On the earlier files, which are judged with today's settings and packages."""
+        from segue.checks import installed
+
+        settings = self._turn.project.settings_file.resolve()
+        if settings in self.base.changes or not installed.is_as_saved(self.base.repository):
+            return False
+        return self._sides[0].has_failed_with(checker, paths, cause)
 
     def committed(self, path: Path) -> bytes | None:
         return self.base.content(self.base.earlier(path))
@@ -173,7 +187,7 @@ class Old:
         hidden, new_lines = [*ours.maybe_hidden(checker, judged)], ours.new_lines
         alone = self._alone(checker, judged, found)
         if (any(found) or new_lines) and self.is_upgraded(checker):
-            undated = self._taken_from(found, judged)
+            undated = self._taken_from(found, checker, judged)
             undated += [(number, n) for number, n, _, was_hidden in new_lines if was_hidden]
             doubtful = (at for at in undated if not self._misses_a_package(judged[at[0]][1]))
             hidden, new_lines = sorted({*hidden, *doubtful}), []
@@ -199,14 +213,22 @@ class Old:
             self.doubts.append(_NOT_RUN.format(checker.name))
         return [[*map(sorted, found)], self.doubts[known:], new_lines, held, alone, *hidden]
 
-    def _taken_from(self, old: list[set[int]], judged: Judged) -> list[tuple[int, int]]:
-        """Take from `old` all that is on no person's line."""
+    def _taken_from(
+        self, old: list[set[int]], checker: Checker, judged: Judged
+    ) -> list[tuple[int, int]]:
+        """Take from `old` all that is on no person's line, unless only their work fails a run."""
+        from segue.checks import alone
+
         taken = [
             (number, n)
             for number, (file, result) in enumerate(judged)
             for n in sorted(old[number] - {WHOLE_FILE})
             if not self._is_a_person_s(file, result.findings[n])
         ]
+        paths = [path for file, _ in judged if (path := file.path)]
+        is_of_run = any(not judged[number][1].findings[n].span for number, n in taken)
+        if is_of_run and alone.passes(self._turn, self.base, checker, paths):
+            return []
         for number, n in taken:
             old[number].remove(n)
         return taken

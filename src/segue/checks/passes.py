@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from msgspec.structs import replace
 
 from segue.checks import masking, memory, side_by_side
-from segue.checks.checker import Checker, CheckerError, Job, Overrun, Result
+from segue.checks.checker import Checker, CheckerError, Job, NotInstalled, Overrun, Result
 from segue.checks.file import File
 from segue.checks.finding import SUPPRESSED, Failure, Finding
 from segue.checks.kept import Kept
@@ -160,7 +160,8 @@ class Passes:
                 }
                 job = job._replace(unasked=unasked, moved_in=moved_in)
                 if old:
-                    job = job._replace(may_stay=partial(old.may_stay, checker))
+                    may_stay = partial(old.may_stay, checker)
+                    job = job._replace(may_stay=may_stay, is_kept=self._kept.has)
                 if old and old.base.revision.startswith(SNAPSHOT):
                     job = job._replace(at_commit=old.at_commit)
                 runs.append(_Run(checker, due, job, []))
@@ -177,7 +178,7 @@ class Passes:
                 self._take(run, tree, copies)
             except CheckerError as failure:
                 cause, paths = str(failure), [file.path for file in run.job.files if file.path]
-                if self._old and not isinstance(failure, Overrun):
+                if self._old and not isinstance(failure, Overrun | NotInstalled):
                     cause = self._old.failure_of(run.checker, paths, cause)
                 self.failures += [Failure(cause, checker=run.checker.name)] if cause else []
                 for copy in copies:

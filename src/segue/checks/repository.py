@@ -88,6 +88,13 @@ class Repository:
             self.git("update-index", *flags, input=_joined(names), index=index)
             return self.word("write-tree", index=index)
 
+    def staged(self) -> str:
+        """The tree of the index. The commit's, while the index has a conflict."""
+        with self._scratch_file() as index, suppress(OSError, GitError):
+            shutil.copy2(self._index, index)
+            return self.word("write-tree", index=index)
+        return self.tree_of(self.head)
+
     @cached_property
     def _exclusions(self) -> list[str]:
         """Installed packages count as ignored, whether or not git is told so."""

@@ -77,6 +77,12 @@ def was_sent_back(event: dict[str, Any]) -> bool:
     return bool(event.get("stop_hook_active") or event.get("loop_count"))
 
 
+def shows_messages(event: dict[str, Any]) -> bool:
+    """Whether the host of a stop shows a person what the hook says. Cursor and Copilot do not."""
+    is_copilot = "stopReason" in event or "stop_reason" in event
+    return not (is_copilot or event.get("hook_event_name") == "stop")
+
+
 def _paths(given: Any) -> list[str]:
     if isinstance(given, str):
         given = json.loads(given) if given.lstrip().startswith("{") else {"patch": given}

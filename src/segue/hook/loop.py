@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from segue.checkers import loading
 from segue.checks.base import Base
 from segue.checks.choose import Chooser
-from segue.checks.finding import OLD_FAILURES, Failure, Finding, Output
+from segue.checks.finding import FAILED_SO_BEFORE, OLD_FAILURES, Failure, Finding, Output
 from segue.checks.kept import FOLDER, identity
 from segue.contract import Contract
 from segue.hook import calls, restoring, stashes, wording
@@ -88,7 +88,8 @@ def after_edit(project: Project, id: str, files: Sequence[Path]) -> str:
     return "\n".join([f"{lead} {_QUOTED}", *lines]) if lines else ""
 
 
-def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
+def at_stop(project: Project, id: str, args: Mapping[str, Any], is_shown: bool) -> Ending:
+    """`is_shown` is whether the host shows a person the hook's message."""
     from segue.checks.dependencies import replaced
 
     session = Session(project, id)
@@ -117,7 +118,11 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any]) -> Ending:
     # What may not be the agent's to put right, such as a checker that cannot run, is told once.
     is_own = any(not entry.may_be_old for entry in found) or any(each.path for each in failures)
     once = {entry.checker for entry in found if entry.may_be_old}
-    once |= {failure.checker for failure in failures}
+    once |= {
+        failure.checker
+        for failure in failures
+        if not (is_shown and failure.cause.startswith(FAILED_SO_BEFORE))
+    }
     if (
         is_stashed
         and any(OLD_FAILURES in doubt for doubt in doubts)
@@ -175,7 +180,7 @@ def _unseen(project: Project, session: Session) -> list[str]:
 
 def _taken_back(session: Session, gone: stashes.Stash, is_stashed: bool) -> list[str]:
     """An agent that undoes its own mistake may take a person's work with it."""
-    lost = [*session.lost_before(), *([] if is_stashed else [gone])]
+    lost = [*session.lost_otherwise(), *([] if is_stashed else [gone])]
     notes = [restoring.note(session.repository, work) for work in lost if work.names]
     names = ", ".join(sorted(gone.names))
     stashed = f"Earlier work is now only in git's stash: {names}. To restore it: git stash pop"

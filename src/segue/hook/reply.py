@@ -67,7 +67,8 @@ def _between_edits(event: Any, moment: str, args: Mapping[str, Any]) -> str:
                 news = worktrees.joined(project, told)
                 return news and render.as_json(events.answer(event, news))
             unchecked = worktrees.unchecked(project, id)
-            ends = {own.root: loop.at_stop(own, id, args) for own in every}
+            is_shown = events.shows_messages(event)
+            ends = {own.root: loop.at_stop(own, id, args, is_shown) for own in every}
             ending = loop.Ending(
                 worktrees.joined(project, {root: end.to_agent for root, end in ends.items()}),
                 worktrees.joined(project, {root: end.to_person for root, end in ends.items()}),

@@ -96,6 +96,7 @@ class Session:
         installed.save(repository, state.ignored)
         state.moves, state.merging = len(history.reflog(repository)), repository.merging()
         state.stashed = stashes.recent(repository, state.stashed)
+        state.staged = stashes.only_staged(repository, now)
 
     def note_writes(self, files: Iterable[Path]) -> None:
         names = self.names(files)
@@ -190,8 +191,10 @@ class Session:
         tree, head = self.state.tree, self.state.head
         return stashes.Stash(tree, self._lost(tree, head), head)
 
-    def lost_before(self) -> Iterator[stashes.Stash]:
-        """What has left them in an interrupted turn, and has not come back."""
+    def lost_otherwise(self) -> Iterator[stashes.Stash]:
+        """What has left the index; or the files in an interrupted turn, and has not come back."""
+        if staged := self.state.staged:
+            yield stashes.unstaged(self.repository, staged, self.state.stashed)
         for work in self.state.lost:
             with suppress(GitError):  # Its tree may have been removed.
                 gone = self._lost(work.tree, work.base)

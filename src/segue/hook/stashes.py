@@ -35,6 +35,22 @@ def _read(repository: Repository, commit: str, tree: str) -> Stash:
     return Stash(tree or whole, repository.differing(f"{commit}^", whole), f"{commit}^")
 
 
+def only_staged(repository: Repository, now: str) -> Stash | None:
+    """The files that are as at the commit in the tree `now`, but not in the index."""
+    head, staged = repository.tree_of(repository.head), repository.staged()
+    names = repository.differing(head, staged)
+    names = names and names - repository.differing(head, now)
+    return Stash(staged, names, head) if names else None
+
+
+def unstaged(repository: Repository, work: Stash, known: Mapping[str, Stash]) -> Stash:
+    """The part of that work that is in neither the index, the commit, the files nor a stash."""
+    trees = repository.staged(), repository.tree_of(repository.head), repository.snapshot()
+    new = (f"{commit}^2" for commit in recent(repository, known) if commit not in known)
+    differing = (repository.differing(work.tree, tree) for tree in (*trees, *new))
+    return work._replace(names=work.names.intersection(*differing))
+
+
 def in_new(repository: Repository, known: Mapping[str, Stash]) -> set[str]:
     """The files of the stashes that are not `known`."""
     new = (stash for commit, stash in recent(repository, known).items() if commit not in known)

@@ -37,6 +37,8 @@ class State(msgspec.Struct):
     """Those of the agent's that no stop has checked, each with the person's files that it took in:
     a tree that has them, and their names."""
     stashed: dict[str, stashes.Stash] = {}
+    staged: stashes.Stash | None = None
+    """The person's work that was in git's index alone."""
     aside: list[stashes.Stash] = []
     """The person's work that is in no file here, but may come, as by a patch or a cherry-pick."""
     turns: list[tuple[str, str]] = []
