@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from segue.checks.base import Base
-from segue.checks.checker import Checker, CheckerError, Overrun, Result
+from segue.checks.checker import Checker, CheckerError, Judged, Overrun, Result
 from segue.checks.checkout import Checkout
 from segue.checks.comparison import WHOLE_FILE, Comparison
 from segue.checks.earlier import judged_if_there
@@ -89,7 +89,7 @@ def _get_through(
     return False
 
 
-def _errors(judged: Sequence[tuple[File, Result]]) -> Iterator[str]:
+def _errors(judged: Judged) -> Iterator[str]:
     """The places, or else the output, of those that stop a checker."""
     for file, result in judged:
         if failure := result.failure:
@@ -103,7 +103,7 @@ def _new(
     turn: Workspace,
     comparison: Comparison,
     checker: Checker,
-    judged: Sequence[tuple[File, Result]],
+    judged: Judged,
     about: Set[str] | None,
 ) -> Iterator[tuple[str, bool]]:
     """Each with whether it stops the checker. It quotes its code, as the real line is elsewhere."""

@@ -41,6 +41,9 @@ class Result(NamedTuple):
         return self.quote(own) if self.quote else ""
 
 
+Judged = Sequence[tuple[File, Result]]
+
+
 class Skip(NamedTuple):
     """Why a checker leaves a file unread. With `clean`, the file counts as checked."""
 
@@ -93,7 +96,7 @@ class Job(NamedTuple):
     """Set only where a change is judged."""
 
 
-Guard = Callable[[Workspace, Sequence[tuple[File, Result]]], Iterable[Result]]
+Guard = Callable[[Workspace, Judged], Iterable[Result]]
 
 
 class Outside(NamedTuple):

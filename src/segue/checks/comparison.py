@@ -8,7 +8,7 @@ from pathlib import Path
 
 from segue.checks import matching, moves, repeats
 from segue.checks.base import Base
-from segue.checks.checker import Checker, CheckerError, Result
+from segue.checks.checker import Checker, CheckerError, Judged, Result
 from segue.checks.earlier import Earlier, is_compared, judged_if_there
 from segue.checks.failed_runs import FailedRuns
 from segue.checks.file import File
@@ -54,7 +54,7 @@ class Comparison:
         base = self.base.at_its_commit
         return Comparison(self._turn, base, self.reconfigured, []) if base else None
 
-    def old_among(self, checker: Checker, judged: Sequence[tuple[File, Result]]) -> list[set[int]]:
+    def old_among(self, checker: Checker, judged: Judged) -> list[set[int]]:
         """For each file, the indexes of its old findings."""
         known, self.new_lines = len(self.doubts), []
         found = self._among(checker, judged)
@@ -85,7 +85,7 @@ class Comparison:
         return False
 
     def covering(
-        self, checker: Checker, judged: Sequence[tuple[File, Result]], old: list[set[int]]
+        self, checker: Checker, judged: Judged, old: list[set[int]]
     ) -> dict[int, set[str]]:
         """For each result, the subjects of old findings that a person's uncommitted work causes,
         and that would stay the same with a further fault: a failed test, or a block of lines.
@@ -109,9 +109,7 @@ class Comparison:
         is_block = "\n" in file.text[slice(*finding.span)].strip()
         return is_block and file.path in self.base.changes
 
-    def maybe_hidden(
-        self, checker: Checker, judged: Sequence[tuple[File, Result]]
-    ) -> Iterator[tuple[int, int]]:
+    def maybe_hidden(self, checker: Checker, judged: Judged) -> Iterator[tuple[int, int]]:
         """The findings on unchanged lines, if the change has mended what stopped their checker."""
         every = (finding for _, result in judged for finding in result.findings)
         if checker.name not in self._earlier.stopped or any(one.stops_its_tool for one in every):
@@ -134,7 +132,7 @@ class Comparison:
                 if is_placed and file.lines.text(finding.line) in theirs:
                     yield n
 
-    def _among(self, checker: Checker, judged: Sequence[tuple[File, Result]]) -> list[set[int]]:
+    def _among(self, checker: Checker, judged: Judged) -> list[set[int]]:
         found, new = [set[int]() for _ in judged], []
         for (file, result), old in zip(judged, found, strict=True):
             listed = {
@@ -170,7 +168,7 @@ class Comparison:
     def _compare(
         self,
         checker: Checker,
-        judged: Sequence[tuple[File, Result]],
+        judged: Judged,
         new: list[dict[int, Mark]],
         old: list[set[int]],
     ) -> None:
@@ -220,7 +218,7 @@ class Comparison:
         self._earlier.load(checker, sources)
         return any(FAILURE in self._earlier.marks[checker.name, path] for path in sources)
 
-    def _failed_runs(self, checker: Checker, judged: Sequence[tuple[File, Result]]) -> list[Mark]:
+    def _failed_runs(self, checker: Checker, judged: Judged) -> list[Mark]:
         paths = [self._as_judged(checker, file.path or Path()) for file, _ in judged]
         self._earlier.load(checker, paths, is_of_run=True)
         return self._earlier.failed_runs(checker, paths)

@@ -13,7 +13,7 @@ from unicodedata import normalize
 import msgspec
 from msgspec.structs import replace
 
-from segue.checks.checker import Result
+from segue.checks.checker import Judged, Result
 from segue.checks.file import File
 from segue.checks.finding import RULES, Finding
 from segue.checks.words.typed import is_among
@@ -192,7 +192,7 @@ class Kept:
         self._known: dict[Path, _Decisions] = {}
         self._added: dict[Path, set[str]] = defaultdict(set)
 
-    def applied(self, checker: str, judged: Sequence[tuple[File, Result]]) -> list[Result]:
+    def applied(self, checker: str, judged: Judged) -> list[Result]:
         """The results, with what was kept as a SKIP. Only that much is recorded for a replay."""
 
         def look() -> dict[str, list[str]]:

@@ -1,30 +1,25 @@
 """Tells the findings that were there before a change from those that it caused."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import starmap
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from segue.checks import renames
-from segue.checks.base import Base, text_on_disk
-from segue.checks.checker import Checker, Result
+from segue.checks.base import Base
+from segue.checks.checker import Checker, Judged, Result
 from segue.checks.comparison import FAILED_BEFORE, WHOLE_FILE, Comparison
-from segue.checks.decoding import is_binary
 from segue.checks.earlier import STOPPED
 from segue.checks.file import File
-from segue.checks.finding import FAILED_SO_BEFORE, OLD_FAILURES, UNFORMATTED, Finding
-from segue.checks.marks import stops
+from segue.checks.finding import FAILED_SO_BEFORE, OLD_FAILURES, Finding
+from segue.checks.obstacles import Obstacles
 from segue.checks.repository import SNAPSHOT
 from segue.checks.run_output import NOT_RUN
 from segue.checks.uncommitted import Uncommitted
 from segue.runtime.files.workspace import Workspace
-
-Judged = Sequence[tuple[File, Result]]
 
 _FAILED_BEFORE = "It failed before too: leave the old failures."
 _MAY_BE_OLD = "It may be older than the change. If so, leave it and say so."
@@ -33,20 +28,11 @@ _ALONE = (
     "causes this. If it needs that work, say so."
 )
 _NOT_RUN = "the tests that `{}` does not run: they do not build or load, as before"
-_LEFT_OUT = "the tests that an uncommitted `.only` leaves out"
 _SKIPS = "the code that {} skips because of an old error"
 _MISSING = r"(?:Cannot find (?:module|package)|No module named) '([^'\n]+)'"
 _CONFLICT = r"(?m)^<{7} .*\n(?:(?!<{7} ).*\n)*?={7}\r?$"
 _UPGRADED = "which findings of {} are old: the change has replaced {}"
 _MOST_NAMED = 5
-
-
-class _Alone(NamedTuple):
-    number: int
-    """Of the result that it goes with."""
-    said: str
-    is_certain: bool
-    """Whether the real run has something new too."""
 
 
 class Old:
@@ -84,11 +70,6 @@ class Old:
 
     def _is_a_person_s(self, file: File, finding: Finding) -> bool:
         return bool(finding.span) and file.lines.text(finding.line) in self.uncommitted.lines(file)
-
-    def _is_left_unformatted(self, file: File, result: Result) -> bool:
-        """Whether a person's lines may hide that new settings want another layout of the file."""
-        is_asked = any(finding.rule == UNFORMATTED for finding in result.findings)
-        return is_asked and bool(self.uncommitted.lines(file))
 
     def may_stay(self, checker: Checker, path: Path, old: bytes | None, new: bytes | None) -> bool:
         """Whether a command's write is to a new or changed file, and over no person's line."""
@@ -185,7 +166,9 @@ class Old:
         found = [set[int]().union(*old) for old in zip(*by_side, strict=True)]
         ours = self._sides[0]
         hidden, new_lines = [*ours.maybe_hidden(checker, judged)], ours.new_lines
-        alone = self._alone(checker, judged, found)
+        alone = Obstacles(self._turn, self.base, ours, self.uncommitted).behind(
+            checker, judged, found
+        )
         if (any(found) or new_lines) and self.is_upgraded(checker):
             undated = self._taken_from(found, checker, judged)
             undated += [(number, n) for number, n, _, was_hidden in new_lines if was_hidden]
@@ -247,60 +230,6 @@ class Old:
             result = result._replace(counts={**result.counts, "old": number}, complete=False)
         new = [finding for n, finding in enumerate(result.findings) if n not in old]
         return result._replace(findings=new)
-
-    def _misses_a_name(self, result: Result, number: int, n: int) -> bool:
-        """Whether what is new in a finding holds a name that the change has taken away."""
-        news = (lines for *at, lines, _ in self._sides[0].new_lines if at == [number, n])
-        said = f"{result.findings[n].reason} {result.quoted(next(news, ()))}"
-        edited = (
-            pair
-            for pair in self.base.changes.items()
-            if not (pair[0].is_file() and is_binary(pair[0]))
-        )
-        texts = [(self.base.text(old), text_on_disk(new)) for new, old in edited]
-        before, now = ("\n".join(pair[side] for pair in texts) for side in (0, 1))
-        return not renames.removed(before, now).isdisjoint(re.findall(r"\w+", said))
-
-    def _alone(self, checker: Checker, judged: Judged, old: list[set[int]]) -> _Alone | None:
-        """What the change causes behind a person's error, which stops the checker or covers others.
-
-        One that stops it may take other words beside the change, as an open bracket does. If the
-        change alone causes no such error, it is added to the `old`.
-        """
-        stopped, new = set[int](), list[tuple[int, int]]()
-        for number, (file, result) in enumerate(judged):
-            if (
-                WHOLE_FILE in old[number]
-                or any(stops(result, one) for one in result.findings)
-                or (checker.name in self.reconfigured and self._is_left_unformatted(file, result))
-            ):
-                stopped.add(number)
-            for n, finding in enumerate(result.findings):
-                if finding.is_open and n not in old[number]:
-                    if not (stops(result, finding) and self._sides[0].was_stopped(checker)):
-                        return None  # It sends the agent back anyway.
-                    new.append((number, n))
-        if self.base.is_quick or not self.base.at_its_commit:
-            return None
-        if any(self._misses_a_name(judged[number][1], number, n) for number, n in new):
-            return None
-        subjects, has_focus = None, checker.reads == "project" and self.uncommitted.has_focus
-        if not (stopped or has_focus):
-            if not (covering := self._sides[0].covering(checker, judged, old)):
-                return None
-            stopped, subjects = {*covering}, set[str]().union(*covering.values())
-        from segue.checks.alone import caused
-
-        due = range(len(judged)) if checker.reads == "project" else sorted(stopped)
-        paths = [path for number in due if (path := judged[number][0].path)]
-        said, gets_through = caused(self._turn, self.base, checker, paths, subjects)
-        if has_focus and not (said or gets_through):
-            self.doubts.append(_LEFT_OUT)
-        if new and not gets_through:
-            return None
-        for number, n in new:
-            old[number].add(n)
-        return _Alone(due[0], said, bool(new)) if said else None
 
 
 @contextmanager
