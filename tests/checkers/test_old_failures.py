@@ -633,3 +633,51 @@ def test_the_names_of_many_failed_tests_do_not_push_their_error_out_of_the_excer
     lay_out({"test_a.py": test})
     (entry,) = open_entries(check(runtime))
     assert "E       AttributeError" in entry["context"] and "60 failed" in entry["context"]
+
+
+def _tests(*command):
+    settings(f'[checks.tests]\ncommand = {json.dumps(command)}\noutput = "exit"\nscope = "project"')
+    return {".gitignore": ".*_cache\n__pycache__\n.segue\nnode_modules\n"}
+
+
+@pytest.mark.parametrize(("said", "code"), [("Loaded 3 plans", 0), ("Could not load a plan", 10)])
+def test_a_runner_s_new_line_outside_its_reports_counts_only_if_it_tells_of_a_failure(
+    runtime, said, code
+):
+    commit(_tests("pytest") | {"test_a.py": "def test_a():\n    assert 0\n"})
+    write("conftest.py", f"def pytest_report_header():\n    return {said!r}\n")
+    assert check(runtime, changed="HEAD").exit_code == code
+
+
+def test_tests_that_vitest_expects_to_fail_make_no_failure_new(runtime, needs):
+    needs("vitest")
+    old = 'it("a", () => expect(1).toBe(2));\nit.fails("b", () => expect(1).toBe(2));\n'
+    commit(_tests("vitest", "run", "--globals") | {"a.test.js": old})
+    write("a.test.js", f'{old}it("c", () => {{}});\nit.todo("d");\n')
+    assert check(runtime, changed="HEAD").exit_code == 0
+
+
+@pytest.mark.parametrize(("rows", "code"), [("1, 2", 0), ("1, 2, 3", 10)])
+@pytest.mark.parametrize("flag", ["-cover", "-v"])
+def test_an_old_failure_of_go_s_may_become_a_subtest_beside_a_new_package(
+    runtime, needs, rows, code, flag
+):
+    needs("go")
+    test = GO[1] + "func TestA(t *testing.T) {\nfor _, n := range []int{%s} {\n%s\n}}\n"
+    body = 'if n > 1 { t.Errorf("%d is wrong", n) }'
+    files = {"go.mod": "module a\n", "a_test.go": test % ("1, 2", body)}
+    commit(_tests("go", "test", flag, "./...") | files)
+    write("a_test.go", test % (rows, f't.Run("row", func(t *testing.T) {{\n{body}\n}})'))
+    write("cmd/main.go", "package main\nfunc main() { println() }\n")
+    assert check(runtime, changed="HEAD").exit_code == code
+
+
+@pytest.mark.parametrize(("rows", "code"), [("1, 2", 0), ("1, 2, 3", 10)])
+def test_an_old_failure_of_pytest_s_may_become_a_case(runtime, rows, code):
+    commit(
+        _tests("pytest")
+        | {"test_a.py": "def test_a():\n    for n in 1, 2:\n        assert n < 2\n"}
+    )
+    mark = f"import pytest\n@pytest.mark.parametrize('n', [{rows}])\n"
+    write("test_a.py", f"{mark}def test_a(n):\n    assert n < 2\n")
+    assert check(runtime, changed="HEAD").exit_code == code

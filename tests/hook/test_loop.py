@@ -321,6 +321,19 @@ def test_a_person_is_told_of_an_ignored_file_that_the_agent_wrote():
     assert agent.prompted().stop() + agent.to_person == ""
 
 
+def test_a_person_is_told_of_ignored_code_that_a_shell_made_but_not_of_a_build():
+    agent = started({".gitignore": "types\nbuild\n_version.py\n"})
+    lay_out(dict.fromkeys(["src/types/a.py", "build/a.py", "src/_version.py"], "print(mine)\n"))
+    assert agent.stop() == ""
+    assert agent.to_person.endswith("git ignores what the agent wrote there: src/types/a.py")
+
+
+def test_a_check_that_cannot_begin_is_told_by_its_cause():
+    agent = started({})
+    lay_out({"a.py": "print(mine)\n", ".segue-decisions/kept.jsonl": "Not JSON\n"})
+    assert "kept.jsonl is no decision" in agent.stop()
+
+
 def test_a_new_test_is_shown_with_its_message_though_an_old_one_had_the_same():
     tests = "import a\ndef test_old():\n    int(a.old)\ndef test_new():\n    int(a.new)\n"
     agent = started({"a.py": "old, new = 'x', 1\n", "test_a.py": tests}, TESTS)

@@ -293,6 +293,38 @@ def test_an_agent_that_left_a_person_s_fix_in_a_stash_is_sent_back_once_for_test
     assert agent.stop() == "" and agent.to_person.endswith("a.py. To restore it: git stash pop")
 
 
+def test_a_stash_that_has_no_part_in_an_old_failure_does_not_send_the_agent_back():
+    (agent := started({"a.py": "", "test_a.py": "def test_a(): assert 0\n"}, TESTS)).stop()
+    lay_out({"a.py": "theirs = 1\n"})
+    agent.prompted()
+    shell("git stash -q; echo 'c = 3' > c.py")
+    assert agent.stop() == "" and agent.to_person.endswith("git stash pop")
+
+
+@pytest.mark.parametrize(
+    ("command", "is_lost"),
+    [
+        ("git stash pop -q; git checkout -q .", True),
+        ("git stash clear", True),
+        ("git stash pop -q; git commit -qam A", False),
+        ("git stash pop -q; echo 'b = 1' >> a.py; git stash -q", False),
+        ("for n in 1 2 3 4 5; do echo $n > b.py; git stash -qu; done", False),
+    ],
+)
+@pytest.mark.parametrize("is_interrupted", [False, True])
+def test_the_loss_of_a_person_s_stash_is_told(command, is_lost, is_interrupted):
+    (agent := started({"a.py": "a = 1\n"})).stop()
+    shell("echo 'theirs = 2' >> a.py; git stash -q")
+    agent.prompted()
+    shell(command)
+    if is_interrupted:
+        agent.prompted()
+    assert not agent.stop() and ("To restore it" in agent.to_person) == is_lost
+    if is_lost:
+        shell(agent.to_person.partition("To restore it: ")[2].splitlines()[0])
+        assert read("a.py") == "a = 1\ntheirs = 2\n"
+
+
 HEAD, MUST = "import os\n\nprint(os)\n", "\n\ndef must_dir():\n    return 1\n"
 
 

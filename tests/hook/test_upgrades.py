@@ -157,3 +157,14 @@ def test_a_person_s_failing_test_is_not_put_down_to_an_upgrade(runtime, monkeypa
     lay_out({"../site/lib.py": "" if breaks else "def pay(): pass\n"})
     told = agent.stop()
     assert "no attribute 'pay'" in told if breaks else not told and "lib" in agent.to_person
+
+
+@pytest.mark.parametrize("version", ["1.2", "1.3"])
+def test_a_new_bound_that_the_installed_package_meets_replaces_nothing(version):
+    site = ".venv/lib/python3/site-packages"
+    files = {f"{site}/a_lib-1.2.dist-info/METADATA": "", ".venv/pyvenv.cfg": ""}
+    files |= {".gitignore": ".venv\n__pycache__\n", "test_a.py": "def test_a(): assert 0\n"}
+    agent = started(files | {"pyproject.toml": _project("A_lib>=1.0")}, TESTS)
+    agent.edit("pyproject.toml", _project("A_lib>=1.1"))
+    Path(site, "a_lib-1.2.dist-info").rename(Path(site, f"a_lib-{version}.dist-info"))
+    assert ("may be older" in agent.stop()) == (version == "1.3")

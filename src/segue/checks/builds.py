@@ -2,16 +2,22 @@
 
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from segue.checks.installed import CODE
 from segue.checks.repository import Repository
+from segue.runtime.system.paths import relative
 
 SAVED = "built"
 """The folder, in Segue's own in the repository."""
 _OUTPUT = r"(^|/)(dist|build|lib|out|esm|cjs|types|gen|generated)/$"
+_OF_TOOLS = (
+    r"(^|/)([._]|(dist|build|out|esm|cjs|target|coverage|htmlcov|node_modules|venv|vendor)/)"
+    r"|(^|/)lib/$|\.d\.[cm]?ts$"
+)
 _MOST_COPIED = 2000, 20 * 2**20
 """The files and bytes of one ignored folder. A larger one is left out."""
 
@@ -21,6 +27,15 @@ def files_if_small(path: Path) -> list[Path]:
     found = list(islice(path.rglob("*"), most + 1)) if path.is_dir() else [path]
     files = [] if found[most:] else [*filter(Path.is_file, found)]
     return files if sum(file.stat().st_size for file in files) <= room else []
+
+
+def sources_in(top: Path, ignored: Iterable[str]) -> Iterator[Path]:
+    """The code at these ignored paths, unless their names say that a tool wrote it."""
+    for name in ignored:
+        with suppress(OSError):
+            files = [] if re.search(_OF_TOOLS, name) else files_if_small(top / name)
+            code = (file for file in sorted(files) if file.suffix in CODE)
+            yield from (file for file in code if not re.search(_OF_TOOLS, relative(file, top)))
 
 
 def save(repository: Repository, ignored: Iterable[str]) -> None:

@@ -40,6 +40,25 @@ def replaced(base: Base) -> dict[str, set[str]]:
     return {kind: names for kind, names in found.items() if names}
 
 
+def in_effect(base: Base, names: dict[str, set[str]]) -> dict[str, set[str]]:
+    """Those of `replaced`, less each that is known to be installed as before.
+
+    This is for after a checker's run, which may have installed them.
+    """
+    if not base.revision.startswith(SNAPSHOT):
+        return names
+    left = {}
+    for kind, own in names.items():
+        same = installed.unchanged(base.repository, kind)
+        if rest := {name for name in own if _as_installed(kind, name) not in same}:
+            left[kind] = rest
+    return left
+
+
+def _as_installed(kind: str, name: str) -> str:
+    return name.rpartition("/")[2] if kind == ".ts" else name.replace("_", "-")
+
+
 def _between(had: Counter[str], has: Counter[str]) -> set[str]:
     new = _names(has) - _names(had)
     acting = {name for name in new if re.search(_ACTS_UNASKED, name)}

@@ -14,7 +14,7 @@ from segue.checks.environments import in_main_checkout
 from segue.checks.file import File
 from segue.checks.marks import Mark, mark_of
 from segue.checks.old_names import OldNames
-from segue.checks.run_output import SHORTFALL, coverage_rows
+from segue.checks.run_output import RUNNER, SHORTFALL, coverage_rows
 
 
 class FailedRuns:
@@ -40,6 +40,7 @@ class FailedRuns:
         runs = [mark_of(file, result, failure, renamed) for renamed in ways]
         shown = ways[0](result.output)
         others = [*renames.renumbered(shown, self._edited), self._names.before_splits(shown)]
+        others.append(renames.without_cases(shown, self._texts_of_edited))
         runs += (
             mark_of(file, result._replace(output=output), failure, str)
             for output in others
@@ -48,6 +49,9 @@ class FailedRuns:
         is_of_both = sum(map(bool, failed)) > 1 and repeats.has_no_new_line(shown, old)
         moved = repeats.new_places(result.output, old, partial(self._texts_of, len(failed) > 1))
         if is_of_both or (not moved and any(repeats.is_known_output(run, old) for run in runs)):
+            return None
+        is_of_runner = not moved and re.match(RUNNER, failure.reason)
+        if is_of_runner and repeats.has_only_new_remarks(runs[0], shown, old):
             return None
         may_be_better = repeats.may_be_better(runs[0], shown, old)
         may_vary = repeats.differs_in_numbers(runs[0], old) or (may_be_better and not moved)
@@ -88,6 +92,11 @@ class FailedRuns:
     def _edited(self) -> set[str]:
         changes = {} if self._base.is_quick else self._base.changes
         return {path.name for path in chain(*changes.items())}
+
+    def _texts_of_edited(self, suffix: str) -> list[tuple[str, str]]:
+        changes = {} if self._base.is_quick else self._base.changes
+        own = (pair for pair in changes.items() if pair[0].suffix == suffix)
+        return [(self._base.text(old), text_on_disk(new)) for new, old in own]
 
     def _texts_of(self, is_merge: bool, name: str) -> tuple[str, str] | None:
         """Before and now; empty, if it is unedited. None if the name does not tell them."""

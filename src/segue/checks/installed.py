@@ -17,7 +17,7 @@ _LOCKED = (
 )
 """As in the name of an archive, and as npm writes it. The project's own version is neither."""
 _SAVED, _GENERATED = "installed", "generated"
-_CODE = {".py": ".py", ".js": ".ts", ".ts": ".ts", ".go": ".go", ".rs": ".rs"}
+CODE = {".py": ".py", ".js": ".ts", ".ts": ".ts", ".go": ".go", ".rs": ".rs"}
 """The kind of file that uses each."""
 _OF_NODE = ".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity"
 """What npm, pnpm and Yarn note in `node_modules`."""
@@ -33,7 +33,7 @@ def save(repository: Repository, ignored: Sequence[str]) -> None:
         found = {str(folder): _packages_in(folder) for folder in usable}
         repository.own.mkdir(parents=True, exist_ok=True)
         (repository.own / _SAVED).write_bytes(msgspec.json.encode(found))
-        code = [name for name in ignored if name[-1] != "/" and Path(name).suffix in _CODE]
+        code = [name for name in ignored if name[-1] != "/" and Path(name).suffix in CODE]
         (repository.own / _GENERATED).write_bytes(msgspec.json.encode(code))
 
 
@@ -41,7 +41,7 @@ def removed_code(repository: Repository, kind: str) -> set[str]:
     """The ignored modules that are gone, such as one that an install generates."""
     with suppress(OSError, msgspec.DecodeError):
         names = msgspec.json.decode((repository.own / _GENERATED).read_bytes(), type=list[str])
-        own = (name for name in names if _CODE[Path(name).suffix] == kind)
+        own = (name for name in names if CODE[Path(name).suffix] == kind)
         return {name for name in own if not os.path.lexists(repository.top / name)}
     return set()
 
@@ -50,6 +50,13 @@ def then_and_now(repository: Repository, kind: str) -> list[tuple[set[str], set[
     """For each environment that was saved and still is one, of those that such files use."""
     saved = _saved(repository).items()
     return [(had, _packages_in(folder)) for folder, had in saved if _kind_of(folder) == kind]
+
+
+def unchanged(repository: Repository, kind: str) -> set[str]:
+    """The names of the packages that are installed in the same versions as when they were saved."""
+    pairs = then_and_now(repository, kind)
+    same = {entry.split()[0] for then, now in pairs for entry in then & now}
+    return same - {entry.split()[0] for then, now in pairs for entry in then ^ now}
 
 
 def is_as_saved(repository: Repository) -> bool:

@@ -63,6 +63,16 @@ class Old:
         """Whether the change has replaced a package on which its findings rest."""
         return not self.base.is_quick and any(starmap(checker.outside.uses, self._replaced.items()))
 
+    def _upgraded_for(self, checker: Checker) -> list[str]:
+        """If its findings rest on a package that is now installed otherwise: all of those."""
+        if not self.is_upgraded(checker):
+            return []
+        from segue.checks.dependencies import in_effect
+
+        names = in_effect(self.base, self._replaced)
+        is_used = any(starmap(checker.outside.uses, names.items()))
+        return sorted(set[str]().union(*names.values())) if is_used else []
+
     def _misses_a_package(self, result: Result) -> bool:
         """Whether a run fails for want of one that the change has removed."""
         missed = {name.lower() for name in re.findall(_MISSING, result.output)}
@@ -169,12 +179,11 @@ class Old:
         alone = Obstacles(self._turn, self.base, ours, self.uncommitted).behind(
             checker, judged, found
         )
-        if (any(found) or new_lines) and self.is_upgraded(checker):
+        if (any(found) or new_lines) and (names := self._upgraded_for(checker)):
             undated = self._taken_from(found, checker, judged)
             undated += [(number, n) for number, n, _, was_hidden in new_lines if was_hidden]
             doubtful = (at for at in undated if not self._misses_a_package(judged[at[0]][1]))
             hidden, new_lines = sorted({*hidden, *doubtful}), []
-            names = sorted(set[str]().union(*self._replaced.values()))
             shown = ", ".join(names[:_MOST_NAMED]) + (" and more" if names[_MOST_NAMED:] else "")
             # The earlier files have failed with today's packages, which says nothing of before.
             untrue = FAILED_BEFORE.format(checker.name)

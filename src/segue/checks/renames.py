@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +23,11 @@ _CASE = re.compile(
 )
 """How a Go test numbers the row of its table."""
 _MOST_ROWS = 10
+_SPLIT_INTO_CASES = {
+    ".go": (".Run(", r"(?m)^ +--- FAIL: \S+/.*", ""),
+    ".py": ("parametrize(", r"(?m)^((?:_+|FAILED) [^\s\[]+)\[.*?\](?= _|$| - )", r"\1"),
+}
+"""By the kind of file: the call that splits a test, and how to take a case's name from a report."""
 
 
 class Renamed(NamedTuple):
@@ -132,3 +137,15 @@ def renumbered(output: str, edited: Set[str]) -> Iterator[str]:
         )
 
     return (text for by in range(-_MOST_ROWS, _MOST_ROWS + 1) if (text := shifted(by)) != output)
+
+
+def without_cases(output: str, texts_of: Callable[[str], list[tuple[str, str]]]) -> str:
+    """`output` as it may have been before a test was split into cases.
+
+    `texts_of` has the edited files of a kind, before and now.
+    """
+    for suffix, (call, named, plain) in _SPLIT_INTO_CASES.items():
+        texts = texts_of(suffix) if re.search(named, output) else ()
+        if sum(now.count(call) - before.count(call) for before, now in texts) > 0:
+            output = re.sub(named, plain, output)
+    return output

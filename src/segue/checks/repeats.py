@@ -11,6 +11,7 @@ from segue.checks.run_output import (
     AFTER_REPORTS,
     HEADING,
     SHORTFALL,
+    SIGN_OF_FAILURE,
     fact,
     places_in,
     steady,
@@ -106,6 +107,16 @@ def may_be_better(mark: Mark, output: str, old: Sequence[Mark]) -> bool:
                 return False
             new += 1
     return bool(new) and max(run.failures for run in old) >= mark.failures
+
+
+def has_only_new_remarks(mark: Mark, output: str, old: Sequence[Mark]) -> bool:
+    """Whether what is new in a runner's output is outside its reports, and tells of no failure."""
+    alike = (run for run in old if run.has_tests and run.said == mark.said)
+    if not (mark.has_tests and any(run.failures >= mark.failures for run in alike)):
+        return False
+    lines = output.splitlines()
+    new = (lines[n] for n in new_lines(output, old, set()))
+    return not any(re.match(HEADING, line) or re.search(SIGN_OF_FAILURE, line) for line in new)
 
 
 def differs_by_chance(mark: Mark, old: Sequence[Mark], again: Sequence[Mark]) -> bool:

@@ -90,9 +90,10 @@ _PROGRESS = (
     r"^ *+(Compiling|Finished|Running|Checking) .*|^⎯.*",
     r"^ *+1\.\.\d+$|(?<=not ok) \d+|^ +\d+\)(?= )",
     r"^ *(Time:|Test Suites:|Test Files|Snapshots:|❯ \S+ \(\d+ tests?) .*",
-    r"^(SKIPPED|XFAIL|XPASS) .*|^(Using --randomly-seed=|\d+ workers \[|coverage: \d).*",
+    r"^(SKIPPED|XFAIL|XPASS) .*|^(Using --randomly-seed=|\d+ workers \[|(\t\S+\t+)?coverage: \d).*",
     r"^\[\] .*|^\S+\.py::\S+ *$",  # pytest-xdist's
     r"(, )?\b\d+ (x?passed|passing|pending|skipped|xfailed|deselected|total|warnings?)\b",
+    r"(, )?\b\d+ (todo|expected fail)\b",
     r"(, )?\b\d+ (items?|tests?)\b",
     r"(?<=…\()\d+|\d+(?= matching propert)|(?<=Omitting )\d+(?= identical)",  # What is equal
     r"^failures:$|^(test result: |running \d|all doctests |error: \d+ targets? failed:).*",
@@ -118,6 +119,15 @@ ENDS_EARLY = (
 """Go at a panic, pytest with `-x`, Cargo without `--no-fail-fast`, and a command that asks to."""
 SCRIPT = r"`(npm|pnpm|yarn|bun|make|just|sh|bash|tox) "
 """Begins the reason of a failed command that may have several steps."""
+RUNNER = (
+    rf"(?!{SCRIPT})`(\S+ +){{0,3}}(\S*/)?"
+    r"(pytest|unittest|vitest|jest|mocha|(go|cargo) test|node --test)[ `]"
+)
+"""Begins that of one which only runs tests, and reports each failure under a `HEADING`."""
+SIGN_OF_FAILURE = (
+    r"(?i)err|fail|fatal|panic|except|abort|crash|fault|kill|exit|time.?out|timed|leak|race"
+    r"|threshold|obsolete|\bnot\b|\w\.\w+:\d|[×✕✘✖✗]"
+)
 _IN_A_TEST = (
     r"(?m)(?:^(?=\S+ (?:in \S+|\w*)$)|^ +(?=\w+\.go:)|^ +(?:at|❯) (?:\S+ ){0,3}\(?|^ *File \")"
     r"(?![^\s:]*(?:site-packages|node_modules))"

@@ -10,6 +10,7 @@ from segue.checks.base import Base
 from segue.checks.choose import Chooser
 from segue.checks.finding import FAILED_SO_BEFORE, OLD_FAILURES, Failure, Finding, Output
 from segue.checks.kept import FOLDER, identity
+from segue.checks.repository import SNAPSHOT
 from segue.contract import Contract
 from segue.hook import calls, restoring, stashes, wording
 from segue.hook.session import Session
@@ -127,6 +128,7 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any], is_shown: bool) 
         is_stashed
         and any(OLD_FAILURES in doubt for doubt in doubts)
         and _STASHED not in session.state.heard
+        and _fails_since(project, f"{SNAPSHOT}{gone.tree}:{gone.base}", paths)
     ):
         once.add(_STASHED)
         unsure.insert(0, _STASHED)
@@ -150,6 +152,13 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any], is_shown: bool) 
     rules = session.names([project.settings_file, project.root / FOLDER / "kept.jsonl"])
     notes += [f"The agent changed {name}." for name in sorted(rules & changed)]
     return _told(notes)
+
+
+def _fails_since(project: Project, revision: str, paths: list[str]) -> bool:
+    """Whether a run fails otherwise than it did there."""
+    args = {"paths": paths, "changed": revision, "check": True}
+    found, _ = _outcome(calls.call(project, "check", args))
+    return any(finding.span is None for finding in found)
 
 
 def _told(notes: list[str]) -> Ending:

@@ -72,6 +72,7 @@ class Session:
                 state.in_doubt |= changed
                 if gone := self.taken_back().names - stashes.in_new(self.repository, state.stashed):
                     state.lost.append(stashes.Stash(state.tree, gone, state.head))
+                state.lost += stashes.dropped(self.repository, state.stashed)
         self.begin()
         state.is_in_turn, state.in_doubt = True, state.in_doubt - state.unsettled.keys()
 
@@ -180,11 +181,16 @@ class Session:
         return SNAPSHOT + ":".join([tree, state.head, *sides])
 
     def unseen(self) -> list[Path]:
-        """The files that the agent's tools wrote and git ignores, so no snapshot has them."""
+        """The files that the agent wrote and git ignores, so no snapshot has them.
+
+        A shell's write shows only where the file or its folder is new.
+        """
         top, state = self.repository.top, self.state
         names = [name for name, at in state.written.items() if at > state.began]
         ignored = ignored_among(top, names, with_tracked=False) if names else []
-        return [top / name for name in ignored if (top / name).is_file()]
+        new = sorted({*self.repository.ignored()} - {*state.ignored})
+        files = [*(top / name for name in ignored), *builds.sources_in(top, new)]
+        return [*filter(Path.is_file, dict.fromkeys(files))]
 
     def taken_back(self) -> stashes.Stash:
         """The person's work that has left the files since the prompt."""
@@ -192,10 +198,10 @@ class Session:
         return stashes.Stash(tree, self._lost(tree, head), head)
 
     def lost_otherwise(self) -> Iterator[stashes.Stash]:
-        """What has left the index; or the files in an interrupted turn, and has not come back."""
+        """What has left the index, a stash, or the files in an interrupted turn, for good."""
         if staged := self.state.staged:
             yield stashes.unstaged(self.repository, staged, self.state.stashed)
-        for work in self.state.lost:
+        for work in (*self.state.lost, *stashes.dropped(self.repository, self.state.stashed)):
             with suppress(GitError):  # Its tree may have been removed.
                 gone = self._lost(work.tree, work.base)
                 yield work._replace(names=work.names.intersection(gone))

@@ -23,10 +23,22 @@ class Stash(NamedTuple):
 
 def recent(repository: Repository, known: Mapping[str, Stash], tree: str = "") -> dict[str, Stash]:
     """By their commits. Of a new one, the person's version is in `tree`, or else in itself."""
-    if not (repository.head and repository.has_stashes()):
-        return {}
-    commits = repository.word("stash", "list", "--format=%H").split()[:_MOST]
+    commits = _commits(repository)[:_MOST]
     return {commit: known.get(commit) or _read(repository, commit, tree) for commit in commits}
+
+
+def dropped(repository: Repository, known: Mapping[str, Stash]) -> list[Stash]:
+    """Those that are in git's list no more, less the files that a new one has."""
+    left = _commits(repository) if known else []
+    gone = [stash for commit, stash in known.items() if commit not in left]
+    again = in_new(repository, known) if gone else set()
+    return [stash._replace(names=stash.names - again) for stash in gone]
+
+
+def _commits(repository: Repository) -> list[str]:
+    if not (repository.head and repository.has_stashes()):
+        return []
+    return repository.word("stash", "list", "--format=%H").split()
 
 
 def _read(repository: Repository, commit: str, tree: str) -> Stash:
