@@ -681,3 +681,13 @@ def test_an_old_failure_of_pytest_s_may_become_a_case(runtime, rows, code):
     mark = f"import pytest\n@pytest.mark.parametrize('n', [{rows}])\n"
     write("test_a.py", f"{mark}def test_a(n):\n    assert n < 2\n")
     assert check(runtime, changed="HEAD").exit_code == code
+
+
+def test_pytest_s_new_lines_have_their_test_s_name_and_only_the_code_that_failed(runtime):
+    code = "def f(x):\n    aside = 1\n    raise %s(x)\n"
+    tests = "import a\ndef test_old():\n    a.f(1)\ndef test_next():\n    before = 1\n    %s\n"
+    commit(_tests("pytest") | {"a.py": code % "KeyError", "test_a.py": tests % "pass"})
+    lay_out({"a.py": code % "IndexError", "test_a.py": tests % "a.f(2)"})
+    (entry,) = open_entries(check(runtime, changed="HEAD"))
+    assert "_ test_old _" in (said := entry["new_output"]) and "a.f(2)" in said
+    assert not re.search("aside|before|_ _ _", said)

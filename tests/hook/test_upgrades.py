@@ -99,6 +99,8 @@ def _project(*dependencies, version=1):
         ("package.json", "\ufeff" + _package("1", a="^1"), _package("1"), {".ts": {"a"}}),
         ("pyproject.toml", _project("a >= 1"), _project("a>=1", "b", version=2), {}),
         ("pyproject.toml", _project("A", "b[c]"), _project("A>=2"), {".py": {"a", "b"}}),
+        ("pyproject.toml", _project("a"), _project("a") + "typo", {}),
+        ("package.json", _package("1", a="^1"), "", {".ts": {"a"}}),
         ("requirements/dev.txt", "a==1  # Why.\nb\n", "b\r\na==1\r\n", {}),
         ("requirements/dev.txt", "a==1\n", "a==2\n", {".py": {"a"}}),
         ("requirements.txt", "a\n", "a\ntypes-a\nb\ntypes-b\n", {".py": {"types-a"}}),

@@ -29,7 +29,8 @@ _LISTED = r"(?:(?:FAILED|ERROR) \S+\.py\b.*|    [\w:]+)\n"
 _LONG_LIST = rf"(?m)^((?:{_LISTED}){{{_MOST_NAMED}}})(?:{_LISTED})+"
 """pytest and Cargo end with the names of all failed tests, which leave no room for a cause."""
 _CODE_AROUND = {
-    r"^E   ": r"((?<=\n\n)|(?<=__\n))(    .*\n|\n){1,300}(?=>   )",  # pytest
+    # pytest
+    r"^E   ": r"^(    .*\n|\n){1,300}(?=>   )|^(_ )+_? *\n|^ +\^+\n|^\w+ = <.* at 0x\w+>\n",
     r"^error: could not compile": RUST_WARNING,
     r"^goroutine \d+ ": r"^(created by )?(testing\.|runtime[./]|panic\().*\n\t.*\n",  # Go
     r"^ *[❯●] ": r"^ +\d+ ?\|.*\n(?! +\| +\^)|^ +\| +\^\n|^⎯+\[\d+/\d+\]⎯$",  # Vitest and Jest

@@ -9,6 +9,7 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from segue.checks import installed
@@ -29,12 +30,15 @@ def replaced(base: Base) -> dict[str, set[str]]:
     submodules = {path.name for path in base.changes if (path / ".git").exists()}
     found = {kind: {*submodules} for kind in (*_FILES, ".go", ".rs")}
     for kind, form in _FILES.items():
-        had = _counted(form, {*base.changes.values()}, base.text)
-        has = _counted(form, base.changes, text_on_disk)
+        before = _by_file(form, {*base.changes.values()}, base.text)
+        now = _by_file(form, base.changes, text_on_disk)
+        # One that no longer parses has installed nothing.
+        now |= {path: before.get(path) for path, entries in now.items() if entries is None}
+        had, has = (Counter(chain(*filter(None, own.values()))) for own in (before, now))
         found[kind] |= _between(had, has)
         if base.revision.startswith(SNAPSHOT):
-            for then, now in installed.then_and_now(base.repository, kind):
-                found[kind] |= _between(Counter(then), Counter(now))
+            for then, today in installed.then_and_now(base.repository, kind):
+                found[kind] |= _between(Counter(then), Counter(today))
     for kind in found if base.revision.startswith(SNAPSHOT) else ():
         found[kind] |= installed.removed_code(base.repository, kind)
     return {kind: names for kind, names in found.items() if names}
@@ -72,13 +76,15 @@ def _names(entries: Iterable[str]) -> set[str]:
     return {re.split(r"[^\w@/.-]", entry)[0].lower() for entry in entries}
 
 
-def _counted(form: str, paths: Iterable[Path], text_of: Callable[[Path], str]) -> Counter[str]:
+def _by_file(
+    form: str, paths: Iterable[Path], text_of: Callable[[Path], str]
+) -> dict[Path, set[str] | None]:
     own = (path for path in paths if re.search(f"(?:{form})$", f"{path.parent.name}/{path.name}"))
-    return Counter(entry for path in own for entry in _entries(path.name, text_of(path)))
+    return {path: _entries(path.name, text_of(path)) for path in own}
 
 
-def _entries(name: str, text: str) -> set[str]:
-    """Each begins with its package's name."""
+def _entries(name: str, text: str) -> set[str] | None:
+    """Each begins with its package's name. None if the text does not parse."""
     if "lock" in name:
         return installed.locked(text)
     if name.endswith((".txt", ".in")):
@@ -88,7 +94,7 @@ def _entries(name: str, text: str) -> set[str]:
             *_declared((json if name.endswith(".json") else tomllib).loads(text.lstrip("\ufeff")))
         }
     except ValueError:
-        return set()
+        return None if text else set()
 
 
 def _declared(value: object, key: str = "", is_within: bool = False) -> Iterator[str]:
