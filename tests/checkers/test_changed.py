@@ -446,3 +446,10 @@ def test_mypy_s_cache_does_not_go_on_missing_a_module_that_is_back(runtime):
     assert places(check(runtime)) == ["b.py:1:attr-defined"]
     git("mv", "shop/c.py", "shop/a.py")
     assert places(check(runtime)) == []
+
+
+def test_a_finding_stays_old_on_a_short_line_whose_words_change_places(runtime):
+    settings("audit.languages = []\n[checks.ruff]")
+    commit({"ruff.toml": 'lint.select = ["B015"]\n', "a.py": "v1 = 1\n1 > v1\n"})
+    lay_out({"a.py": "v1 = 1\nv1 < 1\n"})
+    assert check(runtime, changed="HEAD").exit_code == 0

@@ -691,3 +691,33 @@ def test_pytest_s_new_lines_have_their_test_s_name_and_only_the_code_that_failed
     (entry,) = open_entries(check(runtime, changed="HEAD"))
     assert "_ test_old _" in (said := entry["new_output"]) and "a.f(2)" in said
     assert not re.search("aside|before|_ _ _", said)
+
+
+def test_another_test_of_the_same_suite_of_mocha_s_is_surely_new(runtime, needs):
+    needs("mocha")
+    tests = "".join(f'it("takes {name}", () => f("{name}"));\n' for name in ("one", "two"))
+    suite = f'const f = require("../a.cjs");\ndescribe("f", () => {{\n{tests}}});\n'
+    code = 'module.exports = (x) => { if (x == "%s") throw new Error("Bad"); };\n'
+    commit(_tests("mocha") | {"a.cjs": code % "one", "test/a.cjs": suite})
+    write("a.cjs", code % "two")
+    (entry,) = open_entries(check(runtime, changed="HEAD"))
+    assert "older" not in entry["reason"] and re.search(
+        r"takes two:\s+Error: Bad", entry["new_output"]
+    )
+
+
+def test_an_old_case_of_pytest_s_is_not_listed_beside_one_that_differs_only_in_its_number(runtime):
+    mark = "import a, pytest\n@pytest.mark.parametrize('row', [[1], [2]])\n"
+    test = f"{mark}def test_a(row):\n    assert a.f(*row) == row\n"
+    commit(_tests("pytest") | {"a.py": "def f(n): return [max(n, 2)]\n", "test_a.py": test})
+    write("a.py", "def f(n): return [2 * n]\n")
+    (entry,) = open_entries(check(runtime, changed="HEAD"))
+    assert "row1" in entry["new_output"] and "row0" not in entry["new_output"]
+
+
+def test_pytest_s_warnings_do_not_push_its_error_out_of_the_excerpt(runtime):
+    warns = "    for n in range(30):\n        warnings.warn(f'Old {n}')\n"
+    commit(_tests("pytest", "-rN"))
+    write("test_a.py", f"import warnings\ndef test_a():\n{warns}    int('x')\n")
+    (entry,) = open_entries(check(runtime))
+    assert "invalid literal" in entry["context"] and "Old 29" not in entry["context"]

@@ -8,7 +8,9 @@ from segue.checks.run_output import (
     ANNOTATED_TEST,
     COVERAGE,
     MOCHA_LIST,
+    MOCHA_TITLE,
     RUST_WARNING,
+    WARNINGS_AND_TIMES,
     without_passed,
 )
 
@@ -42,7 +44,8 @@ def end_of(*streams: str) -> str:
     """The last lines of each stream, cut between words, after those that name other failures."""
     most, room = (limit // (sum(map(bool, streams)) or 1) for limit in _LONGEST_END)
     # Too little coverage may be the whole failure, and then its table is what helps.
-    aside = f"{COVERAGE}|{MOCHA_LIST}" if re.search(_A_TEST_FAILED, "\n".join(streams)) else "(?!)"
+    has_failed_test = re.search(_A_TEST_FAILED, "\n".join(streams))
+    aside = f"{COVERAGE}|{MOCHA_LIST}|{WARNINGS_AND_TIMES}" if has_failed_test else "(?!)"
     ends = []
     for stream in streams:
         code = (own for sign, own in _CODE_AROUND.items() if re.search(f"(?m){sign}", stream))
@@ -50,6 +53,7 @@ def end_of(*streams: str) -> str:
             "(?m)" + "|".join([aside, ANNOTATED_TEST, *code]), "", without_passed(f"{stream}\n")
         )
         text = re.sub(_LONG_LIST, r"\1…\n", text)
+        text = re.sub(MOCHA_TITLE, lambda title: f"  {' '.join(title[0].split())}\n", text)
         lines = [
             line for line in text.splitlines() if line.strip() and not re.match(_OF_NO_HELP, line)
         ]

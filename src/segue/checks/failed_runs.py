@@ -68,7 +68,8 @@ class FailedRuns:
             and self._fails_only_here(checker, file, old)
         ):
             return None
-        lines = repeats.new_lines(shown, old, moved)
+        has_same_ids = not any("test" in name for name in self._edited)
+        lines = repeats.new_lines(shown, old, moved, has_same_ids)
         if has_less_coverage:
             lines = sorted({*lines, *coverage_rows(result.output, self._edited)})
         return lines, may_be_better or repeats.goes_further(runs[0], old)

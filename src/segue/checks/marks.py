@@ -18,6 +18,7 @@ from segue.checks.run_output import (
     PLACE,
     SCRIPT,
     SHORTFALL,
+    case_in,
     facts_in,
     has_tests,
     may_have_ended_early,
@@ -68,6 +69,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """Of a run: the files and lines at which tests failed."""
     is_empty: bool = False
     """Of a run: whether it failed for finding no test."""
+    cases: frozenset[str] = frozenset()
+    """Of a run: the cases of pytest's that failed."""
 
 
 FAILURE = Mark("failure")
@@ -94,6 +97,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             failures=failures,
             is_empty=not failures and bool(re.search(NO_TESTS, result.output)),
             places=frozenset((hashed(name), at) for _, name, at in places_in(result.output)),
+            cases=frozenset(map(hashed, filter(None, map(case_in, result.output.splitlines())))),
             coverage=tuple(map(shortfall, re.finditer(SHORTFALL, result.output))),
         )
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))

@@ -1,5 +1,6 @@
 """Which of today's findings are those of an earlier text, though their lines have moved."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -81,7 +82,9 @@ class _Places:
         part, _ = self.of_old(line)
         hunk = range(*self._new[part - 1 : part + 1]) if part % 2 else range(0)
         numbers = {self._now.text(n).strip()[:200]: n for n in reversed(hunk[:_LONGEST_HUNK])}
-        like = get_close_matches(self._before.text(line).strip()[:200], numbers, 1, 0.5)
+        was = self._before.text(line).strip()[:200]
+        reordered = (text for text in numbers if _words(was) and _words(text) == _words(was))
+        like = get_close_matches(was, numbers, 1, 0.5) or [*reordered]
         return numbers[like[0]] if like else None
 
     def of_old(self, line: int) -> tuple[int, int]:
@@ -89,6 +92,10 @@ class _Places:
 
     def of_new(self, line: int) -> tuple[int, int]:
         return _place(self._new, line)
+
+
+def _words(text: str) -> list[str]:
+    return sorted(re.findall(r"\w+", text))
 
 
 def _place(bounds: list[int], line: int) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from segue.checks.run_output import (
     HEADING,
     SHORTFALL,
     SIGN_OF_FAILURE,
+    case_in,
     fact,
     places_in,
     steady,
@@ -150,13 +151,16 @@ def _facts_of(runs: Sequence[Mark]) -> frozenset[str]:
     return frozenset[str]().union(*(mark.output or () for mark in runs))
 
 
-def new_lines(output: str, old: Sequence[Mark], also: Set[int]) -> list[int]:
+def new_lines(
+    output: str, old: Sequence[Mark], also: Set[int], has_same_ids: bool = False
+) -> list[int]:
     """The indexes of the lines that no earlier run printed, and of what follows up to an old one.
 
     If none is new, those that it prints more often. Each comes with the heading of its test, and
-    a new heading with its whole report.
+    a new heading with its whole report. If it `has_same_ids`, a case that failed before is known.
     """
     known = _facts_of(old)
+    cases = {case for run in old for case in run.cases} if has_same_ids else set()
     lines, _ = steady(output)
     counts = Counter(filter(None, lines))
     more = {line for line, times in counts.items() if hashed(fact(line, times - 1)) not in known}
@@ -165,11 +169,14 @@ def new_lines(output: str, old: Sequence[Mark], also: Set[int]) -> list[int]:
     wholes = without_sections(output).splitlines()
     for n, (line, whole) in enumerate(zip(lines, wholes, strict=True)):
         goes_on = line in more if line else not re.match(HEADING, whole)
-        is_new = line in starts or (is_new and goes_on)
+        is_old_case = (
+            bool(cases) and hashed(case_in(whole)) in cases and hashed(fact(line, 0)) in known
+        )
+        is_new = not is_old_case and (line in starts or (is_new and goes_on))
         if re.match(AFTER_REPORTS, whole):
             heading, is_new_test = [], False
         elif re.match(HEADING, whole):
-            heading, is_new_test = [] if is_new else [n], line in starts
+            heading, is_new_test = [] if is_new else [n], is_new and line in starts
         if (is_new or n in also or (is_new_test and line)) and whole.strip():
             found += *heading, n
             heading = []

@@ -37,9 +37,12 @@ MOCHA_LIST = r"(\A\n\n?|\n\n\n)[^>\n]((?!\n\n\n)[\s\S])*?\n+(?=  \d+ passing)"
 """Its suites and tests, with their logs, before it reports those that failed."""
 ANNOTATED_TEST = r"^::error file=[^\n:]*,title=[^\n:]* > .*"
 """In GitHub Actions, Vitest repeats each failure so."""
+MOCHA_TITLE = r"(?m)^(  \d+\) .*\n)((?: {7}.*\n){0,20}? {7}.*:\n)"
+"""A failed test's first suite; then any others and its own title, each on a line."""
+WARNINGS_AND_TIMES = r"^=+ (warnings summary|slowest.* durations) =+\n((?!=+ |-+ coverage: ).*\n)*"
+"""pytest's."""
 _SECTIONS = (
-    # pytest's warnings and timings
-    r"^=+ (warnings summary|slowest.* durations) =+\n((?!=+ |-+ coverage: ).*\n)*",
+    WARNINGS_AND_TIMES,
     COVERAGE,
     # What tests logged: Vitest, Jest, and Mocha before its report
     r"^std(out|err) \| .*\n(.+\n)*",
@@ -160,6 +163,12 @@ def places_in(output: str) -> Iterator[tuple[int, str, int]]:
             yield n, place[1].rpartition("/")[2], int(place[2])
 
 
+def case_in(line: str) -> str:
+    """The id of pytest's case that a line names, if any. `steady` leaves its numbers aside."""
+    found = re.match(r"(?:(?:FAILED|ERROR) \S+::|_+ (?:\w+\.)*)(\w+\[.*?\])(?= [-_]|$)", line)
+    return found[1] if found else ""
+
+
 def coverage_rows(output: str, names: Set[str]) -> Iterator[int]:
     """The indexes of the lines of a coverage table that are about these files."""
     lines = output.splitlines()
@@ -229,7 +238,8 @@ def without_sections(output: str) -> str:
         output = re.sub(_PYTEST_SUMMARY, lambda said: said[1] + _blank(said), output)
     for section in _SECTIONS:
         output = _without(section, output)
-    return output
+    # Each part of a title in Mocha's report becomes a heading.
+    return re.sub(MOCHA_TITLE, lambda at: at[1] + re.sub(r"(?m)^ +", "  1) ", at[2]), output)
 
 
 def without_passed(output: str) -> str:
