@@ -712,7 +712,7 @@ def test_an_old_case_of_pytest_s_is_not_listed_beside_one_that_differs_only_in_i
     commit(_tests("pytest") | {"a.py": "def f(n): return [max(n, 2)]\n", "test_a.py": test})
     write("a.py", "def f(n): return [2 * n]\n")
     (entry,) = open_entries(check(runtime, changed="HEAD"))
-    assert "row1" in entry["new_output"] and "row0" not in entry["new_output"]
+    assert entry["new_output"].count("row1") == 2 and "row0" not in entry["new_output"]
 
 
 def test_pytest_s_warnings_do_not_push_its_error_out_of_the_excerpt(runtime):
@@ -721,3 +721,10 @@ def test_pytest_s_warnings_do_not_push_its_error_out_of_the_excerpt(runtime):
     write("test_a.py", f"import warnings\ndef test_a():\n{warns}    int('x')\n")
     (entry,) = open_entries(check(runtime))
     assert "invalid literal" in entry["context"] and "Old 29" not in entry["context"]
+
+
+def test_a_changed_line_outside_a_runner_s_reports_counts(runtime):
+    test = "import a\ndef test_a():\n    print('Got', a.said)\n    assert 0\n"
+    commit(_tests("pytest", "-qs") | {"a.py": "said = 'one'\n", "test_a.py": test})
+    write("a.py", "said = 'three'\n")
+    assert check(runtime, changed="HEAD").exit_code == 10

@@ -111,9 +111,9 @@ def may_be_better(mark: Mark, output: str, old: Sequence[Mark]) -> bool:
 
 
 def has_only_new_remarks(mark: Mark, output: str, old: Sequence[Mark]) -> bool:
-    """Whether what is new in a runner's output is outside its reports, and tells of no failure."""
-    alike = (run for run in old if run.has_tests and run.said == mark.said)
-    if not (mark.has_tests and any(run.failures >= mark.failures for run in alike)):
+    """Whether a runner has only added lines outside its reports, which tell of no failure."""
+    alike = [run for run in old if run.has_tests and run.said == mark.said]
+    if not (alike and _facts_of(alike) <= (mark.output or set())):
         return False
     lines = output.splitlines()
     new = (lines[n] for n in new_lines(output, old, set()))
@@ -169,14 +169,13 @@ def new_lines(
     wholes = without_sections(output).splitlines()
     for n, (line, whole) in enumerate(zip(lines, wholes, strict=True)):
         goes_on = line in more if line else not re.match(HEADING, whole)
-        is_old_case = (
-            bool(cases) and hashed(case_in(whole)) in cases and hashed(fact(line, 0)) in known
-        )
-        is_new = not is_old_case and (line in starts or (is_new and goes_on))
+        case = case_in(whole) if cases and line in more else ""
+        is_first = hashed(case) not in cases if case else line in starts
+        is_new = is_first or (is_new and goes_on and not case)
         if re.match(AFTER_REPORTS, whole):
             heading, is_new_test = [], False
         elif re.match(HEADING, whole):
-            heading, is_new_test = [] if is_new else [n], is_new and line in starts
+            heading, is_new_test = [] if is_new else [n], is_first
         if (is_new or n in also or (is_new_test and line)) and whole.strip():
             found += *heading, n
             heading = []

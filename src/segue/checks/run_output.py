@@ -15,7 +15,7 @@ _REMEMBERED = 4
 
 PLACE = r"(?<=line )\d+|(?<=\w:)\d+(:\d+)?|(?<=\w\()\d+,\d+(?=\))|(?<=' )\(\d+\)"
 
-HEADING = r" *(FAIL:? |ERROR: |--- FAIL|not ok |● |✖ |\d+\) |_+ [^\W_]|---- |=== [A-Z]+ )"
+HEADING = r" *(FAIL:? |ERROR: |--- FAIL|not ok |● |✖ |\d+\) |_+ [^\s_]|---- |=== [A-Z]+ )"
 """Begins the report of one failed test."""
 SHORTFALL = (
     r"(?m)^(.{0,200}(?:threshold .{0,200}not met: |: Coverage for \w+ \(|not reached\. "
