@@ -728,3 +728,20 @@ def test_a_changed_line_outside_a_runner_s_reports_counts(runtime):
     commit(_tests("pytest", "-qs") | {"a.py": "said = 'one'\n", "test_a.py": test})
     write("a.py", "said = 'three'\n")
     assert check(runtime, changed="HEAD").exit_code == 10
+
+
+@pytest.mark.parametrize("command", [["jest"], ["vitest", "run", "--globals"]])
+def test_an_old_failure_may_get_its_first_suite(runtime, needs, command):
+    needs(command[0])
+    tests = 'it("old", () => expect(1).toBe(2));\nit("fine", () => {});\n'
+    commit(_tests(*command) | {"a.test.js": tests, "package.json": "{}"})
+    write("a.test.js", f'describe("group", () => {{\n{tests}}});\n')
+    assert check(runtime, changed="HEAD").exit_code == 0
+
+
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_an_old_failure_may_move_into_a_new_class(runtime, is_copied):
+    commit(_tests("pytest") | {"test_a.py": (old := "def test_old():\n    assert 1 == 2\n")})
+    within = "class TestA:\n    def test_old(self):\n        assert 1 == 2\n"
+    write("test_a.py", old * is_copied + within)
+    assert check(runtime, changed="HEAD").exit_code == 10 * is_copied

@@ -579,3 +579,10 @@ def test_the_loss_of_work_that_was_only_in_the_index_is_told(command, is_lost):
     if is_lost:
         shell(agent.to_person.partition("To restore it: ")[2].splitlines()[0])
         assert read("a.py") == "a = 1\ntheirs = 2\n"
+
+
+def test_a_paragraph_is_formatted_though_an_item_of_a_person_s_list_cannot_be(needs):
+    agent = started({"a.md": "# A\n"}, "[checks.prettier]")
+    lay_out({"a.md": "# A\n\n* theirs\n"})
+    agent.prompted().edit("a.md", "# A\n\n* theirs\n* mine\n\nMy *own* words\n")
+    assert (agent.stop(), read("a.md")) == ("", "# A\n\n* theirs\n* mine\n\nMy _own_ words\n")

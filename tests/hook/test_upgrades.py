@@ -21,7 +21,9 @@ def test_a_test_that_an_upgrade_breaks_sends_the_agent_back_and_fails_in_ci(runt
     monkeypatch.setenv("PYTHONPATH", str(runtime.project.root.parent / "site"))
     agent = started(_PINNED | {"test_a.py": "from lib import pay\ndef test_a(): pay()\n"}, TESTS)
     lay_out({"../site/lib.py": "", "requirements.txt": "lib==2.0\nruff==0.1\n"})
-    assert "cannot import name 'pay'" in (told := agent.stop()) and "has replaced lib" in told
+    assert "cannot import name 'pay'" in (told := agent.stop()) and "older" not in told
+    lay_out({"../site/lib.py": "def pay(amount): ...\n"})
+    assert "may be older" in (told := agent.stop()) and "has replaced lib" in told
     assert agent.stop() == "" and "do not pass" in agent.to_person
     assert check(runtime, changed="HEAD").exit_code == 10
 

@@ -4,7 +4,7 @@ import os
 import re
 from codecs import BOM_UTF8
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -150,15 +150,19 @@ def _but_for(theirs: set[str], runner: Runner, file: File, whole: str) -> str | 
         encoding = file.source.encoding
         return _formatted(runner, file.path, text.encode(encoding)).decode(encoding)
 
-    every = (part for hunk in hunks(file.text, whole) for part in pieces(hunk, file.text))
-    own = [hunk for hunk in every if theirs.isdisjoint(_changed_by(hunk, file.text))]
+    def own(edits: Iterable[Edit]) -> Callable[[str], str]:
+        free = [edit for edit in edits if theirs.isdisjoint(_changed_by(edit, file.text))]
+        return partial(edited, edits=free)
+
+    blocks = [*hunks(file.text, whole)]
     # Half of a move would double a line; and a line's absence may change the empty ones around it.
-    attempts = (
-        (partial(edited, edits=own), r".*\w.*"),
+    attempts = [
+        (own(part for hunk in blocks for part in pieces(hunk, file.text)), r".*\w.*"),
         (partial(_around, theirs, formatted), ".*\n"),
-    )
-    reorders = _words_of(file.text) != _words_of(whole)
-    for attempt, lines in reversed(attempts) if reorders else attempts:
+    ]
+    if _words_of(file.text) != _words_of(whole):
+        attempts.reverse()
+    for attempt, lines in (*attempts, (own(blocks), r".*\w.*")):
         with suppress(ValueError):
             texts = file.text, (part := attempt(file.text)), whole
             old, new, goal = (Counter(re.findall(f"(?m)^{lines}", text)) for text in texts)

@@ -29,7 +29,12 @@ _ALONE = (
 )
 _NOT_RUN = "the tests that `{}` does not run: they do not build or load, as before"
 _SKIPS = "the code that {} skips because of an old error"
-_MISSING = r"(?:Cannot find (?:module|package)|No module named) '([^'\n]+)'"
+_MISSING = (
+    r"(?:Cannot find (?:module|package)|No module named|cannot import name '\w+' from"
+    r"|AttributeError: module|The requested module) '(@?[^'\n.]+)"
+    r"|require\(\) of ES Module \S*/node_modules/((?:@[^/]+/)?[^/]+)"
+)
+"""Says that a package does not load, or lacks a name."""
 _CONFLICT = r"(?m)^<{7} .*\n(?:(?!<{7} ).*\n)*?={7}\r?$"
 _UPGRADED = "which findings of {} are old: the change has replaced {}"
 _MOST_NAMED = 5
@@ -74,8 +79,8 @@ class Old:
         return sorted(set[str]().union(*names.values())) if is_used else []
 
     def _misses_a_package(self, result: Result) -> bool:
-        """Whether a run fails for want of one that the change has removed."""
-        missed = {name.lower() for name in re.findall(_MISSING, result.output)}
+        """Whether a run fails for want of one that the change has replaced, or of a part of it."""
+        missed = {"".join(name).lower() for name in re.findall(_MISSING, result.output)}
         return any(missed & names for names in self._replaced.values())
 
     def _is_a_person_s(self, file: File, finding: Finding) -> bool:

@@ -17,7 +17,8 @@ _DECLARES = (
 )
 _TITLE = r"""\b(?:(describe|context|suite)|it|test|Run)\(\s*(["'`])(.{1,200}?)\2"""
 """The name of a test that is given as a string."""
-_NAMES_A_TEST = rf"{HEADING}|\s*([×✕✘❯]|Test: )"
+_CLASS_OF_TESTS = r"(?m)^ *class (Test\w*)"
+_NAMES_A_TEST = rf"{HEADING}|\s*([×✕✘❯]|Test: |FAILED )"
 _CASE = re.compile(
     r"(?m)^( +(\w+_test\.go):\d+: (?i:(?:(?:test ?)?case|test)(?: #?|s?\[)|#))(\d{1,4})(?=[]: ])"
 )
@@ -52,7 +53,8 @@ def between(before: str, now: str) -> dict[str, Renamed]:
                 for old, new in zip(_NAME.findall(like.pop()), _NAME.finditer(line), strict=True):
                     if new[0] != old and more[new[0]] and _is_declared(line, new):
                         found[new[0]] = Renamed(old, new[0] in known)
-    return found
+    suites = set(re.findall(_CLASS_OF_TESTS, now)) - known - found.keys()
+    return found | {f'"{suite}': Renamed("", True) for suite in suites}
 
 
 def removed(before: str, now: str) -> set[str]:
@@ -109,7 +111,8 @@ def _with_title(new: str, old: str, text: str) -> str:
 
     def renamed(line: str) -> str:
         if new in line and (line.strip(" :\r\n") == new or re.match(_NAMES_A_TEST, line)):
-            return re.sub(rf"(?<!\w){re.escape(new)}(?!\w)", lambda _: old, line)
+            joint = "" if old else r"( [›>] |\.|::)?"
+            return re.sub(rf"(?<!\w){re.escape(new)}(?!\w){joint}", lambda _: old, line)
         return line
 
     return "".join(map(renamed, text.splitlines(keepends=True))) if new in text else text
