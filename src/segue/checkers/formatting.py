@@ -156,7 +156,7 @@ def _but_for(theirs: set[str], runner: Runner, file: File, whole: str) -> str | 
 
     blocks = [*hunks(file.text, whole)]
     # Half of a move would double a line; and a line's absence may change the empty ones around it.
-    attempts = [
+    attempts: list[tuple[Callable[[str], str], str]] = [
         (own(part for hunk in blocks for part in pieces(hunk, file.text)), r".*\w.*"),
         (partial(_around, theirs, formatted), ".*\n"),
     ]

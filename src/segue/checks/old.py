@@ -31,7 +31,7 @@ _NOT_RUN = "the tests that `{}` does not run: they do not build or load, as befo
 _SKIPS = "the code that {} skips because of an old error"
 _MISSING = (
     r"(?:Cannot find (?:module|package)|No module named|cannot import name '\w+' from"
-    r"|AttributeError: module|The requested module) '(@?[^'\n.]+)"
+    r"|AttributeError: module|The requested module) '([^'\n]+)'"
     r"|require\(\) of ES Module \S*/node_modules/((?:@[^/]+/)?[^/]+)"
 )
 """Says that a package does not load, or lacks a name."""
@@ -81,6 +81,7 @@ class Old:
     def _misses_a_package(self, result: Result) -> bool:
         """Whether a run fails for want of one that the change has replaced, or of a part of it."""
         missed = {"".join(name).lower() for name in re.findall(_MISSING, result.output)}
+        missed |= {name.partition(".")[0] for name in missed}
         return any(missed & names for names in self._replaced.values())
 
     def _is_a_person_s(self, file: File, finding: Finding) -> bool:
