@@ -636,7 +636,7 @@ def test_the_names_of_many_failed_tests_do_not_push_their_error_out_of_the_excer
 
 
 def _tests(*command):
-    settings(f'[checks.tests]\ncommand = {json.dumps(command)}\noutput = "exit"\nscope = "project"')
+    _runs(command)
     return {".gitignore": ".*_cache\n__pycache__\n.segue\nnode_modules\n"}
 
 
