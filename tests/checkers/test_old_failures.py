@@ -745,3 +745,30 @@ def test_an_old_failure_may_move_into_a_new_class(runtime, is_copied):
     within = "class TestA:\n    def test_old(self):\n        assert 1 == 2\n"
     write("test_a.py", old * is_copied + within)
     assert check(runtime, changed="HEAD").exit_code == 10 * is_copied
+
+
+def test_an_added_line_in_the_report_of_an_old_failure_counts(runtime):
+    test = "import a\ndef test_a():\n    raise ValueError(a.said)\n"
+    commit(_tests("pytest") | {"a.py": "said = 'one'\n", "test_a.py": test})
+    write("a.py", "said = 'one\\ntwo'\n")
+    assert check(runtime, changed="HEAD").exit_code == 10
+
+
+def test_another_subtest_of_go_s_with_the_same_message_is_new(runtime, needs):
+    needs("go")
+    row = 't.Run(n, func(t *testing.T) { if n == Bad { t.Error("no") } })'
+    test = f'func TestA(t *testing.T) {{ for _, n := range []string{{"a", "b"}} {{ {row} }} }}\n'
+    files = {"go.mod": "module a\n", "a_test.go": GO[1] + test}
+    commit(_tests("go", "test") | files | {"a.go": 'package a\nconst Bad = "a"\n'})
+    write("a.go", 'package a\nconst Bad = "b"\n')
+    assert check(runtime, changed="HEAD").exit_code == 10
+
+
+def test_a_new_case_is_listed_though_it_has_the_id_of_an_old_one(runtime):
+    test = (
+        "import pytest\n@pytest.mark.parametrize('row', %s)\ndef test_a(row): assert row == [0]\n"
+    )
+    commit(_tests("pytest") | {"test_a.py": test % [[1]]})
+    write("test_a.py", test % [[2], [1]])
+    (entry,) = open_entries(check(runtime, changed="HEAD"))
+    assert "_ test_a[row0] _" in entry["new_output"]
