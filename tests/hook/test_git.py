@@ -487,3 +487,57 @@ def test_no_formatter_rewrites_the_markers_of_a_conflict(needs, then):
     text = Path("a.md").read_text()
     assert "merge conflict first" in (told := agent.stop()) and "=fix" not in told
     assert Path("a.md").read_text() == text
+
+
+@pytest.mark.parametrize("merge", ["merge --no-ff -m M", "merge --squash"])
+@pytest.mark.parametrize("theirs", ["", "print(theirs)\n"])
+def test_the_agent_s_commit_stays_its_own_when_it_is_merged_at_a_remote_and_pulled(merge, theirs):
+    (agent := started({"a.py": "", "b.py": ""})).stop()
+    shell("git clone -q . ../up; git remote add up ../up")
+    lay_out({"a.py": theirs})
+    agent.prompted()
+    shell(f"""
+        git switch -qc feat; echo 'print(mine)' >> a.py; git commit -qam Mine; git push -q up feat
+        (cd ../up; echo 'print(other)' > b.py; git commit -qam B; git {merge} feat)
+        git -C ../up commit -qm M --allow-empty
+        git switch -q -; git branch -qD feat; git pull -q --ff-only up $(git branch --show-current)
+    """)
+    assert [line.rpartition(" ")[2] for line in findings(agent.stop())] == ["`mine`"]
+
+
+@pytest.mark.parametrize(
+    ("command", "place"),
+    [
+        ("git -C ../w reset -q --hard", "../w"),
+        ("git worktree remove -f ../w", "."),
+        ("git -C ../w commit -qam W; git worktree remove ../w", None),
+        ("git -C ../w stash -q", None),
+        ("echo 'b = 1' >> ../w/a.py", None),
+    ],
+)
+def test_a_person_is_told_of_work_that_is_lost_in_another_worktree(command, place):
+    (agent := started({"a.py": "a = 1\n"})).stop()
+    shell("git worktree add -q ../w; echo 'theirs = 2' >> ../w/a.py")
+    agent.prompted()
+    shell(command)
+    assert not agent.stop() and ("To restore it" in agent.to_person) == bool(place)
+    if place:
+        shell(agent.to_person.partition("To restore it: ")[2])
+        assert read(f"{place}/a.py") == "a = 1\ntheirs = 2\n"
+    assert not agent.stop() + agent.to_person
+
+
+_IN_A_FOLDER = f'{TESTS}folder = "v4"\n[checks.ruff]'
+
+
+def test_a_checker_whose_folder_is_gone_fails_alone():
+    agent = started({"v4/test_a.py": "def test_a(): ...\n"}, _IN_A_FOLDER)
+    shell("git mv v4 v5; echo 'print(mine)' > a.py")
+    assert "there is no folder v4" in (told := agent.stop()) and MINE in told
+
+
+@pytest.mark.parametrize("value", [0, 2])
+def test_a_failure_stays_old_when_its_checker_s_folder_is_renamed(value):
+    agent = started({"v4/test_a.py": "def test_a(): assert 1 == 0\n"}, _IN_A_FOLDER)
+    shell(f"git mv v4 v5; sed -i s/v4/v5/ segue.toml; sed -i s/0/{value}/ v5/test_a.py")
+    assert bool(agent.stop()) == bool(value)

@@ -29,7 +29,9 @@ from segue.checks.decoding import is_binary
 from segue.checks.finding import Source
 from segue.contract import SegueError
 from segue.ledger.records import digest
+from segue.runtime import settings
 from segue.runtime.project import Project
+from segue.runtime.system import disk
 from segue.runtime.tool.names import VALID
 
 Check = Callable[[Job], Iterable[Result]]
@@ -68,8 +70,6 @@ def load(project: Project, taken: Sequence[str], options: Mapping[str, str]) -> 
 
 
 def program_for(root: Path, name: str, entry: CheckSettings) -> Program:
-    if entry.folder is not None and not (root / entry.folder).is_dir():
-        raise _bad(name, f"there is no folder {entry.folder}")
     if not entry.output and (entry.preset or name) in presets.names():
         return Program(name, entry, presets.load(entry.preset or name), root)
     if not (entry.command and entry.output):
@@ -111,8 +111,7 @@ def _of_program(
     project: Project, program: Program, options: Mapping[str, str], links: coverage.Links
 ) -> Checker:
     entry = program.settings
-    if fatal := program.fatal_targets():
-        error = program.cannot_read(fatal)
+    if error := program.obstacle():
         # No file of its own may be left to bring it into a check, so the settings stand for them.
         outside = Outside(affected=lambda *change: [project.settings_file])
         return replace(_failing(program.name, error), outside=outside)
@@ -158,7 +157,8 @@ def _of_program(
     def check(job: Job) -> Iterable[Result]:
         if checkout := job.checkout:
             files = [*map(checkout.of, covered(checkout.of(project.root)))]
-            return judging.check(program.moved_to(checkout), files.copy, job)
+            earlier = _in_its_earlier_folder(program, checkout.of(project.settings_file))
+            return judging.check(earlier.moved_to(checkout), files.copy, job)
         results: Iterable[Result] = judging.check(program, covered, job)
         if preset.obeys_git:
             walks = not commands.names_files(program.command)
@@ -180,6 +180,18 @@ def _of_program(
         project, program.name, entry, program.code(), covers, check, program.is_scanner
     )
     return replace(plain, reads="project" if is_wide else "disk", outside=outside)
+
+
+def _in_its_earlier_folder(program: Program, settings_file: Path) -> Program:
+    """By the settings in a checkout, if the change has renamed its `folder`."""
+    if (settings_file.parent / (program.settings.folder or "")).is_dir():
+        return program
+    earlier = settings.parse(settings_file, disk.read(settings_file) or b"")
+    tables = earlier.section("checks", dict[str, CheckSettings])
+    folder = tables.get(program.name, CheckSettings()).folder
+    if not (folder and (settings_file.parent / folder).is_dir()):
+        raise CheckerError(f"there was no folder {program.settings.folder}")
+    return replace(program, settings=msgspec.structs.replace(program.settings, folder=folder))
 
 
 def _one_in_each_folder(program: Program, every: list[Path], changed: Set[Path]) -> list[Path]:

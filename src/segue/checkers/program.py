@@ -134,11 +134,18 @@ class Program:
         is_matched = any(path.match(f"{glob.escape(str(self._base))}/{word}") for word in patterns)
         return path in self.targets or (is_matched and not path.exists())
 
-    def fatal_targets(self) -> list[Path]:
-        """Those for which its command fails, whatever the files hold."""
+    def obstacle(self) -> CheckerError | None:
+        """Why its command fails, whatever the files hold."""
+        if not self._base.is_dir():
+            return CheckerError(
+                f"there is no folder {self.settings.folder}. Correct [checks.{self.name}] "
+                "in the settings"
+            )
         if self.preset.needs_files:
-            return [path for path in self.targets if not path.is_file()]
-        return [] if any(map(Path.exists, self.targets)) else [*self.targets]
+            fatal = [path for path in self.targets if not path.is_file()]
+        else:
+            fatal = [] if any(map(Path.exists, self.targets)) else [*self.targets]
+        return self.cannot_read(fatal) if fatal else None
 
     def cannot_read(self, paths: Sequence[Path]) -> CheckerError:
         names = " and ".join(sorted(relative(path, self.root) for path in paths)[:5])

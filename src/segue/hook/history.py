@@ -5,6 +5,7 @@ from collections.abc import Set
 from typing import NamedTuple
 
 from segue.checks.repository import Repository
+from segue.hook.stashes import MOST_FILES, Change, Stash
 
 _ONLY_MOVES = re.compile(r"checkout:|reset:|clone:|[^:]*(: Fast-forward|\((start|finish|abort)\))")
 """The entries of git's reflog that make no commit."""
@@ -59,6 +60,7 @@ def with_commits(
 
     If both had commits of their own, also the sides that were joined, ours first.
     """
+    found = Stash(tree, set(), head)
     switches = [move.commit for move in moves if move.action.startswith("checkout:")]
     for commit in _behind(repository, switches[:1], own)[:1]:
         tree, head = repository.patched(tree, repository.tree_of(head), commit), commit
@@ -67,7 +69,24 @@ def with_commits(
     for commit in theirs:
         tree = repository.merged(tree, head, commit)
     has_forked = theirs[1:] or not all(is_within(repository, head, commit) for commit in theirs)
-    return tree, [ours, *theirs] if has_forked else []
+    trees = [tree, ours, *theirs] if has_forked else [tree]
+    tree, *sides = (_without_own(repository, each, found, own) for each in trees)
+    return tree, sides
+
+
+def _without_own(repository: Repository, tree: str, found: Stash, own: Set[str]) -> str:
+    """`tree`, less what others' commits have brought of the `own` ones, as a pull request does."""
+    if not (own and (brought := repository.differing(found.tree, tree))):
+        return tree
+    for tip in repository.word("merge-base", "--independent", *own).split():
+        forks = _behind(repository, [tip], own)
+        if len(forks) == 1:
+            start = found.tree if forks == [found.base] else forks[0]
+            names = sorted(brought & repository.differing(start, tip))[:MOST_FILES]
+            changes = {name: Change(repository, start, tip, name) for name in names}
+            back = {name for name in names if changes[name].has_come(found.tree, tree)}
+            tree = repository.with_change(tree, tip, start, back)
+    return tree
 
 
 def files_of(repository: Repository, commit: str) -> set[str]:

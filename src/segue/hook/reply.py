@@ -73,8 +73,10 @@ def _between_edits(event: Any, moment: str, args: Mapping[str, Any]) -> str:
                 worktrees.joined(project, {root: end.to_agent for root, end in ends.items()}),
                 worktrees.joined(project, {root: end.to_person for root, end in ends.items()}),
             )
-            if unchecked and not ending.to_agent:
-                ending = loop.Ending("", f"{ending.to_person or 'Segue:'}\n{unchecked}")
+            if not ending.to_agent:
+                lost = worktrees.lost_work(project, id, ends.keys()) if is_set_up else []
+                if more := [*filter(None, [unchecked, *lost])]:
+                    ending = loop.Ending("", "\n".join([ending.to_person or "Segue:", *more]))
     except Exception as error:
         # Nothing has counted this refusal, so only the host's own sign bounds it.
         said = f"Segue could not run the checks: {_contract_of(error).reason}"

@@ -38,12 +38,20 @@ class Session:
         self.state = state_in(self._file)
 
     def save(self) -> None:
-        self.state.root = self._root
+        self.state.root, self.state.top = self._root, str(self.repository.top)
         save_in(self._file, self.state)
+
+    @property
+    def shared_file(self) -> Path:
+        """For what must outlast a worktree."""
+        return self.repository.stores[1].with_name("sessions") / f"{self._file.name}.shared"
+
+    def in_all_worktrees(self) -> list[State]:
+        return self._states_of(self._file.name)
 
     def in_this_turn(self) -> set[str]:
         """The projects, in any worktree, that it has been in since a prompt with no stop yet."""
-        states = self._states_of(self._file.name)
+        states = self.in_all_worktrees()
         began = min((state.began for state in states if state.is_in_turn), default=math.inf)
         return {state.root for state in states if state.began >= began} - {""}
 
@@ -110,7 +118,7 @@ class Session:
         """In a new worktree, it begins now from where the prompt came."""
         if self.state.tree:
             return True
-        homes = [state for state in self._states_of(self._file.name) if state.root and state.head]
+        homes = [state for state in self.in_all_worktrees() if state.root and state.head]
         home = max(homes, key=lambda state: state.began, default=None)
         if home and str(self.repository.top) not in home.worktrees:
             self._begin_from(home)

@@ -97,7 +97,7 @@ def with_applied(repository: Repository, tree: str, known: Iterable[Stash], only
             back = {
                 name
                 for name in names
-                if Change(repository, stash.base, stash.tree, name).has_come_since(tree)
+                if Change(repository, stash.base, stash.tree, name).has_come(tree)
             }
             tree = repository.with_change(tree, stash.base, stash.tree, back) if back else tree
     return tree
@@ -128,10 +128,13 @@ class Change:
         file = self._repository.top / self._name
         return file.read_bytes() if file.is_file() else b""
 
-    def has_come_since(self, tree: str) -> bool:
-        """The agent may have edited some of it, or have written a few of its lines by chance."""
-        share = self.share_now()
-        return share >= 0.5 and share > self._share(lines_of(self._text_in(tree)))
+    def share_in(self, tree: str) -> float:
+        return self._share(lines_of(self._text_in(tree)))
+
+    def has_come(self, since: str, to: str = "") -> bool:
+        """To a tree, or else to the file. Some of it may be edited, or be there by chance."""
+        share = self.share_in(to) if to else self.share_now()
+        return share >= 0.5 and share > self.share_in(since)
 
 
 def lines_of(content: bytes) -> set[bytes]:

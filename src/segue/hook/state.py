@@ -20,6 +20,7 @@ class State(msgspec.Struct):
 
     root: str = ""
     """Empty in a worktree that was only saved, in case the agent goes there."""
+    top: str = ""
     tree: str = ""
     head: str = ""
     """The commit that `tree` goes with."""
@@ -41,6 +42,8 @@ class State(msgspec.Struct):
     """The person's work that was in git's index alone."""
     aside: list[stashes.Stash] = []
     """The person's work that is in no file here, but may come, as by a patch or a cherry-pick."""
+    in_worktrees: dict[str, stashes.Stash] = {}
+    """The person's work, by each worktree's top. Only the state that they share has it."""
     turns: list[tuple[str, str]] = []
     """The trees before and after each of the agent's last turns."""
     written: dict[str, float] = {}

@@ -1,12 +1,13 @@
 """An agent's work in other checkouts of its project's repository."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import closing, suppress
 from pathlib import Path
 
 from segue import render
 from segue.checks.environments import in_main_checkout
 from segue.contract import SegueError
+from segue.hook import other_work
 from segue.hook.loop import has_checkers, noting
 from segue.hook.session import Session, note_visit
 from segue.hook.wording import one_line
@@ -52,6 +53,10 @@ def unchecked(project: Project, id: str) -> str:
     return one_line(said) if lacking else ""
 
 
+def lost_work(project: Project, id: str, checked: Set[Path]) -> list[str]:
+    return [*other_work.notes(Session(project, id, watches=True), checked)]
+
+
 def _is_set_up(root: Path) -> bool:
     with closing(open_project(root)) as project:
         return project.root == root and project.settings_file.exists() and has_checkers(project)
@@ -74,6 +79,8 @@ def projects(project: Project, id: str, at_stop: bool) -> Iterator[Project]:
             else:
                 session.note_commits()
                 session.save()
+    if not at_stop:
+        other_work.save(home)
 
 
 def _save_the_rest(project: Project, id: str, home: Session) -> None:
