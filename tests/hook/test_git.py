@@ -534,6 +534,7 @@ def test_a_checker_whose_folder_is_gone_fails_alone():
     agent = started({"v4/test_a.py": "def test_a(): ...\n"}, _IN_A_FOLDER)
     shell("git mv v4 v5; echo 'print(mine)' > a.py")
     assert "there is no folder v4" in (told := agent.stop()) and MINE in told
+    assert "before" not in told
 
 
 @pytest.mark.parametrize("value", [0, 2])

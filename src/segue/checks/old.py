@@ -130,6 +130,8 @@ class Old:
         """On the earlier files, which are judged with today's settings and packages."""
         from segue.checks import installed
 
+        if checker.reads not in ("disk", "project"):  # It is no program, and has only today's code.
+            return False
         settings = self._turn.project.settings_file.resolve()
         if settings in self.base.changes or not installed.is_as_saved(self.base.repository):
             return False
