@@ -1,9 +1,11 @@
 """With real test runners: a test that failed before is old while it fails in the same way."""
 
 import json
+import os
 import re
 import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -772,3 +774,29 @@ def test_a_new_case_is_listed_though_it_has_the_id_of_an_old_one(runtime):
     write("test_a.py", test % [[2], [1]])
     (entry,) = open_entries(check(runtime, changed="HEAD"))
     assert "_ test_a[row0] _" in entry["new_output"]
+
+
+@pytest.mark.parametrize("ignored", ["", "made\n"])
+def test_the_earlier_run_has_the_project_s_empty_folders(runtime, ignored):
+    test = "import os\ndef test_a():\n    assert os.listdir('made/here') == 1\n"
+    commit({".gitignore": _tests("pytest")[".gitignore"] + ignored, "test_a.py": test})
+    Path("made/here").mkdir(parents=True)
+    os.utime("made/here", (0, 0))
+    write("a.py", "")
+    assert check(runtime, changed="HEAD").exit_code == 0
+
+
+@pytest.mark.parametrize("row", ["", "x"])
+def test_a_row_between_two_old_failures_of_a_go_table_counts_only_if_it_fails(runtime, needs, row):
+    needs("go")
+    body = 'if s != "" { t.Errorf("#%v. Got %s", n, s) }'
+    test = (
+        GO[1] + f"func TestA(t *testing.T) {{ for n, s := range []string{{ROWS}} {{ {body} }} }}\n"
+    )
+    files = {"go.mod": "module a\n", "a_test.go": test.replace("ROWS", '"a", "b"')}
+    commit(_tests("go", "test") | files)
+    write("a_test.go", test.replace("ROWS", f'"a", "{row}", "b"'))
+    entries = open_entries(check(runtime, changed="HEAD"))
+    assert [
+        re.findall(r"older|#\d.*", entry["reason"] + entry["new_output"]) for entry in entries
+    ] == ([["#1. Got x"]] if row else [])

@@ -172,3 +172,23 @@ def test_a_new_bound_that_the_installed_package_meets_replaces_nothing(version):
     agent.edit("pyproject.toml", _project("A_lib>=1.1"))
     Path(site, "a_lib-1.2.dist-info").rename(Path(site, f"a_lib-{version}.dist-info"))
     assert ("may be older" in agent.stop()) == (version == "1.3")
+
+
+@pytest.mark.parametrize(
+    ("is_editable", "changed", "is_told"),
+    [(True, "entry_points.txt", True), (True, "RECORD", False), (False, "RECORD", True)],
+)
+def test_what_a_new_install_of_the_project_itself_breaks_is_not_old(
+    monkeypatch, is_editable, changed, is_told
+):
+    site = ".venv/lib/python3/site-packages"
+    origin = json.dumps({"dir_info": {"editable": is_editable}})
+    files = {
+        f"{site}/own.py": "def pay(): ...\n",
+        f"{site}/own-1.dist-info/direct_url.json": origin,
+    }
+    files |= {".venv/pyvenv.cfg": "", ".gitignore": ".venv\n__pycache__\n"}
+    monkeypatch.setenv("PYTHONPATH", str(Path(site).absolute()))
+    agent = started(files | {"test_a.py": "from own import pay\ndef test_a(): pay()\n"}, TESTS)
+    lay_out({f"{site}/own.py": "", f"{site}/own-1.dist-info/{changed}": "Other"})
+    assert ("cannot import name 'pay'" in agent.stop()) == is_told

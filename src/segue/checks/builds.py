@@ -18,15 +18,18 @@ _OF_TOOLS = (
     r"(^|/)([._]|(dist|build|out|esm|cjs|target|coverage|htmlcov|node_modules|venv|vendor)/)"
     r"|(^|/)lib/$|\.d\.[cm]?ts$"
 )
-_MOST_COPIED = 2000, 20 * 2**20
-"""The files and bytes of one ignored folder. A larger one is left out."""
+_MOST_FILES, _MOST_BYTES = 2000, 20 * 2**20
+"""Of one ignored folder. A larger one is left out."""
 
 
 def files_if_small(path: Path) -> list[Path]:
-    most, room = _MOST_COPIED
-    found = list(islice(path.rglob("*"), most + 1)) if path.is_dir() else [path]
-    files = [] if found[most:] else [*filter(Path.is_file, found)]
-    return files if sum(file.stat().st_size for file in files) <= room else []
+    files = [*filter(Path.is_file, contents_if_few(path))]
+    return files if sum(file.stat().st_size for file in files) <= _MOST_BYTES else []
+
+
+def contents_if_few(path: Path) -> list[Path]:
+    found = list(islice(path.rglob("*"), _MOST_FILES + 1)) if path.is_dir() else [path]
+    return [] if found[_MOST_FILES:] else found
 
 
 def sources_in(top: Path, ignored: Iterable[str]) -> Iterator[Path]:

@@ -51,6 +51,7 @@ class Checkout:
         for name in repository.ignored():
             with suppress(OSError):
                 self._bring(self._real / name, since)
+        self._bring_empty_folders(repository, since)
         for top in repository.inner_worktrees:  # A program may find them, and their old faults.
             with suppress(OSError, GitError):
                 inner = os.fsdecode(git(top, "ls-files", "-zco", "--exclude-standard")).split("\0")
@@ -140,6 +141,21 @@ class Checkout:
                 shutil.copytree(path, self.of(path))
         elif not _REBUILT.search(path.name):
             self._copy(builds.files_if_small(path), self._real, since)
+
+    def _bring_empty_folders(self, repository: Repository, since: float) -> None:
+        """Git has no record of them, and a test may need one."""
+        for name in repository.names("ls-files", "-zo", "--directory"):
+            path = self._real / name
+            if (
+                path in self._environments
+                or path.name == "node_modules"
+                or _REBUILT.search(path.name)
+            ):
+                continue
+            with suppress(OSError):
+                for own in filter(Path.is_dir, [path, *builds.contents_if_few(path)]):
+                    if own.stat().st_mtime < since and not any(own.iterdir()):
+                        self.of(own).mkdir(parents=True, exist_ok=True)
 
     def _copy(self, files: Iterable[Path], top: Path, since: float) -> None:
         for file in files:

@@ -12,9 +12,9 @@ from segue.checks.checker import Checker, Result
 from segue.checks.earlier import Earlier
 from segue.checks.environments import in_main_checkout
 from segue.checks.file import File
-from segue.checks.marks import Mark, mark_of
+from segue.checks.marks import Mark, mark_of, without_rows
 from segue.checks.old_names import OldNames
-from segue.checks.run_output import RUNNER, SHORTFALL, coverage_rows
+from segue.checks.run_output import GO_ROW, RUNNER, SHORTFALL, coverage_rows
 
 
 class FailedRuns:
@@ -35,12 +35,16 @@ class FailedRuns:
         None if it fails only as it has `failed` before, on each side of a merge.
         """
         old = [mark for marks in failed for mark in marks]
+        if any(name in self._edited for _, name in re.findall(GO_ROW, result.output)):
+            old, result = [mark.unnumbered or mark for mark in old], without_rows(result)
         result = result._replace(output=repeats.without_old_shortfalls(result.output, old))
         ways, failure = self._names.renamers(file), result.findings[n]
         runs = [mark_of(file, result, failure, renamed) for renamed in ways]
         shown = ways[0](result.output)
-        others = [*renames.renumbered(shown, self._edited), self._names.before_splits(shown)]
-        others.append(renames.without_cases(shown, self._texts_of_edited))
+        others = (
+            self._names.before_splits(shown),
+            renames.without_cases(shown, self._texts_of_edited),
+        )
         runs += (
             mark_of(file, result._replace(output=output), failure, str)
             for output in others

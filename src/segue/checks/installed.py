@@ -10,6 +10,8 @@ import msgspec
 
 from segue.checks import environments
 from segue.checks.repository import Repository
+from segue.ledger.records import digest
+from segue.runtime.system import disk
 
 _LOCKED = (
     r"(?<![\w.-])([a-z][\w.-]{0,99}?)[@-](\d+(?:\.\d+)+)",
@@ -85,13 +87,20 @@ def _kind_of(folder: Path) -> str | None:
 
 
 def _packages_in(folder: Path) -> set[str]:
-    """Without those that were installed from a folder, as the project itself is."""
     if folder.name == "node_modules":
         notes = (folder / name for name in _OF_NODE if (folder / name).is_file())
         return locked("\n".join(note.read_text("utf-8", "replace") for note in notes))
     every = (info for site in environments.sites(folder) for info in site.glob("*.dist-info"))
-    return {
-        info.stem.replace("-", " ", 1).replace("_", "-").lower()
-        for info in every
-        if not (info / "direct_url.json").exists()
-    }
+    return set(map(_entry_of, every))
+
+
+def _entry_of(info: Path) -> str:
+    """One from a folder, as the project itself is, has a hash in place of its version.
+
+    That is of what an earlier checkout cannot replace: its entry points, or all of a copy.
+    """
+    name, _, version = info.stem.partition("-")
+    if (origin := disk.read(info / "direct_url.json")) is not None:
+        is_linked = re.search(rb'"editable": ?true', origin)
+        version = digest(disk.read(info / ("entry_points.txt" if is_linked else "RECORD")) or b"")
+    return f"{name} {version}".replace("_", "-").lower()

@@ -12,6 +12,7 @@ from segue.checks.finding import LAYOUT, REWRITE, UNFORMATTED, Finding
 from segue.checks.kept import place_of
 from segue.checks.run_output import (
     ENDS_EARLY,
+    GO_ROW,
     HEADING,
     NO_TESTS,
     NOT_RUN,
@@ -71,6 +72,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """Of a run: whether it failed for finding no test."""
     cases: frozenset[str] = frozenset()
     """Of a run: the cases of pytest's that failed."""
+    unnumbered: "Mark | None" = None
+    """Of a run: the same `without_rows`, if it numbers any."""
 
 
 FAILURE = Mark("failure")
@@ -86,6 +89,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     said = f"{finding.severity} {finding.rule} {re.sub(PLACE, '', renamed(finding.reason))}"
     if finding.span is None:
         lines, failures = steady(renamed(result.output or finding.context))
+        plain = without_rows(result)
         return Mark(
             hashed(with_plain_exit(said, failures)),
             output=frozenset(map(hashed, facts_in(lines, failures))),
@@ -98,6 +102,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             is_empty=not failures and bool(re.search(NO_TESTS, result.output)),
             places=frozenset((hashed(name), at) for _, name, at in places_in(result.output)),
             cases=frozenset(map(hashed, filter(None, map(case_in, result.output.splitlines())))),
+            unnumbered=None if plain is result else mark_of(file, plain, finding, renamed),
             coverage=tuple(map(shortfall, re.finditer(SHORTFALL, result.output))),
         )
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))
@@ -113,6 +118,12 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     outline = re.sub(_QUOTED, lambda part: part[0] if (part[2] or part[0]) in text else "", gist)
     hashes = hashed(said), hashed(gist), hashed(text)
     return Mark(*hashes, finding.line, code=code, size=size, outline=hashed(outline))
+
+
+def without_rows(result: Result) -> Result:
+    """Itself, unless Go's tests have numbered rows of their tables."""
+    output, rows = re.subn(GO_ROW, r"\1", result.output)
+    return result._replace(output=output) if rows else result
 
 
 def stops(result: Result, finding: Finding) -> bool:

@@ -81,7 +81,7 @@ class Old:
     def _misses_a_package(self, result: Result) -> bool:
         """Whether a run fails for want of one that the change has replaced, or of a part of it."""
         missed = {"".join(name).lower() for name in re.findall(_MISSING, result.output)}
-        missed |= {name.partition(".")[0] for name in missed}
+        missed |= {name.partition(".")[0].replace("_", "-") for name in missed}
         return any(missed & names for names in self._replaced.values())
 
     def _is_a_person_s(self, file: File, finding: Finding) -> bool:

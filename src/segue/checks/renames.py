@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,11 +19,6 @@ _TITLE = r"""\b(?:(describe|context|suite)|it|test|Run)\(\s*(["'`])(.{1,200}?)\2
 """The name of a test that is given as a string."""
 _CLASS_OF_TESTS = r"(?m)^ *class (Test\w*)"
 _NAMES_A_TEST = rf"{HEADING}|\s*([×✕✘❯]|Test: |FAILED )"
-_CASE = re.compile(
-    r"(?m)^( +(\w+_test\.go):\d+: (?i:(?:(?:test ?)?case|test)(?: #?|s?\[)|#))(\d{1,4})(?=[]: ])"
-)
-"""How a Go test numbers the row of its table."""
-_MOST_ROWS = 10
 _SPLIT_INTO_CASES = {
     ".go": (".Run(", r"(?m)^ +--- FAIL: \S+/.*", ""),
     ".py": ("parametrize(", r"(?m)^((?:_+|FAILED) [^\s\[]+)\[.*?\](?= _|$| - )", r"\1"),
@@ -129,17 +124,6 @@ def modules(new: Path, old: Path) -> tuple[str, str]:
         return f"{lead}{'.'.join(parts).removesuffix('.__init__')}."
 
     return dotted(new), dotted(old)
-
-
-def renumbered(output: str, edited: Set[str]) -> Iterator[str]:
-    """`output` as it may have been before these files of tests gained or lost rows of a table."""
-
-    def shifted(by: int) -> str:
-        return _CASE.sub(
-            lambda case: f"{case[1]}{int(case[3]) + by}" if case[2] in edited else case[0], output
-        )
-
-    return (text for by in range(-_MOST_ROWS, _MOST_ROWS + 1) if (text := shifted(by)) != output)
 
 
 def without_cases(output: str, texts_of: Callable[[str], list[tuple[str, str]]]) -> str:

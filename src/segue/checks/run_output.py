@@ -108,6 +108,10 @@ _PROGRESS = (
 _NAMES_A_CASE = r"(?m)^(FAILED|ERROR|_+) .*\[.*"
 _NUMBER_OF_A_CASE = r"(?<=[\[-])\d+(?=-.{0,200}([A-Za-z] [A-Za-z]|[A-Za-z_]{7}\b).{0,200}\])"
 """In pytest's id of a case that has a title too: often its line in a file of cases."""
+GO_ROW = (
+    r"(?m)^( +(\w+_test\.go):\d+: (?i:(?:(?:test ?)?case|test)(?: #?|s?\[)|#))\d{1,5}(?=[]:.,) ])"
+)
+"""How a Go test numbers the row of its table. The groups are all before that, and the file."""
 _DOCTEST = r"(?<!\S)(\S+\.rs - (?:\S+ )?)\(line (\d{1,9})\)"
 NOT_RUN = (
     r"\[(build|setup) failed\]|error: could not compile|ERROR collecting|Failed Suites"
