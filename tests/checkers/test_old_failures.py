@@ -800,3 +800,24 @@ def test_a_row_between_two_old_failures_of_a_go_table_counts_only_if_it_fails(ru
     assert [
         re.findall(r"older|#\d.*", entry["reason"] + entry["new_output"]) for entry in entries
     ] == ([["#1. Got x"]] if row else [])
+
+
+@pytest.mark.parametrize(("wrong", "may_be_old"), [("a", False), ("c", True)])
+def test_only_a_failure_after_the_one_that_ended_the_run_may_be_older(runtime, wrong, may_be_old):
+    tests = "import a\n" + "".join(f"def test_{n}(): assert a.bad != '{n}'\n" for n in "abc")
+    commit(_tests("pytest", "-x") | {"a.py": "bad = 'b'\n", "test_a.py": tests})
+    write("a.py", f"bad = '{wrong}'  # Now.\n")
+    (entry,) = open_entries(check(runtime, changed="HEAD"))
+    assert ("may be older" in entry["reason"]) == may_be_old
+
+
+@pytest.mark.parametrize(("is_right", "code"), [("1 == 1", 0), ("false", 10)])
+def test_a_failure_s_random_word_hides_no_further_assertion(runtime, needs, is_right, code):
+    needs("go")
+    head = 'package a\nimport ("testing"; "crypto/rand")\nfunc TestA(t *testing.T) {\n'
+    word = "b := make([]byte, 9); rand.Read(b); for n := range b { b[n] = 'a' + b[n] % 26 }\n"
+    test = 'if !Right { t.Error("wrong") }\nt.Error("got", string(b))\n}\n'
+    files = {"go.mod": "module a\n", "a_test.go": head + word + test}
+    commit(_tests("go", "test") | files | {"a.go": "package a\nconst Right = true\n"})
+    write("a.go", f"package a\nconst Right = {is_right}\n")
+    assert check(runtime, changed="HEAD").exit_code == code

@@ -192,3 +192,11 @@ def test_what_a_new_install_of_the_project_itself_breaks_is_not_old(
     agent = started(files | {"test_a.py": "from own import pay\ndef test_a(): pay()\n"}, TESTS)
     lay_out({f"{site}/own.py": "", f"{site}/own-1.dist-info/{changed}": "Other"})
     assert ("cannot import name 'pay'" in agent.stop()) == is_told
+
+
+def test_findings_that_may_be_older_do_not_crowd_out_a_failed_test():
+    old = "".join(f"print(old{n})\n" for n in range(90))
+    files = _PINNED | {"a.py": old, "test_a.py": "def test_a(): ...\n"}
+    agent = started(files, f"{TESTS}[checks.ruff]")
+    lay_out({"requirements.txt": "lib==1.0\nruff==0.2\n", "test_a.py": "def test_a(): assert 0\n"})
+    assert "assert 0" in (told := agent.stop()).partition("may be older")[0] and len(told) < 4000

@@ -72,6 +72,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """Of a run: whether it failed for finding no test."""
     cases: frozenset[str] = frozenset()
     """Of a run: the cases of pytest's that failed."""
+    passes: int = 0
+    """Of a run: as its totals count them."""
     unnumbered: "Mark | None" = None
     """Of a run: the same `without_rows`, if it numbers any."""
 
@@ -99,6 +101,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             ends_early=bool(re.search(ENDS_EARLY, f"{finding.reason}\n{result.output}"))
             or bool(re.match(SCRIPT, finding.reason) and not has_tests(result.output)),
             failures=failures,
+            passes=sum(map(int, re.findall(r"\b(\d{1,9}) pass(?:ed|ing)\b", result.output))),
             is_empty=not failures and bool(re.search(NO_TESTS, result.output)),
             places=frozenset((hashed(name), at) for _, name, at in places_in(result.output)),
             cases=frozenset(map(hashed, filter(None, map(case_in, result.output.splitlines())))),

@@ -82,7 +82,8 @@ def _code_by_line(text: str) -> dict[int, str]:
 def goes_further(mark: Mark, old: Sequence[Mark]) -> bool:
     """Whether a run reaches tests that an error, a failure or a script's step had kept back."""
     said = mark.output or frozenset()
-    mended = (run for run in old if not _facts_of([run]) <= said)
+    # With fewer tests that pass, it has ended sooner.
+    mended = (run for run in old if not _facts_of([run]) <= said and run.passes <= mark.passes)
     return not mark.is_cut_short and (
         any(run.is_cut_short for run in old)
         or any(run.ends_early or (mark.has_tests and not run.has_tests) for run in mended)
@@ -125,6 +126,8 @@ def differs_by_chance(mark: Mark, old: Sequence[Mark], again: Sequence[Mark]) ->
     if differs_in_numbers(mark, old):
         first, second = ({(run.output, run.places) for run in runs} for runs in (old, again))
         return first != second
+    if len(mark.places) > max(len(run.places) for run in (*old, *again)):
+        return False
     known = _facts_of(old)
     return bool(again) and known - (mark.output or set()) <= known - _facts_of(again)
 

@@ -7,7 +7,7 @@ from segue.checks import entries, report
 from segue.checks.finding import WHOLE_RUN, Finding
 from segue.checks.kept import identity
 
-_MOST = 50
+_MOST, _MOST_IN_DOUBT = 50, 20
 _LONGEST = 400
 """Characters of one message."""
 
@@ -20,11 +20,14 @@ def one_line(text: str) -> str:
 def lines_for(findings: Sequence[Finding], turn: str = "") -> list[str]:
     """With `turn`, those that have a fix get their ids."""
     problems = [*_once([finding for finding in findings if not finding.spelling])]
-    problems.sort(key=lambda finding: finding.is_unplaced)  # A run's output is long.
-    lines = [line for finding in problems[:_MOST] for line in _problem(finding, bool(turn))]
-    if problems[_MOST:]:
-        lines.append(f"{len(problems) - _MOST:,} more follow once these are settled.")
-    if turn and any(finding.candidates[1:] for finding in problems[:_MOST]):
+    placed = [finding for finding in problems if not finding.is_unplaced]
+    shown = [finding for finding in placed if not finding.may_be_old][:_MOST]
+    shown += (finding for finding in problems if finding.is_unplaced)  # A run's output is long.
+    shown += [finding for finding in placed if finding.may_be_old][:_MOST_IN_DOUBT]
+    lines = [line for finding in shown for line in _problem(finding, bool(turn))]
+    if more := len(problems) - len(shown):
+        lines.append(f"{more:,} more follow once these are settled.")
+    if turn and any(finding.candidates[1:] for finding in shown):
         lines.append(f"To apply a tool's own fix: segue decide {turn} ID=fix")
     if words := [finding for finding in findings if finding.spelling]:
         lines += _quoted(entries.listed(words, report.ROOM // 2))
