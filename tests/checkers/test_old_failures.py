@@ -774,6 +774,7 @@ def test_a_new_case_is_listed_though_it_has_the_id_of_an_old_one(runtime):
     write("test_a.py", test % [[2], [1]])
     (entry,) = open_entries(check(runtime, changed="HEAD"))
     assert "_ test_a[row0] _" in entry["new_output"]
+    assert "FAILED test_a.py::test_a[row1]" not in entry["new_output"]  # It is the old one.
 
 
 @pytest.mark.parametrize("ignored", ["", "made\n"])
