@@ -184,13 +184,13 @@ def _of_program(
 
 def _in_its_earlier_folder(program: Program, settings_file: Path) -> Program:
     """By the settings in a checkout, if the change has renamed its `folder`."""
-    if (settings_file.parent / (program.settings.folder or "")).is_dir():
+    if not (own := program.settings.folder) or (settings_file.parent / own).is_dir():
         return program
     earlier = settings.parse(settings_file, disk.read(settings_file) or b"")
     tables = earlier.section("checks", dict[str, CheckSettings])
     folder = tables.get(program.name, CheckSettings()).folder
     if not (folder and (settings_file.parent / folder).is_dir()):
-        raise CheckerError(f"there was no folder {program.settings.folder}")
+        raise CheckerError(f"there was no folder {own}")
     return replace(program, settings=msgspec.structs.replace(program.settings, folder=folder))
 
 

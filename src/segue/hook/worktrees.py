@@ -7,7 +7,6 @@ from pathlib import Path
 from segue import render
 from segue.checks.environments import in_main_checkout
 from segue.contract import SegueError
-from segue.hook import other_work
 from segue.hook.loop import has_checkers, noting
 from segue.hook.session import Session, note_visit
 from segue.hook.wording import one_line
@@ -54,6 +53,8 @@ def unchecked(project: Project, id: str) -> str:
 
 
 def lost_work(project: Project, id: str, checked: Set[Path]) -> list[str]:
+    from segue.hook import other_work  # The hook after an edit has no need of it.
+
     return [*other_work.notes(Session(project, id, watches=True), checked)]
 
 
@@ -80,6 +81,8 @@ def projects(project: Project, id: str, at_stop: bool) -> Iterator[Project]:
                 session.note_commits()
                 session.save()
     if not at_stop:
+        from segue.hook import other_work
+
         other_work.save(home)
 
 
