@@ -28,6 +28,8 @@ def project(tmp_path, monkeypatch):
         if name.startswith(("SEGUE_", "GIT_")) and not name.startswith("SEGUE_TEST_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("SEGUE_DEBUG", "1")
+    monkeypatch.setenv("SEGUE_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "Test")

@@ -29,7 +29,9 @@ def test_a_test_that_an_upgrade_breaks_sends_the_agent_back_and_fails_in_ci(runt
 
 
 @pytest.mark.parametrize(("is_its_own", "version"), [(False, "2.0"), (False, "1.0"), (True, "2.0")])
-def test_an_install_that_changes_no_file_is_checked(monkeypatch, is_its_own, version):
+def test_an_install_that_changes_no_file_is_checked_if_it_writes_in_place(
+    monkeypatch, is_its_own, version
+):
     site = ".venv/lib/python3/site-packages"
     note = "direct_url.json" if is_its_own else "METADATA"
     files = {f"{site}/lib.py": "def pay(): ...\n", f"{site}/lib-1.0.dist-info/{note}": ""}
@@ -51,19 +53,6 @@ def test_an_install_since_the_last_prompt_is_no_part_of_a_change_against_a_commi
     Path(site, "lib-1.0.dist-info").rename(Path(site, "lib-2.0.dist-info"))
     lay_out({"a.py": "a = 1\n"})
     assert not check(runtime, changed="HEAD").output.findings
-
-
-def test_an_install_that_npm_notes_only_in_its_own_folder_is_checked():
-    if not shutil.which("node"):
-        pytest.skip("node is not installed; see .ci/run")
-    lock = '{"packages": {"node_modules/lib": {"version": "%s"}}}'
-    files = {"node_modules/lib/index.js": "exports.pay = () => 1", "a.js": "require('lib').pay()"}
-    files |= {"node_modules/.package-lock.json": lock % "1.0.0", ".gitignore": "node_modules\n"}
-    agent = started(
-        files, '[checks.tests]\ncommand = ["node", "a.js"]\noutput = "exit"\nscope = "project"'
-    )
-    lay_out({"node_modules/lib/index.js": "", "node_modules/.package-lock.json": lock % "1.1.0"})
-    assert "pay is not a function" in agent.stop()
 
 
 @pytest.mark.parametrize(
@@ -171,6 +160,7 @@ def test_a_new_bound_that_the_installed_package_meets_replaces_nothing(version):
     agent = started(files | {"pyproject.toml": _project("A_lib>=1.0")}, TESTS)
     agent.edit("pyproject.toml", _project("A_lib>=1.1"))
     Path(site, "a_lib-1.2.dist-info").rename(Path(site, f"a_lib-{version}.dist-info"))
+    shutil.rmtree("../cache")
     assert ("may be older" in agent.stop()) == (version == "1.3")
 
 

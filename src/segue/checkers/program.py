@@ -57,6 +57,8 @@ class Program:
     caches: Path | None = None
     real_root: Path | None = None
     """The project's, if `root` is an earlier checkout's."""
+    with_layers: Callable[[str], str] = str
+    """That of the checkout."""
 
     @cached_property
     def _main(self) -> Path | None:
@@ -202,12 +204,16 @@ class Program:
     def locate(self, word: str, folder: Path) -> Path | None:
         """The project's own copy of a program comes first, since its version is the one meant."""
         if "/" in word or os.sep in word:
+            word = self.with_layers(word)
             return path if (path := folder / word).is_file() else None
         above = [*self.configuration.folders_above(folder), self.root]
         own = (str(parent / name) for parent in above for name in (_NODE, *_PYTHON))
         outer = [*map(str, self._outer_programs)]
         outer += [str(self._main / name) for name in _PYTHON] if self._main else []
-        search = [*own, *outer, *os.get_exec_path(), str(Path(sys.executable).parent)]
+        search = [*own, *outer, *map(self.with_layers, os.get_exec_path())]
+        if self.real_root:  # It may be newer than the checkout's packages.
+            search += (str(self.real_root / name) for name in (_NODE, *_PYTHON))
+        search.append(str(Path(sys.executable).parent))
         found = shutil.which(word, path=os.pathsep.join(search))
         return Path(found).absolute() if found else None
 
@@ -222,7 +228,8 @@ class Program:
         checkout.lend_environments(bool(is_installed or is_known))
         runs_there = is_installed and word not in ("uv", "poetry", "pdm", "tox", "nox", "hatch")
         env = checkout.env_for(found.parent.parent if found and runs_there else None)
-        return replace(self, root=checkout.of(self.root), env=env, real_root=self.root)
+        root, with_layers = checkout.of(self.root), checkout.with_layers
+        return replace(self, root=root, env=env, real_root=self.root, with_layers=with_layers)
 
     def code(self) -> str:
         """A hash of the settings, the installed program, and the configuration at the root.
@@ -264,7 +271,7 @@ class Program:
             env[self.preset.cache_variable] = str(self.caches / self.name)
         if self._may_write_snapshots:
             env.setdefault("CI", "true")
-        env |= self.settings.env
+        env = {name: self.with_layers(value) for name, value in (env | self.settings.env).items()}
         homes = filter(None, (self.root, main))
         is_own = variables.is_in_environment(program) and any(map(program.is_relative_to, homes))
         # As if its environment were active: pyright runs `python`, and Vitest runs `tsc`.
@@ -284,7 +291,10 @@ class Program:
             self.settings.timeout or self.preset.timeout,
             _DEADLINE.get() - time.monotonic(),
         )
-        command, timeout = [str(program), *words[1:]], max(0, min(limit, left))
+        command, timeout = (
+            [str(program), *map(self.with_layers, words[1:])],
+            max(0, min(limit, left)),
+        )
         env = self._env_for(program)
         try:
             with side_by_side.waiting():

@@ -42,7 +42,7 @@ def caused(
         if not (is_found or separation.leave_out_all()):
             return "", False
         before, after = separation.before(), separation.after()
-        checkout = base.between(after, after).checkout
+        checkout = base.today(after)
         judged = [
             _real(checkout, *pair) for pair in judged_if_there(checkout, turn, checker, paths)
         ]
@@ -64,7 +64,7 @@ def passes(turn: Workspace, base: Base, checker: Checker, paths: Sequence[Path])
     with suppress(CheckerError, SegueError, OSError):
         if (separation := Separation.of(base)) and separation.leave_out_all():
             after = separation.after()
-            judged = judged_if_there(base.between(after, after).checkout, turn, checker, paths)
+            judged = judged_if_there(base.today(after), turn, checker, paths)
             return not any(result.failure or result.findings for _, result in judged)
     return False
 

@@ -16,6 +16,7 @@ from segue.runtime.system.git import GitError
 
 if TYPE_CHECKING:
     from segue.checks.checkout import Checkout
+    from segue.checks.package_copies import Copies
 
 
 class Base(ExitStack):
@@ -32,10 +33,12 @@ class Base(ExitStack):
         self._contents: dict[Path, bytes | None] = {}
         self.also_new: list[Path] = []
         """The files that git ignores, but that are a part of the change."""
-        self._checkouts: dict[tuple[str, bool, bool], Checkout] = {}
+        self._checkouts: dict[tuple[str, bool, Copies], Checkout] = {}
         """Shared with those `between`: a compiler keeps its results by the folder."""
         self._whole = self
         """Of a side, or a snapshot's commit: the base of the change itself."""
+        self._installed_for: Base | None = self
+        """The state whose packages and builds it has. None for today's."""
 
     @cached_property
     def repository(self) -> Repository:
@@ -97,11 +100,20 @@ class Base(ExitStack):
         return side
 
     def between(self, tree: str, now: str) -> "Base":
-        """For a change between two trees. If there is none, it has today's ignored files."""
+        """For a change between two trees."""
         other = self._side(SNAPSHOT + tree, tree)
-        other.now, other._whole = now, other if tree == now else self._whole
-        other._checkouts = self._checkouts
+        other.now, other._checkouts, other._installed_for = (
+            now,
+            self._checkouts,
+            self._installed_for,
+        )
         return other
+
+    def today(self, tree: str) -> "Checkout":
+        """A checkout of some tree that has today's packages and ignored files."""
+        other = self.between(tree, tree)
+        other._whole, other._installed_for = other, None
+        return other.checkout
 
     def touched(self) -> list[Path]:
         """The files that have changed, and those that a merge has brought."""
@@ -135,7 +147,7 @@ class Base(ExitStack):
         if not commit or not self.repository.differing(commit, self.tree):
             return None
         base = self.enter_context(Base(self._project, SNAPSHOT + commit, self.is_quick))
-        base._whole = self._whole
+        base._whole, base._installed_for = self._whole, self._installed_for
         return base
 
     def deleted(self) -> list[str]:
@@ -184,15 +196,26 @@ class Base(ExitStack):
         return []
 
     @property
-    def checkout(self) -> "Checkout":
-        from segue.checks.checkout import Checkout
+    def copies(self) -> "Copies":
+        """Of its packages, if they have been replaced. A checker's run may do so at any time."""
+        from segue.checks.package_copies import Copies
 
-        is_commit = not self._saved
-        key = self.tree, is_commit, self._whole.tree == self._whole.now
-        if key not in self._checkouts:
-            since = self._whole.began()
+        if self.is_quick or not (self._saved and self._installed_for):
+            return Copies()
+        from segue.checks.dependencies import copies_for
+
+        return copies_for(self._installed_for)
+
+    @property
+    def checkout(self) -> "Checkout":
+        from segue.checks.checkout import Checkout, Then
+
+        is_of_prompt, copies = bool(self._saved and self._installed_for), self.copies
+        if (key := (self.tree, is_of_prompt, copies)) not in self._checkouts:
+            then = Then(self._whole.began(), self.also_new, is_of_prompt, copies)
+            scratch = self._scratch / str(len(self._checkouts))
             self._checkouts[key] = Checkout(
-                self.repository, self.tree, self._scratch, since, is_commit, self.also_new
+                self.repository, self.tree, scratch, not self._saved, then
             )
         return self._checkouts[key]
 

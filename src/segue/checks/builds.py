@@ -2,12 +2,12 @@
 
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from segue.checks.installed import CODE
+from segue.checks.installed import CODE, is_module
 from segue.checks.repository import Repository
 from segue.runtime.system.paths import relative
 
@@ -41,11 +41,17 @@ def sources_in(top: Path, ignored: Iterable[str]) -> Iterator[Path]:
             yield from (file for file in code if not re.search(_OF_TOOLS, relative(file, top)))
 
 
-def save(repository: Repository, ignored: Iterable[str]) -> None:
+def has_saved(repository: Repository, name: str) -> bool:
+    return (repository.own / SAVED / name).exists()
+
+
+def save(repository: Repository, ignored: Sequence[str]) -> None:
+    """The folders of a build, and single modules."""
     top, saved = repository.top, repository.own / SAVED
     with suppress(OSError):  # A build may be running.
-        folders = (top / name for name in ignored if re.search(_OUTPUT, name))
-        wanted = _versions(top, (file for own in folders for file in files_if_small(own)))
+        names = [name for name in ignored if re.search(_OUTPUT, name)]
+        names += [*filter(is_module, ignored)][:_MOST_FILES]
+        wanted = _versions(top, (file for name in names for file in files_if_small(top / name)))
         if wanted != _versions(saved, filter(Path.is_file, saved.rglob("*"))):
             shutil.rmtree(saved, ignore_errors=True)
             for name in wanted:

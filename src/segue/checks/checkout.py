@@ -11,8 +11,10 @@ import shutil
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from segue.checks import builds, environments
+from segue.checks.package_copies import Copies, below
 from segue.checks.repository import Repository
 from segue.runtime.system.git import GitError, git
 from segue.runtime.system.paths import outer_packages
@@ -23,19 +25,22 @@ _VERSION = re.compile(r"_*version_*\.py")
 _LONG_AGO = 10**9
 
 
-class Checkout:
-    """Ignored files are copied, unless they are `new`, or written after `since` as a build is."""
+class Then(NamedTuple):
+    """What a checkout has of the files that git ignores."""
 
+    since: float
+    """One that was written later, as a build is, is left out. So are the `new`."""
+    new: Collection[Path]
+    has_saved_builds: bool
+    copies: Copies
+
+
+class Checkout:
     def __init__(
-        self,
-        repository: Repository,
-        tree: str,
-        scratch: Path,
-        since: float,
-        is_commit: bool,
-        new: Collection[Path],
+        self, repository: Repository, tree: str, scratch: Path, is_commit: bool, then: Then
     ) -> None:
-        self.is_commit, self._new = is_commit, new
+        self.is_commit = is_commit
+        since, self._new, has_saved_builds, self._copies = then
         self._real, self._root = repository.top, scratch / "tree"
         self.top = self._below(self._real)
         self.top.mkdir(parents=True)
@@ -47,7 +52,8 @@ class Checkout:
         names = os.fsdecode(git(self.top, "ls-files", "-z")).split("\0")[:-1]
         self.files = [self._real / name for name in names]
         """As the real project names them."""
-        self._environments: list[Path] = []
+        self._environments = {*filter(environments.sites, self._copies.environments)}
+        self._layers: list[Path] = []
         for name in repository.ignored():
             with suppress(OSError):
                 self._bring(self._real / name, since)
@@ -56,7 +62,7 @@ class Checkout:
             with suppress(OSError, GitError):
                 inner = os.fsdecode(git(top, "ls-files", "-zco", "--exclude-standard")).split("\0")
                 self._copy(filter(Path.is_file, map(top.joinpath, inner)), self._real, math.inf)
-        if not is_commit:
+        if has_saved_builds:
             with suppress(OSError):
                 saved = repository.own / builds.SAVED
                 self._copy(filter(Path.is_file, saved.rglob("*")), saved, since)
@@ -87,7 +93,7 @@ class Checkout:
 
     def _below(self, path: Path) -> Path:
         """The folders above the project keep their names, which Go and some tests rely on."""
-        return self._root.joinpath(*path.parts[1:])
+        return below(self._root, path)
 
     def _go_path(self) -> dict[str, str]:
         """Go would find the real project by its import path, if that lies in a GOPATH."""
@@ -103,25 +109,39 @@ class Checkout:
 
     def with_real_paths(self, text: str) -> str:
         text = text.replace(self.env["CARGO_TARGET_DIR"], str(self._real / "target"))
-        return text.replace(str(self.top), str(self._real))
+        for own in (self._real, *self._layers):
+            text = text.replace(str(self._below(own)), str(own))
+        return self._copies.with_real_paths(text)
+
+    def with_layers(self, text: str) -> str:
+        """A word of a command or a variable's value, which may name an environment by its path."""
+        for real in self._layers:
+            form = rf"(?<![\w.-]){re.escape(str(real))}(?![\w.-])"
+            text = str(self._below(real)).join(re.split(form, text))
+        return text
 
     def lend_environments(self, is_safe: bool) -> None:
-        """Link Python's environments, or layers over them if the command might install there."""
-        for path, own in ((path, self.of(path)) for path in self._environments):
+        """Link Python's environments, or layers: over a copy, or if the command might install."""
+        self._layers = [
+            path for path in self._environments if not is_safe or path in self._copies.environments
+        ]
+        for path, own in ((path, self._below(path)) for path in self._environments):
             if own.is_symlink():
                 own.unlink()
             shutil.rmtree(own, ignore_errors=True)
-            if is_safe:
-                own.symlink_to(path)
+            if path in self._layers:
+                environments.layer_over(self._copies.of(path), own, path, not is_safe)
             else:
-                environments.layer_over(path, own)
+                own.symlink_to(path)
 
     def env_for(self, environment: Path | None) -> dict[str, str]:
         """With the checkout's packages ahead of an editable install, which has today's code.
 
         In a Python `environment` that has no such install, that would let a program import more.
         """
-        installs = environments.editable_installs(environment) if environment else None
+        installs = (
+            environments.editable_installs(self._copies.of(environment)) if environment else None
+        )
         checkouts = filter(None, (self._real, environments.in_main_checkout(self._real)))
         if installs is not None and not any(str(top) in installs for top in checkouts):
             return self.env
@@ -134,7 +154,7 @@ class Checkout:
         if path.name == "node_modules":
             self._mirror(path)
         elif (path / "pyvenv.cfg").exists():
-            self._environments.append(path)
+            self._environments.add(path)
         elif path.name == ".mypy_cache":  # Without it, mypy takes several times as long.
             # But it would go on missing a module that is back here, or keep the module's new path.
             if all(file.exists() for file in self.files if file.suffix in (".py", ".pyi")):
@@ -167,13 +187,14 @@ class Checkout:
 
     def _mirror(self, folder: Path) -> None:
         self.of(folder).mkdir()
-        for path in folder.iterdir():
+        for path in self._copies.of(folder).iterdir():
             if path.name.startswith("@") and path.is_dir() and not path.is_symlink():
-                self._mirror(path)
+                self._mirror(folder / path.name)
             elif not (path.name.startswith(".") and _REBUILT.search(path.name)):
-                target = path.resolve()
-                is_own = target.is_relative_to(self._real) and "node_modules" not in target.parts
-                self.of(path).symlink_to(self.of(target) if is_own else target)
+                real = Path(self._copies.with_real_paths(str(path.resolve())))
+                is_own = real.is_relative_to(self._real) and "node_modules" not in real.parts
+                target = self.of(real) if is_own else self._copies.of(real)
+                self.of(folder / path.name).symlink_to(target)
 
     def _variables(self, scratch: Path) -> dict[str, str]:
         search = []

@@ -178,6 +178,9 @@ class Comparison:
         self._earlier.load(checker, wanted, is_of_run)
         failed = [side._failed_runs(checker, judged) for side in self.sides if is_of_run]
         lost: dict[Path, moves.Lost] = {}
+        is_reworded = checker.name in self.reconfigured and bool(
+            wanted and self.base.copies.environments
+        )
         for number, ((file, result), path) in enumerate(zip(judged, paths, strict=True)):
             marks, own = new[number], old[number]
             if not marks:
@@ -187,7 +190,7 @@ class Comparison:
             if placed and before:
                 known = self._under_old_names(file, result, placed, before)
                 text = self.base.text(path)
-                same, left = matching.matched(known, before, text, file.text)
+                same, left = matching.matched(known, before, text, file.text, is_reworded)
                 lost[path] = moves.Lost(text, left)
                 own |= same | lost[path].take(file.lines, _without(known, same))
             for n in (n for n, mark in marks.items() if mark.output is not None):

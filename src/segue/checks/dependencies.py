@@ -1,7 +1,7 @@
 """The packages that a change has replaced or removed, and the types and plugins that it adds.
 
-An earlier checkout has today's packages, so what these break would seem to be old. Go and Cargo
-fetch what each checkout names, and so have this fault only with a git submodule.
+In an earlier checkout that has today's packages, what these break would seem to be old. Go and
+Cargo fetch what each checkout names, and so have this fault only with a git submodule.
 """
 
 import json
@@ -9,17 +9,22 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from segue.checks import installed
+from segue.checks import builds, installed
 from segue.checks.base import Base, text_on_disk
+from segue.checks.installed import Saved
+from segue.checks.package_copies import Copies
 from segue.checks.repository import SNAPSHOT
+from segue.runtime.system.git import GitError
 
 _FILES = {
     ".py": r"/pyproject\.toml|/(uv|poetry|pdm)\.lock|(requirements|constraints).*\.(txt|in)",
     ".ts": r"/package(-lock)?\.json|/pnpm-lock\.yaml|/(yarn|bun)\.lock",
 }
+_KINDS = *_FILES, ".go", ".rs"
 _HOLDS_THEM = r"(?i)dependenc|^(overrides|resolutions)$"
 _ACTS_UNASKED = r"^@types/|^types[-_]|[-_]stubs$|^(flake8|pytest)[-_]"
 """Such a package changes a checker's results as soon as it is installed."""
@@ -27,36 +32,61 @@ _ACTS_UNASKED = r"^@types/|^types[-_]|[-_]stubs$|^(flake8|pytest)[-_]"
 
 def replaced(base: Base) -> dict[str, set[str]]:
     """Their names, by the kind of file that uses them."""
-    submodules = {path.name for path in base.changes if (path / ".git").exists()}
-    found = {kind: {*submodules} for kind in (*_FILES, ".go", ".rs")}
+    repository, saved = base.repository, _saved(base)
+    found = {kind: _submodules(base) | saved.removed_code(repository.top, kind) for kind in _KINDS}
     for kind, form in _FILES.items():
         before = _by_file(form, {*base.changes.values()}, base.text)
         now = _by_file(form, base.changes, text_on_disk)
         # One that no longer parses has installed nothing.
         now |= {path: before.get(path) for path, entries in now.items() if entries is None}
         had, has = (Counter(chain(*filter(None, own.values()))) for own in (before, now))
-        found[kind] |= _between(had, has)
-        if base.revision.startswith(SNAPSHOT):
-            for then, today in installed.then_and_now(base.repository, kind):
-                found[kind] |= _between(Counter(then), Counter(today))
-    for kind in found if base.revision.startswith(SNAPSHOT) else ():
-        found[kind] |= installed.removed_code(base.repository, kind)
+        found[kind] |= _between(had, has) | _reinstalled(base, saved, kind)
     return {kind: names for kind, names in found.items() if names}
 
 
-def in_effect(base: Base, names: dict[str, set[str]]) -> dict[str, set[str]]:
-    """Those of `replaced`, less each that is known to be installed as before.
+def copies_for(base: Base) -> Copies:
+    """The packages that go with its files, where others are installed today."""
+    saved = _saved(base)
+    kinds = (kind for kind in _FILES if _reinstalled(base, saved, kind))
+    return saved.copies(base.repository.top, kinds)
+
+
+def beyond_comparing(base: Base, names: dict[str, set[str]]) -> dict[str, set[str]]:
+    """Those of `replaced` that an earlier checkout lacks.
 
     This is for after a checker's run, which may have installed them.
     """
-    if not base.revision.startswith(SNAPSHOT):
-        return names
-    left = {}
+    saved, left = _saved(base), {}
+    copied = [installed.kinds_of(side.copies) for side in base.sides]
     for kind, own in names.items():
-        same = installed.unchanged(base.repository, kind)
-        if rest := {name for name in own if _as_installed(kind, name) not in same}:
+        if all(kind in kinds for kinds in copied):
+            own = own & _submodules(base)
+        same = saved.unchanged(kind)
+        modules = {name for name in saved.code if builds.has_saved(base.repository, name)}
+        if rest := {name for name in own - modules if _as_installed(kind, name) not in same}:
             left[kind] = rest
     return left
+
+
+def _saved(base: Base) -> Saved:
+    return installed.saved(base.repository) if base.revision.startswith(SNAPSHOT) else Saved()
+
+
+def _submodules(base: Base) -> set[str]:
+    return {path.name for path in base.changes if (path / ".git").exists()}
+
+
+def _reinstalled(base: Base, saved: Saved, kind: str) -> set[str]:
+    """None, if others' work has come that asks for other packages: today's then go with it."""
+    names = (_between(Counter(then), Counter(now)) for then, now in saved.then_and_now(kind))
+    if not (found := set[str]().union(*names)):
+        return found
+    with suppress(GitError):  # Its tree may have been removed.
+        prompt = base.between(saved.tree, base.tree)
+        paths = {*chain(*prompt.changes.items())}
+        if _by_file(_FILES[kind], paths, prompt.text) != _by_file(_FILES[kind], paths, base.text):
+            return set()
+    return found
 
 
 def _as_installed(kind: str, name: str) -> str:

@@ -64,7 +64,8 @@ class Earlier:
         config = [
             [digest(own.read_bytes()) for own in checker.outside.config(path)] for path in due
         ]
-        key = msgspec.json.encode([base.tree, checker.code, on_disk, [*map(str, due)], config])
+        paths = [*due, *sorted(base.copies.environments if on_disk else ())]
+        key = msgspec.json.encode([base.tree, checker.code, on_disk, [*map(str, paths)], config])
         cached = base.repository.own / CACHE / digest(key)
         try:
             found = msgspec.json.decode(cached.read_bytes(), type=_Found)
@@ -93,7 +94,7 @@ class Earlier:
         self, checker: Checker, paths: list[Path], renamed: Callable[[str], str]
     ) -> list[Mark]:
         """The failed runs on today's files, in a checkout like that of the earlier ones."""
-        checkout = self._base.between(self._base.now, self._base.now).checkout
+        checkout = self._base.today(self._base.now)
         judged = judged_in(checkout, self._turn, checker, paths)
         found = _found(judged, len(paths), lambda text: renamed(checkout.with_real_paths(text)))
         return [mark for own in found.marks for mark in own if mark.output is not None]

@@ -43,17 +43,21 @@ def search_path(top: Path, files: Iterable[Path], rest: str) -> str:
     return os.pathsep.join(filter(None, [*search, rest]))
 
 
-def layer_over(real: Path, layer: Path) -> None:
-    """Make an environment that has all of the `real` one, and keeps its installs to itself."""
+def layer_over(real: Path, layer: Path, made_at: Path, keeps_installs: bool) -> None:
+    """Make an environment that has all of the `real` one, which may be a copy from `made_at`."""
     for site in real.glob(_SITES[0]):
-        (own := layer / site.relative_to(real)).mkdir(parents=True)
-        lines = f"{site}\nimport site; site.addsitedir({str(site)!a})\n"
-        (own / "real.pth").write_bytes(os.fsencode(lines))
+        (own := layer / site.relative_to(real)).parent.mkdir(parents=True)
+        if keeps_installs:
+            own.mkdir()
+            lines = f"{site}\nimport site; site.addsitedir({str(site)!a})\n"
+            (own / "real.pth").write_bytes(os.fsencode(lines))
+        else:
+            own.symlink_to(site)
     (layer / "bin").mkdir(parents=True)
     for path in filter(Path.is_file, (*real.iterdir(), *real.glob("bin/*"))):
         own = layer / path.relative_to(real)
         if is_binary(path):
             own.symlink_to(path.resolve())
         else:  # A script names its interpreter.
-            own.write_bytes(path.read_bytes().replace(bytes(real), bytes(layer)))
+            own.write_bytes(path.read_bytes().replace(bytes(made_at), bytes(layer)))
             shutil.copymode(path, own)

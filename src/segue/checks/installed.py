@@ -2,13 +2,15 @@
 
 import os
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from segue.checks import environments
+from segue.checks import environments, package_copies
+from segue.checks.package_copies import Copies
 from segue.checks.repository import Repository
 from segue.ledger.records import digest
 from segue.runtime.system import disk
@@ -18,61 +20,83 @@ _LOCKED = (
     r'"node_modules/(?:[^"\n]*/)?([\w.-]+)": \{\s*"version": "([\d.]*\d)',
 )
 """As in the name of an archive, and as npm writes it. The project's own version is neither."""
-_SAVED, _GENERATED = "installed", "generated"
+_SAVED = "installed"
 CODE = {".py": ".py", ".js": ".ts", ".ts": ".ts", ".go": ".go", ".rs": ".rs"}
 """The kind of file that uses each."""
 _OF_NODE = ".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity"
 """What npm, pnpm and Yarn note in `node_modules`."""
 
 
-def save(repository: Repository, ignored: Sequence[str]) -> None:
+class Saved(msgspec.Struct):
+    tree: str = ""
+    """The project's files then."""
+    at: float = 0
+    by_folder: dict[str, set[str]] = {}
+    """Each package is a name, a space and a version."""
+    code: list[str] = []
+    """The ignored modules, such as one that an install generates."""
+
+    @property
+    def packages(self) -> dict[Path, set[str]]:
+        return {Path(name): own for name, own in self.by_folder.items()}
+
+    def then_and_now(self, kind: str) -> list[tuple[set[str], set[str]]]:
+        """For each environment that still is one, of those that such files use."""
+        own = self.packages.items()
+        return [(had, _packages_in(folder)) for folder, had in own if _kind_of(folder) == kind]
+
+    def unchanged(self, kind: str) -> set[str]:
+        """The names of the packages that are installed in the same versions today."""
+        pairs = self.then_and_now(kind)
+        same = {entry.split()[0] for then, now in pairs for entry in then & now}
+        return same - {entry.split()[0] for then, now in pairs for entry in then ^ now}
+
+    def is_as_today(self) -> bool:
+        own = self.packages.items()
+        return all(_kind_of(folder) and _packages_in(folder) == had for folder, had in own)
+
+    def removed_code(self, top: Path, kind: str) -> set[str]:
+        own = (name for name in self.code if CODE[Path(name).suffix] == kind)
+        return {name for name in own if not os.path.lexists(top / name)}
+
+    def copies(self, top: Path, kinds: Iterable[str]) -> Copies:
+        """Of the environments of these kinds; of none of a kind, if one of it has no copy."""
+        root, found = package_copies.root_for(top, self.packages), set[Path]()
+        for kind in kinds:
+            own = [folder for folder in self.packages if _kind_of(folder) == kind]
+            today = frozenset[str]().union(*map(_packages_in, own))
+            copied = (package_copies.below(root, folder) for folder in own)
+            if all(package_copies.is_whole(copy, self.at, today) for copy in copied):
+                found.update(own)
+        return Copies(root, frozenset(found)) if found else Copies()
+
+
+def save(repository: Repository, tree: str, ignored: Sequence[str]) -> None:
     own = [
         repository.top / name for name in ignored if name.endswith(("/", "node_modules", "venv"))
     ]
-    active = [Path(name)] if (name := os.environ.get("VIRTUAL_ENV")) else []
+    active = [Path(name).absolute()] if (name := os.environ.get("VIRTUAL_ENV")) else []
     usable = (path for path in (*own, *active) if _kind_of(path))
     with suppress(OSError):
         found = {str(folder): _packages_in(folder) for folder in usable}
+        now = Saved(tree, time.time(), found, [*filter(is_module, ignored)])
         repository.own.mkdir(parents=True, exist_ok=True)
-        (repository.own / _SAVED).write_bytes(msgspec.json.encode(found))
-        code = [name for name in ignored if name[-1] != "/" and Path(name).suffix in CODE]
-        (repository.own / _GENERATED).write_bytes(msgspec.json.encode(code))
+        (repository.own / _SAVED).write_bytes(msgspec.json.encode(now))
+        package_copies.keep(repository.top, now.packages)
 
 
-def removed_code(repository: Repository, kind: str) -> set[str]:
-    """The ignored modules that are gone, such as one that an install generates."""
+def saved(repository: Repository) -> Saved:
     with suppress(OSError, msgspec.DecodeError):
-        names = msgspec.json.decode((repository.own / _GENERATED).read_bytes(), type=list[str])
-        own = (name for name in names if CODE[Path(name).suffix] == kind)
-        return {name for name in own if not os.path.lexists(repository.top / name)}
-    return set()
+        return msgspec.json.decode((repository.own / _SAVED).read_bytes(), type=Saved)
+    return Saved()
 
 
-def then_and_now(repository: Repository, kind: str) -> list[tuple[set[str], set[str]]]:
-    """For each environment that was saved and still is one, of those that such files use."""
-    saved = _saved(repository).items()
-    return [(had, _packages_in(folder)) for folder, had in saved if _kind_of(folder) == kind]
+def is_module(name: str) -> bool:
+    return name[-1] != "/" and Path(name).suffix in CODE
 
 
-def unchanged(repository: Repository, kind: str) -> set[str]:
-    """The names of the packages that are installed in the same versions as when they were saved."""
-    pairs = then_and_now(repository, kind)
-    same = {entry.split()[0] for then, now in pairs for entry in then & now}
-    return same - {entry.split()[0] for then, now in pairs for entry in then ^ now}
-
-
-def is_as_saved(repository: Repository) -> bool:
-    saved = _saved(repository).items()
-    return all(_kind_of(folder) and _packages_in(folder) == had for folder, had in saved)
-
-
-def _saved(repository: Repository) -> dict[Path, set[str]]:
-    """The packages in each folder. Each is a name, a space and a version."""
-    with suppress(OSError, msgspec.DecodeError):
-        content = (repository.own / _SAVED).read_bytes()
-        saved = msgspec.json.decode(content, type=dict[str, set[str]])
-        return {Path(name): packages for name, packages in saved.items()}
-    return {}
+def kinds_of(copies: Copies) -> set[str | None]:
+    return set(map(_kind_of, copies.environments))
 
 
 def locked(text: str) -> set[str]:

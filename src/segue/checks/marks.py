@@ -76,6 +76,7 @@ class Mark(Struct, frozen=True, array_like=True):
     """Of a run: as its totals count them."""
     unnumbered: "Mark | None" = None
     """Of a run: the same `without_rows`, if it numbers any."""
+    severity: str = ""
 
 
 FAILURE = Mark("failure")
@@ -120,7 +121,14 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     size = file.text.count("\n", start, end) if finding.rule in (LAYOUT, REWRITE) else 0
     outline = re.sub(_QUOTED, lambda part: part[0] if (part[2] or part[0]) in text else "", gist)
     hashes = hashed(said), hashed(gist), hashed(text)
-    return Mark(*hashes, finding.line, code=code, size=size, outline=hashed(outline))
+    return Mark(
+        *hashes,
+        finding.line,
+        code=code,
+        size=size,
+        outline=hashed(outline),
+        severity=finding.severity or "",
+    )
 
 
 def without_rows(result: Result) -> Result:

@@ -15,9 +15,12 @@ _Sign = Callable[[Mark], Hashable]
 
 
 def matched(
-    new: Mapping[int, Mark], old: Sequence[Mark], before: str, now: str
+    new: Mapping[int, Mark], old: Sequence[Mark], before: str, now: str, is_reworded: bool
 ) -> tuple[set[int], Sequence[Mark]]:
-    """The keys of those that are old, by the surest sign first; and the old ones left over."""
+    """The keys of those that are old, by the surest sign first; and the old ones left over.
+
+    It `is_reworded` if other packages gave the old ones, perhaps under another rule's name.
+    """
     place = _Places(before, now)
     edited_to = cache(place.edited_to)
 
@@ -42,6 +45,13 @@ def matched(
             lambda mark: (mark.outline, mark.text, mark.code, place.of_new(mark.line)),
         ),
     ]
+    if is_reworded:
+        signs.append(
+            (
+                lambda mark: (mark.severity, mark.text, place.of_old(mark.line)),
+                lambda mark: (mark.severity, mark.text, place.of_new(mark.line)),
+            )
+        )
     found = set[int]()
     for of_old, of_new in signs:
         waiting, rest = defaultdict(list), [new[key] for key in new.keys() - found]

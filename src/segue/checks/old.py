@@ -69,12 +69,12 @@ class Old:
         return not self.base.is_quick and any(starmap(checker.outside.uses, self._replaced.items()))
 
     def _upgraded_for(self, checker: Checker) -> list[str]:
-        """If its findings rest on a package that is now installed otherwise: all of those."""
+        """If its findings rest on a replaced package of which there is no copy: all of those."""
         if not self.is_upgraded(checker):
             return []
-        from segue.checks.dependencies import in_effect
+        from segue.checks.dependencies import beyond_comparing
 
-        names = in_effect(self.base, self._replaced)
+        names = beyond_comparing(self.base, self._replaced)
         is_used = any(starmap(checker.outside.uses, names.items()))
         return sorted(set[str]().union(*names.values())) if is_used else []
 
@@ -133,7 +133,7 @@ class Old:
         if checker.reads not in ("disk", "project"):  # It is no program, and has only today's code.
             return False
         settings = self._turn.project.settings_file.resolve()
-        if settings in self.base.changes or not installed.is_as_saved(self.base.repository):
+        if settings in self.base.changes or not installed.saved(self.base.repository).is_as_today():
             return False
         return self._sides[0].has_failed_with(checker, paths, cause)
 

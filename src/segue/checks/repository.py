@@ -18,6 +18,8 @@ SNAPSHOT = "snapshot:"
 
 The commit that it goes with may follow, and then the sides of a merge, each after a colon.
 """
+KEPT_FOR = 7 * 86400
+"""Seconds, of all that is saved at a prompt."""
 
 _PLAIN = "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false"
 _LARGEST_DATA = 2**20

@@ -12,9 +12,9 @@ from pathlib import Path, PurePosixPath
 from segue.checks import builds, installed
 from segue.checks.earlier import CACHE
 from segue.checks.listing import ignored_among
-from segue.checks.repository import SNAPSHOT, Repository
+from segue.checks.repository import KEPT_FOR, SNAPSHOT, Repository
 from segue.hook import history, stashes
-from segue.hook.state import KEPT_FOR, State, save_in, state_in
+from segue.hook.state import State, save_in, state_in
 from segue.ledger.records import digest
 from segue.runtime.project import Project
 from segue.runtime.system import disk
@@ -102,7 +102,7 @@ class Session:
         state.latest = history.dated_since(repository, state.began)
         state.worktrees, state.ignored = [*repository.worktrees()], repository.ignored()
         builds.save(repository, state.ignored)
-        installed.save(repository, state.ignored)
+        installed.save(repository, now, state.ignored)
         state.moves, state.merging = len(history.reflog(repository)), repository.merging()
         state.stashed = stashes.recent(repository, state.stashed)
         state.staged = stashes.only_staged(repository, now)

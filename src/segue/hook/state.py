@@ -10,9 +10,8 @@ from pathlib import Path
 
 import msgspec
 
+from segue.checks.repository import KEPT_FOR
 from segue.hook import stashes
-
-KEPT_FOR = 7 * 86400
 
 
 class State(msgspec.Struct):

@@ -1,0 +1,191 @@
+"""After an install, the old findings are those of the packages at the prompt."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from segue.checks import package_copies
+from tests.checkers.support import lay_out
+from tests.hook.agent import Agent, findings, shell, started
+
+pytestmark = pytest.mark.usefixtures("project")
+
+_PAYS = "def pay() -> int:\n    return 1\n"
+_NEEDS_MORE = "def pay(amount: int) -> int:\n    return amount\n"
+_FILES = {
+    ".gitignore": ".venv\nnode_modules\n__pycache__\n.*_cache\n",
+    "test_a.py": "import lib\n\ndef test_a() -> None:\n    lib.pay()\n\ndef test_old(): assert 0\n",
+}
+_PYTEST = "-m", "pytest", "-q", "-pno:cacheprovider"
+
+
+def _tests(*command):
+    return f'[checks.tests]\ncommand = {json.dumps(command)}\noutput = "exit"\nscope = "project"\n'
+
+
+_TESTS = _tests(".venv/bin/python", *_PYTEST)
+
+
+def _environment(folder=".venv"):
+    """It has `lib`, and sees the tools of these tests."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    (site,) = Path(folder).glob("lib/*/site-packages")
+    (site / "tools.pth").write_text(sysconfig.get_path("purelib"))
+    _pip("1.0", _PAYS, folder)
+    return Path(folder).resolve()
+
+
+def _pip(version, code, folder=".venv", name="lib", program=""):
+    info, wheel = f"{name}-{version}.dist-info", f"../{name}-{version}-py3-none-any.whl"
+    files = {
+        f"{name}/__init__.py": code,
+        f"{name}/py.typed": "",
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
+        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{info}/entry_points.txt": program and f"[console_scripts]\n{program} = {name}:main\n",
+        f"{info}/RECORD": "",
+    }
+    with zipfile.ZipFile(wheel, "w") as archive:
+        for path, text in files.items():
+            archive.writestr(path, text)
+    shell(f"{folder}/bin/python -m pip install -q --no-index --no-compile {wheel}")
+
+
+@pytest.mark.parametrize("route", ["own", "absolute", "script", "active", "outside"])
+def test_what_an_upgrade_breaks_is_surely_new_and_the_rest_stays_old(monkeypatch, route):
+    real = _environment("../outside" if route == "outside" else ".venv")
+    if route in ("active", "outside"):
+        monkeypatch.setenv("VIRTUAL_ENV", str(real))
+        monkeypatch.setenv("PATH", f"{real}/bin{os.pathsep}{os.environ['PATH']}")
+    checks = {
+        "own": _TESTS,
+        "absolute": _tests(f"{real}/bin/python", *_PYTEST),
+        "script": _tests("sh", "-c", " ".join([f"{real}/bin/python", *_PYTEST])),
+        "active": _tests("sh", "-c", " ".join(["python", *_PYTEST])),
+        "outside": _tests("python", *_PYTEST),
+    }
+    agent = started(_FILES, checks[route])
+    _pip("1.1", f"{_PAYS}more = 1\n", real)
+    assert agent.stop() == "" and "replaced" not in agent.to_person
+    agent.prompted()
+    _pip("2.0", _NEEDS_MORE, real)
+    told = agent.stop()
+    assert "pay() missing 1" in told and "older" not in told and "test_old" not in told
+    assert agent.stop()
+
+
+def test_a_type_checker_tells_only_what_an_upgrade_adds_even_on_a_person_s_line():
+    _environment()
+    files = _FILES | {"test_a.py": "import lib\n\nold: str = lib.pay()\n"}
+    checks = '[checks.mypy]\ncommand = [".venv/bin/python", "-m", "mypy", "."]'
+    (agent := started(files, checks)).stop()
+    lay_out({"b.py": "import lib\n\nlib.pay() + 1\n"})
+    agent.prompted()
+    _pip("2.0", "def pay() -> bytes:\n    return b''\n")
+    (told,) = findings(agent.stop())
+    assert told.startswith("b.py:3") and "older" not in told
+
+
+@pytest.mark.parametrize(
+    ("now", "told"), [("a.py:1: error: Other words", 0), ("a.py:2: error: New", 1)]
+)
+def test_a_finding_that_a_newer_checker_words_otherwise_stays_old(now, told):
+    code = "def main():\n    print({!r})\n    return 1\n"
+    _environment()
+    _pip("1.0", code.format("a.py:1: error: Some thing"), name="fussy", program="fussy")
+    checks = '[checks.fussy]\ncommand = ["fussy", "{files}"]\noutput = "text"\nfiles = ["a.py"]'
+    agent = started(_FILES | {"a.py": "a = 1\nb = 2\n"}, checks)
+    _pip("2.0", code.format(now), name="fussy", program="fussy")
+    assert len(findings(agent.stop())) == told
+
+
+def test_a_checker_that_came_with_the_upgrade_judges_the_earlier_files_too():
+    _environment()
+    agent = started(_FILES | {"a.py": "a = 1\n"}, _TESTS)
+    _pip("1.1", _PAYS)
+    _pip("1.0", "def main():\n    return 'An old fault'\n", name="fussy", program="fussy")
+    lay_out({"segue.toml": f"audit.languages = []\n{_tests('fussy')}"})
+    assert agent.stop() == ""
+
+
+def test_packages_that_are_installed_for_another_s_commit_are_no_upgrade():
+    _environment()
+    agent = started(_FILES | {"requirements.txt": "lib==1.0\n"}, _TESTS)
+    agent.stop()
+    shell("git switch -qc theirs; echo lib==2.0 > requirements.txt")
+    shell("GIT_COMMITTER_DATE=2020-01-01T00:00 git commit -qam Upgrade; git switch -q -")
+    agent = Agent("two").prompted()
+    shell("git switch -q theirs")
+    _pip("2.0", _NEEDS_MORE)
+    agent.edit("b.py", "b = 1\n")
+    assert agent.stop() == ""
+
+
+def test_an_upgrade_behind_a_person_s_unfinished_work_is_judged_with_today_s_packages():
+    _environment()
+    (agent := started(_FILES, _TESTS)).stop()
+    lay_out({"test_theirs.py": "def test_b(:\n"})
+    agent.prompted()
+    _pip("2.0", _NEEDS_MORE)
+    assert "pay() missing 1" in agent.stop()
+
+
+def _npm(version, code):
+    package = {"name": "@all/lib", "version": version}
+    lay_out({"../lib/package.json": json.dumps(package), "../lib/index.js": code})
+    flags = "--offline --no-audit --cache ../npm"
+    shell(f"cd ../lib; npm pack {flags}")
+    shell(f"npm install {flags} --no-save ../lib/all-lib-{version}.tgz")
+
+
+@pytest.mark.parametrize("breaks", [False, True])
+def test_an_upgrade_by_npm_is_compared_with_a_workspace_s_earlier_code(breaks):
+    if not shutil.which("npm"):
+        pytest.skip("npm is not installed; see .ci/run")
+    test = "const test = require('node:test')\ntest('old', () => { throw Error('Old') })\n"
+    test += "test('a', () => { require('own').pay(require('@all/lib').pay()) })\n"
+    lay_out({"package.json": '{"workspaces": ["own"]}', "own/package.json": '{"name": "own"}'})
+    _npm("1.0.0", "exports.pay = () => 1")
+    files = {"a.test.js": test, "own/index.js": "exports.pay = () => 1"}
+    agent = started(files, _tests("node", "--test", "a.test.js"))
+    _npm("1.1.0", "" if breaks else "exports.pay = () => 2")
+    told = agent.stop()
+    assert "pay is not a function" in told and "older" not in told if breaks else not told
+    agent.edit("own/index.js", "exports.pay = () => { throw Error('Mine') }")
+    _npm("1.2.0", "exports.pay = () => 2")
+    assert "Mine" in agent.stop()
+
+
+def test_packages_that_cannot_be_linked_leave_what_may_be_older(monkeypatch):
+    monkeypatch.setattr(package_copies, "_MOST_SECONDS", 0)
+    _environment()
+    agent = started(_FILES, _TESTS)
+    _pip("2.0", _NEEDS_MORE)
+    assert "may be older" in (told := agent.stop()) and "has replaced lib" in told
+
+
+def test_only_the_last_packages_of_a_project_in_use_are_kept():
+    _environment()
+    agent = started(_FILES, "[checks.ruff]")
+    (unused := Path("../cache/packages/unused")).mkdir()
+    os.utime(unused, (0, 0))
+    _pip("2.0", _NEEDS_MORE)
+    agent.stop()
+    (copy,) = Path("../cache").rglob("lib/__init__.py")
+    assert copy.samefile(*Path(".venv").rglob("lib/__init__.py")) and not unused.exists()
+
+
+def test_only_what_a_removed_ignored_module_causes_is_new():
+    lay_out({"made.py": "version = 1\n"})
+    files = {".gitignore": "made.py\n.*_cache\n", "a.py": "import made\n\nold: str = 1\n"}
+    agent = started(files, "[checks.mypy]")
+    shell("git clean -fX made.py")
+    (told,) = (line for line in findings(agent.stop()) if line.startswith("a.py"))
+    assert told.startswith("a.py:1") and "older" not in told
