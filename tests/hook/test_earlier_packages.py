@@ -189,3 +189,34 @@ def test_only_what_a_removed_ignored_module_causes_is_new():
     shell("git clean -fX made.py")
     (told,) = (line for line in findings(agent.stop()) if line.startswith("a.py"))
     assert told.startswith("a.py:1") and "older" not in told
+
+
+def test_a_package_that_the_project_no_longer_finds_is_removed_though_another_still_uses_it():
+    if not shutil.which("node"):
+        pytest.skip("node is not installed; see .ci/run")
+    store = "node_modules/.pnpm/lib@1.0.0/node_modules/lib"
+    lay_out({f"{store}/package.json": '{"version": "1.0.0"}', f"{store}/index.js": ""})
+    lay_out({"node_modules/.pnpm/lock.yaml": "  lib@1.0.0:\n"})
+    Path("node_modules/lib").symlink_to(store.partition("/")[2])
+    agent = started({"a.js": "require('lib')"}, _tests("node", "a.js"))
+    Path("node_modules/lib").unlink()
+    assert "Cannot find module 'lib'" in (told := agent.stop()) and "before" not in told
+
+
+@pytest.mark.parametrize(
+    ("now", "is_told"),
+    [
+        ("FAIL: one\n  at a.test.js:1\nNewer words\n1 failed, 2 passed", False),
+        ("FAIL: two\n  at a.test.js:2\n1 failed, 2 passed", True),
+        ("FAIL: one\nFAIL: two\n2 failed, 2 passed", True),
+        ("FAIL: one\nCrashed\n1 failed, 1 passed", True),
+    ],
+)
+def test_a_newer_runner_may_word_the_same_failures_otherwise(now, is_told):
+    code = "def main():\n    return {!r}\n"
+    _environment()
+    before = code.format("FAIL: one\n  at a.test.js:1\n1 failed, 2 passed")
+    _pip("1.0", before, name="runner", program="runner")
+    agent = started(_FILES, _tests("runner"))
+    _pip("2.0", code.format(now), name="runner", program="runner")
+    assert bool(agent.stop()) == is_told

@@ -592,3 +592,10 @@ def test_a_mistake_in_a_new_function_is_new_though_the_same_was_mended_in_anothe
     agent = started({"a.py": (old := wrong.replace("NAME", "label") + rest)}, "[checks.mypy]")
     agent.edit("a.py", old.replace("return x", "return 'a b'") + wrong.replace("NAME", "width"))
     assert "a.py:13: return-value" in agent.stop()
+
+
+def test_an_old_failure_whose_numbers_vary_is_not_listed_beside_a_new_one():
+    test = "import os\n\ndef test_old(): assert os.getpid() == 0\n\ndef test_a(): assert {}\n"
+    agent = started({"test_a.py": test.format(1)}, TESTS)
+    agent.edit("test_a.py", test.format(0))
+    assert "test_a" in (told := agent.stop()) and "test_old" not in told

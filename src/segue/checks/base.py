@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from segue.checks.changed import Ranges, base_commit, changed_lines, lines_between
 from segue.checks.decoding import decode_any
+from segue.checks.package_copies import Copies
 from segue.checks.repository import SNAPSHOT, Repository
 from segue.checks.staged import is_staged
 from segue.runtime.project import Project
@@ -16,7 +17,6 @@ from segue.runtime.system.git import GitError
 
 if TYPE_CHECKING:
     from segue.checks.checkout import Checkout
-    from segue.checks.package_copies import Copies
 
 
 class Base(ExitStack):
@@ -196,10 +196,8 @@ class Base(ExitStack):
         return []
 
     @property
-    def copies(self) -> "Copies":
+    def copies(self) -> Copies:
         """Of its packages, if they have been replaced. A checker's run may do so at any time."""
-        from segue.checks.package_copies import Copies
-
         if self.is_quick or not (self._saved and self._installed_for):
             return Copies()
         from segue.checks.dependencies import copies_for
@@ -208,9 +206,12 @@ class Base(ExitStack):
 
     @property
     def checkout(self) -> "Checkout":
+        return self.checkout_with(self.copies)
+
+    def checkout_with(self, copies: Copies) -> "Checkout":
         from segue.checks.checkout import Checkout, Then
 
-        is_of_prompt, copies = bool(self._saved and self._installed_for), self.copies
+        is_of_prompt = bool(self._saved and self._installed_for)
         if (key := (self.tree, is_of_prompt, copies)) not in self._checkouts:
             then = Then(self._whole.began(), self.also_new, is_of_prompt, copies)
             scratch = self._scratch / str(len(self._checkouts))

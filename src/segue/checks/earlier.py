@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from segue.checks import repeats
 from segue.checks.base import Base
-from segue.checks.checker import Checker, Job, Result
+from segue.checks.checker import Checker, CheckerError, Job, Result
 from segue.checks.decoding import decode_any, is_binary
 from segue.checks.file import File
 from segue.checks.finding import Finding, Source
 from segue.checks.marks import FAILURE, Mark, mark_of
+from segue.checks.package_copies import Copies
 from segue.checks.repository import SNAPSHOT
 from segue.ledger.records import digest
 from segue.runtime.files.workspace import Workspace
@@ -34,6 +36,12 @@ class _Found(msgspec.Struct, array_like=True):
     marks: list[list[Mark]]
     has_stopped: bool
     """Whether an error kept the checker from judging the rest."""
+    has_today_s_packages: bool = False
+    """Although the earlier ones are there."""
+
+    @property
+    def failed_runs(self) -> list[Mark]:
+        return [mark for own in self.marks for mark in own if mark.output is not None]
 
 
 class Earlier:
@@ -46,6 +54,7 @@ class Earlier:
         self.marks: dict[tuple[str, Path], list[Mark]] = {}
         self.stopped: set[str] = set()
         """The checkers that an error kept from judging all."""
+        self._with_today_s_packages: set[str] = set()
 
     def load(self, checker: Checker, paths: list[Path], is_of_run: bool = False) -> None:
         """Have `marks` for these files. What a whole run said comes with one of them."""
@@ -70,11 +79,13 @@ class Earlier:
         try:
             found = msgspec.json.decode(cached.read_bytes(), type=_Found)
         except (OSError, msgspec.DecodeError):
-            found = self._in_checkout(checker, due) if on_disk else self._of_texts(checker, due)
+            found = self._on_disk(checker, due) if on_disk else self._of_texts(checker, due)
             if base.revision.startswith(SNAPSHOT):
                 with suppress(OSError):
                     cached.parent.mkdir(parents=True, exist_ok=True)
                     cached.write_bytes(msgspec.json.encode(found))
+        if found.has_today_s_packages:
+            self._with_today_s_packages.add(name)
         if found.has_stopped:
             self.stopped.add(name)
             self._doubts.append(STOPPED.format(name))
@@ -87,8 +98,8 @@ class Earlier:
 
     def again(self, checker: Checker, paths: list[Path]) -> list[Mark]:
         """The failures of a second run on the same files."""
-        marks = self._in_checkout(checker, paths).marks
-        return [mark for own in marks for mark in own if mark.output is not None]
+        copies = Copies() if checker.name in self._with_today_s_packages else self._base.copies
+        return self._in_checkout(checker, paths, copies).failed_runs
 
     def today(
         self, checker: Checker, paths: list[Path], renamed: Callable[[str], str]
@@ -97,15 +108,26 @@ class Earlier:
         checkout = self._base.today(self._base.now)
         judged = judged_in(checkout, self._turn, checker, paths)
         found = _found(judged, len(paths), lambda text: renamed(checkout.with_real_paths(text)))
-        return [mark for own in found.marks for mark in own if mark.output is not None]
+        return found.failed_runs
 
     def _of_texts(self, checker: Checker, paths: list[Path]) -> _Found:
         files = [_file(path, self._base.content(path) or b"") for path in paths]
         job = Job(files, self._turn, "earlier", set(paths), committed=self._base.content)
         return _found([*zip(files, checker.check(job), strict=False)], len(files))
 
-    def _in_checkout(self, checker: Checker, paths: list[Path]) -> _Found:
-        checkout = self._base.checkout
+    def _on_disk(self, checker: Checker, paths: list[Path]) -> _Found:
+        """Newer packages may word old failures otherwise, so they serve if no other test fails."""
+        copies = self._base.copies
+        found = self._in_checkout(checker, paths, copies)
+        if copies.environments and any(run.failures for run in found.failed_runs):
+            with suppress(CheckerError):
+                newer = self._in_checkout(checker, paths, Copies())
+                if repeats.are_no_worse(newer.failed_runs, found.failed_runs):
+                    return _Found(newer.marks, newer.has_stopped, has_today_s_packages=True)
+        return found
+
+    def _in_checkout(self, checker: Checker, paths: list[Path], copies: Copies) -> _Found:
+        checkout = self._base.checkout_with(copies)
         judged = judged_in(checkout, self._turn, checker, paths)
         return _found(judged, len(paths), checkout.with_real_paths)
 

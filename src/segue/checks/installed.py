@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from segue.checks.package_copies import Copies
 from segue.checks.repository import Repository
 from segue.ledger.records import digest
 from segue.runtime.system import disk
+from segue.runtime.system.paths import relative
 
 _LOCKED = (
     r"(?<![\w.-])([a-z][\w.-]{0,99}?)[@-](\d+(?:\.\d+)+)",
@@ -25,6 +26,10 @@ CODE = {".py": ".py", ".js": ".ts", ".ts": ".ts", ".go": ".go", ".rs": ".rs"}
 """The kind of file that uses each."""
 _OF_NODE = ".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity"
 """What npm, pnpm and Yarn note in `node_modules`."""
+
+
+class _Package(msgspec.Struct):
+    version: str
 
 
 class Saved(msgspec.Struct):
@@ -49,7 +54,8 @@ class Saved(msgspec.Struct):
         """The names of the packages that are installed in the same versions today."""
         pairs = self.then_and_now(kind)
         same = {entry.split()[0] for then, now in pairs for entry in then & now}
-        return same - {entry.split()[0] for then, now in pairs for entry in then ^ now}
+        changed = {entry.split()[0] for then, now in pairs for entry in then ^ now}
+        return same - changed - {name.rpartition("/")[2] for name in changed}
 
     def is_as_today(self) -> bool:
         own = self.packages.items()
@@ -113,9 +119,19 @@ def _kind_of(folder: Path) -> str | None:
 def _packages_in(folder: Path) -> set[str]:
     if folder.name == "node_modules":
         notes = (folder / name for name in _OF_NODE if (folder / name).is_file())
-        return locked("\n".join(note.read_text("utf-8", "replace") for note in notes))
-    every = (info for site in environments.sites(folder) for info in site.glob("*.dist-info"))
-    return set(map(_entry_of, every))
+        every = locked("\n".join(note.read_text("utf-8", "replace") for note in notes))
+        return every | {*_importable(folder)}
+    infos = (info for site in environments.sites(folder) for info in site.glob("*.dist-info"))
+    return set(map(_entry_of, infos))
+
+
+def _importable(folder: Path) -> Iterator[str]:
+    """Those that the project's own code finds. The notes also have what other packages use."""
+    for package in (*folder.glob("[!.@]*"), *folder.glob("@*/*")):
+        with suppress(OSError, msgspec.DecodeError):
+            if "node_modules" in Path(os.path.realpath(package)).parts:  # Else it is the project's.
+                about = msgspec.json.decode((package / "package.json").read_bytes(), type=_Package)
+                yield f"{relative(package, folder).lower()} {about.version} importable"
 
 
 def _entry_of(info: Path) -> str:

@@ -20,6 +20,7 @@ from segue.checks.run_output import (
     SCRIPT,
     SHORTFALL,
     case_in,
+    fact,
     facts_in,
     has_tests,
     may_have_ended_early,
@@ -129,6 +130,11 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
         outline=hashed(outline),
         severity=finding.severity or "",
     )
+
+
+def shape_of(line: str) -> str:
+    """A `steady` line as `Mark.shapes` has it."""
+    return hashed(fact(re.sub(_NUMBERED, "", line), 0))
 
 
 def without_rows(result: Result) -> Result:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence, Set
 from itertools import pairwise
 from pathlib import Path
 
-from segue.checks.marks import Mark, hashed, shortfall
+from segue.checks.marks import Mark, hashed, shape_of, shortfall
 from segue.checks.run_output import (
     AFTER_REPORTS,
     HEADING,
@@ -45,6 +45,17 @@ def is_known_output(mark: Mark, old: Sequence[Mark]) -> bool:
     return any(
         other.said == mark.said and (mark.output or set()) <= (other.output or set())
         for other in old
+    )
+
+
+def are_no_worse(runs: Sequence[Mark], old: Sequence[Mark]) -> bool:
+    """Of the same code: whether the same tests fail, by their totals and their places."""
+    return len(runs) == len(old) and all(
+        (run.failures, run.is_cut_short) == (other.failures, other.is_cut_short)
+        and run.passes >= other.passes
+        and run.places <= other.places
+        and len(run.coverage) <= len(other.coverage)
+        for run, other in zip(runs, old, strict=True)
     )
 
 
@@ -168,8 +179,12 @@ def new_lines(
     counts = Counter(filter(None, lines))
     more = {line for line, times in counts.items() if hashed(fact(line, times - 1)) not in known}
     starts = {line for line in more if hashed(fact(line, 0)) not in known} or more
-    found, heading, is_new, is_new_test = list[int](), list[int](), False, False
     wholes = without_sections(output).splitlines()
+    headings = {line for line, whole in zip(lines, wholes, strict=True) if re.match(HEADING, whole)}
+    if starts & headings:  # The numbers in an old failure may differ by chance.
+        shapes = frozenset[str]().union(*(run.shapes for run in old))
+        starts = {line for line in starts if line in headings or shape_of(line) not in shapes}
+    found, heading, is_new, is_new_test = list[int](), list[int](), False, False
     for n, (line, whole) in enumerate(zip(lines, wholes, strict=True)):
         goes_on = line in more if line else not re.match(HEADING, whole)
         case = case_in(whole) if cases and line in more else ""
