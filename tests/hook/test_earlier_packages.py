@@ -220,3 +220,23 @@ def test_a_newer_runner_may_word_the_same_failures_otherwise(now, is_told):
     agent = started(_FILES, _tests("runner"))
     _pip("2.0", code.format(now), name="runner", program="runner")
     assert bool(agent.stop()) == is_told
+
+
+@pytest.mark.parametrize("was_missing", [False, True])
+def test_what_an_added_package_breaks_is_new_unless_the_project_lacked_it(was_missing):
+    _environment()
+    load = "import extra" if was_missing else "__import__('pytest').importorskip('extra')"
+    test = f"def test_a():\n    {load}\n    assert 0\n\ndef test_old(): assert 0\n"
+    agent = started(_FILES | {"test_a.py": test}, _TESTS)
+    _pip("1.0", "", name="extra")
+    told = agent.stop()
+    assert not told if was_missing else "test_a" in told and "test_old" not in told
+
+
+def test_a_checker_that_ran_only_once_the_agent_installed_it_has_old_findings():
+    _environment()
+    checks = '[checks.fussy]\ncommand = [".venv/bin/python", "-c", "import fussy"]\noutput = "text"'
+    agent = started(_FILES | {"a.py": "a = 1\n"}, f'{checks}\nscope = "project"')
+    _pip("1.0", "print('a.py:1: error: Old')\nraise SystemExit(1)", name="fussy")
+    agent.edit("a.py", "a = 1\nb = 2\n")
+    assert agent.stop() == ""

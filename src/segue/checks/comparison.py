@@ -178,9 +178,7 @@ class Comparison:
         self._earlier.load(checker, wanted, is_of_run)
         failed = [side._failed_runs(checker, judged) for side in self.sides if is_of_run]
         lost: dict[Path, moves.Lost] = {}
-        is_reworded = checker.name in self.reconfigured and bool(
-            wanted and self.base.copies.environments
-        )
+        is_reworded = checker.name in self.reconfigured and self.base.copies.has_replaced
         for number, ((file, result), path) in enumerate(zip(judged, paths, strict=True)):
             marks, own = new[number], old[number]
             if not marks:

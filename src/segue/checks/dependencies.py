@@ -10,7 +10,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 
 from segue.checks import builds, installed
@@ -40,15 +40,21 @@ def replaced(base: Base) -> dict[str, set[str]]:
         # One that no longer parses has installed nothing.
         now |= {path: before.get(path) for path, entries in now.items() if entries is None}
         had, has = (Counter(chain(*filter(None, own.values()))) for own in (before, now))
-        found[kind] |= _between(had, has) | _reinstalled(base, saved, kind)
+        found[kind] |= _between(had, has)
+        for then, today in _installs(base, saved, kind):
+            found[kind] |= _between(then, today)
+            if kind in installed.kinds_of(base.copies):  # What an added one causes shows too.
+                found[kind] |= _names(today - then)
     return {kind: names for kind, names in found.items() if names}
 
 
 def copies_for(base: Base) -> Copies:
     """The packages that go with its files, where others are installed today."""
     saved = _saved(base)
-    kinds = (kind for kind in _FILES if _reinstalled(base, saved, kind))
-    return saved.copies(base.repository.top, kinds)
+    installs = {kind: own for kind in _FILES if (own := _installs(base, saved, kind))}
+    if not (copies := saved.copies(base.repository.top, installs)).environments:
+        return Copies()
+    return copies._replace(has_replaced=any(starmap(_between, chain(*installs.values()))))
 
 
 def beyond_comparing(base: Base, names: dict[str, set[str]]) -> dict[str, set[str]]:
@@ -76,16 +82,19 @@ def _submodules(base: Base) -> set[str]:
     return {path.name for path in base.changes if (path / ".git").exists()}
 
 
-def _reinstalled(base: Base, saved: Saved, kind: str) -> set[str]:
-    """None, if others' work has come that asks for other packages: today's then go with it."""
-    names = (_between(Counter(then), Counter(now)) for then, now in saved.then_and_now(kind))
-    if not (found := set[str]().union(*names)):
-        return found
+def _installs(base: Base, saved: Saved, kind: str) -> list[tuple[Counter[str], Counter[str]]]:
+    """The packages before and after, of each environment that has changed.
+
+    None, if others' work has come that asks for other packages: today's then go with it.
+    """
+    found = [(Counter(then), Counter(now)) for then, now in saved.then_and_now(kind) if then != now]
+    if not found:
+        return []
     with suppress(GitError):  # Its tree may have been removed.
         prompt = base.between(saved.tree, base.tree)
         paths = {*chain(*prompt.changes.items())}
         if _by_file(_FILES[kind], paths, prompt.text) != _by_file(_FILES[kind], paths, base.text):
-            return set()
+            return []
     return found
 
 

@@ -43,6 +43,10 @@ class _Found(msgspec.Struct, array_like=True):
     def failed_runs(self) -> list[Mark]:
         return [mark for own in self.marks for mark in own if mark.output is not None]
 
+    @property
+    def facts(self) -> set[str]:
+        return {fact for own in self.marks for mark in own for fact in mark.output or [mark.gist]}
+
 
 class Earlier:
     """`marks` are by checker and path. The other two are those of `old.Old`."""
@@ -116,15 +120,30 @@ class Earlier:
         return _found([*zip(files, checker.check(job), strict=False)], len(files))
 
     def _on_disk(self, checker: Checker, paths: list[Path]) -> _Found:
-        """Newer packages may word old failures otherwise, so they serve if no other test fails."""
-        copies = self._base.copies
-        found = self._in_checkout(checker, paths, copies)
-        if copies.environments and any(run.failures for run in found.failed_runs):
+        """With the earlier packages, unless today's give the better measure of what is old.
+
+        They do if they only word the same failures otherwise, or add what the project lacked.
+        """
+        if not (copies := self._base.copies).environments:
+            return self._in_checkout(checker, paths, copies)
+        try:
+            older = self._in_checkout(checker, paths, copies)
+        except CheckerError:
+            if copies.has_replaced:
+                raise
+            return self._with_today_s(checker, paths)
+        may_have_lacked = not copies.has_replaced and any(older.marks)
+        if may_have_lacked or any(run.failures for run in older.failed_runs):
             with suppress(CheckerError):
-                newer = self._in_checkout(checker, paths, Copies())
-                if repeats.are_no_worse(newer.failed_runs, found.failed_runs):
-                    return _Found(newer.marks, newer.has_stopped, has_today_s_packages=True)
-        return found
+                newer = self._with_today_s(checker, paths)
+                has_lacked = may_have_lacked and not older.facts <= newer.facts
+                if has_lacked or repeats.are_no_worse(newer.failed_runs, older.failed_runs):
+                    return newer
+        return older
+
+    def _with_today_s(self, checker: Checker, paths: list[Path]) -> _Found:
+        found = self._in_checkout(checker, paths, Copies())
+        return _Found(found.marks, found.has_stopped, has_today_s_packages=True)
 
     def _in_checkout(self, checker: Checker, paths: list[Path], copies: Copies) -> _Found:
         checkout = self._base.checkout_with(copies)

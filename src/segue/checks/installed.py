@@ -74,7 +74,7 @@ class Saved(msgspec.Struct):
             copied = (package_copies.below(root, folder) for folder in own)
             if all(package_copies.is_whole(copy, self.at, today) for copy in copied):
                 found.update(own)
-        return Copies(root, frozenset(found)) if found else Copies()
+        return Copies(root, frozenset(found))
 
 
 def save(repository: Repository, tree: str, ignored: Sequence[str]) -> None:

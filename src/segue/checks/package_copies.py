@@ -29,6 +29,8 @@ class Copies(NamedTuple):
 
     root: Path = Path()
     environments: frozenset[Path] = frozenset()
+    has_replaced: bool = False
+    """Whether any of them has been replaced. If not, others were only added."""
 
     def of(self, path: Path) -> Path:
         """The path itself, if it is in none of them."""

@@ -50,8 +50,9 @@ def is_known_output(mark: Mark, old: Sequence[Mark]) -> bool:
 
 def are_no_worse(runs: Sequence[Mark], old: Sequence[Mark]) -> bool:
     """Of the same code: whether the same tests fail, by their totals and their places."""
-    return len(runs) == len(old) and all(
-        (run.failures, run.is_cut_short) == (other.failures, other.is_cut_short)
+    return 0 < len(runs) == len(old) and all(
+        run.failures
+        and (run.failures, run.is_cut_short) == (other.failures, other.is_cut_short)
         and run.passes >= other.passes
         and run.places <= other.places
         and len(run.coverage) <= len(other.coverage)
