@@ -442,3 +442,13 @@ def test_the_agent_hears_that_its_rename_breaks_work_that_did_not_build_before(n
     agent = with_work(theirs, checks, {"go.mod": "module a\n", "a.go": GO, "a_test.go": GO_TEST})
     shell("sed -i s/Double/Twice/ a.go a_test.go")
     assert "undefined: Double" in agent.stop()
+
+
+@pytest.mark.parametrize("whose", ["person", "agent"])
+def test_a_run_that_hangs_sends_back_only_the_agent_that_made_it_hang(whose):
+    checks = '[checks.tests]\ncommand = ["sh", "run.sh"]\noutput = "exit"\ntimeout = 2'
+    (agent := started({"run.sh": "true\n"}, checks)).stop()
+    lay_out({"run.sh": "sleep 60\n" if whose == "person" else "true # Theirs.\n"})
+    agent.prompted().edit("run.sh", "sleep 60\ntrue\n")
+    told = agent.stop()
+    assert "timed out" in (agent.to_person if whose == "person" else told)

@@ -12,7 +12,9 @@ from pathlib import Path
 import pytest
 
 from segue.checks import package_copies
-from tests.checkers.support import lay_out
+from segue.checks.base import Base
+from segue.checks.declared import Declared
+from tests.checkers.support import commit, lay_out
 from tests.hook.agent import Agent, findings, shell, started
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -55,7 +57,7 @@ def _pip(version, code, folder=".venv", name="lib", program=""):
     with zipfile.ZipFile(wheel, "w") as archive:
         for path, text in files.items():
             archive.writestr(path, text)
-    shell(f"{folder}/bin/python -m pip install -q --no-index --no-compile {wheel}")
+    shell(f"{folder}/bin/python -m pip install -q --no-index --no-compile -f .. {name}=={version}")
 
 
 @pytest.mark.parametrize("route", ["own", "absolute", "script", "active", "outside"])
@@ -240,3 +242,68 @@ def test_a_checker_that_ran_only_once_the_agent_installed_it_has_old_findings():
     _pip("1.0", "print('a.py:1: error: Old')\nraise SystemExit(1)", name="fussy")
     agent.edit("a.py", "a = 1\nb = 2\n")
     assert agent.stop() == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("requirements.txt", "lib>=1.5\n"), ("uv.lock", '"/lib-2.0-py3-none-any.whl"')],
+)
+def test_an_install_of_what_a_person_has_asked_for_is_no_upgrade(name, text):
+    _environment()
+    (agent := started(_FILES, _TESTS)).stop()
+    lay_out({name: text})
+    agent.prompted().edit("b.py", "b = 1\n")
+    _pip("2.0", _NEEDS_MORE)
+    assert agent.stop() == ""
+
+
+@pytest.mark.parametrize("own", ["", "other==2\n"])
+def test_the_lock_file_that_such_an_install_renews_is_no_upgrade_but_a_further_one_is(own):
+    _environment()
+    files = {"requirements.txt": "lib==2.0\nother==1\n", "uv.lock": '"/lib-1.0.tar.gz"'}
+    agent = started(_FILES | files, _TESTS)
+    _pip("2.0", _NEEDS_MORE)
+    lay_out(
+        {"uv.lock": '"/lib-2.0.tar.gz"'} | ({"requirements.txt": f"lib==2.0\n{own}"} if own else {})
+    )
+    told = agent.stop()
+    assert "may be older" in told if own else not told
+
+
+@pytest.mark.parametrize(
+    ("demand", "then", "now", "is_asked_for"),
+    [
+        ("A_b[c]>=1.10,<2;python_version>'3'", "1.9", "1.10", True),
+        ("a-b>=1", "1.9", "2.0", False),
+        ("a-b==1.2", "1.2.1", "1.2.0", True),
+        ("a-b==1.*", "2.0", "1.7", True),
+        ("a-b~=1.4.2", "1.5", "1.4.9", True),
+        ("a-b!=1.2", "1.2", "1.3", True),
+        ("a-b", None, "1.0", True),
+        ("a-b", "1.0", None, False),
+        ("other", "1.0", None, False),
+        ("^0.3.1", "0.4.0", "0.3.2", True),
+        ("^8.1.0", "8.2.0", "9.0.0", False),
+        ("^8.1.0 || ^9", "7.0.0", "9.1.0", True),
+        ("~1.2.3", "1.3.0", "1.2.4", True),
+        ("1.x", "2.0.0", "1.5.0", True),
+        ("npm:other@2", "1.0.0", "2.0.0", False),
+    ],
+)
+def test_an_install_is_asked_for_if_it_meets_a_demand(runtime, demand, then, now, is_asked_for):
+    if is_python := demand.startswith(("a", "A", "other")):
+        commit({"pyproject.toml": f"project.dependencies = {json.dumps([demand])}"})
+    else:
+        commit({"package.json": json.dumps({"dependencies": {"a-b": demand}})})
+    with Base(runtime.project, "HEAD") as base:
+        declared = Declared(base, ".py" if is_python else ".ts")
+    packages = ({f"a-b {version}"} if version else set() for version in (then, now))
+    assert declared.is_asked_for(*packages) == is_asked_for
+
+
+def test_npm_may_remove_what_nothing_names_but_not_break_one_demand_for_another(runtime):
+    commit({"package.json": json.dumps({"dependencies": {"a": "^1", "b": "^1"}})})
+    with Base(runtime.project, "HEAD") as base:
+        declared = Declared(base, ".ts")
+    assert declared.is_asked_for({"a 1.0", "c 1.0"}, {"a 1.0"})
+    assert not declared.is_asked_for({"a 1.0"}, {"a 2.0", "b 1.0"})

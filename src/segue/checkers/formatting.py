@@ -27,8 +27,8 @@ _MOST_OUT_OF_FORMAT = 0.2
 _FORMAT = "format", "The formatter lays it out otherwise."
 _UNFORMATTED = (
     UNFORMATTED,
-    "The formatter would change it. Its settings have changed, or the project may not format "
-    "this file: by today's settings, it would change its earlier version too.",
+    "The formatter would change it. Its settings or its version have changed, or the project may "
+    "not format this file: today it would change the earlier text too.",
 )
 
 
@@ -95,13 +95,19 @@ def _to_leave(
         before, committed = earlier.decode(encoding), last.decode(encoding)
         right = last and _formatted(runner, path, last)
         if last == right and last != earlier:
-            return theirs | _edited(unformatted(path), before, file.text)
+            old = _edited(unformatted(path), before, file.text)
+            uncommitted = {*before.splitlines()} - {*committed.splitlines()}
+            return theirs | old | (_in_blocks_with(old, file.text, whole) & uncommitted)
         if may_be_in_part and before != file.text and _is_near(committed, right.decode(encoding)):
             old = _edited(unformatted(path), before, file.text)
-            # A new row of a table that was aligned by hand stays like its neighbours.
-            blocks = (_changed_by(hunk, file.text) for hunk in hunks(file.text, whole))
-            return theirs.union(old, *(own for own in blocks if not old.isdisjoint(own)))
+            return theirs | old | _in_blocks_with(old, file.text, whole)
     return None
+
+
+def _in_blocks_with(old: set[str], text: str, formatted: str) -> set[str]:
+    """The lines that would change together with these, such as the other rows of a table."""
+    blocks = (_changed_by(hunk, text) for hunk in hunks(text, formatted))
+    return set[str]().union(*(own for own in blocks if not old.isdisjoint(own)))
 
 
 def _is_near(text: str, formatted: str) -> bool:

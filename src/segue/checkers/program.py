@@ -23,7 +23,7 @@ from segue.checkers.excerpt import end_of
 from segue.checkers.presets import Preset
 from segue.checkers.settings import CheckSettings
 from segue.checks import environments, side_by_side
-from segue.checks.checker import CheckerError, NotInstalled, Overrun
+from segue.checks.checker import CheckerError, NotInstalled, Overrun, TimedOut
 from segue.ledger.records import digest
 from segue.runtime.system import disk, processes
 from segue.runtime.system.paths import outer_packages, relative
@@ -326,8 +326,8 @@ def overran(name: str, limit: float, said: str = "") -> CheckerError:
     lead = f"it timed out after {limit:g} seconds."
     remedy = f"If it needs longer, raise `timeout` under [checks.{name}] in the settings"
     if shown := _shortened(said):
-        return Overrun(f"{lead} By then it had printed: {shown} … {remedy}")
-    return Overrun(f"{lead} {remedy}")
+        return TimedOut(f"{lead} By then it had printed: {shown} … {remedy}")
+    return TimedOut(f"{lead} {remedy}")
 
 
 def text_of(printed: bytes) -> str:

@@ -62,6 +62,10 @@ class Overrun(CheckerError):
     """It was ended at a time limit."""
 
 
+class TimedOut(Overrun):
+    """That was its own limit, and not the hook's."""
+
+
 class NotInstalled(CheckerError):
     """Its program was not found."""
 

@@ -76,13 +76,18 @@ class Comparison:
         """Before the change, and at the commit: a person's crash may hide one of the change's."""
         if self._committed and not self._committed.has_failed_with(checker, paths, cause):
             return False
+        if not (error := self.earlier_failure(checker, paths)):
+            return False
+        return steady(self.base.checkout.with_real_paths(str(error))) == steady(cause)
+
+    def earlier_failure(self, checker: Checker, paths: list[Path]) -> CheckerError | None:
         with suppress(SegueError, OSError):
-            checkout = self.base.checkout
+            earlier = [*map(self.base.earlier, paths)]
             try:
-                judged_if_there(checkout, self._turn, checker, [*map(self.base.earlier, paths)])
+                judged_if_there(self.base.checkout, self._turn, checker, earlier)
             except CheckerError as error:
-                return steady(checkout.with_real_paths(str(error))) == steady(cause)
-        return False
+                return error
+        return None
 
     def covering(
         self, checker: Checker, judged: Judged, old: list[set[int]]

@@ -33,8 +33,6 @@ class _Package(msgspec.Struct):
 
 
 class Saved(msgspec.Struct):
-    tree: str = ""
-    """The project's files then."""
     at: float = 0
     by_folder: dict[str, set[str]] = {}
     """Each package is a name, a space and a version."""
@@ -77,7 +75,7 @@ class Saved(msgspec.Struct):
         return Copies(root, frozenset(found))
 
 
-def save(repository: Repository, tree: str, ignored: Sequence[str]) -> None:
+def save(repository: Repository, ignored: Sequence[str]) -> None:
     own = [
         repository.top / name for name in ignored if name.endswith(("/", "node_modules", "venv"))
     ]
@@ -85,7 +83,7 @@ def save(repository: Repository, tree: str, ignored: Sequence[str]) -> None:
     usable = (path for path in (*own, *active) if _kind_of(path))
     with suppress(OSError):
         found = {str(folder): _packages_in(folder) for folder in usable}
-        now = Saved(tree, time.time(), found, [*filter(is_module, ignored)])
+        now = Saved(time.time(), found, [*filter(is_module, ignored)])
         repository.own.mkdir(parents=True, exist_ok=True)
         (repository.own / _SAVED).write_bytes(msgspec.json.encode(now))
         package_copies.keep(repository.top, now.packages)

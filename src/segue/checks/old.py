@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from segue.checks.base import Base
-from segue.checks.checker import Checker, Judged, Result
+from segue.checks.checker import Checker, Judged, Result, TimedOut
 from segue.checks.comparison import FAILED_BEFORE, WHOLE_FILE, Comparison
 from segue.checks.earlier import STOPPED
 from segue.checks.file import File
@@ -124,6 +124,18 @@ class Old:
         is_old = self._turn.observe(
             f"failed:{checker.name}", partial(self._failed_so, checker, paths, cause)
         )
+        return f"{FAILED_SO_BEFORE}{cause}" if is_old else cause
+
+    def timeout_of(self, checker: Checker, paths: list[Path], cause: str) -> str:
+        """A person's unfinished work may keep a test from ending."""
+
+        def look() -> bool:
+            if not (checker.reads in ("disk", "project") and self.base.at_its_commit):
+                return False
+            return isinstance(self._sides[0].earlier_failure(checker, paths), TimedOut)
+
+        is_at_stop = not self.base.is_quick and self.base.revision.startswith(SNAPSHOT)
+        is_old = is_at_stop and self._turn.observe(f"timeout:{checker.name}", look)
         return f"{FAILED_SO_BEFORE}{cause}" if is_old else cause
 
     def _failed_so(self, checker: Checker, paths: list[Path], cause: str) -> bool:

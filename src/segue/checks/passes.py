@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from msgspec.structs import replace
 
 from segue.checks import masking, memory, side_by_side
-from segue.checks.checker import Checker, CheckerError, Job, NotInstalled, Overrun, Result
+from segue.checks.checker import Checker, CheckerError, Job, NotInstalled, Overrun, Result, TimedOut
 from segue.checks.file import File
 from segue.checks.finding import SUPPRESSED, Failure, Finding
 from segue.checks.kept import Kept
@@ -178,7 +178,9 @@ class Passes:
                 self._take(run, tree, copies)
             except CheckerError as failure:
                 cause, paths = str(failure), [file.path for file in run.job.files if file.path]
-                if self._old and not isinstance(failure, Overrun | NotInstalled):
+                if self._old and isinstance(failure, TimedOut):
+                    cause = self._old.timeout_of(run.checker, paths, cause)
+                elif self._old and not isinstance(failure, Overrun | NotInstalled):
                     cause = self._old.failure_of(run.checker, paths, cause)
                 self.failures += [Failure(cause, checker=run.checker.name)] if cause else []
                 for copy in copies:

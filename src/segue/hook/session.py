@@ -102,7 +102,7 @@ class Session:
         state.latest = history.dated_since(repository, state.began)
         state.worktrees, state.ignored = [*repository.worktrees()], repository.ignored()
         builds.save(repository, state.ignored)
-        installed.save(repository, now, state.ignored)
+        installed.save(repository, state.ignored)
         state.moves, state.merging = len(history.reflog(repository)), repository.merging()
         state.stashed = stashes.recent(repository, state.stashed)
         state.staged = stashes.only_staged(repository, now)

@@ -1,0 +1,131 @@
+"""The packages that a project's files ask for, and whether an install has only followed those."""
+
+import json
+import operator
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Iterator, Set
+from itertools import chain
+from pathlib import Path
+
+from segue.checks import installed
+from segue.checks.base import Base
+
+FILES = {
+    ".py": r"/pyproject\.toml|/(uv|poetry|pdm)\.lock|(requirements|constraints).*\.(txt|in)",
+    ".ts": r"/package(-lock)?\.json|/pnpm-lock\.yaml|/(yarn|bun)\.lock",
+}
+"""By the kind of file that uses the packages."""
+_HOLDS_THEM = r"(?i)dependenc|^(overrides|resolutions)$"
+_MOST_FILES = 50
+_NAME = r"[\w@/.-]*"
+_RELEASE = r"\d{1,18}((\.\d{1,18})+|$)"
+_BOUND = r"([<>=!~^]{0,3}) ?v?(\d{1,18}(?:\.\d{1,18})*)([.\w*+-]*)"
+_ORDERS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+
+
+class Declared:
+    """In the files from before a change. An install is given by the packages `then` and `now`."""
+
+    def __init__(self, base: Base, kind: str) -> None:
+        names = base.repository.names("ls-tree", "-rz", "--name-only", base.tree)
+        own = (name for name in names if re.search(f"(?:{FILES[kind]})$", f"/{name}"))
+        outermost = sorted(own, key=lambda name: name.count("/"))[:_MOST_FILES]
+        files = by_file(kind, map(base.repository.top.joinpath, outermost), base.text)
+        self._asked, self._locked = (
+            {*chain(*(own or () for path, own in files.items() if is_lock(path) == wanted))}
+            for wanted in (False, True)
+        )
+        self._prunes = kind == ".ts" or bool(self._locked)
+
+    def is_locked(self, then: Set[str], now: Set[str]) -> bool:
+        """Whether it has brought a package of the lock file that was lacking."""
+        return not _releases(self._locked).isdisjoint(_releases(now) - _releases(then))
+
+    def is_asked_for(self, then: Set[str], now: Set[str]) -> bool:
+        """Whether it has met a demand that was not met, or has only removed what nothing names."""
+        changed = {*map(plain_name, then ^ now)}
+        demands = [entry for entry in self._asked if plain_name(entry) in changed]
+        if not demands:
+            return self._prunes and bool(self._asked) and now <= then
+        met = [(_is_met(demand, then), _is_met(demand, now)) for demand in demands]
+        return (False, True) in met and (True, False) not in met
+
+
+def is_lock(path: Path) -> bool:
+    return "lock" in path.name
+
+
+def name_of(entry: str) -> str:
+    return re.split(r"[^\w@/.-]", entry)[0].lower()
+
+
+def plain_name(entry: str) -> str:
+    return re.sub(r"[_.]", "-", name_of(entry))
+
+
+def by_file(
+    kind: str, paths: Iterable[Path], text_of: Callable[[Path], str]
+) -> dict[Path, set[str] | None]:
+    form = f"(?:{FILES[kind]})$"
+    own = (path for path in paths if re.search(form, f"{path.parent.name}/{path.name}"))
+    return {path: _entries(path, text_of(path)) for path in own}
+
+
+def _releases(packages: Iterable[str]) -> set[tuple[str, str]]:
+    """As a lock file has them: with no scope."""
+    return {(plain_name(entry).rpartition("/")[2], entry.split(" ")[1]) for entry in packages}
+
+
+def _is_met(demand: str, packages: Set[str]) -> bool:
+    """By the package that the project's own code finds."""
+    own = [entry for entry in packages if plain_name(entry) == plain_name(demand)]
+    if not own:
+        return False
+    version = max(own, key=len).split(" ")[1]
+    ranges = re.sub(rf"^{_NAME}(\[.*?\])?|;.*", "", demand)
+    if re.search(r"[:/@]", ranges) or not (numbers := re.match(_RELEASE, version)):
+        return True  # A folder or an address has no version to compare.
+    return any(
+        all(_is_within(numbers[0], *bound) for bound in re.findall(_BOUND, one))
+        for one in ranges.split("||")
+    )
+
+
+def _is_within(version: str, sign: str, bound: str, rest: str) -> bool:
+    """By the rules of both Python and npm, as far as they are about numbers."""
+    has, asked = ([*map(int, text.split("."))] for text in (version, bound))
+    full = [[*own, *[0] * 9][:9] for own in (has, asked)]
+    if sign in _ORDERS:
+        return bool(_ORDERS[sign](*full))
+    is_exact = sign in ("==", "===", "!=") and "*" not in rest
+    fixed = {
+        "^": next((n for n, part in enumerate(asked, 1) if part), len(asked)),
+        "~": min(2, len(asked)),
+        "~=": len(asked) - 1,
+    }.get(sign, 9 if is_exact else len(asked))
+    return (full[0][:fixed] == full[1][:fixed] and full[0] >= full[1]) != (sign == "!=")
+
+
+def _entries(path: Path, text: str) -> set[str] | None:
+    """Each begins with its package's name. None if the text does not parse."""
+    if is_lock(path):
+        return installed.locked(text)
+    if path.suffix in (".txt", ".in"):
+        return {entry.replace(" ", "") for entry in re.findall(r"(?m)^\w[^#\\\r\n]*", text)}
+    try:
+        return {
+            *_declared((json if path.suffix == ".json" else tomllib).loads(text.lstrip("\ufeff")))
+        }
+    except ValueError:
+        return None if text else set()
+
+
+def _declared(value: object, key: str = "", is_within: bool = False) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _declared(inner, name, is_within or bool(re.search(_HOLDS_THEM, name)))
+    elif is_within and isinstance(value, list):
+        yield from (entry.replace(" ", "") for entry in value if isinstance(entry, str))
+    elif is_within:
+        yield f"{key} {value}"
