@@ -453,3 +453,14 @@ def test_a_finding_stays_old_on_a_short_line_whose_words_change_places(runtime):
     commit({"ruff.toml": 'lint.select = ["B015"]\n', "a.py": "v1 = 1\n1 > v1\n"})
     lay_out({"a.py": "v1 = 1\nv1 < 1\n"})
     assert check(runtime, changed="HEAD").exit_code == 0
+
+
+def test_an_old_error_in_a_package_s_types_stays_old(runtime, needs):
+    needs("tsc")
+    Path("node_modules").unlink()
+    settings("[checks.tsc]")
+    types = {"node_modules/lib/index.d.ts": "export const a: Missing;\n"}
+    commit(types | {"tsconfig.json": "{}", "a.ts": "export { a } from 'lib';\n"})
+    lay_out({"b.ts": "export const b = 1;\n"})
+    contract = check(runtime, changed="HEAD")
+    assert not contract.output.findings and contract.data["old"] == 1

@@ -307,3 +307,33 @@ def test_npm_may_remove_what_nothing_names_but_not_break_one_demand_for_another(
         declared = Declared(base, ".ts")
     assert declared.is_asked_for({"a 1.0", "c 1.0"}, {"a 1.0"})
     assert not declared.is_asked_for({"a 1.0"}, {"a 2.0", "b 1.0"})
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("requirements-min.txt", "lib==0.5\nother==0.5\n"),
+        ("uv.lock", '"/lib-0.5.tar.gz" "/other-0.5.tar.gz"'),
+        ("uv.lock", '"/lib-0.5.tar.gz" "/lib-1.0.tar.gz"'),
+    ],
+)
+def test_a_version_that_only_another_environment_asks_for_is_the_agent_s(name, text):
+    _environment()
+    _pip("1.0", "", name="other")
+    agent = started(_FILES | {name: text}, _TESTS)
+    _pip("0.5", _NEEDS_MORE)
+    assert "pay() missing 1" in (told := agent.stop()) and "older" not in told
+
+
+@pytest.mark.parametrize("where", ["package", "ignored"])
+def test_an_old_error_in_a_file_that_git_ignores_stays_old(where):
+    _environment()
+    if where == "package":
+        _pip("1.1", "def pay(:\n")
+    else:
+        lay_out({"made.py": "old: str = 1\n"})
+    files = {".gitignore": f"{_FILES['.gitignore']}made.py\n", "a.py": "import lib\n"}
+    files["a.py"] += "import made\n" if where == "ignored" else ""
+    agent = started(files, '[checks.mypy]\ncommand = [".venv/bin/python", "-m", "mypy", "a.py"]')
+    agent.edit("a.py", f"{files['a.py']}a = 1\n")
+    assert agent.stop() == ""

@@ -137,7 +137,12 @@ def _note(runner: Runner, run: Run, is_wide: bool, job: Job, said: dict[Path, Sa
     blames_others = not run.has_passed and commands.names_files(runner.program.command)
     for given in own if run.read is not None else ():
         said[given].is_excluded |= given not in (run.read or ())
-    for path, found in run.found.items():
+    # A checkout reaches the installed packages through links.
+    linked = {
+        job.checkout.behind(path): path for path in asked if path and job.checkout and is_wide
+    }
+    for real, found in run.found.items():
+        path = real if real is None or real in asked else linked.get(real, real)
         counts = path is None or path in asked or is_wide or blames_others
         if not counts and path and runner.program.settings.output:
             name = runner.program.name

@@ -107,6 +107,12 @@ class Checkout:
     def real(self, path: Path) -> Path:
         return self._real / path.relative_to(self.top)
 
+    def behind(self, path: Path) -> Path:
+        """The file that one of its paths stands for, through a link or a layer."""
+        real = self.real(path) if path.is_relative_to(self.top) else path
+        is_lent = any(map(real.is_relative_to, self._environments))
+        return Path(os.path.realpath(self._copies.of(real) if is_lent else path))
+
     def with_real_paths(self, text: str) -> str:
         text = text.replace(self.env["CARGO_TARGET_DIR"], str(self._real / "target"))
         for own in (self._real, *self._layers):

@@ -4,7 +4,7 @@ import json
 import operator
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from itertools import chain
 from pathlib import Path
 
@@ -32,24 +32,38 @@ class Declared:
         own = (name for name in names if re.search(f"(?:{FILES[kind]})$", f"/{name}"))
         outermost = sorted(own, key=lambda name: name.count("/"))[:_MOST_FILES]
         files = by_file(kind, map(base.repository.top.joinpath, outermost), base.text)
-        self._asked, self._locked = (
-            {*chain(*(own or () for path, own in files.items() if is_lock(path) == wanted))}
-            for wanted in (False, True)
-        )
-        self._prunes = kind == ".ts" or bool(self._locked)
+        self._locks = [_releases(own) for path, own in files.items() if own and is_lock(path)]
+        self._lists = [own for path, own in files.items() if own and not is_lock(path)]
+        self._prunes = kind == ".ts" or bool(self._locks)
 
     def is_locked(self, then: Set[str], now: Set[str]) -> bool:
-        """Whether it has brought a package of the lock file that was lacking."""
-        return not _releases(self._locked).isdisjoint(_releases(now) - _releases(then))
+        """Whether it has brought a package of a lock file, in place of none of that file's."""
+        had, has = _releases(then), _releases(now)
+        for locked in self._locks:
+            named, left = ({name for name, _ in own} for own in (locked, locked & (had - has)))
+            stayed = [release in locked for release in had & has if release[0] in named]
+            if _are_most(stayed) and any(name not in left for name, _ in locked & (has - had)):
+                return True
+        return False
 
     def is_asked_for(self, then: Set[str], now: Set[str]) -> bool:
         """Whether it has met a demand that was not met, or has only removed what nothing names."""
-        changed = {*map(plain_name, then ^ now)}
-        demands = [entry for entry in self._asked if plain_name(entry) in changed]
-        if not demands:
-            return self._prunes and bool(self._asked) and now <= then
-        met = [(_is_met(demand, then), _is_met(demand, now)) for demand in demands]
+        had, has, changed = _versions(then), _versions(now), {*map(plain_name, then ^ now)}
+        if changed.isdisjoint(map(plain_name, chain(*self._lists))):
+            return self._prunes and bool(self._lists) and now <= then
+        stayed = has.keys() - changed
+        followed = (
+            own
+            for own in self._lists
+            if _are_most([_is_met(demand, has) for demand in own if plain_name(demand) in stayed])
+        )
+        met = [(_is_met(demand, had), _is_met(demand, has)) for demand in chain(*followed)]
         return (False, True) in met and (True, False) not in met
+
+
+def _are_most(met: list[bool]) -> bool:
+    """If not, a file is for another environment, such as one with the lowest versions."""
+    return 3 * sum(met) >= 2 * len(met)
 
 
 def is_lock(path: Path) -> bool:
@@ -73,16 +87,20 @@ def by_file(
 
 
 def _releases(packages: Iterable[str]) -> set[tuple[str, str]]:
-    """As a lock file has them: with no scope."""
-    return {(plain_name(entry).rpartition("/")[2], entry.split(" ")[1]) for entry in packages}
+    """As a lock file has them: with no scope, and only the numbers."""
+    pairs = ((plain_name(entry), re.match(_RELEASE, entry.split(" ")[1])) for entry in packages)
+    return {(name.rpartition("/")[2], numbers[0]) for name, numbers in pairs if numbers}
 
 
-def _is_met(demand: str, packages: Set[str]) -> bool:
-    """By the package that the project's own code finds."""
-    own = [entry for entry in packages if plain_name(entry) == plain_name(demand)]
-    if not own:
+def _versions(packages: Iterable[str]) -> dict[str, str]:
+    """Of several with one name, the one that the project's own code finds."""
+    ordered = sorted(packages, key=lambda entry: entry.endswith(installed.IMPORTABLE))
+    return {plain_name(entry): entry.split(" ")[1] for entry in ordered}
+
+
+def _is_met(demand: str, versions: Mapping[str, str]) -> bool:
+    if (version := versions.get(plain_name(demand))) is None:
         return False
-    version = max(own, key=len).split(" ")[1]
     ranges = re.sub(rf"^{_NAME}(\[.*?\])?|;.*", "", demand)
     if re.search(r"[:/@]", ranges) or not (numbers := re.match(_RELEASE, version)):
         return True  # A folder or an address has no version to compare.

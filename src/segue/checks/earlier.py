@@ -65,7 +65,7 @@ class Earlier:
         base, name = self._base, checker.name
         due = [path for path in dict.fromkeys(paths) if (name, path) not in self.marks]
         if not (is_of_run and checker.reads == "project"):
-            self.marks |= {(name, path): [] for path in due if base.content(path) is None}
+            self.marks |= {(name, path): [] for path in due if self._is_new(checker, path)}
             due = [path for path in due if (name, path) not in self.marks]
         if not due:
             return
@@ -94,6 +94,13 @@ class Earlier:
             self.stopped.add(name)
             self._doubts.append(STOPPED.format(name))
         self.marks |= {(name, path): own for path, own in zip(due, found.marks, strict=True)}
+
+    def _is_new(self, checker: Checker, path: Path) -> bool:
+        """One that git ignores is in no tree, yet a checker may follow an import into it."""
+        if (base := self._base).content(path) is not None:
+            return False
+        is_followed = checker.reads == "project" and not base.is_quick and path.exists()
+        return not is_followed or path in base.changes or path in base.also_new
 
     def failed_runs(self, checker: Checker, paths: list[Path]) -> list[Mark]:
         """Those among the marks that were loaded for these files."""
@@ -157,7 +164,8 @@ def judged_in(
     """The checkout's versions of these files, and then any others that have findings."""
 
     def file_at(path: Path) -> File | None:
-        return _file(path, path.read_bytes()) if path.is_file() and not is_binary(path) else None
+        own = checkout.behind(path)
+        return _file(path, own.read_bytes()) if own.is_file() and not is_binary(own) else None
 
     def file_of(path: Path) -> File:
         return file_at(path) or _file(path, b"")

@@ -22,6 +22,7 @@ _LOCKED = (
 )
 """As in the name of an archive, and as npm writes it. The project's own version is neither."""
 _SAVED = "installed"
+IMPORTABLE = "importable"
 CODE = {".py": ".py", ".js": ".ts", ".ts": ".ts", ".go": ".go", ".rs": ".rs"}
 """The kind of file that uses each."""
 _OF_NODE = ".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity"
@@ -129,7 +130,7 @@ def _importable(folder: Path) -> Iterator[str]:
         with suppress(OSError, msgspec.DecodeError):
             if "node_modules" in Path(os.path.realpath(package)).parts:  # Else it is the project's.
                 about = msgspec.json.decode((package / "package.json").read_bytes(), type=_Package)
-                yield f"{relative(package, folder).lower()} {about.version} importable"
+                yield f"{relative(package, folder).lower()} {about.version} {IMPORTABLE}"
 
 
 def _entry_of(info: Path) -> str:
