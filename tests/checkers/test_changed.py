@@ -464,3 +464,12 @@ def test_an_old_error_in_a_package_s_types_stays_old(runtime, needs):
     lay_out({"b.ts": "export const b = 1;\n"})
     contract = check(runtime, changed="HEAD")
     assert not contract.output.findings and contract.data["old"] == 1
+
+
+def test_an_ignored_file_that_is_named_has_no_old_findings(runtime, needs):
+    needs("mypy")
+    settings("[checks.mypy]")
+    commit(
+        {".gitignore": "made.py\n.*_cache\n", "a.py": "import made\n", "made.py": "a: str = 1\n"}
+    )
+    assert check(runtime, "made.py", changed="HEAD").output.findings

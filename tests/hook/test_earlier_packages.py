@@ -96,12 +96,17 @@ def test_a_type_checker_tells_only_what_an_upgrade_adds_even_on_a_person_s_line(
 
 
 @pytest.mark.parametrize(
-    ("now", "told"), [("a.py:1: error: Other words", 0), ("a.py:2: error: New", 1)]
+    ("now", "told"),
+    [
+        ("a.py:1: warning: Other words", 0),
+        ("a.py:2: warning: New", 1),
+        ("a.py:1: error: Some thing", 1),
+    ],
 )
 def test_a_finding_that_a_newer_checker_words_otherwise_stays_old(now, told):
     code = "def main():\n    print({!r})\n    return 1\n"
     _environment()
-    _pip("1.0", code.format("a.py:1: error: Some thing"), name="fussy", program="fussy")
+    _pip("1.0", code.format("a.py:1: warning: Some thing"), name="fussy", program="fussy")
     checks = '[checks.fussy]\ncommand = ["fussy", "{files}"]\noutput = "text"\nfiles = ["a.py"]'
     agent = started(_FILES | {"a.py": "a = 1\nb = 2\n"}, checks)
     _pip("2.0", code.format(now), name="fussy", program="fussy")
@@ -337,3 +342,23 @@ def test_an_old_error_in_a_file_that_git_ignores_stays_old(where):
     agent = started(files, '[checks.mypy]\ncommand = [".venv/bin/python", "-m", "mypy", "a.py"]')
     agent.edit("a.py", f"{files['a.py']}a = 1\n")
     assert agent.stop() == ""
+
+
+def test_earlier_packages_with_which_a_checker_crashes_make_no_finding_old():
+    _environment()
+    checks = '[checks.fussy]\ncommand = [".venv/bin/python", "-c", "import fussy"]\noutput = "text"'
+    _pip("1.0", "raise SystemExit(3)", name="fussy")
+    agent = started(_FILES | {"a.py": "a = 1\n"}, f'{checks}\nscope = "project"')
+    _pip("2.0", "print('a.py:1: error: Some')\nraise SystemExit(1)", name="fussy")
+    assert "all count as new" in agent.stop()
+
+
+def test_a_newer_submodule_has_no_copy_though_the_packages_have():
+    _environment()
+    agent = started(_FILES, _tests("grep", "1", "sub/a"))
+    shell("git clone -q . sub; echo 1 > sub/a; git -C sub add a; git -C sub commit -qm One")
+    shell("git add sub; git commit -qm Sub")
+    agent.prompted()
+    shell("echo 2 > sub/a; git -C sub commit -qam Two")
+    _pip("1.1", _PAYS)
+    assert "exited with 1" in agent.stop()

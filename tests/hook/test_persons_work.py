@@ -589,9 +589,8 @@ def test_a_paragraph_is_formatted_though_an_item_of_a_person_s_list_cannot_be(ne
 
 
 @pytest.mark.parametrize("gap", [" ", "  "])
-def test_a_person_s_row_is_aligned_anew_only_in_a_block_that_was_in_format(gap):
-    if not shutil.which("gofmt"):
-        pytest.skip("gofmt is not installed; see .ci/run")
+def test_a_person_s_row_is_aligned_anew_only_in_a_block_that_was_in_format(needs, gap):
+    needs("gofmt")
     (agent := started({"a.go": "package a\n"}, "[checks.gofmt]")).stop()
     theirs = f"package a\n\ntype T struct {{\n\ta{gap}int\n\tbb string\n"
     lay_out({"a.go": f"{theirs}}}\n"})
