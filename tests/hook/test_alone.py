@@ -452,3 +452,18 @@ def test_a_run_that_hangs_sends_back_only_the_agent_that_made_it_hang(whose):
     agent.prompted().edit("run.sh", "sleep 60\ntrue\n")
     told = agent.stop()
     assert "timed out" in (agent.to_person if whose == "person" else told)
+
+
+def test_one_copy_of_a_crate_is_not_judged_by_the_build_of_another(needs):
+    needs("cargo")
+    code = "#[test]\nfn one() {{\n    assert_eq!(1, {});\n}}\n"
+    files = {
+        "Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\n',
+        "src/lib.rs": code.format(1),
+    }
+    checks = '[checks.tests]\ncommand = ["cargo", "test", "--offline"]\noutput = "exit"'
+    (agent := started(files, checks)).stop()
+    theirs = "\n#[test]\nfn two() {\n    later();\n}\n"
+    lay_out({"src/lib.rs": code.format(1) + theirs})
+    agent.prompted().edit("src/lib.rs", code.format(2) + theirs)
+    assert "right: 2" in agent.stop()

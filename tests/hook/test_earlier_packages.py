@@ -362,3 +362,17 @@ def test_a_newer_submodule_has_no_copy_though_the_packages_have():
     shell("echo 2 > sub/a; git -C sub commit -qam Two")
     _pip("1.1", _PAYS)
     assert "exited with 1" in agent.stop()
+
+
+@pytest.mark.parametrize("tracked", [".venv/pyvenv.cfg", "node_modules/lib/NOTES"])
+def test_an_environment_serves_the_earlier_files_though_git_tracks_a_file_in_it(tracked):
+    _environment()
+    lay_out(
+        {"node_modules/lib/NOTES": "", "node_modules/lib/run": "", "node_modules/big": "0" * 2**25}
+    )
+    script = " ".join(["ls node_modules/lib/run node_modules/big && .venv/bin/python", *_PYTEST])
+    started(_FILES, _tests("sh", "-c", script))
+    shell(f"git add -f {tracked}; git commit -qm Slip")
+    agent = Agent("two").prompted()
+    agent.edit("b.py", "b = 1\n")
+    assert agent.stop() == ""

@@ -14,6 +14,7 @@ from segue.hook.reply import reply
 from segue.hook.session import Session
 from tests.checkers.support import check, commit, lay_out, places, read, script, settings
 from tests.hook.agent import (
+    ALL_TESTS,
     MINE,
     OLD,
     RUFF,
@@ -599,3 +600,9 @@ def test_an_old_failure_whose_numbers_vary_is_not_listed_beside_a_new_one():
     agent = started({"test_a.py": test.format(1)}, TESTS)
     agent.edit("test_a.py", test.format(0))
     assert "test_a" in (told := agent.stop()) and "test_old" not in told
+
+
+def test_an_old_failure_that_quotes_its_module_stays_old_in_a_renamed_file():
+    agent = started({"test_a.py": "def test_a():\n    assert not __name__\n"}, ALL_TESTS)
+    shell("git mv test_a.py test_b.py")
+    assert agent.stop() == ""

@@ -225,6 +225,7 @@ class Program:
         is_known = word in ("uv", "poetry", "pdm") or (
             not self.settings.output and commands.runs_directly(self.preset, self.command)
         )
+        checkout.claim_cargo_s_folder()
         checkout.lend_environments(bool(is_installed or is_known))
         runs_there = is_installed and word not in ("uv", "poetry", "pdm", "tox", "nox", "hatch")
         env = checkout.env_for(found.parent.parent if found and runs_there else None)

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from segue.checks import builds, environments
 from segue.checks.package_copies import Copies, below
 from segue.checks.repository import Repository
+from segue.runtime.system import disk
 from segue.runtime.system.git import GitError, git
 from segue.runtime.system.paths import outer_packages
 
@@ -140,6 +141,17 @@ class Checkout:
             else:
                 own.symlink_to(path)
 
+    def claim_cargo_s_folder(self) -> None:
+        """Checkouts share it, and Cargo takes a build for theirs if their files are older."""
+        last = Path(self.env["CARGO_TARGET_DIR"], "checkout")
+        sources = [self.of(path) for path in self.files if path.suffix == ".rs"]
+        if sources and disk.read(last) != bytes(self.top):
+            for source in sources:
+                with suppress(FileNotFoundError):
+                    os.utime(source, follow_symlinks=os.name != "posix")
+            last.parent.mkdir(parents=True, exist_ok=True)
+            last.write_bytes(bytes(self.top))
+
     def env_for(self, environment: Path | None) -> dict[str, str]:
         """With the checkout's packages ahead of an editable install, which has today's code.
 
@@ -155,12 +167,14 @@ class Checkout:
         return self.env | {"PYTHONPATH": environments.search_path(self.top, files, rest)}
 
     def _bring(self, path: Path, since: float) -> None:
-        if not self.of(path).parent.is_dir() or os.path.lexists(self.of(path)):
+        if not self.of(path).parent.is_dir() or self.of(path).is_symlink():
             return
         if path.name == "node_modules":
             self._mirror(path)
         elif (path / "pyvenv.cfg").exists():
             self._environments.add(path)
+        elif self.of(path).exists():
+            return
         elif path.name == ".mypy_cache":  # Without it, mypy takes several times as long.
             # But it would go on missing a module that is back here, or keep the module's new path.
             if all(file.exists() for file in self.files if file.suffix in (".py", ".pyi")):
@@ -192,15 +206,20 @@ class Checkout:
                 shutil.copy2(file, own)
 
     def _mirror(self, folder: Path) -> None:
-        self.of(folder).mkdir()
+        """Around what the tree has there."""
+        self.of(folder).mkdir(exist_ok=True)
         for path in self._copies.of(folder).iterdir():
-            if path.name.startswith("@") and path.is_dir() and not path.is_symlink():
+            own = self.of(folder / path.name)
+            is_folder = path.is_dir() and not (path.is_symlink() or own.is_symlink())
+            if is_folder and (path.name.startswith("@") or own.is_dir()):
                 self._mirror(folder / path.name)
+            elif os.path.lexists(own):
+                continue
             elif not (path.name.startswith(".") and _REBUILT.search(path.name)):
                 real = Path(self._copies.with_real_paths(str(path.resolve())))
                 is_own = real.is_relative_to(self._real) and "node_modules" not in real.parts
                 target = self.of(real) if is_own else self._copies.of(real)
-                self.of(folder / path.name).symlink_to(target)
+                own.symlink_to(target)
 
     def _variables(self, scratch: Path) -> dict[str, str]:
         search = []

@@ -50,7 +50,9 @@ class OldNames:
         """Some programs name a file without its folder, and Python names it as a module."""
         moved = [(new, old) for new, old in earlier.items() if new != old]
         whole = [(relative(new, self._root), relative(old, self._root)) for new, old in moved]
-        whole += (renames.modules(new, old) for new, old in moved if new.suffix == ".py")
+        whole += (
+            pair for new, old in moved if new.suffix == ".py" for pair in renames.modules(new, old)
+        )
         return whole + [(new.name, old.name) for new, old in moved if new.name != old.name]
 
     @cached_property
@@ -63,7 +65,7 @@ class OldNames:
 
 
 def _with_names(names: list[tuple[str, str]], text: str) -> str:
-    for new, old in names if "." in text else ():
+    for new, old in names if "." in text or "'" in text else ():
         if new in text:
             text = re.sub(rf"(?<![\w-]){re.escape(new)}", old.replace("\\", r"\\"), text)
     return text

@@ -113,17 +113,19 @@ def _with_title(new: str, old: str, text: str) -> str:
     return "".join(map(renamed, text.splitlines(keepends=True))) if new in text else text
 
 
-def modules(new: Path, old: Path) -> tuple[str, str]:
-    """How the name of a class begins in each. A module outside any package could be a variable."""
+def modules(new: Path, old: Path) -> list[tuple[str, str]]:
+    """Each as it begins a class's name, and in quotes. A bare one could be a variable."""
     outside = (folder for folder in new.parents if not (folder / "__init__.py").exists())
     top = next(outside, new.parent)
     lead = "<" if top == new.parent else ""
 
     def dotted(path: Path) -> str:
         parts = Path(relative(path, top)).with_suffix("").parts
-        return f"{lead}{'.'.join(parts).removesuffix('.__init__')}."
+        return ".".join(parts).removesuffix(".__init__")
 
-    return dotted(new), dotted(old)
+    return [
+        (form.format(dotted(new)), form.format(dotted(old))) for form in (f"{lead}{{}}.", "'{}'")
+    ]
 
 
 def without_cases(output: str, texts_of: Callable[[str], list[tuple[str, str]]]) -> str:

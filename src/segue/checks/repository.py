@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Set
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from segue.checks.decoding import is_binary
@@ -109,8 +109,23 @@ class Repository:
         ]
 
     def ignored(self) -> list[str]:
-        """A folder that is ignored as a whole is one name, which ends in a slash."""
-        return self.names("ls-files", "-zoi", "--directory", *self._exclusions)
+        """A folder that is ignored as a whole is one name, which ends in a slash.
+
+        So is one of installed packages, even if git tracks a file in it.
+        """
+
+        @cache
+        def packages_around(folder: str) -> str:
+            if not folder:
+                return ""
+            if outer := packages_around(folder.rpartition("/")[0]):
+                return outer
+            is_one = folder.rpartition("/")[2] == "node_modules"
+            return f"{folder}/" if is_one or (self.top / folder / "pyvenv.cfg").exists() else ""
+
+        names = self.names("ls-files", "-zoi", "--directory", *self._exclusions)
+        whole = (packages_around(name.rstrip("/").rpartition("/")[0]) or name for name in names)
+        return [*dict.fromkeys(whole)]
 
     def _is_wanted(self, row: str) -> bool:
         path, is_new = self.top / row[2:], row[0] == "?"

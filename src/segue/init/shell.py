@@ -46,7 +46,13 @@ def commands(script: str, root: Path, folder: str = ".") -> Iterator[Command]:
         script = re.sub(_SUBSTITUTION, set_aside, script)
     folders, words, env = [folder], list[str](), dict[str, str]()
     text = "".join(f"({part})\n" for part in inner) + f"{script}\n"
+    outside, is_conditional = list[dict[str, str]](), False
     for token in _TOKEN.finditer(text):
+        # What is exported on a condition holds only in its block.
+        if token["word"] == "if" and not words:
+            outside.append(env)
+        elif token["word"] in ("elif", "else", "fi") and outside and not words:
+            env = outside.pop() if token["word"] == "fi" else outside[-1]
         if token["word"] and (words or token["word"] not in _KEYWORDS):
             words.append(_expanded(token["word"], root / folders[-1]))
         if not token["operator"]:
@@ -55,10 +61,13 @@ def commands(script: str, root: Path, folder: str = ".") -> Iterator[Command]:
             is_back = words[-1] in ("popd", "-")
             folders[-1] = folder if is_back else joined(folders[-1], words[-1])
         elif words[:1] == ["export"]:
-            env = env | dict(word.split("=", 1) for word in words if "=" in word)
+            env = env | dict(
+                word.split("=", 1) for word in words if "=" in word and not is_conditional
+            )
         elif words and (token[0] != ")" or folders[1:]):  # Or else it is a label of a `case`.
             is_excused = re.compile(r"\|\|\s*(true|:|exit 0)(?!\w)").match(text, token.start())
             yield Command(words, folders[-1], not is_excused, bool(listed & {*words}), env)
+        is_conditional = words[:1] in (["["], ["[["], ["test"]) and token[0] in ("&&", "||")
         words = []
         if token[0] == "(":
             folders.append(folders[-1])
