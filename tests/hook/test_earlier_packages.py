@@ -355,13 +355,15 @@ def test_earlier_packages_with_which_a_checker_crashes_make_no_finding_old():
 
 def test_a_newer_submodule_has_no_copy_though_the_packages_have():
     _environment()
-    agent = started(_FILES, _tests("grep", "1", "sub/a"))
-    shell("git clone -q . sub; echo 1 > sub/a; git -C sub add a; git -C sub commit -qm One")
+    checks = '[checks.mypy]\ncommand = [".venv/bin/python", "-m", "mypy", "a.py"]'
+    agent = started(_FILES | {"a.py": "from sub import one\n"}, checks)
+    shell("git init -q sub; cd sub; echo one = 1 > __init__.py; git add .; git commit -qm One")
     shell("git add sub; git commit -qm Sub")
+    agent.stop()
     agent.prompted()
-    shell("echo 2 > sub/a; git -C sub commit -qam Two")
+    shell("echo two = 2 > sub/__init__.py; git -C sub commit -qam Two")
     _pip("1.1", _PAYS)
-    assert "exited with 1" in agent.stop()
+    assert 'no attribute "one"' in agent.stop()
 
 
 @pytest.mark.parametrize("tracked", [".venv/pyvenv.cfg", "node_modules/lib/NOTES"])

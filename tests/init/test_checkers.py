@@ -660,8 +660,10 @@ def test_a_command_that_fixes_counts_if_those_that_check_do_only_a_part_of_it():
     "first", ["", '[ "$V" = 1 ] && export RUSTFLAGS=-O\n', "if old; then export RUSTFLAGS=-O; fi\n"]
 )
 def test_a_crate_is_compiled_with_the_flags_that_it_is_tested_with(first):
-    workflow = steps({"run": f"{first}cargo test"}, env={"RUSTFLAGS": "-Dwarnings", "CI": "1"})
-    (table,) = init({"Cargo.toml": "", WORKFLOW: workflow})[0]["checks"].values()
+    workflow = steps(
+        {"run": f"{first}cargo test; cargo fmt --check"}, env={"RUSTFLAGS": "-Dwarnings", "CI": "1"}
+    )
+    table, _ = init({"Cargo.toml": "", WORKFLOW: workflow})[0]["checks"].values()
     assert table["env"] == {"RUSTFLAGS": "-Dwarnings"}
 
 

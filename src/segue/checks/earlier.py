@@ -100,7 +100,7 @@ class Earlier:
         if (base := self._base).content(path) is not None:
             return False
         is_followed = checker.reads == "project" and not base.is_quick and path.exists()
-        return not is_followed or path in base.changes or path in base.also_new
+        return not is_followed or path in base.changes
 
     def failed_runs(self, checker: Checker, paths: list[Path]) -> list[Mark]:
         """Those among the marks that were loaded for these files."""

@@ -108,6 +108,9 @@ def bare(name: str, root: Path, names: Sequence[str], found: Sequence[Use]) -> l
     if compiler and (others := _in_its_place(name, compiler.beside, root, found)):
         modules = Configuration(root, presets.load(name))
         builds = [use for use in others if use.folder and modules.marks_in(root / use.folder)]
+        # A formatter's run shows only the folder, and not the variables of its build.
+        built = {use.folder for use in builds if not use.command}
+        builds = [use for use in builds if not (use.command and use.folder in built)]
         builds += [] if any(use.folder == "." for use in builds) else [Use(name, folder=".")]
         return [_compiling(name, compiler, use, root) for use in builds]
     if name == "tsc":  # Any deeper configuration that is no package's may be a test's sample.
