@@ -369,9 +369,8 @@ def test_a_newer_submodule_has_no_copy_though_the_packages_have():
 @pytest.mark.parametrize("tracked", [".venv/pyvenv.cfg", "node_modules/lib/NOTES"])
 def test_an_environment_serves_the_earlier_files_though_git_tracks_a_file_in_it(tracked):
     _environment()
-    lay_out(
-        {"node_modules/lib/NOTES": "", "node_modules/lib/run": "", "node_modules/big": "0" * 2**25}
-    )
+    lay_out({"node_modules/lib/NOTES": "", "node_modules/lib/run": ""})
+    lay_out(dict.fromkeys(("node_modules/big", ".venv/lib/big"), "0" * 2**25))  # Too large to copy.
     script = " ".join(["ls node_modules/lib/run node_modules/big && .venv/bin/python", *_PYTEST])
     started(_FILES, _tests("sh", "-c", script))
     shell(f"git add -f {tracked}; git commit -qm Slip")
