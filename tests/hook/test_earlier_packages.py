@@ -377,3 +377,12 @@ def test_an_environment_serves_the_earlier_files_though_git_tracks_a_file_in_it(
     agent = Agent("two").prompted()
     agent.edit("b.py", "b = 1\n")
     assert agent.stop() == ""
+
+
+def test_a_type_error_that_shows_once_its_import_is_installed_is_old():
+    _environment()
+    files = _FILES | {"a.py": "import extra\n\nold: str = extra.pay()\n"}
+    command = [".venv/bin/python", "-m", "mypy", "--ignore-missing-imports", "a.py"]
+    agent = started(files, f"[checks.mypy]\ncommand = {json.dumps(command)}")
+    _pip("1.0", _PAYS, name="extra")
+    assert agent.stop() == ""

@@ -606,3 +606,13 @@ def test_an_old_failure_that_quotes_its_module_stays_old_in_a_renamed_file():
     agent = started({"test_a.py": "def test_a():\n    assert not __name__\n"}, ALL_TESTS)
     shell("git mv test_a.py test_b.py")
     assert agent.stop() == ""
+
+
+def test_a_suite_that_no_longer_loads_is_surely_new_and_its_error_is_named(needs):
+    needs("mocha")
+    test = "it('old', () => { throw Error('Old') })\n"
+    checks = '[checks.tests]\ncommand = ["mocha", "--bail", "a.js"]\noutput = "exit"'
+    agent = started({"a.js": test}, checks)
+    crash = "console.error('Error: No varry\\n' + 'A path\\n'.repeat(60)); process.exit(1)\n"
+    agent.edit("a.js", crash + test)
+    assert "Error: No varry" in (told := agent.stop()) and "older" not in told

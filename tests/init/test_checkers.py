@@ -696,3 +696,16 @@ def test_a_formatter_s_leftover_settings_turn_nothing_on(needed, tools):
     settings, left = init({"pyproject.toml": project, WORKFLOW: steps({"run": "ruff check"})})
     assert list(settings["checks"]) == tools
     assert ("isort (configured, but" in left) == (not needed)
+
+
+def test_a_command_of_tox_keeps_the_flags_on_its_further_lines():
+    words = (
+        "mypy",
+        "--config-file={toxinidir}/tox.ini",
+        "--cache-dir={toxworkdir}/c",
+        "{tty:--pretty:}",
+        ".",
+    )
+    tox = "[testenv]\ncommands =\n    " + " \\\n        ".join(words)
+    table = init({"tox.ini": tox, "a.py": ""})[0]["checks"]["mypy"]
+    assert table["command"] == ["mypy", "--config-file=./tox.ini", "."]

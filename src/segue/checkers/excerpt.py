@@ -17,7 +17,10 @@ from segue.checks.run_output import (
 _LONGEST_END = 40, 3000
 """The lines and characters that are shown of a failed command's output."""
 _MOST_NAMED = 10
-_NAMES_FAILURE = r"(?<!result: )FAIL(?!\t|$| +\S+$)|error\[|^\s*(not ok|●(?! Console)|✖|\d+\)) "
+_NAMES_FAILURE = (
+    r"(?<!result: )FAIL(?!\t|$| +\S+$)|error\[|^\s*(not ok|●(?! Console)|✖|\d+\)) "
+    r"|^Error( \[\w+\])?: "
+)
 _A_TEST_FAILED = r"\b[1-9]\d* (failed|failing|errors?)\b"
 _OF_NO_HELP = (
     r"\s*([✓✔√]|--- (PASS|SKIP):|↓) |ok +\t|\? +\t"

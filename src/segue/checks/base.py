@@ -200,7 +200,7 @@ class Base(ExitStack):
         """Of its packages, if they have been replaced. A checker's run may do so at any time."""
         if self.is_quick or not (self._saved and self._installed_for):
             return Copies()
-        from segue.checks.dependencies import copies_for
+        from segue.checks.installs import copies_for
 
         return copies_for(self._installed_for)
 

@@ -7,9 +7,10 @@ import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from itertools import chain
 from pathlib import Path
+from typing import Protocol
 
 from segue.checks import installed
-from segue.checks.base import Base
+from segue.checks.repository import Repository
 
 FILES = {
     ".py": r"/pyproject\.toml|/(uv|poetry|pdm)\.lock|(requirements|constraints).*\.(txt|in)",
@@ -24,10 +25,20 @@ _BOUND = r"([<>=!~^]{0,3}) ?v?(\d{1,18}(?:\.\d{1,18})*)([.\w*+-]*)"
 _ORDERS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
 
+class Files(Protocol):
+    """Those of an earlier tree, as a `Base` has them."""
+
+    @property
+    def repository(self) -> Repository: ...
+    @property
+    def tree(self) -> str: ...
+    def text(self, path: Path) -> str: ...
+
+
 class Declared:
     """In the files from before a change. An install is given by the packages `then` and `now`."""
 
-    def __init__(self, base: Base, kind: str) -> None:
+    def __init__(self, base: Files, kind: str) -> None:
         names = base.repository.names("ls-tree", "-rz", "--name-only", base.tree)
         own = (name for name in names if re.search(f"(?:{FILES[kind]})$", f"/{name}"))
         outermost = sorted(own, key=lambda name: name.count("/"))[:_MOST_FILES]

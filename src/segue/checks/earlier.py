@@ -37,7 +37,6 @@ class _Found(msgspec.Struct, array_like=True):
     has_stopped: bool
     """Whether an error kept the checker from judging the rest."""
     has_today_s_packages: bool = False
-    """Although the earlier ones are there."""
 
     @property
     def failed_runs(self) -> list[Mark]:
@@ -127,26 +126,30 @@ class Earlier:
         return _found([*zip(files, checker.check(job), strict=False)], len(files))
 
     def _on_disk(self, checker: Checker, paths: list[Path]) -> _Found:
-        """With the earlier packages, unless today's give the better measure of what is old.
-
-        They do if they only word the same failures otherwise, or add what the project lacked.
-        """
-        if not (copies := self._base.copies).environments:
-            return self._in_checkout(checker, paths, copies)
-        try:
-            older = self._in_checkout(checker, paths, copies)
-        except CheckerError:
-            if copies.has_replaced:
-                raise
-            return self._with_today_s(checker, paths)
-        may_have_lacked = not copies.has_replaced and any(older.marks)
-        if may_have_lacked or any(run.failures for run in older.failed_runs):
+        """With the earlier packages, unless today's only word the same failures otherwise."""
+        if not (copies := self._base.copies).has_replaced:
+            return self._beside_additions(checker, paths, copies)
+        older = self._in_checkout(checker, paths, copies)
+        if any(run.failures for run in older.failed_runs):
             with suppress(CheckerError):
                 newer = self._with_today_s(checker, paths)
-                has_lacked = may_have_lacked and not older.facts <= newer.facts
-                if has_lacked or repeats.are_no_worse(newer.failed_runs, older.failed_runs):
+                if repeats.are_no_worse(newer.failed_runs, older.failed_runs):
                     return newer
         return older
+
+    def _beside_additions(self, checker: Checker, paths: list[Path], copies: Copies) -> _Found:
+        """With today's packages, unless the added ones only make a run fail more.
+
+        What one reveals in code that imports it, or behind a failure that it mends, is old.
+        """
+        newer = self._with_today_s(checker, paths)
+        if copies.environments and newer.failed_runs:
+            with suppress(CheckerError):
+                older = self._in_checkout(checker, paths, copies)
+                runs = newer.failed_runs, older.failed_runs
+                if older.facts <= newer.facts and not repeats.are_no_worse(*runs):
+                    return older
+        return newer
 
     def _with_today_s(self, checker: Checker, paths: list[Path]) -> _Found:
         found = self._in_checkout(checker, paths, Copies())

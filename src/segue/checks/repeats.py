@@ -94,8 +94,10 @@ def _code_by_line(text: str) -> dict[int, str]:
 def goes_further(mark: Mark, old: Sequence[Mark]) -> bool:
     """Whether a run reaches tests that an error, a failure or a script's step had kept back."""
     said = mark.output or frozenset()
-    # With fewer tests that pass, it has ended sooner.
-    mended = (run for run in old if not _facts_of([run]) <= said and run.passes <= mark.passes)
+    # With fewer tests that pass, or none that it reports, it has ended sooner.
+    has_begun = mark.has_tests or mark.passes
+    reached = (run for run in old if run.passes <= mark.passes and (has_begun or not run.has_tests))
+    mended = (run for run in reached if not _facts_of([run]) <= said)
     return not mark.is_cut_short and (
         any(run.is_cut_short for run in old)
         or any(run.ends_early or (mark.has_tests and not run.has_tests) for run in mended)

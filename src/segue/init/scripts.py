@@ -145,7 +145,8 @@ def _tox_ini(root: Path, name: str) -> Iterator[Command]:
     sections = ConfigParser(interpolation=None, strict=False)
     sections.read_string(text_of(root / name))
     for section in sections.values():
-        script = re.sub(r"(?m)^-.*|^[\w,!{}-]+: ", "", section.get("commands", ""))
+        lines = section.get("commands", "").replace("\\\n", " ")
+        script = re.sub(r"(?m)^-.*|^[\w,!{}-]+: ", "", lines)
         folder = section.get("changedir") or section.get("change_dir") or "."
         yield from shell.commands(_without_tox(f"cd {folder}\n{script}"), root)
 
@@ -168,6 +169,7 @@ def _tox_toml(root: Path, name: str) -> Iterator[Command]:
 
 def _without_tox(script: str) -> str:
     script = re.sub(r"\{(toxinidir|tox_root)\}", ".", script)
+    script = re.sub(r"\{tty:[^:{}]*:?([^{}]*)\}", r"\1", script)
     script = re.sub(r"\{env_?python\}", "python", script)
     return re.sub(r"\{[^,\n]*?\}", "$_", re.sub(r"\{posargs:?([^{}]*)\}", r"\1", script))
 

@@ -1,0 +1,58 @@
+"""What an agent has installed since a prompt, beyond what the project's files asked for."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import chain, starmap
+from typing import NamedTuple
+
+from segue.checks import installed
+from segue.checks.declared import FILES, Declared, Files, name_of
+from segue.checks.installed import Saved
+from segue.checks.package_copies import Copies
+
+_ACTS_UNASKED = r"^@types/|^types[-_]|[-_]stubs$|^(flake8|pytest)[-_]"
+"""Such a package changes a checker's results as soon as it is installed."""
+
+
+class Installs(NamedTuple):
+    own: list[tuple[Counter[str], Counter[str]]]
+    """The packages before and after, of each environment that has changed.
+
+    There are none if the earlier files asked for what is installed today.
+    """
+    has_renewed_lock: bool = False
+    """Whether they did so outside their lock file."""
+
+
+def copies_for(base: Files) -> Copies:
+    """The packages that go with its files, where others are installed today."""
+    saved = installed.saved(base.repository)
+    installs = {kind: own for kind in FILES if (own := installs_since(base, saved, kind).own)}
+    if not (copies := saved.copies(base.repository.top, installs)).environments:
+        return Copies()
+    return copies._replace(has_replaced=any(starmap(replaced_between, chain(*installs.values()))))
+
+
+def installs_since(base: Files, saved: Saved, kind: str) -> Installs:
+    if not (pairs := [(then, now) for then, now in saved.then_and_now(kind) if then != now]):
+        return Installs([])
+    declared = Declared(base, kind)
+    if any(starmap(declared.is_locked, pairs)):
+        return Installs([])
+    if any(starmap(declared.is_asked_for, pairs)):
+        return Installs([], has_renewed_lock=True)
+    return Installs([(Counter(then), Counter(now)) for then, now in pairs])
+
+
+def replaced_between(had: Counter[str], has: Counter[str]) -> set[str]:
+    new = names_of(has) - names_of(had)
+    acting = {name for name in new if re.search(_ACTS_UNASKED, name)}
+    # Types that come with their package bear on no older code.
+    return names_of(had - has) | {
+        name for name in acting if re.sub(_ACTS_UNASKED, "", name) not in new
+    }
+
+
+def names_of(entries: Iterable[str]) -> set[str]:
+    return set(map(name_of, entries))
