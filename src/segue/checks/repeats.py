@@ -184,7 +184,7 @@ def new_lines(
     starts = {line for line in more if hashed(fact(line, 0)) not in known} or more
     wholes = without_sections(output).splitlines()
     headings = {line for line, whole in zip(lines, wholes, strict=True) if re.match(HEADING, whole)}
-    if starts & headings:  # The numbers in an old failure may differ by chance.
+    if starts & headings and not also:  # At the same place, numbers may differ by chance.
         shapes = frozenset[str]().union(*(run.shapes for run in old))
         starts = {line for line in starts if line in headings or shape_of(line) not in shapes}
     found, heading, is_new, is_new_test = list[int](), list[int](), False, False
