@@ -32,10 +32,11 @@ def test_portuguese_without_accents_is_noticed_in_any_syntax(text):
         "El usuario tiene un comentario sobre el calendario de su familia.",
         "SELECT descricao, situacao FROM usuarios WHERE codigo = 3;",
         "usuario.endereco = configuracao.padrao",
+        "font-family: 'Menlo', 'Deja Vu Sans Mono', monospace;",
         "a" * 100_000,
         "",
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_other_text_is_not(text):
     assert lacking_accents(text) is None

@@ -55,6 +55,8 @@ def _dropped(text: str, language: Language) -> int:
 def _is_prose(sentence: Sentence, language: Language) -> bool:
     """Whether a phrase reads as a sentence or a label, and not as code with names in it."""
     words = sentence.words
+    if all(word.shape == "title" for word in words):  # A name, such as that of a font.
+        return False
     if sentence.size == len(words) > 1 and words[0].shape == "title":
         return True
     return sentence.size > 2 and any(word.text in language.cues.grammar for word in words)
