@@ -28,6 +28,7 @@ def untaken(contract):
     ("preset", "bare"),
     [
         ("prettier", ["prettier", "--list-different", "kinds"]),
+        ("oxfmt", ["oxfmt", "--list-different", "kinds"]),
         ("biome", ["biome", "check", "--reporter=github", "--max-diagnostics=none", "kinds"]),
     ],
 )

@@ -98,6 +98,12 @@ def steps(*entries, **job):
             },
         ),
         ("biome ci .", {"biome": {}}),
+        ("oxlint . --fix && oxfmt; oxlint . && oxfmt --check", {"oxlint": {}, "oxfmt": {}}),
+        ("oxfmt --check src", {"oxfmt": {"command": ["oxfmt", "src"]}}),
+        (
+            "oxlint -f github -D correctness --deny-warnings",
+            {"oxlint": {"command": ["oxlint", "-D", "correctness", "--deny-warnings"]}},
+        ),
         ("biome lint src; biome format .; biome check .", {"biome": {}}),
         ("uv run --with ruff ruff format --check", {"ruff-format": {}}),
         ("python -m black -l 99 --check .", {"black": ROOTED | {"command": ["black", "-l", "99"]}}),

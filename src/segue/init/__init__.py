@@ -72,7 +72,7 @@ def init(
         steps = _steps(plan, hosts)
         if checks and not tools:
             steps.insert(0, "No checker was found. To add one, write its table under [checks].")
-        if not tools.isdisjoint(("prettier", "biome")):
+        if not tools.isdisjoint(("prettier", "biome", "oxfmt")):
             names = [project.shown(path) for path in plan.contents]
             command = report.command_line("check", names)
             steps.insert(0, f"If your formatter covers these files, run: segue {command}")

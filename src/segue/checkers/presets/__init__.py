@@ -52,6 +52,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     valued: str = "(?!)"
     """A pattern for more flags whose value may look like a file to check."""
     files: list[str] = field(default_factory=lambda: ["*"])
+    also_files_of: str = ""
+    """Another preset, whose `files` it takes too."""
     extensions: str = ""
     """A pattern for more extensions, with commas between, in its configuration or command."""
     more_files: str = ""
@@ -164,4 +166,7 @@ def names() -> list[str]:
 
 @cache
 def load(name: str) -> Preset:
-    return msgspec.convert(tomllib.loads((_FOLDER / f"{name}{_SUFFIX}").read_text("utf-8")), Preset)
+    keys = tomllib.loads((_FOLDER / f"{name}{_SUFFIX}").read_text("utf-8"))
+    if other := keys.get("also_files_of"):
+        keys["files"] += load(other).files
+    return msgspec.convert(keys, Preset)
