@@ -386,3 +386,14 @@ def test_a_type_error_that_shows_once_its_import_is_installed_is_old():
     agent = started(files, f"[checks.mypy]\ncommand = {json.dumps(command)}")
     _pip("1.0", _PAYS, name="extra")
     assert agent.stop() == ""
+
+
+def test_an_environment_beside_code_outside_the_repository_is_left_whole(monkeypatch):
+    real = _environment("../shared/env")
+    monkeypatch.setenv("VIRTUAL_ENV", str(real))
+    lay_out({"../shared/code/more.py": ""})
+    files = _FILES | {"pytest.ini": "[pytest]\npythonpath = ../shared/code\n"}
+    agent = started(files, _tests(f"{real}/bin/python", *_PYTEST))
+    _pip("2.0", _NEEDS_MORE, real)
+    assert "pay() missing 1" in agent.stop()
+    assert [*real.glob("lib/*/site-packages/lib-2.0.dist-info")]

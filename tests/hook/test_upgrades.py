@@ -8,7 +8,8 @@ import pytest
 
 from segue.checks.base import Base
 from segue.checks.dependencies import replaced
-from tests.checkers.support import check, commit, lay_out
+from segue.checks.outside_code import named_by
+from tests.checkers.support import check, commit, lay_out, read
 from tests.hook.agent import OLD, TESTS, findings, shell, started
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -190,3 +191,85 @@ def test_findings_that_may_be_older_do_not_crowd_out_a_failed_test():
     agent = started(files, f"{TESTS}[checks.ruff]")
     lay_out({"requirements.txt": "lib==1.0\nruff==0.2\n", "test_a.py": "def test_a(): assert 0\n"})
     assert "assert 0" in (told := agent.stop()).partition("may be older")[0] and len(told) < 4000
+
+
+_CARGO_TESTS = '[checks.tests]\ncommand = ["cargo", "test"]\noutput = "exit"\n'
+
+
+def _crate(folder, code, more="", version="1.0.0"):
+    name = Path(folder).name.partition("-")[0] or "app"
+    manifest = f'[package]\nname = "{name}"\nversion = "{version}"\nedition = "2021"\n{more}'
+    return {f"{folder}/Cargo.toml": manifest, f"{folder}/src/lib.rs": code}
+
+
+@pytest.mark.parametrize("edits_too", [False, True])
+@pytest.mark.parametrize("ten", [10, 11])
+def test_an_update_of_an_ignored_lock_file_is_compared_with_the_one_at_the_prompt(
+    needs, monkeypatch, tmp_path, ten, edits_too
+):
+    def publish(version, value):
+        folder = f"{tmp_path}/vendor/lib-{version}"
+        lay_out(_crate(folder, f"pub const TEN: u8 = {value};\n", version=version))
+        lay_out({f"{folder}/.cargo-checksum.json": '{"files": {}}'})
+
+    needs("cargo")
+    monkeypatch.setenv("CARGO_HOME", str(tmp_path / "cargo"))
+    source = f'source.crates-io.replace-with = "v"\nsource.v.directory = "{tmp_path}/vendor"\n'
+    publish("1.0.0", 10)
+    code = "#[test]\nfn ten() { assert_eq!(lib::TEN, 10) }\n#[test]\nfn old() { panic!() }\n"
+    lay_out(_crate(".", code, '[dependencies]\nlib = "1"\n') | {".cargo/config.toml": source})
+    shell("cargo generate-lockfile")
+    agent = started({".gitignore": "target\nCargo.lock\n"}, _CARGO_TESTS)
+    publish("1.2.0", ten)
+    shell("cargo update" + " && echo >>src/lib.rs" * edits_too)
+    told = agent.stop()
+    assert "left: 11" in told and "older" not in told if ten == 11 else not told
+
+
+_CLIPPY = '[checks.clippy]\ncommand = ["cargo", "clippy", "--", "-Dwarnings"]\n'
+_OLD_RETURN = "pub fn two() -> u8 {\n    return lib::TWO;\n}\n"
+
+
+def _beside_two_crates():
+    inner = '[dependencies]\nbase = { path = "../../base" }\n'
+    lay_out(_crate("../libs/lib", "pub use base::TWO;\n", inner))
+    lay_out(_crate("../base", "pub const TWO: u8 = 2;\n"))
+    lay_out(_crate(".", _OLD_RETURN, '[dependencies]\nlib = { path = "../libs/lib" }\n'))
+    shell("cargo generate-lockfile")
+    return started({".gitignore": "target\n"}, _CLIPPY)
+
+
+def test_old_findings_are_found_with_the_code_beside_the_repository(runtime, needs):
+    needs("cargo")
+    agent = _beside_two_crates()
+    lay_out({"src/lib.rs": f"{_OLD_RETURN}pub fn fine() {{}}\n"})
+    assert agent.stop() == agent.to_person == ""
+    assert check(runtime, changed="HEAD").exit_code == 0
+    assert _OLD_RETURN in read("src/lib.rs")
+
+
+def test_a_change_beside_the_repository_makes_nothing_old_and_no_old_line_is_fixed(needs):
+    needs("cargo")
+    agent = _beside_two_crates()
+    lay_out({"../base/src/lib.rs": "#[deprecated]\npub const TWO: u8 = 2;\n"})
+    lay_out({"../libs/lib/src/lib.rs": "#![allow(deprecated)]\npub use base::TWO;\n"})
+    lay_out({"src/lib.rs": f"{_OLD_RETURN}pub fn one() -> u8 {{\n    return 1;\n}}\n"})
+    assert "deprecated" in (told := agent.stop()) and "all count as new" in told
+    assert read("src/lib.rs") == f"{_OLD_RETURN}pub fn one() -> u8 {{\n    1\n}}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_named"),
+    [
+        ("go.mod", "replace lib => ../lib\n", True),
+        ("go.work", "use (\n\t.\n\t../lib\n)\n", True),
+        ("tsconfig.json", '{"extends": "../lib"}', True),
+        ("pyproject.toml", '[tool.pytest.ini_options]\npythonpath = ["../lib"]', True),
+        ("tsconfig.json", '{"compilerOptions": {"outDir": "../lib"}}', False),
+        ("Cargo.toml", 'path = "../"\npath = "../gone"', False),
+    ],
+)
+def test_only_a_source_outside_the_repository_is_named(name, text, is_named):
+    lay_out({name: text, "../lib/a": ""})
+    top = Path.cwd()
+    assert named_by(top, [top / name], Path) == ({top.parent / "lib"} if is_named else set())

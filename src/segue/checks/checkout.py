@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from segue.checks import builds, environments
+from segue.checks import builds, environments, installed, outside_code
 from segue.checks.package_copies import Copies, below
 from segue.checks.repository import Repository
 from segue.runtime.system import disk
@@ -55,6 +55,10 @@ class Checkout:
         """As the real project names them."""
         self._environments = {*filter(environments.sites, self._copies.environments)}
         self._layers: list[Path] = []
+        if has_saved_builds:
+            with suppress(OSError):
+                saved = repository.own / builds.SAVED
+                self._copy(filter(Path.is_file, saved.rglob("*")), saved, since)
         for name in repository.ignored():
             with suppress(OSError):
                 self._bring(self._real / name, since)
@@ -63,13 +67,10 @@ class Checkout:
             with suppress(OSError, GitError):
                 inner = os.fsdecode(git(top, "ls-files", "-zco", "--exclude-standard")).split("\0")
                 self._copy(filter(Path.is_file, map(top.joinpath, inner)), self._real, math.inf)
-        if has_saved_builds:
-            with suppress(OSError):
-                saved = repository.own / builds.SAVED
-                self._copy(filter(Path.is_file, saved.rglob("*")), saved, since)
         for packages in outer_packages(self._real)[:1]:
             is_free = not os.path.lexists(own := self.top / packages.name)
             (own if is_free else self.top.parent / packages.name).symlink_to(packages)
+        self._link_outside_code(installed.saved(repository).at if has_saved_builds else math.inf)
         for path in self.files:
             if path.suffix in (".py", ".pyi") and not self.of(path).is_symlink():
                 # mypy trusts its cache for a file of the same size and second.
@@ -91,6 +92,17 @@ class Checkout:
             (self.top / ".git/HEAD").write_text(f"{repository.head}\n", "ascii")
         with suppress(FileNotFoundError):
             shutil.copy(repository.stores[0].with_name("shallow"), self.top / ".git")
+
+    def _link_outside_code(self, since: float) -> None:
+        """None that has changed since: what that breaks would seem to be old."""
+        with suppress(OSError):
+            named = outside_code.named_by(self._real, self.files, self.of)
+            if not any(outside_code.has_changed(path, since) for path in named):
+                for path in {outside_code.beside(self._real, path) for path in named}:
+                    # A layer is made in its environment's place, which would be the real one.
+                    holds_one = any(own.is_relative_to(path) for own in self._environments)
+                    if not (holds_one or os.path.lexists(self._below(path))):
+                        self._below(path).symlink_to(path)
 
     def _below(self, path: Path) -> Path:
         """The folders above the project keep their names, which Go and some tests rely on."""

@@ -114,6 +114,13 @@ class Comparison:
         is_block = "\n" in file.text[slice(*finding.span)].strip()
         return is_block and file.path in self.base.changes
 
+    def may_be_old(self, checker: Checker, file: File, finding: Finding) -> bool:
+        """Whether it is on an unchanged line, and the checker has failed on the earlier files."""
+        if checker.name not in self._failed or not finding.span or finding.whole:
+            return False
+        before = self.base.text(self.base.earlier(file.path or Path()))
+        return file.lines.text(finding.line) in before.splitlines()
+
     def maybe_hidden(self, checker: Checker, judged: Judged) -> Iterator[tuple[int, int]]:
         """The findings on unchanged lines, if the change has mended what stopped their checker."""
         every = (finding for _, result in judged for finding in result.findings)

@@ -20,7 +20,7 @@ _KINDS = *FILES, ".go", ".rs"
 def replaced(base: Base) -> dict[str, set[str]]:
     """Their names, by the kind of file that uses them."""
     repository, saved = base.repository, _saved(base)
-    found = {kind: _submodules(base) | saved.removed_code(repository.top, kind) for kind in _KINDS}
+    found = {kind: _submodules(base) | saved.replaced_code(repository.top, kind) for kind in _KINDS}
     for kind in FILES:
         installs = installs_since(base, saved, kind)
         changes = {

@@ -25,6 +25,8 @@ _SAVED = "installed"
 IMPORTABLE = "importable"
 CODE = {".py": ".py", ".js": ".ts", ".ts": ".ts", ".go": ".go", ".rs": ".rs"}
 """The kind of file that uses each."""
+_VERSIONS = {"Cargo.lock": ".rs", "go.work": ".go"}
+"""These choose the packages that are compiled, and many projects have git ignore them."""
 _OF_NODE = ".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity"
 """What npm, pnpm and Yarn note in `node_modules`."""
 
@@ -38,7 +40,7 @@ class Saved(msgspec.Struct):
     by_folder: dict[str, set[str]] = {}
     """Each package is a name, a space and a version."""
     code: list[str] = []
-    """The ignored modules, such as one that an install generates."""
+    """The ignored modules, such as one that an install generates, and files of `_VERSIONS`."""
 
     @property
     def packages(self) -> dict[Path, set[str]]:
@@ -60,9 +62,15 @@ class Saved(msgspec.Struct):
         own = self.packages.items()
         return all(_kind_of(folder) and _packages_in(folder) == had for folder, had in own)
 
-    def removed_code(self, top: Path, kind: str) -> set[str]:
-        own = (name for name in self.code if CODE[Path(name).suffix] == kind)
-        return {name for name in own if not os.path.lexists(top / name)}
+    def replaced_code(self, top: Path, kind: str) -> set[str]:
+        """The modules that are gone, and the files of versions that have changed."""
+
+        def is_replaced(path: Path) -> bool:
+            if not os.path.lexists(path):
+                return True
+            return path.name in _VERSIONS and path.lstat().st_ctime > self.at
+
+        return {name for name in self.code if _user_of(name) == kind and is_replaced(top / name)}
 
     def copies(self, top: Path, kinds: Iterable[str]) -> Copies:
         """Of the environments of these kinds; of none of a kind, if one of it has no copy."""
@@ -97,7 +105,11 @@ def saved(repository: Repository) -> Saved:
 
 
 def is_module(name: str) -> bool:
-    return name[-1] != "/" and Path(name).suffix in CODE
+    return name[-1] != "/" and bool(_user_of(name))
+
+
+def _user_of(name: str) -> str | None:
+    return CODE.get(Path(name).suffix) or _VERSIONS.get(Path(name).name)
 
 
 def kinds_of(copies: Copies) -> set[str | None]:

@@ -209,16 +209,12 @@ class Old:
             untrue = FAILED_BEFORE.format(checker.name)
             self.doubts[known:] = [doubt for doubt in self.doubts[known:] if doubt != untrue]
             self.doubts.append(_UPGRADED.format(checker.name, shown))
-        new = [
-            (number, n)
-            for number, (_, result) in enumerate(judged)
-            for n in range(len(result.findings))
-            if n not in found[number]
-        ]
         held = [
             (number, n)
-            for number, n in new
-            if self.uncommitted.is_edited_by(judged[number][0], judged[number][1].findings[n])
+            for number, (file, result) in enumerate(judged)
+            for n, fix in enumerate(result.findings)
+            if fix.is_pending and n not in found[number]
+            if self.uncommitted.is_edited_by(file, fix) or ours.may_be_old(checker, file, fix)
         ]
         runs = (result.output for (_, result), old in zip(judged, found, strict=True) if old)
         if any(re.search(NOT_RUN, output) for output in runs):
@@ -270,7 +266,9 @@ def for_options(turn: Workspace, options: Mapping[str, str]) -> Iterator[Old]:
 
 def _asked(fix: Finding) -> Finding:
     """With no fix to choose, since an agent may `decide` unasked."""
-    reason = f"{fix.reason.removesuffix('.')}. Its fix would edit earlier, uncommitted work."
+    reason = (
+        f"{fix.reason.removesuffix('.')}. Its fix would edit earlier, perhaps uncommitted work."
+    )
     asked = replace(fix, verdict="REVIEW", reason=reason, candidates=fix.candidates[-1:])
     return asked if fix.is_pending else fix
 

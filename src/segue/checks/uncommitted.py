@@ -84,7 +84,7 @@ class Uncommitted:
 
     def is_edited_by(self, file: File, finding: Finding) -> bool:
         """Whether a FIX would change or delete one. A formatter has its own rule."""
-        if self._base.is_quick or finding.whole or not finding.is_pending:
+        if self._base.is_quick or finding.whole:
             return False
         theirs, text = self.lines(file), file.text
         for edit in finding.edits(finding.candidates[0].text) if theirs else ():
