@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from tests.checkers.support import check, commit, decide, lay_out, places, read, settings
+from tests.support import write
 
 OLDER = "node_modules/older/node_modules/oxlint/bin/oxlint"
 RULES = {"no-debugger": "error", "import/named": "error"}
@@ -84,3 +85,20 @@ def test_oxfmt_obeys_an_inner_configuration_and_names_a_syntax_error(runtime):
     assert (read("in/a.js"), read("b.js")) == ("run()\n", "run();\n")
     lay_out({"b.js": "let = = 3;\n"})
     assert "Unexpected token" in check(runtime, "b.js").reason
+
+
+@pytest.mark.parametrize("broken", ["b.yml", "b.json", "[b].ts"])
+def test_a_file_to_format_hides_no_syntax_error_in_another(runtime, broken):
+    settings("[checks.oxfmt]")
+    lay_out({"a.js": "run( )\n", broken: "[1\n"})
+    contract = check(runtime, "a.js", broken)
+    assert [failure.path for failure in contract.output.failures] == [broken]
+    assert read("a.js") == "run();\n"
+
+
+def test_a_formatter_s_error_that_names_no_file_is_not_hidden_by_another_file(runtime):
+    program = '#!/bin/sh\nnode_modules/.bin/oxfmt "$@" 2>/dev/null\n'
+    write("../quiet/oxfmt", program).chmod(0o755)
+    settings('[checks.oxfmt]\ncommand = ["../quiet/oxfmt"]')
+    lay_out({"a.js": "run( )\n", "b.json": "[1\n"})
+    assert check(runtime, "a.js", "b.json").exit_code == 2

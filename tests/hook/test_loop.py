@@ -616,3 +616,19 @@ def test_a_suite_that_no_longer_loads_is_surely_new_and_its_error_is_named(needs
     crash = "console.error('Error: No varry\\n' + 'A path\\n'.repeat(60)); process.exit(1)\n"
     agent.edit("a.js", crash + test)
     assert "Error: No varry" in (told := agent.stop()) and "older" not in told
+
+
+def test_a_longer_report_of_a_test_that_failed_before_sends_the_agent_back_only_once():
+    test = "import a\ndef test_old():\n    a.run()\n    assert 0\n"
+    agent = started({"a.py": "def run(): print('one')\n", "test_a.py": test}, TESTS)
+    lay_out({"a.py": "def run(): print('one\\ntwo')\n"})
+    assert "may be older" in (told := agent.stop()) and "> two" in told
+    assert agent.stop() == ""
+
+
+def test_a_long_message_is_told_once_for_many_files():
+    files = {f"{name}.py": 'a = "x"\n' for name in "abc"}
+    agent = started(files, "[checks.ruff-format]")
+    lay_out({"ruff.toml": 'format.quote-style = "single"\n'})
+    told = agent.stop()
+    assert told.count("would change it") == 1 and told.count("unformatted, as above [r") == 2

@@ -185,6 +185,9 @@ class Runner:
             is_usual = self.preset.output == "text" and not self.preset.patterns
             hint = '. If that is a finding, set `pattern`, or `output = "exit"`' if is_usual else ""
             raise CheckerError(f"it named no finding, and {self.ended(done).rstrip('.')}{hint}")
+        rest = [path for path in paths if path not in run.found]
+        if self.preset.output == "names" and done.returncode > 1 and 0 < len(rest) < len(paths):
+            run.found.update(self.run(rest, *more).found)  # Its error may have named no file.
         # A program that chooses its own files stops at one that it cannot read.
         others = {None} if commands.names_files(self.command()) else run.found.keys() - set(paths)
         for path in others:
@@ -328,10 +331,10 @@ class Runner:
 def _named_in(output: str, folder: Path, paths: Sequence[Path]) -> Iterator[Path]:
     """The files that an output names, in whatever words."""
     output = output.replace(os.sep, "/")
-    ends = set(re.split(r"""[\s:'"/]+""", output))
+    ends = set(re.split(r"""[\s:'"/[]+""", output))
     for path in paths:
-        if re.split(r"""[\s:'"/]+""", path.name)[-1] in ends:
+        if re.split(r"""[\s:'"/[]+""", path.name)[-1] in ends:
             forms = os.path.relpath(path, folder), str(path), os.path.realpath(path)
             names = "|".join(re.escape(form.replace(os.sep, "/")) for form in forms)
-            if re.search(rf"""(?<![^\s'"])(?:\./)?(?:{names})(?![^\s:'"])""", output):
+            if re.search(rf"""(?<![^\s'"[])(?:\./)?(?:{names})(?![^\s:'"])""", output):
                 yield path

@@ -107,10 +107,11 @@ def goes_further(mark: Mark, old: Sequence[Mark]) -> bool:
 def may_be_better(mark: Mark, output: str, old: Sequence[Mark]) -> bool:
     """Whether old lines have given way to new ones, which are about no other test.
 
-    A test may now reach its next fault, and a size may be too large by less.
+    A test may now reach its next fault, and a size may be too large by less. One of pytest's ends
+    at its first fault, so more lines about it may only quote more.
     """
-    known = _facts_of(old)
-    if mark.is_cut_short or known <= (mark.output or set()):
+    known, is_of_pytest = _facts_of(old), re.search(r"(?m)^E   ", output)
+    if mark.is_cut_short or (known <= (mark.output or set()) and not is_of_pytest):
         return False
     if (is_by_numbers := differs_in_numbers(mark, old)) and not mark.has_tests:
         return True
@@ -143,7 +144,8 @@ def differs_by_chance(mark: Mark, old: Sequence[Mark], again: Sequence[Mark]) ->
     if len(mark.places) > max(len(run.places) for run in (*old, *again)):
         return False
     known = _facts_of(old)
-    return bool(again) and known - (mark.output or set()) <= known - _facts_of(again)
+    gone = known - (mark.output or set())
+    return bool(again and gone) and gone <= known - _facts_of(again)
 
 
 def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:

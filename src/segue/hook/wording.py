@@ -8,7 +8,7 @@ from segue.checks.finding import WHOLE_RUN, Finding
 from segue.checks.kept import identity
 
 _MOST, _MOST_IN_DOUBT = 50, 20
-_LONGEST = 400
+_LONGEST, _LONGEST_REPEATED = 400, 150
 """Characters of one message."""
 
 
@@ -24,7 +24,8 @@ def lines_for(findings: Sequence[Finding], turn: str = "") -> list[str]:
     shown = [finding for finding in placed if not finding.may_be_old][:_MOST]
     shown += (finding for finding in problems if finding.is_unplaced)  # A run's output is long.
     shown += [finding for finding in placed if finding.may_be_old][:_MOST_IN_DOUBT]
-    lines = [line for finding in shown for line in _problem(finding, bool(turn))]
+    said = set[str]()
+    lines = [line for finding in shown for line in _problem(finding, bool(turn), said)]
     if more := len(problems) - len(shown):
         lines.append(f"{more:,} more follow once these are settled.")
     if turn and any(finding.candidates[1:] for finding in shown):
@@ -51,13 +52,17 @@ def _once(findings: list[Finding]) -> Iterator[Finding]:
             yield finding
 
 
-def _problem(finding: Finding, with_id: bool) -> list[str]:
+def _problem(finding: Finding, with_id: bool, earlier: set[str]) -> list[str]:
+    """It adds its message to the `earlier` ones."""
     rule = "" if finding.rule in ("finding", "failed") else f"{finding.rule} "
     said = one_line(f"{rule}{finding.reason}")[:_LONGEST]
     if finding.span is None:
         output = finding.new_output or finding.context
         is_repeated = output == f"{WHOLE_RUN}: {finding.reason}"
         return [f"{finding.checker}: {said}", *_quoted("" if is_repeated else output)]
+    if rule and said in earlier and len(said) > _LONGEST_REPEATED:
+        said = f"{one_line(rule)}, as above"
+    earlier.add(said)
     id = f" [{finding.id}]" if with_id and finding.candidates[1:] else ""
     return [f"{one_line(finding.path)}:{finding.line}: {said}{id}"]
 
