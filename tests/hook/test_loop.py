@@ -632,3 +632,20 @@ def test_a_long_message_is_told_once_for_many_files():
     lay_out({"ruff.toml": 'format.quote-style = "single"\n'})
     told = agent.stop()
     assert told.count("would change it") == 1 and told.count("unformatted, as above [r") == 2
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_told"),
+    [
+        ("ruff check", "ruff check --select=ALL", True),
+        ("ruff check", "ruff check\n\tmypy .", True),
+        ("ruff check", "ruff check\n\truff check --fix\n\techo done", False),
+        ("ruff check --select=ALL", "ruff check --select=ALL\n\techo done", False),
+    ],
+)
+def test_a_person_is_told_of_a_new_command_that_no_table_has(before, after, is_told):
+    agent = started({"a.py": "", "Makefile": f"lint:\n\t{before}\n"}, "[checks.ruff]")
+    lay_out({"Makefile": f"lint:\n\t{after}\n"})
+    assert agent.stop() == ""
+    assert (f"has it: `{after.split(chr(9))[-1]}`" in agent.to_person) == is_told
+    assert bool(agent.to_person) == is_told

@@ -99,6 +99,7 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any], is_shown: bool) 
     revision = session.revision(at_stop=True)
     with Base(project, revision) as base:
         changed, is_touched = session.names(base.changes), bool(base.touched() or replaced(base))
+        new_commands = _new_commands(project, base) if is_touched else []
     gone = session.taken_back()
     stashed = stashes.in_new(session.repository, session.state.stashed) if gone.names else set()
     is_stashed = bool(gone.names) and stashed >= gone.names
@@ -141,6 +142,7 @@ def at_stop(project: Project, id: str, args: Mapping[str, Any], is_shown: bool) 
         task = "Put these right" + (", or tell the user what remains" if is_last else " first")
         return Ending("\n".join(filter(None, [f"{task}. {_QUOTED}", *lines, *unsure, fixed])))
     unseen += _taken_back(session, gone, is_stashed)
+    unseen += new_commands
     has_committed = session.repository.head != session.state.head
     session.let_go()
     session.state.news = fixed
@@ -185,6 +187,17 @@ def _unseen(project: Project, session: Session) -> list[str]:
         for cause, names in causes.items()
         if names
     ]
+
+
+def _new_commands(project: Project, base: Base) -> list[str]:
+    """The tables do not follow the project's own scripts."""
+    from segue.init.checkers import new_commands
+
+    root = project.root
+    names = [relative(path, root) for path in base.changes if path.is_relative_to(root)]
+    new = sorted({*new_commands(project, names, lambda name: base.text(root / name))})
+    said = f"Not verified, as no table in {project.settings_file.name} has it: {', '.join(new)}"
+    return [wording.one_line(said)] if new else []
 
 
 def _taken_back(session: Session, gone: stashes.Stash, is_stashed: bool) -> list[str]:

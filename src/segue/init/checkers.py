@@ -7,7 +7,7 @@ them. `mentions` finds the tools that all these missed.
 import configparser
 import dataclasses
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
@@ -54,16 +54,18 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
 
     present = project.settings.section("checks", dict[str, CheckSettings])
     has_table = {_tool_of(name, entry, plan.root) for name, entry in present.items()} | {*present}
-    found, taken, missing, unclear = list(_found(plan, names)), set(present), [], []
+    found = [*_found(plan.root, [*names, pre_commit.NAME], plan.left)]
+    taken, missing, unclear = set(present), [], list[str]()
     added, outdated, unused = set(), list[str](), list[str]()
     for preset in sorted(KNOWN.tools, key=partial(_turn_of, found)):
         own = [use for use in found if use.preset == preset and use.command]
         clear = [use for use in own if not (use.is_unclear or use.is_idle)]
         if preset in has_table:
-            outdated += _not_among(present, tables.merged(clear, plan.root, names), plan.root)
+            merged = tables.merged(clear, plan.root, names)
+            outdated += map(_quoted, _not_among(present, merged, plan.root))
             continue
         left = [use for use in own if not clear or (use.is_unclear and not use.is_idle)]
-        unclear += [f"`{use.written[:80]}`" for use in left[:1]]
+        unclear += map(_quoted, left[:1])
         if not clear and _is_configured(preset, plan.root, found):
             if not _gives_way(preset, plan.root, names, found):
                 clear = uses.bare(preset, plan.root, names, found)
@@ -121,6 +123,19 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
     return has_table | added
 
 
+def new_commands(
+    project: Project, changed: Sequence[str], earlier_text: Callable[[str], str]
+) -> Iterator[str]:
+    """Those of a preset that a change to these files has added or reworded, and no table has."""
+    root, present = project.root, project.settings.section("checks", dict[str, CheckSettings])
+    for name in {pre_commit.NAME, *dict(scripts.readers(root, changed))}.intersection(changed):
+        own = (use for use in _found(root, [name], []) if not use.is_idle)
+        reworded = [
+            use for use in own if any(word not in earlier_text(name) for word in use.command)
+        ]
+        yield from map(_quoted, _not_among(present, reworded, root))
+
+
 def _turn_of(found: Sequence[Use], preset: str) -> int:
     """The order in which the project fixes files. Where it shows none, formatters go last."""
     fixers = [use.preset for use in found if use.fixes or use.is_given_files]
@@ -129,8 +144,8 @@ def _turn_of(found: Sequence[Use], preset: str) -> int:
     return len(fixers) if presets.load(preset).output == "names" else -1
 
 
-def _found(plan: Plan, names: Sequence[str]) -> Iterator[Use]:
-    def read(reader: scripts.Reader, root: Path, name: str) -> Iterator[Use]:
+def _found(root: Path, names: Sequence[str], left: list[str]) -> Iterator[Use]:
+    def read(reader: scripts.Reader, name: str) -> Iterator[Use]:
         for written in reader(root, name):
             for command in scripts.followed(written, root):
                 # A shell script's own functions would look like programs.
@@ -138,10 +153,10 @@ def _found(plan: Plan, names: Sequence[str]) -> Iterator[Use]:
                 if use := uses.read(command, root) or own:
                     yield dataclasses.replace(use, is_given_files=command.is_given_files)
 
-    sources = [(pre_commit.NAME, hooks.read(plan.root, pre_commit.NAME))]
-    sources += [
-        (name, read(reader, plan.root, name)) for name, reader in scripts.readers(plan.root, names)
-    ]
+    sources = (
+        [(pre_commit.NAME, hooks.read(root, pre_commit.NAME))] if pre_commit.NAME in names else []
+    )
+    sources += [(name, read(reader, name)) for name, reader in scripts.readers(root, names)]
     malformed = []
     for name, found in sources:
         try:
@@ -149,10 +164,10 @@ def _found(plan: Plan, names: Sequence[str]) -> Iterator[Use]:
         except (*_MALFORMED, *_MISSHAPEN):
             malformed.append(name)
     for name in dict.fromkeys(malformed):
-        plan.left.append(f"the tools in {name}, which is malformed: correct it, and run this again")
+        left.append(f"the tools in {name}, which is malformed: correct it, and run this again")
 
 
-def _not_among(present: Mapping[str, CheckSettings], found: list[Use], root: Path) -> Iterator[str]:
+def _not_among(present: Mapping[str, CheckSettings], found: list[Use], root: Path) -> Iterator[Use]:
     """The commands that no table has, as after a change to the project's scripts."""
     for use in found:
         usual = presets.load(use.preset).command
@@ -163,7 +178,11 @@ def _not_among(present: Mapping[str, CheckSettings], found: list[Use], root: Pat
         # A table may put a launcher first.
         alike = (entry for entry in own if (entry.command or usual)[-len(words) :] == words)
         if not any(env <= entry.env.items() for entry in alike):
-            yield f"`{use.written[:80]}`"
+            yield use
+
+
+def _quoted(use: Use) -> str:
+    return f"`{use.written[:80]}`"
 
 
 def _tool_of(name: str, entry: CheckSettings, root: Path) -> str:
