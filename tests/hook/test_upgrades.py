@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from segue.checks import outside_code
 from segue.checks.base import Base
 from segue.checks.dependencies import replaced
-from segue.checks.outside_code import named_by
 from tests.checkers.support import check, commit, lay_out, read
 from tests.hook.agent import OLD, TESTS, findings, shell, started
 
@@ -248,8 +248,19 @@ def test_old_findings_are_found_with_the_code_beside_the_repository(runtime, nee
     assert _OLD_RETURN in read("src/lib.rs")
 
 
-def test_a_change_beside_the_repository_makes_nothing_old_and_no_old_line_is_fixed(needs):
+def test_a_change_beside_the_repository_is_compared_with_a_copy_from_the_prompt(needs):
     needs("cargo")
+    agent = _beside_two_crates()
+    lay_out({"../base/src/lib.rs": "pub const TWO: u8 = 2;\npub const TEN: u8 = 10;\n"})
+    assert agent.stop() == agent.to_person == ""
+    agent.prompted()
+    lay_out({"../base/src/lib.rs": "pub const TWO: u16 = 2;\n"})
+    assert "E0308" in (told := agent.stop()) and "older" not in told and "before" not in told
+
+
+def test_with_no_such_copy_nothing_is_old_and_no_unchanged_line_is_fixed(needs, monkeypatch):
+    needs("cargo")
+    monkeypatch.setattr(outside_code, "_MOST_FILES", 1)
     agent = _beside_two_crates()
     lay_out({"../base/src/lib.rs": "#[deprecated]\npub const TWO: u8 = 2;\n"})
     lay_out({"../libs/lib/src/lib.rs": "#![allow(deprecated)]\npub use base::TWO;\n"})
@@ -272,4 +283,6 @@ def test_a_change_beside_the_repository_makes_nothing_old_and_no_old_line_is_fix
 def test_only_a_source_outside_the_repository_is_named(name, text, is_named):
     lay_out({name: text, "../lib/a": ""})
     top = Path.cwd()
-    assert named_by(top, [top / name], Path) == ({top.parent / "lib"} if is_named else set())
+    assert outside_code.named_by(top, [top / name], Path) == (
+        {top.parent / "lib"} if is_named else set()
+    )

@@ -33,15 +33,21 @@ def of_program(program: Program) -> Covers:
     takes = of_entry(root, entry, [*preset.files, *_more_files(program)], is_alike, program)
     if preset.refuses_links:
         return lambda path: takes(path.resolve() if path.is_symlink() else path)
-    if not preset.stays_in:
-        return takes
-    modules = Configuration(root, replace(preset, config=preset.stays_in))
+    is_nested = in_inner_module(program)
+    return (lambda path: takes(path) and not is_nested(path)) if is_nested else takes
+
+
+def in_inner_module(program: Program) -> Covers | None:
+    """Tells the files in a module below the folder of its run. None if it enters those."""
+    if not (preset := program.varied).stays_in:
+        return None
+    modules = Configuration(program.root, replace(preset, config=preset.stays_in))
 
     def is_nested(path: Path) -> bool:
         top = program.folder_for(path)
         return any(modules.marks_in(folder) for folder in path.parents if top in folder.parents)
 
-    return lambda path: takes(path) and not is_nested(path)
+    return is_nested
 
 
 def _more_files(program: Program) -> Iterator[str]:

@@ -113,6 +113,8 @@ class Outside(NamedTuple):
     whether a package that it `uses` was replaced."""
     uses: Callable[[str, Set[str]], bool] = lambda kind, packages: False
     """Whether its findings rest on one of these packages, which serve files of this kind."""
+    stays_out: Callable[[Path], bool] | None = None
+    """For one that enters no inner module: whether it leaves a file for that reason."""
     code_after: Callable[[Set[Path]], str | None] = lambda fixed: None
     """The checker's new `code`, if a check has fixed a file of its configuration."""
     needs_checkout: bool = False

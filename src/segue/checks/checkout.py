@@ -70,7 +70,8 @@ class Checkout:
         for packages in outer_packages(self._real)[:1]:
             is_free = not os.path.lexists(own := self.top / packages.name)
             (own if is_free else self.top.parent / packages.name).symlink_to(packages)
-        self._link_outside_code(installed.saved(repository).at if has_saved_builds else math.inf)
+        with suppress(OSError):
+            self._bring_outside_code(repository, has_saved_builds)
         for path in self.files:
             if path.suffix in (".py", ".pyi") and not self.of(path).is_symlink():
                 # mypy trusts its cache for a file of the same size and second.
@@ -93,16 +94,30 @@ class Checkout:
         with suppress(FileNotFoundError):
             shutil.copy(repository.stores[0].with_name("shallow"), self.top / ".git")
 
-    def _link_outside_code(self, since: float) -> None:
-        """None that has changed since: what that breaks would seem to be old."""
-        with suppress(OSError):
-            named = outside_code.named_by(self._real, self.files, self.of)
-            if not any(outside_code.has_changed(path, since) for path in named):
-                for path in {outside_code.beside(self._real, path) for path in named}:
-                    # A layer is made in its environment's place, which would be the real one.
-                    holds_one = any(own.is_relative_to(path) for own in self._environments)
-                    if not (holds_one or os.path.lexists(self._below(path))):
-                        self._below(path).symlink_to(path)
+    def _bring_outside_code(self, repository: Repository, has_saved: bool) -> None:
+        """What has changed since the prompt comes from its copy, or not at all."""
+
+        def link(path: Path) -> None:
+            # A layer is made in its environment's place, which must not be the real one.
+            if any(path in own.parents for own in (*changed, *self._environments)):
+                self._below(path).mkdir(exist_ok=True)
+                for inner in path.iterdir():
+                    link(inner)
+            elif not (path in changed or os.path.lexists(self._below(path))):
+                self._below(path).symlink_to(path)
+
+        changed = outside_code.changed_since(
+            installed.saved(repository).outside if has_saved else {}
+        )
+        for path in changed:
+            if (copy := outside_code.copy_of(repository, path)).is_dir():
+                shutil.copytree(copy, self._below(path), dirs_exist_ok=True)
+            elif copy.exists():
+                self._below(path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(copy, self._below(path))
+        named = outside_code.named_by(self._real, self.files, self.of)
+        for path in {outside_code.beside(self._real, path) for path in named}:
+            link(path)
 
     def _below(self, path: Path) -> Path:
         """The folders above the project keep their names, which Go and some tests rely on."""

@@ -6,8 +6,9 @@ Cargo fetch what each checkout names, and so have this fault only with a git sub
 
 from collections import Counter
 from itertools import chain
+from pathlib import Path
 
-from segue.checks import builds, installed
+from segue.checks import builds, installed, outside_code
 from segue.checks.base import Base, text_on_disk
 from segue.checks.declared import FILES, by_file, is_lock
 from segue.checks.installed import Saved
@@ -20,7 +21,8 @@ _KINDS = *FILES, ".go", ".rs"
 def replaced(base: Base) -> dict[str, set[str]]:
     """Their names, by the kind of file that uses them."""
     repository, saved = base.repository, _saved(base)
-    found = {kind: _submodules(base) | saved.replaced_code(repository.top, kind) for kind in _KINDS}
+    apart = _submodules(base) | {*map(str, outside_code.changed_since(saved.outside))}
+    found = {kind: apart | saved.replaced_code(repository.top, kind) for kind in _KINDS}
     for kind in FILES:
         installs = installs_since(base, saved, kind)
         changes = {
@@ -48,9 +50,15 @@ def beyond_comparing(base: Base, names: dict[str, set[str]]) -> dict[str, set[st
     """
     saved, left = _saved(base), {}
     copied = [installed.kinds_of(side.copies) for side in base.sides]
+    uncopied = _submodules(base) | {
+        name
+        for name in saved.outside
+        if not outside_code.copy_of(base.repository, Path(name)).exists()
+    }
     for kind, own in names.items():
         if all(kind in kinds for kinds in copied):
-            own = own & _submodules(base)
+            own = own & uncopied
+        own = own - (saved.outside.keys() - uncopied)
         same = saved.unchanged(kind)
         modules = {name for name in saved.code if builds.has_saved(base.repository, name)}
         if rest := {name for name in own - modules if _as_installed(kind, name) not in same}:

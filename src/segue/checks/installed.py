@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from segue.checks import environments, package_copies
+from segue.checks import environments, outside_code, package_copies
 from segue.checks.package_copies import Copies
 from segue.checks.repository import Repository
 from segue.ledger.records import digest
@@ -41,6 +41,8 @@ class Saved(msgspec.Struct):
     """Each package is a name, a space and a version."""
     code: list[str] = []
     """The ignored modules, such as one that an install generates, and files of `_VERSIONS`."""
+    outside: dict[str, str] = {}
+    """The versions of `outside_code`."""
 
     @property
     def packages(self) -> dict[Path, set[str]]:
@@ -60,7 +62,8 @@ class Saved(msgspec.Struct):
 
     def is_as_today(self) -> bool:
         own = self.packages.items()
-        return all(_kind_of(folder) and _packages_in(folder) == had for folder, had in own)
+        is_same = all(_kind_of(folder) and _packages_in(folder) == had for folder, had in own)
+        return is_same and not outside_code.changed_since(self.outside)
 
     def replaced_code(self, top: Path, kind: str) -> set[str]:
         """The modules that are gone, and the files of versions that have changed."""
@@ -92,7 +95,8 @@ def save(repository: Repository, ignored: Sequence[str]) -> None:
     usable = (path for path in (*own, *active) if _kind_of(path))
     with suppress(OSError):
         found = {str(folder): _packages_in(folder) for folder in usable}
-        now = Saved(time.time(), found, [*filter(is_module, ignored)])
+        outside = outside_code.save(repository, saved(repository).outside)
+        now = Saved(time.time(), found, [*filter(is_module, ignored)], outside)
         repository.own.mkdir(parents=True, exist_ok=True)
         (repository.own / _SAVED).write_bytes(msgspec.json.encode(now))
         package_copies.keep(repository.top, now.packages)

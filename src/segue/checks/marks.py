@@ -32,7 +32,8 @@ from segue.checks.run_output import (
 from segue.ledger.records import digest
 from segue.runtime.files.scanned import TOKEN
 
-_QUOTED = r"(?<!\w)(['\"`])(.{1,2000}?)\1(?!\w)|\{.{0,2000}\}"
+_QUOTED = r"(?<!\w)(['\"`])(.{1,2000}?)\1(?!\w)|\{.{0,2000}\}|(?: contains \S+\.\w+)+"
+"""`go vet` names types without quotes."""
 _NUMBERED = r"\{.{0,2000}\}|\b(?=[\w+-]{0,99}\d)[\w+-]{24}[\w+/=|-]*|\b[^\W\d]*+\d\w*(?:[.,]\d\w*)*"
 
 

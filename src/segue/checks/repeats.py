@@ -21,6 +21,8 @@ from segue.checks.run_output import (
 
 _COVERAGE_SLACK = 0.1
 """Percentage points, which deleting a few tested lines may cost."""
+_INDENTS_ITS_REPORT = r" *--- FAIL: (?!Example)"
+"""A test of Go's. Any other line after it is a later test's."""
 _CUT_PATH = r"/[^\s/]{0,99}(\.\.\.|…)|(\.\.\.|…)[^\s/]{0,99}/"
 
 
@@ -190,15 +192,19 @@ def new_lines(
         shapes = frozenset[str]().union(*(run.shapes for run in old))
         starts = {line for line in starts if line in headings or shape_of(line) not in shapes}
     found, heading, is_new, is_new_test = list[int](), list[int](), False, False
+    is_indented = False
     for n, (line, whole) in enumerate(zip(lines, wholes, strict=True)):
         goes_on = line in more if line else not re.match(HEADING, whole)
         case = case_in(whole) if cases and line in more else ""
         is_first = hashed(case) not in cases if case else line in starts
         is_new = is_first or (is_new and goes_on and not case)
-        if re.match(AFTER_REPORTS, whole):
-            heading, is_new_test = [], False
-        elif re.match(HEADING, whole):
+        if re.match(HEADING, whole) and not re.match(AFTER_REPORTS, whole):
             heading, is_new_test = [] if is_new else [n], is_first
+            is_indented = bool(re.match(_INDENTS_ITS_REPORT, whole))
+        elif re.match(AFTER_REPORTS, whole):
+            heading, is_new_test = [], False
+        elif is_indented and whole[:1].strip():
+            heading = []
         if (is_new or n in also or (is_new_test and line)) and whole.strip():
             found += *heading, n
             heading = []

@@ -59,6 +59,10 @@ _PYTEST_SUMMARY = (
     r"(?=\n.)"
 )
 """It repeats each message after the test's name: cut to the screen or, in CI, whole."""
+_AFTER_GO_S_FAILURES = (
+    r"(?m)^(--- FAIL: (?!Example).*\n(?:[ \t].*\n)*+)((?![ \t]|--- |FAIL|panic).*\n)++(?=FAIL\n)"
+)
+"""A package's last failure, and what the tests that passed after it have printed."""
 RUST_WARNING = r"^warning\b.*\n( .*\n|\d+ +[|+~-].*\n|(help|note): .*\n|\.\.\..*\n)*"
 _CALLS = (
     r"^\S+\.py:\d+: in \S+$|(?<=\n\n)(\w+ = .*\n)+(?=\n[ >]   )",
@@ -240,6 +244,9 @@ def without_sections(output: str) -> str:
         output = _without(RUST_WARNING, output)
     if re.search(r"(?m)^=+ (FAILURES|ERRORS) =+$", output):
         output = re.sub(_PYTEST_SUMMARY, lambda said: said[1] + _blank(said), output)
+    output = re.sub(
+        _AFTER_GO_S_FAILURES, lambda at: at[1] + _blank(at)[at[1].count("\n") :], output
+    )
     for section in _SECTIONS:
         output = _without(section, output)
     # Each part of a title in Mocha's report becomes a heading.

@@ -1,0 +1,58 @@
+"""The hook in a project of Go's."""
+
+import pytest
+
+from tests.checkers.support import lay_out
+from tests.hook.agent import started
+
+_MODULE = {"go.mod": "module a\n\ngo 1.18\n"}
+_TESTS = '[checks.tests]\ncommand = ["go", "test", "./..."]\noutput = "exit"\n'
+_FAILS = 't.Error("wrong")'
+
+
+@pytest.fixture(autouse=True)
+def go(project, needs):
+    needs("go")
+
+
+def _test(name, body):
+    head = 'package a\n\nimport (\n\t"os"\n\t"testing"\n)\n\nvar _ = os.Exit\n'
+    return {f"{name}_test.go": f"{head}\nfunc Test{name.upper()}(t *testing.T) {{ {body} }}\n"}
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "is_told"),
+    [
+        ("z", 'println("[ERROR] expected")', False),
+        ("c", 'println("hello")', False),
+        ("z", f'println("hello"); {_FAILS}', True),
+        ("c", 'println("hello"); t.Fail()', True),
+        ("z", 'println("hello"); os.Exit(1)', True),
+        ("c", 'println("hello"); os.Exit(1)', True),
+        ("z", 'panic("hello")', True),
+    ],
+)
+def test_what_a_new_test_prints_is_no_part_of_an_old_failure(name, body, is_told):
+    agent = started(_MODULE | _test("b", _FAILS) | _test("d", _FAILS), _TESTS)
+    lay_out(_test(name, body))
+    assert bool(agent.stop()) == is_told
+
+
+def test_a_finding_of_vet_stays_old_if_it_names_other_inner_types():
+    code = (
+        'package a\n\nimport "sync"\n\ntype T struct {{\n{}\to sync.Once\n}}\n\nfunc (T) F() {{}}\n'
+    )
+    agent = started(_MODULE | {"a.go": code.format("")}, "[checks.go-vet]")
+    lay_out({"a.go": code.format("\tm sync.Mutex\n")})
+    assert agent.stop() == ""
+
+
+@pytest.mark.parametrize("has_table", [False, True])
+def test_a_person_is_told_of_a_change_in_a_module_that_no_checker_enters(has_table):
+    inner = '\n[checks.in]\npreset = "go-vet"\nfolder = "in"' * has_table
+    files = _MODULE | {"a.go": "package a\n", "in/go.mod": "module b\n", "in/b.go": "package b\n"}
+    agent = started(files, f'{_TESTS}[checks.go-vet]\nfolder = "."{inner}')
+    lay_out({"in/b.go": "package b\n\nvar B = 1\n", "in/notes.txt": "b\n"})
+    assert agent.stop() == ""
+    assert agent.to_person.endswith("has their module: in/b.go") != has_table
+    assert bool(agent.to_person) != has_table
