@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from segue.checks import package_copies
+from segue.checks import outside_code, package_copies
 from segue.checks.base import Base
 from segue.checks.declared import Declared
 from tests.checkers.support import commit, lay_out
@@ -397,3 +397,14 @@ def test_an_environment_beside_code_outside_the_repository_is_left_whole(monkeyp
     _pip("2.0", _NEEDS_MORE, real)
     assert "pay() missing 1" in agent.stop()
     assert [*real.glob("lib/*/site-packages/lib-2.0.dist-info")]
+
+
+def test_the_earlier_packages_do_not_stand_in_for_outside_code_that_has_no_copy(monkeypatch):
+    monkeypatch.setattr(outside_code, "_MOST_FILES", 0)
+    _environment()
+    lay_out({"../shared/more.py": "ONE = 1\n"})
+    files = {"mypy.ini": "[mypy]\nmypy_path = ../shared\n", "a.py": "import more\n"}
+    agent = started(_FILES | files, '[checks.mypy]\ncommand = [".venv/bin/python", "-m", "mypy"]')
+    Path("../shared/more.py").unlink()
+    _pip("2.0", _PAYS)
+    assert "a.py:1: import-not-found" in agent.stop()

@@ -258,6 +258,26 @@ def test_a_change_beside_the_repository_is_compared_with_a_copy_from_the_prompt(
     assert "E0308" in (told := agent.stop()) and "older" not in told and "before" not in told
 
 
+def test_the_unchanged_code_next_to_such_a_change_is_there_too(needs):
+    needs("cargo")
+    lay_out(_crate("../libs/lib", "pub const TWO: u8 = 2;\n") | _crate("../libs/other", ""))
+    both = 'lib = { path = "../libs/lib" }\nother = { path = "../libs/other" }\n'
+    lay_out(_crate(".", _OLD_RETURN, f"[dependencies]\n{both}"))
+    shell("cargo generate-lockfile")
+    agent = started({".gitignore": "target\n"}, _CLIPPY)
+    shell("echo 'pub const TEN: u8 = 10;' >> ../libs/lib/src/lib.rs")
+    assert agent.stop() == agent.to_person == ""
+
+
+def test_a_checker_that_a_change_beside_the_repository_stops_did_not_fail_before(monkeypatch):
+    monkeypatch.setattr(outside_code, "_MOST_FILES", 0)
+    lay_out({"../shared/ruff.toml": ""})
+    reads = '[checks.own]\ncommand = ["cat", "../shared/ruff.toml"]\noutput = "text"'
+    agent = started({"ruff.toml": 'extend = "../shared/ruff.toml"\n', "a.py": ""}, reads)
+    shell("rm ../shared/ruff.toml; echo 'a = 1' > a.py")
+    assert "shared/ruff.toml" in (told := agent.stop()) and "before" not in told
+
+
 def test_with_no_such_copy_nothing_is_old_and_no_unchanged_line_is_fixed(needs, monkeypatch):
     needs("cargo")
     monkeypatch.setattr(outside_code, "_MOST_FILES", 1)
