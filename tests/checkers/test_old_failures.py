@@ -708,6 +708,19 @@ def test_another_test_of_the_same_suite_of_mocha_s_is_surely_new(runtime, needs)
     )
 
 
+@pytest.mark.parametrize("new", ["one", "three"])
+def test_a_new_failure_of_mocha_s_has_its_own_suite_and_no_other(runtime, needs, new):
+    needs("mocha")
+    tests = "".join(f'it("takes {name}", () => f("{name}"));\n' for name in ("one", "two", "three"))
+    suite = f'const f = require("../a.cjs");\ndescribe("pay", () => {{\n{tests}}});\n'
+    code = 'module.exports = (x) => { if (/%s/.test(x)) throw new Error("Bad " + x); };\n'
+    commit(_tests("mocha") | {"a.cjs": code % "two", "test/a.cjs": suite})
+    write("a.cjs", code % f"two|{new}")
+    (entry,) = open_entries(check(runtime, changed="HEAD"))
+    assert re.match(rf" *\d\) pay\s+takes {new}:\s+Error: Bad {new}", entry["new_output"])
+    assert entry["new_output"].count(") pay") == 1
+
+
 def test_an_old_case_of_pytest_s_is_not_listed_beside_one_that_differs_only_in_its_number(runtime):
     mark = "import a, pytest\n@pytest.mark.parametrize('row', [[1], [2]])\n"
     test = f"{mark}def test_a(row):\n    assert a.f(*row) == row\n"

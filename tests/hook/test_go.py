@@ -56,3 +56,36 @@ def test_a_person_is_told_of_a_change_in_a_module_that_no_checker_enters(has_tab
     assert agent.stop() == ""
     assert agent.to_person.endswith("has their module: in/b.go") != has_table
     assert bool(agent.to_person) != has_table
+
+
+_ASKS = """package a
+
+import "testing"
+
+func is(t *testing.T, ok bool) {{
+{}\tif !ok {{
+\t\tt.Fatal("wrong")
+\t}}
+}}
+
+func TestA(t *testing.T) {{
+\tis(t, false)
+}}
+"""
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_old_failure_stays_old_if_it_is_told_at_its_helper_s_caller(order):
+    before, after = ("", "\tt.Helper()\n")[::order]
+    agent = started(_MODULE | {"a_test.go": _ASKS.format(before)}, _TESTS)
+    lay_out({"a_test.go": _ASKS.format(after)})
+    assert agent.stop() == ""
+
+
+@pytest.mark.parametrize(("word", "is_told"), [("old", False), ("nil", True)])
+def test_numbers_that_vary_hide_no_other_words(word, is_told):
+    code = 'package a\n\nconst Word = "{}"\n\n// {}\n'
+    test = _test("a", 't.Fatal(Word, "in process", os.Getpid())')
+    agent = started(_MODULE | test | {"a.go": code.format("old", 1)}, _TESTS)
+    lay_out({"a.go": code.format(word, 2)})
+    assert bool(agent.stop()) == is_told

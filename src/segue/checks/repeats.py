@@ -23,6 +23,10 @@ _COVERAGE_SLACK = 0.1
 """Percentage points, which deleting a few tested lines may cost."""
 _INDENTS_ITS_REPORT = r" *--- FAIL: (?!Example)"
 """A test of Go's. Any other line after it is a later test's."""
+_HELPER = r"(?m)^[ \t]*+(.+)\n\s*+(?:\w+\.Helper\(\)|__tracebackhide__\b)"
+"""The first line of a function that Go or pytest leaves out of a failure's place."""
+_PART_OF_A_TITLE = r"  \d+\) "
+"""Mocha's, on a line of its own."""
 _CUT_PATH = r"/[^\s/]{0,99}(\.\.\.|…)|(\.\.\.|…)[^\s/]{0,99}/"
 
 
@@ -72,7 +76,7 @@ def new_places(
     """
     found, places = set[int](), [*places_in(output)]
     for name in {name for _, name, _ in places}:
-        if not (texts := texts_of(name)):
+        if not (texts := texts_of(name)) or _has_other_helpers(*texts):
             continue
         key, (had, has) = hashed(name), map(_code_by_line, texts)
         before = {had.get(at, at) for mark in old for own, at in mark.places if own == key}
@@ -82,6 +86,12 @@ def new_places(
         if before - gone - {*now.values()} and len(new) > len(gone):
             found.update(n for n, place in now.items() if place in new)
     return found
+
+
+def _has_other_helpers(had: str, has: str) -> bool:
+    """Whether a function's failures are now told at its caller, or no longer."""
+    before, now = ({*re.findall(_HELPER, text)} for text in (had, has))
+    return any(head in had and head in has for head in before ^ now)
 
 
 def _code_by_line(text: str) -> dict[int, str]:
@@ -145,9 +155,10 @@ def differs_by_chance(mark: Mark, old: Sequence[Mark], again: Sequence[Mark]) ->
         return first != second
     if len(mark.places) > max(len(run.places) for run in (*old, *again)):
         return False
-    known = _facts_of(old)
-    gone = known - (mark.output or set())
-    return bool(again and gone) and gone <= known - _facts_of(again)
+    # Numbers that vary do not account for other words.
+    views = (_facts_of, _shapes_of) if again else ()
+    lost = [(view(old) - view([mark]), view(old) - view(again)) for view in views]
+    return bool(lost) and all(gone and gone <= varying for gone, varying in lost)
 
 
 def differs_in_numbers(mark: Mark, old: Sequence[Mark]) -> bool:
@@ -172,6 +183,10 @@ def _facts_of(runs: Sequence[Mark]) -> frozenset[str]:
     return frozenset[str]().union(*(mark.output or () for mark in runs))
 
 
+def _shapes_of(runs: Sequence[Mark]) -> frozenset[str]:
+    return frozenset[str]().union(*(mark.shapes for mark in runs))
+
+
 def new_lines(
     output: str, old: Sequence[Mark], also: Set[int], has_same_ids: bool = False
 ) -> list[int]:
@@ -189,17 +204,21 @@ def new_lines(
     wholes = without_sections(output).splitlines()
     headings = {line for line, whole in zip(lines, wholes, strict=True) if re.match(HEADING, whole)}
     if starts & headings and not also:  # At the same place, numbers may differ by chance.
-        shapes = frozenset[str]().union(*(run.shapes for run in old))
+        shapes = _shapes_of(old)
         starts = {line for line in starts if line in headings or shape_of(line) not in shapes}
     found, heading, is_new, is_new_test = list[int](), list[int](), False, False
-    is_indented = False
+    is_indented = is_in_title = False
     for n, (line, whole) in enumerate(zip(lines, wholes, strict=True)):
         goes_on = line in more if line else not re.match(HEADING, whole)
+        if re.match(_PART_OF_A_TITLE, whole):  # An old test's suite may be that of a new one.
+            goes_on = goes_on and is_in_title
         case = case_in(whole) if cases and line in more else ""
         is_first = hashed(case) not in cases if case else line in starts
         is_new = is_first or (is_new and goes_on and not case)
         if re.match(HEADING, whole) and not re.match(AFTER_REPORTS, whole):
-            heading, is_new_test = [] if is_new else [n], is_first
+            suites = heading if is_in_title else []
+            found += suites * is_new
+            heading, is_new_test = [] if is_new else [*suites, n], is_first
             is_indented = bool(re.match(_INDENTS_ITS_REPORT, whole))
         elif re.match(AFTER_REPORTS, whole):
             heading, is_new_test = [], False
@@ -208,4 +227,5 @@ def new_lines(
         if (is_new or n in also or (is_new_test and line)) and whole.strip():
             found += *heading, n
             heading = []
+        is_in_title = bool(re.match(_PART_OF_A_TITLE, whole))
     return found
