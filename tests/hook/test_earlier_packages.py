@@ -303,15 +303,54 @@ def test_an_install_is_asked_for_if_it_meets_a_demand(runtime, demand, then, now
     with Base(runtime.project, "HEAD") as base:
         declared = Declared(base, ".py" if is_python else ".ts")
     packages = ({f"a-b {version}"} if version else set() for version in (then, now))
-    assert declared.is_asked_for(*packages) == is_asked_for
+    assert bool(declared.met(*packages)) == is_asked_for
 
 
-def test_npm_may_remove_what_nothing_names_but_not_break_one_demand_for_another(runtime):
-    commit({"package.json": json.dumps({"dependencies": {"a": "^1", "b": "^1"}})})
+@pytest.mark.parametrize("lock", ['"/lib-1.0.tar.gz" "/other-1.0.tar.gz"', '"/other-1.0.tar.gz"'])
+def test_the_removal_of_a_package_that_no_list_names_is_the_agent_s(lock):
+    _environment()
+    agent = started(_FILES | {"requirements.txt": "other\n", "uv.lock": lock}, _TESTS)
+    shell(".venv/bin/python -m pip uninstall -qy lib")
+    assert "No module named 'lib'" in (told := agent.stop()) and "older" not in told
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_the_removal_of_a_package_that_a_person_has_dropped_is_old(is_committed):
+    _environment()
+    (agent := started(_FILES | {"requirements.txt": "lib==1.0\npytest\n"}, _TESTS)).stop()
+    (commit if is_committed else lay_out)({"requirements.txt": "pytest\n"})
+    agent.prompted().edit("b.py", "b = 1\n")
+    shell(".venv/bin/python -m pip uninstall -qy lib")
+    assert agent.stop() == ""
+
+
+@pytest.mark.parametrize("asks", [{"requirements-dev.txt": "extra\n"}, {"uv.lock": "/extra-1.0."}])
+@pytest.mark.parametrize("breaks", [False, True])
+def test_a_missing_library_that_comes_with_an_upgrade_does_not_excuse_that(asks, breaks):
+    _environment()
+    agent = started(_FILES | asks | {"requirements.txt": "lib\n"}, _TESTS)
+    _pip("1.0", "", name="extra")
+    _pip("2.0", _NEEDS_MORE if breaks else _PAYS)
+    lay_out({} if breaks else {"requirements.txt": "lib>=2\n"})
+    told = agent.stop()
+    assert "pay() missing 1" in told and "older" not in told if breaks else not told
+
+
+@pytest.mark.parametrize("listed", ["lib\n", ""])
+def test_an_install_that_catches_up_excuses_only_the_packages_that_no_list_names(listed):
+    _environment()
+    _pip("1.0", "", name="other")
+    agent = started(_FILES | {"requirements.txt": f"other>=2\n{listed}"}, _TESTS)
+    _pip("2.0", "", name="other")
+    _pip("2.0", _NEEDS_MORE)
+    told = agent.stop()
+    assert "pay() missing 1" in told and "may be older" in told if listed else not told
+
+
+def test_a_demand_is_not_met_at_the_cost_of_another_for_that_package(runtime):
+    commit({"requirements.txt": "a<2\n", "requirements-next.txt": "a>=2\n"})
     with Base(runtime.project, "HEAD") as base:
-        declared = Declared(base, ".ts")
-    assert declared.is_asked_for({"a 1.0", "c 1.0"}, {"a 1.0"})
-    assert not declared.is_asked_for({"a 1.0"}, {"a 2.0", "b 1.0"})
+        assert not Declared(base, ".py").met({"a 1.0"}, {"a 2.0"})
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,14 @@ import operator
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
 from segue.checks import installed
 from segue.checks.repository import Repository
+from segue.runtime.system.git import GitError
 
 FILES = {
     ".py": r"/pyproject\.toml|/(uv|poetry|pdm)\.lock|(requirements|constraints).*\.(txt|in)",
@@ -19,6 +21,7 @@ FILES = {
 """By the kind of file that uses the packages."""
 _HOLDS_THEM = r"(?i)dependenc|^(overrides|resolutions)$"
 _MOST_FILES = 50
+_LAST_COMMITS = 10
 _NAME = r"[\w@/.-]*"
 _RELEASE = r"\d{1,18}((\.\d{1,18})+|$)"
 _BOUND = r"([<>=!~^]{0,3}) ?v?(\d{1,18}(?:\.\d{1,18})*)([.\w*+-]*)"
@@ -36,40 +39,54 @@ class Files(Protocol):
 
 
 class Declared:
-    """In the files from before a change. An install is given by the packages `then` and `now`."""
+    """In the files from before a change.
+
+    An install is given by the packages `then` and `now`. Its results are each a `bare_name`.
+    """
 
     def __init__(self, base: Files, kind: str) -> None:
         names = base.repository.names("ls-tree", "-rz", "--name-only", base.tree)
         own = (name for name in names if re.search(f"(?:{FILES[kind]})$", f"/{name}"))
         outermost = sorted(own, key=lambda name: name.count("/"))[:_MOST_FILES]
         files = by_file(kind, map(base.repository.top.joinpath, outermost), base.text)
+        self._base, self._manifests = base, [str(path) for path in files if not is_lock(path)]
         self._locks = [_releases(own) for path, own in files.items() if own and is_lock(path)]
         self._lists = [own for path, own in files.items() if own and not is_lock(path)]
-        self._prunes = kind == ".ts" or bool(self._locks)
+        self.names = {*map(bare_name, chain(*self._lists))}
 
-    def is_locked(self, then: Set[str], now: Set[str]) -> bool:
-        """Whether it has brought a package of a lock file, in place of none of that file's."""
-        had, has = _releases(then), _releases(now)
+    def locked(self, then: Set[str], now: Set[str]) -> set[str]:
+        """Those that it has brought as a lock file has them, in place of none of that file's."""
+        had, has, found = _releases(then), _releases(now), set[str]()
         for locked in self._locks:
             named, left = ({name for name, _ in own} for own in (locked, locked & (had - has)))
-            stayed = [release in locked for release in had & has if release[0] in named]
-            if _are_most(stayed) and any(name not in left for name, _ in locked & (has - had)):
-                return True
-        return False
+            if _are_most([release in locked for release in had & has if release[0] in named]):
+                found |= {name for name, _ in locked & (has - had)} - left
+        return found
 
-    def is_asked_for(self, then: Set[str], now: Set[str]) -> bool:
-        """Whether it has met a demand that was not met, or has only removed what nothing names."""
-        had, has, changed = _versions(then), _versions(now), {*map(plain_name, then ^ now)}
-        if changed.isdisjoint(map(plain_name, chain(*self._lists))):
-            return self._prunes and bool(self._lists) and now <= then
-        stayed = has.keys() - changed
+    def met(self, then: Set[str], now: Set[str]) -> set[str]:
+        """Those for which it has met a demand that was not met, and has broken none."""
+        had, has = _versions(then), _versions(now)
+        stayed = has.keys() - {*map(plain_name, then ^ now)}
         followed = (
             own
             for own in self._lists
             if _are_most([_is_met(demand, has) for demand in own if plain_name(demand) in stayed])
         )
-        met = [(_is_met(demand, had), _is_met(demand, has)) for demand in chain(*followed)]
-        return (False, True) in met and (True, False) not in met
+        demands = [*chain(*followed)]
+        was, now_is = ({one for one in demands if _is_met(one, own)} for own in (had, has))
+        return {*map(bare_name, now_is - was)} - {*map(bare_name, was - now_is)}
+
+    def dropped(self, then: Set[str], now: Set[str]) -> set[str]:
+        """Those that it has removed, and that the files named until lately."""
+        gone = {*map(bare_name, then)} - {*map(bare_name, now)} - self.names
+        if not (gone and self._manifests):
+            return set()
+        git, diffs = self._base.repository.git, b""
+        with suppress(GitError):  # There may be no commit.
+            diffs += git("diff-tree", "-pU0", "HEAD", self._base.tree, "--", *self._manifests)
+            diffs += git("log", "-pU0", "--format=", f"-{_LAST_COMMITS}", "--", *self._manifests)
+        removed = re.findall(r"(?m)^-(?!--).*", diffs.decode(errors="replace"))
+        return gone & {bare_name(word) for line in removed for word in re.findall(_NAME, line[1:])}
 
 
 def _are_most(met: list[bool]) -> bool:
@@ -89,6 +106,11 @@ def plain_name(entry: str) -> str:
     return re.sub(r"[_.]", "-", name_of(entry))
 
 
+def bare_name(entry: str) -> str:
+    """With no scope, as a lock file has it."""
+    return plain_name(entry).rpartition("/")[2]
+
+
 def by_file(
     kind: str, paths: Iterable[Path], text_of: Callable[[Path], str]
 ) -> dict[Path, set[str] | None]:
@@ -98,9 +120,9 @@ def by_file(
 
 
 def _releases(packages: Iterable[str]) -> set[tuple[str, str]]:
-    """As a lock file has them: with no scope, and only the numbers."""
-    pairs = ((plain_name(entry), re.match(_RELEASE, entry.split(" ")[1])) for entry in packages)
-    return {(name.rpartition("/")[2], numbers[0]) for name, numbers in pairs if numbers}
+    """As a lock file has them, with only the numbers."""
+    pairs = ((bare_name(entry), re.match(_RELEASE, entry.split(" ")[1])) for entry in packages)
+    return {(name, numbers[0]) for name, numbers in pairs if numbers}
 
 
 def _versions(packages: Iterable[str]) -> dict[str, str]:

@@ -35,7 +35,7 @@ def replaced(base: Base) -> dict[str, set[str]]:
         # One that no longer parses has installed nothing.
         now |= {path: before.get(path) for path, entries in now.items() if entries is None}
         had, has = (Counter(chain(*filter(None, own.values()))) for own in (before, now))
-        found[kind] |= replaced_between(had, has)
+        found[kind] |= replaced_between(had, has) | installs.besides
         for then, today in installs.own:
             found[kind] |= replaced_between(then, today)
             if kind in installed.kinds_of(base.copies):  # What an added one causes shows too.

@@ -7,7 +7,7 @@ from itertools import chain, starmap
 from typing import NamedTuple
 
 from segue.checks import installed
-from segue.checks.declared import FILES, Declared, Files, name_of
+from segue.checks.declared import FILES, Declared, Files, bare_name, name_of
 from segue.checks.installed import Saved
 from segue.checks.package_copies import Copies
 
@@ -19,10 +19,12 @@ class Installs(NamedTuple):
     own: list[tuple[Counter[str], Counter[str]]]
     """The packages before and after, of each environment that has changed.
 
-    There are none if the earlier files asked for what is installed today.
+    There are none if the environment was behind the earlier files, and has caught up with them.
     """
     has_renewed_lock: bool = False
-    """Whether they did so outside their lock file."""
+    """Whether it has followed another file than the lock file."""
+    besides: frozenset[str] = frozenset()
+    """The packages of those files that were replaced along with that, and not as they ask."""
 
 
 def copies_for(base: Files) -> Copies:
@@ -38,11 +40,17 @@ def installs_since(base: Files, saved: Saved, kind: str) -> Installs:
     if not (pairs := [(then, now) for then, now in saved.then_and_now(kind) if then != now]):
         return Installs([])
     declared = Declared(base, kind)
-    if any(starmap(declared.is_locked, pairs)):
-        return Installs([])
-    if any(starmap(declared.is_asked_for, pairs)):
-        return Installs([], has_renewed_lock=True)
-    return Installs([(Counter(then), Counter(now)) for then, now in pairs])
+    locked, met, dropped = (
+        set[str]().union(*starmap(look, pairs))
+        for look in (declared.locked, declared.met, declared.dropped)
+    )
+    own = [(Counter(then), Counter(now)) for then, now in pairs]
+    asked, replaced = locked | met | dropped, set[str]().union(*starmap(replaced_between, own))
+    # A library that was asked for may have come only because an upgrade needs it.
+    if not asked or (replaced and asked.isdisjoint(map(bare_name, replaced))):
+        return Installs(own)
+    besides = frozenset(name for name in replaced if bare_name(name) in declared.names - asked)
+    return Installs([], not locked, besides)
 
 
 def replaced_between(had: Counter[str], has: Counter[str]) -> set[str]:
