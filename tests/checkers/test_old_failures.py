@@ -835,3 +835,19 @@ def test_a_failure_s_random_word_hides_no_further_assertion(runtime, needs, is_r
     commit(_tests("go", "test") | files | {"a.go": "package a\nconst Right = true\n"})
     write("a.go", f"package a\nconst Right = {is_right}\n")
     assert check(runtime, changed="HEAD").exit_code == code
+
+
+def test_the_long_values_within_an_assertion_do_not_push_it_out_of_the_excerpt(runtime):
+    commit(_tests("pytest", "-rN", "-vv"))
+    node = "class A:\n    a = property(lambda own: A())\n    __repr__ = lambda own: 'word ' * 90\n"
+    write("test_a.py", f"{node}def test_a():\n    assert A().a.a.a.a.a.a.a is None, 'The cause'\n")
+    (entry,) = open_entries(check(runtime))
+    assert "AssertionError: The cause" in entry["context"]
+
+
+def test_an_error_that_many_tests_share_leaves_room_for_the_name_of_another(runtime):
+    lines = ["Error: shared"] * 12 + ["Error: another", "Error: last"] + ["A path"] * 45
+    commit(_tests(sys.executable, "said.py"))
+    write("said.py", f"raise SystemExit({chr(10).join([*lines, 'Error: last'])!r})\n")
+    (entry,) = open_entries(check(runtime))
+    assert re.findall(r"Error: (\w+)", entry["context"]) == ["shared", "another", "last"]

@@ -35,7 +35,8 @@ _LONG_LIST = rf"(?m)^((?:{_LISTED}){{{_MOST_NAMED}}})(?:{_LISTED})+"
 """pytest and Cargo end with the names of all failed tests, which leave no room for a cause."""
 _CODE_AROUND = {
     # pytest
-    r"^E   ": r"^(    .*\n|\n){1,300}(?=>   )|^(_ )+_? *\n|^ +\^+\n|^\w+ = <.* at 0x\w+>\n",
+    r"^E   ": r"^(    .*\n|\n){1,300}(?=>   )|^(_ )+_? *\n|^ +\^+\n|^\w+ = <.* at 0x\w+>\n"
+    r"|^E +\+ {3,}(where|and) .{100,}\n",
     r"^error: could not compile": RUST_WARNING,
     r"^goroutine \d+ ": r"^(created by )?(testing\.|runtime[./]|panic\().*\n\t.*\n",  # Go
     r"^ *[❯●] ": r"^ +\d+ ?\|.*\n(?! +\| +\^)|^ +\| +\^\n|^⎯+\[\d+/\d+\]⎯$",  # Vitest and Jest
@@ -65,7 +66,8 @@ def end_of(*streams: str) -> str:
         # A long line is cut, where the lines after it would leave most of the room unused.
         shown += sum(map(len, lines[len(lines) - shown :])) < room / 2 and shown < most
         left, own = lines[:-shown], lines[-shown:]
-        named = [_start_of(line) for line in left if re.search(_NAMES_FAILURE, line[:200])]
+        naming = (_start_of(line) for line in left if re.search(_NAMES_FAILURE, line[:200]))
+        named = [line for line in dict.fromkeys(naming) if line not in own]
         start, end = (
             secrets.scrubbed("\n".join(part), only_assigned=True)
             for part in (named[:_MOST_NAMED], own)
