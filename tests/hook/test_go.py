@@ -89,3 +89,10 @@ def test_numbers_that_vary_hide_no_other_words(word, is_told):
     agent = started(_MODULE | test | {"a.go": code.format("old", 1)}, _TESTS)
     lay_out({"a.go": code.format(word, 2)})
     assert bool(agent.stop()) == is_told
+
+
+@pytest.mark.parametrize("folder", ["vendor/b", "testdata/b"])
+def test_a_module_that_go_passes_over_needs_no_table(folder):
+    agent = started(_MODULE | {"a.go": "package a\n"}, '[checks.go-vet]\nfolder = "."')
+    lay_out({f"{folder}/go.mod": "module b\n", f"{folder}/b.go": "package b\n"})
+    assert (agent.stop(), agent.to_person) == ("", "")
