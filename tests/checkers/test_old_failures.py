@@ -851,3 +851,62 @@ def test_an_error_that_many_tests_share_leaves_room_for_the_name_of_another(runt
     write("said.py", f"raise SystemExit({chr(10).join([*lines, 'Error: last'])!r})\n")
     (entry,) = open_entries(check(runtime))
     assert re.findall(r"Error: (\w+)", entry["context"]) == ["shared", "another", "last"]
+
+
+_PANICS = {
+    "go": (
+        ["go", "test", "./..."],
+        {"go.mod": "module a\n", "a_test.go": GO[1] + "func TestA(t *testing.T) { run() }\n"},
+        "a.go",
+        'package a\nconst n = N\nfunc must(ok bool) { if !ok { panic("no") } }\n'
+        "func run() {\n\tmust(n > 0)\n\tmust(n > 1)\n}\n",
+    ),
+    "cargo": (
+        ["cargo", "test", "--offline"],
+        {"Cargo.toml": '[package]\nname = "a"\nversion = "1.0.0"\n', ".gitignore": "target\n"},
+        "src/lib.rs",
+        "#[test]\nfn a() {\n    let n: u8 = N;\n"
+        "    n.checked_sub(1).unwrap();\n    n.checked_sub(2).unwrap();\n}\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("tool", _PANICS)
+def test_a_panic_with_the_same_words_at_another_place_is_new(runtime, needs, tool):
+    needs(tool)
+    command, files, name, code = _PANICS[tool]
+    _runs(command)
+    commit(files | {name: code.replace("N", "1")})
+    lay_out({name: "\n" + code.replace("N", "1")})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({name: "\n" + code.replace("N", "0")})
+    (entry,) = open_entries(check(runtime, changed="HEAD"))
+    assert f"{name}:" in entry["new_output"]
+
+
+@pytest.mark.parametrize("name", ["in/a.go", "testing.go"])
+def test_an_edit_to_a_file_of_the_same_name_moves_no_old_panic(runtime, needs, name):
+    needs("go")
+    command, files, own, code = _PANICS["go"]
+    _runs(command)
+    other = "package a\n" + "".join(f"const _ = {n}\n" for n in range(3000))
+    commit(files | {own: code.replace("N", "1"), name: other})
+    lay_out({name: f"\n{other}"})
+    assert check(runtime, changed="HEAD").exit_code == 0
+
+
+def test_where_go_s_other_routines_wait_is_no_part_of_an_old_panic(runtime, needs):
+    needs("go")
+    _runs(["go", "test", "-timeout=1s"])
+    waits = "\tif n > 0 {\n\t\ttime.Sleep(time.Hour)\n\t}\n\ttime.Sleep(time.Minute)\n"
+    code = f'package a\nimport "time"\nconst n = N\nfunc run() {{\n{waits}}}\n'
+    commit(_PANICS["go"][1] | {"a.go": code.replace("N", "1")})
+    lay_out({"a.go": code.replace("N", "0")})
+    assert check(runtime, changed="HEAD").exit_code == 0
+
+
+def test_the_marks_of_passed_tests_may_run_into_an_old_crash(runtime):
+    test = "def test_z():\n    import os\n    os.getcwd = None\n    assert 0\n"
+    commit(_tests("pytest", "-q") | {"test_a.py": test})
+    write("test_a.py", f"def test_a(): pass\n{test}")
+    assert check(runtime, changed="HEAD").exit_code == 0

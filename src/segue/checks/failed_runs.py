@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property, partial
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from segue.checks import renames, repeats
 from segue.checks.base import Base, text_on_disk
@@ -103,11 +103,15 @@ class FailedRuns:
         own = (pair for pair in changes.items() if pair[0].suffix == suffix)
         return [(self._base.text(old), text_on_disk(new)) for new, old in own]
 
-    def _texts_of(self, is_merge: bool, name: str) -> tuple[str, str] | None:
-        """Before and now; empty, if it is unedited. None if the name does not tell them."""
-        if name not in self._edited:
+    def _texts_of(self, is_merge: bool, printed: PurePath) -> tuple[str, str] | None:
+        """Before and now; empty, if it is unedited. None if its path does not tell them."""
+        if (name := printed.name) not in self._edited:
             return "", ""
         own = [pair for pair in self._base.changes.items() if name in (pair[0].name, pair[1].name)]
+        if printed.parent.name and (path := self._base.repository.top / printed).is_file():
+            own = [pair for pair in own if path.resolve() in pair or pair[0].match(str(printed))]
+        if not own:
+            return "", ""
         (new, old), *others = own
         if is_merge or others or new.name != old.name:
             return None

@@ -106,7 +106,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             failures=failures,
             passes=sum(map(int, re.findall(r"\b(\d{1,9}) pass(?:ed|ing)\b", result.output))),
             is_empty=not failures and bool(re.search(NO_TESTS, result.output)),
-            places=frozenset((hashed(name), at) for _, name, at in places_in(result.output)),
+            places=frozenset((hashed(path.name), at) for _, path, at in places_in(result.output)),
             cases=frozenset(map(hashed, filter(None, map(case_in, result.output.splitlines())))),
             unnumbered=None if plain is result else mark_of(file, plain, finding, renamed),
             coverage=tuple(map(shortfall, re.finditer(SHORTFALL, result.output))),

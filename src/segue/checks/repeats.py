@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
 from itertools import pairwise
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from segue.checks.marks import Mark, hashed, shape_of, shortfall
 from segue.checks.run_output import (
@@ -67,20 +67,22 @@ def are_no_worse(runs: Sequence[Mark], old: Sequence[Mark]) -> bool:
 
 
 def new_places(
-    output: str, old: Sequence[Mark], texts_of: Callable[[str], tuple[str, str] | None]
+    output: str, old: Sequence[Mark], texts_of: Callable[[PurePath], tuple[str, str] | None]
 ) -> set[int]:
-    """The indexes of the lines which say that a test now fails elsewhere in its file.
+    """The indexes of the lines which say that a test now fails elsewhere in a file.
 
     `texts_of` has a file's earlier and today's text, if it has changed. There a place is known by
     its code, and one whose code is gone may have become any other.
     """
     found, places = set[int](), [*places_in(output)]
-    for name in {name for _, name, _ in places}:
-        if not (texts := texts_of(name)) or _has_other_helpers(*texts):
+    paths = {path for _, path, _ in places}
+    for name in {path.name for path in paths}:
+        texts, *others = {texts_of(path) for path in paths if path.name == name}
+        if others or not texts or _has_other_helpers(*texts):
             continue
         key, (had, has) = hashed(name), map(_code_by_line, texts)
         before = {had.get(at, at) for mark in old for own, at in mark.places if own == key}
-        now = {n: has.get(at, at) for n, own, at in places if own == name}
+        now = {n: has.get(at, at) for n, own, at in places if own.name == name}
         gone = before.intersection(Counter(had.values()) - Counter(has.values()))
         new = {*now.values()} - before
         if before - gone - {*now.values()} and len(new) > len(gone):

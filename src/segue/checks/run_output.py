@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
 from functools import lru_cache
+from pathlib import PurePath
 
 from segue.checks.kept import VARYING
 
@@ -87,6 +88,7 @@ _PLACES_OF_TESTS = (
     r"^    (\w+::)+(?=\w+$)",
 )
 """A failure is known by its test's name and its words, so that the test may move."""
+_MARKS = ".FEsxX"
 _PROGRESS = (
     r"^ *+(ok|\?|PASS|--- (PASS|SKIP):|=== (RUN|CONT|NAME|PAUSE)|# Subtest:|[✓✔√▶↓○])[ \t].*",
     r"^Benchmark\S* *\t *\d+\t.*",
@@ -106,7 +108,7 @@ _PROGRESS = (
     r"^failures:$|^(test result: |running \d|all doctests |error: \d+ targets? failed:).*",
     r"(?<=to rerun pass) .*|^ +(Doc-tests .*|`(-p \S+ )?--(lib|doc|(test|bin|example) \S+)`)$",
     r"\[ *\d+%\]|(?<=[a-z_])\d+(?=(-[^\n\]]{0,200})?\])|(?<=[\w/])#\d\d\b",
-    r"^(\S+\.py )?[.FEsxX]+(?= |$)|^[-=_ ]+|(?<![-=_ ])[-=_ ]++$",
+    rf"^(\S+\.py )?[{_MARKS}]+(?= |$)|^[-=_ ]+|(?<![-=_ ])[-=_ ]++$",
 )
 """What passed, times, quoted code, targets, the numbers of cases, and dashes."""
 _NAMES_A_CASE = r"(?m)^(FAILED|ERROR|_+) .*\[.*"
@@ -146,6 +148,10 @@ _IN_A_TEST = (
     r"(?::|\", line )(\d{1,9})"
 )
 """The file and line at which a test failed: pytest, Go, Node's runners and unittest."""
+_OF_A_PANIC = r"(?:thread .* panicked at |\t)(\S+\.(?:rs|go)):(\d{1,9})"
+"""Its words may be the same at any place, so each of the project's files counts."""
+_IDLE_GOROUTINE = r"^goroutine \d+ (?!.*\[running).*\n(.+\n\t.+\n)*"
+_GO_S_OWN = r"(?m)^\t(\S+/)(?:testing/testing|runtime/panic)\.go:"
 _OUTSIDE = r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)"
 """The start of a path that leads out of the project: a checkout reaches it by another way."""
 _TOTAL = (
@@ -164,11 +170,14 @@ def may_have_ended_early(output: str) -> bool:
     return not has_tests(output) or any(re.search(sign, output) for sign in (NOT_RUN, ENDS_EARLY))
 
 
-def places_in(output: str) -> Iterator[tuple[int, str, int]]:
-    """Where tests failed: the index of each line that tells, the file's name, and its line."""
-    for n, line in enumerate(without_sections(output).splitlines()):
-        if place := re.match(_IN_A_TEST, line[:500]):
-            yield n, place[1].rpartition("/")[2], int(place[2])
+def places_in(output: str) -> Iterator[tuple[int, PurePath, int]]:
+    """Where tests failed: the index of each line that tells, the file as printed, and its line."""
+    libraries = {*re.findall(_GO_S_OWN, output), "/pkg/mod/", "/vendor/", "/.cargo/", "/rustc/"}
+    for n, line in enumerate(_without(_IDLE_GOROUTINE, without_sections(output)).splitlines()):
+        panic = re.match(_OF_A_PANIC, line[:500])
+        is_own = panic and not any(folder in panic[1] for folder in libraries)
+        if place := panic if is_own else re.match(_IN_A_TEST, line[:500]):
+            yield n, PurePath(place[1].removeprefix("file:")), int(place[2])
 
 
 def case_in(line: str) -> str:
@@ -218,7 +227,8 @@ def steady(output: str) -> tuple[Sequence[str], int]:
     output = _without(r"(?<=failed)[ |]+\(\d+\)$", output)  # The count of all tests.
     failures = sum(int(total[1] or total[2]) for total in re.finditer(_TOTAL, output))
     output = with_plain_exit(_without(_TOTAL, output), failures)
-    return [" ".join(line.split()) for line in output.splitlines()], failures
+    # The marks of the tests so far have no line break before what a test or a crash prints.
+    return [" ".join(line.lstrip(_MARKS).split()) for line in output.splitlines()], failures
 
 
 def _with_ranked_doctests(output: str) -> str:
