@@ -910,3 +910,13 @@ def test_the_marks_of_passed_tests_may_run_into_an_old_crash(runtime):
     commit(_tests("pytest", "-q") | {"test_a.py": test})
     write("test_a.py", f"def test_a(): pass\n{test}")
     assert check(runtime, changed="HEAD").exit_code == 0
+
+
+def test_a_seed_that_varies_hides_no_other_place(runtime):
+    _runs([sys.executable, "-Bm", "unittest"])
+    test = f"import time\nprint('Drawn:', time.time_ns() % 999983, 'x')\n{_TWICE['py']}"
+    commit({"test_a.py": test, "a.py": "N = 1\n"})
+    lay_out({"a.py": "N = (1)\n"})
+    assert check(runtime, changed="HEAD").exit_code == 0
+    lay_out({"a.py": "N = 0\n"})
+    assert check(runtime, changed="HEAD").exit_code == 10

@@ -62,7 +62,8 @@ class FailedRuns:
         has_less_coverage = re.search(SHORTFALL, shown)
         if may_vary and not has_less_coverage:
             again = self._earlier.again(checker, paths)
-            if repeats.differs_by_chance(runs[0], self._earlier.failed_runs(checker, paths), again):
+            first = self._earlier.failed_runs(checker, paths)
+            if repeats.differs_by_chance(runs[0], first, again, bool(moved)):
                 return None
         # A runner wraps or cuts a line by the length of a path, and a checkout's is longer.
         is_by_place = repeats.differs_at_paths(shown, old, self._base.repository.top)

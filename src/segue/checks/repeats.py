@@ -150,10 +150,11 @@ def has_only_new_remarks(mark: Mark, output: str, old: Sequence[Mark]) -> bool:
     return not any(re.match(HEADING, line) or re.search(SIGN_OF_FAILURE, line) for line in new)
 
 
-def differs_by_chance(mark: Mark, old: Sequence[Mark], again: Sequence[Mark]) -> bool:
+def differs_by_chance(mark: Mark, old: Sequence[Mark], again: Sequence[Mark], moved: bool) -> bool:
     """Whether it differs from the earlier runs as these do when they run `again`."""
     if differs_in_numbers(mark, old):
-        first, second = ({(run.output, run.places) for run in runs} for runs in (old, again))
+        # A seed that varies does not account for another place.
+        first, second = ({(moved or run.output, run.places) for run in own} for own in (old, again))
         return first != second
     if len(mark.places) > max(len(run.places) for run in (*old, *again)):
         return False

@@ -148,8 +148,9 @@ _IN_A_TEST = (
     r"(?::|\", line )(\d{1,9})"
 )
 """The file and line at which a test failed: pytest, Go, Node's runners and unittest."""
-_OF_A_PANIC = r"(?:thread .* panicked at |\t)(\S+\.(?:rs|go)):(\d{1,9})"
-"""Its words may be the same at any place, so each of the project's files counts."""
+_OF_A_PANIC = r"(?:thread (?!'main').* panicked at |\t)(\S+\.(?:rs|go)):(\d{1,9})"
+"""Its words may be the same at any place, so each of the project's files counts. A doctest of
+Rust's runs as `main`, and names a line that is not its own."""
 _IDLE_GOROUTINE = r"^goroutine \d+ (?!.*\[running).*\n(.+\n\t.+\n)*"
 _GO_S_OWN = r"(?m)^\t(\S+/)(?:testing/testing|runtime/panic)\.go:"
 _OUTSIDE = r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)"

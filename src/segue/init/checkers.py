@@ -78,7 +78,7 @@ def set_up(plan: Plan, project: Project, names: Sequence[str], checks: bool) -> 
             added.add(preset)
             taken.add(name := next(name for name in _names(use) if name not in taken))
             table = ({} if name == preset else {"preset": preset}) | tables.table_of(use, plan.root)
-            why = "it only compiles, in place of the project's build" if use.only_compiles else ""
+            why = "it only finds compile errors, and is no full build" if use.only_compiles else ""
             why = why or ("" if own else "the files suggest it, but no command was found")
             purpose = f"the checker {name} ({why})" if why else f"the checker {name}"
             plan.edit(file.name, purpose, partial(add, name, table))
