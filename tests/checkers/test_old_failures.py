@@ -920,3 +920,12 @@ def test_a_seed_that_varies_hides_no_other_place(runtime):
     assert check(runtime, changed="HEAD").exit_code == 0
     lay_out({"a.py": "N = 0\n"})
     assert check(runtime, changed="HEAD").exit_code == 10
+
+
+@pytest.mark.parametrize(("folder", "code"), [("/go/pkg/mod/b", 0), ("/code/b", 10)])
+def test_an_upgrade_may_move_the_lines_of_a_library_in_an_old_panic(runtime, folder, code):
+    _runs(["sh", "-c", "cat said; exit 1"])
+    said = f"panic: no\n\ngoroutine 1 [running]:\nb.Run()\n\t{folder}/b.go:{{}} +0x1\n"
+    commit({"said": said.format(7)})
+    lay_out({"said": said.format(9)})
+    assert check(runtime, changed="HEAD").exit_code == code

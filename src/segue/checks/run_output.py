@@ -148,11 +148,13 @@ _IN_A_TEST = (
     r"(?::|\", line )(\d{1,9})"
 )
 """The file and line at which a test failed: pytest, Go, Node's runners and unittest."""
-_OF_A_PANIC = r"(?:thread (?!'main').* panicked at |\t)(\S+\.(?:rs|go)):(\d{1,9})"
+_OF_A_PANIC = (
+    r"(?:thread (?!'main').* panicked at |\t)(?!\S*/(?:pkg/mod|\.cargo)/)"
+    r"(\S+\.(?:rs|go)):(\d{1,9})"
+)
 """Its words may be the same at any place, so each of the project's files counts. A doctest of
 Rust's runs as `main`, and names a line that is not its own."""
 _IDLE_GOROUTINE = r"^goroutine \d+ (?!.*\[running).*\n(.+\n\t.+\n)*"
-_GO_S_OWN = r"(?m)^\t(\S+/)(?:testing/testing|runtime/panic)\.go:"
 _OUTSIDE = r"(?<![^\s\"'(])(?:[^\s\"'(]*/(?=site-packages/|node_modules/)|(?:\.\./)+|/)"
 """The start of a path that leads out of the project: a checkout reaches it by another way."""
 _TOTAL = (
@@ -173,11 +175,8 @@ def may_have_ended_early(output: str) -> bool:
 
 def places_in(output: str) -> Iterator[tuple[int, PurePath, int]]:
     """Where tests failed: the index of each line that tells, the file as printed, and its line."""
-    libraries = {*re.findall(_GO_S_OWN, output), "/pkg/mod/", "/vendor/", "/.cargo/", "/rustc/"}
     for n, line in enumerate(_without(_IDLE_GOROUTINE, without_sections(output)).splitlines()):
-        panic = re.match(_OF_A_PANIC, line[:500])
-        is_own = panic and not any(folder in panic[1] for folder in libraries)
-        if place := panic if is_own else re.match(_IN_A_TEST, line[:500]):
+        if place := re.match(_OF_A_PANIC, line[:500]) or re.match(_IN_A_TEST, line[:500]):
             yield n, PurePath(place[1].removeprefix("file:")), int(place[2])
 
 
