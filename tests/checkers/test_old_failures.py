@@ -929,3 +929,30 @@ def test_an_upgrade_may_move_the_lines_of_a_library_in_an_old_panic(runtime, fol
     commit({"said": said.format(7)})
     lay_out({"said": said.format(9)})
     assert check(runtime, changed="HEAD").exit_code == code
+
+
+_LOGS = 'process.stderr.write("[error] no plan at a.js:3\\n")'
+
+
+@pytest.mark.parametrize(
+    ("command", "body", "code"),
+    [
+        (["vitest", "run", "--globals"], _LOGS, 0),
+        (["vitest", "run", "--globals"], f'{_LOGS}; Promise.reject(Error("late"))', 10),
+        (["jest"], _LOGS, 0),
+        (["mocha", "a.test.js"], _LOGS, 0),
+    ],
+)
+def test_a_test_that_passes_may_log_an_error(runtime, needs, command, body, code):
+    needs(command[0])
+    old = 'it("a", () => { throw Error("old") });\n'
+    commit(_tests(*command) | {"a.test.js": old, "package.json": "{}"})
+    write("a.test.js", f'{old}it("b", () => {{ {body} }});\n')
+    assert check(runtime, changed="HEAD").exit_code == code
+
+
+@pytest.mark.parametrize("command", [[sys.executable, "-Bm", "unittest"], ["pytest", "-qs"]])
+def test_a_test_of_python_s_that_passes_may_print_an_error(runtime, command):
+    commit(_tests(*command) | {"test_a.py": _TWICE["py"], "a.py": "N = 1\n"})
+    write("test_a.py", f"{_TWICE['py']}    def test_b(self):\n        print('It failed: a.py:3')\n")
+    assert check(runtime, changed="HEAD").exit_code == 0

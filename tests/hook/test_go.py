@@ -25,6 +25,7 @@ def _test(name, body):
     [
         ("z", 'println("[ERROR] expected")', False),
         ("c", 'println("hello")', False),
+        ("a", 'println("GET /error\\n panic: no\\n at a.go:3")', False),
         ("z", f'println("hello"); {_FAILS}', True),
         ("c", 'println("hello"); t.Fail()', True),
         ("z", 'println("hello"); os.Exit(1)', True),
@@ -91,8 +92,15 @@ def test_numbers_that_vary_hide_no_other_words(word, is_told):
     assert bool(agent.stop()) == is_told
 
 
-@pytest.mark.parametrize("folder", ["vendor/b", "testdata/b"])
-def test_a_module_that_go_passes_over_needs_no_table(folder):
+@pytest.mark.parametrize("folder", ["vendor/b", "testdata/b", "_examples/b"])
+def test_a_module_that_is_a_copy_or_a_sample_needs_no_table(folder):
     agent = started(_MODULE | {"a.go": "package a\n"}, '[checks.go-vet]\nfolder = "."')
     lay_out({f"{folder}/go.mod": "module b\n", f"{folder}/b.go": "package b\n"})
-    assert (agent.stop(), agent.to_person) == ("", "")
+    assert (agent.stop(), bool(agent.to_person)) == ("", folder == "_examples/b")
+
+
+def test_a_package_that_fails_with_no_report_is_new_beside_a_new_log():
+    agent = started(_MODULE | _test("b", _FAILS), _TESTS)
+    quits = _test("c", "os.Exit(1)")["c_test.go"]
+    lay_out(_test("a", 'println("hello")') | {"in/c_test.go": quits})
+    assert "FAIL" in agent.stop()

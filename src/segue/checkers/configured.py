@@ -38,6 +38,9 @@ Check = Callable[[Job], Iterable[Result]]
 
 _TEST_RUNNERS = "pytest", "unittest", "vitest", "jest", "mocha"
 
+_NOT_THE_PROJECT_S = "!**/vendor/**", "!**/testdata/**"
+"""A module there needs no table."""
+
 
 def load(project: Project, taken: Sequence[str], options: Mapping[str, str]) -> list[Checker]:
     """In the settings' order, but scanners first. `taken` has the built-in checkers' names."""
@@ -119,7 +122,7 @@ def _of_program(
     is_wide = (entry.scope or preset.scope) == "project"
     kinds = [kind for kind in preset.files if not kind.startswith("!")]
     is_of_its_kind = coverage.of_entry(project.root, CheckSettings(), kinds)
-    is_usual = coverage.of_entry(project.root, CheckSettings(), [*preset.files])
+    is_own = coverage.of_entry(project.root, CheckSettings(), [*kinds, *_NOT_THE_PROJECT_S])
     by_name, is_nested = coverage.of_program(program), coverage.in_inner_module(program)
     if not commands.names_files(program.command):  # pre-commit gives a command no link.
         program = replace(program, links=cache(partial(coverage.linked, by_name, links)))
@@ -171,7 +174,7 @@ def _of_program(
         config=program.configuration.below_the_root,
         affected=affected,
         uses=partial(_uses, program, is_wide, is_of_its_kind),
-        stays_out=is_nested and (lambda path: is_usual(path) and is_nested(path)),
+        stays_out=is_nested and (lambda path: is_own(path) and is_nested(path)),
         code_after=program.code_after,
         needs_checkout=is_wide or not (preset.stdin or preset.output == "names"),
         only_reads=program.only_reads,

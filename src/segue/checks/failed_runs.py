@@ -14,7 +14,7 @@ from segue.checks.environments import in_main_checkout
 from segue.checks.file import File
 from segue.checks.marks import Mark, mark_of, without_rows
 from segue.checks.old_names import OldNames
-from segue.checks.run_output import GO_ROW, RUNNER, SHORTFALL, coverage_rows
+from segue.checks.run_output import GO_ROW, SHORTFALL, coverage_rows
 
 
 class FailedRuns:
@@ -54,8 +54,7 @@ class FailedRuns:
         moved = repeats.new_places(result.output, old, partial(self._texts_of, len(failed) > 1))
         if is_of_both or (not moved and any(repeats.is_known_output(run, old) for run in runs)):
             return None
-        is_of_runner = not moved and re.match(RUNNER, failure.reason)
-        if is_of_runner and repeats.has_only_new_remarks(runs[0], shown, old):
+        if not moved and repeats.has_only_new_remarks(runs[0], shown, old, failure.reason):
             return None
         may_be_better = repeats.may_be_better(runs[0], shown, old)
         may_vary = repeats.differs_in_numbers(runs[0], old) or (may_be_better and not moved)

@@ -10,6 +10,9 @@ from segue.checks.marks import Mark, hashed, shape_of, shortfall
 from segue.checks.run_output import (
     AFTER_REPORTS,
     HEADING,
+    HOLDS_BACK_LOGS,
+    OWN_SIGN_OF_FAILURE,
+    RUNNER,
     SHORTFALL,
     SIGN_OF_FAILURE,
     case_in,
@@ -27,6 +30,8 @@ _HELPER = r"(?m)^[ \t]*+(.+)\n\s*+(?:\w+\.Helper\(\)|__tracebackhide__\b)"
 """The first line of a function that Go or pytest leaves out of a failure's place."""
 _PART_OF_A_TITLE = r"  \d+\) "
 """Mocha's, on a line of its own."""
+_MOCHA_S_CALL = r" {6}at "
+"""The last ends its report. What tests have written to standard error follows the last report."""
 _CUT_PATH = r"/[^\s/]{0,99}(\.\.\.|…)|(\.\.\.|…)[^\s/]{0,99}/"
 
 
@@ -140,14 +145,24 @@ def may_be_better(mark: Mark, output: str, old: Sequence[Mark]) -> bool:
     return bool(new) and max(run.failures for run in old) >= mark.failures
 
 
-def has_only_new_remarks(mark: Mark, output: str, old: Sequence[Mark]) -> bool:
+def has_only_new_remarks(mark: Mark, output: str, old: Sequence[Mark], reason: str) -> bool:
     """Whether a runner has only added lines outside its reports, which tell of no failure."""
     alike = [run for run in old if run.has_tests and run.said == mark.said]
-    if not (alike and _facts_of(alike) <= (mark.output or set())):
+    if not (re.match(RUNNER, reason) and alike and _facts_of(alike) <= (mark.output or set())):
         return False
-    lines = output.splitlines()
-    new = (lines[n] for n in new_lines(output, old, set()))
-    return not any(re.match(HEADING, line) or re.search(SIGN_OF_FAILURE, line) for line in new)
+    if mark.failures > max(run.failures for run in alike):
+        return False
+    lines, wholes = steady(output)[0], output.splitlines()
+    more = _more_often(lines, old)
+    new = {*new_lines(output, old, set()), *(n for n, line in enumerate(lines) if line in more)}
+    sign = SIGN_OF_FAILURE if re.match(HOLDS_BACK_LOGS, reason) else OWN_SIGN_OF_FAILURE
+    return not any(re.match(HEADING, wholes[n]) or re.search(sign, wholes[n]) for n in new)
+
+
+def _more_often(lines: Sequence[str], old: Sequence[Mark]) -> set[str]:
+    """Those of the `steady` lines that no earlier run printed as often."""
+    known, counts = _facts_of(old), Counter(filter(None, lines))
+    return {line for line, times in counts.items() if hashed(fact(line, times - 1)) not in known}
 
 
 def differs_by_chance(mark: Mark, old: Sequence[Mark], again: Sequence[Mark], moved: bool) -> bool:
@@ -201,8 +216,7 @@ def new_lines(
     known = _facts_of(old)
     cases = {case for run in old for case in run.cases} if has_same_ids else set()
     lines, _ = steady(output)
-    counts = Counter(filter(None, lines))
-    more = {line for line, times in counts.items() if hashed(fact(line, times - 1)) not in known}
+    more = _more_often(lines, old)
     starts = {line for line in more if hashed(fact(line, 0)) not in known} or more
     wholes = without_sections(output).splitlines()
     headings = {line for line, whole in zip(lines, wholes, strict=True) if re.match(HEADING, whole)}
@@ -225,7 +239,9 @@ def new_lines(
             is_indented = bool(re.match(_INDENTS_ITS_REPORT, whole))
         elif re.match(AFTER_REPORTS, whole):
             heading, is_new_test = [], False
-        elif is_indented and whole[:1].strip():
+        elif (is_indented and whole[:1].strip()) or (
+            not whole and re.match(_MOCHA_S_CALL, wholes[n - 1])
+        ):
             heading = []
         if (is_new or n in also or (is_new_test and line)) and whole.strip():
             found += *heading, n

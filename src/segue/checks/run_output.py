@@ -141,6 +141,15 @@ SIGN_OF_FAILURE = (
     r"(?i)err|fail|fatal|panic|except|abort|crash|fault|kill|exit|time.?out|timed|leak|race"
     r"|threshold|obsolete|\bnot\b|\w\.\w+:\d|[×✕✘✖✗]"
 )
+HOLDS_BACK_LOGS = (
+    r"`(?!.* (-q?s|--capture|--no-?capture))(\S+ +){0,3}(\S*/)?(pytest|cargo test)[ `]"
+)
+"""A `RUNNER` that shows nothing of a test that passes. With any other, that may log an error."""
+OWN_SIGN_OF_FAILURE = (
+    rf"^({AFTER_REPORTS}|(panic|fatal error|error): |INTERNALERROR|Fatal Python|FATAL ERROR)"
+    r"|\bobsolete\b"
+)
+"""What a runner itself says of a failure that is no test's."""
 _IN_A_TEST = (
     r"(?m)(?:^(?=\S+ (?:in \S+|\w*)$)|^ +(?=\w+\.go:)|^ +(?:at|❯) (?:\S+ ){0,3}\(?|^ *File \")"
     r"(?![^\s:]*(?:site-packages|node_modules))"
