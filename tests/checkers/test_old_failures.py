@@ -956,3 +956,21 @@ def test_a_test_of_python_s_that_passes_may_print_an_error(runtime, command):
     commit(_tests(*command) | {"test_a.py": _TWICE["py"], "a.py": "N = 1\n"})
     write("test_a.py", f"{_TWICE['py']}    def test_b(self):\n        print('It failed: a.py:3')\n")
     assert check(runtime, changed="HEAD").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("steps", "code"),
+    [
+        ("node says.js && mocha a.test.js && true", 0),
+        ("node says.js && CI=1 jest", 0),
+        ("node says.js; A=$?; true && mocha a.test.js && exit $A", 10),
+        ("sh all.sh", 10),
+    ],
+)
+def test_a_script_may_log_more_only_if_it_ends_at_its_first_failure(runtime, needs, steps, code):
+    needs("npm", "mocha", "jest")
+    files = {"package.json": json.dumps({"scripts": {"test": steps}}), "says.js": ""}
+    files |= {"a.test.js": 'it("a", () => { throw Error("old") });\n'}
+    commit(_tests("npm", "test") | files | {"all.sh": "node says.js\nmocha a.test.js\n"})
+    write("says.js", _LOGS)
+    assert check(runtime, changed="HEAD").exit_code == code

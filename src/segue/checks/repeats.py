@@ -12,11 +12,11 @@ from segue.checks.run_output import (
     HEADING,
     HOLDS_BACK_LOGS,
     OWN_SIGN_OF_FAILURE,
-    RUNNER,
     SHORTFALL,
     SIGN_OF_FAILURE,
     case_in,
     fact,
+    fails_only_by_tests,
     places_in,
     steady,
     without_sections,
@@ -148,9 +148,11 @@ def may_be_better(mark: Mark, output: str, old: Sequence[Mark]) -> bool:
 def has_only_new_remarks(mark: Mark, output: str, old: Sequence[Mark], reason: str) -> bool:
     """Whether a runner has only added lines outside its reports, which tell of no failure."""
     alike = [run for run in old if run.has_tests and run.said == mark.said]
-    if not (re.match(RUNNER, reason) and alike and _facts_of(alike) <= (mark.output or set())):
+    if not (alike and _facts_of(alike) <= (mark.output or set())):
         return False
-    if mark.failures > max(run.failures for run in alike):
+    if mark.failures > max(run.failures for run in alike) or not fails_only_by_tests(
+        reason, output
+    ):
         return False
     lines, wholes = steady(output)[0], output.splitlines()
     more = _more_often(lines, old)

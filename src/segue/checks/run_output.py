@@ -132,22 +132,25 @@ ENDS_EARLY = (
 """Go at a panic, pytest with `-x`, Cargo without `--no-fail-fast`, and a command that asks to."""
 SCRIPT = r"`(npm|pnpm|yarn|bun|make|just|sh|bash|tox) "
 """Begins the reason of a failed command that may have several steps."""
-RUNNER = (
+_RUNNER = (
     rf"(?!{SCRIPT})`(\S+ +){{0,3}}(\S*/)?"
     r"(pytest|unittest|vitest|jest|mocha|(go|cargo) test|node --test)[ `]"
 )
 """Begins that of one which only runs tests, and reports each failure under a `HEADING`."""
+_SCRIPT_OF_NODE_S = r"(?m)^(?:> \S+(?: \S+){0,2}\n> |\$ )(.*)"
+"""As npm, pnpm and Yarn print it before they run it."""
+_STEP_OF_TESTS = (
+    r"(^|&& )((c8|nyc|cross-env|npx|pnpm|\w+=\S+|-\S+) )*(vitest|jest|_?mocha|node --test)( |$)"
+)
 SIGN_OF_FAILURE = (
     r"(?i)err|fail|fatal|panic|except|abort|crash|fault|kill|exit|time.?out|timed|leak|race"
     r"|threshold|obsolete|\bnot\b|\w\.\w+:\d|[×✕✘✖✗]"
 )
-HOLDS_BACK_LOGS = (
-    r"`(?!.* (-q?s|--capture|--no-?capture))(\S+ +){0,3}(\S*/)?(pytest|cargo test)[ `]"
-)
-"""A `RUNNER` that shows nothing of a test that passes. With any other, that may log an error."""
+HOLDS_BACK_LOGS = r"`(?!.* (-[qvx]*s|--(no-?)?capture))(\S+ +){0,3}(\S*/)?(pytest|cargo test)[ `]"
+"""A runner that shows nothing of a test that passes. With any other, that may log an error."""
 OWN_SIGN_OF_FAILURE = (
     rf"^({AFTER_REPORTS}|(panic|fatal error|error): |INTERNALERROR|Fatal Python|FATAL ERROR)"
-    r"|\bobsolete\b"
+    r"|\bobsolete\b|^npm (error|ERR!)|ELIFECYCLE"
 )
 """What a runner itself says of a failure that is no test's."""
 _IN_A_TEST = (
@@ -175,6 +178,15 @@ _TOTAL = (
 
 def has_tests(output: str) -> bool:
     return bool(re.search(f"(?m)^({HEADING}|{AFTER_REPORTS})", output))
+
+
+def fails_only_by_tests(reason: str, output: str) -> bool:
+    """Of a run that reports failed tests: whether no other step of it can have failed too."""
+    is_of_node = re.match(r"`(npm|pnpm|yarn) ", reason)
+    if not (scripts := re.findall(_SCRIPT_OF_NODE_S, output) if is_of_node else []):
+        return bool(re.match(_RUNNER, reason))
+    goes_on = re.search(r"[;|&]", " ".join(scripts).replace("&&", ""))
+    return not goes_on and bool(re.search(_STEP_OF_TESTS, scripts[-1]))
 
 
 def may_have_ended_early(output: str) -> bool:
