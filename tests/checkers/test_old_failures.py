@@ -962,14 +962,15 @@ def test_a_test_of_python_s_that_passes_may_print_an_error(runtime, command):
     ("steps", "code"),
     [
         ("node says.js && mocha a.test.js && true", 0),
-        ("node says.js && CI=1 jest", 0),
+        ("npm run says && CI=1 jest", 0),
         ("node says.js; A=$?; true && mocha a.test.js && exit $A", 10),
         ("sh all.sh", 10),
     ],
 )
 def test_a_script_may_log_more_only_if_it_ends_at_its_first_failure(runtime, needs, steps, code):
     needs("npm", "mocha", "jest")
-    files = {"package.json": json.dumps({"scripts": {"test": steps}}), "says.js": ""}
+    scripts = {"test": steps, "says": "node says.js"}
+    files = {"package.json": json.dumps({"scripts": scripts}), "says.js": ""}
     files |= {"a.test.js": 'it("a", () => { throw Error("old") });\n'}
     commit(_tests("npm", "test") | files | {"all.sh": "node says.js\nmocha a.test.js\n"})
     write("says.js", _LOGS)

@@ -186,7 +186,7 @@ def fails_only_by_tests(reason: str, output: str) -> bool:
     if not (scripts := re.findall(_SCRIPT_OF_NODE_S, output) if is_of_node else []):
         return bool(re.match(_RUNNER, reason))
     goes_on = re.search(r"[;|&]", " ".join(scripts).replace("&&", ""))
-    return not goes_on and bool(re.search(_STEP_OF_TESTS, scripts[-1]))
+    return not goes_on and any(re.search(_STEP_OF_TESTS, script) for script in scripts)
 
 
 def may_have_ended_early(output: str) -> bool:
