@@ -99,8 +99,15 @@ def test_a_module_that_is_a_copy_or_a_sample_needs_no_table(folder):
     assert (agent.stop(), bool(agent.to_person)) == ("", folder == "_examples/b")
 
 
-def test_a_package_that_fails_with_no_report_is_new_beside_a_new_log():
-    agent = started(_MODULE | _test("b", _FAILS), _TESTS)
-    quits = _test("c", "os.Exit(1)")["c_test.go"]
-    lay_out(_test("a", 'println("hello")') | {"in/c_test.go": quits})
-    assert "FAIL" in agent.stop()
+@pytest.mark.parametrize("body", ["os.Exit(1)", _FAILS])
+def test_a_further_package_that_fails_is_new_beside_a_new_log(body):
+    agent = started(_MODULE | _test("b", 't.Error("old")') | _test("d", _FAILS), _TESTS)
+    lay_out(_test("a", 'println("hello")') | {"in/d_test.go": _test("d", body)["d_test.go"]})
+    assert "a/in" in agent.stop()
+
+
+def test_a_further_compile_error_is_no_log():
+    broken = "package a\n\nvar _ = one\n"
+    agent = started(_MODULE | _test("b", "") | {"a.go": broken}, _TESTS)
+    lay_out({"a.go": f"{broken}var _ = two\n"})
+    assert "undefined: two" in agent.stop()

@@ -154,17 +154,10 @@ def has_only_new_remarks(mark: Mark, output: str, old: Sequence[Mark], reason: s
         reason, output
     ):
         return False
-    lines, wholes = steady(output)[0], output.splitlines()
-    more = _more_often(lines, old)
-    new = {*new_lines(output, old, set()), *(n for n, line in enumerate(lines) if line in more)}
-    sign = SIGN_OF_FAILURE if re.match(HOLDS_BACK_LOGS, reason) else OWN_SIGN_OF_FAILURE
-    return not any(re.match(HEADING, wholes[n]) or re.search(sign, wholes[n]) for n in new)
-
-
-def _more_often(lines: Sequence[str], old: Sequence[Mark]) -> set[str]:
-    """Those of the `steady` lines that no earlier run printed as often."""
-    known, counts = _facts_of(old), Counter(filter(None, lines))
-    return {line for line, times in counts.items() if hashed(fact(line, times - 1)) not in known}
+    has_logs = not (mark.is_cut_short or re.match(HOLDS_BACK_LOGS, reason))
+    sign, lines = OWN_SIGN_OF_FAILURE if has_logs else SIGN_OF_FAILURE, output.splitlines()
+    new = (lines[n] for n in new_lines(output, old, set()))
+    return not any(re.match(HEADING, line) or re.search(sign, line) for line in new)
 
 
 def differs_by_chance(mark: Mark, old: Sequence[Mark], again: Sequence[Mark], moved: bool) -> bool:
@@ -218,13 +211,16 @@ def new_lines(
     known = _facts_of(old)
     cases = {case for run in old for case in run.cases} if has_same_ids else set()
     lines, _ = steady(output)
-    more = _more_often(lines, old)
+    counts = Counter(filter(None, lines))
+    more = {line for line, times in counts.items() if hashed(fact(line, times - 1)) not in known}
     starts = {line for line in more if hashed(fact(line, 0)) not in known} or more
     wholes = without_sections(output).splitlines()
     headings = {line for line, whole in zip(lines, wholes, strict=True) if re.match(HEADING, whole)}
     if starts & headings and not also:  # At the same place, numbers may differ by chance.
         shapes = _shapes_of(old)
         starts = {line for line in starts if line in headings or shape_of(line) not in shapes}
+    elif not starts & headings:  # Another package's test may have the name of an old one.
+        starts |= more & headings
     found, heading, is_new, is_new_test = list[int](), list[int](), False, False
     is_indented = is_in_title = False
     for n, (line, whole) in enumerate(zip(lines, wholes, strict=True)):
