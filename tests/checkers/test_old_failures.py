@@ -13,6 +13,8 @@ from segue import Runtime
 from tests.checkers.support import check, commit, lay_out, open_entries, script, settings
 from tests.support import git, write
 
+pytestmark = pytest.mark.usefixtures("needs")  # The machine may have a pytest of its own.
+
 PYTEST = (
     "test_a.py",
     "import pytest\nimport warnings\n",
