@@ -111,3 +111,26 @@ def test_a_further_compile_error_is_no_log():
     agent = started(_MODULE | _test("b", "") | {"a.go": broken}, _TESTS)
     lay_out({"a.go": f"{broken}var _ = two\n"})
     assert "undefined: two" in agent.stop()
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "package", "may_be_old"),
+    [
+        ("a", "", "a", False),
+        ("z", "", "a", True),
+        ("a", "t.Parallel(); ", "a", True),
+        ("a", "", "a_test", True),
+    ],
+)
+def test_a_panic_is_surely_new_if_its_test_came_before_an_old_one(name, first, package, may_be_old):
+    def panics(name, first=""):
+        return _test(
+            name, f"{first}if b, _ := os.ReadFile(\"bad\"); b[0] == '{name}' {{ panic(1) }}"
+        )
+
+    ((file, text),) = panics(name, first).items()
+    other = {file: text.replace("package a", f"package {package}")}
+    agent = started(_MODULE | panics("m") | other | {"bad": "m"}, _TESTS)
+    lay_out({"bad": name})
+    told = agent.stop()
+    assert f"Test{name.upper()}" in told and ("may be older" in told) == may_be_old

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path, PurePath
 
-from segue.checks import renames, repeats
+from segue.checks import go_order, renames, repeats
 from segue.checks.base import Base, text_on_disk
 from segue.checks.checker import Checker, Result
 from segue.checks.earlier import Earlier
@@ -76,7 +76,9 @@ class FailedRuns:
         lines = repeats.new_lines(shown, old, moved, has_same_ids)
         if has_less_coverage:
             lines = sorted({*lines, *coverage_rows(result.output, self._edited)})
-        return lines, may_be_better or repeats.goes_further(runs[0], old)
+        goes_further = repeats.goes_further(runs[0], old)
+        is_hidden = goes_further and not go_order.passed_before(runs[0], old, self._base)
+        return lines, may_be_better or is_hidden
 
     def fails_by_its_folder(self, checker: Checker, file: File) -> bool:
         """Of one that passed before: whether it fails only for being inside the main checkout."""

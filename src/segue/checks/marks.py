@@ -79,6 +79,8 @@ class Mark(Struct, frozen=True, array_like=True):
     unnumbered: "Mark | None" = None
     """Of a run: the same `without_rows`, if it numbers any."""
     severity: str = ""
+    go_tests: frozenset[str] = frozenset()
+    """Of a run that has Go's tests in their order: those that failed."""
 
 
 FAILURE = Mark("failure")
@@ -95,6 +97,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     if finding.span is None:
         lines, failures = steady(renamed(result.output or finding.context))
         plain = without_rows(result)
+        in_order = "" if "-test.shuffle" in result.output else renamed(result.output)
         return Mark(
             hashed(with_plain_exit(said, failures)),
             output=frozenset(map(hashed, facts_in(lines, failures))),
@@ -109,6 +112,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             places=frozenset((hashed(path.name), at) for _, path, at in places_in(result.output)),
             cases=frozenset(map(hashed, filter(None, map(case_in, result.output.splitlines())))),
             unnumbered=None if plain is result else mark_of(file, plain, finding, renamed),
+            go_tests=frozenset(map(hashed, re.findall(r"(?m)^--- FAIL: (Test\w*)", in_order))),
             coverage=tuple(map(shortfall, re.finditer(SHORTFALL, result.output))),
         )
     text = "" if finding.rule == UNFORMATTED else renamed(file.lines.text(finding.line))
