@@ -13,7 +13,12 @@ from segue import Runtime
 from tests.checkers.support import check, commit, lay_out, open_entries, script, settings
 from tests.support import git, write
 
-pytestmark = pytest.mark.usefixtures("needs")  # The machine may have a pytest of its own.
+
+@pytest.fixture(autouse=True)
+def own_pytest(monkeypatch):
+    """The machine may have another, with other plugins."""
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
 
 PYTEST = (
     "test_a.py",
