@@ -454,6 +454,7 @@ def test_tests_that_fail_and_then_hang_say_what_failed(runtime, needs):
     commit({"test/a.js": tests})
     said = check(runtime).reason
     assert "timed out" in said and "the cause" in said and "fine" not in said
+    assert "It may hang" in said
 
 
 def test_a_finding_that_stops_go_s_tests_stays_old_in_a_file_that_is_split_off(runtime, needs):

@@ -325,7 +325,7 @@ def ending_within(seconds: float | None) -> Iterator[None]:
 def overran(name: str, limit: float, said: str = "") -> CheckerError:
     """Tests may fail first, and hang for that reason."""
     lead = f"it timed out after {limit:g} seconds."
-    remedy = f"If it needs longer, raise `timeout` under [checks.{name}] in the settings"
+    remedy = f"It may hang. If it is slow, raise `timeout` under [checks.{name}] in the settings"
     if shown := _shortened(said):
         return TimedOut(f"{lead} By then it had printed: {shown} … {remedy}")
     return TimedOut(f"{lead} {remedy}")
