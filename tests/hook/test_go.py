@@ -113,6 +113,10 @@ def test_a_further_compile_error_is_no_log():
     assert "undefined: two" in agent.stop()
 
 
+def _panics(name, first=""):
+    return _test(name, f"{first}if b, _ := os.ReadFile(\"bad\"); b[0] == '{name}' {{ panic(1) }}")
+
+
 @pytest.mark.parametrize(
     ("name", "first", "package", "may_be_old"),
     [
@@ -123,14 +127,16 @@ def test_a_further_compile_error_is_no_log():
     ],
 )
 def test_a_panic_is_surely_new_if_its_test_came_before_an_old_one(name, first, package, may_be_old):
-    def panics(name, first=""):
-        return _test(
-            name, f"{first}if b, _ := os.ReadFile(\"bad\"); b[0] == '{name}' {{ panic(1) }}"
-        )
-
-    ((file, text),) = panics(name, first).items()
+    ((file, text),) = _panics(name, first).items()
     other = {file: text.replace("package a", f"package {package}")}
-    agent = started(_MODULE | panics("m") | other | {"bad": "m"}, _TESTS)
+    agent = started(_MODULE | _panics("m") | other | {"bad": "m"}, _TESTS)
     lay_out({"bad": name})
     told = agent.stop()
     assert f"Test{name.upper()}" in told and ("may be older" in told) == may_be_old
+
+
+def test_a_test_of_the_same_name_in_another_package_shows_nothing_of_the_order():
+    other = {f"b/{file}": text for file, text in (_test("z", "") | _test("zz", _FAILS)).items()}
+    agent = started(_MODULE | _panics("m") | _panics("z") | other | {"bad": "m"}, _TESTS)
+    lay_out({"bad": "z"})
+    assert "may be older" in agent.stop()
