@@ -406,6 +406,17 @@ def test_any_other_program_is_named_too():
     assert left.startswith("size-limit, bnt, a.js (run here, and unknown)")
 
 
+def test_a_script_of_the_project_s_that_checks_is_named_and_its_words_are_not():
+    files = {
+        "Makefile": "a:\n\tsh scripts/all\n",
+        "scripts/all": "greet\n${BIN}python scripts/copy.py --check\n",
+        "scripts/copy.py": "only = '--check' in sys.argv\nfile_check (only)\n",
+    }
+    left = init(files)[1]
+    assert left.startswith("copy.py (run here, and unknown)")
+    assert not any(word in left for word in ("greet", "--check in", "file_check"))
+
+
 def test_a_command_stays_at_the_root_if_a_configuration_below_would_move_it():
     init({"Makefile": "a:\n\tmypy\n\truff check\n"})
     assert tomllib.loads(read("segue.toml"))["checks"] == {"mypy": {"folder": "."}, "ruff": {}}

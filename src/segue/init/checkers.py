@@ -149,7 +149,8 @@ def _found(root: Path, names: Sequence[str], left: list[str]) -> Iterator[Use]:
         for written in reader(root, name):
             for command in scripts.followed(written, root):
                 # A shell script's own functions would look like programs.
-                own = uses.unknown(command) if command is written else None
+                is_program = command is written or "--check" in command.words
+                own = uses.unknown(command) if is_program else None
                 if use := uses.read(command, root) or own:
                     yield dataclasses.replace(use, is_given_files=command.is_given_files)
 

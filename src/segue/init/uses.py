@@ -154,7 +154,8 @@ def _in_its_place(name: str, others: str, root: Path, found: Sequence[Use]) -> l
 
 def _plain(word: str) -> str:
     """A launcher without its folder, and a variable without the spaces in its value."""
-    return word.replace(" ", "") if "=" in word else word.rpartition("/")[2]
+    name = re.sub(r"^\$\{\w+\}(?=\w)", "", word).rpartition("/")[2]
+    return word.replace(" ", "") if "=" in word else name
 
 
 def _with_variables(use: Use, command: Command, at: int) -> Use:
