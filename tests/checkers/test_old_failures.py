@@ -983,3 +983,50 @@ def test_a_script_may_log_more_only_if_it_ends_at_its_first_failure(runtime, nee
     commit(_tests("npm", "test") | files | {"all.sh": "node says.js\nmocha a.test.js\n"})
     write("says.js", _LOGS)
     assert check(runtime, changed="HEAD").exit_code == code
+
+
+_SEEDED = """import sys, time, unittest
+print("seed:", time.time_ns(), file=sys.stderr)
+class A(unittest.TestCase):
+    def test_old(self):
+        for got, wanted in [ROWS(5, 6)]:
+            self.assertEqual(got, wanted)
+"""
+
+
+def test_a_seed_that_varies_excuses_no_other_number(runtime):
+    _runs([sys.executable, "-Bm", "unittest"])
+    commit({"test_a.py": _SEEDED.replace("ROWS", "")})
+    write("test_a.py", _SEEDED.replace("ROWS", "(7, 7), "))
+    assert check(runtime, changed="HEAD").exit_code == 0
+    write("test_a.py", _SEEDED.replace("ROWS", "(7, 8), "))
+    (finding,) = check(runtime, changed="HEAD").output.findings
+    assert "7 != 8" in finding.new_output and "seed" not in finding.new_output
+
+
+def test_a_seed_that_varies_makes_no_log_new(runtime):
+    _runs([sys.executable, "-Bm", "unittest"])
+    commit({"test_a.py": (old := _SEEDED.replace("ROWS", ""))})
+    write("test_a.py", f"{old}    def test_new(self):\n        print('hello')\n")
+    assert check(runtime, changed="HEAD").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [
+        ('for f in src/*; do echo "$f -> out/${f#src/}"; done; echo stale', 0),
+        ('for f in src/*; do echo "Reading $f..."; done; echo stale', 0),
+        ("ls src/*.txt", 10),
+        ("ls src/[abn]*.txt; echo stale", 10),
+        ("ls src/*.md; echo stale", 10),
+        ('for f in src/*.txt; do echo "Missing: $f"; done; echo stale', 10),
+        ('for f in src/*.txt; do echo "✖ $f"; done; echo stale', 10),
+        ('for f in src/*.txt; do echo "$f has tabs"; done; echo stale', 10),
+        ("ls src/[ab].txt; grep -l new src/c.txt; ls src/new.txt 2>/dev/null; echo stale", 10),
+    ],
+)
+def test_a_script_may_name_a_new_file_as_it_names_all(runtime, script, code):
+    _runs(["sh", "-c", f"{script}; exit 1"])
+    commit({f"src/{name}": name for name in ("a.txt", "b.txt", "c.txt", "a.md")})
+    lay_out({"src/new.txt": "", "src/c.txt": "new"} | ({"src/new.md": ""} if code else {}))
+    assert check(runtime, changed="HEAD").exit_code == code

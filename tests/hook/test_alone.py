@@ -467,3 +467,36 @@ def test_one_copy_of_a_crate_is_not_judged_by_the_build_of_another(needs):
     lay_out({"src/lib.rs": code.format(1) + theirs})
     agent.prompted().edit("src/lib.rs", code.format(2) + theirs)
     assert "right: 2" in agent.stop()
+
+
+TEST_FIRST = "from a import triple\n\n\ndef test_triple():\n    assert triple(1) == 3\n"
+TRIPLE = "\n\ndef triple(x):\n    return x * 3\n"
+
+
+def test_a_regression_is_surely_new_where_the_agent_has_made_a_person_s_test_load():
+    agent = with_work({"test_0.py": TEST_FIRST})
+    agent.edit("a.py", CODE.replace("x * 2", "x * 4") + TRIPLE)
+    for _ in range(2):
+        assert "assert 12 == 6" in (told := agent.stop()) and "may be older" not in told
+    agent.edit("a.py", CODE + TRIPLE)
+    assert agent.stop() == ""
+
+
+def test_so_is_one_where_it_has_made_a_test_pass_at_which_the_run_ended():
+    theirs = "import a\n\n\ndef test_triple():\n    assert a.triple(1) == 3\n"
+    agent = with_work({"test_0.py": theirs}, ALL_TESTS.replace('"-q"', '"-qx"'))
+    agent.edit("a.py", CODE.replace("x * 2", "x * 4") + TRIPLE)
+    assert "assert 12 == 6" in (told := agent.stop()) and "may be older" not in told
+
+
+@pytest.mark.parametrize(
+    ("committed", "theirs", "mine"),
+    [("x * 2", "x * 4", "x * 4"), ("x * 4", "x * 4", "x * 5")],
+)
+def test_a_failure_that_the_person_s_test_had_hidden_may_be_older(committed, theirs, mine):
+    files = FILES | {"a.py": CODE.replace("x * 2", committed)}
+    work = {"test_0.py": TEST_FIRST, "a.py": CODE.replace("x * 2", theirs)}
+    agent = with_work(work, files=files)
+    agent.edit("a.py", CODE.replace("x * 2", mine) + TRIPLE)
+    assert "may be older" in agent.stop()
+    assert agent.stop() == ""

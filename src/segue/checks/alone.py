@@ -30,6 +30,7 @@ def caused(
     checker: Checker,
     paths: Sequence[Path],
     about: Set[str] | None = None,
+    only_sure: bool = False,
 ) -> tuple[str, bool]:
     """What is new if that work is left out before the change and after it, `about` these subjects.
 
@@ -47,7 +48,7 @@ def caused(
             _real(checkout, *pair) for pair in judged_if_there(checkout, turn, checker, paths)
         ]
         change = Comparison(turn, base.between(before, after), {checker.name}, [])
-        new = dict(_new(turn, change, checker, judged, about))
+        new = dict(_new(turn, change, checker, judged, about, only_sure))
         missing = separation.missing_names() if new else set()
         own = (
             said
@@ -105,9 +106,12 @@ def _new(
     checker: Checker,
     judged: Judged,
     about: Set[str] | None,
+    only_sure: bool,
 ) -> Iterator[tuple[str, bool]]:
     """Each with whether it stops the checker. It quotes its code, as the real line is elsewhere."""
     old = comparison.old_among(checker, judged)
+    for number, n, _, may_be_old in comparison.new_lines:
+        old[number] |= {n} if only_sure and may_be_old else set()
     news = {(number, n): lines for number, n, lines, _ in comparison.new_lines}
     for number, (file, result) in enumerate(judged):
         name = turn.shown(file.path or Path())

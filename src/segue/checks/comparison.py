@@ -68,9 +68,16 @@ class Comparison:
 
     def was_stopped(self, checker: Checker) -> bool:
         """Whether an error kept it from judging all, or from running all its tests."""
-        earlier = self._earlier
-        own = (marks for (name, _), marks in earlier.marks.items() if name == checker.name)
-        return checker.name in earlier.stopped or any(mark.is_cut_short for mark in chain(*own))
+        is_cut_short = any(mark.is_cut_short for mark in self._marks_of(checker))
+        return checker.name in self._earlier.stopped or is_cut_short
+
+    def ended_early(self, checker: Checker) -> bool:
+        return any(mark.ends_early for mark in self._marks_of(checker))
+
+    def _marks_of(self, checker: Checker) -> Iterator[Mark]:
+        return chain(
+            *(own for (name, _), own in self._earlier.marks.items() if name == checker.name)
+        )
 
     def has_failed_with(self, checker: Checker, paths: list[Path], cause: str) -> bool:
         """Before the change, and at the commit: a person's crash may hide one of the change's."""

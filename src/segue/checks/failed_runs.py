@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path, PurePath
 
-from segue.checks import go_order, renames, repeats
+from segue.checks import go_order, listed_files, renames, repeats, varying
 from segue.checks.base import Base, text_on_disk
 from segue.checks.checker import Checker, Result
 from segue.checks.earlier import Earlier
@@ -37,7 +37,8 @@ class FailedRuns:
         old = [mark for marks in failed for mark in marks]
         if any(name in self._edited for _, name in re.findall(GO_ROW, result.output)):
             old, result = [mark.unnumbered or mark for mark in old], without_rows(result)
-        result = result._replace(output=repeats.without_old_shortfalls(result.output, old))
+        output = repeats.without_old_shortfalls(result.output, old)
+        result = result._replace(output=listed_files.without_added(output, self._base))
         ways, failure = self._names.renamers(file), result.findings[n]
         runs = [mark_of(file, result, failure, renamed) for renamed in ways]
         shown = ways[0](result.output)
@@ -50,6 +51,12 @@ class FailedRuns:
             for output in others
             if output != shown
         )
+        first = self._earlier.failed_runs(checker, paths)
+        again = cache(partial(self._earlier.again, checker, paths))
+        has_less_coverage = re.search(SHORTFALL, shown)
+        if not has_less_coverage and all(varying.has_other_numbers(run, old) for run in runs):
+            shapes = varying.shapes_that_vary(first, again())
+            old = [varying.with_numbers_of(runs[0], run, shapes) for run in old]
         is_of_both = sum(map(bool, failed)) > 1 and repeats.has_no_new_line(shown, old)
         moved = repeats.new_places(result.output, old, partial(self._texts_of, len(failed) > 1))
         if is_of_both or (not moved and any(repeats.is_known_output(run, old) for run in runs)):
@@ -58,12 +65,12 @@ class FailedRuns:
             return None
         may_be_better = repeats.may_be_better(runs[0], shown, old)
         may_vary = repeats.differs_in_numbers(runs[0], old) or (may_be_better and not moved)
-        has_less_coverage = re.search(SHORTFALL, shown)
-        if may_vary and not has_less_coverage:
-            again = self._earlier.again(checker, paths)
-            first = self._earlier.failed_runs(checker, paths)
-            if repeats.differs_by_chance(runs[0], first, again, bool(moved)):
-                return None
+        if (
+            may_vary
+            and not has_less_coverage
+            and repeats.differs_by_chance(runs[0], first, again())
+        ):
+            return None
         # A runner wraps or cuts a line by the length of a path, and a checkout's is longer.
         is_by_place = repeats.differs_at_paths(shown, old, self._base.repository.top)
         if (

@@ -81,6 +81,8 @@ class Mark(Struct, frozen=True, array_like=True):
     severity: str = ""
     go_tests: frozenset[str] = frozenset()
     """Of a run that has Go's tests in their order: those that failed."""
+    numbered: frozenset[tuple[str, str]] = frozenset()
+    """Of a run: each of its `output` that has numbers, after its `shape_of`."""
 
 
 FAILURE = Mark("failure")
@@ -102,6 +104,12 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             hashed(with_plain_exit(said, failures)),
             output=frozenset(map(hashed, facts_in(lines, failures))),
             shapes=frozenset(map(hashed, facts_in(lines, failures, _NUMBERED))),
+            numbered=frozenset(
+                (shape_of(line), hashed(fact(line, n)))
+                for line, times in Counter(lines).items()
+                if re.search(_NUMBERED, line)
+                for n in range(times)
+            ),
             is_cut_short=bool(re.search(NOT_RUN, result.output)),
             has_tests=has_tests(result.output),
             ends_early=bool(re.search(ENDS_EARLY, f"{finding.reason}\n{result.output}"))

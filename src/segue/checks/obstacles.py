@@ -10,7 +10,7 @@ from segue.checks.comparison import WHOLE_FILE, Comparison
 from segue.checks.decoding import is_binary
 from segue.checks.file import File
 from segue.checks.finding import UNFORMATTED
-from segue.checks.marks import stops
+from segue.checks.marks import stops, subjects
 from segue.checks.uncommitted import Uncommitted
 from segue.runtime.files.workspace import Workspace
 
@@ -59,16 +59,16 @@ class Obstacles:
             return None
         if any(self._misses_a_name(judged[number][1], number, n) for number, n in new):
             return None
-        subjects, has_focus = None, checker.reads == "project" and self._uncommitted.has_focus
+        about, has_focus = None, checker.reads == "project" and self._uncommitted.has_focus
         if not (stopped or has_focus):
             if not (covering := self._ours.covering(checker, judged, old)):
                 return None
-            stopped, subjects = {*covering}, set[str]().union(*covering.values())
+            stopped, about = {*covering}, set[str]().union(*covering.values())
         from segue.checks.alone import caused
 
         due = range(len(judged)) if checker.reads == "project" else sorted(stopped)
         paths = [path for number in due if (path := judged[number][0].path)]
-        said, gets_through = caused(self._turn, self._base, checker, paths, subjects)
+        said, gets_through = caused(self._turn, self._base, checker, paths, about)
         if has_focus and not (said or gets_through):
             self._ours.doubts.append(_LEFT_OUT)
         if new and not gets_through:
@@ -76,6 +76,26 @@ class Obstacles:
         for number, n in new:
             old[number].add(n)
         return Hidden(due[0], said, bool(new)) if said else None
+
+    def once_mended(self, checker: Checker, judged: Judged, old: list[set[int]]) -> Hidden | None:
+        """The change has mended a person's error, so the tests that now run may have failed before.
+
+        Not those that it fails without their work. Then the run is added to the `old`.
+        """
+        ours, base = self._ours, self._base
+        runs = [(number, n, lines) for number, n, lines, unsure in ours.new_lines if unsure]
+        was_stopped = ours.was_stopped(checker) or ours.ended_early(checker)
+        if base.is_quick or not (runs and was_stopped and base.at_its_commit):
+            return None
+        from segue.checks.alone import caused
+
+        (number, n, lines), *_ = runs
+        about = subjects(result := judged[number][1], result.findings[n], lines)
+        paths = [path for file, _ in judged if (path := file.path)]
+        if not (said := caused(self._turn, base, checker, paths, about, only_sure=True)[0]):
+            return None
+        old[number].add(n)
+        return Hidden(number, said, True)
 
     def _is_left_unformatted(self, file: File, result: Result) -> bool:
         """Whether a person's lines may hide that new settings want another layout of the file."""

@@ -196,9 +196,8 @@ class Old:
         found = [set[int]().union(*old) for old in zip(*by_side, strict=True)]
         ours = self._sides[0]
         hidden, new_lines = [*ours.maybe_hidden(checker, judged)], ours.new_lines
-        alone = Obstacles(self._turn, self.base, ours, self.uncommitted).behind(
-            checker, judged, found
-        )
+        obstacles = Obstacles(self._turn, self.base, ours, self.uncommitted)
+        alone = obstacles.behind(checker, judged, found)
         if (any(found) or new_lines) and (names := self._upgraded_for(checker)):
             undated = self._taken_from(found, checker, judged)
             undated += [(number, n) for number, n, _, was_hidden in new_lines if was_hidden]
@@ -209,6 +208,8 @@ class Old:
             untrue = FAILED_BEFORE.format(checker.name)
             self.doubts[known:] = [doubt for doubt in self.doubts[known:] if doubt != untrue]
             self.doubts.append(_UPGRADED.format(checker.name, shown))
+        else:
+            alone = alone or obstacles.once_mended(checker, judged, found)
         held = [
             (number, n)
             for number, (file, result) in enumerate(judged)

@@ -160,12 +160,10 @@ def has_only_new_remarks(mark: Mark, output: str, old: Sequence[Mark], reason: s
     return not any(re.match(HEADING, line) or re.search(sign, line) for line in new)
 
 
-def differs_by_chance(mark: Mark, old: Sequence[Mark], again: Sequence[Mark], moved: bool) -> bool:
-    """Whether it differs from the earlier runs as these do when they run `again`."""
+def differs_by_chance(mark: Mark, old: Sequence[Mark], again: Sequence[Mark]) -> bool:
+    """Whether its places or its words differ from the earlier ones, as they do if run `again`."""
     if differs_in_numbers(mark, old):
-        # A seed that varies does not account for another place.
-        first, second = ({(moved or run.output, run.places) for run in own} for own in (old, again))
-        return first != second
+        return {run.places for run in old} != {run.places for run in again}
     if len(mark.places) > max(len(run.places) for run in (*old, *again)):
         return False
     # Numbers that vary do not account for other words.
