@@ -1030,3 +1030,11 @@ def test_a_script_may_name_a_new_file_as_it_names_all(runtime, script, code):
     commit({f"src/{name}": name for name in ("a.txt", "b.txt", "c.txt", "a.md")})
     lay_out({"src/new.txt": "", "src/c.txt": "new"} | ({"src/new.md": ""} if code else {}))
     assert check(runtime, changed="HEAD").exit_code == code
+
+
+def test_coverage_that_varies_a_little_may_still_fall(runtime):
+    said = "Coverage failure: total of $(cat share).0$$ is less than fail-under=100"
+    _runs(["sh", "-c", f'echo "{said}"; exit 1'])
+    commit({"share": "90"})
+    write("share", "50")
+    assert check(runtime, changed="HEAD").exit_code == 10

@@ -500,3 +500,11 @@ def test_a_failure_that_the_person_s_test_had_hidden_may_be_older(committed, the
     agent.edit("a.py", CODE.replace("x * 2", mine) + TRIPLE)
     assert "may be older" in agent.stop()
     assert agent.stop() == ""
+
+
+def test_a_test_that_the_person_has_since_changed_is_not_held_against_the_agent():
+    theirs = FILES["test_a.py"].replace("double():", "double(f=a.triple):").replace("6", "9")
+    theirs = f"import a\n{theirs}"
+    agent = with_work({"test_a.py": theirs, "test_0.py": TEST_FIRST})
+    agent.edit("a.py", CODE.replace("x * 2", "x * 3") + TRIPLE.replace("3", "4"))
+    assert "assert 4 == 3" in (told := agent.stop()) and "9 == 6" not in told
