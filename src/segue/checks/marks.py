@@ -35,6 +35,8 @@ from segue.runtime.files.scanned import TOKEN
 _QUOTED = r"(?<!\w)(['\"`])(.{1,2000}?)\1(?!\w)|\{.{0,2000}\}|(?: contains \S+\.\w+)+"
 """`go vet` names types without quotes."""
 _NUMBERED = r"\{.{0,2000}\}|\b(?=[\w+-]{0,99}\d)[\w+-]{24}[\w+/=|-]*|\b[^\W\d]*+\d\w*(?:[.,]\d\w*)*"
+_LONGEST_BLOCK = 5000
+"""Characters."""
 
 
 class Mark(Struct, frozen=True, array_like=True):
@@ -83,6 +85,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """Of a run that has Go's tests in their order: those that failed."""
     numbered: frozenset[tuple[str, str]] = frozenset()
     """Of a run: each of its `output` that has numbers, after its `shape_of`."""
+    block: frozenset[str] = frozenset()
+    """Of one about several lines, such as unsorted imports: those that have words."""
 
 
 FAILURE = Mark("failure")
@@ -134,6 +138,8 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
     code = hashed(" ".join(lead + own)), hashed(" ".join(own))
     size = file.text.count("\n", start, end) if finding.rule in (LAYOUT, REWRITE) else 0
     outline = re.sub(_QUOTED, lambda part: part[0] if (part[2] or part[0]) in text else "", gist)
+    rows = renamed(file.text[start:end][:_LONGEST_BLOCK]).strip().splitlines()
+    block = frozenset(hashed(row) for row in rows if rows[1:] and re.search(r"\w", row))
     hashes = hashed(said), hashed(gist), hashed(text)
     return Mark(
         *hashes,
@@ -141,6 +147,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
         code=code,
         size=size,
         outline=hashed(outline),
+        block=block,
         severity=finding.severity or "",
     )
 

@@ -64,7 +64,21 @@ def matched(
                 like.pop()
                 found.add(key)
         old = [mark for like in waiting.values() for mark in like]
-    return found, old
+    blocks = defaultdict(list)
+    for mark in old:
+        blocks[mark.said, mark.gist].append(mark)
+    for key, mark in new.items():
+        alike = blocks[mark.said, mark.gist] if mark.block and key not in found else []
+        if was := next((was for was in alike if _is_same_block(was, mark)), None):
+            alike.remove(was)
+            found.add(key)
+    return found, [mark for alike in blocks.values() for mark in alike]
+
+
+def _is_same_block(old: Mark, new: Mark) -> bool:
+    """A finding has the place of its first line, which the change may have added or deleted."""
+    shared = len(old.block & new.block)
+    return new.size <= old.size and 2 * shared > min(len(old.block), len(new.block)) > 1
 
 
 class _Places:
