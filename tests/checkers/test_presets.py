@@ -293,3 +293,24 @@ def test_a_fix_of_clippy_s_that_does_not_compile_is_held(runtime, needs):
     assert (Path("src/lib.rs").read_text(), contract.changed) == (code, [])
     assert places(contract) == ["src/lib.rs:3:clippy::useless_conversion"]
     assert "would break the file" in contract.summary
+
+
+@pytest.mark.parametrize("workspace", ["", "[workspace]\n"])
+@pytest.mark.parametrize("flag", ['"--manifest-path", "in/', '"--manifest-path=in/'])
+def test_the_findings_of_a_named_manifest_lie_in_its_folder(runtime, needs, flag, workspace):
+    needs("cargo")
+    settings(
+        f'[checks.clippy]\ncommand = ["cargo", "clippy", {flag}Cargo.toml", "--", "-Dwarnings"]'
+    )
+    manifest = CRATE["Cargo.toml"]
+    commit({"Cargo.toml": manifest, "src/lib.rs": "", "in/Cargo.toml": manifest + workspace})
+    lay_out({"in/src/lib.rs": CRATE["src/lib.rs"]})
+    assert places(check(runtime, "in/src/lib.rs")) == ["in/src/lib.rs:1:clippy::ptr_arg"]
+
+
+@pytest.mark.parametrize("asked", [{"changed": "HEAD"}, {"paths": ["pyproject.toml"]}])
+def test_settings_that_leave_a_shared_file_affect_all_files(runtime, asked):
+    settings("[checks.ruff]")
+    commit({"pyproject.toml": '[tool.ruff]\nbuiltins = ["known"]\n', "a.py": "print(known)\n"})
+    lay_out({"pyproject.toml": "[tool.other]\n"})
+    assert places(check(runtime, **asked)) == ["a.py:1:F821"]

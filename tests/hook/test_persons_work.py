@@ -596,3 +596,32 @@ def test_a_person_s_row_is_aligned_anew_only_in_a_block_that_was_in_format(needs
     lay_out({"a.go": f"{theirs}}}\n"})
     agent.prompted().edit("a.go", f"{theirs}\tlonger bool\n}}\n")
     assert agent.stop() == "" and read("a.go").startswith(theirs) == (gap == " ")
+
+
+@pytest.mark.parametrize(
+    ("first", "is_told"),
+    [("import abc\nimport io\n", False), ("import zlib\nimport io\n", True), ("", False)],
+)
+def test_a_person_s_unsorted_import_stays_when_its_block_gets_another_first_line(first, is_told):
+    files = {"ruff.toml": 'lint.select = ["I"]\n', "a.py": "import io\nimport re\nimport sys\n"}
+    agent = started(files, "[checks.ruff]")
+    lay_out({"a.py": f"{files['a.py']}import json\n"})
+    agent.prompted().edit("a.py", mine := f"{first}import re\nimport sys\nimport json\n")
+    assert ("I001" in agent.stop(), read("a.py")) == (is_told, mine)
+
+
+def test_another_block_with_the_same_fault_is_new():
+    files = {"ruff.toml": 'lint.select = ["I"]\n', "a.py": "import re\nimport io\nimport sys\n"}
+    agent = started(files, "[checks.ruff]")
+    agent.edit("a.py", "import zlib\nimport abc\nimport sys\n")
+    assert (agent.stop(), read("a.py")) == ("", "import abc\nimport sys\nimport zlib\n")
+
+
+def test_a_person_s_syntax_error_keeps_no_other_crate_from_its_format(needs):
+    needs("cargo")
+    files = {"Cargo.toml": '[package]\nname = "a"\nedition = "2021"\n', "src/lib.rs": "fn a() {}\n"}
+    agent = started(files | {"tests/b.rs": "fn b() {}\n"}, "[checks.rustfmt]")
+    lay_out({"tests/b.rs": "fn b( {\n"})
+    agent.prompted().edit("src/lib.rs", "fn a() {}\nfn  c(){}\n")
+    assert (agent.stop(), read("src/lib.rs")) == ("", "fn a() {}\nfn c() {}\n")
+    assert "tests/b.rs" in agent.to_person

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -101,12 +101,12 @@ class Configuration:
             self._files[folder] = with_references(own)
         return self._files[folder]
 
-    def is_own(self, path: Path) -> bool:
+    def is_own(self, path: Path, text: Callable[[Path], str] = text_of) -> bool:
         """Whether a file, which may be gone, configures this program in particular."""
         names = self._preset.config | dict.fromkeys(self._preset.more_config, "")
         return any(
             fnmatchcase(path.name, pattern)
-            and (not path.exists() or re.search(holds, text_of(path), re.MULTILINE))
+            and (not path.exists() or re.search(holds, text(path), re.MULTILINE))
             for pattern, holds in names.items()
         )
 

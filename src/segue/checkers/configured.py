@@ -1,5 +1,6 @@
 """The checkers that a project's settings and agents name."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
@@ -23,7 +24,7 @@ from segue.checkers import (
 from segue.checkers.presets import Preset
 from segue.checkers.program import Program
 from segue.checkers.settings import TIMEOUT, CheckSettings, lists
-from segue.checks.checker import Checker, CheckerError, Job, Outside, Result
+from segue.checks.checker import Change, Checker, CheckerError, Job, Outside, Result
 from segue.checks.choose import Chooser
 from segue.checks.decoding import is_binary
 from segue.checks.finding import Source
@@ -74,7 +75,8 @@ def load(project: Project, taken: Sequence[str], options: Mapping[str, str]) -> 
 
 def program_for(root: Path, name: str, entry: CheckSettings) -> Program:
     if not entry.output and (entry.preset or name) in presets.names():
-        return Program(name, entry, presets.load(entry.preset or name), root)
+        preset = presets.load(entry.preset or name)
+        return Program(name, _at_its_manifest(entry, preset.manifest_flag), preset, root)
     if not (entry.command and entry.output):
         needs = "a `command`, and `output` as text, exit, sarif or rewrite"
         raise _bad(name, f"it needs {needs}; or a preset's name: {', '.join(presets.names())}")
@@ -96,6 +98,16 @@ def program_for(root: Path, name: str, entry: CheckSettings) -> Program:
         patterns=[entry.pattern] if entry.pattern else [],
     )
     return Program(name, entry, own, root)
+
+
+def _at_its_manifest(entry: CheckSettings, flag: str) -> CheckSettings:
+    """With a `folder` in place of the flag, since the paths that it prints count from there."""
+    words = "\0".join(entry.command or ())
+    if not (named := flag and re.search(rf"\0{flag}[\0=]([^\0]+)", words)):
+        return entry
+    folder = os.path.normpath(Path(entry.folder or "", named[1]).parent)
+    command = words.replace(named[0], "").split("\0")
+    return msgspec.structs.replace(entry, command=command, folder=folder)
 
 
 def _check_patterns(name: str, entry: CheckSettings) -> None:
@@ -135,8 +147,9 @@ def _of_program(
         walked = Chooser(project).walk(top) or ()
         return [path for name, rule in walked if not rule and covers(path := project.root / name)]
 
-    def affected(changed: Sequence[Path], new: Sequence[Path], is_upgraded: bool) -> list[Path]:
-        folders = program.governed_by(changed)
+    def affected(change: Change) -> list[Path]:
+        changed, new, is_upgraded, earlier_text = change
+        folders = program.governed_by(changed, earlier_text)
         if is_upgraded and not is_wide:
             folders.add(project.root)
         if preset.declares and any(_declares(preset, path) for path in changed):

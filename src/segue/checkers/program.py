@@ -183,7 +183,7 @@ class Program:
             None if self.preset.needs_config and not self.settings.command else self.root
         )
 
-    def governed_by(self, paths: Sequence[Path]) -> set[Path]:
+    def governed_by(self, paths: Sequence[Path], earlier: Callable[[Path], str]) -> set[Path]:
         """The folders in which a change to these files may change any of its findings."""
         own = self.configuration.is_own
         extended = with_references([*filter(own, self.configuration.files_in(self.root))])
@@ -198,7 +198,7 @@ class Program:
         return {
             self.root if path in shared or self.preset.settings_flag else path.parent
             for path in paths
-            if path in shared or own(path)
+            if path in shared or own(path) or own(path, earlier)
         }
 
     def locate(self, word: str, folder: Path) -> Path | None:

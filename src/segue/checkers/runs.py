@@ -190,7 +190,9 @@ class Runner:
             run.found.update(self.run(rest, *more).found)  # Its error may have named no file.
         # A program that chooses its own files stops at one that it cannot read.
         others = {None} if commands.names_files(self.command()) else run.found.keys() - set(paths)
-        for path in others:
+        # `cargo fmt` goes on with the next crate, and then only that file has failed.
+        is_reached = self.preset.format and None not in others and run.found.keys() & set(paths)
+        for path in () if is_reached else others:
             if fatal := self.fatal(run.found.get(path, ())):
                 raise CheckerError(f"it stopped at {''.join(fatal.paths[:1])}: {fatal.message}")
         return run

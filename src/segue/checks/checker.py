@@ -103,14 +103,22 @@ class Job(NamedTuple):
 Guard = Callable[[Workspace, Judged], Iterable[Result]]
 
 
+class Change(NamedTuple):
+    files: Sequence[Path]
+    new: Sequence[Path]
+    """Files and folders."""
+    is_upgraded: bool
+    """Whether a package that the checker `uses` was replaced."""
+    earlier_text: Callable[[Path], str]
+
+
 class Outside(NamedTuple):
     """What is known of the program behind a checker, if there is one."""
 
     config: Callable[[Path], Sequence[Path]] = lambda path: ()
     """More files that its verdict on this one rests on, besides those in the checker's `code`."""
-    affected: Callable[[Sequence[Path], Sequence[Path], bool], Iterable[Path]] | None = None
-    """More files to judge, given those that changed, the files and folders that are new, and
-    whether a package that it `uses` was replaced."""
+    affected: Callable[[Change], Iterable[Path]] | None = None
+    """More files to judge."""
     uses: Callable[[str, Set[str]], bool] = lambda kind, packages: False
     """Whether its findings rest on one of these packages, which serve files of this kind."""
     stays_out: Callable[[Path], bool] | None = None

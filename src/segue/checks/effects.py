@@ -3,15 +3,17 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from segue.checks.checker import Checker
+from segue.checks.checker import Change, Checker
 from segue.checks.choose import Chooser
 from segue.checks.finding import Source
 from segue.checks.tree import unasked
 from segue.checks.working_copy import WorkingCopy
+from segue.contract import SegueError
 from segue.runtime.files.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -59,7 +61,8 @@ class Effects:
 
         def look(checker: Checker) -> list[str]:
             is_upgraded = bool(self._old and self._old.is_upgraded(checker))
-            return [*map(project.stored, self._programs[checker](*change(), is_upgraded))]
+            whole = Change(*change(), is_upgraded, self._earlier_text)
+            return [*map(project.stored, self._programs[checker](whole))]
 
         for checker in self._programs:
             for name in turn.observe(f"affected:{checker.name}", partial(look, checker)):
@@ -98,9 +101,19 @@ class Effects:
         """Whether a change to this file alone affects others, as a configuration's does."""
 
         def look() -> bool:
-            return any(any(affected([path], [], False)) for affected in self._programs.values())
+            change = Change([path], [], False, self._earlier_text)
+            return any(any(affected(change)) for affected in self._programs.values())
 
         return bool(self._turn.observe(f"affects:{self._turn.project.stored(path)}", look))
+
+    def _earlier_text(self, path: Path) -> str:
+        from segue.runtime.system.git import git
+
+        if self._old:
+            return self._old.base.text(self._old.base.earlier(path))
+        with suppress(SegueError):  # There is no git, or the commit lacks the file.
+            return git(path.parent, "show", f"HEAD:./{path.name}").decode(errors="replace")
+        return ""
 
     def _deleted(self) -> list[str]:
         from segue.checks.changed import deleted  # An audit needs no git.

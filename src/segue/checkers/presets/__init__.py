@@ -112,6 +112,8 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     """Whether `format` must not be given the BOM, which the program keeps in a file."""
     formats: list[str] = field(default_factory=lambda: ["*"])
     """The rules that say that a file needs `format`."""
+    manifest_flag: str = ""
+    """Names a file, to the same effect as a run in that file's folder."""
     settings_flag: str = ""
     """For a program that takes one configuration, by the paths that it gets: the flag to set it.
 
