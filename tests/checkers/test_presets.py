@@ -308,9 +308,10 @@ def test_the_findings_of_a_named_manifest_lie_in_its_folder(runtime, needs, flag
     assert places(check(runtime, "in/src/lib.rs")) == ["in/src/lib.rs:1:clippy::ptr_arg"]
 
 
-@pytest.mark.parametrize("asked", [{"changed": "HEAD"}, {"paths": ["pyproject.toml"]}])
-def test_settings_that_leave_a_shared_file_affect_all_files(runtime, asked):
-    settings("[checks.ruff]")
-    commit({"pyproject.toml": '[tool.ruff]\nbuiltins = ["known"]\n', "a.py": "print(known)\n"})
-    lay_out({"pyproject.toml": "[tool.other]\n"})
+@pytest.mark.parametrize("asked", [{"changed": "HEAD"}, {"paths": ["setup.cfg"]}])
+def test_settings_that_leave_a_shared_file_affect_all_files(runtime, needs, asked):
+    needs("flake8")
+    settings("[checks.flake8]")
+    commit({"setup.cfg": "[flake8]\nbuiltins = known\n", "a.py": "print(known)\n"})
+    lay_out({"setup.cfg": "[other]\n"})
     assert places(check(runtime, **asked)) == ["a.py:1:F821"]
