@@ -22,7 +22,9 @@ from segue.checks.uncommitted import Uncommitted
 from segue.runtime.files.workspace import Workspace
 
 _FAILED_BEFORE = "It failed before too: leave the old failures."
-_MAY_BE_OLD = "It may be older than the change. If so, leave it and say so."
+_MAY_BE_OLD = (
+    "It may be older than the change. If so, and it is not your task, leave it and say so."
+)
 _ALONE = (
     "Earlier, unfinished work is in its way: leave that. In a copy without it, your change "
     "causes this. If it needs that work, say so."
