@@ -625,3 +625,30 @@ def test_a_person_s_syntax_error_keeps_no_other_crate_from_its_format(needs):
     agent.prompted().edit("src/lib.rs", "fn a() {}\nfn  c(){}\n")
     assert (agent.stop(), read("src/lib.rs")) == ("", "fn a() {}\nfn c() {}\n")
     assert "tests/b.rs" in agent.to_person
+
+
+@pytest.mark.parametrize(
+    ("mine", "is_lost"),
+    [
+        ("limits(0.9, 'b', 5)", True),
+        ("limits(0.7, 'c', 5)", True),
+        ("limits(0.7, 'b', 6)", False),
+        ('limits(0.7, "b", 5)', False),
+        ("bounds(0.7, 'b', 5)", False),
+    ],
+)
+def test_a_person_is_told_if_a_value_of_theirs_is_replaced(mine, is_lost):
+    agent = started({"a.txt": "limits(0.85, 'a', 5)\n"})
+    lay_out({"a.txt": "limits(0.7, 'b', 5)\n"})
+    agent.prompted()
+    lay_out({"a.txt": f"{mine}\n"})
+    assert (agent.stop(), "has left the files" in agent.to_person) == ("", is_lost)
+
+
+def test_a_person_s_line_is_missed_among_those_that_were_aligned_with_it():
+    names = ["cap", "length", "mask", "grow"]
+    agent = started({"a.txt": "".join(f"{name:6} int\n" for name in names)})
+    lay_out({"a.txt": "".join(f"{name:10} int\n" for name in [*names, "collisions"])})
+    agent.prompted()
+    shell("git checkout -q a.txt")
+    assert agent.stop() == "" and "has left the files" in agent.to_person

@@ -1,6 +1,7 @@
 """A person's uncommitted work that has left the files, as when an agent overwrites one."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
 from functools import cached_property
@@ -15,6 +16,7 @@ from segue.runtime.system.git import GitError
 _MOST_LINES = 300
 _IN_ANY_FILE = rb"\W*$|package \w+\s*$|[<|>]{7} "
 """Lines that are nobody's work, such as a bracket or the marker of a conflict."""
+_VALUE = rb"""\b\d[\w.]*|\b(?i:true|false)\b|"[^"]*"|'[^']*'"""
 
 
 def among(repository: Repository, found: str, head: str, state: State) -> set[str]:
@@ -56,7 +58,8 @@ class _Work:
     def __init__(self, change: Change, added: Set[bytes]) -> None:
         self._change, self._now = change, lines_of(change.text_now())
         self._kept = added | {*map(_bare, self._now)}
-        self._lines = sorted(_telling(change.gained))[:_MOST_LINES]
+        # A formatter may have aligned committed lines with theirs.
+        self._lines = sorted(_telling(change.gained) - _telling(change.lost))[:_MOST_LINES]
 
     def is_lost(self) -> bool:
         if self._is_binary():  # A program may write to a database.
@@ -77,6 +80,15 @@ class _Work:
             if (len(own) > 1 and self._lacks(own)) or _is_undone(part, text, now):
                 deleted = _telling(lines_of(part.text.encode(BYTES)) & self._change.lost)
                 yield own or deleted
+        yield from ({line} for line in self._with_replaced_values())
+
+    def _with_replaced_values(self) -> Iterator[bytes]:
+        """The lines in which they changed only a value, and which now have another."""
+        had, has = _values_in(map(_bare, self._change.lost)), _values_in(self._kept)
+        for line in self._lines:
+            ((rest, own),) = _values_in([line]).items()
+            if had[rest] and has[rest] and own - had[rest] - has[rest]:
+                yield line
 
     def _own(self, text: str, part: Edit) -> set[bytes]:
         lines = lines_of(text[part.start : part.end].encode(BYTES))
@@ -131,6 +143,15 @@ def _is_undone(part: Edit, text: str, now: str) -> bool:
 
 def _telling(lines: Iterable[bytes]) -> set[bytes]:
     return {_bare(line) for line in lines if not re.match(_IN_ANY_FILE, line)}
+
+
+def _values_in(lines: Iterable[bytes]) -> defaultdict[bytes, set[bytes]]:
+    """Numbers, truth values and strings, by the rest of their line."""
+    found = defaultdict[bytes, set[bytes]](set)
+    for line in lines:
+        values = (value.strip(b"'\"") for value in re.findall(_VALUE, line))
+        found[re.sub(_VALUE, b"0", line)].update(values)
+    return found
 
 
 def _words(line: bytes) -> list[bytes]:
