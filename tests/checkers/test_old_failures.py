@@ -1038,3 +1038,19 @@ def test_coverage_that_varies_a_little_may_still_fall(runtime):
     commit({"share": "90"})
     write("share", "50")
     assert check(runtime, changed="HEAD").exit_code == 10
+
+
+@pytest.mark.parametrize("runner", [["pytest", "-q"], ["unittest"]])
+def test_a_run_that_now_dies_in_silence_is_new(runtime, runner):
+    _runs([sys.executable, "-Bm", *runner])
+    test = "import os, unittest\nclass A(unittest.TestCase):\n    def test_a(self): assert 0\n"
+    commit({"test_a.py": test})
+    write("test_a.py", f"{test}    def test_b(self): os._exit(1)\n")
+    assert check(runtime, changed="HEAD").exit_code == 10
+
+
+def test_a_script_s_old_failure_stays_old_once_its_tests_are_mended(runtime):
+    _runs(["sh", "-c", f"{sys.executable} -Bm pytest -q; echo stale; exit 1"])
+    commit({"test_a.py": "def test_a(): assert 0\n"})
+    write("test_a.py", "def test_a(): pass\n")
+    assert check(runtime, changed="HEAD").exit_code == 0

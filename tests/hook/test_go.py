@@ -31,6 +31,12 @@ def _test(name, body):
         ("z", 'println("hello"); os.Exit(1)', True),
         ("c", 'println("hello"); os.Exit(1)', True),
         ("z", 'panic("hello")', True),
+        ("z", 'print("hello")', False),
+        ("a", 'print("hello")', False),
+        ("z", f'print("hello"); {_FAILS}', True),
+        ("z", f'print("hello "); {_FAILS}', True),
+        ("c", "os.Exit(1)", True),
+        ("z", "os.Exit(1)", True),
     ],
 )
 def test_what_a_new_test_prints_is_no_part_of_an_old_failure(name, body, is_told):
@@ -140,3 +146,18 @@ def test_a_test_of_the_same_name_in_another_package_shows_nothing_of_the_order()
     agent = started(_MODULE | _panics("m") | _panics("z") | other | {"bad": "m"}, _TESTS)
     lay_out({"bad": "z"})
     assert "may be older" in agent.stop()
+
+
+def test_a_failure_behind_an_old_exit_may_be_older():
+    agent = started(_MODULE | _test("a", "os.Exit(1)") | _test("b", _FAILS), _TESTS)
+    lay_out(_test("a", "_ = 1; os.Exit(1)"))
+    assert agent.stop() == ""
+    agent.prompted()
+    lay_out(_test("a", ""))
+    assert "may be older" in agent.stop()
+
+
+def test_an_exit_after_an_old_failure_is_surely_new():
+    agent = started(_MODULE | _test("a", _FAILS) | _test("b", 'println("hi")'), _TESTS)
+    lay_out(_test("b", "os.Exit(1)"))
+    assert "exited before all tests" in (told := agent.stop()) and "may be older" not in told

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from segue.checkers import commands, secrets
+from segue.checkers import commands, go_output, secrets
 from segue.checkers.excerpt import end_of
 from segue.checkers.program import Done, Program, ended, text_of
 from segue.checkers.readers import Diagnostic, Printed, Region, Unreadable, text
@@ -296,7 +296,7 @@ class Runner:
         if preset.output == "exit":
             if not has_passed and (missing := re.search(_NOT_FOUND, f"\n{errors}")):
                 raise NotInstalled(f"its command needs {missing[1]}, which is not installed here")
-            said = end_of(report, errors)
+            said = end_of(report := go_output.plain(report), errors)
             if self.program.is_scanner:
                 said = (
                     f"Its output ({digest(said.encode())[:4]}) may hold a secret: run it yourself."

@@ -216,7 +216,7 @@ class Comparison:
                 elif news := self._runs.news(checker, wanted, file, result, n, failed):
                     self.new_lines.append((number, n, *news))
                     self.doubts.append(FAILED_BEFORE.format(checker.name))
-                else:
+                elif not repeats.ends_sooner(marks[n], failed):
                     own.add(n)
             if WHOLE_FILE in marks and (FAILURE in before or self._has_broken_work(checker, file)):
                 own.add(WHOLE_FILE)

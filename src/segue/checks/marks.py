@@ -19,6 +19,7 @@ from segue.checks.run_output import (
     PLACE,
     SCRIPT,
     SHORTFALL,
+    TOTALS,
     case_in,
     fact,
     facts_in,
@@ -87,6 +88,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """Of a run: each of its `output` that has numbers, after its `shape_of`."""
     block: frozenset[str] = frozenset()
     """Of one about several lines, such as unsorted imports: those that have words."""
+    has_totals: bool = False
+    """Of a run: whether a test runner has come to its end."""
 
 
 FAILURE = Mark("failure")
@@ -116,6 +119,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             ),
             is_cut_short=bool(re.search(NOT_RUN, result.output)),
             has_tests=has_tests(result.output),
+            has_totals=bool(re.search(TOTALS, result.output)),
             ends_early=bool(re.search(ENDS_EARLY, f"{finding.reason}\n{result.output}"))
             or bool(re.match(SCRIPT, finding.reason) and not has_tests(result.output)),
             failures=failures,

@@ -51,6 +51,11 @@ def may_repeat(mark: Mark, failed: Sequence[Sequence[Mark]]) -> bool:
     return any(mark.is_empty or not run.is_empty for runs in failed for run in runs)
 
 
+def ends_sooner(mark: Mark, failed: Sequence[Sequence[Mark]]) -> bool:
+    """Whether its tests came to their end before, and now do not, though it may not say why."""
+    return not mark.has_totals and all(run.has_totals for runs in failed for run in runs)
+
+
 def is_known_output(mark: Mark, old: Sequence[Mark]) -> bool:
     """Whether a run that failed before said all that this one says."""
     return any(

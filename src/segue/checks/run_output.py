@@ -23,9 +23,10 @@ SHORTFALL = (
     r"Total coverage: |Coverage failure: total of ))(\d{1,3}(?:\.\d+)?)(.*)"
 )
 """Too little coverage, with the figure in the second group: Jest, Istanbul and coverage.py."""
+GO_S_EARLY_END = "error: the process exited before all tests of this package had run"
 AFTER_REPORTS = (
     r"=+ ([a-z\d]|FAILURES)|FAIL\t|failures:$|test result: | *Tests:? |Ran \d|Jest: "
-    r"|ERROR: Coverage|⎯+ Unhandled Errors"
+    f"|ERROR: Coverage|⎯+ Unhandled Errors|{GO_S_EARLY_END}"
 )
 
 COVERAGE = (
@@ -126,8 +127,14 @@ NOT_RUN = (
 """Says that an error kept some tests from running."""
 NO_TESTS = r"(?m)^(=+ )?no tests ran in |^No test(s| files) found|^Error: No test files found"
 """pytest, Jest, Vitest and Mocha fail for this, and no failure can hide behind it."""
+TOTALS = (
+    r"(?m)\b\d+ (passed|passing|failing)\b|\b\d+ failed.{0,200} in \d|^Ran \d+ test|^[#ℹ] pass \d"
+    r"|^(ok  |FAIL)\t"
+)
+"""What a test runner says once it has come to its end."""
 ENDS_EARLY = (
     r"(?m)^panic: |stopping after \d+ fail|^error: test failed.*\s*\Z| --?(bail|fail-?fast)\b"
+    f"|^{GO_S_EARLY_END}"
 )
 """Go at a panic, pytest with `-x`, Cargo without `--no-fail-fast`, and a command that asks to."""
 SCRIPT = r"`(npm|pnpm|yarn|bun|make|just|sh|bash|tox) "
