@@ -315,3 +315,22 @@ def test_settings_that_leave_a_shared_file_affect_all_files(runtime, needs, aske
     commit({"setup.cfg": "[flake8]\nbuiltins = known\n", "a.py": "print(known)\n"})
     lay_out({"setup.cfg": "[other]\n"})
     assert places(check(runtime, **asked)) == ["a.py:1:F821"]
+
+
+@pytest.mark.parametrize(
+    ("command", "is_fixed"),
+    [
+        ("golangci-lint run --config .golangci.yml", True),
+        ("env golangci-lint run", True),
+        ("golangci-lint run -c other.yml", False),
+        ("sh lint.sh", False),
+    ],
+)
+def test_golangci_lint_formats_only_by_the_settings_of_its_run(runtime, needs, command, is_fixed):
+    needs("golangci-lint", "go")
+    settings(f"[checks.golangci-lint]\ncommand = {command.split()}")
+    own = 'version: "2"\nformatters: {enable: [gofmt]}\n'
+    lay_out({".golangci.yml": own, "other.yml": own, "lint.sh": 'golangci-lint run "$@"'})
+    lay_out({"go.mod": "module a\n", "a.go": "package a\n\nvar A  = 1\n"})
+    contract = check(runtime)
+    assert (bool(contract.changed), contract.exit_code) == (is_fixed, 0 if is_fixed else 10)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.checkers.support import lay_out
+from tests.checkers.support import lay_out, read
 from tests.hook.agent import started
 
 _MODULE = {"go.mod": "module a\n\ngo 1.18\n"}
@@ -161,3 +161,22 @@ def test_an_exit_after_an_old_failure_is_surely_new():
     agent = started(_MODULE | _test("a", _FAILS) | _test("b", 'println("hi")'), _TESTS)
     lay_out(_test("b", "os.Exit(1)"))
     assert "exited before all tests" in (told := agent.stop()) and "may be older" not in told
+
+
+@pytest.mark.parametrize(
+    ("committed", "theirs", "mine", "left"),
+    [("", "A", "AG", "A"), ("AG", "AG", "G", "G"), ("A", "AG", "G", "G"), ("", "", "AG", "")],
+)
+def test_golangci_lint_s_first_unformatted_line_hides_no_other(
+    needs, committed, theirs, mine, left
+):
+    def code(bad):
+        rows = (f"\nfunc {name}({' ' * (name in bad)}) {{}}\n" for name in "ABCDEFGHIJKL")
+        return f"package a\n{''.join(rows)}"
+
+    needs("golangci-lint")
+    files = {".golangci.yml": 'version: "2"\nformatters: {enable: [gofmt]}\n'}
+    agent = started(_MODULE | files | {"a.go": code(committed)}, "[checks.golangci-lint]")
+    lay_out({"a.go": code(theirs)})
+    agent.prompted().edit("a.go", code(mine))
+    assert (agent.stop(), read("a.go")) == ("", code(left))

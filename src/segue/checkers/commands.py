@@ -81,7 +81,7 @@ def formatting(preset: Preset, words: Sequence[str]) -> list[str]:
     """The command that formats standard input. `{flags}` are the words after a `--`."""
     at = _after_program(preset, words)
     flags = words[words.index("--", at) + 1 :] if "--" in words[at:] else []
-    parts = {"{command}": words, "{flags}": flags}
+    parts = {"{command}": words, "{program}": words[:at], "{flags}": flags}
     return [word for part in preset.format for word in parts.get(part, [part])]
 
 

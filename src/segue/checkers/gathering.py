@@ -42,7 +42,7 @@ def gather(
     runs = []
     if off_disk and runner.preset.stdin:
         runs += [runner.run_on_text(files[path], path) for path in off_disk]
-    elif off_disk and runner.preset.format:
+    elif off_disk and runner.preset.format and (not is_wide or runner.preset.formats == ["*"]):
         found = Diagnostic([], runner.preset.formats[0], "")
         runs += [Run([path], {path: [found]}, True, None) for path in off_disk]
     elif off_disk and job.mode != "preview":

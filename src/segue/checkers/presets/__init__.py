@@ -107,7 +107,10 @@ class Preset(Struct, frozen=True, forbid_unknown_fields=True):
     only_fixes: bool = False
     """Whether it lets pass whatever it does not fix."""
     format: list[str] = []
-    """The command that formats its standard input. `{command}` is `command`."""
+    """The command that formats its standard input.
+
+    `{command}` is `command`, and `{program}` is that up to the program's name.
+    """
     hides_bom: bool = False
     """Whether `format` must not be given the BOM, which the program keeps in a file."""
     formats: list[str] = field(default_factory=lambda: ["*"])
