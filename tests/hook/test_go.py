@@ -180,3 +180,12 @@ def test_golangci_lint_s_first_unformatted_line_hides_no_other(
     lay_out({"a.go": code(theirs)})
     agent.prompted().edit("a.go", code(mine))
     assert (agent.stop(), read("a.go")) == ("", code(left))
+
+
+def test_a_new_failure_is_shown_and_not_its_old_namesake_in_another_package():
+    ((name, text),) = _test("a", _FAILS).items()
+    old = {f"v2/{name}": f"\n\n{text}"}
+    agent = started(_MODULE | _test("a", "") | _test("b", "") | old, _TESTS)
+    lay_out(_test("a", _FAILS) | _test("b", _FAILS))
+    told = agent.stop()
+    assert "a_test.go:10" in told and "b_test.go:10" in told and "a_test.go:12" not in told

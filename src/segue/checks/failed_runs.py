@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path, PurePath
 
-from segue.checks import go_order, listed_files, renames, repeats, varying
+from segue.checks import go_order, go_packages, listed_files, renames, repeats, varying
 from segue.checks.base import Base, text_on_disk
 from segue.checks.checker import Checker, Result
 from segue.checks.earlier import Earlier
@@ -81,6 +81,8 @@ class FailedRuns:
             return None
         has_same_ids = not any("test" in name for name in self._edited)
         lines = repeats.new_lines(shown, old, moved, has_same_ids)
+        if tests := {test for run in old for test in run.by_package}:
+            lines = go_packages.corrected(lines, shown, tests, moved)
         if has_less_coverage:
             lines = sorted({*lines, *coverage_rows(result.output, self._edited)})
         goes_further = repeats.goes_further(runs[0], old)

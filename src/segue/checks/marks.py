@@ -9,6 +9,7 @@ from msgspec import Struct
 from segue.checks.checker import Result
 from segue.checks.file import File
 from segue.checks.finding import LAYOUT, REWRITE, UNFORMATTED, Finding
+from segue.checks.go_packages import Test, failed_tests
 from segue.checks.kept import place_of
 from segue.checks.run_output import (
     ENDS_EARLY,
@@ -90,6 +91,8 @@ class Mark(Struct, frozen=True, array_like=True):
     """Of one about several lines, such as unsorted imports: those that have words."""
     has_totals: bool = False
     """Of a run: whether a test runner has come to its end."""
+    by_package: frozenset[Test] = frozenset()
+    """Of a run: Go's failed tests."""
 
 
 FAILURE = Mark("failure")
@@ -119,6 +122,7 @@ def mark_of(file: File, result: Result, finding: Finding, renamed: Callable[[str
             ),
             is_cut_short=bool(re.search(NOT_RUN, result.output)),
             has_tests=has_tests(result.output),
+            by_package=frozenset(test for test, _ in failed_tests(renamed(result.output))),
             has_totals=bool(re.search(TOTALS, result.output)),
             ends_early=bool(re.search(ENDS_EARLY, f"{finding.reason}\n{result.output}"))
             or bool(re.match(SCRIPT, finding.reason) and not has_tests(result.output)),
